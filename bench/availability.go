@@ -1,11 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/store"
@@ -28,19 +30,17 @@ func (b *bench) windows(days int) (windows []window) {
 	return shuffled(b, windows)
 }
 
-// anyStylist stands for them all, in an answer with one slot for each start.
-const anyStylist = -1
-
 // listing is a way to ask for free times, and to read the answer.
 type listing struct {
-	name  string
-	query func(origin string, w window) []byte
+	name   string
+	target *target
+	query  func(origin string, w window) []byte
 	// read also says whether the answer is only a first page.
 	read func(body []byte) (free []place, more bool)
 }
 
 var overSchCP = listing{
-	"SchCP",
+	"SchCP", schcpListTarget,
 	func(origin string, w window) []byte {
 		return request(origin+"/schcp/availability", schcp.AvailabilityRequest{Service: "cut", From: localTime(w.from, 0), To: localTime(w.to, 0)}, nil)
 	},
@@ -59,7 +59,7 @@ func uspQuery(w window) usp.AvailabilityRequest {
 }
 
 var overUSP = listing{
-	"USP",
+	"USP", uspListTarget,
 	func(origin string, w window) []byte {
 		return request(origin+"/usp/availability/query", uspQuery(w), nil)
 	},
@@ -91,22 +91,14 @@ func (l listing) verify(body []byte, w window, before, after taken) {
 	if free[0].stylist != anyStylist {
 		choices = []int{0, 1, 2, 3, 4, 5, 6, 7}
 	}
-	isFree := func(t taken, start time.Time, choice int) bool {
-		for n := range stylists {
-			if (choice == anyStylist || choice == n) && t.free(start, n) {
-				return true
-			}
-		}
-		return false
-	}
 	seen := 0
 	for _, start := range starts {
 		for _, choice := range choices {
 			if listed[place{start.Unix(), choice}] {
 				seen++
-				insist(isFree(before, start, choice), "%s listed %s, which was taken", l.name, start)
+				insist(before.free(start, choice), "%s listed %s, which was taken", l.name, start)
 			} else {
-				insist(!isFree(after, start, choice), "%s left out %s, which is free", l.name, start)
+				insist(!after.free(start, choice), "%s left out %s, which is free", l.name, start)
 			}
 		}
 	}
@@ -115,32 +107,58 @@ func (l listing) verify(body []byte, w window, before, after taken) {
 
 // sample is an answer that is kept, to be checked after the timing.
 type sample struct {
-	window window
-	body   []byte
+	query int
+	body  []byte
 }
 
 const readsPerWrite = 100
 
-// readRate asks about varied windows, and makes one of the writes after every hundred reads.
-func (b *bench) readRate(addresses []string, clients int, queries [][]byte, writes [][]byte, keep func(query int, body []byte), wrote func(n int, body []byte)) float64 {
+// reading is what came of a period of reads.
+type reading struct {
+	rate    float64
+	samples []sample
+	// written has the answer to each write that was reached.
+	written [][]byte
+}
+
+// read asks the queries in turn, and makes one of the writes after every hundred.
+// Every answer must be a success, and some from all over the period are kept.
+func (b *bench) read(addresses []string, clients int, queries, writes [][]byte) reading {
+	const kept = 200
 	count := math.MaxInt
 	if writes != nil {
 		count = len(writes) * readsPerWrite
 	}
-	return load{addresses, clients, count, b.period}.run(func(c *connection, n int) {
+	r, samples := reading{written: make([][]byte, len(writes))}, make([]sample, kept)
+	var sampled atomic.Int64
+	began := time.Now()
+	r.rate = load{addresses, clients, count, b.period}.run(func(c *connection, n int) {
 		body := c.do(queries[n%len(queries)])
-		keep(n, body)
+		if next := sampled.Load(); next < kept && time.Since(began) >= b.period*time.Duration(next)/kept && sampled.CompareAndSwap(next, next+1) {
+			samples[next] = sample{n % len(queries), slices.Clone(body)}
+		}
 		if writes != nil && n%readsPerWrite == 0 {
-			wrote(n/readsPerWrite, c.do(writes[n/readsPerWrite]))
+			r.written[n/readsPerWrite] = slices.Clone(c.do(writes[n/readsPerWrite]))
 		}
 	})
+	r.samples = samples[:sampled.Load()]
+	return r
+}
+
+// booked checks the answers to the writes, which were for these places, and lists those made.
+func (r reading) booked(places []place, verify func([]byte, place)) (made []place) {
+	for n, answer := range r.written {
+		if answer != nil {
+			verify(answer, places[n])
+			made = append(made, places[n])
+		}
+	}
+	return made
 }
 
 // listRate measures Pencil's availability on a site that it may change. It also
 // returns an answer of the usual size.
 func (b *bench) listRate(l listing, days int, database store.Options, nodes int) (rate float64, usual []byte) {
-	// Every answer must be a success. So many of them, spread over the run, are checked slot by slot.
-	const checked, oneIn = 200, 97
 	var addresses []string
 	for n := range nodes {
 		server := b.serve(database, n)
@@ -152,26 +170,10 @@ func (b *bench) listRate(l listing, days int, database store.Options, nodes int)
 	for _, w := range windows {
 		queries = append(queries, l.query(b.url("salon"), w))
 	}
-	writes := b.uspBookings(addresses[0], salon.free[:2000])
-	samples, answers := make(chan sample, checked), make([][]byte, len(writes))
-	rate = b.readRate(addresses, clients, queries, writes, func(n int, body []byte) {
-		if n%oneIn == 0 && n/oneIn < checked {
-			samples <- sample{windows[n%len(windows)], slices.Clone(body)}
-		}
-	}, func(n int, body []byte) { answers[n] = slices.Clone(body) })
-	close(samples)
-
-	before, after := takenOf(salon.booked), takenOf(salon.booked)
-	for n, answer := range answers {
-		if answer != nil {
-			verifyUSPBooking(answer, salon.free[n])
-			after[salon.free[n]] = true
-		}
-	}
-	var bodies [][]byte
-	for s := range samples {
-		l.verify(s.body, s.window, before, after)
-		bodies = append(bodies, s.body)
+	run := b.read(addresses, clients, queries, b.uspBookings(addresses[0], "salon", salon.free[:2000]))
+	before, after := takenOf(salon.booked), takenOf(salon.booked, run.booked(salon.free, verifyUSPBooking))
+	for _, s := range run.samples {
+		l.verify(s.body, windows[s.query], before, after)
 	}
 	// Once the writes have ended, no node may be stale.
 	for _, address := range addresses {
@@ -179,18 +181,19 @@ func (b *bench) listRate(l listing, days int, database store.Options, nodes int)
 		l.verify(c.do(queries[0]), windows[0], after, after)
 		check(c.Close())
 	}
-	slices.SortFunc(bodies, func(a, b []byte) int { return len(a) - len(b) })
-	return rate, bodies[len(bodies)/2]
+	slices.SortFunc(run.samples, func(a, b sample) int { return len(a.body) - len(b.body) })
+	return run.rate, run.samples[len(run.samples)/2].body
 }
 
 // memoryRate is that of a handler that does nothing but return the same bytes.
 func (b *bench) memoryRate(l listing, answer []byte) float64 {
 	server := b.baseline(answer)
 	defer server.stop()
-	queries := [][]byte{l.query(b.url("salon"), window{1, 8})}
-	return b.readRate([]string{server.address}, clients, queries, nil, func(_ int, body []byte) {
-		insist(len(body) == len(answer), "the handler gave %d bytes of %d", len(body), len(answer))
-	}, nil)
+	run := b.read([]string{server.address}, clients, [][]byte{l.query(b.url("salon"), window{1, 8})}, nil)
+	for _, s := range run.samples {
+		insist(bytes.Equal(s.body, answer), "the handler gave other bytes")
+	}
+	return run.rate
 }
 
 func (b *bench) baseline(answer []byte) *process {
@@ -200,13 +203,26 @@ func (b *bench) baseline(answer []byte) *process {
 }
 
 func (b *bench) availability() {
-	b.out.head("Availability, one write per 100 reads", "Pencil", "Answer", "Calnode at its best", "Against Calnode", "Against the same bytes from memory")
+	b.out.head("Availability, one write per 100 reads", "Pencil", "Answer", "Calnode at its best", "Against Calnode", "The same bytes from memory", "Against that")
 	for _, days := range []int{7, 30} {
-		peer := b.peerListRate(days)
-		for _, l := range []listing{overSchCP, overUSP} {
-			rate, usual := b.listRate(l, days, b.copyOf(b.salon().database), 1)
-			b.out.row(fmt.Sprintf("%s, %d days", l.name, days), perSecond(rate), fmt.Sprintf("%d kB", len(usual)/1000),
-				perSecond(peer), versus(rate, peer), fmt.Sprintf("%.0f%%", 100*rate/b.memoryRate(l, usual)))
+		name := func(l listing) string { return fmt.Sprintf("%s, %d days", l.name, days) }
+		listings := slices.DeleteFunc([]listing{overSchCP, overUSP}, func(l listing) bool { return !b.wants(name(l)) })
+		if len(listings) == 0 {
+			continue
+		}
+		usual := make([][]byte, len(listings))
+		measures := []func() float64{func() float64 { return b.peerListRate(days) }}
+		for i, l := range listings {
+			measures = append(measures, func() (rate float64) {
+				rate, usual[i] = b.listRate(l, days, b.copyOf(b.salon().database), 1)
+				return rate
+			}, func() float64 { return b.memoryRate(l, usual[i]) })
+		}
+		rates := b.inRounds(measures...)
+		for i, l := range listings {
+			peer, rate, fromMemory := rates[0], rates[1+2*i], rates[2+2*i]
+			b.out.row(name(l), perSecond(rate), fmt.Sprintf("%d kB", len(usual[i])/1000), perSecond(peer),
+				b.against(l.target, ratio(rate, peer)), perSecond(fromMemory), b.against(sameBytesTarget, rate/fromMemory))
 		}
 	}
 }

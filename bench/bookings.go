@@ -16,8 +16,8 @@ import (
 const timedBookings = 3500
 
 // uspBookings writes a request for each place, with a proof by one of the clients' keys.
-func (b *bench) uspBookings(address string, places []place) [][]byte {
-	origin, c := b.url("salon"), dial(address, 0)
+func (b *bench) uspBookings(address, host string, places []place) [][]byte {
+	origin, c := b.url(host), dial(address, 0)
 	defer c.Close()
 	slotIDs := map[place]string{}
 	for from := 1; from < horizonDays; from += 7 {
@@ -51,20 +51,18 @@ func verifyUSPBooking(body []byte, p place) {
 
 // way is a way to book places at a site. It returns the rate.
 type way struct {
-	name string
-	book func(b *bench, addresses []string, places []place) float64
+	name   string
+	target *target
+	book   func(b *bench, addresses []string, places []place) float64
 }
 
 var ways = []way{
-	{"USP, proof checked", (*bench).bookOverUSP},
-	{"SchCP, hold and confirm", (*bench).bookOverSchCP},
+	{"USP, proof checked", uspBookTarget, (*bench).bookOverUSP},
+	{"SchCP, hold and confirm", schcpBookTarget, (*bench).bookOverSchCP},
 }
 
 func (b *bench) bookOverUSP(addresses []string, places []place) float64 {
-	requests, answers := b.uspBookings(addresses[0], places), make([][]byte, len(places))
-	rate := load{addresses: addresses, clients: clients, count: len(places)}.run(func(c *connection, n int) {
-		answers[n] = slices.Clone(c.do(requests[n]))
-	})
+	rate, answers := load{addresses: addresses, clients: clients}.send(b.uspBookings(addresses[0], "salon", places))
 	for n, answer := range answers {
 		verifyUSPBooking(answer, places[n])
 	}
@@ -133,9 +131,14 @@ func (b *bench) bookRate(w way, database store.Options, nodes, count int) (rate 
 
 func (b *bench) bookings() {
 	b.out.head("Bookings, 32 clients", "Pencil", "Calnode at its best", "Against Calnode")
-	peer := b.peerBookRate()
-	for _, w := range ways {
-		rate := b.bookRate(w, b.copyOf(b.salon().database), 1, timedBookings)
-		b.out.row(w.name, perSecond(rate), perSecond(peer), versus(rate, peer))
+	wanted := slices.DeleteFunc(slices.Clone(ways), func(w way) bool { return !b.wants(w.name) })
+	measures := []func() float64{b.peerBookRate}
+	for _, w := range wanted {
+		measures = append(measures, func() float64 { return b.bookRate(w, b.copyOf(b.salon().database), 1, timedBookings) })
+	}
+	rates := b.inRounds(measures...)
+	for i, w := range wanted {
+		peer, rate := rates[0], rates[1+i]
+		b.out.row(w.name, perSecond(rate), perSecond(peer), b.against(w.target, ratio(rate, peer)))
 	}
 }

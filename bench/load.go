@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"io"
 	"net"
 	"net/http"
@@ -100,6 +101,32 @@ func (l load) run(operation func(c *connection, n int)) float64 {
 	return float64(done.Load()) / time.Since(began).Seconds()
 }
 
+// send makes each request once, and keeps the answers.
+func (l load) send(requests [][]byte) (rate float64, answers [][]byte) {
+	l.count, answers = len(requests), make([][]byte, len(requests))
+	return l.run(func(c *connection, n int) { answers[n] = slices.Clone(c.do(requests[n])) }), answers
+}
+
+// inRounds takes several measures by turns, so that the machine's drift touches
+// them alike, and returns the median of each.
+func (b *bench) inRounds(measures ...func() float64) []float64 {
+	taken, medians := make([][]float64, len(measures)), make([]float64, len(measures))
+	for range max(b.rounds, 1) {
+		for i, measure := range measures {
+			taken[i] = append(taken[i], measure())
+		}
+	}
+	for i := range taken {
+		medians[i] = middle(taken[i])
+	}
+	return medians
+}
+
+func middle[T cmp.Ordered](values []T) T {
+	slices.Sort(values)
+	return values[len(values)/2]
+}
+
 // together runs count jobs at once, and fails if any does.
 func together(count int, job func(n int)) {
 	failures := make([]error, count)
@@ -131,6 +158,5 @@ func timeEach(operation func(n int), more func(done int) bool) time.Duration {
 		operation(len(each))
 		each = append(each, time.Since(start))
 	}
-	slices.Sort(each)
-	return each[len(each)/2]
+	return middle(each)
 }

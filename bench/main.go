@@ -18,7 +18,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strings"
 	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/store"
 )
 
 // bench is one run.
@@ -31,14 +34,17 @@ type bench struct {
 	port   string
 	random *rand.Rand
 
+	// rows chooses among a section's rows.
+	rows     *regexp.Regexp
+	rounds   int
 	period   time.Duration
 	peer     string
 	postgres string
 	large    bool
-	// salons holds the seeded salon, which each measure copies.
-	salons *seeded
-	// peerBooked counts the places that the peer has been given since it was seeded.
-	peerBooked int
+	// salons and peerSalon hold the seeded salon, which each measure copies.
+	salons    *seeded
+	peerSalon store.Options
+	figures   map[*target][]float64
 }
 
 var sections = []struct {
@@ -56,12 +62,14 @@ var sections = []struct {
 }
 
 func main() {
-	b := &bench{out: table{os.Stdout}}
-	only := flag.String("only", "", "run only the sections that match this `pattern`")
+	b := &bench{out: table{os.Stdout}, figures: map[*target][]float64{}}
+	only := flag.String("only", "", "run only the sections that match this `pattern`, and after a slash only such rows")
 	seed := flag.Uint64("seed", 1, "seed of the bookings, queries and generated hosts")
 	baseline := flag.String("baseline", "", "serve this `file` and an empty MCP tool; the run starts this itself")
-	flag.DurationVar(&b.period, "time", 3*time.Second, "how long each rate is measured")
-	flag.StringVar(&b.peer, "calnode", "", "loopback `address` of a Calnode to compare with, set up as the docs say")
+	flag.DurationVar(&b.period, "time", 2*time.Second, "how long each rate is measured")
+	flag.IntVar(&b.rounds, "rounds", 3, "how often each rate on SQLite is measured; the median counts")
+	flag.StringVar(&b.program, "pencil", "", "time this `program`, and do not build one")
+	flag.StringVar(&b.peer, "calnode", "", "compare with this Calnode `program`, built as the docs say")
 	flag.StringVar(&b.postgres, "postgres", "", "`URL` of a PostgreSQL database in which a schema may be made and dropped")
 	flag.BoolVar(&b.large, "large", false, "also measure 10,000 hosts with a million bookings, which takes minutes")
 	flag.StringVar(&b.port, "port", "8790", "loopback `port` for the servers, which also use the next two")
@@ -73,7 +81,9 @@ func main() {
 		if *baseline != "" {
 			serveBaseline(b.port, *baseline)
 		} else {
-			b.run(must(regexp.Compile(*only)))
+			sections, rows, _ := strings.Cut(*only, "/")
+			b.rows = must(regexp.Compile(rows))
+			b.run(must(regexp.Compile(sections)))
 		}
 	})
 	if err != nil {
@@ -87,10 +97,12 @@ func (b *bench) run(only *regexp.Regexp) {
 	defer stop()
 	b.ctx, b.dir = ctx, must(os.MkdirTemp("", "pencil-bench-"))
 	defer os.RemoveAll(b.dir)
-	b.program = filepath.Join(b.dir, "pencil")
-	build := exec.CommandContext(ctx, "go", "build", "-o", b.program, "github.com/pencil-scheduling/pencil/cmd/pencil")
-	build.Stderr = os.Stderr
-	check(build.Run())
+	if b.program == "" {
+		b.program = filepath.Join(b.dir, "pencil")
+		build := exec.CommandContext(ctx, "go", "build", "-o", b.program, "github.com/pencil-scheduling/pencil/cmd/pencil")
+		build.Stderr = os.Stderr
+		check(build.Run())
+	}
 
 	fmt.Fprintf(b.out, "%s %s/%s, %d cores for client and server together\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	for _, section := range sections {
@@ -98,7 +110,10 @@ func (b *bench) run(only *regexp.Regexp) {
 			section.run(b)
 		}
 	}
+	b.printTargets()
 }
+
+func (b *bench) wants(row string) bool { return b.rows.MatchString(row) }
 
 // failure ends the run. Any error makes the figures worthless, so steps panic
 // with one, which also stops the servers that they started, and main reports it.

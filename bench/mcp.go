@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -68,23 +69,44 @@ func (b *bench) callTime(address string, requests ...[]byte) (time.Duration, []b
 	return b.median(func(n int) { body = c.do(requests[n%len(requests)]) }), body
 }
 
+// timeQueries is the median time of one client's requests, taken in turn. The last answer to each is returned.
+func (b *bench) timeQueries(address string, requests [][]byte) (time.Duration, [][]byte) {
+	c, answers := dial(address, 0), make([][]byte, len(requests))
+	defer c.Close()
+	began := time.Now()
+	return timeEach(func(n int) {
+		n %= len(requests)
+		answers[n] = append(answers[n][:0], c.do(requests[n])...)
+	}, func(done int) bool { return done < len(requests) || time.Since(began) < b.period/3 }), answers
+}
+
 func (b *bench) mcp() {
-	const slots = 50
 	server, empty := b.serve(b.copyOf(b.salon().database), 0), b.baseline(nil)
 	defer server.stop()
 	defer empty.stop()
-	query := uspQuery(window{1, 8})
-	query.Limit = slots
 	origin := b.url("salon")
-
-	rest, body := b.callTime(server.address, request(origin+"/usp/availability/query", query, nil))
-	want := parse[usp.AvailabilityResponse](body).Slots
-	tool, body := b.callTime(server.address, toolCall(origin+"/usp/mcp", usp.QueryAvailability.Name, query, nil))
-	got := parse[toolAnswer[usp.AvailabilityResponse]](body).Result.Content
-	insist(len(want) == slots && got != nil && len(got.Slots) == slots && got.Slots[slots-1].ID == want[slots-1].ID, "MCP and REST differ: %.300s", body)
 	nothing, body := b.callTime(empty.address, toolCall("http://"+empty.address+"/mcp", "nothing", struct{}{}, nil))
 	insist(parse[toolAnswer[struct{}]](body).Result.Content != nil, "the empty tool gave %.300s", body)
 
 	b.out.head("One client, median", "MCP", "REST", "An empty SDK tool", "MCP against their sum")
-	b.out.row("USP availability, 50 slots", took(tool), took(rest), took(nothing), times(float64(tool)/float64(rest+nothing)))
+	for _, page := range []struct {
+		name  string
+		slots int
+	}{{"USP availability, 50 slots", 50}, {"USP availability, a whole week", 5000}} {
+		var overREST, overMCP [][]byte
+		for _, w := range b.windows(7) {
+			query := uspQuery(w)
+			query.Limit = page.slots
+			overREST = append(overREST, request(origin+"/usp/availability/query", query, nil))
+			overMCP = append(overMCP, toolCall(origin+"/usp/mcp", usp.QueryAvailability.Name, query, nil))
+		}
+		rest, plain := b.timeQueries(server.address, overREST)
+		tool, wrapped := b.timeQueries(server.address, overMCP)
+		for n := range plain {
+			want, got := parse[usp.AvailabilityResponse](plain[n]).Slots, parse[toolAnswer[usp.AvailabilityResponse]](wrapped[n]).Result.Content
+			same := func(a, b usp.Slot) bool { return a.ID == b.ID }
+			insist(len(want) >= 50 && got != nil && slices.EqualFunc(got.Slots, want, same), "MCP and REST differ: %.300s", wrapped[n])
+		}
+		b.out.row(page.name, took(tool), took(rest), took(nothing), b.against(mcpTarget, ratio(tool, rest+nothing)))
+	}
 }

@@ -64,5 +64,5 @@ func (b *bench) meetings() {
 	}
 	two, ten := meet(members[:2]), meet(members)
 	b.out.head("Meetings, 50 ms from each calendar", "Two members", "Ten", "Ten against two")
-	b.out.row("Find a time, hold, send and commit", took(two), took(ten), times(float64(ten)/float64(two)))
+	b.out.row("Find a time, hold, send and commit", took(two), took(ten), b.against(meetingTarget, ratio(ten, two)))
 }

@@ -32,7 +32,12 @@ func (b *bench) serve(database store.Options, n int) *process {
 }
 
 func (b *bench) start(port, program string, args ...string) *process {
-	p := &process{Cmd: exec.CommandContext(b.ctx, program, args...), address: "127.0.0.1:" + port}
+	return b.launch(port, exec.CommandContext(b.ctx, program, args...))
+}
+
+// launch returns once the command listens on the port.
+func (b *bench) launch(port string, command *exec.Cmd) *process {
+	p := &process{Cmd: command, address: "127.0.0.1:" + port}
 	if taken, err := net.Dial("tcp", p.address); err == nil {
 		check(errors.Join(fmt.Errorf("something else listens at %s; choose another -port", p.address), taken.Close()))
 	}
@@ -46,7 +51,7 @@ func (b *bench) start(port, program string, args ...string) *process {
 		}
 		if time.Since(p.began) > time.Minute {
 			p.stop()
-			check(fmt.Errorf("%s did not start: %w", program, err))
+			check(fmt.Errorf("%s did not start: %w", command.Path, err))
 		}
 		time.Sleep(time.Millisecond)
 	}
@@ -58,12 +63,13 @@ func (p *process) stop() {
 	_ = p.Wait()
 }
 
-// memory reads one of Linux's figures for the process, such as VmRSS.
-func (p *process) memory(figure string) string {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid)) // Other systems have none.
+// memory reads one of Linux's figures for the process, such as VmRSS, in megabytes.
+// Other systems have none, and give 0.
+func (p *process) memory(figure string) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
 	kilobytes := regexp.MustCompile(figure + `:\s+(\d+) kB`).FindSubmatch(status)
 	if kilobytes == nil {
-		return notMeasured
+		return 0
 	}
-	return fmt.Sprintf("%d MB", must(strconv.Atoi(string(kilobytes[1])))/1024)
+	return must(strconv.ParseFloat(string(kilobytes[1]), 64)) / 1024
 }

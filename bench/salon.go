@@ -30,7 +30,7 @@ const (
 	zoneName = "America/Toronto"
 	// unlimited lifts the limits on guests, so that load is measured and not refused.
 	unlimited = `
-policies: {retention: P730D}
+policies: {retention: P365D}
 limits: {holds_per_guest: 100000, bookings_per_guest: 100000, max_active_unproven: 100000, unproven_bookings_per_hour: 10000000, waitlist_size: 100000}
 `
 )
@@ -108,7 +108,18 @@ func takenOf(lists ...[]place) taken {
 	return all
 }
 
+// anyStylist stands for them all, in an answer with one slot for each start.
+const anyStylist = -1
+
 func (t taken) free(start time.Time, stylist int) bool {
+	if stylist == anyStylist {
+		for n := range stylists {
+			if t.free(start, n) {
+				return true
+			}
+		}
+		return false
+	}
 	for offset := step - length; offset < length; offset += step {
 		if t[place{start.Add(offset).Unix(), stylist}] {
 			return false

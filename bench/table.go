@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"time"
 )
@@ -29,16 +30,9 @@ func perSecond(rate float64) string {
 
 func times(ratio float64) string {
 	if ratio < 10 {
-		return fmt.Sprintf("%.2f×", ratio)
+		return fmt.Sprintf("%.3g×", math.Round(100*ratio)/100)
 	}
 	return fmt.Sprintf("%.0f×", ratio)
-}
-
-func versus(rate, peer float64) string {
-	if peer == 0 {
-		return notMeasured
-	}
-	return times(rate / peer)
 }
 
 func took(d time.Duration) string {
