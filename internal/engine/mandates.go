@@ -14,12 +14,6 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// revocations are kept under the principal as well, so that nobody can withdraw
-// what is another's.
-const revocations document.Collection[bool] = "revocation"
-
-func revocationKey(principal, signed string) string { return schcp.Hash(principal + " " + signed) }
-
 func mandateRequired() error {
 	return schcp.Refuse(schcp.CodeUnauthenticated, schcp.ReasonMandateInvalid, "this request must show for whom it is made").
 		WithRemedy(schcp.RemedyAskPerson, "ask the person to sign a mandate for your key")
@@ -47,41 +41,6 @@ func (g *Guest) mandateCurrent(ctx context.Context, documents document.Scope, no
 		}
 	}
 	return nil
-}
-
-// Revoke withdraws a mandate or a rule. The caller's Guest is the principal
-// whose own key signed the request.
-func (g *Guest) Revoke(ctx context.Context, request schcp.RevocationRequest) (schcp.Revocation, error) {
-	var issuer, id, key string
-	var expires schcp.Seconds
-	if request.Rule != "" {
-		rule, err := schcp.VerifyRule(request.Rule)
-		if err != nil {
-			return schcp.Revocation{}, err
-		}
-		issuer, id, key, expires = rule.Claims().Issuer, rule.Claims().ID, rule.Hash(), rule.Claims().Expires
-	} else {
-		link, err := schcp.VerifyLink(request.Mandate)
-		if err != nil {
-			return schcp.Revocation{}, err
-		}
-		issuer, id, key, expires = link.Claims.Issuer, link.Claims.ID, link.Key, link.Claims.Expires
-	}
-	if issuer != g.caller.Guest {
-		return schcp.Revocation{}, schcp.Refuse(schcp.CodeUnauthenticated, schcp.ReasonBadSignature, "only the person's own key can withdraw what they signed")
-	}
-	err := g.engine.update(ctx, g.host.ID(), func(w *work) error {
-		if err := g.useNonceIn(w); err != nil {
-			return err
-		}
-		if request.Rule != "" {
-			if err := rules.Delete(ctx, w.tx, key); err != nil {
-				return err
-			}
-		}
-		return revocations.Put(ctx, w.tx, revocationKey(issuer, key), true, expires.Time())
-	})
-	return schcp.Revocation{ID: id, Revoked: err == nil}, err
 }
 
 // permit asks the mandate, at the one door that has mandates.
