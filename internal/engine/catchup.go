@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -11,6 +12,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 // Where several nodes write to one host, each write leaves a short-lived step
@@ -18,8 +20,10 @@ import (
 const (
 	steps document.Collection[step] = "step"
 
-	stepLife  = time.Minute
-	mostSteps = 256
+	stepLife = time.Minute
+	// stepLinger is ample time for a step to run out and be swept.
+	stepLinger = 10 * stepLife
+	mostSteps  = 256
 	// A larger change is cheaper to load than to describe.
 	mostUsesInStep = 512
 )
@@ -69,7 +73,55 @@ func (w *work) leaveStep() error {
 	if uses > mostUsesInStep {
 		return nil
 	}
+	if w.erased {
+		if _, cutOff, err := steps.Get(w.ctx, w.tx, stepKey(from), w.now); err != nil || cutOff {
+			return err
+		}
+		// A tally that has run out need not be taken away, and may name an erased guest.
+		for i := range w.changes {
+			before := &w.changes[i].Before
+			before.Tallies = slices.DeleteFunc(slices.Clone(before.Tallies), func(t model.Tally) bool { return t.Until <= timeline.Of(w.now) })
+		}
+	}
 	return steps.Put(w.ctx, w.tx, stepKey(from), step{from, w.head.Stamp, w.changes}, w.now.Add(stepLife))
+}
+
+// eraseSteps deletes the host's steps if one may name the guest of a record that
+// is being erased, and leaves in the place of this transaction's a step that leads
+// nowhere. Other nodes then load the calendar, but it takes a retention of P0D for
+// a record to go so soon.
+func (w *work) eraseSteps(record model.Record) error {
+	if !w.engine.options.Shared || !inSteps(record, w.now) {
+		return nil
+	}
+	const page = 500
+	for more := true; more; {
+		stored, err := w.tx.Documents(w.ctx, string(steps), "", page)
+		for i := 0; err == nil && i < len(stored); i++ {
+			err = steps.Delete(w.ctx, w.tx, stored[i].Key)
+		}
+		if err != nil {
+			return err
+		}
+		more = len(stored) == page
+	}
+	from := w.tx.Head().Stamp
+	return steps.Put(w.ctx, w.tx, stepKey(from), step{From: from}, w.now.Add(stepLife))
+}
+
+// inSteps reports whether a record was written lately, or still counts against its guest.
+func inSteps(record model.Record, now time.Time) bool {
+	var written time.Time
+	switch r := record.(type) {
+	case *model.Booking:
+		written = model.Latest(r.Updated, model.Earliest(r.End, r.Closed))
+	case *model.Hold:
+		written = r.Ended
+	case *model.Entry:
+		written = r.Ended
+	}
+	return now.Sub(written) < stepLinger ||
+		slices.ContainsFunc(record.Claim().Tallies, func(t model.Tally) bool { return t.Personal() && t.Until > timeline.Of(now) })
 }
 
 // stepsBetween returns the unbroken steps from a snapshot to a stamp, or nil.

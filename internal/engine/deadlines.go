@@ -52,15 +52,16 @@ func (w *work) meetDeadline(id string) error {
 	switch r := record.(type) {
 	case *model.Hold:
 		if !r.Active() {
-			w.save(r).erase = true
-			return nil
+			return w.erase(r)
 		}
 		booking.LapseHold(r, w.now)
 		return w.saveHold(r)
 	case *model.Booking:
 		return w.meetBookingDeadline(r)
 	case *model.Entry:
-		w.save(r).erase = !r.Open()
+		if w.save(r); !r.Open() {
+			return w.eraseEntry(r)
+		}
 		waitlist.Expire(r, w.now)
 	case *model.Block:
 		w.save(r).erase = true
@@ -76,29 +77,11 @@ func (w *work) meetBookingDeadline(b *model.Booking) error {
 		booking.Remind(b, w.now)
 	}
 	// What has just happened is saved first, so that its units go back.
-	t := w.save(b)
+	w.save(b)
 	if b.Changed() || !model.Passed(b.EraseAt(), w.now) {
 		return nil
 	}
-	t.erase = true
-	if trace := b.Trace(w.now); trace != nil {
-		w.save(trace)
-	}
-	return w.eraseSources(b)
-}
-
-// eraseSources erases the holds and the waitlist entry that a booking came from.
-func (w *work) eraseSources(b *model.Booking) error {
-	for _, id := range b.Sources {
-		source, err := w.record(id)
-		if err != nil {
-			return err
-		}
-		if source != nil {
-			w.save(source).erase = true
-		}
-	}
-	return nil
+	return w.eraseBooking(b)
 }
 
 func (e *Engine) settle(ctx context.Context, id string) error {

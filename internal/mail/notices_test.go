@@ -233,3 +233,17 @@ services: [{id: talk, duration: 1h}]
 		t.Error(text)
 	}
 }
+
+func TestACancellationIsSentThoughNothingMayBeKept(t *testing.T) {
+	w := start(t)
+	w.Apply("salon", strings.Replace(salon, "P30D", "P0D", 1))
+	b := w.book("zoe", "cut", tuesday)
+	w.expect("ana: Booked", "hello: Booked", "zoe: Confirmed")
+	w.did(w.desk().Cancel(t.Context(), b.ID, ""))
+	w.Sweep()
+	w.expect("ana: Cancelled", "hello: Cancelled", "zoe: Cancelled")
+	w.Pass(time.Second)
+	if _, err := w.desk().Booking(t.Context(), b.ID); err == nil {
+		t.Error("the booking outlives its messages")
+	}
+}

@@ -71,6 +71,8 @@ type Booking struct {
 	Closed      time.Time      `json:"closed,omitzero"`
 	Refusal     *schcp.Refusal `json:"refusal,omitzero"`
 	CancelledBy schcp.Side     `json:"cancelled_by,omitzero"`
+	// Reprieve puts its erasure off, while the news of its end is on its way.
+	Reprieve time.Time `json:"reprieve,omitzero"`
 
 	History []Step `json:"history,omitempty"`
 
@@ -242,7 +244,7 @@ func (b *Booking) Name() string { return b.ID }
 
 // Index implements Record.
 func (b *Booking) Index() Index {
-	due := b.EraseAt()
+	due := Latest(b.EraseAt(), b.Reprieve)
 	if b.Status.Live() {
 		due = Earliest(due, b.ExpiresAt(), b.ReconfirmBy(), b.RemindAt, b.AskReconfirmAt)
 		for _, change := range b.Changes() {

@@ -42,6 +42,8 @@ type Entry struct {
 	Created   time.Time            `json:"created"`
 	// Ended is when it stopped waiting for good.
 	Ended time.Time `json:"ended,omitzero"`
+	// Reprieve puts its erasure off, while the news of its end is on its way.
+	Reprieve time.Time `json:"reprieve,omitzero"`
 	// Hold is the time that was offered, as it was then.
 	Hold      *Hold  `json:"hold,omitzero"`
 	BookingID string `json:"booking_id,omitzero"`
@@ -75,7 +77,7 @@ func (e *Entry) Name() string { return e.ID }
 
 // Index implements Record. An offered entry's deadline is its hold's.
 func (e *Entry) Index() Index {
-	due := e.EraseAt()
+	due := Latest(e.EraseAt(), e.Reprieve)
 	if e.Status == schcp.WaitlistWaiting {
 		due = e.Expires()
 	}

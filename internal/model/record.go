@@ -101,6 +101,9 @@ type Tally struct {
 	Until timeline.Instant `json:"until"`
 }
 
+// Personal reports whether the tally names a guest or their address.
+func (t Tally) Personal() bool { return t.Of != "" && t.Counter != MandateBookings }
+
 // Unit is one booking's worth of a limit that a person shares between hosts,
 // claimed from their key app.
 type Unit struct {
@@ -139,6 +142,14 @@ func Earliest(times ...time.Time) time.Time {
 		}
 	}
 	return first
+}
+
+// Latest returns the later of two times.
+func Latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }
 
 // Passed reports whether a deadline is set and has come.

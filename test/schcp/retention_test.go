@@ -9,7 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/store/storetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -94,4 +97,76 @@ func TestAnErasedBookingKeepsItsBuffer(t *testing.T) {
 	equal(t, "the name is kept", w.kept("Quillfeather"), false)
 	equal(t, "free in the buffer", g.free(at(0, 10.5)), false)
 	equal(t, "free after it", g.free(at(0, 11)), true)
+}
+
+func TestAnEndIsToldBeforeItIsErased(t *testing.T) {
+	t.Parallel()
+	sitetest.Each(t, func(t *testing.T, s *sitetest.Site) {
+		w := worldOn(t, s, shop+"policies: {retention: P0D, confirmation: host_approval, approval_timeout: 1h}\n"+cut)
+		g, r := w.guest(), newReceiver(w)
+		book := func() *agent.Booking {
+			b := g.bookWith(schcp.HoldRequest{Start: at(9, 10)}, schcp.ConfirmRequest{WebhookURL: r.URL})
+			w.Drain()
+			r.take()
+			return b
+		}
+		told := func(want string, after time.Duration) {
+			t.Helper()
+			w.Pass(after)
+			types, _ := r.take()
+			equal(t, "the events", types, want)
+			w.Pass(5 * time.Second)
+			equal(t, "the name is kept", w.kept("Quillfeather"), false)
+		}
+
+		must(w.desk().Cancel(ctx, book().ID, ""))(t)
+		told("[booking.cancelled_by_host]", 0)
+		book()
+		told("[booking.expired]", 3*time.Hour)
+		must(g.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "cut", From: at(0, 20), To: at(0, 22), WebhookURL: r.URL}))(t)
+		told("[waitlist.expired]", day)
+
+		// A receiver that stumbles is tried again, and one that stays down keeps nothing past a minute.
+		g.cancel(book())
+		r.down.Store(true)
+		w.Pass(0)
+		r.down.Store(false)
+		told("[booking.cancelled]", 2*time.Second)
+		g.cancel(book())
+		r.down.Store(true)
+		w.Pass(59 * time.Second)
+		equal(t, "the name is kept while it is tried", w.kept("Quillfeather"), true)
+		w.Pass(time.Second)
+		equal(t, "the name is kept after that", w.kept("Quillfeather"), false)
+	})
+}
+
+func TestNoRowNamesAnErasedGuestOrTheirAddress(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, database store.Options) {
+		w := worldOn(t, sitetest.NewWith(t, sitetest.Config{Database: database, RateLimit: true}), shop+"policies: {retention: P0D}\n"+cut)
+		g, onlooker := w.guest(), worldOn(t, w.Node(), "").guest()
+		forgotten := func(when string) {
+			t.Helper()
+			w.Sweep()
+			equal(t, "the principal is kept "+when, w.kept(g.principal()), false)
+			equal(t, "the address is kept "+when, w.kept("127.0.0.1"), false)
+		}
+		b := g.book(at(9, 10))
+		equal(t, "the principal and address of a booking are kept", w.kept(g.principal()) && w.kept("127.0.0.1"), true)
+		equal(t, "free at another node", onlooker.free(at(9, 10)), false)
+		g.cancel(b)
+		forgotten("after a cancellation")
+		equal(t, "free there after it", onlooker.free(at(9, 10)), true)
+
+		g.book(at(0, 10))
+		w.Clock.Set(at(0, 11))
+		forgotten("after the booking")
+
+		w.Apply("host", instant)
+		g.book(at(0, 12))
+		w.Pass(2 * day)
+		w.Clock.Set(at(30, 13))
+		forgotten("after a longer retention")
+	})
 }

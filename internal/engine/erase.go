@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/model"
+)
+
+// lastWordsWait is how long after its last change a record may outstay its
+// retention, so that the news of that change can still be delivered.
+const lastWordsWait = time.Minute
+
+// Outgoing is what a [Tx] knows of the outbox.
+type Outgoing interface {
+	// Unsent reports whether a message about a record is still being tried.
+	Unsent(ctx context.Context, subject string) (bool, error)
+}
+
+// reprieve returns when to look again at a record that is due to be erased, or
+// zero if it goes now. Erasing it would take its messages along.
+func (w *work) reprieve(id string, changed time.Time) (time.Time, error) {
+	last := changed.Add(lastWordsWait)
+	if model.Passed(last, w.now) {
+		return time.Time{}, nil
+	}
+	if unsent, err := w.tx.(Outgoing).Unsent(w.ctx, id); err != nil || !unsent {
+		return time.Time{}, err
+	}
+	// Most messages leave at once; for the others each wait is twice the last.
+	return model.Earliest(last, w.now.Add(max(time.Second, w.now.Sub(changed)))), nil
+}
+
+// eraseBooking also erases the holds and the waitlist entry that it came from.
+func (w *work) eraseBooking(b *model.Booking) (err error) {
+	if b.Reprieve, err = w.reprieve(b.ID, b.Updated); err != nil || !b.Reprieve.IsZero() {
+		return err
+	}
+	if trace := b.Trace(w.now); trace != nil {
+		w.save(trace)
+	}
+	for _, id := range b.Sources {
+		source, err := w.record(id)
+		if err == nil && source != nil {
+			err = w.erase(source)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return w.erase(b)
+}
+
+func (w *work) eraseEntry(entry *model.Entry) (err error) {
+	if entry.Reprieve, err = w.reprieve(entry.ID, entry.Ended); err != nil || !entry.Reprieve.IsZero() {
+		return err
+	}
+	return w.erase(entry)
+}
+
+// erase has the next flush erase a guest's record.
+func (w *work) erase(record model.Record) error {
+	w.save(record).erase = true
+	return w.eraseSteps(record)
+}
