@@ -22,6 +22,14 @@ type Client struct {
 	URL, Token string
 	// HTTP is nil for Pencil's guarded client.
 	HTTP *http.Client
+
+	idempotencyKey string
+}
+
+// Once returns a client whose Book or Block can be retried under key, and makes one thing.
+func (c Client) Once(key string) Client {
+	c.idempotencyKey = key
+	return c
 }
 
 // Join uses up an operator's invitation link. The client may be nil.
@@ -47,6 +55,9 @@ func send[Out any](ctx context.Context, c Client, method, address string, in any
 	request.Header.Set("Content-Type", "application/json")
 	if c.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	if c.idempotencyKey != "" {
+		request.Header.Set(schcp.HeaderIdempotencyKey, c.idempotencyKey)
 	}
 	do := outbound.Client{Reach: outbound.ReachOf(address), MaxBytes: mostBytes, Timeout: longestCall}.Do
 	if c.HTTP != nil {

@@ -79,7 +79,7 @@ type TimeOff struct {
 // Block takes time off. It cancels nothing: Clashes lists the bookings under it.
 func (d *Desk) Block(ctx context.Context, off TimeOff) (*model.Block, error) {
 	const longest = 2 * 366 * 24 * time.Hour
-	return act(ctx, d, func(w *work) (*model.Block, error) {
+	return create(ctx, d, func(w *work) (*model.Block, error) {
 		span := timeline.Span{Start: timeline.Of(off.Start), End: timeline.Of(off.End)}
 		switch {
 		case span.Empty():

@@ -20,6 +20,7 @@ type Desk struct {
 	engine  *Engine
 	host    *Host
 	require Precondition
+	retry   retry
 }
 
 // Desk acts for a host.
@@ -130,7 +131,7 @@ func (d *Desk) Book(ctx context.Context, walkin Walkin) (*model.Booking, error) 
 		return nil, err
 	}
 	request.OutsideHours, request.Assign = walkin.OutsideHours, walkin.Assign
-	return act(ctx, d, func(w *work) (*model.Booking, error) {
+	return create(ctx, d, func(w *work) (*model.Booking, error) {
 		deal, err := w.board().Deal(model.DoorDesk, request, walkin.Place)
 		if err != nil {
 			return nil, err

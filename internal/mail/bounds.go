@@ -3,6 +3,7 @@ package mail
 import (
 	"crypto/hmac"
 	"crypto/sha256"
+	"fmt"
 	"strings"
 	"time"
 
@@ -30,6 +31,8 @@ type bound struct {
 	of     string
 	most   int
 	period time.Duration
+	// reached says so to the host, with a verb for most.
+	reached string
 }
 
 // tally counts a bound's messages since the first of its period.
@@ -48,16 +51,17 @@ func (b *batch) mayTellGuest(who model.Requester, address string) (bool, error) 
 		b.Type == schcp.EventChangeApproved, b.Type == schcp.EventChangeProposed:
 		return true, nil
 	}
-	bounds := []bound{{"to\n" + inbox(address), perRecipientDaily, day}}
+	bounds := []bound{{"to\n" + inbox(address), perRecipientDaily, day, "the guest's mailbox has had %d messages in a day"}}
 	switch {
 	case b.Type == model.EventReminder || b.Type == schcp.EventReconfirmRequested:
 	case !who.Unproven:
-		bounds = append(bounds, bound{"guest\n" + who.Guest, perGuestDaily, day})
+		bounds = append(bounds, bound{"guest\n" + who.Guest, perGuestDaily, day, "the guest has caused %d messages in a day"})
 	default:
-		bounds = append(bounds, bound{"guest\n" + who.Guest, perNewGuestDaily, day},
-			bound{"new guests", perNewBookingHourly * b.Host.Limits.UnprovenBookingsPerHour, time.Hour})
+		bounds = append(bounds, bound{"guest\n" + who.Guest, perNewGuestDaily, day, "the guest, who is new, has caused %d messages in a day"},
+			bound{"new guests", perNewBookingHourly * b.Host.Limits.UnprovenBookingsPerHour, time.Hour, "new guests have caused %d messages in an hour"})
 		if who.Address != "" {
-			bounds = append(bounds, bound{"network\n" + who.Address, max(perNetworkDaily, 2*b.Host.Limits.BookingsPerAddress), day})
+			bounds = append(bounds, bound{"network\n" + who.Address, max(perNetworkDaily, 2*b.Host.Limits.BookingsPerAddress), day,
+				"new guests at one network address have caused %d messages in a day"})
 		}
 	}
 	return b.spend(bounds...)
@@ -69,7 +73,7 @@ func (b *batch) mayTellHost(n notice) (bool, error) {
 	if n.News == closed || n.News == confirmed || n.News == waiting {
 		return true, nil
 	}
-	return b.spend(bound{"booking\n" + n.Booking.ID, perBookingDaily, day})
+	return b.spend(bound{"booking\n" + n.Booking.ID, perBookingDaily, day, "you and your staff have been told of %d changes to it in a day"})
 }
 
 // inbox gives the spellings of one mailbox one name.
@@ -80,7 +84,7 @@ func inbox(address string) string {
 	return strings.ReplaceAll(name, ".", "") + address[at:]
 }
 
-// spend counts one against every bound, or against none if any is reached.
+// spend counts one against every bound, or against none if any is reached: then the message is withheld.
 func (b *batch) spend(bounds ...bound) (bool, error) {
 	next := map[string]tally{}
 	for _, each := range bounds {
@@ -88,8 +92,11 @@ func (b *batch) spend(bounds ...bound) (bool, error) {
 		mac.Write([]byte("mail\n" + each.of))
 		key := sig.EncodeBase64(mac.Sum(nil)[:12])
 		t, found, err := tallies.Get(b.ctx, b.in, key, b.At)
-		if err != nil || t.Count >= each.most {
+		if err != nil {
 			return false, err
+		}
+		if t.Count >= each.most {
+			return false, b.withhold(fmt.Sprintf(each.reached, each.most))
 		}
 		if !found {
 			t.Until = b.At.Add(each.period)

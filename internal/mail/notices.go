@@ -158,8 +158,11 @@ func (b *batch) aboutBooking() error {
 }
 
 func (b *batch) toGuest(who model.Requester, address string, n notice) error {
+	if address == "" {
+		return nil
+	}
 	if _, err := mailbox(address); err != nil {
-		return nil //nolint:nilerr // A booking stands without a usable address.
+		return b.withhold("the guest's address cannot be written to")
 	}
 	if allowed, err := b.mayTellGuest(who, address); err != nil || !allowed {
 		return err

@@ -69,8 +69,8 @@ func TestAnAssistantRunsTheDay(t *testing.T) {
 	call("decline", about(sam.ID, `,"revision":1`), "ERROR", "has changed")
 	call("decline", about(sam.ID, ""), `"status":"declined"`)
 	call("approve", about(kim.ID, ""), `"status":"confirmed"`)
-	call("book_for_guest", `{"service":"cut","start":"wed 9am","guest":{"name":"Noor"}}`, `"status":"confirmed"`)
-	call("block_time", `{"start":"today 1pm","end":"2pm","label":"Lunch"}`, kim.ID, "still stand")
+	call("book_for_guest", `{"request_id":"book","service":"cut","start":"wed 9am","guest":{"name":"Noor"}}`, `"status":"confirmed"`)
+	call("block_time", `{"request_id":"block","start":"today 1pm","end":"2pm","label":"Lunch"}`, kim.ID, "still stand")
 	call("agenda", `{}`, "Kim", "Ellis", "Lunch", `"id":"colour"`)
 	call("agenda", `{"search":"noor"}`, "Wednesday")
 	call("unblock_time", `{"time_off_id":"`+must(p.api.TimeOff(t.Context()))[0].ID+`"}`, "Done")
@@ -86,7 +86,7 @@ func TestAPersonsAssistantCanOnlyDraft(t *testing.T) {
 	_, call := p.assistant()
 	call("approve", `{"booking_id":"`+asked.ID+`"}`, "ERROR", "key app")
 	call("counter", `{"booking_id":"`+asked.ID+`","start":"today 3pm"}`, "Nothing is agreed yet")
-	call("book_for_guest", `{"service":"call","start":"today 7pm","guest":{"name":"Mum"}}`, "Nothing is agreed yet")
+	call("book_for_guest", `{"request_id":"book","service":"call","start":"today 7pm","guest":{"name":"Mum"}}`, "Nothing is agreed yet")
 	if got := must(friend.at(p.origin).Booking(t.Context(), asked.ID)); got.Status != schcp.StatusPendingHost || got.HostProposal() != nil {
 		t.Errorf("the guest sees %+v", got.Booking)
 	}

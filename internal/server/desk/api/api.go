@@ -59,6 +59,7 @@ func (d *Door) serve(status int, handle handler) http.HandlerFunc {
 		allowed, err := desk.Keeper.Speaks(r.Context(), auth.Bearer(r))
 		switch {
 		case allowed:
+			desk.Records = desk.Records.Once(r.Header.Get(schcp.HeaderIdempotencyKey), append([]byte(r.URL.Path+"\n"), server.From(r.Context()).Body...))
 			answer, err = handle(desk, r)
 		case err == nil:
 			w.Header().Set("WWW-Authenticate", "Bearer")

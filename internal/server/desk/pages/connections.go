@@ -46,7 +46,15 @@ func showDeliveries(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.settings("/settings/deliveries", "Failed deliveries", deliveriesPage(v, failures))
+	withheld, err := v.site.Mail.Withheld(v.ctx, v.Host.ID())
+	if err != nil {
+		return err
+	}
+	return v.settings("/settings/deliveries", "Failed deliveries", deliveriesPage(v, failures, withheld))
+}
+
+func clearWithheld(v *visit) error {
+	return v.done(v.site.Mail.ClearWithheld(v.ctx, v.Host.ID()), v.here(), "")
 }
 
 // receiver says where a message was going, without the path, which may be a secret.

@@ -76,7 +76,7 @@ func everyPage() []page {
 		{path: "/settings/calendars/connect", show: showConnect, actions: actions{"preview": previewCalendar, "connect": connectCalendar}},
 		{path: "/settings/tokens", show: showTokens, actions: actions{"add": addToken, "revoke": revokeToken}},
 		{path: "/settings/mail", show: showMail, actions: mailActions},
-		{path: "/settings/deliveries", show: showDeliveries, actions: actions{"retry": retryDelivery}},
+		{path: "/settings/deliveries", show: showDeliveries, actions: actions{"retry": retryDelivery, "clear": clearWithheld}},
 		{path: "/settings/account", show: showAccount, actions: accountActions},
 		{path: "/settings/account/passkey", show: showNothing, actions: actions{"add-passkey": passkeyToMake}},
 
@@ -121,6 +121,9 @@ func New(site *ops.Site) http.Handler {
 	return web.Guard(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { routes().ServeHTTP(w, r) }))
 }
 
+// onceField has a new value in each form that makes something, so that sending it twice makes one.
+const onceField = "once"
+
 // visit is one request for a page.
 type visit struct {
 	*ops.Desk
@@ -152,6 +155,10 @@ func (v *visit) serve(p page) (err error) {
 		return p.show(v)
 	}
 	v.form = web.Form(v.r)
+	if v.form.Has(onceField) {
+		// The whole form is the key, so one that is gone back to and changed is a new request.
+		v.Records = v.Records.Once(v.form.Encode(), nil)
+	}
 	act := p.actions[v.form.Get("do")]
 	if act == nil {
 		return errNoPage

@@ -33,13 +33,16 @@ func (v *visit) notices() (all []notice, err error) {
 	failures, failuresErr := v.site.Outbox.Failures(v.ctx, v.Host.ID(), 1)
 	add(len(failures) > 0, web.Warn, "Some messages could not be delivered.", "See which", at("/settings/deliveries"))
 
+	withheld, withheldErr := v.site.Mail.Withheld(v.ctx, v.Host.ID())
+	add(len(withheld) > 0, web.Warn, "Some mail was not sent.", "See which, and why", at("/settings/deliveries"))
+
 	statuses, statusErr := v.site.Calendars.Statuses(v.ctx, v.Host)
 	add(slices.ContainsFunc(statuses, calendars.Status.NeedsAttention), web.Warn, "An outside calendar needs your attention.", "See why", at("/settings/calendars"))
 
 	clashes, clashErr := v.clashes()
 	add(clashes > 0, web.Bad, "Time off or an outside event lies on "+counted(clashes, "booking", "bookings")+".", "See the clashes", at("/time-off"))
 
-	return all, errors.Join(ownerErr, limitErr, failuresErr, statusErr, clashErr)
+	return all, errors.Join(ownerErr, limitErr, failuresErr, withheldErr, statusErr, clashErr)
 }
 
 func (v *visit) clashes() (int, error) {

@@ -74,6 +74,9 @@ func tool[In any](site *ops.Site, about mcphttp.Tool, run func(context.Context, 
 }
 
 func (d desk) explain(refusal *schcp.Refusal) error {
+	if refusal.Reason == schcp.ReasonIdempotencyConflict {
+		return errors.New("this request_id was used for another call; give a new one")
+	}
 	text := refusal.Detail
 	if refusal.Remedy != nil {
 		text += "; " + refusal.Remedy.Detail

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/mcphttp"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -29,13 +32,13 @@ func everyTool(site *ops.Site) []mcphttp.Tool {
 			Description: "Offers the guest another time or place for a booking, waiting or confirmed. A guest who booked with a signature must accept it; any other is moved at once. On a person's calendar it is only a draft for them to sign."}, counter),
 		tool(site, mcphttp.Tool{Name: "cancel_booking", Title: "Cancel a booking", Destructive: true, Idempotent: true,
 			Description: "Calls a booking off, and tells the guest."}, cancel),
-		tool(site, mcphttp.Tool{Name: "book_for_guest", Title: "Book for a caller",
+		tool(site, mcphttp.Tool{Name: "book_for_guest", Title: "Book for a caller", Idempotent: true,
 			Description: "Writes down a booking for someone who phoned or walked in. On a person's calendar it then waits for their signature."}, book),
 		tool(site, mcphttp.Tool{Name: "end_booking", Title: "End an open booking", Destructive: true,
 			Description: "Ends an open-ended booking now, and frees the rest of its time."}, end),
 		tool(site, mcphttp.Tool{Name: "mark_attendance", Title: "Mark attendance", Idempotent: true,
 			Description: "Marks a booking that has begun as completed or as a no-show."}, attend),
-		tool(site, mcphttp.Tool{Name: "block_time", Title: "Block time",
+		tool(site, mcphttp.Tool{Name: "block_time", Title: "Block time", Idempotent: true,
 			Description: "Takes time off, so that nobody can book it. It cancels nothing, and lists the bookings that lie under it."}, block),
 		tool(site, mcphttp.Tool{Name: "unblock_time", Title: "Remove time off", Destructive: true,
 			Description: "Removes time off, so that it can be booked again."}, unblock),
@@ -157,7 +160,23 @@ func counter(ctx context.Context, d desk, in counterInput) (answer, error) {
 	}))
 }
 
+// Request names a call that makes something.
+type Request struct {
+	RequestID string `json:"request_id" jsonschema:"a random text of your own: the same when you retry this call, and new for any other"`
+}
+
+// once has the desk make only one thing for a request, however often it comes.
+func (d desk) once(request Request, in any) error {
+	if request.RequestID == "" {
+		return booking.Invalid("request_id", "request_id must not be empty")
+	}
+	sent, err := json.Marshal(in)
+	d.Records = d.Records.Once("tool\n"+request.RequestID, sent)
+	return err
+}
+
 type bookInput struct {
+	Request
 	Service string       `json:"service" jsonschema:"a service's id, from agenda"`
 	Start   deskapi.Time `json:"start" jsonschema:"the day and time"`
 	Terms
@@ -167,6 +186,9 @@ type bookInput struct {
 }
 
 func book(ctx context.Context, d desk, in bookInput) (answer, error) {
+	if err := d.once(in.Request, in); err != nil {
+		return answer{}, err
+	}
 	return d.changed(d.Book(ctx, deskapi.NewBooking{
 		Service: in.Service, Start: in.Start, End: in.End, Resource: in.Resource, Place: in.Place, OutsideHours: in.OutsideHours,
 		Guest: in.Guest, PartySize: in.PartySize, Notes: in.Notes,
@@ -183,6 +205,7 @@ func attend(ctx context.Context, d desk, in attendInput) (answer, error) {
 }
 
 type blockInput struct {
+	Request
 	Start     deskapi.Time `json:"start" jsonschema:"a time, or a day to block all of it"`
 	End       deskapi.Time `json:"end,omitzero" jsonschema:"a time, or the last day"`
 	Resources []string     `json:"resources,omitzero" jsonschema:"ids from agenda; leave it out to block everything"`
@@ -190,7 +213,10 @@ type blockInput struct {
 }
 
 func block(ctx context.Context, d desk, in blockInput) (answer, error) {
-	off, err := d.Block(ctx, deskapi.NewTimeOff(in))
+	if err := d.once(in.Request, in); err != nil {
+		return answer{}, err
+	}
+	off, err := d.Block(ctx, deskapi.NewTimeOff{Start: in.Start, End: in.End, Resources: in.Resources, Label: in.Label})
 	if err != nil {
 		return answer{}, err
 	}
