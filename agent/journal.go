@@ -26,6 +26,9 @@ type Journal interface {
 	Save(m *Meeting) error
 	// List returns the id of every meeting.
 	List() ([]string, error)
+	// Delete forgets a meeting that is done, which nobody writes to any more. One
+	// that is not there is no error.
+	Delete(id string) error
 }
 
 // FileJournal is a Journal in a folder, one private file for each meeting.
@@ -74,6 +77,21 @@ func (j FileJournal) Save(m *Meeting) error {
 		return err
 	}
 	return safefile.WriteJSON(path, m)
+}
+
+// Delete implements Journal.
+func (j FileJournal) Delete(id string) error {
+	// The meeting goes last, so that a failure is tried again.
+	for _, extension := range []string{".lock", ".json"} {
+		path, err := j.path(id, extension)
+		if err == nil {
+			err = os.Remove(path)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 // List implements Journal.

@@ -25,6 +25,9 @@ type Planner struct {
 	Journal Journal
 }
 
+// KeepEnded is how long after its time a meeting stays in the journal, for its evidence.
+const KeepEnded = 30 * 24 * time.Hour
+
 const (
 	defaultAnswerTime = 7 * 24 * time.Hour
 	// commitMargin is the time that a commit needs to reach every calendar
@@ -99,7 +102,8 @@ func (p *Planner) Finish(ctx context.Context, id string) (*Meeting, error) {
 	return p.change(ctx, id, func(*run) error { return nil })
 }
 
-// FinishAll finishes every meeting in the journal that is not done, and returns those.
+// FinishAll finishes every meeting in the journal that is not done, and returns
+// those. It deletes the ones that are done and whose time is [KeepEnded] past.
 func (p *Planner) FinishAll(ctx context.Context) ([]*Meeting, error) {
 	ids, err := p.Journal.List()
 	if err != nil {
@@ -109,8 +113,14 @@ func (p *Planner) FinishAll(ctx context.Context) ([]*Meeting, error) {
 	meetings := make([]*Meeting, len(ids))
 	errs := atOnce(len(ids), func(i int) error {
 		m, err := p.Journal.Load(ids[i])
-		if err == nil && !m.Done() {
+		switch {
+		case errors.Is(err, ErrNoMeeting):
+			return nil // Another planner has just deleted it.
+		case err != nil:
+		case !m.Done():
 			meetings[i], err = p.Finish(ctx, ids[i])
+		case p.Client.now().Sub(EndOf(m.Latest().Slot)) >= KeepEnded:
+			err = p.Journal.Delete(ids[i])
 		}
 		return err
 	})

@@ -68,6 +68,11 @@ func (s *simulation) alive() bool {
 func (s *simulation) Lock(string) (func(), error) { return func() {}, nil }
 func (s *simulation) List() ([]string, error)     { return []string{"coffee"}, nil }
 
+func (s *simulation) Delete(string) error {
+	s.journal = nil
+	return nil
+}
+
 func (s *simulation) Load(string) (m *agent.Meeting, err error) {
 	if s.journal == nil {
 		return nil, agent.ErrNoMeeting

@@ -43,7 +43,9 @@ const (
 	CauseNotApproved Cause = "not_approved"
 	// CauseNotFinished means that everyone said yes, but the planner did not run in time.
 	CauseNotFinished Cause = "not_finished"
-	CauseOrganizer   Cause = "organizer"
+	// CauseNotReconfirmed means that the deadline of a [Reconfirmation] passed.
+	CauseNotReconfirmed Cause = "not_reconfirmed"
+	CauseOrganizer      Cause = "organizer"
 )
 
 // A Verdict says where a meeting stands, and why.
@@ -59,6 +61,8 @@ type Verdict struct {
 	WaitingFor  []string  `json:"waiting_for,omitempty"`
 	Unreachable []string  `json:"unreachable,omitempty"`
 	Counters    []Counter `json:"counters,omitempty"`
+	// Reconfirm lists the businesses that still wait for [Planner.Reconfirm].
+	Reconfirm []Reconfirmation `json:"reconfirm,omitempty"`
 }
 
 // A Counter is other terms that a member put forward.
@@ -143,6 +147,9 @@ func (m *Meeting) whoLeft() *Failure {
 	}
 	if seats := first(func(s *Seat) bool { return s.Booking != nil && s.Booking.CancelledBy == schcp.SideHost }); len(seats) > 0 {
 		return failure(CauseBackedOut, seats, seats[0].Booking.Refusal, " backed out")
+	}
+	if seats := first(ended(schcp.StatusExpired, schcp.ReasonNotReconfirmed)); len(seats) > 0 {
+		return failure(CauseNotReconfirmed, seats, seats[0].Booking.Refusal, " let the booking go, as it was not reconfirmed in time")
 	}
 	if seats := first(func(s *Seat) bool { return s.Gone }); len(seats) > 0 {
 		return failure(CauseRefused, seats, nil, "'s calendar no longer has the meeting")
@@ -260,6 +267,13 @@ func (m *Meeting) judge() {
 	}
 	if v.State != StateOff && m.Final && m.Proposed != nil {
 		say("Until everyone agrees to the change, the meeting stays as it was.")
+	}
+	if v.State != StateOff {
+		v.Reconfirm = m.toReconfirm()
+	}
+	for _, asked := range v.Reconfirm {
+		zone := m.BookingAt(asked.HostID).Offer.Terms.Host.Timezone
+		say("%s needs the organizer to reconfirm by %s.", asked.Member, schcp.TimeWords(asked.Deadline, zone))
 	}
 	for _, counter := range v.Counters {
 		say("%s.", quoting(counter.Member+" put other terms forward", counter.Words))
