@@ -13,6 +13,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/https"
+	"github.com/pencil-scheduling/pencil/internal/registry"
 	"github.com/pencil-scheduling/pencil/internal/site"
 	"github.com/pencil-scheduling/pencil/internal/version"
 )
@@ -33,6 +34,9 @@ type serveCmd struct {
 	RedirectListen string        `group:"HTTPS" help:"Send plain HTTP at this address on to HTTPS." placeholder:"ADDR"`
 	TrustedProxy   []networkFlag `group:"HTTPS" help:"Believe the X-Forwarded headers of these addresses or networks." placeholder:"CIDR"`
 
+	MaxListingsPerKey    uint `group:"Registry" help:"How many businesses one key may list (default: 100)." placeholder:"N"`
+	MaxListingsPerDomain uint `group:"Registry" help:"How many may be listed under one domain (default: 1000)." placeholder:"N"`
+
 	mailFlags
 
 	MetricsListen string `group:"Watching" help:"Serve Prometheus metrics at this address." placeholder:"ADDR"`
@@ -52,6 +56,7 @@ func (c serveCmd) Run(ctx context.Context) error {
 	}
 	defer on.Close()
 	options := site.Options{Database: c.database(), Operator: c.Operator.url, Registry: c.Registry.url, NoRateLimit: c.NoRateLimit, Log: log}
+	options.Listings = registry.Limits{PerKey: int(c.MaxListingsPerKey), PerDomain: int(c.MaxListingsPerDomain)}
 	for _, proxy := range c.TrustedProxy {
 		options.TrustedProxies = append(options.TrustedProxies, proxy.prefix)
 	}

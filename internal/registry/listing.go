@@ -24,6 +24,8 @@ type listing struct {
 	// Owner is the caller who may change it, and Thumbprint that caller's key.
 	Owner      string `json:"owner"`
 	Thumbprint string `json:"thumbprint"`
+	// Counted names the limits that it counts against.
+	Counted []string `json:"counted"`
 
 	// Secret is in the URL that the business's Subscription posts to.
 	Secret       string `json:"secret"`
@@ -153,6 +155,9 @@ func (l *listing) hide(ctx context.Context, tx index.Tx, now time.Time) error {
 
 func (l *listing) remove(ctx context.Context, tx index.Tx, now time.Time) error {
 	if err := l.hide(ctx, tx, now); err != nil {
+		return err
+	}
+	if err := l.countAgainst(ctx, tx, nil, now); err != nil {
 		return err
 	}
 	return tx.DeleteListing(ctx, l.Shown.ID)

@@ -112,7 +112,7 @@ func (r *Registry) list(ctx context.Context, c *call, id string, claim usp.Regis
 	out := &usp.RegistrationResponse{}
 	err = r.store.UpdateRegistry(ctx, func(tx index.Tx) (err error) {
 		out.Registration, err = binding.Once(ctx, tx, c, func() (_ usp.Registration, err error) {
-			if saved, err = claimListing(ctx, tx, c, id, claim, business.Profile); err != nil {
+			if saved, err = r.claimListing(ctx, tx, c, id, claim, business.Profile); err != nil {
 				return usp.Registration{}, err
 			}
 			return saved.Shown.Registration, nil
@@ -133,7 +133,7 @@ func (r *Registry) list(ctx context.Context, c *call, id string, claim usp.Regis
 	return out, nil
 }
 
-func claimListing(ctx context.Context, tx index.Tx, c *call, id string, claim usp.RegisterRequest, profile *usp.Profile) (*listing, error) {
+func (r *Registry) claimListing(ctx context.Context, tx index.Tx, c *call, id string, claim usp.RegisterRequest, profile *usp.Profile) (*listing, error) {
 	l, err := decodeListing(tx.ListingOf(ctx, businessOf(claim.ProfileURL)))
 	witness := profile
 	if l != nil && l.Shown.Own && l.Claim.ProfileURL != claim.ProfileURL && !isPlain(claim.ProfileURL) {
@@ -154,6 +154,9 @@ func claimListing(ctx context.Context, tx index.Tx, c *call, id string, claim us
 	}
 	l.Claim, l.Owner, l.Thumbprint = claim, c.Caller.ID, c.Caller.Thumbprint
 	l.describe(profile, nil)
+	if err := l.countAgainst(ctx, tx, r.limits.sharesOf(l), c.Now); err != nil {
+		return nil, err
+	}
 	l.beginReading(c.Now)
 	if err := l.save(ctx, tx); err != nil {
 		return nil, err

@@ -36,20 +36,21 @@ type Store interface {
 
 // Registry is the registry at one origin.
 type Registry struct {
-	site  *binding.Site
-	store Store
-	index *index.Index
-	now   func() time.Time
-	log   *slog.Logger
+	site   *binding.Site
+	store  Store
+	index  *index.Index
+	limits Limits
+	now    func() time.Time
+	log    *slog.Logger
 	// visits has a place for each business that is being read on a caller's behalf.
 	visits chan struct{}
 }
 
 // Mount serves a registry at an origin. Its catalogs stay current once Run is called.
-func Mount(s *server.Server, origin *url.URL, store Store, now func() time.Time, log *slog.Logger) *Registry {
+func Mount(s *server.Server, origin *url.URL, store Store, limits Limits, now func() time.Time, log *slog.Logger) *Registry {
 	r := &Registry{
 		site:  &binding.Site{ID: document.Site, Origin: origin.String(), Capabilities: usp.Declare(usp.CapRegistry)},
-		store: store, index: index.New(store), now: now, log: log, visits: make(chan struct{}, visitsAtOnce),
+		store: store, index: index.New(store), limits: limits, now: now, log: log, visits: make(chan struct{}, visitsAtOnce),
 	}
 	mount := func(handler http.Handler, paths ...string) { s.MountOrigin(origin, "registry", handler, paths...) }
 	mount(binding.New(binding.Config[struct{}]{

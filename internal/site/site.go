@@ -26,6 +26,8 @@ type Options struct {
 	Database store.Options
 	// Operator and Registry are the origins of those services, if the site runs them.
 	Operator, Registry *url.URL
+	// Listings are the registry's limits.
+	Listings registry.Limits
 	// TrustedProxies are the peers whose X-Forwarded headers count.
 	TrustedProxies []netip.Prefix
 	// NoRateLimit lifts every limit per address.
