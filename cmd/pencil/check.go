@@ -17,7 +17,7 @@ import (
 
 type checkCmd struct {
 	URL     string `arg:"" help:"The host's address."`
-	Book    bool   `help:"Also hold, book, move and cancel a far-off time. Ask the host first, unless it is yours."`
+	Book    bool   `help:"Also hold, book, move and cancel a far-off time. Ask the host first, unless it is yours." env:"-"`
 	JSON    bool   `help:"Print the report as JSON." name:"json"`
 	Profile string `help:"A USP platform profile that the host can fetch (default: the host's own for guests)." placeholder:"URL"`
 }

@@ -83,7 +83,7 @@ type bookCmd struct {
 	Email   string   `help:"Your e-mail address; the first that you give is remembered." placeholder:"ADDRESS"`
 	Phone   string   `help:"Your phone number; the first that you give is remembered." placeholder:"NUMBER"`
 	Notes   string   `help:"Anything that the host should know." placeholder:"TEXT"`
-	Again   bool     `help:"Book it even if you have this service at this time already."`
+	Again   bool     `help:"Book it even if you have this service at this time already." env:"-"`
 	choiceFlags
 	placeFlags
 	guestFlags
@@ -123,8 +123,8 @@ type moveCmd struct {
 	bookingArgument
 	When     []string `arg:"" optional:"" help:"The new day and time. A time alone keeps the day."`
 	Duration string   `help:"A new length, where that is yours to choose." placeholder:"LENGTH"`
-	Accept   bool     `help:"Accept the other time or place that the host proposed."`
-	Decline  bool     `help:"Decline that, or withdraw a move of yours that waits for the host."`
+	Accept   bool     `help:"Accept the other time or place that the host proposed." env:"-"`
+	Decline  bool     `help:"Decline that, or withdraw a move of yours that waits for the host." env:"-"`
 	placeFlags
 }
 

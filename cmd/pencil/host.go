@@ -1,17 +1,13 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"text/tabwriter"
-
-	"golang.org/x/term"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -149,40 +145,4 @@ func (c hostListCmd) Run(ctx context.Context) error {
 		}
 		return table.Flush()
 	})
-}
-
-type hostRemoveCmd struct {
-	hostArgument
-	Yes bool `help:"Do not ask first, even in a terminal."`
-}
-
-func (c hostRemoveCmd) Run(ctx context.Context) error {
-	return c.withHost(ctx, func(e *engine.Engine, h *engine.Host) error {
-		if !c.Yes && term.IsTerminal(int(os.Stdin.Fd())) {
-			fmt.Fprintf(os.Stderr, "This deletes %s with its keys and all its bookings, and tells no guest.\nType %s to go on: ", h.Name, h.ID())
-			if typedLine(ctx, os.Stdin) != h.ID() {
-				return errors.New("nothing was removed")
-			}
-		}
-		if err := e.Remove(ctx, h.ID()); err != nil {
-			return err
-		}
-		_, err := fmt.Printf("Removed %s (%s).\n", h.Name, h.URL)
-		return err
-	})
-}
-
-// typedLine returns the next line of in, or nothing after an interrupt.
-func typedLine(ctx context.Context, in io.Reader) string {
-	typed := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(in).ReadString('\n')
-		typed <- strings.TrimSpace(line)
-	}()
-	select {
-	case line := <-typed:
-		return line
-	case <-ctx.Done():
-		return ""
-	}
 }

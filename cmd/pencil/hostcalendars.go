@@ -14,7 +14,7 @@ import (
 type hostFeedCmd struct {
 	hostArgument
 	Resource string `help:"Only this resource's bookings." placeholder:"ID"`
-	Revoke   bool   `help:"End the address for good. Asking again gives a new one."`
+	Revoke   bool   `help:"End the address for good. Asking again gives a new one." env:"-"`
 }
 
 func (c hostFeedCmd) Run(ctx context.Context) error {

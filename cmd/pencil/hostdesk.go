@@ -37,7 +37,7 @@ func (c hostTokenCmd) Run(ctx context.Context) error {
 
 type hostLoginCmd struct {
 	hostArgument
-	Admin bool `help:"Also let that browser change the whole server's mail settings."`
+	Admin bool `help:"Also let that browser change the whole server's mail settings." env:"-"`
 }
 
 func (c hostLoginCmd) Run(ctx context.Context) error {

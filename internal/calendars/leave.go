@@ -3,6 +3,8 @@ package calendars
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/document"
@@ -71,6 +73,57 @@ func (s *Service) leave(ctx context.Context, h *engine.Host, leased state) error
 		return err
 	}
 	return s.fillAgain(ctx, h.ID())
+}
+
+// Leave stops a host's writing to its calendars, and takes its bookings out of
+// them now. It fails if any are left, and may then be called again.
+func (s *Service) Leave(ctx context.Context, hostID string) error {
+	h, err := s.engine.Host(ctx, hostID)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(connections(h.Definition), func(c connection) bool { return c.Write }) {
+		// As a change to the definition, it also stops the servers that are running.
+		_, err := s.engine.Desk(h).Edit(ctx, func(def *host.Definition) (*host.Definition, error) {
+			file := def.File()
+			file.StopWriting()
+			return file.Check()
+		})
+		if err != nil {
+			return err
+		}
+		return s.Leave(ctx, hostID)
+	}
+	all, err := states.All(ctx, s.documents(hostID), s.engine.Now())
+	for _, st := range all {
+		if st.Leaving != nil {
+			err = errors.Join(err, s.leaveNow(ctx, h, st))
+		}
+	}
+	return err
+}
+
+// leaveNow takes round after round, for as long as they bring bookings out.
+func (s *Service) leaveNow(ctx context.Context, h *engine.Host, st state) error {
+	calendar, documents := st.Leaving.Calendar, s.documents(h.ID())
+	for before := -1; ; {
+		left, err := copiesIn(calendar.ID).All(ctx, documents, s.engine.Now())
+		if err != nil || len(left) == 0 {
+			return err
+		}
+		if len(left) == before {
+			return fmt.Errorf("%d left at %s: %s", len(left), serverOf(calendar), st.WriteFailure)
+		}
+		before = len(left)
+		if err := s.tendCopies(ctx, h, sourceFor(h.Definition, calendar), st); err != nil {
+			return err
+		}
+		// A running server may have finished meanwhile.
+		var leaving bool
+		if st, leaving, err = states.Get(ctx, documents, st.Key, s.engine.Now()); err != nil || !leaving {
+			return err
+		}
+	}
 }
 
 // fillAgain makes up for a calendar that was left while it is written to under another address.

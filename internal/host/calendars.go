@@ -102,6 +102,13 @@ func (f *File) HideSecrets() {
 	}
 }
 
+// StopWriting has bookings go to none of the calendars.
+func (f *File) StopWriting() {
+	for _, calendar := range f.calendars() {
+		calendar.Write = ""
+	}
+}
+
 // RestoreSecrets undoes HideSecrets for the calendars that stored has.
 func (f *File) RestoreSecrets(stored *Definition) {
 	known := map[string]*CalendarFile{}

@@ -108,6 +108,17 @@ func (l *Lister) Renew(ctx context.Context) error {
 	return failures
 }
 
+// Withdraw takes a suspended host out of every registry now, without the outbox.
+func (l *Lister) Withdraw(ctx context.Context, hostID string) error {
+	// A host names one registry, so any others are those that it has not managed to leave.
+	const most = 100
+	all, err := l.engine.Documents().Scope(hostID).Documents(ctx, string(enrolments), "", most)
+	for _, standing := range all {
+		err = errors.Join(err, l.bringUpToDate(ctx, hostID, standing.Key))
+	}
+	return err
+}
+
 func (l *Lister) send(ctx context.Context, d outbox.Delivery) error {
 	err := l.bringUpToDate(ctx, d.Host, d.Target)
 	if errors.Is(err, outbound.ErrForbidden) || errors.Is(err, engine.ErrNoHost) {

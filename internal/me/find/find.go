@@ -60,7 +60,7 @@ func Services(ctx context.Context, registries []string, wish Wish) (hits []Hit, 
 	asking.Wait()
 	for i, failure := range failures {
 		if failure != nil {
-			silent = append(silent, registries[i]+": "+unsigned.Line(failure.Error()))
+			silent = append(silent, blame(registries[i], failure))
 		}
 	}
 	if len(silent) == len(registries) {
@@ -76,6 +76,15 @@ func Services(ctx context.Context, registries []string, wish Wish) (hits []Hit, 
 		}
 	}
 	return hits, silent, nil
+}
+
+// blame names a registry once: an error of the network has done so, and the registry's own has not.
+func blame(registry string, failure error) string {
+	text := unsigned.Line(failure.Error())
+	if _, own := errors.AsType[*usp.Error](failure); own {
+		return registry + ": " + text
+	}
+	return text
 }
 
 func (w Wish) request() (r usp.SearchServicesRequest, err error) {
