@@ -1,14 +1,12 @@
 package calendars_test
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,7 +15,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
@@ -156,37 +153,14 @@ func refresh(t *testing.T, s *sitetest.Site) calendars.Status {
 }
 
 func TestSharedCases(t *testing.T) {
-	var cases []struct {
-		ID        string         `json:"id"`
-		Why       string         `json:"why"`
-		Timezone  string         `json:"timezone"`
-		Hours     jsontext.Value `json:"hours"`
-		Overrides jsontext.Value `json:"overrides"`
-		Duration  int            `json:"duration_min"`
-		Step      int            `json:"step_min"`
-		Before    int            `json:"buffer_before_min"`
-		After     int            `json:"buffer_after_min"`
-		BusyICS   string         `json:"busy_ics"`
-		From      time.Time      `json:"from"`
-		To        time.Time      `json:"to"`
-		Expected  []time.Time    `json:"expected_starts"`
-	}
-	err := json.Unmarshal(must(os.ReadFile(testenv.Shared(t, "cases/availability.json"))), &cases, json.RejectUnknownMembers(true))
-	if err != nil || len(cases) == 0 {
-		t.Fatal(len(cases), err)
-	}
-	s := sitetest.New(t)
+	cases, s := testenv.Cases(t), sitetest.New(t)
 	for _, c := range cases {
 		var calendar string
 		if c.BusyICS != "" {
 			calendar = link(newProvider(t, c.BusyICS).url)
 		}
-		s.Apply(c.ID, fmt.Sprintf("name: Case\ntimezone: %s\nhours: %s\noverrides: %s\npolicies: {retention: P30D}\nresources: [{id: r, name: R, calendars: [%s]}]\n"+
-			"services: [{id: s, name: S, horizon: 730d, duration: %dm, step: %dm, buffer_before: %dm, buffer_after: %dm}]",
-			c.Timezone, c.Hours, cmp.Or(string(c.Overrides), "{}"), calendar, c.Duration, c.Step, c.Before, c.After))
-		if got := starts(t, s, c.ID, "s", c.From, c.To); !slices.EqualFunc(got, c.Expected, time.Time.Equal) {
-			t.Errorf("%s: %s\ngot  %v\nwant %v", c.ID, c.Why, got, c.Expected)
-		}
+		s.Apply(c.ID, c.HostKeys()+"name: Case\npolicies: {retention: P30D}\nresources: [{id: r, name: R, calendars: ["+calendar+"]}]")
+		c.Check(t, starts(t, s, c.ID, "s", c.From, c.To))
 	}
 }
 

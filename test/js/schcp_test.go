@@ -4,15 +4,15 @@ package js_test
 
 import (
 	"bufio"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/pencil-scheduling/pencil/internal/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestSecondClientPassesTheVectors(t *testing.T) {
 	t.Parallel()
@@ -56,19 +56,10 @@ type demo struct {
 	Address string `json:"address"`
 }
 
-// startDemo runs `pencil demo` until the test ends. It builds the binary,
-// unless PENCIL_TEST_BINARY is the absolute path of one.
+// startDemo runs `pencil demo` until the test ends.
 func startDemo(t *testing.T) demo {
 	t.Helper()
-	d := demo{Binary: os.Getenv("PENCIL_TEST_BINARY"), Data: t.TempDir()}
-	if d.Binary == "" {
-		d.Binary = filepath.Join(t.TempDir(), "pencil")
-		build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", d.Binary, "../../cmd/pencil")
-		if out, err := build.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, out)
-		}
-	}
-
+	d := demo{Binary: testenv.Binary(t), Data: t.TempDir()}
 	cmd := exec.CommandContext(t.Context(), d.Binary, "demo", "--listen", "127.0.0.1:0", "--data", d.Data)
 	cmd.Stderr = t.Output()
 	stdout, err := cmd.StdoutPipe()

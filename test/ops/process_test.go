@@ -8,10 +8,7 @@ import (
 	"bytes"
 	"context"
 	"flag"
-	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,30 +34,14 @@ func size(short, full int) int {
 // so a busy machine makes a test slower and no different.
 const patience = 3 * time.Minute
 
-var (
-	ctx       = context.Background()
-	binaryDir string
-)
+var ctx = context.Background()
 
-func TestMain(m *testing.M) {
-	binaryDir, _ = os.MkdirTemp("", "pencil-ops-")
-	defer os.RemoveAll(binaryDir)
-	m.Run()
-}
-
-// binary is built as users build it, whatever flags the tests have.
-var binary = sync.OnceValues(func() (string, error) {
-	path := filepath.Join(binaryDir, "pencil")
-	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "../../cmd/pencil").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w\n%s", err, out)
-	}
-	return path, nil
-})
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 // pencil runs a command to its end, and returns its standard output.
 func pencil(t *testing.T, args ...string) string {
 	t.Helper()
-	return run(t, exec.Command(must(binary())(t), args...))
+	return run(t, exec.Command(testenv.Binary(t), args...))
 }
 
 func run(t *testing.T, cmd *exec.Cmd) string {
@@ -158,7 +139,7 @@ type node struct {
 // launch starts a server, under the limits that prlimit's flags give.
 func launch(t *testing.T, db database, limits ...string) *node {
 	t.Helper()
-	args := []string{must(binary())(t), "serve", string(db), "--listen=0", "--trusted-proxy=127.0.0.1", "--no-rate-limit"}
+	args := []string{testenv.Binary(t), "serve", string(db), "--listen=0", "--trusted-proxy=127.0.0.1", "--no-rate-limit"}
 	if len(limits) > 0 {
 		args = slices.Concat([]string{testenv.Program(t, "prlimit")}, limits, args)
 	}

@@ -28,6 +28,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/testenv"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -85,7 +86,7 @@ func siteOn(t *testing.T, nodes ...*node) *site {
 	}
 	s.url, s.platform = serve(t, s.balancer()), serve(t, http.HandlerFunc(s.receive))
 	db := string(nodes[0].database)
-	apply := exec.Command(must(binary())(t), "host", "apply", "-", db)
+	apply := exec.Command(testenv.Binary(t), "host", "apply", "-", db)
 	apply.Stdin = strings.NewReader("url: " + s.url + hostFile)
 	run(t, apply)
 	s.desk = deskapi.Client{URL: s.url, Token: pencil(t, "host", "token", s.url, db)}

@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -63,41 +59,16 @@ func list(t testing.TB, c *availability.Calendar, def *host.Definition, q availa
 }
 
 func TestSharedCases(t *testing.T) {
-	data, err := os.ReadFile(testenv.Shared(t, "cases/availability.json"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var cases []struct {
-		ID        string         `json:"id"`
-		Why       string         `json:"why"`
-		Timezone  string         `json:"timezone"`
-		Hours     jsontext.Value `json:"hours"`
-		Overrides jsontext.Value `json:"overrides"`
-		Duration  int            `json:"duration_min"`
-		Step      int            `json:"step_min"`
-		Before    int            `json:"buffer_before_min"`
-		After     int            `json:"buffer_after_min"`
-		BusyICS   jsontext.Value `json:"busy_ics"`
-		From      string         `json:"from"`
-		To        string         `json:"to"`
-		Expected  []string       `json:"expected_starts"`
-	}
-	if err := json.Unmarshal(data, &cases, json.RejectUnknownMembers(true)); err != nil {
-		t.Fatal(err)
-	}
-	for _, c := range cases {
-		if c.BusyICS != nil {
+	for _, c := range testenv.Cases(t) {
+		if c.BusyICS != "" {
 			continue
 		}
-		def := define(t, fmt.Sprintf("timezone: %s\nhours: %s\noverrides: %s\nservices: [{id: s, duration: %dm, step: %dm, buffer_before: %dm, buffer_after: %dm}]",
-			c.Timezone, c.Hours, cmp.Or(string(c.Overrides), "{}"), c.Duration, c.Step, c.Before, c.After))
-		var got []string
-		for _, slot := range list(t, availability.New(nil), def, availability.Query{Service: "s", From: at(c.From), To: at(c.To)}, at(c.From)) {
-			got = append(got, slot.Start.String())
+		query := availability.Query{Service: "s", From: timeline.Of(c.From), To: timeline.Of(c.To)}
+		var starts []time.Time
+		for _, slot := range list(t, availability.New(nil), define(t, c.HostKeys()), query, query.From) {
+			starts = append(starts, slot.Start.Time())
 		}
-		if !slices.Equal(got, c.Expected) {
-			t.Errorf("%s: %s\ngot  %v\nwant %v", c.ID, c.Why, got, c.Expected)
-		}
+		c.Check(t, starts)
 	}
 }
 

@@ -114,7 +114,7 @@ func TestAnApprovalOutlivesACrashAndASilentHost(t *testing.T) {
 	w := newWorld(t)
 	noor := w.person("Noor Haddad")
 	asked := noor.ask(w.salon, "cut", "fri 10:00")
-	noor.restart()
+	noor.Restart()
 	noor.call("get_booking", `"booking_id": %q`, asked.get("hold_id")).says(noor.URL.String() + "/requests/" + asked.request())
 	noor.sign(asked)
 	w.Stop()
@@ -123,7 +123,7 @@ func TestAnApprovalOutlivesACrashAndASilentHost(t *testing.T) {
 	beforeTheAnswer, err := os.ReadFile(journal)
 	w.check(err)
 	w.Start()
-	noor.restart()
+	noor.Restart()
 	noor.catchUp()
 	if entries, _ := noor.KeyApp.Bookings(); len(entries) != 1 || !noor.KeyApp.Locked() {
 		t.Fatalf("the locked key app knows %d bookings", len(entries))
@@ -132,7 +132,7 @@ func TestAnApprovalOutlivesACrashAndASilentHost(t *testing.T) {
 	// The host booked it, and the agent died before it could note that.
 	w.check(os.WriteFile(journal, beforeTheAnswer, 0o600))
 	w.Pass(3 * day)
-	noor.restart()
+	noor.Restart()
 	noor.call("get_booking", `"booking_id": %q`, asked.get("hold_id")).is("confirmed")
 	noor.call("list_bookings", "").counts(`"booking_id"`, 1)
 }
@@ -209,7 +209,7 @@ func TestTheUsersBusyTimeIsLeftOutAndNoHostIsTold(t *testing.T) {
 		fmt.Fprint(w, "BEGIN:VCALENDAR\r\nBEGIN:VEVENT\r\nUID:1\r\nSUMMARY:Therapy\r\nDTSTART:20270305T150000Z\r\nDTEND:20270305T160000Z\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n")
 	}))
 	defer feed.Close()
-	noor.do(noor.KeyApp.ConnectOutside(host.CalendarFile{URL: feed.URL + "/basic.ics"}, false))
+	noor.Do(noor.KeyApp.ConnectOutside(host.CalendarFile{URL: feed.URL + "/basic.ics"}, false))
 	noor.book(w.salonWith("barber", "hold: 10m"), "cut", "fri 12:00")
 
 	search := fmt.Sprintf(`"host": %q, "service": "cut", "day": "fri 9:00 to 13:00"`, w.salon)
@@ -227,7 +227,7 @@ func TestMistakesSayTheWayOn(t *testing.T) {
 	defer plain.Close()
 	moved := httptest.NewServer(http.RedirectHandler("/en/", http.StatusMovedPermanently))
 	defer moved.Close()
-	newcomer := w.computer(t.TempDir())
+	newcomer := w.computer()
 	newcomer.call("find_slots", `"host": %q, "service": "cut", "day": "tomorrow"`, w.salon).says("Tuesday 2 March")
 	newcomer.refused("hold_slot", `"host": %q, "service": "cut", "start": "fri 2pm"`, w.salon).says("not set up", newcomer.URL.String())
 	if status := newcomer.post("a guess", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).Code; status != http.StatusUnauthorized {

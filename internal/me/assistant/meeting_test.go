@@ -28,7 +28,7 @@ func (p *person) invitation() string {
 func (p *person) accept() {
 	p.w.t.Helper()
 	_, deed, err := p.KeyApp.Invitation(p.w.t.Context(), p.invitation())
-	p.do(deed, err)
+	p.Do(deed, err)
 }
 
 func (p *person) decline(words string) {
@@ -64,7 +64,7 @@ func TestAMeetingFromSearchToCallingOff(t *testing.T) {
 	noor := w.host("Noor Haddad")
 	priya, ellis := w.host("Priya Shah", noor), w.host("Ellis Moreau", noor)
 	for _, friend := range []*person{priya, ellis} {
-		friend.do(friend.KeyApp.AddRule(t.Context(), keyapp.Rule{Label: "Yes to my contacts", For: 30 * day}))
+		friend.Do(friend.KeyApp.AddRule(t.Context(), keyapp.Rule{Label: "Yes to my contacts", For: 30 * day}))
 	}
 	noor.book(w.salon, "colour", "sat 9:00")
 	noor.call("list_contacts", "").says(`{"name":"Priya Shah","has_calendar":true}`)
@@ -125,8 +125,8 @@ services: [{id: table, name: Table, duration: 90m}]`)
 	priya.accept()
 	noor.catchUp()
 
-	priya.do(priya.KeyApp.BackOut(t.Context(), part, "Away after all."))
-	noor.restart()
+	priya.Do(priya.KeyApp.BackOut(t.Context(), part, "Away after all."))
+	noor.Restart()
 	w.Pass(time.Hour)
 	noor.catchUp()
 	if table, err := w.desk("cafe").Bookings(t.Context(), deskapi.Query{}); err != nil || len(table.Bookings) != 1 || table.Bookings[0].Status != "cancelled" {

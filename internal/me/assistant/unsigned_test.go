@@ -36,7 +36,7 @@ func atAStudio(t *testing.T) (p *person, studio string) {
 func TestSearchBookMoveAndCancelOverUSP(t *testing.T) {
 	p, studio := atAStudio(t)
 	p.refused("search", `"query": "massage"`).says("chosen no registry")
-	p.do(p.KeyApp.ChooseRegistries([]string{p.w.URL("registry")}))
+	p.Do(p.KeyApp.ChooseRegistries([]string{p.w.URL("registry")}))
 	p.call("search", `"query": "massage", "near": "43.65, -79.41", "day": "friday afternoon"`).says(studio, "0.8 km", "likely free then")
 	p.call("search", `"query": "massage", "max_price": "50 CAD"`).says(`"found":[]`)
 	p.call("discover_host", `"host": %q`, studio).says("Retreat", "signs no offer")
@@ -49,7 +49,7 @@ func TestSearchBookMoveAndCancelOverUSP(t *testing.T) {
 	p.catchUp()
 	p.call("list_bookings", "").says(`"bookings":[]`)
 	p.sign(asked)
-	p.restart()
+	p.Restart()
 	p.catchUp()
 	booking := p.call("get_booking", `"booking_id": %q`, asked.get("hold_id")).is("confirmed")
 	p.call("hold_slot", `"host": %q, "service": "massage", "start": "2027-03-05 14:00"`, studio).is("confirmed", "already")

@@ -2,15 +2,12 @@ package assistant_test
 
 import (
 	"bytes"
-	"context"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -22,14 +19,14 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/me/assistant"
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/me/metest"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
 	"github.com/pencil-scheduling/pencil/internal/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 const (
-	passphrase = "tidy otter lantern"
+	passphrase = metest.Passphrase
 	day        = 24 * time.Hour
 )
 
@@ -90,69 +87,33 @@ func (w *world) desk(name string) deskapi.Client {
 	return deskapi.Client{URL: w.URL(name), Token: token}
 }
 
-// person is a "pencil me" whose background work is done only when a test says so.
 type person struct {
-	*me.Me
-	w        *world
-	presence keyapp.Presence
-	stop     func()
+	*metest.Person
+	w *world
 }
 
-func (w *world) computer(dir string) *person {
-	listener, origin, err := me.Listen(dir, "127.0.0.1:0")
-	w.check(err)
-	running, err := me.Open(me.Options{Dir: dir, URL: origin, Now: w.Clock.Now, Log: slog.New(slog.NewTextHandler(w.t.Output(), nil))})
-	w.check(err)
-	server := &http.Server{Handler: running}
-	go func() { _ = server.Serve(listener) }()
-	p := &person{Me: running, w: w, stop: sync.OnceFunc(func() {
-		_ = server.Close()
-		running.Close()
-	})}
-	w.t.Cleanup(p.stop)
-	return p
-}
-
-// restart leaves the person's key locked.
-func (p *person) restart() {
-	p.stop()
-	*p = *p.w.computer(p.Dir)
-	p.presence = keyapp.Passphrase(passphrase)
-}
+func (w *world) computer() *person { return &person{metest.New(w.t, me.Options{Now: w.Clock.Now}), w} }
 
 func (w *world) person(name string) *person {
-	p := w.computer(w.t.TempDir())
-	var err error
-	p.presence, err = p.KeyApp.SetUp(keyapp.Details{Guest: schcp.Guest{Name: name}, Timezone: "America/Toronto"}, passphrase)
-	w.check(err)
+	p := w.computer()
+	p.SetUp(schcp.Guest{Name: name})
 	return p
 }
 
 // host is a person with a calendar, who is a contact of the friends.
 func (w *world) host(name string, friends ...*person) *person {
 	p := w.person(name)
-	link, err := signup.Invite(context.Background(), w.Engine, w.Operator)
-	w.check(err)
-	p.do(p.KeyApp.Join(link, ""))
+	p.Join(w.Site)
 	for _, friend := range friends {
-		p.do(p.KeyApp.AcceptLink(w.t.Context(), friend.do(friend.KeyApp.Invite(name)).Paste, ""))
-		w.check(friend.KeyApp.CatchUp(w.t.Context()))
+		friend.Befriend(p.Person, name)
 	}
 	return p
-}
-
-func (p *person) do(deed *keyapp.Deed, err error) keyapp.Result {
-	p.w.t.Helper()
-	p.w.check(err)
-	result, err := p.KeyApp.Approve(p.w.t.Context(), deed, p.presence)
-	p.w.check(err)
-	return result
 }
 
 // sign approves at an answer's link, and approve also lets the agent act on that.
 func (p *person) sign(a answer) {
 	p.w.t.Helper()
-	p.do(p.KeyApp.ReviewRequest(p.w.t.Context(), a.request()))
+	p.Do(p.KeyApp.ReviewRequest(p.w.t.Context(), a.request()))
 }
 
 func (p *person) approve(a answer) {

@@ -35,7 +35,7 @@ func TestAnotherAgentPairsAndIsWithdrawn(t *testing.T) {
 		answered, _ := other.Await(ctx, request.ID)
 		awaited <- answered
 	}()
-	noor.do(noor.KeyApp.ReviewRequest(ctx, request.ID))
+	noor.Do(noor.KeyApp.ReviewRequest(ctx, request.ID))
 	standing := must(other.Profile(ctx))(t).Standing
 	if answered := <-awaited; answered == nil || answered.Grant.Mandate != standing {
 		t.Fatalf("waiting gave %+v", answered)
@@ -51,7 +51,7 @@ func TestAnotherAgentPairsAndIsWithdrawn(t *testing.T) {
 
 	// While the salon is down, the person is not told that it is withdrawn.
 	w.Stop()
-	wantText(t, noor.do(noor.KeyApp.Unpair(other.Key.Public().Thumbprint())).Message, "Not withdrawn everywhere yet", w.salon)
+	wantText(t, noor.Do(noor.KeyApp.Unpair(other.Key.Public().Thumbprint())).Message, "Not withdrawn everywhere yet", w.salon)
 	_, err = other.Profile(ctx)
 	wantReason(t, err, keyapi.ReasonNotPaired)
 	if got := must(noor.KeyApp.Request(request.ID))(t); got.Status != keyapi.Withdrawn {
@@ -78,7 +78,7 @@ func TestRequestsRepeatLapseAndOutliveARestart(t *testing.T) {
 	keyed := noor.ask(ask)
 	cursor := must(noor.Agent.Updates(t.Context(), ""))(t).Cursor
 
-	noor.restart()
+	noor.Restart()
 	if about := must(noor.Agent.About(t.Context()))(t); !about.Locked || noor.profile().Standing == "" {
 		t.Fatal("after a start, the key is locked and the agent still has its mandate")
 	}
@@ -126,10 +126,10 @@ func TestAnExpiredStandingMandateAsksToBeRenewed(t *testing.T) {
 		t.Fatal("the person is asked again right after their no")
 	}
 	w.Pass(day)
-	noor.do(noor.KeyApp.ReviewRequest(t.Context(), noor.profile().Renewal.ID))
+	noor.Do(noor.KeyApp.ReviewRequest(t.Context(), noor.profile().Renewal.ID))
 	noor.hold(w.salon, "cut", tuesday.Add(40*day))
 
-	noor.do(noor.KeyApp.Unpair(noor.Agent.Key.Public().Thumbprint()))
+	noor.Do(noor.KeyApp.Unpair(noor.Agent.Key.Public().Thumbprint()))
 	_, err := noor.Agent.Profile(t.Context())
 	wantReason(t, err, keyapi.ReasonNotPaired)
 	noor.approve(keyapi.Ask{Pair: &keyapi.Pair{Name: "Pencil"}})
@@ -145,7 +145,7 @@ func TestASharedLimitIsCountedAcrossHosts(t *testing.T) {
 
 	limits.MaxBookings = 1
 	grant := noor.approve(keyapi.Ask{Limits: &keyapi.Limits{Constraints: limits}})
-	backup := noor.do(noor.KeyApp.Backup()).File
+	backup := noor.Do(noor.KeyApp.Backup()).File
 	first := noor.confirm(noor.hold(w.salon, "cut", tuesday), grant)
 	second := noor.hold(barber, "cut", tuesday.Add(day))
 	_, err = noor.at(barber).Under(grant.Mandate).Confirm(t.Context(), second, schcp.ConfirmRequest{Guest: grant.Guest})
@@ -246,7 +246,7 @@ func TestAnUnsignedBookingStatesItsFees(t *testing.T) {
 	booking := keyapi.UnsignedBooking{Host: business.URL, HostName: "Lakeside Spa", ID: "b1", Service: "Massage", Slot: slot, Status: schcp.StatusConfirmed, Credential: "bsc_1"}
 	check(t, noor.Agent.Record(t.Context(), keyapi.Record{Unsigned: &booking}))
 	restored := noor.w.computer()
-	must(restored.KeyApp.Restore(t.Context(), noor.do(noor.KeyApp.Backup()).File, passphrase))(t)
+	must(restored.KeyApp.Restore(t.Context(), noor.Do(noor.KeyApp.Backup()).File, passphrase))(t)
 	if got := must(restored.Agent.Unsigned(t.Context()))(t); len(got) != 1 || got[0].Credential != "bsc_1" {
 		t.Errorf("the backup brought back %+v", got)
 	}
@@ -256,17 +256,17 @@ func TestBusyTimeAndTheFeedHaveEveryBookingOnce(t *testing.T) {
 	w := newWorld(t)
 	ctx := t.Context()
 	noor, priya := w.host("Noor Haddad"), w.host("Priya Shah")
-	noor.befriend(priya, "Priya")
+	noor.Befriend(priya.Person, "Priya")
 	noor.book(tuesday)
 	priya.invite(noor, tuesday.Add(day))
-	noor.do(noor.KeyApp.ConnectOutside(host.CalendarFile{URL: busyFeed(t)}, false))
+	noor.Do(noor.KeyApp.ConnectOutside(host.CalendarFile{URL: busyFeed(t)}, false))
 
 	planner, meeting := noor.draftMeeting("Coffee", tuesday.Add(2*day), priya)
 	request := noor.ask(keyapi.Ask{Meeting: meeting.Draft()})
-	noor.do(noor.KeyApp.ReviewRequest(ctx, request.ID))
+	noor.Do(noor.KeyApp.ReviewRequest(ctx, request.ID))
 	noor.send(planner, meeting, noor.granted(request))
 	_, accept, err := priya.KeyApp.Invitation(ctx, priya.invitationAt(tuesday.Add(2*day)).ID)
-	priya.do(accept, err)
+	priya.Do(accept, err)
 	meeting = must(planner.Finish(ctx, meeting.ID))(t)
 	for _, seat := range meeting.Seats {
 		check(t, noor.Agent.Record(ctx, keyapi.Record{Booking: keyapi.ProofOf(seat.Booking)}))
@@ -288,7 +288,7 @@ func TestBusyTimeAndTheFeedHaveEveryBookingOnce(t *testing.T) {
 	if got, problems := days(); got != want || problems != nil {
 		t.Errorf("busy on %q, want %q; problems: %q", got, want, problems)
 	}
-	noor.restart()
+	noor.Restart()
 	if got, problems := days(); got != want || len(problems) != 1 {
 		t.Errorf("while locked, busy on %q, want %q; problems: %q", got, want, problems)
 	}

@@ -129,7 +129,7 @@ func TestFirstRunApprovalsAndRestoreInChromium(t *testing.T) {
 		t.Fatal("the backup can be read without the passphrase")
 	}
 
-	noor.stop()
+	noor.Stop()
 	w.Pass(60 * day)
 	restored := w.computer()
 	restore := func(file, typed string) {
@@ -240,7 +240,7 @@ func TestContactsAndInvitationsInChromium(t *testing.T) {
 	}
 
 	ellis := w.host("Ellis Moreau")
-	noor.befriend(ellis, "Ellis")
+	noor.Befriend(ellis.Person, "Ellis")
 	saturday := tuesday.Add(4 * day)
 	planner, meeting := noor.draftMeeting("Coffee", saturday, priya, ellis)
 	request := noor.ask(keyapi.Ask{Meeting: meeting.Draft()})
@@ -365,7 +365,7 @@ func TestABrowserCannotApproveByItself(t *testing.T) {
 		t.Error("a passkey was added without the passphrase")
 	}
 
-	noor.restart()
+	noor.Restart()
 	b.Open(noor.URL.String())
 	b.Look("locked")
 	check(t, os.WriteFile(filepath.Join(noor.Dir, "passkeys.sealed"), []byte(`[{"id": "mine"}]`), 0o600))

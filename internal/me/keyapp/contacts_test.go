@@ -19,7 +19,7 @@ func (p *person) onCalendar() []deskapi.Contact {
 func TestOneLinkMakesContactsOnce(t *testing.T) {
 	w := newWorld(t)
 	noor, priya, ellis := w.host("Noor Haddad"), w.host("Priya Shah"), w.person("Ellis Moreau")
-	link := noor.do(noor.KeyApp.Invite("Priya")).Paste
+	link := noor.Do(noor.KeyApp.Invite("Priya")).Paste
 	for _, typed := range []string{link[:len(link)-3], link[:strings.IndexByte(link, '#')], w.operatorLink()} {
 		if _, err := priya.KeyApp.AcceptLink(t.Context(), typed, ""); err == nil {
 			t.Errorf("%q was taken for the link", typed)
@@ -27,18 +27,18 @@ func TestOneLinkMakesContactsOnce(t *testing.T) {
 	}
 
 	// The inviter's computer is off, and both calendars let the other in all the same.
-	noor.stop()
-	priya.do(priya.KeyApp.AcceptLink(t.Context(), link+".", "Noor"))
+	noor.Stop()
+	priya.Do(priya.KeyApp.AcceptLink(t.Context(), link+".", "Noor"))
 	late := must(ellis.KeyApp.AcceptLink(t.Context(), link, ""))(t)
-	if _, err := ellis.KeyApp.Approve(t.Context(), late, ellis.presence); err == nil || len(ellis.profile().Contacts) != 0 {
+	if _, err := ellis.KeyApp.Approve(t.Context(), late, ellis.Presence); err == nil || len(ellis.profile().Contacts) != 0 {
 		t.Fatal("the link worked a second time")
 	}
 	if len(noor.onCalendar()) != 1 || len(priya.onCalendar()) != 1 {
 		t.Fatal("a calendar lacks the new contact")
 	}
 	w.Pass(20 * day)
-	noor.start(noor.Dir)
-	noor.presence = must(noor.KeyApp.Unlock(passphrase))(t)
+	noor.Start()
+	noor.Presence = must(noor.KeyApp.Unlock(passphrase))(t)
 	check(t, noor.KeyApp.CatchUp(t.Context()))
 	want := keyapi.Contact{Principal: priya.profile().Principal, Name: "Priya", Calendar: priya.profile().Calendar}
 	if got := noor.profile().Contacts; len(got) != 1 || got[0] != want || len(noor.KeyApp.ContactLinks()) != 0 {
@@ -49,14 +49,14 @@ func TestOneLinkMakesContactsOnce(t *testing.T) {
 	}
 
 	calendar := priya.at(noor.profile().Calendar)
-	noor.do(noor.KeyApp.RemoveContact(want.Principal))
+	noor.Do(noor.KeyApp.RemoveContact(want.Principal))
 	_, err := calendar.Slots(t.Context(), schcp.AvailabilityRequest{Service: "meet", From: w.Clock.Now(), To: w.Clock.Now().Add(day)})
 	wantReason(t, err, schcp.ReasonNotAContact)
 }
 
 func TestWhoeverSeesOnlyALinksPathBecomesNoContact(t *testing.T) {
 	noor := newWorld(t).host("Noor Haddad")
-	path, _, _ := strings.Cut(noor.do(noor.KeyApp.Invite("Priya")).Paste, "#")
+	path, _, _ := strings.Cut(noor.Do(noor.KeyApp.Invite("Priya")).Paste, "#")
 	check(t, deskapi.Introduce(t.Context(), nil, path, deskapi.Introduction{Principal: schcp.Principal(schcp.NewKey().Public()), Proof: []byte("a guess")}))
 	check(t, noor.KeyApp.CatchUp(t.Context()))
 	if len(noor.profile().Contacts) != 0 || len(noor.onCalendar()) != 0 {
@@ -67,11 +67,11 @@ func TestWhoeverSeesOnlyALinksPathBecomesNoContact(t *testing.T) {
 func TestALinkThatMovesAFriendsCalendarSaysSo(t *testing.T) {
 	w := newWorld(t)
 	noor, priya, ellis := w.host("Noor Haddad"), w.host("Priya Shah"), w.host("Ellis Moreau")
-	noor.befriend(priya, "Priya")
+	noor.Befriend(priya.Person, "Priya")
 	key := func(p *person) string {
 		return strings.TrimPrefix(p.profile().Principal, "urn:ietf:params:oauth:jwk-thumbprint:sha-256:")
 	}
-	link := strings.Replace(ellis.do(ellis.KeyApp.Invite("Noor")).Paste, key(ellis), key(priya), 1)
+	link := strings.Replace(ellis.Do(ellis.KeyApp.Invite("Noor")).Paste, key(ellis), key(priya), 1)
 	wantText(t, must(noor.KeyApp.AcceptLink(t.Context(), link, ""))(t).Text, "no longer go to "+priya.profile().Calendar)
 }
 
@@ -79,11 +79,11 @@ func TestAMoveAndARevisionWaitForThePerson(t *testing.T) {
 	w := newWorld(t)
 	ctx := t.Context()
 	noor, priya := w.host("Noor Haddad"), w.host("Priya Shah")
-	noor.befriend(priya, "Priya")
+	noor.Befriend(priya.Person, "Priya")
 	accept := func(at time.Time, words ...string) {
 		t.Helper()
 		_, deed, err := priya.KeyApp.Invitation(ctx, priya.invitationAt(at).ID)
-		priya.do(deed, err)
+		priya.Do(deed, err)
 		wantText(t, deed.Text, words...)
 	}
 
@@ -93,7 +93,7 @@ func TestAMoveAndARevisionWaitForThePerson(t *testing.T) {
 	change := must(calendar.OfferChange(ctx, b.ID, schcp.ChangeOfferRequest{Start: tuesday.Add(time.Hour)}))(t)
 	must(calendar.Under(noor.approve(offerAsk(change)).Mandate).AcceptChange(ctx, change))(t)
 	accept(tuesday, "I say yes to changing", "11:00 to 12:00")
-	priya.do(priya.KeyApp.BackOut(ctx, priya.invitationAt(tuesday.Add(time.Hour)).ID, "Sorry."))
+	priya.Do(priya.KeyApp.BackOut(ctx, priya.invitationAt(tuesday.Add(time.Hour)).ID, "Sorry."))
 	if got := noor.reread(b); got.Status != schcp.StatusCancelled {
 		t.Fatalf("the booking is %s", got.Status)
 	}
@@ -117,9 +117,9 @@ func TestAMoveAndARevisionWaitForThePerson(t *testing.T) {
 
 func TestHoursAreReadAsTyped(t *testing.T) {
 	noor := newWorld(t).host("Noor Haddad")
-	noor.do(noor.KeyApp.SetHours("Mon–Fri 9am-12pm, 17:00 - 21:00\n\nSaturday: 10:00-14:00\n"))
+	noor.Do(noor.KeyApp.SetHours("Mon–Fri 9am-12pm, 17:00 - 21:00\n\nSaturday: 10:00-14:00\n"))
 	hours := must(noor.KeyApp.CalendarSettings(t.Context()))(t).Hours
-	noor.do(noor.KeyApp.SetHours(hours))
+	noor.Do(noor.KeyApp.SetHours(hours))
 	starts := func(from time.Time) int {
 		query := schcp.AvailabilityRequest{Service: "meet", From: from, To: from.Add(12 * time.Hour), Duration: schcp.Duration(4 * time.Hour)}
 		return len(must(noor.at(noor.profile().Calendar).Slots(t.Context(), query))(t))
@@ -127,7 +127,7 @@ func TestHoursAreReadAsTyped(t *testing.T) {
 	if weekday, saturday, sunday := starts(tuesday), starts(tuesday.Add(4*day)), starts(tuesday.Add(5*day)); weekday != 1 || saturday != 1 || sunday != 0 {
 		t.Errorf("four hours fit %d, %d and %d times in\n%s", weekday, saturday, sunday, hours)
 	}
-	_, err := noor.KeyApp.Approve(t.Context(), must(noor.KeyApp.SetHours("mondya: 9-5"))(t), noor.presence)
+	_, err := noor.KeyApp.Approve(t.Context(), must(noor.KeyApp.SetHours("mondya: 9-5"))(t), noor.Presence)
 	if err == nil || must(noor.KeyApp.CalendarSettings(t.Context()))(t).Hours != hours {
 		t.Errorf("a misspelt day got %v", err)
 	}

@@ -12,7 +12,7 @@ func TestAnotherAgentCannotTakeOrSpoilABookingsCredential(t *testing.T) {
 	w := newWorld(t)
 	ctx, noor := t.Context(), w.person("Noor Haddad")
 	other := keyapi.Client{URL: noor.URL.String(), Key: schcp.NewKey(), Now: w.Clock.Now}
-	noor.do(noor.KeyApp.ReviewRequest(ctx, must(other.Ask(ctx, keyapi.Ask{Pair: &keyapi.Pair{Name: "Trip planner"}}))(t).ID))
+	noor.Do(noor.KeyApp.ReviewRequest(ctx, must(other.Ask(ctx, keyapi.Ask{Pair: &keyapi.Pair{Name: "Trip planner"}}))(t).ID))
 	record := func(by keyapi.Client, id, credential string) error {
 		return by.Record(ctx, keyapi.Record{Unsigned: &keyapi.UnsignedBooking{
 			Host: w.salon, ID: id, Slot: schcp.Slot{Start: tuesday, End: tuesday.Add(time.Hour)}, Status: schcp.StatusConfirmed, Credential: credential,

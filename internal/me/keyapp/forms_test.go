@@ -74,8 +74,8 @@ func TestAContactLinkIsShownOnlyOnce(t *testing.T) {
 func TestARuleSignedAfterTheBackupCanStillBeWithdrawn(t *testing.T) {
 	w := newWorld(t)
 	noor := w.host("Noor Haddad")
-	backup := noor.do(noor.KeyApp.Backup()).File
-	noor.do(noor.KeyApp.AddRule(t.Context(), keyapp.Rule{Label: "Anything at all", For: 30 * day}))
+	backup := noor.Do(noor.KeyApp.Backup()).File
+	noor.Do(noor.KeyApp.AddRule(t.Context(), keyapp.Rule{Label: "Anything at all", For: 30 * day}))
 
 	// The backup has been through an editor on Windows.
 	restored := w.computer()

@@ -68,8 +68,8 @@ func TestTheFolderAndACookieApproveNothing(t *testing.T) {
 func TestASwappedContactIsNoticedAndRepaired(t *testing.T) {
 	w := newWorld(t)
 	noor, priya := w.host("Noor Haddad"), w.person("Priya Shah")
-	noor.befriend(priya, "Priya")
-	backup := noor.do(noor.KeyApp.Backup()).File
+	noor.Befriend(priya.Person, "Priya")
+	backup := noor.Do(noor.KeyApp.Backup()).File
 	request := noor.ask(offerAsk(noor.hold(w.salon, "cut", tuesday)))
 	shown := must(noor.KeyApp.ReviewRequest(t.Context(), request.ID))(t)
 	b := noor.signIn()
@@ -84,7 +84,7 @@ func TestASwappedContactIsNoticedAndRepaired(t *testing.T) {
 	if _, err := noor.KeyApp.Approve(t.Context(), shown, keyapp.Passphrase(passphrase)); !errors.Is(err, keystore.ErrTampered) {
 		t.Fatalf("approving got %v", err)
 	}
-	noor.restart()
+	noor.Restart()
 	if _, err := noor.KeyApp.Unlock(passphrase); !errors.Is(err, keystore.ErrTampered) {
 		t.Fatalf("after a restart, unlocking got %v", err)
 	}
@@ -202,10 +202,10 @@ func TestShowingOneOfferAndAskingForAnotherGainsNothing(t *testing.T) {
 	}
 
 	// Nor by rewriting the stored request.
-	noor.stop()
+	noor.Stop()
 	file := filepath.Join(noor.Dir, "requests.json")
 	check(t, os.WriteFile(file, bytes.ReplaceAll(must(os.ReadFile(file))(t), []byte("240.00"), []byte("1.00")), 0o600))
-	noor.start(noor.Dir)
+	noor.Start()
 	if deed := must(noor.KeyApp.ReviewRequest(t.Context(), request.ID))(t); deed.Text != dear.Text() {
 		t.Fatalf("after the file was changed, the person is shown:\n%s", deed.Text)
 	}

@@ -10,7 +10,7 @@ import (
 func TestApprovingOneMeetingGivesNoPowerOverAnother(t *testing.T) {
 	w := newWorld(t)
 	noor, priya := w.host("Noor Haddad"), w.host("Priya Shah")
-	noor.befriend(priya, "Priya")
+	noor.Befriend(priya.Person, "Priya")
 	planner, coffee := noor.draftMeeting("Coffee", tuesday, priya)
 	coffee = noor.send(planner, coffee, noor.approve(keyapi.Ask{Meeting: coffee.Draft()}))
 	_, lunch := noor.draftMeeting("Lunch", tuesday.Add(day), priya)

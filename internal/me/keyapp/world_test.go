@@ -3,14 +3,12 @@ package keyapp_test
 import (
 	"context"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
 	"os"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -19,14 +17,15 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/me"
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/me/metest"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
 	"github.com/pencil-scheduling/pencil/internal/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 const (
-	passphrase = "tidy otter lantern"
-	zone       = "America/Toronto"
+	passphrase = metest.Passphrase
+	zone       = metest.Zone
 	day        = 24 * time.Hour
 )
 
@@ -99,46 +98,19 @@ func newWorld(t *testing.T) *world {
 
 // person is a running "pencil me", and a stand-in for their agent.
 type person struct {
-	*me.Me
-	w        *world
-	t        *testing.T
-	presence keyapp.Presence
-	stop     func()
+	*metest.Person
+	w *world
+	t *testing.T
 }
 
 // computer starts a key app on an empty folder.
 func (w *world) computer() *person {
-	p := &person{w: w, t: w.t}
-	p.start(w.t.TempDir())
-	return p
-}
-
-func (p *person) start(dir string) {
-	listener, origin, err := me.Listen(dir, "127.0.0.1:0")
-	check(p.t, err)
-	running := must(me.Open(me.Options{
-		Dir: dir, URL: origin, PublicURL: &url.URL{Scheme: "https", Host: "public.localhost"},
-		Now: p.w.Clock.Now, Log: slog.New(slog.NewTextHandler(p.t.Output(), nil)),
-	}))(p.t)
-	// The key app alone is served: a test is its agent, and decides when it catches up.
-	server := &http.Server{Handler: running}
-	go func() { _ = server.Serve(listener) }()
-	p.Me, p.stop = running, sync.OnceFunc(func() {
-		_ = server.Close()
-		running.Close()
-	})
-	p.t.Cleanup(p.stop)
-}
-
-func (p *person) restart() {
-	p.stop()
-	p.start(p.Dir)
+	return &person{metest.New(w.t, me.Options{PublicURL: &url.URL{Scheme: "https", Host: "public.localhost"}, Now: w.Clock.Now}), w, w.t}
 }
 
 func (w *world) person(name string) *person {
 	p := w.computer()
-	email := strings.ToLower(strings.Fields(name)[0]) + "@example.com"
-	p.presence = must(p.KeyApp.SetUp(keyapp.Details{Guest: schcp.Guest{Name: name, Email: email}, Timezone: zone}, passphrase))(w.t)
+	p.SetUp(schcp.Guest{Name: name, Email: strings.ToLower(strings.Fields(name)[0]) + "@example.com"})
 	return p
 }
 
@@ -149,23 +121,11 @@ func (w *world) operatorLink() string {
 // host is a person with a calendar of their own.
 func (w *world) host(name string) *person {
 	p := w.person(name)
-	p.do(p.KeyApp.Join(w.operatorLink(), ""))
+	p.Join(w.Site)
 	return p
 }
 
 func (p *person) ctx() context.Context { return p.t.Context() }
-
-func (p *person) do(deed *keyapp.Deed, err error) keyapp.Result {
-	p.t.Helper()
-	check(p.t, err)
-	return must(p.KeyApp.Approve(p.ctx(), deed, p.presence))(p.t)
-}
-
-func (p *person) befriend(friend *person, name string) {
-	p.t.Helper()
-	friend.do(friend.KeyApp.AcceptLink(p.ctx(), p.do(p.KeyApp.Invite(name)).Paste, ""))
-	check(p.t, p.KeyApp.CatchUp(p.ctx()))
-}
 
 func (p *person) profile() *keyapi.Profile {
 	p.t.Helper()
@@ -207,7 +167,7 @@ func (p *person) granted(request *keyapi.Request) *keyapi.Grant {
 func (p *person) approve(ask keyapi.Ask) *keyapi.Grant {
 	p.t.Helper()
 	request := p.ask(ask)
-	p.do(p.KeyApp.ReviewRequest(p.ctx(), request.ID))
+	p.Do(p.KeyApp.ReviewRequest(p.ctx(), request.ID))
 	return p.granted(request)
 }
 

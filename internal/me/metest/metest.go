@@ -1,0 +1,109 @@
+// Package metest runs a person's "pencil me" inside a test, on loopback. Its
+// background work is done only when the test says so.
+package metest
+
+import (
+	"log/slog"
+	"net/http"
+	"sync"
+	"testing"
+
+	"github.com/pencil-scheduling/pencil/internal/me"
+	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
+	"github.com/pencil-scheduling/pencil/internal/sitetest"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// Every person's passphrase and zone.
+const (
+	Passphrase = "tidy otter lantern"
+	Zone       = "America/Toronto"
+)
+
+// Person is a running "pencil me". The embedded one is replaced by Start.
+type Person struct {
+	*me.Me
+	// Presence is what Do approves with.
+	Presence keyapp.Presence
+
+	t       testing.TB
+	options me.Options
+	stop    func()
+}
+
+// New starts a key app on an empty folder, for as long as the test lasts. It
+// fills in the options' Dir, URL and Log.
+func New(t testing.TB, options me.Options) *Person {
+	t.Helper()
+	options.Dir, options.Log = t.TempDir(), slog.New(slog.NewTextHandler(t.Output(), nil))
+	p := &Person{t: t, options: options}
+	p.Start()
+	return p
+}
+
+// Start undoes Stop. The person's key is then locked, so Presence is their passphrase.
+func (p *Person) Start() {
+	p.t.Helper()
+	listener, origin, err := me.Listen(p.options.Dir, "127.0.0.1:0")
+	p.check(err)
+	p.options.URL = origin
+	running, err := me.Open(p.options)
+	p.check(err)
+	server := &http.Server{Handler: running}
+	go func() { _ = server.Serve(listener) }()
+	p.Me, p.Presence, p.stop = running, keyapp.Passphrase(Passphrase), sync.OnceFunc(func() {
+		_ = server.Close()
+		running.Close()
+	})
+	p.t.Cleanup(p.stop)
+}
+
+// Stop ends the process.
+func (p *Person) Stop() { p.stop() }
+
+// Restart forgets everything that is not in the folder.
+func (p *Person) Restart() {
+	p.t.Helper()
+	p.Stop()
+	p.Start()
+}
+
+func (p *Person) check(err error) {
+	p.t.Helper()
+	if err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+// SetUp makes the person's key.
+func (p *Person) SetUp(guest schcp.Guest) {
+	p.t.Helper()
+	var err error
+	p.Presence, err = p.KeyApp.SetUp(keyapp.Details{Guest: guest, Timezone: Zone}, Passphrase)
+	p.check(err)
+}
+
+// Do approves what one of the key app's methods returned.
+func (p *Person) Do(deed *keyapp.Deed, err error) keyapp.Result {
+	p.t.Helper()
+	p.check(err)
+	result, err := p.KeyApp.Approve(p.t.Context(), deed, p.Presence)
+	p.check(err)
+	return result
+}
+
+// Join gets the person a calendar at a site that has an operator.
+func (p *Person) Join(site *sitetest.Site) {
+	p.t.Helper()
+	link, err := signup.Invite(p.t.Context(), site.Engine, site.Operator)
+	p.check(err)
+	p.Do(p.KeyApp.Join(link, ""))
+}
+
+// Befriend makes two people each other's contacts, by a link that p sends under the friend's name.
+func (p *Person) Befriend(friend *Person, name string) {
+	p.t.Helper()
+	friend.Do(friend.KeyApp.AcceptLink(p.t.Context(), p.Do(p.KeyApp.Invite(name)).Paste, ""))
+	p.check(p.KeyApp.CatchUp(p.t.Context()))
+}

@@ -1,0 +1,49 @@
+package testenv
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+)
+
+// binaryDir is set by Main.
+var binaryDir string
+
+// Main is the TestMain of a package that calls Binary.
+func Main(m *testing.M) {
+	var err error
+	if binaryDir, err = os.MkdirTemp("", "pencil-test-"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(binaryDir)
+	m.Run()
+}
+
+// Binary returns the path of pencil as users build it, whatever flags the tests
+// have. It is built once for a package, unless PENCIL_TEST_BINARY is the absolute
+// path of one.
+func Binary(t testing.TB) string {
+	t.Helper()
+	if given := os.Getenv("PENCIL_TEST_BINARY"); given != "" {
+		return given
+	}
+	if binaryDir == "" {
+		t.Fatal("testenv.Binary needs testenv.Main as the package's TestMain")
+	}
+	path, err := build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+var build = sync.OnceValues(func() (string, error) {
+	path := filepath.Join(binaryDir, "pencil")
+	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "github.com/pencil-scheduling/pencil/cmd/pencil").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w\n%s", err, out)
+	}
+	return path, nil
+})
