@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pencil-scheduling/pencil/internal/footprint"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/https"
 	"github.com/pencil-scheduling/pencil/internal/registry"
@@ -65,7 +66,7 @@ func (c serveCmd) Run(ctx context.Context) error {
 		return err
 	}
 	defer s.Close()
-	s.Background(boundGarbage)
+	s.Background(footprint.Keep)
 	if err := s.Mail.UseFlags(ctx, c.mail()); err != nil {
 		return err
 	}
