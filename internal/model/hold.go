@@ -50,7 +50,7 @@ func (h *Hold) Index() Index {
 	if h.Active() {
 		due = h.Expires
 	}
-	return Index{ID: h.ID, Kind: KindHold, Guest: h.Guest, Status: string(h.Status), Start: h.Start, End: h.End, Due: due}
+	return Index{ID: h.ID, Kind: KindHold, Guest: h.Guest, Status: string(h.Status), Start: h.Start, End: h.End, Due: due, Waiting: h.Active()}
 }
 
 // Claim implements Record. A guest did not ask for a waitlist's offer, so it

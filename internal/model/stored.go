@@ -48,7 +48,8 @@ type Index struct {
 	Start, End time.Time
 	// Due is the record's next deadline.
 	Due time.Time
-	// Waiting marks a record that waits for the host's answer.
+	// Waiting marks a record that waits for an answer: a booking for the host's, a
+	// hold for the guest's.
 	Waiting bool
 	// Search is the folded text that Filter.Search looks in.
 	Search string
@@ -64,7 +65,8 @@ type Row struct {
 	Body       []byte
 }
 
-// Filter selects records of one kind. A zero field does not filter.
+// Filter selects records of one kind. A zero field does not filter, but holds
+// are selected only while they are Waiting.
 type Filter struct {
 	Kind     Kind
 	Guest    string

@@ -33,7 +33,7 @@ func TestFiltersAgreeWithBruteForce(t *testing.T) {
 
 		for range 400 {
 			f := model.Filter{
-				Kind: model.KindBooking, Guest: pick("", "", "ann"), Statuses: strings.Fields(pick("", "x", "x z")),
+				Kind: model.Kind(pick("hold", "booking", "booking")), Guest: pick("", "", "ann"), Statuses: strings.Fields(pick("", "x", "x z")),
 				From: maybe(), To: maybe(), Waiting: random.IntN(4) == 0, Search: pick("", "", "", "_", "%", "ë"),
 				Descending: random.IntN(2) == 0, Limit: random.IntN(3) * 4,
 			}
@@ -57,7 +57,7 @@ func bruteForce(rows []model.Row, f model.Filter) (ids []string) {
 	}
 	for _, r := range slices.SortedFunc(slices.Values(rows), order) {
 		switch {
-		case r.Kind != f.Kind, f.Guest != "" && r.Guest != f.Guest, f.Waiting && !r.Waiting,
+		case r.Kind != f.Kind, f.Guest != "" && r.Guest != f.Guest, (f.Waiting || f.Kind == model.KindHold) && !r.Waiting,
 			len(f.Statuses) > 0 && !slices.Contains(f.Statuses, r.Status), !strings.Contains(r.Search, f.Search),
 			!r.End.After(f.From), !f.To.IsZero() && !r.Start.Before(f.To), !f.EndedBy.IsZero() && r.End.After(f.EndedBy),
 			f.AfterID != "" && order(r, model.Row{Index: model.Index{Start: f.AfterStart, ID: f.AfterID}}) <= 0,

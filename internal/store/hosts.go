@@ -23,9 +23,14 @@ func readHead(ctx context.Context, q querier, sql, host string) (model.Head, err
 	return model.Head{Stamp: stamp, SetupStamp: setupStamp, LastWrite: nanos.at(lastWrite), NextDue: seconds.at(nextDue)}, err
 }
 
+func writeHead(ctx context.Context, c conn, host string, head model.Head) error {
+	return c.exec(ctx, `UPDATE hosts SET stamp = $2, setup_stamp = $3, last_write = $4, next_due = $5 WHERE host = $1`,
+		host, head.Stamp, head.SetupStamp, nanos.of(head.LastWrite), seconds.of(head.NextDue))
+}
+
 // Head implements engine.Store.
 func (s *Store) Head(ctx context.Context, host string) (model.Head, error) {
-	return readHead(ctx, s.db, selectHead, host)
+	return s.heads.head(ctx, s.db, host)
 }
 
 // View implements engine.Store.
@@ -47,11 +52,15 @@ func (s *Store) Update(ctx context.Context, host string, fn func(engine.Tx) erro
 
 func (s *Store) update(ctx context.Context, host string, fn func(*tx) error) error {
 	return s.db.write(ctx, host, func(c *change) error {
-		head, err := readHead(ctx, c, selectHead+s.forUpdate, host)
-		if err != nil {
-			return err
+		head, locked := c.group.heads[host]
+		if !locked {
+			var err error
+			if head.Head, err = readHead(ctx, c, selectHead+s.forUpdate, host); err != nil {
+				return err
+			}
 		}
-		return fn(&tx{reader: reader{store: s, q: c, host: host, head: head}, documents: documents{c, host}, change: c})
+		c.host, c.head = host, &head
+		return fn(&tx{reader: reader{store: s, q: c, host: host, head: head.Head}, documents: documents{c, host}, change: c})
 	})
 }
 
@@ -94,6 +103,7 @@ func (s *Store) CreateHost(ctx context.Context, host string, local bool, head mo
 // RemoveHost implements engine.Store.
 func (s *Store) RemoveHost(ctx context.Context, host string) error {
 	return s.update(ctx, host, func(t *tx) error {
+		t.change.head = nil
 		for _, table := range hostTables {
 			if err := t.change.exec(ctx, `DELETE FROM `+table+` WHERE host = $1`, host); err != nil {
 				return err

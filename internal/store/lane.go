@@ -1,172 +1,137 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
+	"sync"
 )
 
-// maxGroup bounds how long a change waits for its commit. It also stays below
-// the 64 subtransactions that PostgreSQL tracks cheaply.
-const maxGroup = 60
-
-// session is an open write transaction. Its statements ignore the caller's
-// context, since cancelling one would undo the changes of others.
-type session interface {
-	conn
-	// flush sends what exec held back.
-	flush() error
-	// undo rolls back to the savepoint named change, and releases it.
-	undo() error
-	// end commits or rolls back, and gives up the connection.
-	end(commit bool) error
-}
-
-// A lane runs changes one at a time and commits them in groups, so that many
-// share one flush to disk. Each runs on its caller's goroutine, inside a
-// savepoint. Whoever finds nobody waiting behind them commits for all.
+// A lane runs changes one at a time, in order of arrival, and commits them in
+// groups, so that many share one flush to disk. One goroutine runs them all for
+// as long as any wait: were each run by its caller, the lane would stand still
+// at every hand-over until the scheduler came round to the next.
 type lane struct {
-	begin   func() (session, error)
-	waiting atomic.Int32
-	// turn is held by whoever may use open. A channel serves in order of arrival.
-	turn chan struct{}
+	begin func() (session, error)
+
+	mu      sync.Mutex
+	queue   []*job
+	running bool
+
+	// open belongs to the goroutine that runs.
 	open *group
 }
 
-// group is the changes that share a transaction.
-type group struct {
-	session
-	size        int
-	afterCommit []func()
-	// err is why the whole group was lost. It is final once done is closed.
-	err  error
-	done chan struct{}
+// job is a change, or else something to do between transactions.
+type job struct {
+	ctx     context.Context
+	change  func(*change) error
+	between func() error
+
+	// These are final once done is closed.
+	err   error
+	crash *crash
+	done  chan struct{}
 }
 
-func newLane(begin func() (session, error)) *lane {
-	return &lane{begin: begin, turn: make(chan struct{}, 1)}
+// crash is a change's panic, on its way to the caller.
+type crash struct {
+	cause any
+	stack []byte
 }
 
+func (c *crash) Error() string { return fmt.Sprintf("%v\n\n%s", c.cause, c.stack) }
+
+var errAbandoned = errors.New("the change ended its goroutine")
+
+func newLane(begin func() (session, error)) *lane { return &lane{begin: begin} }
+
+// write returns once the change is durable. A refusal waits as long: it may rest
+// on a change that is not.
 func (l *lane) write(ctx context.Context, fn func(*change) error) error {
-	g, err := l.takeTurn(ctx, fn)
-	if g == nil {
-		return err
-	}
-	// A refusal waits too: it may rest on a change that is not yet durable.
-	<-g.done
-	if g.err != nil {
-		return fmt.Errorf("write to the database: %w", g.err)
-	}
-	return err
-}
-
-// takeTurn runs fn and returns the group that it joined, if any.
-func (l *lane) takeTurn(ctx context.Context, fn func(*change) error) (*group, error) {
-	l.waiting.Add(1)
-	l.turn <- struct{}{}
-	l.waiting.Add(-1)
-	defer l.passTurn()
-
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if l.open == nil {
-		s, err := l.begin()
-		if err != nil {
-			return nil, fmt.Errorf("write to the database: %w", err)
-		}
-		l.open = &group{session: s, done: make(chan struct{})}
-	}
-	return l.open, l.open.apply(ctx, fn)
-}
-
-func (l *lane) passTurn() {
-	defer func() { <-l.turn }()
-	if g := l.open; g != nil && (g.err != nil || g.size >= maxGroup || l.waiting.Load() == 0) {
-		l.finish()
-	}
-}
-
-// finish ends the open group, if there is one.
-func (l *lane) finish() {
-	g := l.open
-	if g == nil {
-		return
-	}
-	l.open = nil
-	defer close(g.done)
-	g.err = cmp.Or(g.err, g.end(g.err == nil))
-	if g.err == nil {
-		for _, fn := range g.afterCommit {
-			fn()
-		}
-	}
+	return l.await(&job{ctx: ctx, change: fn})
 }
 
 // between runs fn while no transaction is open.
-func (l *lane) between(fn func() error) error {
-	l.turn <- struct{}{}
-	defer func() { <-l.turn }()
-	l.finish()
-	return fn()
+func (l *lane) between(fn func() error) error { return l.await(&job{between: fn}) }
+
+func (l *lane) await(j *job) error {
+	j.done = make(chan struct{})
+	l.mu.Lock()
+	l.queue = append(l.queue, j)
+	if !l.running {
+		l.running = true
+		go l.run()
+	}
+	l.mu.Unlock()
+	<-j.done
+	if j.crash != nil {
+		panic(j.crash)
+	}
+	return j.err
 }
 
-// apply runs one change. If it fails or panics, its writes alone are undone.
-func (g *group) apply(ctx context.Context, fn func(*change) error) error {
-	g.size++
-	if g.err = g.exec(ctx, "SAVEPOINT change"); g.err != nil {
-		return g.err
-	}
-	c := &change{session: g.session}
-	kept := false
+func (l *lane) run() {
+	abandoned := true
 	defer func() {
-		if !kept {
-			if err := g.undo(); err != nil {
-				g.err = cmp.Or(c.failed, err)
-			}
+		if abandoned {
+			go l.run()
 		}
-		c.failed = errChangeOver
 	}()
-	if err := cmp.Or(fn(c), c.failed); err != nil {
+	for {
+		switch j, more := l.next(); {
+		case j != nil:
+			l.serve(j)
+		case more:
+			l.commit()
+		default:
+			abandoned = false
+			return
+		}
+	}
+}
+
+// next returns the job to do now. Without one, either the open group is to be
+// committed, or there is no more to do.
+func (l *lane) next() (j *job, more bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.open != nil && l.open.complete(len(l.queue)) {
+		return nil, true
+	}
+	if l.running = len(l.queue) > 0; !l.running {
+		return nil, false
+	}
+	j, l.queue[0], l.queue = l.queue[0], nil, l.queue[1:]
+	return j, true
+}
+
+func (l *lane) serve(j *job) {
+	if j.between != nil {
+		l.commit()
+		j.err = j.between()
+	} else if j.err = l.openFor(j); j.err == nil {
+		l.open.apply(j)
+		return
+	}
+	close(j.done)
+}
+
+func (l *lane) openFor(j *job) error {
+	if err := j.ctx.Err(); err != nil || l.open != nil {
 		return err
 	}
-	if c.failed = cmp.Or(g.exec(ctx, "RELEASE change"), g.flush()); c.failed != nil {
-		return c.failed
+	s, err := l.begin()
+	if err != nil {
+		return fmt.Errorf("write to the database: %w", err)
 	}
-	kept = true
-	g.afterCommit = append(g.afterCommit, c.afterCommit...)
+	l.open = &group{session: s}
 	return nil
 }
 
-var errChangeOver = errors.New("the transaction is over")
-
-// change is one caller's part of a group. After a statement fails it runs no
-// more, because the database may have dropped the transaction around them.
-type change struct {
-	session     session
-	failed      error
-	afterCommit []func()
-}
-
-func (c *change) exec(ctx context.Context, sql string, values ...any) error {
-	if c.failed == nil {
-		c.failed = c.session.exec(ctx, sql, values...)
+func (l *lane) commit() {
+	if g := l.open; g != nil {
+		l.open = nil
+		g.finish()
 	}
-	return c.failed
-}
-
-func (c *change) query(ctx context.Context, sql string, values args, visit func(row) error) error {
-	if c.failed == nil {
-		c.failed = c.session.query(ctx, sql, values, visit)
-	}
-	return c.failed
-}
-
-func (c *change) count(ctx context.Context, sql string, values ...any) (changed int64, err error) {
-	if c.failed == nil {
-		changed, c.failed = c.session.count(ctx, sql, values...)
-	}
-	return changed, c.failed
 }

@@ -15,6 +15,18 @@ func TestFiltersNeverScanThePast(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer s.Close()
+	wantPlan := func(sql string, values args, want string) {
+		plan := ""
+		err := s.db.query(t.Context(), "EXPLAIN QUERY PLAN "+sql, values, func(r row) error {
+			var step string
+			err := r.Scan(new(any), new(any), new(any), &step)
+			plan += step + "\n"
+			return err
+		})
+		if err != nil || !strings.Contains(plan, want) || strings.Contains(plan, "SCAN") || strings.Contains(plan, "TEMP B-TREE") {
+			t.Errorf("%s: want %s without a scan or a sort, got %v:\n%s", sql, want, err, plan)
+		}
+	}
 	day := time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC)
 	for _, c := range []struct {
 		filter model.Filter
@@ -26,20 +38,14 @@ func TestFiltersNeverScanThePast(t *testing.T) {
 		{model.Filter{Guest: "g", From: day, To: day}, "records_guest"},
 		{model.Filter{Guest: "g", EndedBy: day, Limit: 1}, "records_guest"},
 		{model.Filter{Waiting: true}, "records_waiting"},
+		{model.Filter{Kind: model.KindHold, Guest: "g"}, "records_waiting"},
+		{model.Filter{Kind: model.KindHold, From: day, To: day}, "records_waiting"},
 		{model.Filter{Waiting: true, From: day, To: day}, "records_waiting"},
 		{model.Filter{From: day, AfterStart: day, AfterID: "a"}, "(starts,id)>(?,?)"},
 		{model.Filter{To: day, AfterStart: day, AfterID: "a", Descending: true}, "(starts,id)<(?,?)"},
 	} {
 		sql, values := s.selectRecords("host", c.filter)
-		plan := ""
-		err := s.db.query(t.Context(), "EXPLAIN QUERY PLAN "+sql, values, func(r row) error {
-			var step string
-			err := r.Scan(new(any), new(any), new(any), &step)
-			plan += step + "\n"
-			return err
-		})
-		if err != nil || !strings.Contains(plan, c.want) || strings.Contains(plan, "SCAN") || strings.Contains(plan, "TEMP B-TREE") {
-			t.Errorf("%+v: want %s without a scan or a sort, got %v:\n%s", c.filter, c.want, err, plan)
-		}
+		wantPlan(sql, values, c.want)
 	}
+	wantPlan(selectClaims, args{"host", int64(1), int64(1)}, "records_claim (host=? AND <expr>>?)")
 }

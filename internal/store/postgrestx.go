@@ -78,11 +78,13 @@ func (t *postgresTx) end(commit bool) error {
 		_, err := t.conn.Exec(t.ctx, "ROLLBACK")
 		return err
 	}
-	tag, err := t.conn.Exec(t.ctx, "COMMIT")
-	if err == nil && tag.String() != "COMMIT" {
-		return errors.New("PostgreSQL rolled the transaction back")
-	}
-	return err
+	t.held.Queue("COMMIT").Exec(func(tag pgconn.CommandTag) error {
+		if tag.String() != "COMMIT" {
+			return errors.New("PostgreSQL rolled the transaction back")
+		}
+		return nil
+	})
+	return t.flush()
 }
 
 func visitRows(rows pgx.Rows, visit func(row) error) error {

@@ -34,16 +34,18 @@ func (r *reader) Record(ctx context.Context, id string) (model.Kind, []byte, err
 	return model.Kind(kind), body, err
 }
 
+// selectClaims spells out records_claim's coarse time.
+const selectClaims = `SELECT claim FROM records WHERE host = $1 AND claim IS NOT NULL AND claim_until > $2 AND claim_until >> 21 >= $3`
+
 func (r *reader) Claims(ctx context.Context, after time.Time, visit func([]byte) error) error {
 	var claim []byte
 	into := []any{&claim}
-	return r.q.query(ctx, `SELECT claim FROM records WHERE host = $1 AND claim IS NOT NULL AND claim_until > $2`,
-		args{r.host, after.Unix()}, func(row row) error {
-			if err := row.Scan(into...); err != nil {
-				return err
-			}
-			return visit(claim)
-		})
+	return r.q.query(ctx, selectClaims, args{r.host, after.Unix(), after.Unix() >> 21}, func(row row) error {
+		if err := row.Scan(into...); err != nil {
+			return err
+		}
+		return visit(claim)
+	})
 }
 
 func (r *reader) Answer(ctx context.Context, key []byte) (model.StoredAnswer, bool, error) {
@@ -74,12 +76,14 @@ func (d dialect) selectRecords(host string, f model.Filter) (string, args) {
 		values = append(values, value)
 		return "$" + strconv.Itoa(len(values))
 	}
-	where := []string{"host = $1", "kind = $2", "kind <> ''"}
+	where := []string{"host = $1", "kind = $2"}
 	if f.Guest != "" {
 		where = append(where, "guest <> ''", "guest = "+bind(f.Guest))
 	}
-	if f.Waiting {
+	if f.Waiting || f.Kind == model.KindHold {
 		where = append(where, "waiting = 1")
+	} else {
+		where = append(where, "kind <> 'hold'")
 	}
 	if len(f.Statuses) > 0 {
 		marks := make([]string, len(f.Statuses))

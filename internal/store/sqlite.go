@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -47,9 +48,11 @@ var useFdatasync = sync.OnceFunc(func() { _, _ = sqlite.Fdatasync(true) })
 
 // sqliteDB is one writer and a pool of readers on one file.
 type sqliteDB struct {
-	path   string
-	lane   *lane
-	writer *sqliteConn // nil once closed; guarded by the lane's turn
+	path         string
+	lane         *lane
+	writer       *sqliteConn // nil once closed; only the lane's jobs use it
+	heads        *headCache
+	releaseIndex func() error
 
 	readerSlots chan struct{}
 	mu          sync.Mutex
@@ -81,18 +84,31 @@ func openSQLiteFile(ctx context.Context, path string) (*sqliteDB, error) {
 	if err := makePrivateFile(path); err != nil {
 		return nil, err
 	}
-	if err := migrateSQLite(ctx, path); err != nil {
+	// SQLite keeps its side files beside the real one.
+	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err
 	}
-	db := &sqliteDB{path: path, readerSlots: make(chan struct{}, maxReaders)}
-	if db.writer, err = connectSQLite(ctx, path, writerPragmas); err != nil {
-		return nil, err
-	}
-	if err := db.writer.run("PRAGMA " + briefBusyTimeout); err != nil {
-		return nil, errors.Join(err, db.writer.close())
-	}
+	db := &sqliteDB{path: path, releaseIndex: useIndex(path), readerSlots: make(chan struct{}, maxReaders)}
 	db.lane = newLane(db.begin)
+	if err := db.connect(ctx); err != nil {
+		return nil, errors.Join(err, db.close())
+	}
 	return db, nil
+}
+
+func (db *sqliteDB) connect(ctx context.Context) (err error) {
+	if err := migrateSQLite(ctx, db.path); err != nil {
+		return err
+	}
+	if db.writer, err = connectSQLite(ctx, db.path, writerPragmas); err != nil {
+		return err
+	}
+	// Some tools copy a database without its mode. The query opens the log.
+	if err := cmp.Or(db.writer.run("PRAGMA journal_mode = WAL"), db.writer.run("SELECT id FROM site"), db.writer.run("PRAGMA "+briefBusyTimeout)); err != nil {
+		return err
+	}
+	db.heads, err = newHeadCache(db.path)
+	return err
 }
 
 func (db *sqliteDB) begin() (session, error) {
@@ -261,6 +277,6 @@ func (db *sqliteDB) close() error {
 		for _, c := range open {
 			err = errors.Join(err, c.close())
 		}
-		return err
+		return errors.Join(err, db.releaseIndex())
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strconv"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -20,11 +22,17 @@ const maxStatements = 256
 // interrupt a transaction that other callers share.
 type sqliteConn struct {
 	conn       driver.Conn
-	statements map[string]sqliteStatement
+	statements map[string]*sqliteStatement
 	bound      []driver.NamedValue
 }
 
-type sqliteStatement interface {
+type sqliteStatement struct {
+	driverStatement
+	// order says which value each parameter takes.
+	order []int
+}
+
+type driverStatement interface {
 	driver.StmtExecContext
 	driver.StmtQueryContext
 	io.Closer
@@ -39,27 +47,42 @@ func connectSQLite(ctx context.Context, path string, pragmas []string) (*sqliteC
 	if err != nil {
 		return nil, err
 	}
-	return &sqliteConn{conn: c, statements: map[string]sqliteStatement{}}, nil
+	return &sqliteConn{conn: c, statements: map[string]*sqliteStatement{}}, nil
 }
 
 // prepare returns the statement and leaves its values in c.bound.
-func (c *sqliteConn) prepare(sql string, values args) (sqliteStatement, error) {
+func (c *sqliteConn) prepare(sql string, values args) (*sqliteStatement, error) {
+	statement, ok := c.statements[sql]
+	if !ok {
+		if len(c.statements) >= maxStatements {
+			c.forgetStatements()
+		}
+		nameless, order := withoutNumbers(sql)
+		prepared, err := c.conn.Prepare(nameless)
+		if err != nil {
+			return nil, err
+		}
+		statement = &sqliteStatement{prepared.(driverStatement), order}
+		c.statements[sql] = statement
+	}
 	c.bound = c.bound[:0]
-	for i, value := range values {
-		c.bound = append(c.bound, driver.NamedValue{Ordinal: i + 1, Value: value})
+	for i, n := range statement.order {
+		c.bound = append(c.bound, driver.NamedValue{Ordinal: i + 1, Value: values[n]})
 	}
-	if statement, ok := c.statements[sql]; ok {
-		return statement, nil
-	}
-	if len(c.statements) >= maxStatements {
-		c.forgetStatements()
-	}
-	prepared, err := c.conn.Prepare(sql)
-	if err != nil {
-		return nil, err
-	}
-	c.statements[sql] = prepared.(sqliteStatement)
-	return c.statements[sql], nil
+	return statement, nil
+}
+
+var numbered = regexp.MustCompile(`\$\d+`)
+
+// withoutNumbers writes each $1 as ?, since the driver would look every numbered
+// parameter up by its name on each call.
+func withoutNumbers(sql string) (nameless string, order []int) {
+	nameless = numbered.ReplaceAllStringFunc(sql, func(parameter string) string {
+		n, _ := strconv.Atoi(parameter[1:]) // These are digits.
+		order = append(order, n-1)
+		return "?"
+	})
+	return nameless, order
 }
 
 func (c *sqliteConn) run(sql string, values ...any) error {

@@ -28,6 +28,7 @@ type Options struct {
 type Store struct {
 	db database
 	dialect
+	heads     *headCache
 	onEnqueue atomic.Pointer[func()]
 }
 
@@ -51,7 +52,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db: db, dialect: sqliteDialect}, nil
+	return &Store{db: db, dialect: sqliteDialect, heads: db.heads}, nil
 }
 
 // Close waits for the writes under way and closes the database.

@@ -15,9 +15,9 @@ type tx struct {
 	change *change
 }
 
-func (t *tx) SetHead(ctx context.Context, head model.Head) error {
-	return t.change.exec(ctx, `UPDATE hosts SET stamp = $2, setup_stamp = $3, last_write = $4, next_due = $5 WHERE host = $1`,
-		t.host, head.Stamp, head.SetupStamp, nanos.of(head.LastWrite), seconds.of(head.NextDue))
+func (t *tx) SetHead(_ context.Context, head model.Head) error {
+	*t.change.head = groupHead{head, true}
+	return t.change.failed
 }
 
 func (t *tx) SetSetup(ctx context.Context, setup model.Setup) error {

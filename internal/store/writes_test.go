@@ -127,3 +127,49 @@ func TestAViewIsOneState(t *testing.T) {
 		}))
 	})
 }
+
+func TestTheHeadShowsAnotherNodesWriteAtOnce(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, database store.Options) {
+		reader, writer := withHosts(t, database), storetest.Open(t, database)
+		for stamp := range int64(12) {
+			for range 2 {
+				same(t, "stamp", must(reader.Head(ctx, salon)).Stamp, stamp)
+			}
+			check(t, writer.Update(ctx, salon, increment))
+			if stamp%2 == 0 {
+				check(t, writer.Scrub(ctx)) // The log is then as long as it was.
+			}
+			if stamp%3 == 0 {
+				check(t, writer.Close())
+				writer = storetest.Open(t, database)
+			}
+		}
+		check(t, writer.RemoveHost(ctx, salon))
+		_, err := reader.Head(ctx, salon)
+		wantError(t, err, engine.ErrNoHost)
+	})
+}
+
+func TestAHostRemovedWithinAGroupIsGoneForTheRest(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		var all sync.WaitGroup
+		for i := range 40 {
+			all.Go(func() {
+				err := s.Update(ctx, salon, func(tx engine.Tx) error {
+					runtime.Gosched() // Others queue up, and so share the commit.
+					return errors.Join(tx.Put(ctx, booking(fmt.Sprint(i))), increment(tx))
+				})
+				if err != nil && !errors.Is(err, engine.ErrNoHost) {
+					t.Error(err)
+				}
+			})
+			if i == 20 {
+				all.Go(func() { wantError(t, s.RemoveHost(ctx, salon), nil) })
+			}
+		}
+		all.Wait()
+		check(t, s.CreateHost(ctx, salon, true, model.Head{}, model.Setup{}))
+		same(t, "records", bodies(t, s, salon, allBookings), nil)
+	})
+}

@@ -41,14 +41,14 @@ CREATE TABLE records (
     body        BYTEA NOT NULL,
     PRIMARY KEY (host, id)
 );
--- Every record has a kind. Saying so keeps look-ups by id off this index, which
--- the planner would otherwise choose for them while it has no statistics.
-CREATE INDEX records_start   ON records (host, kind, starts, id) WHERE kind <> '';
+-- Holds are listed only while they wait, and so stay out of two indexes. Claims
+-- are sorted no finer than by 24 days, so that new ones land together.
+CREATE INDEX records_start   ON records (host, kind, starts, id) WHERE kind <> 'hold';
 CREATE INDEX records_long    ON records (host, kind, ends) WHERE ends - starts > 86400;
-CREATE INDEX records_guest   ON records (host, guest, kind, starts, id) WHERE guest <> '';
+CREATE INDEX records_guest   ON records (host, guest, kind, starts, id) WHERE guest <> '' AND kind <> 'hold';
 CREATE INDEX records_waiting ON records (host, kind, starts, id) WHERE waiting = 1;
 CREATE INDEX records_due     ON records (host, due, id) WHERE due <> 0;
-CREATE INDEX records_claim   ON records (host, claim_until) WHERE claim IS NOT NULL;
+CREATE INDEX records_claim   ON records (host, (claim_until >> 21)) WHERE claim IS NOT NULL;
 
 CREATE TABLE answers (
     host    TEXT COLLATE "C" NOT NULL,
