@@ -2,94 +2,13 @@ package engine
 
 import (
 	"context"
-	"iter"
-	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/waitlist"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
-
-// MaxRangeDays is the widest range that one query may ask about.
-const MaxRangeDays = 62
-
-// Slots lists the free starts. The iterator may be used after the call returns.
-func (g *Guest) Slots(ctx context.Context, query availability.Query) (iter.Seq[availability.Slot], error) {
-	if err := g.Admit(ctx); err != nil {
-		return nil, err
-	}
-	if err := g.allowsService(schcp.ActionRead, query.Service); err != nil {
-		return nil, err
-	}
-	if _, err := booking.Admit(g.host.Definition, query.Service, model.Requester{Guest: g.caller.Guest, Door: g.caller.Door}); err != nil {
-		return nil, err
-	}
-	if g.host.Suspended {
-		return nil, suspended(g.host)
-	}
-	if err := checkRange(g.host, query); err != nil {
-		return nil, err
-	}
-	if g.caller.Mandate != nil {
-		if window, limited := g.caller.Mandate.Window(); limited {
-			return g.slotsWithin(ctx, query, window)
-		}
-	}
-	return g.engine.slots(ctx, g.host, query)
-}
-
-// slotsWithin lists only what a mandate's window lets the guest hold.
-func (g *Guest) slotsWithin(ctx context.Context, query availability.Query, window schcp.Window) (iter.Seq[availability.Slot], error) {
-	query.From, query.To = max(query.From, timeline.Of(window.From)), min(query.To, timeline.Of(window.To)+1)
-	slots, err := g.engine.slots(ctx, g.host, query)
-	if err != nil {
-		return nil, err
-	}
-	open := g.host.Service(query.Service).Length.Open
-	return func(yield func(availability.Slot) bool) {
-		for slot := range slots {
-			terms := model.Terms{Start: slot.Start.Time(), End: slot.End.Time(), OpenEnd: open}
-			if window.Covers(terms.Slot()) && !yield(slot) {
-				return
-			}
-		}
-	}, nil
-}
-
-func (e *Engine) slots(ctx context.Context, h *Host, query availability.Query) (iter.Seq[availability.Slot], error) {
-	now := e.now(h.head)
-	state, err := e.snapshot(ctx, h)
-	// Time that a lapse has freed belongs to the waitlist first, so it is not listed.
-	if err == nil && state.wishes > 0 && model.Passed(h.head.NextDue, now) {
-		if err = e.settle(ctx, h.ID()); err == nil {
-			state, err = e.snapshot(ctx, &Host{Definition: h.Definition, cache: h.cache})
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	slots, err := state.calendar.Slots(h.Definition, query, timeline.Of(now))
-	if err != nil {
-		return nil, booking.BadQuery(err)
-	}
-	return slots, nil
-}
-
-func checkRange(h *Host, query availability.Query) error {
-	if query.To < query.From {
-		return booking.Invalid("to", "the range ends before it begins")
-	}
-	// Whole local days may be an hour longer than that many times 24.
-	if zone := timeline.In(h.Zone); query.To.Sub(query.From) > MaxRangeDays*24*time.Hour && query.To > zone.AddDays(query.From, MaxRangeDays) {
-		return schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonRangeTooWide, "one query may cover %d days", MaxRangeDays).
-			WithRemedy(schcp.RemedyFixRequest, "ask for a shorter range")
-	}
-	return nil
-}
 
 func suspended(h *Host) error {
 	return schcp.Refuse(schcp.CodeUnavailable, model.ReasonSuspended, "%s is not taking bookings at present", h.Name)

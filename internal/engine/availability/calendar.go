@@ -5,6 +5,7 @@ package availability
 
 import (
 	"maps"
+	"math"
 
 	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
@@ -55,6 +56,23 @@ func (c *Calendar) With(remove, add []Use) *Calendar {
 		byResource: edit(c.byResource, gone, kept, func(u *Use) (string, bool) { return u.Resource, true }),
 		byService:  edit(c.byService, gone, kept, func(u *Use) (string, bool) { return u.Service, u.Seats > 0 && u.Service != "" }),
 	}
+}
+
+// Steady returns the time around now in which no use expires.
+func (c *Calendar) Steady(now timeline.Instant) timeline.Span {
+	steady := timeline.Span{Start: math.MinInt64, End: never}
+	for _, l := range c.byResource {
+		for _, chunk := range l {
+			for i := 0; chunk.expiring && i < len(chunk.entries); i++ {
+				if expires := chunk.entries[i].expires; expires > now {
+					steady.End = min(steady.End, expires)
+				} else {
+					steady.Start = max(steady.Start, expires)
+				}
+			}
+		}
+	}
+	return steady
 }
 
 // edit returns lanes with the changes that laneOf assigns to them.

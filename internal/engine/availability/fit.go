@@ -65,7 +65,9 @@ func (c *Calendar) Fit(def *host.Definition, r Request, now timeline.Instant) (P
 	s := newSearch(c, t, timeline.Span{Start: r.Start, End: r.Start + 1}, now)
 	defer s.release()
 	s.anyHour, s.anyStart = r.OutsideHours, r.OutsideHours || r.SameStart
-	s.rank(r.Start, r.Prefer)
+	if s.chosen == nil || len(s.needs) > 1 {
+		s.rank(r.Start, r.Prefer)
+	}
 	s.moveTo(r.Start)
 	if !s.decide() {
 		return Placement{}, s.whyNot()

@@ -22,6 +22,8 @@ type chunk struct {
 	entries []entry
 	// end is the latest end of any entry.
 	end timeline.Instant
+	// expiring is set if any entry expires.
+	expiring bool
 }
 
 // entry repeats what a scan reads, to keep it from following the pointer.
@@ -111,7 +113,7 @@ func cut(entries []entry) lane {
 			c.entries = slices.Clone(entries[:len(entries)/parts])
 		}
 		for _, e := range c.entries {
-			c.end = max(c.end, e.End)
+			c.end, c.expiring = max(c.end, e.End), c.expiring || e.expires != never
 		}
 		l, entries = append(l, c), entries[len(c.entries):]
 	}

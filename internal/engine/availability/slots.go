@@ -2,8 +2,10 @@ package availability
 
 import (
 	"cmp"
+	"encoding/binary"
 	"iter"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -52,23 +54,60 @@ type Choice struct {
 	Location string
 }
 
-// Slots returns the free slots in start order, one for each start, allocating
-// nothing per slot. Its error is a *Refusal that is Invalid.
-func (c *Calendar) Slots(def *host.Definition, q Query, now timeline.Instant) (iter.Seq[Slot], error) {
+// Listing is a query that has been checked, to be answered as of one time.
+type Listing struct {
+	// Starts are those asked for that notice and horizon allow.
+	Starts   timeline.Span
+	calendar *Calendar
+	query    Query
+	terms    terms
+	now      timeline.Instant
+}
+
+// List checks a query. Its error is a *Refusal that is Invalid.
+func (c *Calendar) List(def *host.Definition, q Query, now timeline.Instant) (Listing, error) {
 	t, err := termsOf(def, q)
 	if err != nil {
-		return nil, err
+		return Listing{}, err
 	}
-	starts := timeline.Span{Start: q.From, End: q.To}.Intersect(t.bookable(now))
+	return Listing{timeline.Span{Start: q.From, End: q.To}.Intersect(t.bookable(now)), c, q, t, now}, nil
+}
+
+// Within returns the free slots with these of the listing's starts, in order, one
+// for each start, allocating nothing per slot.
+func (l *Listing) Within(starts timeline.Span) iter.Seq[Slot] {
+	starts = starts.Intersect(l.Starts)
 	return func(yield func(Slot) bool) {
 		// Opening hours are laid out a stretch at a time, for a caller who stops early.
 		const stretch = 62 * 24 * time.Hour
 		for from := starts.Start; from < starts.End; from = from.Add(stretch) {
-			if !c.list(t, timeline.Span{Start: from, End: min(from.Add(stretch), starts.End)}, now, yield) {
+			if !l.calendar.list(l.terms, timeline.Span{Start: from, End: min(from.Add(stretch), starts.End)}, l.now, yield) {
 				return
 			}
 		}
-	}, nil
+	}
+}
+
+// AppendQuestion appends all of the query but its range, so that no two read alike.
+func (l *Listing) AppendQuestion(question []byte) []byte {
+	q := &l.query
+	question = binary.AppendVarint(question, int64(len(q.Ignore)))
+	for _, texts := range [...][]string{{q.Service, q.Resource, q.Assign, q.Location}, q.Ignore} {
+		for _, text := range texts {
+			question = append(binary.AppendVarint(question, int64(len(text))), text...)
+		}
+	}
+	question = binary.AppendVarint(binary.AppendVarint(question, int64(q.PartySize)), int64(q.Duration))
+	return strconv.AppendBool(strconv.AppendBool(question, q.Choices), q.Full)
+}
+
+// Slots returns all the free slots of a query.
+func (c *Calendar) Slots(def *host.Definition, q Query, now timeline.Instant) (iter.Seq[Slot], error) {
+	l, err := c.List(def, q, now)
+	if err != nil {
+		return nil, err
+	}
+	return l.Within(l.Starts), nil
 }
 
 func (c *Calendar) list(t terms, starts timeline.Span, now timeline.Instant, yield func(Slot) bool) bool {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/server/slotcache"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -42,48 +43,46 @@ func (d *Door) serveAvailability(w http.ResponseWriter, r *http.Request) error {
 		}
 		query.From = timeline.Instant(next)
 	}
-	slots, err := d.engine.Guest(c.host, c.caller).Slots(r.Context(), query)
+	listing, err := d.engine.Guest(c.host, c.caller).List(r.Context(), query)
 	if err != nil {
 		return err
 	}
-	page := pages.Get().(*[]byte)
-	defer pages.Put(page)
+	buffer := pages.Get().(*[]byte)
+	defer pages.Put(buffer)
 	openEnded := c.host.Service(in.Service).Length.Open
-	*page = appendPage((*page)[:0], slots, c.host.Zone, openEnded, min(cmp.Or(in.Limit, mostSlots), mostSlots))
-	send(w, http.StatusOK, jsonType, *page)
+	page, next := d.slots.AppendPage(append((*buffer)[:0], `{"slots":[`...), listing, slotcache.Position{}, min(cmp.Or(in.Limit, mostSlots), mostSlots),
+		func(draft *slotcache.Draft, starts timeline.Span) {
+			writeSlots(draft, listing.Slots(0, starts), c.host.Zone, openEnded)
+		})
+	if next != nil {
+		*buffer = append(strconv.AppendInt(append(page, `],"cursor":"`...), int64(next.Start), 10), `"}`...)
+	} else {
+		*buffer = append(page, "]}"...)
+	}
+	send(w, http.StatusOK, jsonType, *buffer)
 	return nil
 }
 
 // roundUp keeps "from <= start < to" true of starts, which are whole seconds.
 func roundUp(t time.Time) timeline.Instant { return timeline.Of(t.Add(time.Second - 1)) }
 
-// appendPage writes an AvailabilityResponse by hand, since reflection would
-// cost many times what finding the slots does.
-func appendPage(page []byte, slots iter.Seq[availability.Slot], zone *time.Location, openEnded bool, limit int) []byte {
-	clock, count := timeline.NewStamper(zone), 0
-	var next timeline.Instant
-	page = append(page, `{"slots":[`...)
+// writeSlots writes each FreeSlot by hand, since reflection would cost many
+// times what finding it does.
+func writeSlots(draft *slotcache.Draft, slots iter.Seq[availability.Slot], zone *time.Location, openEnded bool) {
+	clock := timeline.NewStamper(zone)
 	for slot := range slots {
-		if count == limit {
-			next = slot.Start
-			break
+		if !draft.Begin(slotcache.Position{Start: slot.Start}) {
+			return
 		}
-		if count++; count > 1 {
-			page = append(page, ',')
-		}
-		page = clock.Append(append(page, `{"start":"`...), slot.Start)
+		text := clock.Append(append(draft.Text, `{"start":"`...), slot.Start)
 		if openEnded {
-			page = append(page, `","open_end":true`...)
+			text = append(text, `","open_end":true`...)
 		} else {
-			page = append(clock.Append(append(page, `","end":"`...), slot.End), '"')
+			text = append(clock.Append(append(text, `","end":"`...), slot.End), '"')
 		}
 		if slot.SeatsLeft > 0 {
-			page = strconv.AppendInt(append(page, `,"seats_left":`...), int64(slot.SeatsLeft), 10)
+			text = strconv.AppendInt(append(text, `,"seats_left":`...), int64(slot.SeatsLeft), 10)
 		}
-		page = append(page, '}')
+		draft.Text = append(text, '}')
 	}
-	if next != 0 {
-		return append(strconv.AppendInt(append(page, `],"cursor":"`...), int64(next), 10), `"}`...)
-	}
-	return append(page, "]}"...)
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/server"
+	"github.com/pencil-scheduling/pencil/internal/server/slotcache"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -38,6 +39,7 @@ type Door struct {
 	log      *slog.Logger
 	routes   *http.ServeMux
 	mandates func() *otter.Cache[string, *schcp.VerifiedMandate]
+	slots    slotcache.Cache
 }
 
 // Mount makes the door and serves it under every host.

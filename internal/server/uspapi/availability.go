@@ -13,6 +13,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/server/slotcache"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
@@ -25,20 +26,13 @@ const (
 	mostVariants = 48
 )
 
-// variant is one of the engine's queries that a USP query takes: USP has a slot
-// for each length and branch that the buyer can choose, the engine one for each start.
-type variant struct {
-	query availability.Query
-	slots iter.Seq[availability.Slot]
-}
-
 func (d *door) queryAvailability(ctx context.Context, c *call, r *usp.AvailabilityRequest) (*slotPage, error) {
 	h := c.Target
 	s := offeredService(h.Definition, r.ServiceID)
 	if s == nil {
 		return nil, unknownService()
 	}
-	page := &slotPage{def: h.Definition, service: s, limit: r.Size(mostSlots, mostSlots), party: cmp.Or(int(r.PartySize), s.Party.Min)}
+	page := &slotPage{cache: &d.slots, def: h.Definition, service: s, limit: r.Size(mostSlots, mostSlots), party: cmp.Or(int(r.PartySize), s.Party.Min)}
 	if c.OverMCP {
 		page.limit = r.Size(usualToolSlots, mostSlots)
 	}
@@ -51,32 +45,32 @@ func (d *door) queryAvailability(ctx context.Context, c *call, r *usp.Availabili
 	if page.from, err = parsePosition(r.Cursor, span); err != nil {
 		return nil, err
 	}
-	queries, err := page.plan(r, availability.Query{
-		Service: s.ID, From: page.from.start, To: span.End, Resource: r.ResourceID, Location: r.LocationID, PartySize: int(r.PartySize),
+	page.variants, err = page.plan(r, availability.Query{
+		Service: s.ID, From: page.from.Start, To: span.End, Resource: r.ResourceID, Location: r.LocationID, PartySize: int(r.PartySize),
 		Choices: true, Full: s.Waitlist && (c.Platform == nil || c.Platform.USP.Capabilities.Has(usp.CapWaitlist)),
 	})
 	if err != nil {
 		return nil, err
 	}
-	guest := d.reader(c)
-	for _, query := range queries {
-		slots, err := guest.Slots(ctx, query)
-		if err = translate(err, nil); err != nil {
-			if refusal := refusalIn(err); refusal != nil {
-				// The contract wants slots in every answer, so a party that can never fit gets none, and why.
-				refusal.Type, refusal.Severity = usp.MessageWarning, ""
-				page.Messages = []usp.Message{*refusal}
-				return page, nil
-			}
+	if len(page.variants) > 0 {
+		page.listing, err = d.reader(c).List(ctx, page.variants...)
+	}
+	if err = translate(err, nil); err != nil {
+		refusal := refusalIn(err)
+		if refusal == nil {
 			return nil, err
 		}
-		page.variants = append(page.variants, variant{query, slots})
+		// The contract wants slots in every answer, so a party that can never fit gets none, and why.
+		refusal.Type, refusal.Severity = usp.MessageWarning, ""
+		page.Messages = []usp.Message{*refusal}
+		return page, nil
 	}
 	page.Messages = append(page.Messages, page.pageMessage())
 	return page, nil
 }
 
-// plan splits a query by length and by branch.
+// plan splits a query into variants: USP has a slot for each length and branch that
+// the buyer can choose, the engine one for each start.
 func (p *slotPage) plan(r *usp.AvailabilityRequest, query availability.Query) ([]availability.Query, error) {
 	s := p.service
 	if query.Location != "" && p.def.Location(query.Location) == nil {
@@ -141,33 +135,31 @@ func dayOrInstant(zone *timeline.Zone, text string) (timeline.Span, bool) {
 	return timeline.Span{Start: at, End: at}, err == nil
 }
 
-// position is a slot's place in the order of a query: by start, variant and choice.
-type position struct {
-	start timeline.Instant
-	rank  int
+// A cursor is a slot's place in the order of a query: by start, variant and choice.
+func cursorAt(p *slotcache.Position) string {
+	if p == nil {
+		return ""
+	}
+	return strconv.FormatInt(int64(p.Start), 36) + "." + strconv.Itoa(p.Rank)
 }
 
-func (p position) String() string {
-	return strconv.FormatInt(int64(p.start), 36) + "." + strconv.Itoa(p.rank)
-}
-
-func parsePosition(cursor string, within timeline.Span) (position, error) {
+func parsePosition(cursor string, within timeline.Span) (slotcache.Position, error) {
 	if cursor == "" {
-		return position{start: within.Start}, nil
+		return slotcache.Position{Start: within.Start}, nil
 	}
 	first, second, _ := strings.Cut(cursor, ".")
 	start, errStart := strconv.ParseInt(first, 36, 64)
 	rank, errRank := strconv.Atoi(second)
 	if errStart != nil || errRank != nil || !within.Contains(timeline.Instant(start)) {
-		return position{}, staleCursor()
+		return slotcache.Position{}, staleCursor()
 	}
-	return position{timeline.Instant(start), rank}, nil
+	return slotcache.Position{Start: timeline.Instant(start), Rank: rank}, nil
 }
 
 // merge yields every variant's slots by start, and then by variant.
-func merge(variants []variant, yield func(int, availability.Slot) bool) {
-	if len(variants) == 1 {
-		variants[0].slots(func(slot availability.Slot) bool { return yield(0, slot) })
+func (p *slotPage) merge(starts timeline.Span, yield func(int, availability.Slot) bool) {
+	if len(p.variants) == 1 {
+		p.listing.Slots(0, starts)(func(slot availability.Slot) bool { return yield(0, slot) })
 		return
 	}
 	type head struct {
@@ -175,9 +167,9 @@ func merge(variants []variant, yield func(int, availability.Slot) bool) {
 		more bool
 		next func() (availability.Slot, bool)
 	}
-	heads := make([]head, len(variants))
-	for i := range variants {
-		next, stop := iter.Pull(variants[i].slots)
+	heads := make([]head, len(p.variants))
+	for i := range heads {
+		next, stop := iter.Pull(p.listing.Slots(i, starts))
 		defer stop()
 		heads[i].next = next
 		heads[i].slot, heads[i].more = next()

@@ -17,6 +17,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/server/slotcache"
 	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
@@ -25,6 +26,7 @@ import (
 type door struct {
 	engine *engine.Engine
 	log    *slog.Logger
+	slots  slotcache.Cache
 }
 
 // call is a request to one host.

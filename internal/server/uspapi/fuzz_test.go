@@ -28,8 +28,8 @@ func FuzzSlotsAndCursors(f *testing.F) {
 			}
 		}
 		if p, err := parsePosition(text, within); err == nil {
-			if again, err := parsePosition(p.String(), within); err != nil || again != p || !within.Contains(p.start) {
-				t.Errorf("the cursor %q is written %q, which reads as %v, %v", text, p, again, err)
+			if again, err := parsePosition(cursorAt(&p), within); err != nil || again != p || !within.Contains(p.Start) {
+				t.Errorf("the cursor %q is written %q, which reads as %v, %v", text, cursorAt(&p), again, err)
 			}
 		}
 		var filter model.Filter

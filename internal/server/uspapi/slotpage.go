@@ -2,6 +2,7 @@ package uspapi
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strconv"
 	"time"
@@ -9,8 +10,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/server/slotcache"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -20,11 +23,16 @@ import (
 type slotPage struct {
 	usp.AvailabilityResponse
 
-	def          *host.Definition
-	service      *host.Service
-	variants     []variant
-	from         position
+	def      *host.Definition
+	service  *host.Service
+	variants []availability.Query
+	// listing is nil if nothing can be listed.
+	listing      *engine.Listing
+	cache        *slotcache.Cache
+	from         slotcache.Position
 	limit, party int
+	// choices are those met so far, by resource. All but a few resources stay at one branch.
+	choices map[*host.Resource][]*choice
 }
 
 // row is one slot.
@@ -70,46 +78,58 @@ func appendText(dst []byte, text string) []byte {
 	return dst
 }
 
-// each visits up to limit slots in order, and returns the cursor of the one
-// after them, if there is one.
-func (p *slotPage) each(limit int, visit func(row)) (cursor string) {
-	const ranksPerVariant = 1 << 12
-	// The choices met so far, by resource. All but a few resources stay at one branch.
-	known := map[*host.Resource][]*choice{}
-	one := func(r row, resource *host.Resource, location string) bool {
-		met := known[resource]
-		i := slices.IndexFunc(met, func(c *choice) bool {
-			return c.location == nil && location == "" || c.location != nil && c.location.ID == location
-		})
-		if i < 0 {
-			i, met = len(met), append(met, p.newChoice(resource, location))
-			known[resource] = met
+func (p *slotPage) choice(resource *host.Resource, location string) *choice {
+	for _, c := range p.choices[resource] {
+		if c.location == nil && location == "" || c.location != nil && c.location.ID == location {
+			return c
 		}
-		r.choice = met[i]
-		at := position{r.span.Start, r.variant*ranksPerVariant + r.choice.rank}
-		switch {
-		case at.start == p.from.start && at.rank < p.from.rank:
+	}
+	if p.choices == nil {
+		p.choices = map[*host.Resource][]*choice{}
+	}
+	c := p.newChoice(resource, location)
+	p.choices[resource] = append(p.choices[resource], c)
+	return c
+}
+
+func (r row) position() slotcache.Position {
+	const ranksPerVariant = 1 << 12
+	return slotcache.Position{Start: r.span.Start, Rank: r.variant*ranksPerVariant + r.choice.rank}
+}
+
+// rows lists, in order, the slots that have one of these starts.
+func (p *slotPage) rows(starts timeline.Span) iter.Seq[row] {
+	return func(yield func(row) bool) {
+		p.merge(starts, func(variant int, slot availability.Slot) bool {
+			if len(slot.Choices) == 0 {
+				return yield(row{slot.Span, slot.SeatsLeft, slot.Full, variant, p.choice(nil, p.variants[variant].Location)})
+			}
+			for _, c := range slot.Choices {
+				if !yield(row{timeline.Span{Start: slot.Start, End: c.End}, c.SeatsLeft, false, variant, p.choice(c.Resource, c.Location)}) {
+					return false
+				}
+			}
+			return true
+		})
+	}
+}
+
+// each visits the page's first slots, and returns the cursor of the one after them, if there is one.
+func (p *slotPage) each(limit int, visit func(row)) (cursor string) {
+	if p.listing == nil {
+		return ""
+	}
+	for r := range p.rows(p.listing.Starts()) {
+		switch at := r.position(); {
+		case at.Start == p.from.Start && at.Rank < p.from.Rank:
 		case limit == 0:
-			cursor = at.String()
-			return false
+			return cursorAt(&at)
 		default:
 			limit--
 			visit(r)
 		}
-		return true
 	}
-	merge(p.variants, func(variant int, slot availability.Slot) bool {
-		if len(slot.Choices) == 0 {
-			return one(row{span: slot.Span, seatsLeft: slot.SeatsLeft, full: slot.Full, variant: variant}, nil, p.variants[variant].query.Location)
-		}
-		for _, c := range slot.Choices {
-			if !one(row{span: timeline.Span{Start: slot.Start, End: c.End}, seatsLeft: c.SeatsLeft, variant: variant}, c.Resource, c.Location) {
-				return false
-			}
-		}
-		return true
-	})
-	return cursor
+	return ""
 }
 
 func (p *slotPage) state(r row) string {
@@ -129,14 +149,31 @@ func (p *slotPage) prices() []int64 {
 	}
 	prices := make([]int64, len(p.variants))
 	for i, v := range p.variants {
-		prices[i] = total(p.service, p.party, cmp.Or(v.query.Duration, p.service.Length.Default))
+		prices[i] = total(p.service, p.party, cmp.Or(v.Duration, p.service.Length.Default))
 	}
 	return prices
 }
 
-// AppendJSON implements binding.Appender. Ids need no escaping, as the host
-// file's check allows none that would.
+// AppendJSON implements binding.Appender.
 func (p *slotPage) AppendJSON(out []byte) ([]byte, error) {
+	out = append(out, `{"slots":[`...)
+	var next *slotcache.Position
+	if p.listing != nil {
+		out, next = p.cache.AppendPage(out, p.listing, p.from, p.limit, p.write)
+	}
+	p.Pagination = usp.NextPage(cursorAt(next))
+	rest, err := json.Marshal(&struct {
+		*usp.AvailabilityResponse
+		Slots struct{} `json:"slots,omitzero"`
+	}{AvailabilityResponse: &p.AvailabilityResponse})
+	if err != nil {
+		return nil, err
+	}
+	return append(append(out, "],"...), rest[1:]...), nil
+}
+
+// write is a slotcache.Writer. Ids need no escaping, as the host file's check allows none that would.
+func (p *slotPage) write(draft *slotcache.Draft, starts timeline.Span) {
 	s, clock, prices := p.service, timeline.NewStamper(p.def.Zone), p.prices()
 	var (
 		// The slots at one start mostly differ only in their choice, so what comes
@@ -146,16 +183,16 @@ func (p *slotPage) AppendJSON(out []byte) ([]byte, error) {
 		length     time.Duration
 		lengthText string
 	)
-	out = append(out, `{"slots":[`...)
-	cursor := p.each(p.limit, func(r row) {
-		tail := r.choice.tail
-		if r.choice = nil; r == previous {
-			out = append(append(append(out, ','), out[head[0]:head[1]]...), tail...)
+	for r := range p.rows(starts) {
+		if !draft.Begin(r.position()) {
 			return
 		}
-		if previous = r; head[0] > 0 {
-			out = append(out, ',')
+		out, tail := draft.Text, r.choice.tail
+		if r.choice = nil; r == previous {
+			draft.Text = append(append(out, out[head[0]:head[1]]...), tail...)
+			continue
 		}
+		previous = r
 		if r.span.Duration() != length {
 			length, lengthText = r.span.Duration(), iso(r.span.Duration())
 		}
@@ -175,15 +212,6 @@ func (p *slotPage) AppendJSON(out []byte) ([]byte, error) {
 		}
 		out = appendSlotTime(append(out, `,"id":"`...), s.ID, r.span, s.Length.Open)
 		head[1] = len(out)
-		out = append(out, tail...)
-	})
-	p.Pagination = usp.NextPage(cursor)
-	rest, err := json.Marshal(&struct {
-		*usp.AvailabilityResponse
-		Slots struct{} `json:"slots,omitzero"`
-	}{AvailabilityResponse: &p.AvailabilityResponse})
-	if err != nil {
-		return nil, err
+		draft.Text = append(out, tail...)
 	}
-	return append(append(out, "],"...), rest[1:]...), nil
 }

@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"context"
+	"encoding/binary"
+	"iter"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/engine/availability"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// MaxRangeDays is the widest range that one query may ask about.
+const MaxRangeDays = 62
+
+// State names one state of a host's definition and calendar.
+type State struct{ setup, calendar int64 }
+
+// Listing answers some queries about one service and one range, from one state
+// of the calendar. It may be used after the call that made it has returned.
+type Listing struct {
+	State    State
+	host     *Host
+	calendar *availability.Calendar
+	now      timeline.Instant
+	parts    []availability.Listing
+	// window, if set, is all that the guest's mandate could hold.
+	window    *schcp.Window
+	openEnded bool
+}
+
+// Starts are those that can be free at all, by the range, the clock and the mandate.
+func (l *Listing) Starts() timeline.Span {
+	starts := l.parts[0].Starts
+	if l.window != nil {
+		return starts.Intersect(timeline.Span{Start: timeline.Of(l.window.From), End: timeline.Of(l.window.To) + 1})
+	}
+	return starts
+}
+
+// Slots lists the free slots of the nth query that have one of these starts.
+func (l *Listing) Slots(n int, starts timeline.Span) iter.Seq[availability.Slot] {
+	slots := l.parts[n].Within(starts)
+	if l.window == nil {
+		return slots
+	}
+	return func(yield func(availability.Slot) bool) {
+		for slot := range slots {
+			terms := model.Terms{Start: slot.Start.Time(), End: slot.End.Time(), OpenEnd: l.openEnded}
+			if l.window.Covers(terms.Slot()) && !yield(slot) {
+				return
+			}
+		}
+	}
+}
+
+// Now is when the listing was made.
+func (l *Listing) Now() timeline.Instant { return l.now }
+
+// Steady is the time around Now in which no taken time lapses. Listings that are
+// made within it, with the same State and question, agree on the Starts that they share.
+func (l *Listing) Steady() timeline.Span { return l.calendar.Steady(l.now) }
+
+// AppendQuestion appends all that was asked, but for the range.
+func (l *Listing) AppendQuestion(question []byte) []byte {
+	question = append(append(question, l.host.ID()...), 0, byte(len(l.parts)))
+	for i := range l.parts {
+		question = l.parts[i].AppendQuestion(question)
+	}
+	if l.window != nil {
+		question = binary.AppendVarint(binary.AppendVarint(question, l.window.From.UnixMicro()), l.window.To.UnixMicro())
+	}
+	return question
+}
+
+// List checks that the guest may ask, and answers queries that differ only in their details.
+func (g *Guest) List(ctx context.Context, queries ...availability.Query) (*Listing, error) {
+	service := queries[0].Service
+	if err := g.Admit(ctx); err != nil {
+		return nil, err
+	}
+	if err := g.allowsService(schcp.ActionRead, service); err != nil {
+		return nil, err
+	}
+	offered, err := booking.Admit(g.host.Definition, service, model.Requester{Guest: g.caller.Guest, Door: g.caller.Door})
+	if err != nil {
+		return nil, err
+	}
+	if g.host.Suspended {
+		return nil, suspended(g.host)
+	}
+	l, err := g.engine.list(ctx, g.host, queries...)
+	if err == nil && g.caller.Mandate != nil {
+		if window, limited := g.caller.Mandate.Window(); limited {
+			l.window, l.openEnded = &window, offered.Length.Open
+		}
+	}
+	return l, err
+}
+
+// Slots lists the free starts of one query.
+func (g *Guest) Slots(ctx context.Context, query availability.Query) (iter.Seq[availability.Slot], error) {
+	return allSlots(g.List(ctx, query))
+}
+
+func (e *Engine) slots(ctx context.Context, h *Host, query availability.Query) (iter.Seq[availability.Slot], error) {
+	return allSlots(e.list(ctx, h, query))
+}
+
+func allSlots(l *Listing, err error) (iter.Seq[availability.Slot], error) {
+	if err != nil {
+		return nil, err
+	}
+	return l.Slots(0, l.Starts()), nil
+}
+
+func (e *Engine) list(ctx context.Context, h *Host, queries ...availability.Query) (*Listing, error) {
+	if err := checkRange(h, queries[0]); err != nil {
+		return nil, err
+	}
+	now := e.now(h.head)
+	state, err := e.snapshot(ctx, h)
+	// Time that a lapse has freed belongs to the waitlist first, so it is not listed.
+	if err == nil && state.wishes > 0 && model.Passed(h.head.NextDue, now) {
+		if err = e.settle(ctx, h.ID()); err == nil {
+			state, err = e.snapshot(ctx, &Host{Definition: h.Definition, cache: h.cache})
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	l := &Listing{
+		State: State{h.head.SetupStamp, state.stamp}, host: h, calendar: state.calendar, now: timeline.Of(now),
+		parts: make([]availability.Listing, len(queries)),
+	}
+	for i, query := range queries {
+		if l.parts[i], err = state.calendar.List(h.Definition, query, l.now); err != nil {
+			return nil, booking.BadQuery(err)
+		}
+	}
+	return l, nil
+}
+
+func checkRange(h *Host, query availability.Query) error {
+	if query.To < query.From {
+		return booking.Invalid("to", "the range ends before it begins")
+	}
+	// Whole local days may be an hour longer than that many times 24.
+	if zone := timeline.In(h.Zone); query.To.Sub(query.From) > MaxRangeDays*24*time.Hour && query.To > zone.AddDays(query.From, MaxRangeDays) {
+		return schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonRangeTooWide, "one query may cover %d days", MaxRangeDays).
+			WithRemedy(schcp.RemedyFixRequest, "ask for a shorter range")
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package slotcache_test
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/engine/availability"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/schcp"
+	"github.com/pencil-scheduling/pencil/usp"
+)
+
+const studio = `name: Studio
+timezone: UTC
+hours: {mon-sun: ["08:00-%d:00"]}
+policies: {retention: P30D}
+limits: {holds_per_guest: 1000, max_active_unproven: 1000}
+resources: [{id: ana, name: Ana, type: staff}, {id: bo, name: Bo, type: staff}, {id: hall, name: Hall, type: room}]
+services:
+  - {id: cut, name: Cut, duration: 1h, step: 30m, notice: 1h, horizon: 3d, needs: [{any_of: [ana, bo], selectable: true}]}
+  - {id: class, name: Class, duration: 1h, step: 1h, seats: 2, needs: [{any_of: [hall]}]}
+`
+
+type world struct {
+	*testing.T
+	*sitetest.Site
+	random *rand.Rand
+}
+
+func (w world) check(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w world) post(path string, request, answer any) {
+	body, err := json.Marshal(request)
+	w.check(err)
+	response, err := w.Client.Post(w.URL("studio")+path, "application/json", bytes.NewReader(body))
+	w.check(err)
+	defer response.Body.Close()
+	w.check(json.UnmarshalRead(response.Body, answer))
+}
+
+func (w world) guest(n int) *engine.Guest {
+	return w.Engine.Guest(w.Host("studio"), engine.Caller{Door: model.DoorUSP, Guest: fmt.Sprint("usp:", n)})
+}
+
+func (w world) someStart() time.Time {
+	return sitetest.Monday.Add(time.Duration(w.random.IntN(4))*24*time.Hour + time.Duration(w.random.IntN(8))*30*time.Minute)
+}
+
+func slot(start time.Time, resource string, seats int) string {
+	return fmt.Sprint(start.UTC().Format("Mon 15:04 "), resource, seats)
+}
+
+// compare pages through one query at each door, and holds it against the calendar itself.
+func (w world) compare(query availability.Query, limit int) (listed int) {
+	from, to := query.From.Time(), query.To.Time()
+	query.Choices = true
+	slots, err := w.guest(0).Slots(w.Context(), query)
+	w.check(err)
+	var starts, choices, overSchCP, overUSP []string
+	for s := range slots {
+		if starts = append(starts, slot(s.Start.Time(), "", s.SeatsLeft)); len(s.Choices) == 0 {
+			choices = append(choices, slot(s.Start.Time(), "", s.SeatsLeft))
+		}
+		for _, c := range s.Choices {
+			choices = append(choices, slot(s.Start.Time(), c.Resource.ID, c.SeatsLeft))
+		}
+	}
+	for request := (schcp.AvailabilityRequest{Service: query.Service, Resource: query.Resource, From: from, To: to, Limit: limit}); ; {
+		var page schcp.AvailabilityResponse
+		w.post("/schcp/availability", request, &page)
+		for _, s := range page.Slots {
+			overSchCP = append(overSchCP, slot(s.Start, "", s.SeatsLeft))
+		}
+		if request.Cursor = page.Cursor; page.Cursor == "" {
+			break
+		} else if len(page.Slots) != limit {
+			w.Fatalf("a page of %d has %d slots", limit, len(page.Slots))
+		}
+	}
+	request := usp.AvailabilityRequest{ServiceID: query.Service, ResourceID: query.Resource, StartDate: from.Format(time.RFC3339), EndDate: to.Format(time.RFC3339)}
+	for request.Limit = limit; ; {
+		var page usp.AvailabilityResponse
+		w.post("/usp/availability/query", request, &page)
+		for _, s := range page.Slots {
+			switch {
+			case s.Capacity == nil:
+				overUSP = append(overUSP, slot(s.Start, s.Resources[0].ID, 0))
+			case s.Capacity.Remaining > 0:
+				overUSP = append(overUSP, slot(s.Start, "", s.Capacity.Remaining))
+			}
+		}
+		if !page.Pagination.HasMore {
+			break
+		}
+		request.Cursor = *page.Pagination.Cursor
+	}
+	if !slices.Equal(overSchCP, starts) || !slices.Equal(overUSP, choices) {
+		w.Fatalf("%+v in pages of %d:\nSchCP %q\nwant  %q\nUSP   %q\nwant  %q", query, limit, overSchCP, starts, overUSP, choices)
+	}
+	return len(starts)
+}
+
+// Nothing sweeps here, so holds lapse and notice runs out with no write to say so.
+func TestRememberedSlotsAreThoseOfTheCalendar(t *testing.T) {
+	t.Parallel()
+	w := world{t, sitetest.New(t), rand.New(rand.NewPCG(12, 0))}
+	other := w.Node()
+	w.Apply("studio", fmt.Sprintf(studio, 12))
+	listed := 0
+	for step := range 60 {
+		switch w.random.IntN(8) {
+		case 0:
+			other.Apply("studio", fmt.Sprintf(studio, 11+w.random.IntN(2)))
+		case 1, 2, 3:
+			w.Clock.Advance(time.Duration(3+w.random.IntN(9)) * time.Minute)
+		default:
+			for range 4 {
+				ask := booking.Ask{Service: []string{"cut", "class"}[w.random.IntN(2)], Start: w.someStart()}
+				_, _ = world{t, other, nil}.guest(step).Hold(t.Context(), ask) // Many a start is taken or closed.
+			}
+		}
+		for range 10 {
+			ends := []time.Time{w.someStart(), w.someStart().Add(time.Second)}
+			slices.SortFunc(ends, time.Time.Compare)
+			query := []availability.Query{{Service: "cut"}, {Service: "cut"}, {Service: "cut", Resource: "bo"}, {Service: "class"}}[w.random.IntN(4)]
+			query.From, query.To = timeline.Of(ends[0]), timeline.Of(ends[1])
+			listed += w.compare(query, cmp.Or(w.random.IntN(3)*(3+w.random.IntN(8)), 1000))
+		}
+	}
+	if listed < 1000 {
+		t.Errorf("only %d slots were compared", listed)
+	}
+}
+
+func TestAMandatesWindowIsNotRememberedForOthers(t *testing.T) {
+	t.Parallel()
+	w := world{T: t, Site: sitetest.New(t)}
+	origin, tuesday := w.Apply("studio", fmt.Sprintf(studio, 12)), sitetest.Monday.Add(24*time.Hour)
+	for _, c := range []struct{ hours, want int }{{2, 3}, {4, 7}, {3, 5}, {2, 3}} {
+		key, now := schcp.NewKey(), w.Clock.Now()
+		limits := schcp.Constraints{Actions: []schcp.Action{schcp.ActionRead}, Window: &schcp.Window{From: tuesday, To: tuesday.Add(time.Duration(c.hours) * time.Hour)}}
+		mandate, err := schcp.SignMandate(schcp.NewKey(), agent.Within(key.Public(), limits, now, now.Add(time.Hour)))
+		w.check(err)
+		host, err := agent.Client{Key: key, Mandate: mandate, Now: w.Clock.Now}.Discover(t.Context(), origin)
+		w.check(err)
+		for range 3 {
+			slots, err := host.Slots(t.Context(), schcp.AvailabilityRequest{Service: "cut", From: now, To: now.Add(72 * time.Hour)})
+			if err != nil || len(slots) != c.want {
+				t.Errorf("a window of %d hours has %d slots, want %d: %v", c.hours, len(slots), c.want, err)
+			}
+		}
+	}
+}
