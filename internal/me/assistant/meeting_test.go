@@ -152,3 +152,21 @@ func TestAFriendWithoutACalendar(t *testing.T) {
 		}
 	}
 }
+
+func TestTheOrganizerIsAskedToReconfirmAtABusiness(t *testing.T) {
+	w := newWorld(t)
+	noor := w.host("Noor Haddad")
+	priya := w.host("Priya Shah", noor)
+	cafe := w.Apply("cafe", "name: Café\ntimezone: America/Toronto\nmeetings: true\nhours: {mon-sun: 08:00-18:00}\n"+
+		"policies: {retention: P30D, reconfirm: 24h}\nservices: [{id: table, name: Table, duration: 1h}]")
+	meeting := noor.call("arrange_meeting", `"people": "Priya", "start": "sat 11:00", "business": %q`, cafe)
+	noor.approve(meeting)
+	priya.accept()
+	noor.catchUp()
+	w.Pass(4 * day)
+	noor.catchUp()
+	noor.Do(noor.KeyApp.ReviewRequest(t.Context(), noor.inbox(1)[0].ID))
+	noor.catchUp()
+	w.Pass(day)
+	noor.status(meeting).is("confirmed")
+}
