@@ -289,7 +289,7 @@ func deliveriesPage(v *visit, failures []outbox.Failure, withheld []mail.Withhel
 			}
 		}
 		if len(withheld) > 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "<h2>Mail that was not sent</h2><p class=\"muted\">The bookings stand. Tell a real guest yourself.</p><ul class=\"list\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 28, "<h2>Mail that was not sent</h2><p class=\"muted\">Only the mail was held back. If the guest is real, tell them yourself.</p><ul class=\"list\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
