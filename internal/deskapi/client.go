@@ -210,9 +210,9 @@ func (c Client) Block(ctx context.Context, off NewTimeOff) (TimeOff, error) {
 // Unblock takes time off away.
 func (c Client) Unblock(ctx context.Context, id string) error { return c.remove(ctx, "/time-off", id) }
 
-// Waitlist lists the entries that wait or have an offer.
-func (c Client) Waitlist(ctx context.Context) ([]Entry, error) {
-	return list[Entry](ctx, c, "/waitlist")
+// Waitlist lists a page of the entries that wait or have an offer, in turn.
+func (c Client) Waitlist(ctx context.Context, cursor string) (List[Entry], error) {
+	return call[List[Entry]](ctx, c, http.MethodGet, "/waitlist?cursor="+url.QueryEscape(cursor), nil)
 }
 
 // RemoveEntry takes an entry off the waitlist.

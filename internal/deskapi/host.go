@@ -121,6 +121,8 @@ type AssistantToken struct {
 // List is the answer of every route that lists something other than bookings.
 type List[T any] struct {
 	Items []T `json:"items"`
+	// Cursor leads to the next page, where a route has pages and this is not the last.
+	Cursor string `json:"cursor,omitzero"`
 }
 
 // JoinRequest turns an operator's invitation into a person's calendar.

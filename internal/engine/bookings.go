@@ -76,11 +76,13 @@ func Resume(filter *model.Filter, cursor string) error {
 	start, id, _ := strings.Cut(cursor, ".")
 	seconds, err := strconv.ParseInt(start, 10, 40)
 	if err != nil || !model.IsID(id) {
-		return booking.Invalid("cursor", "the cursor is not one that this host gave")
+		return badCursor()
 	}
 	filter.AfterStart, filter.AfterID = time.Unix(seconds, 0), id
 	return nil
 }
+
+func badCursor() error { return booking.Invalid("cursor", "the cursor is not one that this host gave") }
 
 // changeBooking runs a rule on one of the guest's bookings, and saves it.
 func (g *Guest) changeBooking(ctx context.Context, id string, rule func(*work, *model.Booking) error) (*model.Booking, error) {

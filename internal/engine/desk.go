@@ -64,6 +64,35 @@ func (d *Desk) changeBooking(ctx context.Context, id string, rule func(*work, *m
 	})
 }
 
+// present returns the host's calendar as it is now, however long ago h was found.
+func (e *Engine) present(ctx context.Context, h *Host) (*snapshot, error) {
+	fresh, err := e.Host(ctx, h.ID())
+	if err != nil {
+		return nil, err
+	}
+	return e.snapshot(ctx, fresh)
+}
+
+// several reads the records with some ids, but for those that are gone or of another kind.
+func several[R model.Record](ctx context.Context, e *Engine, h *Host, ids []string) (records []R, err error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	err = e.view(ctx, h, func(r Reader) error {
+		for _, id := range ids {
+			record, _, err := readRecord(ctx, r, id)
+			if err != nil {
+				return err
+			}
+			if typed, ok := record.(R); ok {
+				records = append(records, typed)
+			}
+		}
+		return nil
+	})
+	return records, err
+}
+
 // Slots lists the free starts of any service.
 func (d *Desk) Slots(ctx context.Context, query availability.Query) (iter.Seq[availability.Slot], error) {
 	if err := checkRange(d.host, query); err != nil {
@@ -92,11 +121,6 @@ func (d *Desk) Bookings(ctx context.Context, filter model.Filter) ([]*model.Book
 func (d *Desk) Holds(ctx context.Context, from, to time.Time) ([]*model.Hold, error) {
 	filter := model.Filter{Kind: model.KindHold, Statuses: []string{string(schcp.HoldActive)}, From: from, To: to}
 	return find[*model.Hold](ctx, d.engine, d.host, filter)
-}
-
-// Waitlist lists the entries that wait or have an offer, oldest first.
-func (d *Desk) Waitlist(ctx context.Context) ([]*model.Entry, error) {
-	return d.engine.entries(ctx, d.host, model.Filter{Statuses: []string{string(schcp.WaitlistWaiting), string(schcp.WaitlistOffered)}})
 }
 
 // RemoveEntry takes an entry off the waitlist.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
@@ -62,31 +63,78 @@ func (g *Guest) Entries(ctx context.Context) ([]*model.Entry, error) {
 	if err := g.allowsListing(); err != nil {
 		return nil, err
 	}
-	entries, err := g.engine.entries(ctx, g.host, model.Filter{Guest: g.caller.Guest})
-	return slices.DeleteFunc(entries, func(e *model.Entry) bool { return g.allowsEntry(schcp.ActionRead, e) != nil }), err
-}
-
-func (e *Engine) entries(ctx context.Context, h *Host, filter model.Filter) ([]*model.Entry, error) {
-	filter.Kind = model.KindEntry
-	entries, err := find[*model.Entry](ctx, e, h, filter)
+	entries, err := find[*model.Entry](ctx, g.engine, g.host, model.Filter{Kind: model.KindEntry, Guest: g.caller.Guest})
 	if err != nil {
 		return nil, err
 	}
+	entries = slices.DeleteFunc(entries, func(e *model.Entry) bool { return g.allowsEntry(schcp.ActionRead, e) != nil })
 	slices.SortFunc(entries, waitlist.ByAge)
-	return entries, e.placeInQueue(ctx, h, entries...)
+	return entries, g.engine.placeInQueue(ctx, g.host, entries...)
 }
 
-// placeInQueue brings the entries' positions up to date. It looks at the books,
-// so it goes the way of a write.
+// placeInQueue brings the entries' positions up to date.
 func (e *Engine) placeInQueue(ctx context.Context, h *Host, entries ...*model.Entry) error {
 	if !slices.ContainsFunc(entries, func(e *model.Entry) bool { return e.Status == schcp.WaitlistWaiting }) {
 		return nil
 	}
+	return e.readQueue(ctx, h, func(queue *waitlist.Queue) { queue.Place(entries) })
+}
+
+// readQueue shows the host's queue as it is committed now. Writes change it in
+// place, so if one has come since, the only way to a committed state is behind it.
+func (e *Engine) readQueue(ctx context.Context, h *Host, read func(*waitlist.Queue)) error {
+	state, err := e.present(ctx, h)
+	if err != nil {
+		return err
+	}
+	h.cache.writing.Lock()
+	unchanged := state.books.stamp == state.stamp
+	if unchanged {
+		read(&state.books.queue)
+	}
+	h.cache.writing.Unlock()
+	if unchanged {
+		return nil
+	}
 	return e.update(ctx, h.ID(), func(w *work) error {
-		w.state.books.queue.Place(entries)
+		read(&w.state.books.queue)
 		return nil
 	})
 }
+
+// Waitlist lists a page of the entries that wait or have an offer, in turn. The
+// cursor is empty on the last page.
+func (d *Desk) Waitlist(ctx context.Context, cursor string, limit int) (page []*model.Entry, next string, err error) {
+	var last model.Wish
+	if cursor != "" {
+		if _, err := fmt.Sscanf(cursor, turnCursor, &last.Turn, &last.EntryID); err != nil {
+			return nil, "", badCursor()
+		}
+	}
+	offered, err := find[*model.Entry](ctx, d.engine, d.host, model.Filter{Kind: model.KindEntry, Waiting: true})
+	if err != nil {
+		return nil, "", err
+	}
+	var wishes []*model.Wish
+	if err := d.engine.readQueue(ctx, d.host, func(queue *waitlist.Queue) { wishes = queue.After(&last, offered, limit+1) }); err != nil {
+		return nil, "", err
+	}
+	if len(wishes) > limit {
+		wishes, next = wishes[:limit], fmt.Sprintf(turnCursor, wishes[limit-1].Turn, wishes[limit-1].EntryID)
+	}
+	ids := make([]string, len(wishes))
+	for i, wish := range wishes {
+		ids[i] = wish.EntryID
+	}
+	if page, err = several[*model.Entry](ctx, d.engine, d.host, ids); err != nil {
+		return nil, "", err
+	}
+	// One may have ended since the queue was read.
+	page = slices.DeleteFunc(page, func(e *model.Entry) bool { return !e.Open() })
+	return page, next, d.engine.placeInQueue(ctx, d.host, page...)
+}
+
+const turnCursor = "%d.%s"
 
 // Leave takes the guest off the waitlist, and passes on any time offered to them.
 func (g *Guest) Leave(ctx context.Context, id string) (*model.Entry, error) {

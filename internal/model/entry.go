@@ -75,7 +75,7 @@ func (e *Entry) EraseAt() time.Time {
 // Name implements Record.
 func (e *Entry) Name() string { return e.ID }
 
-// Index implements Record. An offered entry's deadline is its hold's.
+// Index implements Record. An offered entry waits for its guest's answer, and its deadline is its hold's.
 func (e *Entry) Index() Index {
 	due := Latest(e.EraseAt(), e.Reprieve)
 	if e.Status == schcp.WaitlistWaiting {
@@ -83,7 +83,7 @@ func (e *Entry) Index() Index {
 	}
 	return Index{
 		ID: e.ID, Kind: KindEntry, Guest: e.Guest, Status: string(e.Status),
-		Start: e.Wish.Bounds().Start.Time(), End: e.Expires(), Due: due,
+		Start: e.Wish.Bounds().Start.Time(), End: e.Expires(), Due: due, Waiting: e.Status == schcp.WaitlistOffered,
 	}
 }
 

@@ -47,10 +47,9 @@ func (q *Queue) nextTurn() int {
 	return q.wishes[len(q.wishes)-1].Turn + 1
 }
 
-// waiting counts the wishes for a service.
-func (q *Queue) waiting(service string) int {
-	count := 0
-	for _, wish := range q.wishes {
+// countFor counts the wishes for a service.
+func countFor(service string, wishes []*model.Wish) (count int) {
+	for _, wish := range wishes {
 		if wish.Service == service {
 			count++
 		}
@@ -58,19 +57,35 @@ func (q *Queue) waiting(service string) int {
 	return count
 }
 
-// Place sets the position of each entry that waits.
+// Place sets the position of each entry that waits. It passes through the queue
+// once for each service, and no further than the last of the entries.
 func (q *Queue) Place(entries []*model.Entry) {
-	byID := make(map[string]*model.Entry, len(entries))
-	for _, entry := range entries {
-		byID[entry.ID] = entry
-	}
-	ahead := map[string]int{}
-	for _, wish := range q.wishes {
-		ahead[wish.Service]++
-		if entry := byID[wish.EntryID]; entry != nil {
-			entry.Position = ahead[wish.Service]
+	type count struct{ upTo, found int }
+	counts := map[string]count{}
+	for _, entry := range slices.SortedFunc(slices.Values(entries), func(a, b *model.Entry) int { return byTurn(&a.Wish, &b.Wish) }) {
+		if at, waits := slices.BinarySearchFunc(q.wishes, &entry.Wish, byTurn); waits {
+			service := entry.Wish.Service
+			entry.Position = counts[service].found + countFor(service, q.wishes[counts[service].upTo:at+1])
+			counts[service] = count{at + 1, entry.Position}
 		}
 	}
+}
+
+// After lists up to limit wishes that come after one, which need not be in the
+// queue. Entries with an offer have left the queue, and are listed where they stood.
+func (q *Queue) After(last *model.Wish, offered []*model.Entry, limit int) []*model.Wish {
+	at, found := slices.BinarySearchFunc(q.wishes, last, byTurn)
+	if found {
+		at++
+	}
+	wishes := slices.Clone(q.wishes[at:min(at+limit, len(q.wishes))])
+	for _, entry := range offered {
+		if byTurn(&entry.Wish, last) > 0 {
+			wishes = append(wishes, &entry.Wish)
+		}
+	}
+	slices.SortFunc(wishes, byTurn)
+	return wishes[:min(limit, len(wishes))]
 }
 
 // ByAge orders entries oldest first.

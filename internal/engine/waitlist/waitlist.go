@@ -64,7 +64,7 @@ func Join(board booking.Board, queue *Queue, who model.Requester, ask Ask, detai
 	return &model.Entry{
 		ID: id, Requester: who, Details: details, Wish: wish, Place: ask.Place,
 		Retention: schcp.Retention(service.Retention), Status: schcp.WaitlistWaiting, Created: board.Now,
-		Position: queue.waiting(service.ID) + 1,
+		Position: countFor(service.ID, queue.wishes) + 1,
 	}, nil
 }
 

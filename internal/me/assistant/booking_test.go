@@ -185,7 +185,7 @@ func TestAFreedTimeAndAReconfirmationReachTheInbox(t *testing.T) {
 
 	left := sam.call("join_waitlist", "%s", wish)
 	sam.call("cancel_booking", `"booking_id": %q`, left.get("waitlist_id")).is("dropped")
-	if entries, err := w.desk("spa").Waitlist(t.Context()); err != nil || len(entries) != 0 {
+	if entries, err := w.desk("spa").Waitlist(t.Context(), ""); err != nil || len(entries.Items) != 0 {
 		t.Fatalf("the waitlist has %v, %v", entries, err)
 	}
 

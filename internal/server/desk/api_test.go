@@ -1,9 +1,13 @@
 package desk_test
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -140,13 +144,43 @@ func TestTheWaitlistCanBeReadAndPruned(t *testing.T) {
 	ctx, p := t.Context(), newSalon(t)
 	must(p.api.Block(ctx, deskapi.NewTimeOff{Start: "today"}))
 	p.guest("Sam").wait(p.origin)
-	entries := must(p.api.Waitlist(ctx))
+	entries := must(p.api.Waitlist(ctx, "")).Items
 	if len(entries) != 1 || entries[0].Service.Name != "Haircut" || entries[0].Position != 1 {
 		t.Fatalf("the waitlist is %+v", entries)
 	}
 	check(t, p.api.RemoveEntry(ctx, entries[0].ID))
-	if left := must(p.api.Waitlist(ctx)); len(left) != 0 {
+	if left := must(p.api.Waitlist(ctx, "")).Items; len(left) != 0 {
 		t.Errorf("%+v is left", left)
+	}
+}
+
+func TestTheWaitlistComesInPagesInTurn(t *testing.T) {
+	ctx, p := t.Context(), newSalon(t)
+	must(p.api.Block(ctx, deskapi.NewTimeOff{Start: "today", Resources: []string{"ben", "cleo"}}))
+	booked := p.writeDown("Noor", "cut", "ana", monday(10, 0))
+	var ids []string
+	for _, service := range []string{"cut", "trim", "cut", "trim", "cut"} {
+		ask := schcp.WaitlistRequest{Service: service, From: monday(10, 0), To: monday(10, 45)}
+		ids = append(ids, must(p.guest("Sam").at(p.origin).JoinWaitlist(ctx, ask)).ID)
+	}
+	must(p.api.Cancel(ctx, booked.ID, deskapi.Words{}))
+	v := p.visitor()
+	v.header.Set("Authorization", "Bearer "+p.api.Token)
+	var got []string
+	for cursor, more := "", true; more; more = cursor != "" {
+		var page deskapi.List[deskapi.Entry]
+		check(t, json.Unmarshal([]byte(v.send("GET", p.origin+deskapi.Prefix+"/waitlist?limit=2&cursor="+cursor, "").body), &page))
+		for _, e := range page.Items {
+			got = append(got, fmt.Sprint(slices.Index(ids, e.ID), " ", e.Status, " ", e.Position))
+		}
+		// Whoever a cursor names may have gone when it is used.
+		if cursor = page.Cursor; len(got) == 5 {
+			check(t, p.api.RemoveEntry(ctx, ids[3]))
+		}
+		got = append(got, "|")
+	}
+	if want := "0 offered 0, 1 waiting 1, |, 2 waiting 1, 3 waiting 2, |, 4 waiting 2, |"; strings.Join(got, ", ") != want {
+		t.Errorf("the pages are %s", strings.Join(got, ", "))
 	}
 }
 
@@ -188,6 +222,8 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{"POST", "/bookings", `{"service": "cut", "start": "fri 10:00", "guest": {"name": "A\nB"}}`, 400, "name"},
 		{"GET", "/bookings?status=open", "", 400, "pending_host"},
 		{"GET", "/bookings?limit=many", "", 400, "limit"},
+		{"GET", "/waitlist?limit=501", "", 400, "limit"},
+		{"GET", "/waitlist?cursor=next", "", 400, "cursor"},
 		{"GET", "/bookings?search=%ff%00", "", 400, "search"},
 		{"GET", "/bookings/%00", "", 404, "NOT_FOUND"},
 		{"GET", "/slots?service=cut&to=2028-01-01", "", 400, "range_too_wide"},

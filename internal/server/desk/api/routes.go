@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +48,7 @@ var routes = []struct {
 	})},
 	{"POST", "/time-off", 201, withBody((*ops.Desk).Block)},
 	{"DELETE", "/time-off/{id}", 200, removing((*engine.Desk).Unblock)},
-	{"GET", "/waitlist", 200, listing((*ops.Desk).Waitlist)},
+	{"GET", "/waitlist", 200, waitlist},
 	{"DELETE", "/waitlist/{id}", 200, removing((*engine.Desk).RemoveEntry)},
 
 	{"GET", "/contacts", 200, listing(func(d *ops.Desk, _ context.Context) ([]deskapi.Contact, error) { return d.Contacts(), nil })},
@@ -107,10 +108,27 @@ func bookings(d *ops.Desk, r *http.Request) (any, error) {
 	if q.Waiting, err = strconv.ParseBool(cmp.Or(values.Get("waiting"), "false")); err != nil {
 		return nil, booking.Invalid("waiting", "waiting must be true or false")
 	}
-	if q.Limit, err = strconv.Atoi(cmp.Or(values.Get("limit"), "0")); err != nil {
-		return nil, booking.Invalid("limit", "limit must be a number")
+	if q.Limit, err = limitIn(values); err != nil {
+		return nil, err
 	}
 	return d.Bookings(r.Context(), q)
+}
+
+func waitlist(d *ops.Desk, r *http.Request) (any, error) {
+	values := r.URL.Query()
+	limit, err := limitIn(values)
+	if err != nil {
+		return nil, err
+	}
+	return d.Waitlist(r.Context(), values.Get("cursor"), limit)
+}
+
+func limitIn(values url.Values) (int, error) {
+	limit, err := strconv.Atoi(cmp.Or(values.Get("limit"), "0"))
+	if err != nil {
+		return 0, booking.Invalid("limit", "limit must be a number")
+	}
+	return limit, nil
 }
 
 func slots(d *ops.Desk, r *http.Request) (any, error) {

@@ -14,8 +14,15 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// LongestPage is the most bookings or slots in one answer.
+// LongestPage is the most bookings, waitlist entries or slots in one answer.
 const LongestPage = 500
+
+func pageSize(limit int) (int, error) {
+	if limit < 0 || limit > LongestPage {
+		return 0, booking.Invalid("limit", "limit must be from 1 to %d", LongestPage)
+	}
+	return cmp.Or(limit, 100), nil
+}
 
 var statuses = []schcp.Status{
 	schcp.StatusPendingHost, schcp.StatusTentative, schcp.StatusConfirmed, schcp.StatusDeclined,
@@ -24,9 +31,9 @@ var statuses = []schcp.Status{
 
 // Bookings lists a page of bookings. A search gives the latest first.
 func (d *Desk) Bookings(ctx context.Context, q deskapi.Query) (page deskapi.Bookings, err error) {
-	limit := cmp.Or(q.Limit, 100)
-	if limit < 0 || limit > LongestPage {
-		return page, booking.Invalid("limit", "limit must be from 1 to %d", LongestPage)
+	limit, err := pageSize(q.Limit)
+	if err != nil {
+		return page, err
 	}
 	filter := model.Filter{Search: strings.TrimSpace(q.Search), Waiting: q.Waiting, Limit: limit + 1}
 	filter.Descending = filter.Search != ""

@@ -95,10 +95,13 @@ func (d *Desk) TimeOff(ctx context.Context, from, to time.Time) ([]deskapi.TimeO
 	return each(slices.DeleteFunc(blocks, func(b *model.Block) bool { return b.Cause != model.CauseTimeOff }), d.timeOff), err
 }
 
-// Waitlist lists the entries that wait or have an offer.
-func (d *Desk) Waitlist(ctx context.Context) ([]deskapi.Entry, error) {
-	entries, err := d.Records.Waitlist(ctx)
-	return each(entries, func(e *model.Entry) deskapi.Entry {
+// Waitlist lists a page of the entries that wait or have an offer, in turn. A zero limit is the usual one.
+func (d *Desk) Waitlist(ctx context.Context, cursor string, limit int) (page deskapi.List[deskapi.Entry], err error) {
+	if limit, err = pageSize(limit); err != nil {
+		return page, err
+	}
+	entries, next, err := d.Records.Waitlist(ctx, cursor, limit)
+	page.Cursor, page.Items = next, each(entries, func(e *model.Entry) deskapi.Entry {
 		entry := deskapi.Entry{
 			ID: e.ID, Status: e.Status, Position: e.Position, Guest: e.Contact,
 			Service: schcp.Named{ID: e.Wish.Service, Name: e.Wish.Service},
@@ -111,7 +114,8 @@ func (d *Desk) Waitlist(ctx context.Context) ([]deskapi.Entry, error) {
 			entry.Offered = new(d.slot(e.Hold.Slot()))
 		}
 		return entry
-	}), err
+	})
+	return page, err
 }
 
 // Days reads a range that starts at a typed day or time. Without last, it ends

@@ -31,15 +31,15 @@ func showBookings(v *visit) error {
 }
 
 func showWaitlist(v *visit) error {
-	entries, err := v.Waitlist(v.ctx)
+	page, err := v.Waitlist(v.ctx, v.query.Get("after"), 0)
 	if err != nil {
 		return err
 	}
-	return v.render("/bookings", "Waitlist", waitlistPage(v, entries))
+	return v.render("/bookings", "Waitlist", waitlistPage(v, page))
 }
 
 func removeEntry(v *visit) error {
-	return v.done(v.Records.RemoveEntry(v.ctx, v.form.Get("id")), v.here(), "removed")
+	return v.done(v.Records.RemoveEntry(v.ctx, v.form.Get("id")), v.here()+"?"+v.r.URL.RawQuery, "removed")
 }
 
 func showBlocked(v *visit) error {
