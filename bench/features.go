@@ -3,235 +3,166 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
-	"sync/atomic"
 	"time"
-
-	"github.com/pencil-scheduling/pencil/agent"
-	"github.com/pencil-scheduling/pencil/internal/deskapi"
-	"github.com/pencil-scheduling/pencil/internal/engine/booking"
-	"github.com/pencil-scheduling/pencil/schcp"
-	"github.com/pencil-scheduling/pencil/usp"
 )
 
-// visit is a served clinic, on which features are timed.
-type visit struct {
-	*bench
-	clinic
-	address string
+// feature is one row: something that a user does, through one door.
+type feature struct {
+	name string
+	time func(*scene) time.Duration
 }
 
-// features are timed in order, on a small clinic and a large one. Those that write come last.
-var features = []struct {
-	name string
-	time func(visit) time.Duration
-}{
-	{"SchCP: a week of visits, three resources at once", func(v visit) time.Duration {
-		return v.fetch(`"start"`, request(v.origin+"/schcp/availability", week("visit", 1), nil))
-	}},
-	{"SchCP: the one seat in a month of full classes", func(v visit) time.Duration {
-		month := schcp.AvailabilityRequest{Service: "class", From: classAt(0), To: localTime(1+classDays, 0)}
-		return v.fetch(fmt.Sprintf(`{"slots":[{"start":%q`, classAt(3*classDays-1).Format(time.RFC3339)), request(v.origin+"/schcp/availability", month, nil))
-	}},
-	{"SchCP: discovery", func(v visit) time.Duration {
-		return v.fetch("doctor-2", request(v.origin+schcp.DiscoveryPath, nil, nil))
-	}},
-	{"USP over REST: a week of visits, a page of up to 5,000", func(v visit) time.Duration {
-		return v.fetch(`"available"`, request(v.origin+"/usp/availability/query", uspWeek(), nil))
-	}},
-	{"USP over REST: the catalog, with hints", func(v visit) time.Duration {
-		return v.fetch(`"bitmap"`, request(v.origin+"/usp/services/list", struct{}{}, nil))
-	}},
-	{"USP over MCP: a page of 50 visits", func(v visit) time.Duration {
-		return v.fetch(`"available"`, toolCall(v.origin+"/usp/mcp", usp.QueryAvailability.Name, uspWeek(), nil))
-	}},
-	{"Booking page: a month of visits", func(v visit) time.Duration {
-		return v.fetch(`<button name="start"`, request(v.origin+"/book/visit", nil, nil))
-	}},
-	{"Desk: a day", func(v visit) time.Duration { return v.deskPage("?date=" + localTime(2, 0).Format(time.DateOnly)) }},
-	{"Desk: a search", func(v visit) time.Duration { return v.deskPage("/bookings?q=guest17%40") }},
-	{"Desk: the waitlist", func(v visit) time.Duration { return v.deskPage("/waitlist") }},
-	{"Desk: every booking as CSV", func(v visit) time.Duration { return v.deskPage("/bookings.csv") }},
-	{"Desk API: 100 bookings", func(v visit) time.Duration {
-		return v.fetch("Guest Number", request(v.origin+deskapi.Prefix+"/bookings", nil, v.bearer))
-	}},
-	{"Desk over MCP: a day's agenda", func(v visit) time.Duration {
-		day := map[string]string{"day": localTime(2, 0).Format(time.DateOnly)}
-		return v.fetch("Guest Number", toolCall(v.origin+deskapi.ToolsPath, "agenda", day, v.bearer))
-	}},
-	{"Terminal: `pencil slots`", func(v visit) time.Duration {
-		return v.median(func(int) {
-			v.command("", ":40", "slots", v.origin, "visit", "--data", filepath.Join(v.dir, "nobody"))
-		})
-	}},
-	{"SDK: find a visit, hold, confirm and cancel it", visit.bookBySDK},
-	{"Terminal: `pencil book`, with the passphrase's slow check", visit.bookInTerminal},
-	{"Desk API: cancel a seat, and offer it to the waitlist", visit.cancelForWaitlist},
-	{"Terminal: `pencil host apply`, reading an outside calendar", visit.applyWithCalendar},
-	{"Sweeper: a lapsed hold, the mean of one sweep", visit.sweep},
-	{"Outbox: a webhook, the mean of one backlog", visit.deliver},
+// features are timed in this order. Those that read every booking come before
+// any that writes, and whatever a row books it also cancels.
+var features = []feature{
+	{"Desk: a day", atClinic(visit.deskDay)},
+	{"Desk: a search", atClinic(visit.deskSearch)},
+	{"Desk: time off, and the bookings under it", atClinic(visit.deskTimeOff)},
+	{"Desk: a page of the waitlist", atClinic(visit.deskWaitlist)},
+	{"Desk: every booking as CSV", atClinic(visit.deskCSV)},
+	{"Desk API: 100 bookings", atClinic(visit.listAtDesk)},
+	{"Desk over MCP: a day's agenda", atClinic(visit.agenda)},
+	{"Feed: every booking as iCalendar", atClinic(visit.feed)},
+	{"Operator: `pencil backup`, while serving", atClinic(visit.backup)},
+	{"Operator: `pencil restore`", atClinic(visit.restore)},
+	{"Operator: `pencil host export`", atClinic(visit.export)},
+	{"Operator: `pencil host apply`, reading an outside calendar", (*scene).applyWithCalendar},
+	{"Operator: `pencil check`", atClinic(visit.conformance)},
+	{"SchCP: discovery", atClinic(visit.discovery)},
+	{"SchCP: a week of visits, three resources at once", atClinic(visit.weekOverSchCP)},
+	{"SchCP: the one seat in a month of full classes", atClinic(visit.lastSeat)},
+	{"SDK: find a visit, hold, confirm and cancel it", atClinic(visit.bookBySDK)},
+	{"SDK: move a visit", atClinic(visit.moveBySDK)},
+	{"SDK: join the waitlist, read the entry and leave", atClinic(visit.waitBySDK)},
+	{"SDK: list a person's bookings", asPerson(person.listBySDK)},
+	{"USP over REST: the catalog, with hints", atClinic(visit.catalog)},
+	{"USP over REST: a week of visits, a page of up to 5,000", atClinic(visit.weekOverREST)},
+	{"USP over REST: hold, book, move and cancel", atClinic(func(v visit) time.Duration { return v.bookOverUSP(v.overREST()) })},
+	{"USP over REST: read a place on the waitlist", atClinic(visit.placeInLine)},
+	{"USP over MCP: a page of 50 visits", atClinic(visit.weekOverMCP)},
+	{"USP over MCP: hold, book, move and cancel", atClinic(func(v visit) time.Duration { return v.bookOverUSP(v.overMCP()) })},
+	{"Booking page: a month of visits", atClinic(visit.monthOnPage)},
+	{"Booking page: hold, book and cancel", atClinic(visit.bookOnPage)},
+	{"Desk API: book for a caller, move and cancel", atClinic(visit.bookAtDesk)},
+	{"Desk API: list what waits, and approve it", atClinic(visit.approveAtDesk)},
+	{"Desk API: cancel a seat, and offer it to the waitlist", atClinic(visit.cancelForWaitlist)},
+	{"Terminal: `pencil slots`", atClinic(visit.slotsInTerminal)},
+	{"Terminal: `pencil bookings`", asPerson(person.listInTerminal)},
+	{"Terminal: `pencil verify`", asPerson(person.verifyInTerminal)},
+	{"Terminal: `pencil book`, with the passphrase's slow check", atClinic(visit.bookInTerminal)},
+	{"Key app: the calendar page", asPerson(person.calendarPage)},
+	{"Key app: the history page", asPerson(person.historyPage)},
+	{"Key app API: the profile", asPerson(person.profile)},
+	{"Key app API: a week's busy time", asPerson(person.busyTime)},
+	{"Assistant: `find_slots`", asPerson(func(p person) time.Duration { return p.findSlots(p.overHTTP()) })},
+	{"Assistant, through `pencil mcp`: `find_slots`", asPerson(func(p person) time.Duration { return p.findSlots(p.overStdio()) })},
+	{"Assistant: `list_bookings`", asPerson(person.listBookings)},
+	{"Assistant: hold, book and cancel within signed limits", asPerson(person.bookWithinLimits)},
+	{"Key app: an agent asks; the inbox, the request and a no", asPerson(person.askAndDecline)},
+	{"Registry over REST: a word, 10 km and an afternoon", inDirectory(directory.searchOverREST)},
+	{"Registry over MCP: the same", inDirectory(directory.searchOverMCP)},
+	{"Registry: `pencil search`", inDirectory(directory.searchInTerminal)},
+	{"Sweeper: a lapsed hold, the mean of one sweep", (*scene).sweep},
+	{"Outbox: a webhook, the mean of one backlog", atClinic(visit.deliver)},
 }
 
 func (b *bench) features() {
-	times := make([][]string, len(features))
-	for _, s := range []size{small, large} {
+	chosen := slices.DeleteFunc(slices.Clone(features), func(f feature) bool { return !b.wants(f.name) })
+	var columns [2][]string
+	for i, size := range []size{small, large} {
 		func() {
-			c := b.clinic(s)
-			server := b.serve(c.database, 0)
-			defer server.stop()
-			for i, feature := range features {
-				times[i] = append(times[i], took(feature.time(visit{b, c, server.address})))
+			s := &scene{bench: b, size: size}
+			defer s.close()
+			for _, f := range chosen {
+				if err := attempt(func() { columns[i] = append(columns[i], took(f.time(s))) }); err != nil {
+					check(fmt.Errorf("%s: %w", f.name, err))
+				}
 			}
 		}()
 	}
 	b.out.head("One client, median", "Small", "Large")
-	for i, feature := range features {
-		b.out.row(append([]string{feature.name}, times[i]...)...)
+	for n, f := range chosen {
+		b.out.row(f.name, columns[0][n], columns[1][n])
 	}
 }
 
-func week(service string, from int) schcp.AvailabilityRequest {
-	return schcp.AvailabilityRequest{Service: service, From: localTime(from, 0), To: localTime(from+7, 0)}
+// scene is the world at one size. Each part of it is made when a row first needs it.
+type scene struct {
+	*bench
+	size
+	clinic    *clinic
+	household *household
+	registry  *registry
+	closers   []func()
+	// spent is the time of the calls that the present step has made.
+	spent time.Duration
 }
 
-func uspWeek() usp.AvailabilityRequest {
-	query := uspQuery(window{1, 8})
-	query.ServiceID = "visit"
-	return query
-}
+func (s *scene) later(closer func()) { s.closers = append(s.closers, closer) }
 
-// fetch times a request whose answer must have a text in it.
-func (v visit) fetch(want string, request []byte) time.Duration {
-	median, body := v.callTime(v.address, request)
-	insist(bytes.Contains(body, []byte(want)), "%.60s lacks %s: %.300s", request, want, body)
-	return median
-}
-
-func (v visit) bearer(r *http.Request, _ []byte) { r.Header.Set("Authorization", "Bearer "+v.token) }
-
-func (v visit) deskPage(path string) time.Duration {
-	return v.fetch("Guest Number", request(v.origin+"/desk"+path, nil, func(r *http.Request, _ []byte) {
-		r.Header.Set("Cookie", "pencil_desk"+v.port+"="+v.session)
-	}))
-}
-
-func (v visit) command(input, want string, args ...string) {
-	command := exec.CommandContext(v.ctx, v.program, args...)
-	command.Stdin = strings.NewReader(input)
-	output, err := command.CombinedOutput()
-	insist(err == nil && bytes.Contains(output, []byte(want)), "pencil %s gave %v: %.600s", args[0], err, output)
-}
-
-func (v visit) agent() *agent.Host {
-	key, now := schcp.NewKey(), time.Now()
-	limits := schcp.Constraints{Actions: []schcp.Action{schcp.ActionRead, schcp.ActionHold, schcp.ActionBook, schcp.ActionCancel}}
-	mandate := must(schcp.SignMandate(schcp.NewKey(), agent.Within(key.Public(), limits, now, now.Add(time.Hour))))
-	return must(agent.Client{Key: key, Mandate: mandate}.Discover(v.ctx, v.origin))
-}
-
-func (v visit) firstFree(h *agent.Host, from int) time.Time {
-	query := week("visit", from)
-	query.Limit = 1
-	return must(h.Slots(v.ctx, query))[0].Start
-}
-
-func (v visit) bookAndCancel(h *agent.Host, webhook string) {
-	hold := must(h.Hold(v.ctx, schcp.HoldRequest{Service: "visit", Start: v.firstFree(h, bookedDays-5)}))
-	b := must(h.Confirm(v.ctx, hold.Offer, schcp.ConfirmRequest{Guest: guestNumber(0), WebhookURL: webhook}))
-	insist(b.Status == schcp.StatusConfirmed, "the visit is %s", b.Status)
-	must(h.Cancel(v.ctx, b.ID, schcp.CancelRequest{}))
-}
-
-func (v visit) bookBySDK() time.Duration {
-	h := v.agent()
-	return v.median(func(int) { v.bookAndCancel(h, "") })
-}
-
-func (v visit) bookInTerminal() time.Duration {
-	const passphrase = "a long passphrase\n"
-	h, folder := v.agent(), v.newFolder().Dir
-	book := func(n int, input string) {
-		start := v.firstFree(h, bookedDays+1+n).Format(time.RFC3339)
-		v.command(input+"yes\n"+passphrase, "Confirmed", "book", v.origin, "visit", start, "--name", "Sam", "--data", folder)
+func (s *scene) close() {
+	for _, closer := range slices.Backward(s.closers) {
+		closer()
 	}
-	book(0, passphrase+passphrase)
-	return medianOf(3, func(n int) { book(n+1, "") })
 }
 
-func (v visit) cancelForWaitlist() time.Duration {
-	const cancelled = 9
-	desk := deskapi.Client{URL: v.origin, Token: v.token}
-	var seats []string
-	for _, b := range must(desk.Bookings(v.ctx, deskapi.Query{From: deskapi.At(classAt(0)), To: deskapi.At(classAt(1)), Limit: 500})).Bookings {
-		if b.Service.ID == "class" {
-			seats = append(seats, b.ID)
-		}
+// How often a step is taken at most. Writes leave records behind, and slow commands take the run's time.
+const manyTimes, someTimes, fewTimes = 500, 40, 3
+
+// repeat takes a step a few times, and goes on for a fifth of the period. It returns the
+// median time of a step's calls; preparing them and checking their answers does not count.
+func (s *scene) repeat(most int, step func(n int)) time.Duration {
+	var each []time.Duration
+	for began := time.Now(); len(each) < min(most, fewTimes) || len(each) < most && time.Since(began) < s.period/5; {
+		s.spent = 0
+		step(len(each))
+		each = append(each, s.spent)
 	}
-	insist(len(seats) == classSeats, "the first class has %d bookings", len(seats))
-	median := medianOf(cancelled, func(n int) { must(desk.Cancel(v.ctx, seats[n], deskapi.Words{})) })
-	offered := slices.DeleteFunc(must(desk.Waitlist(v.ctx)), func(e deskapi.Entry) bool { return e.Offered == nil })
-	insist(len(offered) == cancelled, "%d freed seats led to %d offers", cancelled, len(offered))
-	return median
+	return middle(each)
 }
 
-func (v visit) applyWithCalendar() time.Duration {
-	feed := v.calendarFile(v.events)
-	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, feed) // The command fails if it is cut short.
-	}))
-	defer provider.Close()
-	file := filepath.Join(v.dir, "host.yaml")
-	check(os.WriteFile(file, fmt.Appendf(nil, "url: %s\nname: Solo\ntimezone: %s\nhours: {mon-sun: 08:00-20:00}\ncalendars: [{url: %q}]\n"+
-		"services: [{id: talk, name: Talk, duration: 30m}]%s", v.url("solo"), zoneName, provider.URL, unlimited), 0o600))
-	return medianOf(3, func(int) { v.command("", "Solo", "host", "apply", file, "--data", v.newFolder().Dir) })
-}
-
-// sweep runs in this process, on a clock that it moves.
-func (v visit) sweep() (each time.Duration) {
-	now := time.Now()
-	v.seed(v.newFolder(), func() time.Time { return now }, func(s seeder) {
-		h, places := s.apply("salon", salonFile()), v.places(1, horizonDays-1)[:v.messages]
-		share(len(places), func(n int) {
-			must(s.guest(h, n).Hold(v.ctx, booking.Ask{Service: "cut", Start: places[n].time(), Resource: stylist(places[n].stylist)}))
-		})
-		now = now.Add(time.Hour)
-		each = medianOf(1, func(int) { check(s.Engine.Sweep(v.ctx)) }) / time.Duration(len(places))
-		due := must(s.Store.DueHosts(v.ctx, now, 1))
-		insist(len(due) == 0, "deadlines are still due after a sweep")
-	})
-	return each
-}
-
-// deliver has the receiver stall until every message is queued, and times how fast they then come.
-func (v visit) deliver() time.Duration {
-	bookings := v.messages / 10
-	var received atomic.Int64
-	open, all := make(chan struct{}), make(chan struct{})
-	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
-		if <-open; int(received.Add(1)) == 2*bookings {
-			close(all)
-		}
-	}))
-	defer receiver.Close()
-	func() {
-		defer close(open)
-		h := v.agent()
-		for range bookings {
-			v.bookAndCancel(h, receiver.URL)
-		}
-	}()
+// timed counts the time of a call towards the present step.
+func (s *scene) timed(call func()) {
 	began := time.Now()
-	select {
-	case <-all:
-	case <-time.After(2 * time.Minute):
-		insist(false, "only %d of %d webhooks came", received.Load(), 2*bookings)
-	}
-	return time.Since(began) / time.Duration(2*bookings)
+	call()
+	s.spent += time.Since(began)
 }
+
+// fetch times a request that changes nothing. It verifies each answer that differs from the one before.
+func (s *scene) fetch(address string, request []byte, verify func(body []byte)) time.Duration {
+	c := dial(address, 0)
+	defer c.Close()
+	var body, verified []byte
+	return s.repeat(manyTimes, func(n int) {
+		s.timed(func() { body = c.do(request) })
+		if n == 0 || !bytes.Equal(body, verified) {
+			verified = slices.Clone(body)
+			verify(verified)
+		}
+	})
+}
+
+// insistSame fails the run unless a list is as the benchmark's own account has it.
+func insistSame[T comparable](what string, got, want []T) {
+	for i := range min(len(got), len(want)) {
+		insist(got[i] == want[i], "item %d of %s is %v, not %v", i, what, got[i], want[i])
+	}
+	insist(len(got) == len(want), "there are %d of %s, not %d", len(got), what, len(want))
+	insist(len(want) > 0, "there are none of %s to compare", what)
+}
+
+func mapped[From, To any](items []From, convert func(From) To) (converted []To) {
+	for _, item := range items {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}
+
+func kept[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+func first[T any](items []T, most int) []T { return items[:min(most, len(items))] }
+
+func sorted(items []string) []string { return slices.Sorted(slices.Values(items)) }

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"slices"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+const (
+	visitLength, visitStep = 30 * time.Minute, 10 * time.Minute
+	// visitTakes includes the buffer.
+	visitTakes = 35 * time.Minute
+	// One doctor is absent on a day that is booked already.
+	absent, dayOff = "doctor-0", 3
+)
+
+// account is the benchmark's own record of the clinic, to check answers against.
+type account struct {
+	// needs are the doctors, the rooms and the machines.
+	needs [3][]resource
+	// booked is in order of start, then id.
+	booked []entry
+	// line has the ids of the waitlist's entries, in turn.
+	line []string
+	// busy has the starts of each resource's visits, in order.
+	busy map[string][]time.Time
+}
+
+type resource struct {
+	id, sort string
+	// Monday is day 0.
+	firstDay, lastDay int
+	opens, closes     time.Duration
+}
+
+func (r resource) name() string { return r.id }
+
+// entry is a booking in the account.
+type entry struct {
+	id, service string
+	guest       schcp.Guest
+	start       time.Time
+	resources   []string
+}
+
+func idsOf(entries []entry) []string { return mapped(entries, func(e entry) string { return e.id }) }
+
+// takeTime fills in busy, and fails if the seeding gave any time twice.
+func (a *account) takeTime() {
+	a.busy = map[string][]time.Time{}
+	for _, e := range kept(a.booked, func(e entry) bool { return e.service == "visit" }) {
+		insist(len(e.resources) == len(a.needs), "a visit took %v", e.resources)
+		for _, id := range e.resources {
+			insist(!a.taken(id, e.start), "%s was given twice at %s", id, e.start)
+			a.busy[id] = append(a.busy[id], e.start)
+		}
+	}
+}
+
+func (a *account) taken(id string, start time.Time) bool {
+	starts := a.busy[id]
+	next, _ := slices.BinarySearchFunc(starts, start.Add(time.Second-visitTakes), time.Time.Compare)
+	return next < len(starts) && starts[next].Before(start.Add(visitTakes))
+}
+
+// vacancy is a start at which a visit is free, and with whom.
+type vacancy struct {
+	start   time.Time
+	doctors []string
+}
+
+func (a *account) vacancies(days window) (all []vacancy) {
+	for day := days.from; day < days.to; day++ {
+		for clock := time.Duration(0); clock < 24*time.Hour; clock += visitStep {
+			start := localTime(day, clock)
+			weekday := int(start.Weekday()+6) % 7
+			free := func(r resource) bool {
+				open := r.firstDay <= weekday && weekday <= r.lastDay && r.opens <= clock && clock+visitLength <= r.closes
+				return open && !(r.id == absent && day == dayOff) && !a.taken(r.id, start)
+			}
+			if doctors := kept(a.needs[0], free); len(doctors) > 0 && slices.ContainsFunc(a.needs[1], free) && slices.ContainsFunc(a.needs[2], free) {
+				all = append(all, vacancy{start, mapped(doctors, resource.name)})
+			}
+		}
+	}
+	return all
+}
+
+func stamp(t time.Time) string { return t.In(zone).Format(time.RFC3339) }
+
+func (a *account) freeStarts(days window) []string {
+	return mapped(a.vacancies(days), func(v vacancy) string { return stamp(v.start) })
+}
+
+func (a *account) on(day int) []entry {
+	return kept(a.booked, func(e entry) bool { return !e.start.Before(localTime(day, 0)) && e.start.Before(localTime(day+1, 0)) })
+}
+
+// clashes are the bookings under the time off.
+func (a *account) clashes() []entry {
+	return kept(a.on(dayOff), func(e entry) bool { return slices.Contains(e.resources, absent) })
+}

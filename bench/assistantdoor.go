@@ -1,0 +1,109 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/me/assistant"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// toolResult reads the answer of a tool that must have succeeded.
+func toolResult[T any](body []byte) T {
+	result := parse[toolAnswer[T]](body).Result
+	insist(result.Content != nil && !result.IsError, "a tool gave %.600s", body)
+	return *result.Content
+}
+
+// toolReport has what is read here of any tool's result.
+type toolReport struct {
+	Status    string       `json:"status"`
+	HoldID    string       `json:"hold_id"`
+	BookingID string       `json:"booking_id"`
+	Bookings  []toolReport `json:"bookings"`
+	Slots     []toolReport `json:"slots"`
+	Start     string       `json:"start"`
+	More      string       `json:"more"`
+}
+
+// booking is the host's own id, without the host.
+func (r toolReport) booking() string {
+	id, _, _ := strings.Cut(r.BookingID, "@")
+	return id
+}
+
+// tools makes a timed call of one of the assistant's tools.
+type tools func(name string, arguments map[string]string) toolReport
+
+func (p person) overHTTP() tools {
+	endpoint, token := p.me()+assistant.Path, must(assistant.Token(p.store.Dir))
+	c := dial(p.keyApp.address, 0)
+	p.later(func() { _ = c.Close() })
+	return func(name string, arguments map[string]string) toolReport {
+		call := toolCall(endpoint, name, arguments, func(r *http.Request, _ []byte) { r.Header.Set("Authorization", "Bearer "+token) })
+		var body []byte
+		p.timed(func() { body = c.do(call) })
+		return toolResult[toolReport](body)
+	}
+}
+
+func (p person) overStdio() tools {
+	endpoint := p.me()
+	relay := exec.CommandContext(p.ctx, p.program, "mcp", "--data", p.store.Dir)
+	in, out := must(relay.StdinPipe()), bufio.NewReader(must(relay.StdoutPipe()))
+	check(relay.Start())
+	p.later((&process{Cmd: relay}).stop)
+	return func(name string, arguments map[string]string) toolReport {
+		_, message, _ := bytes.Cut(toolCall(endpoint, name, arguments, nil), []byte("\r\n\r\n"))
+		var line []byte
+		p.timed(func() {
+			must(in.Write(append(message, '\n')))
+			line = must(out.ReadBytes('\n'))
+		})
+		return toolResult[toolReport](line)
+	}
+}
+
+// findSlots is given a sample of the week's visits that miss the person's haircuts, and their number.
+func (p person) findSlots(call tools) time.Duration {
+	want := mapped(kept(p.vacancies(firstWeek), func(free vacancy) bool {
+		return !slices.ContainsFunc(p.haircuts, func(h haircut) bool {
+			return h.start.Before(free.start.Add(visitLength)) && free.start.Before(h.start.Add(length))
+		})
+	}), func(free vacancy) string { return stamp(free.start) })
+	from, to := firstWeek.dates()
+	return p.repeat(manyTimes, func(int) {
+		found := call("find_slots", map[string]string{"host": p.origin, "service": "visit", "from": from, "to": to})
+		insist(len(found.Slots) > 0 && strings.Contains(found.More, fmt.Sprintf(" of %d free starts", len(want))), "%d starts are free, and the tool says %q", len(want), found.More)
+		for _, slot := range found.Slots {
+			insist(slices.Contains(want, slot.Start), "the tool offers %s", slot.Start)
+		}
+	})
+}
+
+func (p person) listBookings() time.Duration {
+	const mostListed = 50
+	call := p.overHTTP()
+	return p.repeat(manyTimes, func(int) {
+		insistSame("the bookings", mapped(call("list_bookings", nil).Bookings, toolReport.booking), mapped(first(p.haircuts, mostListed), haircut.name))
+	})
+}
+
+func (p person) bookWithinLimits() time.Duration {
+	call := p.overHTTP()
+	return p.repeat(someTimes, func(int) {
+		start := p.spareStart()
+		held := call("hold_slot", map[string]string{"host": p.origin, "service": "visit", "start": stamp(start)})
+		booked := call("confirm_booking", map[string]string{"hold_id": held.HoldID})
+		insist(booked.Status == "confirmed", "within limits, the booking is %s", booked.Status)
+		p.insistKept(booked.booking(), start, schcp.StatusConfirmed)
+		call("cancel_booking", map[string]string{"booking_id": booked.BookingID})
+		p.insistKept(booked.booking(), start, schcp.StatusCancelled)
+	})
+}

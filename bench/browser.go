@@ -1,0 +1,91 @@
+package main
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"github.com/pencil-scheduling/pencil/internal/outbound"
+)
+
+// browser keeps cookies, follows redirects and runs no script. Its requests are timed.
+type browser struct {
+	*scene
+	client *http.Client
+}
+
+func (s *scene) browser() browser {
+	return browser{s, &http.Client{Transport: outbound.Client{Reach: outbound.Local}, Jar: must(cookiejar.New(nil))}}
+}
+
+// page is what a browser shows.
+type page struct {
+	browser
+	location *url.URL
+	body     []byte
+}
+
+func (b browser) load(send func() (*http.Response, error)) page {
+	p := page{browser: b}
+	b.timed(func() {
+		response := must(send())
+		defer response.Body.Close()
+		p.location, p.body = response.Request.URL, must(io.ReadAll(response.Body))
+		insist(response.StatusCode == http.StatusOK, "%s gave %s", p.location.Path, response.Status)
+	})
+	return p
+}
+
+func (b browser) open(address string) page {
+	return b.load(func() (*http.Response, error) { return b.client.Get(address) })
+}
+
+func (p page) says(words string) page {
+	insist(bytes.Contains(p.body, []byte(words)), "%s does not say %q", p.location.Path, words)
+	return p
+}
+
+// press sends the form of the first button that begins with some words. Typed has names and values in turn.
+func (p page) press(words string, typed ...string) page {
+	for button := range must(html.Parse(bytes.NewReader(p.body))).Descendants() {
+		if button.Data != "button" || button.FirstChild == nil || !strings.HasPrefix(button.FirstChild.Data, words) {
+			continue
+		}
+		form, values := button, url.Values{}
+		for form.Data != "form" {
+			form = form.Parent
+		}
+		for field := range form.Descendants() {
+			if name := attribute(field, "name"); name != "" && (field.Data == "input" || field == button) {
+				values.Set(name, attribute(field, "value"))
+			}
+		}
+		for i := 0; i < len(typed); i += 2 {
+			values.Set(typed[i], typed[i+1])
+		}
+		action := must(p.location.Parse(attribute(form, "action"))).String()
+		return p.load(func() (*http.Response, error) { return p.client.PostForm(action, values) })
+	}
+	insist(false, "%s has no button %q", p.location.Path, words)
+	return p
+}
+
+func attribute(n *html.Node, name string) string {
+	for _, a := range n.Attr {
+		if a.Key == name {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+// captures lists what the pattern's one group matches in a text.
+func captures(pattern string, text []byte) []string {
+	return mapped(regexp.MustCompile(pattern).FindAllSubmatch(text, -1), func(match [][]byte) string { return html.UnescapeString(string(match[1])) })
+}

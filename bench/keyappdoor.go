@@ -1,0 +1,77 @@
+package main
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+func (p person) api() keyapi.Client { return keyapi.Client{URL: p.me(), Key: p.own.Key} }
+
+func (p person) ownBrowser() browser {
+	if p.signedIn == nil {
+		p.signedIn = new(p.browser())
+		p.signedIn.open(p.me()).press("Open", "passphrase", passphrase).says("Inbox")
+	}
+	return *p.signedIn
+}
+
+func (p person) calendarPage() time.Duration {
+	b, want := p.ownBrowser(), mapped(p.haircuts, func(h haircut) string { return h.start.Format("15:04") })
+	return p.repeat(someTimes, func(int) {
+		insistSame("the coming bookings", captures(`<small>[^<]*, (\d\d:\d\d)–`, b.open(p.me()+"/calendars").body), want)
+	})
+}
+
+// historyPage shows the latest signatures, each with the receipt that came of it.
+func (p person) historyPage() time.Duration {
+	const pageSize = 30
+	b, starts := p.ownBrowser(), map[string]string{}
+	for _, h := range p.haircuts {
+		starts[h.id] = h.start.Format("15:04")
+	}
+	return p.repeat(someTimes, func(int) {
+		body := b.open(p.me() + "/history").body
+		linked := captures(`href="/history/[^/"]+/(\w+)"`, body)
+		insist(len(linked) == min(len(p.haircuts), pageSize), "the history links to %d receipts", len(linked))
+		insistSame("the times agreed to", captures(`, (\d\d:\d\d) to \d\d:\d\d \(`, body), mapped(linked, func(id string) string { return starts[id] }))
+	})
+}
+
+func (p person) profile() time.Duration {
+	app := p.api()
+	return p.repeat(manyTimes, func(int) {
+		var got *keyapi.Profile
+		p.timed(func() { got = must(app.Profile(p.ctx)) })
+		insist(got.Guest == personalDetails && got.Standing == p.own.Mandate && len(got.Limits) == 1 && len(got.Hosts) == 2, "the profile is %+v", got)
+	})
+}
+
+func (p person) busyTime() time.Duration {
+	app, want := p.api(), kept(p.haircuts, func(h haircut) bool { return firstWeek.has(h.start) })
+	return p.repeat(manyTimes, func(int) {
+		var busy *keyapi.Busy
+		p.timed(func() { busy = must(app.Busy(p.ctx, localTime(firstWeek.from, 0), localTime(firstWeek.to, 0))) })
+		insistSame("the busy times", mapped(busy.Spans, func(s keyapi.Span) string { return s.BookingID + stamp(s.Start) }),
+			mapped(want, func(h haircut) string { return h.id + stamp(h.start) }))
+	})
+}
+
+// askAndDecline has the person say no, since a yes takes a passkey or the passphrase's slow check.
+func (p person) askAndDecline() time.Duration {
+	app, b, h := p.api(), p.ownBrowser(), must(p.own.Discover(p.ctx, p.origin))
+	return p.repeat(someTimes, func(int) {
+		start := p.spareStart()
+		hold := must(h.Hold(p.ctx, schcp.HoldRequest{Service: "visit", Start: start}))
+		var asked *keyapi.Request
+		p.timed(func() { asked = must(app.Ask(p.ctx, keyapi.Ask{Offer: &keyapi.Offer{JWS: hold.JWS}})) })
+		inbox := b.open(p.me()).body
+		insist(asked.Text == hold.Text() && bytes.Contains(inbox, []byte(asked.ID)), "the inbox lacks the request, which says %q", asked.Text)
+		b.open(asked.Link).says(start.Format("2 January 2006, 15:04")).press("Decline")
+		status := must(app.Request(p.ctx, asked.ID)).Status
+		insist(status == keyapi.Declined, "after a no, the request is %s", status)
+		check(h.Release(p.ctx, hold.ID()))
+	})
+}
