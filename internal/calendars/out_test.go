@@ -203,31 +203,31 @@ func TestPersonal(t *testing.T) {
 			return []ical.Event{haircut, {UID: "off", Start: tuesday(17), End: tuesday(18), Status: ical.Cancelled}}, nil
 		},
 	}
-	wantBusy := func(want string, except ...string) {
+	wantBusy := func(want string) {
 		t.Helper()
 		var got []int
-		for _, span := range must(p.Busy(ctx, timeline.Span{Start: timeline.Of(tuesday(0)), End: timeline.Of(tuesday(24))}, except...)) {
+		for _, span := range must(p.Busy(ctx, timeline.Span{Start: timeline.Of(tuesday(0)), End: timeline.Of(tuesday(24))})) {
 			got = append(got, span.Start.Time().Hour())
 		}
 		if fmt.Sprint(got) != want {
 			t.Errorf("busy at %v, want %s", got, want)
 		}
 	}
-	wantBusy("[14]")
+	wantBusy("[]")
 
 	// The calendar still shows the haircut where it was before it moved.
 	feed := newProvider(t, strings.Replace(busyAt(12, 9), "SUMMARY", "UID:"+haircut.UID+"\nSUMMARY", 1))
 	if err := p.Connect(ctx, host.CalendarFile{URL: feed.url}); err != nil {
 		t.Fatal(err)
 	}
-	wantBusy("[9]", haircut.UID)
+	wantBusy("[9]")
 	feed.set(busyAt(10))
-	wantBusy("[9 14]")
+	wantBusy("[9]")
 	clock.Advance(calendars.RefreshEvery)
-	wantBusy("[10 14]")
+	wantBusy("[10]")
 	feed.set("")
 	clock.Advance(calendars.RefreshEvery)
-	wantBusy("[10 14]")
+	wantBusy("[10]")
 	status := must(p.Statuses())[0]
 	if err := p.Disconnect(status.ID); err != nil || status.Failure == "" {
 		t.Errorf("%+v, %v", status, err)
@@ -237,7 +237,7 @@ func TestPersonal(t *testing.T) {
 			t.Errorf("%s was connected", address)
 		}
 	}
-	wantBusy("[14]")
+	wantBusy("[]")
 
 	app := httptest.NewServer(p)
 	defer app.Close()

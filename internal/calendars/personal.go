@@ -32,8 +32,8 @@ type Personal struct {
 	Zone func() *time.Location
 	Now  func() time.Time
 	// Bookings lists what the person has booked, each under the ical.UID of its
-	// host and id. These make up the feed and count as busy; their copies in the
-	// person's calendars are ignored, since a copy may lag behind.
+	// host and id. These make up the feed. Their copies in the person's calendars
+	// do not count as busy, since a copy may lag behind.
 	Bookings func(context.Context) ([]ical.Event, error)
 
 	refreshing sync.Mutex
@@ -136,11 +136,10 @@ func (p *Personal) Statuses() ([]Status, error) {
 	return statuses, err
 }
 
-// Busy returns, in order, the spans within a window in which the person is busy
-// or booked. It leaves out the bookings with the given UIDs, such as one being
-// moved. Calendars that are due are read first; one that cannot be read counts as
-// it last was.
-func (p *Personal) Busy(ctx context.Context, window timeline.Span, except ...string) ([]timeline.Span, error) {
+// Busy returns, in order, the spans within a window in which the calendars have
+// the person busy. Those that are due are read first; one that cannot be read
+// counts as it last was.
+func (p *Personal) Busy(ctx context.Context, window timeline.Span) ([]timeline.Span, error) {
 	if err := p.Refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -148,20 +147,11 @@ func (p *Personal) Busy(ctx context.Context, window timeline.Span, except ...str
 	if err != nil {
 		return nil, err
 	}
-	bookings, err := p.Bookings(ctx)
-	if err != nil {
-		return nil, err
-	}
 	var spans []timeline.Span
 	for _, c := range file.Calendars {
 		spans = append(spans, c.Spans...)
 	}
-	for _, b := range bookings {
-		if b.Status != ical.Cancelled && !slices.Contains(except, b.UID) {
-			spans = append(spans, timeline.Span{Start: timeline.Of(b.Start), End: timeline.Of(b.End)})
-		}
-	}
-	return ical.Merge(slices.DeleteFunc(spans, func(s timeline.Span) bool { return !s.Overlaps(window) })), nil
+	return timeline.Merge(slices.DeleteFunc(spans, func(s timeline.Span) bool { return !s.Overlaps(window) })), nil
 }
 
 // Refresh reads the calendars that are due, all at once. A calendar's failure is
@@ -198,7 +188,7 @@ func (p *Personal) refresh(ctx context.Context, c personalCalendar) error {
 	if c.Progress = next; changed {
 		c.Spans = spans
 	} else if unknown, inView := from.unknown(next, p.Now()); inView {
-		c.Spans = ical.Merge(append(c.Spans, unknown))
+		c.Spans = timeline.Merge(append(c.Spans, unknown))
 	}
 	return safefile.Update(p.Path, func(file *personalFile) error {
 		if i := file.find(c.Calendar.ID); i >= 0 && file.Calendars[i].Calendar == c.Calendar {

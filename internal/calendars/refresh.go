@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
@@ -158,7 +157,7 @@ func (s *Service) readAgain(ctx context.Context, h *engine.Host, c connection, l
 		if spans, err = s.lastBusy(ctx, h, c); err != nil {
 			return err
 		}
-		spans, changed = ical.Merge(append(spans, unknown)), true
+		spans, changed = timeline.Merge(append(spans, unknown)), true
 	}
 	if changed {
 		if err := s.engine.SetBusy(ctx, hostID, engine.Busy{Resource: c.resource.ID, Calendar: c.ID, Spans: spans}); err != nil {

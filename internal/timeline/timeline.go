@@ -2,7 +2,11 @@
 // dates, and opening hours turned into spans. It reads no clock.
 package timeline
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // Instant is a moment, in seconds since the Unix epoch.
 type Instant int64
@@ -51,3 +55,17 @@ func (s Span) Covers(o Span) bool { return s.Start <= o.Start && o.End <= s.End 
 
 // Intersect returns the time in both spans, which may be Empty.
 func (s Span) Intersect(o Span) Span { return Span{max(s.Start, o.Start), min(s.End, o.End)} }
+
+// Merge sorts spans, in place, and joins those that overlap or touch.
+func Merge(spans []Span) []Span {
+	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+	merged := spans[:0]
+	for _, span := range spans {
+		if last := len(merged) - 1; last >= 0 && span.Start <= merged[last].End {
+			merged[last].End = max(merged[last].End, span.End)
+		} else {
+			merged = append(merged, span)
+		}
+	}
+	return merged
+}

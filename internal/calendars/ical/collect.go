@@ -1,7 +1,6 @@
 package ical
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -121,19 +120,5 @@ func (c *collector) Busy() Busy {
 		spans = append(spans, span.Intersect(sane))
 	}
 	slices.SortStableFunc(c.problems, func(a, b Problem) int { return a.Line - b.Line })
-	return Busy{Spans: Merge(spans), Problems: c.problems, ProblemCount: c.problemCount}
-}
-
-// Merge sorts spans, in place, and joins those that overlap or touch.
-func Merge(spans []timeline.Span) []timeline.Span {
-	slices.SortFunc(spans, func(a, b timeline.Span) int { return cmp.Compare(a.Start, b.Start) })
-	merged := spans[:0]
-	for _, span := range spans {
-		if last := len(merged) - 1; last >= 0 && span.Start <= merged[last].End {
-			merged[last].End = max(merged[last].End, span.End)
-		} else {
-			merged = append(merged, span)
-		}
-	}
-	return merged
+	return Busy{Spans: timeline.Merge(spans), Problems: c.problems, ProblemCount: c.problemCount}
 }

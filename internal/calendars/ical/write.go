@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	ics "github.com/arran4/golang-ical"
 )
@@ -150,17 +151,22 @@ func (w *writer) line(name, value string) {
 	if value == "" {
 		return
 	}
-	width := 0
-	for _, r := range name + ":" + value {
-		if unicode.IsControl(r) && r != '\t' {
-			continue
+	rest := strings.Map(printable, name+":"+value)
+	for room := 75; len(rest) > room; room = 74 {
+		for !utf8.RuneStart(rest[room]) {
+			room--
 		}
-		size := len(string(r))
-		if width += size; width > 75 {
-			w.WriteString("\r\n ")
-			width = 1 + size
-		}
-		w.WriteRune(r)
+		w.WriteString(rest[:room])
+		w.WriteString("\r\n ")
+		rest = rest[room:]
 	}
+	w.WriteString(rest)
 	w.WriteString("\r\n")
+}
+
+func printable(r rune) rune {
+	if unicode.IsControl(r) && r != '\t' {
+		return -1
+	}
+	return r
 }

@@ -32,6 +32,16 @@ type Entry struct {
 	Changed  time.Time    `json:"changed"`
 	// Meeting is the id of the meeting that it is one calendar's part of.
 	Meeting string `json:"meeting,omitzero"`
+	// receipt, if there is one, stands in for Changed, and is read only for the feed.
+	receipt string
+}
+
+func (e Entry) changed() time.Time {
+	if e.receipt == "" {
+		return e.Changed
+	}
+	receipt, _ := schcp.UnverifiedReceipt(e.receipt) // It was checked before it was kept.
+	return receipt.IssuedAt.Time()
 }
 
 func (e Entry) uid() string { return ical.UID(e.Host, e.ID) }
@@ -52,10 +62,9 @@ func (a *App) entries() ([]Entry, error) {
 	unsigned, err := a.unsignedBookings()
 	for _, record := range records {
 		b, offer := record.Booking, record.Booking.Offer.Terms
-		receipt, _ := schcp.UnverifiedReceipt(b.Receipt) // It was checked before it was kept.
 		entry := Entry{
 			Host: record.URL, ID: b.ID, Title: b.Service.Name + " at " + offer.Host.Name,
-			Slot: b.Slot, Status: b.Status, Sequence: b.Sequence, Changed: receipt.IssuedAt.Time(),
+			Slot: b.Slot, Status: b.Status, Sequence: b.Sequence, receipt: b.Receipt,
 		}
 		if b.Place != nil {
 			entry.Where = b.Place.String()
@@ -99,7 +108,7 @@ func (a *App) events(context.Context) (events []ical.Event, err error) {
 	bookings, err := a.Bookings()
 	for _, b := range bookings {
 		events = append(events, ical.Event{
-			UID: b.uid(), Sequence: b.Sequence, Changed: b.Changed, Start: b.Slot.Start, End: b.End(),
+			UID: b.uid(), Sequence: b.Sequence, Changed: b.changed(), Start: b.Slot.Start, End: b.End(),
 			Status: calendars.StatusOf(b.Status), Summary: b.Title, Location: b.Where,
 		})
 	}
@@ -118,14 +127,13 @@ func (a *App) busy(ctx context.Context, from, to time.Time) (busy keyapi.Busy, e
 	if err != nil {
 		return busy, err
 	}
-	var listed []string
 	for _, e := range entries {
-		listed = append(listed, e.uid())
-		if _, hostID, _ := agent.Origin(e.Host); e.Status.Live() && e.Slot.Start.Before(to) && e.End().After(from) {
+		if e.Status.Live() && e.Slot.Start.Before(to) && e.End().After(from) {
+			_, hostID, _ := agent.Origin(e.Host)
 			busy.Spans = append(busy.Spans, keyapi.Span{Start: e.Slot.Start, End: e.End(), Host: hostID, BookingID: e.ID})
 		}
 	}
-	outside, err := a.Outside.Busy(ctx, timeline.Span{Start: timeline.Of(from), End: timeline.Of(to)}, listed...)
+	outside, err := a.Outside.Busy(ctx, timeline.Span{Start: timeline.Of(from), End: timeline.Of(to)})
 	if err != nil {
 		return busy, err
 	}

@@ -19,14 +19,11 @@
 package keystore
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
@@ -39,6 +36,8 @@ type Store struct {
 	Dir string
 	// Client has the clock, and the means to call hosts. It needs no key.
 	Client agent.Client
+
+	decoded decodedFiles
 }
 
 // DefaultDir is the folder of the person who runs the program.
@@ -71,29 +70,6 @@ func fileName(id string) string {
 		id = "_" + schcp.Hash(id)
 	}
 	return id + ".json"
-}
-
-// readAll reads every record in one of the store's folders.
-func readAll[T any](s *Store, folder string) ([]T, error) {
-	files, err := os.ReadDir(s.path(folder))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var records []T
-	for _, file := range files {
-		if !strings.HasSuffix(file.Name(), ".json") {
-			continue
-		}
-		var record T
-		found, err := safefile.ReadJSON(s.path(folder, file.Name()), &record)
-		if err != nil {
-			return nil, err
-		}
-		if found {
-			records = append(records, record)
-		}
-	}
-	return records, nil
 }
 
 // Person is what the key app knows of its person. None of it is secret from them.

@@ -140,6 +140,29 @@ func TestTheDeskAssignsStaffWhomGuestsCannotChoose(t *testing.T) {
 	}
 }
 
+func TestClashesAreFoundThroughBuffersAndListedOnce(t *testing.T) {
+	ctx, p := t.Context(), newShop(t, sitetest.New(t), "boats", `
+name: Boats
+timezone: America/Toronto
+hours: {mon-sun: "09:00-18:00"}
+policies: {retention: P30D}
+services: [{id: hire, name: Hire, duration: {min: 1d, max: 14d}, step: 1h, overnight: true, buffer_before: 24h}]
+`)
+	day := func(n int) deskapi.Time { return deskapi.Time(fmt.Sprint(n, " March 2027 09:00")) }
+	var ids []string
+	for _, days := range [][2]int{{2, 12}, {15, 16}, {20, 21}, {30, 31}} {
+		ids = append(ids, must(p.api.Book(ctx, deskapi.NewBooking{Service: "hire", Start: day(days[0]), End: day(days[1]), Guest: schcp.Guest{Name: "Noor"}})).ID)
+	}
+	// Two lie on the long hire, and one on the first hour of the third's buffer.
+	for _, n := range []int{3, 10, 19} {
+		must(p.api.Block(ctx, deskapi.NewTimeOff{Start: day(n), End: "10:00"}))
+	}
+	clashes := must(p.Engine.Desk(p.Host("boats")).Clashes(ctx, monday(0, 0), time.Time{}))
+	if len(clashes) != 2 || clashes[0].ID != ids[0] || clashes[1].ID != ids[2] {
+		t.Errorf("of %v, %d clash", ids, len(clashes))
+	}
+}
+
 func TestTheWaitlistCanBeReadAndPruned(t *testing.T) {
 	ctx, p := t.Context(), newSalon(t)
 	must(p.api.Block(ctx, deskapi.NewTimeOff{Start: "today"}))

@@ -206,6 +206,7 @@ func TestExportKeepsTextAsText(t *testing.T) {
 		`=HYPERLINK("x")`: `'=HYPERLINK("x")`, "+1+1": "'+1+1", "-2": "'-2", "@SUM(A1)": "'@SUM(A1)", " =1": "' =1", "a;=1": "a;'=1",
 		"Zoë \"Z\", Jr\nsecond line": "Zoë \"Z\", Jr\nsecond line", "well-known": "well-known",
 		"a\n=1": "a\n'=1", "a;\n\n =1": "a;\n\n' =1", "a\t=1": "a\t'=1",
+		"\"\u00a0＝1;;+2;": "'\"\u00a0＝1;;'+2;",
 	}
 	day, written := 0, map[string]string{}
 	for text := range want {

@@ -158,7 +158,7 @@ func facts(text string) (lines []fact) {
 
 // short writes a time by the person's clock, with its day unless that is today.
 func (v *visit) short(t time.Time) string {
-	zone := v.app.Zone()
+	zone := v.zone()
 	t, now := t.In(zone), v.app.Now().In(zone)
 	switch {
 	case t.Year() != now.Year():
@@ -170,7 +170,7 @@ func (v *visit) short(t time.Time) string {
 }
 
 func (v *visit) span(start, end time.Time) string {
-	zone := v.app.Zone()
+	zone := v.zone()
 	switch {
 	case end.IsZero():
 		return v.short(start)

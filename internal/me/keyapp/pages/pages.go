@@ -13,6 +13,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/a-h/templ"
 	"github.com/maypok86/otter/v2"
@@ -123,6 +125,8 @@ type visit struct {
 	form url.Values
 	note
 	status int
+	// zone is the person's, read once however many times a page shows.
+	zone func() *time.Location
 }
 
 // note is told to the person once.
@@ -140,7 +144,7 @@ func (s *server) serve(handle func(*visit) error) http.HandlerFunc {
 		if !strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
 			r.Body = http.MaxBytesReader(w, r.Body, mostForm)
 		}
-		v := &visit{server: s, w: w, r: r, form: web.Form(r), status: http.StatusOK}
+		v := &visit{server: s, w: w, r: r, form: web.Form(r), status: http.StatusOK, zone: sync.OnceValue(s.app.Zone)}
 		v.resume()
 		switch err := handle(v); {
 		case errors.Is(err, keystore.ErrTampered):

@@ -107,7 +107,7 @@ func (v *visit) download() error {
 	if file == nil {
 		return errors.New("that backup has been downloaded already; save another under Settings")
 	}
-	return v.attach("pencil-backup-"+v.app.Now().In(v.app.Zone()).Format(time.DateOnly)+".json", file)
+	return v.attach("pencil-backup-"+v.app.Now().In(v.zone()).Format(time.DateOnly)+".json", file)
 }
 
 func (v *visit) attach(name string, file []byte) error {

@@ -3,8 +3,10 @@ package pages
 import (
 	"encoding/csv"
 	"net/http"
-	"regexp"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
@@ -71,12 +73,27 @@ func (v *visit) exportRow(b deskapi.Booking) []string {
 		b.Guest.Name, b.Guest.Email, b.Guest.Phone, place, b.Notes, total, currency, paid, string(b.Door),
 	}
 	for i, cell := range row {
-		row[i] = formula.ReplaceAllString(cell, "$1'$2")
+		row[i] = inert(cell)
 	}
 	return row
 }
 
-// formula finds where a spreadsheet would begin to calculate: at the start of a
-// cell; or after a semicolon, tab or line break, where one that does not split
-// at commas begins a new cell in spite of the quotes. An apostrophe stops it.
-var formula = regexp.MustCompile(`(^|[;\t\r\n])([\f\pZ"]*[=+\-@＝＋－＠])`)
+// inert puts an apostrophe wherever a spreadsheet would begin to calculate: at the
+// start of a cell; or after a semicolon, tab or line break, where one that does
+// not split at commas begins a new cell in spite of the quotes.
+func inert(cell string) string {
+	var text strings.Builder
+	for rest := cell; rest != ""; {
+		part := rest
+		if end := strings.IndexAny(rest, ";\t\r\n"); end >= 0 {
+			part = rest[:end+1]
+		}
+		sign, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(part, func(r rune) bool { return r == '\f' || r == '"' || unicode.Is(unicode.Z, r) }))
+		if strings.ContainsRune("=+-@＝＋－＠", sign) {
+			text.WriteByte('\'')
+		}
+		text.WriteString(part)
+		rest = rest[len(part):]
+	}
+	return text.String()
+}

@@ -39,17 +39,8 @@ func (v *visit) notices() (all []notice, err error) {
 	statuses, statusErr := v.site.Calendars.Statuses(v.ctx, v.Host)
 	add(slices.ContainsFunc(statuses, calendars.Status.NeedsAttention), web.Warn, "An outside calendar needs your attention.", "See why", at("/settings/calendars"))
 
-	clashes, clashErr := v.clashes()
-	add(clashes > 0, web.Bad, "Time off or an outside event lies on "+counted(clashes, "booking", "bookings")+".", "See the clashes", at("/time-off"))
+	clashes, clashErr := v.Records.Clashes(v.ctx, v.Now, time.Time{})
+	add(len(clashes) > 0, web.Bad, "Time off or an outside event lies on "+counted(len(clashes), "booking", "bookings")+".", "See the clashes", at("/time-off"))
 
 	return all, errors.Join(ownerErr, limitErr, failuresErr, withheldErr, statusErr, clashErr)
-}
-
-func (v *visit) clashes() (int, error) {
-	// Most hosts have no block, and then need not read every booking to come.
-	if blocks, err := v.Records.Blocks(v.ctx, v.Now, time.Time{}); err != nil || len(blocks) == 0 {
-		return 0, err
-	}
-	clashes, err := v.Records.Clashes(v.ctx, v.Now, time.Time{})
-	return len(clashes), err
 }
