@@ -120,11 +120,11 @@ func (h *Host) Bookings(ctx context.Context) ([]*Booking, error) {
 		if err := h.read(ctx, h.route("bookings")+query, &page); err != nil {
 			return nil, err
 		}
-		for _, answer := range page.Bookings {
-			b, err := h.checkBooking(ctx, answer)
-			if err != nil {
-				return nil, err
-			}
+		checked, err := h.checkBookings(ctx, page.Bookings)
+		if err != nil {
+			return nil, err
+		}
+		for _, b := range checked {
 			// One that moved between two pages may be on both.
 			if !seen[b.ID] {
 				seen[b.ID], bookings = true, append(bookings, b)

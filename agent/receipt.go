@@ -2,6 +2,9 @@ package agent
 
 import (
 	"context"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -11,6 +14,22 @@ func (h *Host) checkBookingNamed(ctx context.Context, id string, answer schcp.Bo
 		return nil, h.invalid("booking.id", notAsked)
 	}
 	return h.checkBooking(ctx, answer)
+}
+
+// checkBookings uses every core, since each booking has two signatures to check.
+func (h *Host) checkBookings(ctx context.Context, answers []schcp.BookingResponse) ([]*Booking, error) {
+	bookings := make([]*Booking, len(answers))
+	checking, ctx := errgroup.WithContext(ctx)
+	checking.SetLimit(runtime.GOMAXPROCS(0))
+	for i, answer := range answers {
+		checking.Go(func() (err error) {
+			if err = ctx.Err(); err == nil {
+				bookings[i], err = h.checkBooking(ctx, answer)
+			}
+			return err
+		})
+	}
+	return bookings, checking.Wait()
 }
 
 // checkBooking ties a booking to its receipt, and the receipt to its contract.
