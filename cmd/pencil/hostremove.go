@@ -43,13 +43,13 @@ func (c hostRemoveCmd) Run(ctx context.Context) error {
 	})
 }
 
-// ask wants a yes from a person at a terminal, and from a script too if a guest still counts on the host.
+// ask wants a yes from a person at a terminal. A script has said what it wants.
 func (c hostRemoveCmd) ask(ctx context.Context, e *engine.Engine, h *engine.Host) error {
-	if c.Yes {
+	if c.Yes || !term.IsTerminal(int(os.Stdin.Fd())) {
 		return nil
 	}
 	coming, err := e.Desk(h).Bookings(ctx, model.Filter{Statuses: engine.LiveStatuses(), From: e.Now(), Limit: 1})
-	if err != nil || len(coming) == 0 && !term.IsTerminal(int(os.Stdin.Fd())) {
+	if err != nil {
 		return err
 	}
 	if len(coming) > 0 {

@@ -23,7 +23,7 @@ import (
 )
 
 // bookedStudio is a site with a registry and a listed host, which has a booking tomorrow.
-func bookedStudio(t *testing.T, calendars string) (s *sitetest.Site, remove func(input string, flags ...string) (output string, removed bool)) {
+func bookedStudio(t *testing.T, calendars string) (s *sitetest.Site, remove func(flags ...string) (output string, removed bool)) {
 	t.Helper()
 	s = sitetest.NewWith(t, sitetest.Config{Registry: "registry", Clock: sitetest.NewClock(time.Now())})
 	s.Apply("studio", fmt.Sprintf("name: Studio\ntimezone: UTC\nhours: {mon-sun: 09:00-17:00}\npolicies: {retention: P30D}\n"+
@@ -33,10 +33,10 @@ func bookedStudio(t *testing.T, calendars string) (s *sitetest.Site, remove func
 		t.Fatal(err)
 	}
 	s.Drain()
-	return s, func(input string, flags ...string) (string, bool) {
+	return s, func(flags ...string) (string, bool) {
 		t.Helper()
 		cmd := exec.CommandContext(t.Context(), "pencil", append([]string{"host", "remove", s.URL("studio"), "--data", s.Database.Dir}, flags...)...)
-		cmd.Stdin, cmd.Env = strings.NewReader(input), append(cmd.Environ(), "PENCIL_YES=1", "PENCIL_ABANDON_CALENDARS=1")
+		cmd.Env = append(cmd.Environ(), "PENCIL_ABANDON_CALENDARS=1")
 		output, failed := cmd.CombinedOutput()
 		_, gone := s.Engine.Host(t.Context(), s.ID("studio"))
 		if (failed == nil) != (gone != nil) {
@@ -46,7 +46,7 @@ func bookedStudio(t *testing.T, calendars string) (s *sitetest.Site, remove func
 	}
 }
 
-func TestRemovingAHostWithBookingsTakesAYesAndUnlistsIt(t *testing.T) {
+func TestRemovingAHostUnlistsIt(t *testing.T) {
 	t.Parallel()
 	s, remove := bookedStudio(t, "")
 	wantListed := func(want int) {
@@ -60,11 +60,8 @@ func TestRemovingAHostWithBookingsTakesAYesAndUnlistsIt(t *testing.T) {
 			t.Fatalf("%d are listed, want %d: %v", len(page.Businesses), want, err)
 		}
 	}
-	if output, removed := remove(""); removed || !strings.Contains(output, "bookings still to come") || s.Host("studio").Suspended {
-		t.Fatal(output)
-	}
 	wantListed(1)
-	if output, removed := remove(s.ID("studio") + "\n"); !removed {
+	if output, removed := remove(); !removed {
 		t.Fatal(output)
 	}
 	wantListed(0)
@@ -96,18 +93,18 @@ func TestRemovingAHostTakesItsBookingsOutOfCalendars(t *testing.T) {
 	_, remove := bookedStudio(t, calendar)
 	wantGus(true)
 	down.Store(true)
-	if output, removed := remove("", "--yes"); removed || !strings.Contains(output, "--abandon-calendars") {
+	if output, removed := remove(); removed || !strings.Contains(output, "--abandon-calendars") {
 		t.Fatal(output)
 	}
 	down.Store(false)
-	if output, removed := remove("", "--yes"); !removed {
+	if output, removed := remove(); !removed {
 		t.Fatal(output)
 	}
 	wantGus(false)
 
 	_, remove = bookedStudio(t, calendar)
 	down.Store(true)
-	if output, removed := remove("", "--yes", "--abandon-calendars"); !removed || !strings.Contains(output, "1 left at 127.0.0.1") {
+	if output, removed := remove("--abandon-calendars"); !removed || !strings.Contains(output, "1 left at 127.0.0.1") {
 		t.Fatal(output)
 	}
 	wantGus(true)

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -11,12 +10,6 @@ import (
 // retention, so that the news of that change can still be delivered.
 const lastWordsWait = time.Minute
 
-// Outgoing is what a [Tx] knows of the outbox.
-type Outgoing interface {
-	// Unsent reports whether a message about a record is still being tried.
-	Unsent(ctx context.Context, subject string) (bool, error)
-}
-
 // reprieve returns when to look again at a record that is due to be erased, or
 // zero if it goes now. Erasing it would take its messages along.
 func (w *work) reprieve(id string, changed time.Time) (time.Time, error) {
@@ -24,7 +17,7 @@ func (w *work) reprieve(id string, changed time.Time) (time.Time, error) {
 	if model.Passed(last, w.now) {
 		return time.Time{}, nil
 	}
-	if unsent, err := w.tx.(Outgoing).Unsent(w.ctx, id); err != nil || !unsent {
+	if unsent, err := w.tx.Unsent(w.ctx, id); err != nil || !unsent {
 		return time.Time{}, err
 	}
 	// Most messages leave at once; for the others each wait is twice the last.

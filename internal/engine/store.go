@@ -86,6 +86,8 @@ type Tx interface {
 	UseNonce(ctx context.Context, nonce []byte, expires time.Time) (fresh bool, err error)
 	// Enqueue adds a message to the outbox, due at now.
 	Enqueue(ctx context.Context, message model.Message, now time.Time) error
+	// Unsent reports whether a message about a record is still being tried.
+	Unsent(ctx context.Context, subject string) (bool, error)
 	// AfterCommit has fn called once the transaction is durable, before Update
 	// returns and before this process's next commit for the host. It must be quick.
 	AfterCommit(fn func())

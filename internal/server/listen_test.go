@@ -2,11 +2,14 @@ package server
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"strconv"
 	"testing"
 )
 
@@ -44,6 +47,40 @@ func wantOK(t *testing.T, conn net.Conn) {
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	if err != nil || response.StatusCode != http.StatusOK {
 		t.Fatalf("got %+v, %v", response, err)
+	}
+}
+
+func TestAnswersOfAnyLengthArriveWhole(t *testing.T) {
+	text := make([]byte, 100_000)
+	for i := range text {
+		text[i] = byte(i % 251)
+	}
+	s := newServer(Options{})
+	s.Mount("parts", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		first, _ := strconv.Atoi(r.FormValue("first"))
+		size, _ := strconv.Atoi(r.FormValue("size"))
+		if r.FormValue("sized") == "true" {
+			w.Header().Set("Content-Length", strconv.Itoa(size))
+		}
+		_, _ = w.Write(text[:first])
+		_, _ = w.Write(text[first:size])
+	}), "/parts")
+	address, _, _ := listen(t, s)
+	conn := send(t, address, "")
+	answers := bufio.NewReader(conn)
+	for _, size := range []int{4000, 2 * httpBuffer, 2*httpBuffer + 1, 3 * httpBuffer, smallAnswer + 1, len(text)} {
+		for _, first := range []int{0, 1, 3900, size / 2, size} {
+			for _, sized := range []bool{true, false} {
+				_, _ = io.WriteString(conn, get(fmt.Sprintf("/parts?first=%d&size=%d&sized=%v", first, size, sized)))
+				response, err := http.ReadResponse(answers, nil)
+				if err != nil {
+					t.Fatal(err)
+				}
+				if body, err := io.ReadAll(response.Body); err != nil || !bytes.Equal(body, text[:size]) {
+					t.Fatalf("%d bytes, the first %d apart, came as %d others: %v", size, first, len(body), err)
+				}
+			}
+		}
 	}
 }
 

@@ -79,6 +79,12 @@ func (t *tx) Enqueue(ctx context.Context, m model.Message, now time.Time) error 
 		VALUES ($1, $2, $3, $4, $5, $5, 0, '', $6)`, t.host, m.Channel, m.Target, m.Subject, micros.of(now), m.Body)
 }
 
+func (t *tx) Unsent(ctx context.Context, subject string) (bool, error) {
+	// The sum keeps the planner on the subject's few rows.
+	return queryRow(ctx, t.change, `SELECT id FROM outbox WHERE host = $1 AND subject = $2 AND due + 0 <> 0 LIMIT 1`,
+		args{t.host, subject}, new(int64))
+}
+
 func (t *tx) AfterCommit(fn func()) {
 	t.change.afterCommit = append(t.change.afterCommit, fn)
 }
