@@ -3,11 +3,11 @@ package engine
 import (
 	"context"
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/maypok86/otter/v2"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
@@ -18,20 +18,20 @@ import (
 )
 
 const (
-	// The cache holds about cacheBytes, by a rough weight for each host and claim.
-	cacheBytes = 96 << 20
-	hostBytes  = 6 << 10
-	claimBytes = 300
+	// DefaultCacheBytes is about what the cache holds, by a rough weight for each host and claim.
+	DefaultCacheBytes = 96 << 20
+	hostBytes         = 6 << 10
+	claimBytes        = 230
 	// A snapshot keeps claims that have run out, so it is loaded anew after a day.
 	snapshotLife = 24 * time.Hour
 )
 
-func newCache() *otter.Cache[string, *cached] {
+func newCache(bytes int64) *otter.Cache[string, *cached] {
 	return otter.Must(&otter.Options[string, *cached]{
-		MaximumWeight: cacheBytes,
+		MaximumWeight: uint64(bytes),
 		Weigher: func(_ string, c *cached) uint32 {
 			// No host may be too large to be kept at all.
-			return uint32(min(hostBytes+c.weighed.Load()*claimBytes, cacheBytes/2))
+			return uint32(min(hostBytes+c.weighed.Load()*claimBytes, bytes/2, math.MaxUint32))
 		},
 	})
 }
@@ -121,10 +121,11 @@ func loadSnapshot(ctx context.Context, r Reader, now time.Time) (*snapshot, erro
 	s := &snapshot{stamp: r.Head().Stamp, loaded: now, books: &books{stamp: r.Head().Stamp}}
 	var uses []availability.Use
 	var wishes []*model.Wish
+	var claims model.ClaimReader
 	err := r.Claims(ctx, now, func(stored []byte) error {
-		var claim model.Claim
-		if err := json.Unmarshal(stored, &claim); err != nil {
-			return fmt.Errorf("read a stored claim: %w", err)
+		claim, err := claims.Read(stored)
+		if err != nil {
+			return err
 		}
 		uses = append(uses, claim.Uses...)
 		s.books.ledger.Add(claim.Tallies)

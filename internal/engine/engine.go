@@ -8,6 +8,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync/atomic"
@@ -62,6 +63,8 @@ type Options struct {
 	Shared bool
 	// NoAddressLimits lifts the limits per network address.
 	NoAddressLimits bool
+	// CacheBytes replaces DefaultCacheBytes.
+	CacheBytes int64
 }
 
 // Engine serves every host in a store. It is safe for concurrent use, and for
@@ -82,7 +85,7 @@ func New(options Options) *Engine {
 	if options.Log == nil {
 		options.Log = slog.Default()
 	}
-	return &Engine{options: options, store: options.Store, hosts: newCache()}
+	return &Engine{options: options, store: options.Store, hosts: newCache(cmp.Or(options.CacheBytes, DefaultCacheBytes))}
 }
 
 // Subscribe adds a subscriber. It must be called before the engine is used.

@@ -83,10 +83,7 @@ func (w *work) putRecord(t *tracked, claim model.Claim) error {
 		return fmt.Errorf("encode %s: %w", row.ID, err)
 	}
 	if until := claim.Until(); until.After(w.now) {
-		if row.Claim, err = json.Marshal(claim); err != nil {
-			return fmt.Errorf("encode the claim of %s: %w", row.ID, err)
-		}
-		row.ClaimUntil = until
+		row.Claim, row.ClaimUntil = claim.Stored(), until
 	}
 	t.body, w.head.NextDue = row.Body, model.Earliest(w.head.NextDue, row.Due)
 	if err := w.tx.Put(w.ctx, row); err != nil {

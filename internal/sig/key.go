@@ -54,7 +54,10 @@ func NewEd25519() *PrivateKey {
 
 // Ed25519FromSeed derives the key that a secret seed stands for.
 func Ed25519FromSeed(seed [ed25519.SeedSize]byte) *PrivateKey {
-	key := ed25519.NewKeyFromSeed(seed[:])
+	return ed25519Private(ed25519.NewKeyFromSeed(seed[:]))
+}
+
+func ed25519Private(key ed25519.PrivateKey) *PrivateKey {
 	return &PrivateKey{ed: key, public: ed25519Public(key.Public().(ed25519.PublicKey))}
 }
 
@@ -72,7 +75,7 @@ func ParsePrivateKey(pkcs8 []byte) (*PrivateKey, error) {
 	}
 	switch key := parsed.(type) {
 	case ed25519.PrivateKey:
-		return Ed25519FromSeed([ed25519.SeedSize]byte(key.Seed())), nil
+		return ed25519Private(key), nil
 	case *ecdsa.PrivateKey:
 		if key.Curve == elliptic.P256() {
 			return &PrivateKey{ec: key, public: p256Public(&key.PublicKey)}, nil

@@ -18,6 +18,7 @@ func (s *Site) engineOptions() engine.Options {
 		Log:             s.Log,
 		Shared:          s.Database.URL != "",
 		NoAddressLimits: s.NoRateLimit,
+		CacheBytes:      s.CacheBytes,
 	}
 }
 

@@ -32,7 +32,9 @@ type Options struct {
 	TrustedProxies []netip.Prefix
 	// NoRateLimit lifts every limit per address.
 	NoRateLimit bool
-	Now         func() time.Time
+	// CacheBytes is the memory for calendars, if not the default.
+	CacheBytes int64
+	Now        func() time.Time
 	// Log's records get the request's id where they are logged with its context.
 	Log *slog.Logger
 }

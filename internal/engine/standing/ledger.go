@@ -4,6 +4,7 @@
 package standing
 
 import (
+	"hash/maphash"
 	"slices"
 	"time"
 
@@ -18,9 +19,14 @@ type Ledger struct {
 	ends map[account][]timeline.Instant
 }
 
-type account struct {
-	counter model.Counter
-	of      string
+// account is a hash of what is counted, by a seed that nobody outside knows. It is
+// a fraction of the size, and gives the garbage collector nothing to follow.
+type account uint64
+
+var seed = maphash.MakeSeed()
+
+func accountOf(counter model.Counter, of string) account {
+	return account(maphash.String(seed, of) + uint64(counter))
 }
 
 // Add starts counting tallies.
@@ -29,7 +35,7 @@ func (l *Ledger) Add(tallies []model.Tally) {
 		l.ends = map[account][]timeline.Instant{}
 	}
 	for _, t := range tallies {
-		key := account{t.Counter, t.Of}
+		key := accountOf(t.Counter, t.Of)
 		at, _ := slices.BinarySearch(l.ends[key], t.Until+1)
 		l.ends[key] = slices.Insert(l.ends[key], at, t.Until)
 	}
@@ -39,7 +45,7 @@ func (l *Ledger) Add(tallies []model.Tally) {
 // ledger was loaded.
 func (l *Ledger) Remove(tallies []model.Tally) {
 	for _, t := range tallies {
-		key := account{t.Counter, t.Of}
+		key := accountOf(t.Counter, t.Of)
 		ends := l.ends[key]
 		after, _ := slices.BinarySearch(ends, t.Until+1)
 		switch {
@@ -58,7 +64,7 @@ func (l *Ledger) Count(counter model.Counter, of string, now time.Time) int {
 }
 
 func (l *Ledger) counting(counter model.Counter, of string, now time.Time) []timeline.Instant {
-	ends := l.ends[account{counter, of}]
+	ends := l.ends[accountOf(counter, of)]
 	over, _ := slices.BinarySearch(ends, timeline.Of(now)+1)
 	return ends[over:]
 }

@@ -1,0 +1,148 @@
+package model
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/pencil-scheduling/pencil/internal/engine/availability"
+	"github.com/pencil-scheduling/pencil/internal/timeline"
+)
+
+// Loading a calendar is mostly reading its claims, which as JSON took six times as
+// long. So a claim is stored as a number for its form and then its members, in the
+// order of walk: numbers as varints, and texts and lists after their length.
+const claimForm = 1
+
+var errBadClaim = errors.New("a stored claim is damaged, or from a newer Pencil")
+
+// walk both writes and reads, so that the two cannot differ.
+func (c *Claim) walk(w *walker) {
+	form := claimForm
+	if number(w, &form); form != claimForm {
+		w.failed = true
+		return
+	}
+	list(w, &c.Uses, func(u *availability.Use) {
+		w.text(&u.Owner)
+		w.name(&u.Resource)
+		w.name(&u.Service)
+		w.span(&u.Span)
+		w.span(&u.Slot)
+		number(w, &u.Seats)
+		number(w, &u.Expires)
+	})
+	list(w, &c.Tallies, func(t *Tally) {
+		number(w, &t.Counter)
+		w.text(&t.Of)
+		number(w, &t.Until)
+	})
+	wishes := 0
+	if c.Wish != nil {
+		wishes = 1
+	}
+	if number(w, &wishes); wishes == 0 {
+		return
+	}
+	if c.Wish == nil {
+		c.Wish = new(Wish)
+	}
+	w.text(&c.Wish.EntryID)
+	number(w, &c.Wish.Turn)
+	w.name(&c.Wish.Service)
+	list(w, &c.Wish.Windows, w.span)
+	w.name(&c.Wish.Resource)
+	w.name(&c.Wish.Location)
+	number(w, &c.Wish.PartySize)
+	number(w, &c.Wish.Duration)
+}
+
+// Stored returns the claim as it is stored, without its Units.
+func (c Claim) Stored() []byte {
+	w := walker{data: make([]byte, 0, 256)}
+	c.walk(&w)
+	return w.data
+}
+
+// ClaimReader reads one host's stored claims, which share their copies of its ids.
+type ClaimReader struct {
+	walker
+	claim Claim
+}
+
+// Read returns a claim whose Uses and Tallies are valid until the next call.
+func (r *ClaimReader) Read(stored []byte) (*Claim, error) {
+	if r.names == nil {
+		r.names = map[string]string{}
+	}
+	r.data, r.reading, r.failed, r.claim.Wish = stored, true, false, nil
+	if r.claim.walk(&r.walker); r.failed || len(r.data) > 0 {
+		return nil, errBadClaim
+	}
+	return &r.claim, nil
+}
+
+// walker appends to data or, when reading, takes from it.
+type walker struct {
+	data            []byte
+	reading, failed bool
+	names           map[string]string
+}
+
+func number[N ~int | ~int64](w *walker, n *N) {
+	if !w.reading {
+		w.data = binary.AppendVarint(w.data, int64(*n))
+		return
+	}
+	value, size := binary.Varint(w.data)
+	*n, w.data, w.failed = N(value), w.data[max(size, 0):], w.failed || size <= 0
+}
+
+// length walks the length of something that has at least a byte for each element.
+func (w *walker) length(n int) int {
+	if number(w, &n); w.reading && (n < 0 || n > len(w.data)) {
+		w.failed = true
+		return 0
+	}
+	return n
+}
+
+func list[T any](w *walker, items *[]T, each func(*T)) {
+	if n := w.length(len(*items)); w.reading {
+		*items = append((*items)[:0], make([]T, n)...)
+	}
+	for i := range *items {
+		each(&(*items)[i])
+	}
+}
+
+// bytes writes a text, or returns the one that it reads.
+func (w *walker) bytes(text string) (read []byte) {
+	if n := w.length(len(text)); w.reading {
+		read, w.data = w.data[:n], w.data[n:]
+	} else {
+		w.data = append(w.data, text...)
+	}
+	return read
+}
+
+func (w *walker) text(text *string) {
+	if read := w.bytes(*text); w.reading {
+		*text = string(read)
+	}
+}
+
+// name is text for one that many claims have.
+func (w *walker) name(text *string) {
+	if read := w.bytes(*text); w.reading {
+		var known bool
+		if *text, known = w.names[string(read)]; !known {
+			*text = string(read)
+			w.names[*text] = *text
+		}
+	}
+}
+
+func (w *walker) span(span *timeline.Span) {
+	number(w, &span.Start)
+	number(w, &span.End)
+}
