@@ -13,6 +13,7 @@ const (
 	visitTakes = 35 * time.Minute
 	// One doctor is absent on a day that is booked already.
 	absent, dayOff = "doctor-0", 3
+	usualDay       = 2
 )
 
 // account is the benchmark's own record of the clinic, to check answers against.

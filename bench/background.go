@@ -42,21 +42,22 @@ func (s *scene) sweep() (each time.Duration) {
 func (v visit) deliver() time.Duration {
 	open, received := make(chan struct{}), make(chan *http.Request, 2*v.webhooks)
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		<-open
 		body, _ := io.ReadAll(r.Body) // One that is cut short fails its check.
+		if <-open; r.Context().Err() != nil {
+			return // The server tired of waiting, and will send it again.
+		}
 		copied := r.Clone(v.ctx)
 		copied.Body = io.NopCloser(bytes.NewReader(body))
 		received <- copied
 	}))
 	defer receiver.Close()
-	h, start := v.agent(), v.spareStart()
-	var ids []string
+	h, ids := v.agent(), make([]string, v.webhooks/2)
+	starts := mapped(ids, func(string) time.Time { return v.spareStart() })
 	func() {
 		defer close(open)
-		for range v.webhooks / 2 {
-			b := v.book(h, "visit", start, receiver.URL)
-			ids = append(ids, must(h.Cancel(v.ctx, b.ID, schcp.CancelRequest{})).ID)
-		}
+		share(len(ids), func(n int) {
+			ids[n] = must(h.Cancel(v.ctx, v.book(h, "visit", starts[n], receiver.URL).ID, schcp.CancelRequest{})).ID
+		})
 	}()
 	began, patience := time.Now(), time.After(time.Minute)
 	var posts []*http.Request

@@ -32,12 +32,11 @@ func linkedBookings(page []byte) []string { return captures(`href="/desk/booking
 
 // deskDay shows each visit in the columns of its three resources, and warns of the clashes.
 func (v visit) deskDay() time.Duration {
-	const day = 2
 	var want []string
-	for _, e := range kept(v.on(day), func(e entry) bool { return e.service == "visit" }) {
+	for _, e := range kept(v.on(usualDay), func(e entry) bool { return e.service == "visit" }) {
 		want = append(want, slices.Repeat([]string{e.id}, len(e.resources))...)
 	}
-	return v.deskPage("?date="+localTime(day, 0).Format(time.DateOnly), func(body []byte) {
+	return v.deskPage("?date="+localTime(usualDay, 0).Format(time.DateOnly), func(body []byte) {
 		insistSame("the day's visits", sorted(linkedBookings(body)), sorted(want))
 		warned := append(captures(`lies on (\d+) booking`, body), "0")[0]
 		insist(warned == strconv.Itoa(len(v.clashes())), "the desk warns of %s clashes, not %d", warned, len(v.clashes()))
@@ -89,10 +88,9 @@ func (v visit) listAtDesk() time.Duration {
 }
 
 func (v visit) agenda() time.Duration {
-	const day = 2
-	arguments := map[string]string{"day": localTime(day, 0).Format(time.DateOnly)}
+	arguments := map[string]string{"day": localTime(usualDay, 0).Format(time.DateOnly)}
 	return v.fetch(v.address, toolCall(v.origin+deskapi.ToolsPath, "agenda", arguments, v.bearer), func(body []byte) {
-		insistSame("the day's bookings", mapped(toolResult[toolReport](body).Bookings, toolReport.booking), idsOf(first(v.on(day), deskPageSize)))
+		insistSame("the day's bookings", mapped(toolResult[toolReport](body).Bookings, toolReport.booking), idsOf(first(v.on(usualDay), deskPageSize)))
 	})
 }
 

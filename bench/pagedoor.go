@@ -9,10 +9,9 @@ import (
 )
 
 func (v visit) monthOnPage() time.Duration {
-	day := localTime(dayOff, 0).Format(time.DateOnly)
-	return v.fetch(v.address, request(v.origin+"/book/visit?day="+day, nil, nil), func(body []byte) {
+	return v.fetch(v.address, request(v.origin+"/book/visit?day="+localTime(usualDay, 0).Format(time.DateOnly), nil, nil), func(body []byte) {
 		shown := mapped(captures(`<button name="start" value="([^"]+)"`, body), func(text string) string { return stamp(must(time.Parse(time.RFC3339, text))) })
-		insistSame("the day's times", shown, v.freeStarts(window{dayOff, dayOff + 1}))
+		insistSame("the day's times", shown, v.freeStarts(window{usualDay, usualDay + 1}))
 	})
 }
 
