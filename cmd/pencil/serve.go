@@ -26,7 +26,7 @@ type serveCmd struct {
 	Registry    originFlag `help:"Also run a USP registry at this origin." placeholder:"URL"`
 	SetupURL    originFlag `name:"setup-url" help:"While there is no host, offer to set one up at this origin (default: localhost)." placeholder:"URL"`
 	NoRateLimit bool       `help:"Lift the limits per address, for benchmarks."`
-	CacheMB     uint32     `name:"cache-mb" help:"Memory for the calendars in use, in megabytes (default: 96)." placeholder:"MB"`
+	CacheMB     uint32     `name:"cache-mb" help:"Memory for the calendars in use, in megabytes (default: 80)." placeholder:"MB"`
 
 	ACMEEmail      string        `group:"HTTPS" name:"acme-email" help:"Get certificates automatically, accepting the authority's terms." placeholder:"ADDRESS"`
 	ACMEDirectory  string        `group:"HTTPS" name:"acme-directory" help:"Use this authority instead of Let's Encrypt." placeholder:"URL"`

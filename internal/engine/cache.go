@@ -19,7 +19,7 @@ import (
 
 const (
 	// DefaultCacheBytes is about what the cache holds, by a rough weight for each host and claim.
-	DefaultCacheBytes = 96 << 20
+	DefaultCacheBytes = 80 << 20
 	hostBytes         = 6 << 10
 	claimBytes        = 230
 	// A snapshot keeps claims that have run out, so it is loaded anew after a day.

@@ -15,7 +15,7 @@ const (
 	leastHeadroom = 32 << 20
 	// comfortable leaves room under 256 MB for what Go does not count: the program
 	// itself, and SQLite's caches.
-	comfortable = 192 << 20
+	comfortable = 176 << 20
 	// A server is idle once it allocates less than quiet in a tick. It gives memory
 	// back only if it has used worthReturning since the last time.
 	tick           = 500 * time.Millisecond

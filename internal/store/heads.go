@@ -28,6 +28,16 @@ type headCache struct {
 // indexHeader has a count of the commits, the log's length and salt, and checksums.
 type indexHeader [48]byte
 
+// commits returns a number that each commit changes, if that can be known.
+func (c *headCache) commits() (count [4]byte, known bool) {
+	if c == nil {
+		return count, false
+	}
+	const offset = 8
+	_, err := c.index.ReadAt(count[:], offset)
+	return count, err == nil
+}
+
 // head returns what read would. A nil cache remembers nothing.
 func (c *headCache) head(ctx context.Context, db querier, host string) (model.Head, error) {
 	var header indexHeader

@@ -97,6 +97,7 @@ func TestErasedRecordsAreInNoFile(t *testing.T) {
 	s := withHosts(t, database)
 	random := rand.New(rand.NewPCG(3, 3))
 	alive := map[int]bool{}
+	check(t, s.Scrub(ctx)) // The next one must see that there is something new.
 	for round := range 30 {
 		check(t, s.Update(ctx, salon, func(tx engine.Tx) error {
 			for range 200 {

@@ -34,8 +34,9 @@ func (r *reader) Record(ctx context.Context, id string) (model.Kind, []byte, err
 	return model.Kind(kind), body, err
 }
 
-// selectClaims spells out records_claim's coarse time.
-const selectClaims = `SELECT claim FROM records WHERE host = $1 AND claim IS NOT NULL AND claim_until > $2 AND claim_until >> 21 >= $3`
+// selectClaims spells out the expressions of records_claim.
+const selectClaims = `SELECT coalesce(CASE WHEN length(claim) < 600 THEN claim END, claim) FROM records
+	WHERE host = $1 AND claim IS NOT NULL AND claim_until > $2 AND claim_until >> 21 >= $3`
 
 func (r *reader) Claims(ctx context.Context, after time.Time, visit func([]byte) error) error {
 	var claim []byte

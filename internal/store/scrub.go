@@ -23,6 +23,19 @@ const (
 // is the unused middle of a page, where SQLite leaves the bytes of rows that it
 // moved to another page, long before anyone deleted them.
 func (db *sqliteDB) scrub(ctx context.Context) error {
+	// An idle site must not read its whole file every minute.
+	commits, known := db.heads.commits()
+	if last := db.scrubbed.Load(); known && last != nil && *last == commits {
+		return nil
+	}
+	err := db.scrubPages(ctx)
+	if err == nil {
+		db.scrubbed.Store(&commits)
+	}
+	return err
+}
+
+func (db *sqliteDB) scrubPages(ctx context.Context) error {
 	var pages int64
 	if _, err := queryRow(ctx, db, `PRAGMA page_count`, nil, &pages); err != nil {
 		return err

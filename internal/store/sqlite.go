@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -53,6 +54,8 @@ type sqliteDB struct {
 	writer       *sqliteConn // nil once closed; only the lane's jobs use it
 	heads        *headCache
 	releaseIndex func() error
+	// scrubbed is the count of commits at which the last whole scrub began.
+	scrubbed atomic.Pointer[[4]byte]
 
 	readerSlots chan struct{}
 	mu          sync.Mutex

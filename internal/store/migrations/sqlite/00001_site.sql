@@ -49,7 +49,9 @@ CREATE INDEX records_long    ON records (host, kind, ends) WHERE ends - starts >
 CREATE INDEX records_guest   ON records (host, guest, kind, starts, id) WHERE guest <> '' AND kind <> 'hold';
 CREATE INDEX records_waiting ON records (host, kind, waiting, starts, id) WHERE waiting = 1;
 CREATE INDEX records_due     ON records (host, due, id) WHERE due <> 0;
-CREATE INDEX records_claim   ON records (host, claim_until >> 21) WHERE claim IS NOT NULL;
+-- It repeats the short claims, so that loading a calendar reads few pages and not one for each record.
+CREATE INDEX records_claim   ON records (host, claim_until >> 21, id, claim_until, CASE WHEN length(claim) < 600 THEN claim END)
+    WHERE claim IS NOT NULL;
 
 CREATE TABLE answers (
     host    TEXT NOT NULL,
