@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -65,6 +66,8 @@ func atClinic(measure func(visit) time.Duration) func(*scene) time.Duration {
 func (s *scene) visit() visit {
 	if s.clinic == nil {
 		s.clinic = s.seedClinic()
+		// Seeding leaves much garbage, which would be collected on the server's cores while it is timed.
+		debug.FreeOSMemory()
 		server := s.serve(s.clinic.database, 0)
 		s.later(server.stop)
 		s.clinic.address = server.address

@@ -133,10 +133,13 @@ func (s *scene) timed(call func()) {
 func (s *scene) fetch(address string, request []byte, verify func(body []byte)) time.Duration {
 	c := dial(address, 0)
 	defer c.Close()
-	var body, verified []byte
-	return s.repeat(manyTimes, func(n int) {
+	// The first may load the host, and checking it would use up the row's time.
+	verified := slices.Clone(c.do(request))
+	verify(verified)
+	return s.repeat(manyTimes, func(int) {
+		var body []byte
 		s.timed(func() { body = c.do(request) })
-		if n == 0 || !bytes.Equal(body, verified) {
+		if !bytes.Equal(body, verified) {
 			verified = slices.Clone(body)
 			verify(verified)
 		}
