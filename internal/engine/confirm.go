@@ -34,6 +34,7 @@ func (g *Guest) Confirm(ctx context.Context, request Confirm) (*model.Booking, e
 	if err := checkDetails(request.Details, true); err != nil {
 		return nil, err
 	}
+	g.subject = request.HoldID
 	return write(ctx, g, func(w *work) (*model.Booking, error) {
 		if request.HoldID == "" && request.Ask != nil && g.caller.Door != model.DoorSchCP {
 			return g.bookAtOnce(w, request)

@@ -55,6 +55,8 @@ type Guest struct {
 	caller Caller
 	// now is the call's one reading of the clock.
 	now time.Time
+	// subject is the record that the call is about, if that is known.
+	subject string
 	// nonceUsed and claimed carry over from a call's first transaction to its second.
 	nonceUsed bool
 	claimed   []model.Unit
@@ -112,6 +114,7 @@ func write[R model.Record](ctx context.Context, g *Guest, rule func(*work) (R, e
 	key := hashOf(string(caller.Door), caller.Guest, caller.Agent, caller.IdempotencyKey)
 	var toClaim []model.Unit
 	err = g.engine.update(ctx, g.host.ID(), func(w *work) (err error) {
+		w.tx.ReadAhead(func() { g.usualReads(w, key) })
 		if err := g.useNonceIn(w); err != nil {
 			return err
 		}
@@ -155,6 +158,15 @@ func write[R model.Record](ctx context.Context, g *Guest, rule func(*work) (R, e
 		return none, err
 	}
 	return result, nil
+}
+
+// usualReads makes the reads that most writes begin with. What they find is of no account.
+func (g *Guest) usualReads(w *work, key []byte) {
+	_, _ = storedAnswer(w, key, nil)
+	_ = g.mandateCurrent(w.ctx, w.tx, w.now)
+	_, _ = w.record(g.subject)
+	_ = w.notBlocked(g.caller.Guest)
+	_, _ = w.unproven(g.caller.Guest)
 }
 
 // storedAnswer returns what the key was answered before, or nil.
@@ -221,16 +233,21 @@ func (g *Guest) requester(w *work, serviceID string) (standing.Check, error) {
 	if err != nil {
 		return check, err
 	}
-	if !w.host.Knows(who.Guest) {
-		kept, err := w.tx.Records(w.ctx, model.Filter{Kind: model.KindBooking, Guest: who.Guest, Statuses: keptStatuses, EndedBy: w.now, Limit: 1})
-		if err != nil {
-			return check, err
-		}
-		who.Unproven = len(kept) == 0
+	if who.Unproven, err = w.unproven(who.Guest); err != nil {
+		return check, err
 	}
 	if who.Unproven && !w.engine.options.NoAddressLimits {
 		who.Address = g.caller.Address
 	}
 	check.Who = who
 	return check, booking.Eligible(w.host.Definition, service, who)
+}
+
+// unproven reports whether a guest is neither known to the host nor has kept an appointment.
+func (w *work) unproven(guest string) (bool, error) {
+	if w.host.Knows(guest) {
+		return false, nil
+	}
+	kept, err := w.tx.Records(w.ctx, model.Filter{Kind: model.KindBooking, Guest: guest, Statuses: keptStatuses, EndedBy: w.now, Limit: 1})
+	return len(kept) == 0, err
 }

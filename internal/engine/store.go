@@ -70,6 +70,10 @@ type Tx interface {
 	Reader
 	document.Scope
 
+	// ReadAhead may run reads, in which every read finds nothing, to learn what
+	// will be asked and fetch it all at once. Reads must write nothing.
+	ReadAhead(reads func())
+
 	SetHead(ctx context.Context, head model.Head) error
 	SetSetup(ctx context.Context, setup model.Setup) error
 	// Put inserts or replaces a record.

@@ -14,6 +14,8 @@ import (
 // context, since cancelling one would undo the changes of others.
 type session interface {
 	conn
+	// readAhead is engine.Tx.ReadAhead.
+	readAhead(reads func())
 	// flush sends what exec held back.
 	flush() error
 	// undo rolls back to the savepoint named change, and releases it.

@@ -133,7 +133,7 @@ func (c *sqliteConn) query(_ context.Context, sql string, values args, visit fun
 			err = closeErr
 		}
 	}()
-	current := make(sqliteRow, len(rows.Columns()))
+	current := make(valueRow, len(rows.Columns()))
 	for {
 		if err := rows.Next(current); errors.Is(err, io.EOF) {
 			return nil
@@ -145,6 +145,9 @@ func (c *sqliteConn) query(_ context.Context, sql string, values args, visit fun
 		}
 	}
 }
+
+// readAhead has no round trips to save.
+func (c *sqliteConn) readAhead(func()) {}
 
 func (c *sqliteConn) flush() error { return nil }
 
@@ -176,29 +179,4 @@ func (c *sqliteConn) forgetStatements() {
 func (c *sqliteConn) close() error {
 	c.forgetStatements()
 	return c.conn.Close()
-}
-
-type sqliteRow []driver.Value
-
-func (r *sqliteRow) Scan(into ...any) error {
-	for i, target := range into {
-		value, ok := (*r)[i], false
-		switch target := target.(type) {
-		case *int64:
-			*target, ok = value.(int64)
-		case *float64:
-			*target, ok = value.(float64)
-		case *string:
-			*target, ok = value.(string)
-		case *[]byte:
-			*target, ok = value.([]byte)
-			ok = ok || value == nil
-		case *any:
-			*target, ok = value, true
-		}
-		if !ok {
-			return fmt.Errorf("column %d holds %T, which does not fit %T", i+1, value, target)
-		}
-	}
-	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
 // Options say where a site's database is.
@@ -28,8 +29,13 @@ type Options struct {
 type Store struct {
 	db database
 	dialect
-	heads     *headCache
+	heads     headSource
 	onEnqueue atomic.Pointer[func()]
+}
+
+// headSource reads a host's head more cheaply than a query for each request would.
+type headSource interface {
+	head(ctx context.Context, db querier, host string) (model.Head, error)
 }
 
 var _ engine.Store = (*Store)(nil)
@@ -43,7 +49,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &Store{db: db, dialect: postgresDialect}, nil
+		return &Store{db: db, dialect: postgresDialect, heads: &sharedHeads{next: map[string]*headRead{}}}, nil
 	}
 	if options.Dir == "" {
 		return nil, errors.New("no data folder or database URL was given")

@@ -15,6 +15,8 @@ type tx struct {
 	change *change
 }
 
+func (t *tx) ReadAhead(reads func()) { t.change.group.readAhead(reads) }
+
 func (t *tx) SetHead(_ context.Context, head model.Head) error {
 	*t.change.head = groupHead{head, true}
 	return t.change.failed
@@ -65,9 +67,10 @@ func (t *tx) PutAnswer(ctx context.Context, a model.StoredAnswer) error {
 		t.host, a.Key, a.Subject, micros.of(a.Expires), a.Digest, a.Body)
 }
 
+const insertNonce = `INSERT INTO nonces (host, nonce, expires) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`
+
 func (t *tx) UseNonce(ctx context.Context, nonce []byte, expires time.Time) (bool, error) {
-	added, err := t.change.count(ctx, `INSERT INTO nonces (host, nonce, expires) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-		t.host, nonce, micros.of(expires))
+	added, err := t.change.count(ctx, insertNonce, t.host, nonce, micros.of(expires))
 	return added == 1, err
 }
 

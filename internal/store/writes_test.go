@@ -173,3 +173,45 @@ func TestAHostRemovedWithinAGroupIsGoneForTheRest(t *testing.T) {
 		same(t, "records", bodies(t, s, salon, allBookings), nil)
 	})
 }
+
+func TestWhatIsReadAheadIsNeverStale(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		put(t, s, salon, booking("a"))
+		check(t, s.Update(ctx, salon, func(tx engine.Tx) error {
+			read := func() (found []string) {
+				for _, id := range []string{"a", "b"} {
+					_, body, _ := tx.Record(ctx, id)
+					found = append(found, string(body))
+				}
+				return found
+			}
+			tx.ReadAhead(func() { read() })
+			_, err := tx.UseNonce(ctx, []byte("n"), noon)
+			same(t, "before", read(), []string{"a", ""})
+			err = errors.Join(err, tx.Erase(ctx, "a"), tx.Put(ctx, booking("b")))
+			same(t, "after", read(), []string{"", "b"})
+			return err
+		}))
+	})
+}
+
+func TestNoHeadIsOlderThanTheWriteBeforeIt(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		var all sync.WaitGroup
+		for range 16 {
+			all.Go(func() {
+				for range 20 {
+					var written int64
+					err := s.Update(ctx, salon, func(tx engine.Tx) error {
+						written = tx.Head().Stamp + 1
+						return increment(tx)
+					})
+					if head := must(s.Head(ctx, salon)); err != nil || head.Stamp < written {
+						t.Errorf("read %d after writing %d: %v", head.Stamp, written, err)
+					}
+				}
+			})
+		}
+		all.Wait()
+	})
+}
