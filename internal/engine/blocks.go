@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -128,46 +130,19 @@ func (d *Desk) Blocks(ctx context.Context, from, to time.Time) ([]*model.Block, 
 }
 
 // Clashes lists the live bookings in [from, to) on which time off or an outside
-// event lies. A zero to has no bound.
+// event lies, by start. A zero to has no bound.
 func (d *Desk) Clashes(ctx context.Context, from, to time.Time) ([]*model.Booking, error) {
 	state, err := d.engine.present(ctx, d.host)
 	if err != nil {
 		return nil, err
 	}
-	ranges := []timeline.Span{{Start: timeline.Of(from), End: timeline.Of(to)}}
-	if to.IsZero() {
-		if ranges, err = d.nearBlocks(ctx, from); err != nil {
-			return nil, err
-		}
+	within := timeline.Span{Start: timeline.Of(from), End: math.MaxInt64}
+	if !to.IsZero() {
+		within.End = timeline.Of(to)
 	}
-	var clashes []*model.Booking
-	filter := model.Filter{Statuses: liveStatuses}
-	for _, r := range ranges {
-		filter.From, filter.To = r.Start.Time(), r.End.Time()
-		bookings, err := d.Bookings(ctx, filter)
-		if err != nil {
-			return nil, err
-		}
-		for _, b := range bookings {
-			// A long booking may reach into the next range too.
-			if filter.AfterStart, filter.AfterID = b.Start, b.ID; state.calendar.Blocked(b.Uses) {
-				clashes = append(clashes, b)
-			}
-		}
-	}
-	return clashes, nil
-}
-
-// nearBlocks lists, in order, the ranges after from in which a booking could
-// clash, so that a day off does not have every booking to come read.
-func (d *Desk) nearBlocks(ctx context.Context, from time.Time) ([]timeline.Span, error) {
-	const longestBuffer = 24 * time.Hour
-	blocks, err := d.Blocks(ctx, from.Add(-longestBuffer), time.Time{})
-	var near []timeline.Span
-	for _, block := range blocks {
-		for _, use := range block.Uses {
-			near = append(near, timeline.Span{Start: max(use.Span.Start.Add(-longestBuffer), timeline.Of(from)), End: use.Span.End.Add(longestBuffer)})
-		}
-	}
-	return timeline.Merge(slices.DeleteFunc(near, timeline.Span.Empty)), err
+	bookings, err := several[*model.Booking](ctx, d.engine, d.host, state.calendar.UnderBlocks(within))
+	// The calendar also has what is over, and counts buffers.
+	bookings = slices.DeleteFunc(bookings, func(b *model.Booking) bool { return !b.Status.Live() || !b.Span().Overlaps(within) })
+	slices.SortFunc(bookings, func(a, b *model.Booking) int { return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.ID, b.ID)) })
+	return bookings, err
 }
