@@ -95,10 +95,7 @@ func several[R model.Record](ctx context.Context, e *Engine, h *Host, ids []stri
 
 // Slots lists the free starts of any service.
 func (d *Desk) Slots(ctx context.Context, query availability.Query) (iter.Seq[availability.Slot], error) {
-	if err := checkRange(d.host, query); err != nil {
-		return nil, err
-	}
-	return d.engine.slots(ctx, d.host, query)
+	return allSlots(d.engine.list(ctx, d.host, query))
 }
 
 // Booking reads any booking.

@@ -106,10 +106,6 @@ func (g *Guest) Slots(ctx context.Context, query availability.Query) (iter.Seq[a
 	return allSlots(g.List(ctx, query))
 }
 
-func (e *Engine) slots(ctx context.Context, h *Host, query availability.Query) (iter.Seq[availability.Slot], error) {
-	return allSlots(e.list(ctx, h, query))
-}
-
 func allSlots(l *Listing, err error) (iter.Seq[availability.Slot], error) {
 	if err != nil {
 		return nil, err

@@ -43,7 +43,7 @@ CREATE TABLE records (
 ) STRICT;
 -- Each index that a write enters at a random place costs the commit a page. So
 -- holds, which are listed only while they wait, stay out of two, and claims are
--- sorted no finer than by 24 days.
+-- sorted no finer than by 24 days. A search reads records_start alone.
 CREATE INDEX records_start   ON records (host, kind, starts, id, search) WHERE kind <> 'hold';
 CREATE INDEX records_long    ON records (host, kind, ends) WHERE ends - starts > 86400;
 CREATE INDEX records_guest   ON records (host, guest, kind, starts, id) WHERE guest <> '' AND kind <> 'hold';
