@@ -29,10 +29,11 @@ func Keep(ctx context.Context) {
 	tune := os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == ""
 	// Starting up has touched code that will never run again.
 	unmapProgram()
-	var previous, returned int64
+	var tunedFor, previous, returned int64
 	for ctx.Err() == nil {
 		inUse, allocated := read()
-		if tune {
+		if tune && inUse != tunedFor {
+			tunedFor = inUse
 			// Left alone the collector lets the heap double, and a flood that fills every
 			// buffer would need twice their sum. The ceiling rises with what is really in
 			// use, so that a large site does not spend its time collecting.
