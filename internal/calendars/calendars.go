@@ -9,6 +9,9 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync"
+
+	"github.com/maypok86/otter/v2"
 
 	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -21,6 +24,8 @@ import (
 type Service struct {
 	engine *engine.Engine
 	log    *slog.Logger
+	// written has the feeds that were last served, by their URLs.
+	written func() *otter.Cache[string, writtenFeed]
 }
 
 // New subscribes to the engine's events, so it must be called before the engine
@@ -35,7 +40,7 @@ func New(e *engine.Engine, log *slog.Logger) *Service {
 		}
 		return nil, nil
 	})
-	return &Service{engine: e, log: cmp.Or(log, slog.Default())}
+	return &Service{engine: e, log: cmp.Or(log, slog.Default()), written: sync.OnceValue(newFeedCache)}
 }
 
 func (s *Service) documents(hostID string) document.Scope { return s.engine.Documents().Scope(hostID) }

@@ -1,17 +1,13 @@
 package calendars
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"crypto/subtle"
-	"fmt"
 	"net/http"
 	"slices"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -22,11 +18,7 @@ import (
 // FeedPath is where feeds are served.
 const FeedPath = "/calendar/"
 
-const (
-	feedLookBack  = 30 * day
-	maxFeedEvents = 20_000
-	bookingsPage  = 1000
-)
+const bookingsPage = 1000
 
 // Feed is a private address at which bookings can be subscribed to.
 type Feed struct {
@@ -96,31 +88,16 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	var calendar ical.Calendar
+	var file feedFile
 	if err == nil {
-		calendar, err = s.feed(r.Context(), h, all[i].Resource)
+		file, err = s.currentFeed(r.Context(), h, all[i])
 	}
 	if err != nil {
 		s.log.ErrorContext(r.Context(), "cannot make a feed", "host", h.ID(), "error", err)
 		http.Error(w, "The feed cannot be read just now.", http.StatusInternalServerError)
 		return
 	}
-	serveCalendar(w, r, calendar)
-}
-
-func (s *Service) feed(ctx context.Context, h *engine.Host, resourceID string) (ical.Calendar, error) {
-	calendar := ical.Calendar{Name: h.Name}
-	if resource := h.Resource(resourceID); resource != nil && resource.Name != h.Name {
-		calendar.Name += ": " + resource.Name
-	}
-	now := s.engine.Now()
-	err := s.eachBooking(ctx, h, now.Add(-feedLookBack), func(b *model.Booking) bool {
-		if shows(b, now) && (resourceID == "" || slices.Contains(b.Resources(), resourceID)) {
-			calendar.Events = append(calendar.Events, EventOf(h.Definition, b))
-		}
-		return len(calendar.Events) < maxFeedEvents
-	})
-	return calendar, err
+	file.serve(w, r)
 }
 
 // eachBooking visits the bookings that end after from, soonest first, until
@@ -138,21 +115,4 @@ func (s *Service) eachBooking(ctx context.Context, h *engine.Host, from time.Tim
 			return err
 		}
 	}
-}
-
-func serveCalendar(w http.ResponseWriter, r *http.Request, calendar ical.Calendar) {
-	header := w.Header()
-	if r.Method != http.MethodGet && r.Method != http.MethodHead {
-		header.Set("Allow", "GET, HEAD")
-		http.Error(w, "A feed can only be read.", http.StatusMethodNotAllowed)
-		return
-	}
-	body := calendar.Bytes()
-	digest := sha256.Sum256(body)
-	header.Set("Content-Type", calendar.ContentType())
-	header.Set("ETag", fmt.Sprintf(`"%x"`, digest[:16]))
-	header.Set("Cache-Control", "private, no-cache")
-	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("X-Robots-Tag", "noindex")
-	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
 }

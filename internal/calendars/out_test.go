@@ -18,6 +18,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/calendars/radicaletest"
+	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -192,6 +193,37 @@ func TestFeeds(t *testing.T) {
 	s.Clock.Set(tuesday(10).AddDate(0, 0, 7))
 	_, body = get(s.Client, all.URL)
 	wantEvents(t, body, "10 Either: Eve")
+}
+
+func TestAPolledFeedIsNeverStale(t *testing.T) {
+	s, ctx := sitetest.New(t), t.Context()
+	file := strings.Replace(studio(""), "P7D", "P90D", 1)
+	s.Apply("studio", file)
+	feed := must(s.Calendars.OpenFeed(ctx, s.Host("studio"), ""))
+	poll := func(events ...string) (body string) {
+		t.Helper()
+		for range 2 {
+			_, body = get(s.Client, feed.URL)
+			wantEvents(t, body, events...)
+		}
+		return body
+	}
+	poll()
+	gus, eve := book(t, s, booking.Ask{Service: "lesson", Start: tuesday(9)}, "Gus"), book(t, s, booking.Ask{Service: "lesson", Start: tuesday(10)}, "Eve")
+	poll("09 Lesson: Gus", "10 Lesson: Eve")
+	must(desk(s).Update(ctx, eve.ID, func(a *engine.Amendment) error {
+		a.Contact.Name = "Eva"
+		return nil
+	}))
+	poll("09 Lesson: Gus", "10 Lesson: Eva")
+	s.Apply("studio", strings.Replace(file, "name: Studio", "name: Loft", 1))
+	if body := poll("09 Lesson: Gus", "10 Lesson: Eva"); !strings.Contains(body, "X-WR-CALNAME:Loft") {
+		t.Errorf("the feed has the old name:\n%s", body)
+	}
+	s.Clock.Set(gus.End.AddDate(0, 0, 30).Add(-time.Second))
+	poll("09 Lesson: Gus", "10 Lesson: Eva")
+	s.Clock.Advance(time.Second)
+	poll("10 Lesson: Eva")
 }
 
 func TestPersonal(t *testing.T) {

@@ -241,5 +241,5 @@ func (p *Personal) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	bookings = slices.DeleteFunc(slices.Clone(bookings), func(b ical.Event) bool { return b.Status == ical.Cancelled })
-	serveCalendar(w, r, ical.Calendar{Name: "Pencil", Events: bookings})
+	fileOf(ical.Calendar{Name: "Pencil", Events: bookings}).serve(w, r)
 }

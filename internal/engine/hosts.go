@@ -151,3 +151,6 @@ func (e *Engine) Remove(ctx context.Context, id string) error {
 	e.hosts.Invalidate(id)
 	return e.store.Scrub(ctx)
 }
+
+// State is another after any write to one of the host's records, or to its definition.
+func (h *Host) State() State { return State{h.head.SetupStamp, h.head.Stamp} }
