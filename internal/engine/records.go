@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -62,12 +63,26 @@ func list[R model.Record](ctx context.Context, r Reader, filter model.Filter) ([
 		return nil, err
 	}
 	records := make([]R, len(bodies))
-	for i, body := range bodies {
-		if records[i], err = decode[R](body); err != nil {
-			return nil, err
-		}
+	if err := decodeAll(bodies, records); err != nil {
+		return nil, err
 	}
 	return records, nil
+}
+
+// decodeAll shares a long list among the cores, since decoding is most of what it costs.
+func decodeAll[R model.Record](bodies [][]byte, records []R) (err error) {
+	const mostAlone = 128
+	if half := len(bodies) / 2; len(bodies) > mostAlone {
+		other := make(chan error)
+		go func() { other <- decodeAll(bodies[half:], records[half:]) }()
+		return cmp.Or(decodeAll(bodies[:half], records[:half]), <-other)
+	}
+	for i, body := range bodies {
+		if records[i], err = decode[R](body); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // view reads a host after settling its deadlines, so that a reader never sees a
