@@ -40,17 +40,28 @@ const (
 // others are released, and the meeting comes with its *[Failure] as the error.
 func (p *Planner) Arrange(ctx context.Context, invitation Invitation) (*Meeting, error) {
 	invitation.ID = cmp.Or(invitation.ID, "mtg_"+rand.Text())
+	// An invitation is refused before the lock, which is deleted only with its meeting.
+	r := &run{Planner: p}
+	_, err := p.Journal.Load(invitation.ID)
+	if errors.Is(err, ErrNoMeeting) {
+		err = r.begin(ctx, invitation)
+	}
+	if err != nil {
+		return nil, err
+	}
 	unlock, err := p.Journal.Lock(invitation.ID)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
 	m, err := p.Journal.Load(invitation.ID)
-	r := &run{Planner: p, m: m}
 	switch {
-	case errors.Is(err, ErrNoMeeting):
-		err = r.begin(ctx, invitation)
-	case err == nil && !sameJSON(m.Invitation, invitation):
+	case errors.Is(err, ErrNoMeeting) && r.m != nil:
+		err = nil
+	case err != nil:
+	case sameJSON(m.Invitation, invitation):
+		r = &run{Planner: p, m: m}
+	default:
 		err = fmt.Errorf("the id %s belongs to another meeting", invitation.ID)
 	}
 	if err == nil {
@@ -213,6 +224,10 @@ func byOrganizer(did, words string) *Failure {
 
 // change lets decide alter a meeting, journals that, and then acts on it.
 func (p *Planner) change(ctx context.Context, id string, decide func(*run) error) (*Meeting, error) {
+	// The lock of a meeting that is not there would never be deleted.
+	if _, err := p.Journal.Load(id); err != nil {
+		return nil, err
+	}
 	unlock, err := p.Journal.Lock(id)
 	if err != nil {
 		return nil, err

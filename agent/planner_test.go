@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -47,6 +48,19 @@ func TestARuleDoesNotAnswerForSomeoneAskedInPerson(t *testing.T) {
 	w.members[2].addRule()
 	w.members[2].Answers = schcp.AnswersPerson
 	w.want(w.send(), agent.StateWaiting, "Waiting for Ellis to answer")
+}
+
+func TestWhatNeverBecameAMeetingLeavesNothingInTheJournal(t *testing.T) {
+	w := meetingOf(t, "Priya")
+	untitled := w.invitation()
+	untitled.Title = ""
+	_, err := w.planner.Arrange(ctx, untitled)
+	wantError(t, err, "needs a title")
+	_, err = w.planner.Cancel(ctx, "tea", "")
+	wantError(t, err, "no such meeting")
+	if left := must(os.ReadDir(w.planner.Journal.(agent.FileJournal).Dir)); len(left) > 0 {
+		t.Errorf("the journal has %v", left)
+	}
 }
 
 func TestAnOpenEndedMeeting(t *testing.T) {
