@@ -48,6 +48,8 @@ type Client struct {
 	Attempts int
 	// Wait replaces the pause between attempts.
 	Wait func(ctx context.Context, d time.Duration) error
+	// Memory, if set, keeps the offers and receipts that have been verified.
+	Memory *Memory
 }
 
 func (c Client) now() time.Time {

@@ -286,6 +286,28 @@ func TestABookingsLifeAcrossAKeyRotation(t *testing.T) {
 	}
 }
 
+func TestAMemoryVouchesOnlyForTheSameTextAndKeys(t *testing.T) {
+	s := newSalon(t)
+	s.Memory = agent.NewMemory()
+	s.host = must(s.Discover(ctx, s.host.URL))
+	b, other := s.book("cut", tuesday, sam), s.book("cut", tuesday.Add(time.Hour), sam)
+	for _, c := range []struct {
+		field string
+		alter func(*schcp.BookingResponse)
+	}{
+		{"booking.status", func(a *schcp.BookingResponse) { a.Booking.Status = schcp.StatusCompleted }},
+		{"booking.id", func(a *schcp.BookingResponse) { a.Receipt = other.Receipt }},
+		{"", func(a *schcp.BookingResponse) { a.Receipt = a.Contract }},
+	} {
+		rewrite(s, b.ID, c.alter)
+		_, err := s.host.Booking(ctx, b.ID)
+		wantInvalid(t, err, c.field)
+	}
+	rewrite(s, schcp.DiscoveryPath, func(d *schcp.Discovery) { d.Keys = []schcp.JWK{schcp.NewKey().Public().JWK()} })
+	_, err := must(s.Discover(ctx, s.host.URL)).Booking(ctx, b.ID)
+	wantInvalid(t, err, "")
+}
+
 func TestParticipantsAndReconfirmation(t *testing.T) {
 	s := newSalon(t)
 	friend, details := newGuest(s.Clock), sam

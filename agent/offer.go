@@ -40,7 +40,7 @@ const notAsked = "is not what was asked for"
 
 // VerifyOffer checks that this host signed an offer, from wherever it came.
 func (h *Host) VerifyOffer(ctx context.Context, jws string) (*schcp.VerifiedOffer, error) {
-	offer, err := verified(ctx, h, func(keys schcp.HostKeys) (*schcp.VerifiedOffer, error) { return schcp.VerifyOffer(jws, keys) })
+	offer, err := verified(ctx, h, recall(h.client.Memory, jws, schcp.VerifyOffer))
 	if err != nil {
 		return nil, err
 	}

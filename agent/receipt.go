@@ -109,7 +109,7 @@ func (h *Host) checkReceipt(ctx context.Context, jws string, shown *schcp.Bookin
 	if jws == "" {
 		return nil, h.invalid("receipt", "is missing")
 	}
-	receipt, err := verified(ctx, h, func(keys schcp.HostKeys) (*schcp.VerifiedReceipt, error) { return schcp.VerifyReceipt(jws, keys) })
+	receipt, err := verified(ctx, h, recall(h.client.Memory, jws, schcp.VerifyReceipt))
 	if err != nil {
 		return nil, err
 	}

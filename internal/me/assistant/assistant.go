@@ -46,6 +46,8 @@ type Assistant struct {
 	hostTurns   turns
 	meetingTurn sync.Mutex
 
+	// verified is for the person's bookings at a host, which each list and each hold reads.
+	verified *agent.Memory
 	// searches has the last search of each service, to compare a hold with.
 	searches *otter.Cache[string, search]
 	// recorded has the receipts that the key app was handed since the process began.
@@ -65,6 +67,7 @@ func Open(dataDir string, app keyapi.Client, log *slog.Logger) (*Assistant, erro
 	}
 	a := &Assistant{
 		app: app, log: cmp.Or(log, slog.Default()), dir: dir, meetings: agent.FileJournal{Dir: filepath.Join(dir, "meetings")},
+		verified: agent.NewMemory(),
 		searches: otter.Must(&otter.Options[string, search]{MaximumSize: 100}),
 		recorded: otter.Must(&otter.Options[string, struct{}]{MaximumSize: 5000}),
 		visited:  otter.Must(&otter.Options[string, bool]{MaximumSize: 5000}),
@@ -128,7 +131,7 @@ func (a *Assistant) begin(ctx context.Context) *session {
 	if zone, err := time.LoadLocation(s.person.Timezone); err == nil {
 		s.zone = zone
 	}
-	s.client = agent.Client{Key: a.app.Key, Mandate: s.person.Standing, Now: a.app.Now}
+	s.client = agent.Client{Key: a.app.Key, Mandate: s.person.Standing, Now: a.app.Now, Memory: a.verified}
 	return s
 }
 

@@ -48,9 +48,11 @@ func (s *session) holdSlot(ctx context.Context, in holdArguments) (*report, erro
 		return s.reportErrand(ctx, e)
 	}
 	clash, doubt := s.clashWords(ctx, e.Offer.Terms.Slot)
-	e.Differences = unlessEmpty(s.differences(in.AskedArguments, e.Offer.Terms, host, chosen.Service), clash, doubt)
-	if err := s.errands.save(e, s.now); err != nil {
-		return nil, err
+	if found := unlessEmpty(s.differences(in.AskedArguments, e.Offer.Terms, host, chosen.Service), clash, doubt); !slices.Equal(found, e.Differences) {
+		e.Differences = found
+		if err := s.errands.save(e, s.now); err != nil {
+			return nil, err
+		}
 	}
 	out, err := s.reportErrand(ctx, e)
 	if err == nil && in.AskedTime == "" {

@@ -16,6 +16,10 @@ const giveUpAfter = 7 * 24 * time.Hour
 
 // start journals an errand and advances it. The caller has the host's turn.
 func (s *session) start(ctx context.Context, e *errand) error {
+	// This step reaches nobody, so it need not wait for the disk.
+	if e.Stage == stageBegun {
+		s.seekMandate(e)
+	}
 	if err := s.errands.save(e, s.now); err != nil {
 		return err
 	}
@@ -56,15 +60,20 @@ func (s *session) step(ctx context.Context, e *errand) error {
 	case stageQueued:
 		return s.checkQueue(ctx, e)
 	case stageBegun:
-		if e.Stage, e.Mandate = stageAsking, s.limitsFor(e); e.Mandate != "" {
-			e.Stage, e.Details.Guest = stageSending, s.person.Guest
-		}
+		s.seekMandate(e)
 	case stageAsking:
 		return s.ask(ctx, e)
 	case stageSending:
 		return s.send(ctx, e)
 	}
 	return nil
+}
+
+// seekMandate has an errand sent under signed limits, or else put before the person.
+func (s *session) seekMandate(e *errand) {
+	if e.Stage, e.Mandate = stageAsking, s.limitsFor(e); e.Mandate != "" {
+		e.Stage, e.Details.Guest = stageSending, s.person.Guest
+	}
 }
 
 // suffer decides what a failed step means for the errand.

@@ -32,7 +32,7 @@ const (
 )
 
 // A stage is the step that an errand takes next, or how it ended. It is on disk
-// before the step begins, and every step can be taken twice.
+// before a step that reaches anyone begins, and every step can be taken twice.
 type stage string
 
 const (

@@ -35,12 +35,16 @@ func (s *session) listBookings(ctx context.Context, in listArguments) (*listResu
 		return nil, err
 	}
 	out := &listResult{Next: "For more about one, call get_booking or meeting_status with its id. Invitations from other people are not listed: the user sees and answers those in their key app, " + s.app.URL}
-	out.Bookings, out.Warning = s.allBookings(ctx, in.IncludePast)
-	if n := len(out.Bookings); n > most {
+	var found []listed
+	found, out.Warning = s.allBookings(ctx, in.IncludePast)
+	if n := len(found); n > most {
 		if out.Warning += fmt.Sprintf(" Only %d of %d are listed.", most, n); in.IncludePast {
-			out.Bookings = out.Bookings[n-most:]
+			found = found[n-most:]
 		}
-		out.Bookings = out.Bookings[:most]
+		found = found[:most]
+	}
+	for _, b := range found {
+		out.Bookings = append(out.Bookings, b.report().brief)
 	}
 	for _, e := range s.errands.all(func(e *errand) bool {
 		return e.BookingID == "" && (e.open() || (e.Stage == stageLapsed || e.Stage == stageFailed) && e.Request != nil && s.now.Sub(e.Changed) < stillNews)
@@ -69,18 +73,19 @@ func (s *session) listBookings(ctx context.Context, in listArguments) (*listResu
 	return out, nil
 }
 
+// listed is a booking that is put into words only if it is shown.
+type listed struct {
+	start  time.Time
+	report func() *report
+}
+
 // allBookings asks every host that the person has used, and names those that did not answer.
-func (s *session) allBookings(ctx context.Context, includePast bool) (listed []brief, warning string) {
-	type entry struct {
-		start time.Time
-		brief
-	}
+func (s *session) allBookings(ctx context.Context, includePast bool) (entries []listed, warning string) {
 	found := make([][]*agent.Booking, len(s.person.Hosts))
 	errs := each(s.person.Hosts, func(i int, url string) (err error) {
 		found[i], err = s.bookingsAt(ctx, url)
 		return err
 	})
-	var entries []entry
 	var silent []string
 	for i, url := range s.person.Hosts {
 		if errs[i] != nil {
@@ -90,7 +95,7 @@ func (s *session) allBookings(ctx context.Context, includePast bool) (listed []b
 			// What the host ended is news until its time has passed.
 			past := !s.now.Before(agent.EndOf(b.Slot)) || b.CancelledBy == schcp.SideGuest
 			if (includePast || !past) && (b.Meeting == nil || !s.organizes(b.Meeting.MeetingID)) {
-				entries = append(entries, entry{b.Start, s.describe(url, b).brief})
+				entries = append(entries, listed{b.Start, func() *report { return s.describe(url, b) }})
 			}
 		}
 	}
@@ -101,16 +106,13 @@ func (s *session) allBookings(ctx context.Context, includePast bool) (listed []b
 		silent = append(silent, "the user's key app")
 	}
 	for _, b := range others {
-		entries = append(entries, entry{b.Slot.Start, s.reportUnsigned(b).brief})
+		entries = append(entries, listed{b.Slot.Start, func() *report { return s.reportUnsigned(b) }})
 	}
-	slices.SortStableFunc(entries, func(a, b entry) int { return a.start.Compare(b.start) })
-	for _, e := range entries {
-		listed = append(listed, e.brief)
-	}
+	slices.SortStableFunc(entries, func(a, b listed) int { return a.start.Compare(b.start) })
 	if len(silent) > 0 {
 		warning = "This list may be incomplete: bookings could not be read at " + strings.Join(silent, ", ") + ". Say so."
 	}
-	return listed, warning
+	return entries, warning
 }
 
 type contactView struct {
