@@ -40,12 +40,15 @@ func (s *Store) Keep(url string, b *agent.Booking) (Record, error) {
 		return Record{}, err
 	}
 	defer unlock()
-	kept := Record{ReceiptFile: receiptFile}
-	found, err := safefile.ReadJSON(path, &kept)
+	found, err := readFile[Record](s.decoded.cache(), path)
 	if err != nil {
 		return Record{}, err
 	}
-	changed := !found || kept.Booking.Receipt != b.Receipt && !olderThan(b, kept.Booking)
+	kept := Record{ReceiptFile: receiptFile}
+	if found != nil {
+		kept.URL, kept.Booking = found.URL, found.Booking
+	}
+	changed := kept.Booking == nil || kept.Booking.Receipt != b.Receipt && !olderThan(b, kept.Booking)
 	if changed || kept.Booking.Receipt == b.Receipt {
 		kept.URL, kept.Booking = url, b
 	}
