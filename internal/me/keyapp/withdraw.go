@@ -55,7 +55,7 @@ func (a *App) withdraw(ctx context.Context, key *keystore.Key, signatures ...key
 	defer a.requests.announce()
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	untold := make([][]string, len(signatures))
+	untold := make([][]keystore.Untold, len(signatures))
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i, signature := range signatures {
@@ -70,10 +70,20 @@ func (a *App) withdraw(ctx context.Context, key *keystore.Key, signatures ...key
 	if err := group.Wait(); err != nil {
 		return Result{}, err
 	}
-	if hosts := slices.Compact(slices.Sorted(slices.Values(slices.Concat(untold...)))); len(hosts) > 0 {
-		return Result{Message: "Not withdrawn everywhere yet: there was no answer from " + strings.Join(hosts, ", ") + ". The key app keeps trying."}, nil
+	if hosts := slices.Concat(untold...); len(hosts) > 0 {
+		return Result{Message: UntoldWords(hosts)}, nil
 	}
 	return Result{Message: "Withdrawn. Every host that you have used has been told."}, nil
+}
+
+// UntoldWords tells the person why a withdrawal is not complete.
+func UntoldWords(hosts []keystore.Untold) string {
+	var reasons []string
+	for _, host := range hosts {
+		reasons = append(reasons, host.Words())
+	}
+	slices.Sort(reasons)
+	return "Not withdrawn everywhere yet: " + strings.Join(slices.Compact(reasons), "; ") + ". The key app keeps trying."
 }
 
 func (a *App) finishWithdrawals(ctx context.Context) error {

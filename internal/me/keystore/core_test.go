@@ -179,6 +179,22 @@ func TestAMeetingIsApprovedAndAcceptedInTheOwnersWords(t *testing.T) {
 	}
 }
 
+// limited answers each revocation with a 429.
+type limited struct {
+	http.RoundTripper
+	reason schcp.Reason
+}
+
+func (l limited) RoundTrip(r *http.Request) (*http.Response, error) {
+	if !strings.HasSuffix(r.URL.Path, "/revocations") {
+		return l.RoundTripper.RoundTrip(r)
+	}
+	w := httptest.NewRecorder()
+	w.WriteHeader(http.StatusTooManyRequests)
+	err := json.MarshalWrite(w, schcp.Refuse(schcp.CodeLimited, l.reason, "not now"))
+	return w.Result(), err
+}
+
 func TestAWithdrawalIsCompleteOnlyWhenEveryHostHasAnswered(t *testing.T) {
 	t.Parallel()
 	site := sitetest.New(t)
@@ -188,10 +204,17 @@ func TestAWithdrawalIsCompleteOnlyWhenEveryHostHasAnswered(t *testing.T) {
 		t.Fatal(err)
 	}
 	site.Stop()
-	if untold := must(o.key.Withdraw(ctx, standing.ID)).Untold; len(untold) != 1 || must(o.Agent()).Mandate != "" {
+	if untold := must(o.key.Withdraw(ctx, standing.ID)).Untold; len(untold) != 1 || untold[0].Words() != "there was no answer from "+host.URL || must(o.Agent()).Mandate != "" {
 		t.Errorf("with the host down, %v are untold", untold)
 	}
 	site.Start()
+	for _, reason := range []schcp.Reason{schcp.ReasonRate, schcp.ReasonUnproven} {
+		o.Client.HTTP = &http.Client{Transport: limited{site.Client.Transport, reason}}
+		if untold := must(o.key.Withdraw(ctx, standing.ID)).Untold; len(untold) != 1 || !strings.Contains(untold[0].Words(), "at one of its limits") {
+			t.Errorf("after a 429 for %s, %v are untold", reason, untold)
+		}
+	}
+	o.Client.HTTP = nil
 	untold := must(o.key.Withdraw(ctx, standing.ID)).Untold
 	if _, err := host.Bookings(ctx); len(untold) > 0 || schcp.ReasonOf(err) != schcp.ReasonMandateRevoked {
 		t.Errorf("%v are untold, and the host says %v", untold, err)

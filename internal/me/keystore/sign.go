@@ -88,7 +88,26 @@ type Signature struct {
 // A Withdrawal is complete only when no host is left to tell.
 type Withdrawal struct {
 	At     time.Time `json:"at"`
-	Untold []string  `json:"untold,omitempty"`
+	Untold []Untold  `json:"untold,omitempty"`
+}
+
+// Untold is a host that may still honour what was withdrawn.
+type Untold struct {
+	URL string `json:"url"`
+	// Refusal is the code with which it last refused; empty if it gave no answer that can be used.
+	Refusal schcp.Code `json:"refusal,omitzero"`
+}
+
+// Words says why the host is left to tell.
+func (u Untold) Words() string {
+	switch u.Refusal {
+	case "":
+		return "there was no answer from " + u.URL
+	case schcp.CodeLimited:
+		return u.URL + " is at one of its limits, and cannot take it just now"
+	default:
+		return u.URL + " refused it (" + string(u.Refusal) + ")"
+	}
 }
 
 // mandate signs the signature's mandate.
@@ -155,7 +174,10 @@ func (k *Key) Withdraw(ctx context.Context, id string) (Withdrawal, error) {
 		return Withdrawal{}, err
 	}
 	if signature.Withdrawal == nil {
-		signature.Withdrawal = &Withdrawal{At: store.Now(), Untold: person.Hosts}
+		signature.Withdrawal = &Withdrawal{At: store.Now()}
+		for _, url := range person.Hosts {
+			signature.Withdrawal.Untold = append(signature.Withdrawal.Untold, Untold{URL: url})
+		}
 	}
 	// Noted first, so that the agent and shared limits stop at once.
 	path, withdrawal := store.path("history", fileName(id)), signature.Withdrawal
@@ -164,16 +186,23 @@ func (k *Key) Withdraw(ctx context.Context, id string) (Withdrawal, error) {
 	}
 	var group errgroup.Group
 	group.SetLimit(8)
-	for i, url := range withdrawal.Untold {
+	for i, untold := range withdrawal.Untold {
 		group.Go(func() error {
-			host, err := store.Client.Discover(ctx, url)
-			if err == nil && host.Revoke(ctx, k.private, schcp.RevocationRequest{Mandate: signature.Mandate, Rule: signature.Rule}) == nil {
-				withdrawal.Untold[i] = ""
+			host, err := store.Client.Discover(ctx, untold.URL)
+			if err == nil {
+				err = host.Revoke(ctx, k.private, schcp.RevocationRequest{Mandate: signature.Mandate, Rule: signature.Rule})
 			}
+			var left Untold
+			if refusal, refused := errors.AsType[*schcp.Refusal](err); refused {
+				left = Untold{untold.URL, refusal.Code}
+			} else if err != nil {
+				left.URL = untold.URL
+			}
+			withdrawal.Untold[i] = left
 			return nil
 		})
 	}
 	_ = group.Wait()
-	withdrawal.Untold = slices.DeleteFunc(withdrawal.Untold, func(url string) bool { return url == "" })
+	withdrawal.Untold = slices.DeleteFunc(withdrawal.Untold, func(u Untold) bool { return u.URL == "" })
 	return *withdrawal, safefile.WriteJSON(path, signature)
 }

@@ -54,7 +54,7 @@ func permissionsPage(v *visit, p keyapp.Permissions, person keystore.Person, rul
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = web.Note(web.Warn, "Not withdrawn everywhere yet. The key app keeps trying "+strings.Join(signature.Withdrawal.Untold, ", ")+".").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = web.Note(web.Warn, keyapp.UntoldWords(signature.Withdrawal.Untold)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
