@@ -26,6 +26,8 @@ type account struct {
 	line []string
 	// busy has the starts of each resource's visits, in order.
 	busy map[string][]time.Time
+	// vacant has the days that have been worked out.
+	vacant map[int][]vacancy
 }
 
 type resource struct {
@@ -49,7 +51,7 @@ func idsOf(entries []entry) []string { return mapped(entries, func(e entry) stri
 
 // takeTime fills in busy, and fails if the seeding gave any time twice.
 func (a *account) takeTime() {
-	a.busy = map[string][]time.Time{}
+	a.busy, a.vacant = map[string][]time.Time{}, map[int][]vacancy{}
 	for _, e := range kept(a.booked, func(e entry) bool { return e.service == "visit" }) {
 		insist(len(e.resources) == len(a.needs), "a visit took %v", e.resources)
 		for _, id := range e.resources {
@@ -73,16 +75,24 @@ type vacancy struct {
 
 func (a *account) vacancies(days window) (all []vacancy) {
 	for day := days.from; day < days.to; day++ {
-		for clock := time.Duration(0); clock < 24*time.Hour; clock += visitStep {
-			start := localTime(day, clock)
-			weekday := int(start.Weekday()+6) % 7
-			free := func(r resource) bool {
-				open := r.firstDay <= weekday && weekday <= r.lastDay && r.opens <= clock && clock+visitLength <= r.closes
-				return open && !(r.id == absent && day == dayOff) && !a.taken(r.id, start)
-			}
-			if doctors := kept(a.needs[0], free); len(doctors) > 0 && slices.ContainsFunc(a.needs[1], free) && slices.ContainsFunc(a.needs[2], free) {
-				all = append(all, vacancy{start, mapped(doctors, resource.name)})
-			}
+		if _, known := a.vacant[day]; !known {
+			a.vacant[day] = a.vacanciesOn(day)
+		}
+		all = append(all, a.vacant[day]...)
+	}
+	return all
+}
+
+func (a *account) vacanciesOn(day int) (all []vacancy) {
+	for clock := time.Duration(0); clock < 24*time.Hour; clock += visitStep {
+		start := localTime(day, clock)
+		weekday := int(start.Weekday()+6) % 7
+		free := func(r resource) bool {
+			open := r.firstDay <= weekday && weekday <= r.lastDay && r.opens <= clock && clock+visitLength <= r.closes
+			return open && !(r.id == absent && day == dayOff) && !a.taken(r.id, start)
+		}
+		if doctors := kept(a.needs[0], free); len(doctors) > 0 && slices.ContainsFunc(a.needs[1], free) && slices.ContainsFunc(a.needs[2], free) {
+			all = append(all, vacancy{start, mapped(doctors, resource.name)})
 		}
 	}
 	return all

@@ -70,15 +70,21 @@ func (p person) overStdio() tools {
 	}
 }
 
-// findSlots is given a sample of the week's visits that miss the person's haircuts, and their number.
-func (p person) findSlots(call tools) time.Duration {
-	want := mapped(kept(p.vacancies(firstWeek), func(free vacancy) bool {
+// suiting lists the free starts of the visits that miss the person's haircuts.
+func (p person) suiting(week window) []string {
+	return mapped(kept(p.vacancies(week), func(free vacancy) bool {
 		return !slices.ContainsFunc(p.haircuts, func(h haircut) bool {
 			return h.start.Before(free.start.Add(visitLength)) && free.start.Before(h.start.Add(length))
 		})
 	}), func(free vacancy) string { return stamp(free.start) })
-	from, to := firstWeek.dates()
-	return p.repeat(manyTimes, func(int) {
+}
+
+// findSlots is given a sample of the week's visits that suit the person, and their number.
+func (p person) findSlots(call tools) time.Duration {
+	weeks := p.windows(7)
+	return p.repeat(someTimes, func(n int) {
+		want := p.suiting(weeks[n])
+		from, to := weeks[n].dates()
 		found := call("find_slots", map[string]string{"host": p.origin, "service": "visit", "from": from, "to": to})
 		insist(len(found.Slots) > 0 && strings.Contains(found.More, fmt.Sprintf(" of %d free starts", len(want))), "%d starts are free, and the tool says %q", len(want), found.More)
 		for _, slot := range found.Slots {

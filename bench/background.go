@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/mail"
+	"github.com/pencil-scheduling/pencil/internal/mail/mailtest"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -37,21 +40,52 @@ func (s *scene) sweep() (each time.Duration) {
 	return each
 }
 
+// mail queues the confirmations in this process, and times their sending to an SMTP server.
+func (s *scene) mail() (each time.Duration) {
+	server, stop, err := mailtest.Start(mailtest.Config{})
+	check(err)
+	defer stop()
+	s.seed(s.newFolder(), time.Now, func(fill seeder) {
+		check(fill.Mail.Save(s.ctx, mail.Settings{Server: server.Address, From: "salon@example.org"}))
+		places := s.places(1, horizonDays-1)[:s.messages]
+		fill.salon("salon", places)
+		each = s.repeat(1, func(int) { s.timed(func() { check(fill.Outbox.Drain(s.ctx)) }) }) / time.Duration(len(places))
+		var want []string
+		for n, p := range places {
+			want = append(want, fmt.Sprint([]string{guestNumber(n).Email}, []string{p.time().UTC().Format(calendarTime)}))
+		}
+		insistSame("the invitations", sorted(mapped(server.Take(), func(m mailtest.Message) string {
+			return fmt.Sprint(m.To, captures(startPattern, []byte(m.Calendar)))
+		})), sorted(want))
+	})
+	return each
+}
+
+// webhook is one as it arrived.
+type webhook struct {
+	*http.Request
+	body    string
+	stalled bool
+}
+
 // deliver has the receiver stall until every message is queued, and times how fast
 // they then come. Each must be signed, and a booking's must come in order.
 func (v visit) deliver() time.Duration {
-	open, received := make(chan struct{}), make(chan *http.Request, 2*v.webhooks)
+	open, received := make(chan struct{}), make(chan webhook, 2*v.messages)
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // One that is cut short fails its check.
-		if <-open; r.Context().Err() != nil {
-			return // The server tired of waiting, and will send it again.
+		post := webhook{Request: r.Clone(v.ctx), body: string(body)}
+		post.Body = io.NopCloser(bytes.NewReader(body))
+		select {
+		case <-open:
+		default:
+			post.stalled = true
+			<-open
 		}
-		copied := r.Clone(v.ctx)
-		copied.Body = io.NopCloser(bytes.NewReader(body))
-		received <- copied
+		received <- post
 	}))
 	defer receiver.Close()
-	h, ids := v.agent(), make([]string, v.webhooks/2)
+	h, ids := v.agent(), make([]string, v.messages/2)
 	starts := mapped(ids, func(string) time.Time { return v.spareStart() })
 	func() {
 		defer close(open)
@@ -59,16 +93,8 @@ func (v visit) deliver() time.Duration {
 			ids[n] = must(h.Cancel(v.ctx, v.book(h, "visit", starts[n], receiver.URL).ID, schcp.CancelRequest{})).ID
 		})
 	}()
-	began, patience := time.Now(), time.After(time.Minute)
-	var posts []*http.Request
-	for len(posts) < v.webhooks {
-		select {
-		case post := <-received:
-			posts = append(posts, post)
-		case <-patience:
-			insist(false, "only %d of %d webhooks came", len(posts), v.webhooks)
-		}
-	}
+	began := time.Now()
+	posts := awaitWebhooks(received, v.messages)
 	each, told := time.Since(began)/time.Duration(len(posts)), map[string][]schcp.EventType{}
 	for _, post := range posts {
 		event := must(h.CheckWebhook(post))
@@ -78,4 +104,23 @@ func (v visit) deliver() time.Duration {
 		insistSame("a booking's events", told[id], []schcp.EventType{schcp.EventConfirmed, schcp.EventCancelled})
 	}
 	return each
+}
+
+// awaitWebhooks returns the first copy of each. On a busy machine the stall outlasts the
+// server's patience, and it rightly sends those again. One that was answered at once must not be.
+func awaitWebhooks(received <-chan webhook, count int) (posts []*http.Request) {
+	answered, patience := map[string]bool{}, time.After(time.Minute)
+	for len(posts) < count {
+		select {
+		case post := <-received:
+			atOnce, seen := answered[post.body]
+			insist(!atOnce || post.stalled, "a webhook came again after it was answered: %.200s", post.body)
+			if answered[post.body] = atOnce || !post.stalled; !seen {
+				posts = append(posts, post.Request)
+			}
+		case <-patience:
+			insist(false, "only %d of %d webhooks came", len(posts), count)
+		}
+	}
+	return posts
 }

@@ -53,6 +53,24 @@ func (p page) says(words string) page {
 
 // press sends the form of the first button that begins with some words. Typed has names and values in turn.
 func (p page) press(words string, typed ...string) page {
+	form, values := p.fill(words, typed)
+	return p.post(attribute(form, "action"), values)
+}
+
+// touch is press for a form that takes a passkey, and does what the page's script would.
+func (p page) touch(words string, key *passkey, typed ...string) page {
+	form, values := p.fill(words, typed)
+	options := p.post(attribute(form, "data-options"), values).body
+	values.Set("credential", key.answer(attribute(form, "data-passkey"), p.location, options))
+	return p.post(attribute(form, "action"), values)
+}
+
+func (p page) post(path string, values url.Values) page {
+	action := must(p.location.Parse(path)).String()
+	return p.load(func() (*http.Response, error) { return p.client.PostForm(action, values) })
+}
+
+func (p page) fill(words string, typed []string) (*html.Node, url.Values) {
 	for button := range must(html.Parse(bytes.NewReader(p.body))).Descendants() {
 		if button.Data != "button" || button.FirstChild == nil || !strings.HasPrefix(button.FirstChild.Data, words) {
 			continue
@@ -69,11 +87,10 @@ func (p page) press(words string, typed ...string) page {
 		for i := 0; i < len(typed); i += 2 {
 			values.Set(typed[i], typed[i+1])
 		}
-		action := must(p.location.Parse(attribute(form, "action"))).String()
-		return p.load(func() (*http.Response, error) { return p.client.PostForm(action, values) })
+		return form, values
 	}
 	insist(false, "%s has no button %q", p.location.Path, words)
-	return p
+	return nil, nil
 }
 
 func attribute(n *html.Node, name string) string {

@@ -26,13 +26,13 @@ type size struct {
 	visits, waiting          int
 	// signed are one person's bookings, and listed the services in a registry.
 	signed, listed int
-	// events are in an outside calendar, and lapsing holds are due for the sweeper.
-	events, lapsing, webhooks int
+	// events are in an outside calendar, and lapsing holds are due for the sweeper, and messages for the outbox.
+	events, lapsing, messages int
 }
 
 var (
-	small = size{doctors: 3, rooms: 2, machines: 1, visits: 300, waiting: 10, signed: 5, listed: 1000, events: 200, lapsing: 100, webhooks: 20}
-	large = size{doctors: 100, rooms: 60, machines: 40, visits: 15_000, waiting: 10_000, signed: 500, listed: 100_000, events: 100_000, lapsing: 5000, webhooks: 1000}
+	small = size{doctors: 3, rooms: 2, machines: 1, visits: 300, waiting: 10, signed: 5, listed: 1000, events: 200, lapsing: 100, messages: 20}
+	large = size{doctors: 100, rooms: 60, machines: 40, visits: 15_000, waiting: 10_000, signed: 500, listed: 100_000, events: 100_000, lapsing: 5000, messages: 1000}
 )
 
 const classSeats, classes = 12, 90

@@ -23,21 +23,24 @@ var features = []feature{
 	{"Desk: every booking as CSV", atClinic(visit.deskCSV)},
 	{"Desk API: 100 bookings", atClinic(visit.listAtDesk)},
 	{"Desk over MCP: a day's agenda", atClinic(visit.agenda)},
-	{"Feed: every booking as iCalendar", atClinic(visit.feed)},
+	{"Feed: every booking as iCalendar, unchanged", atClinic(func(v visit) time.Duration { return v.feed(nothing) })},
+	{"Feed: the same, after a write", atClinic(func(v visit) time.Duration { return v.feed(v.writer()) })},
 	{"Operator: `pencil backup`, while serving", atClinic(visit.backup)},
 	{"Operator: `pencil restore`", atClinic(visit.restore)},
 	{"Operator: `pencil host export`", atClinic(visit.export)},
 	{"Operator: `pencil host apply`, reading an outside calendar", (*scene).applyWithCalendar},
 	{"Operator: `pencil check`", atClinic(visit.conformance)},
 	{"SchCP: discovery", atClinic(visit.discovery)},
-	{"SchCP: a week of visits, three resources at once", atClinic(visit.weekOverSchCP)},
-	{"SchCP: the one seat in a month of full classes", atClinic(visit.lastSeat)},
+	{"SchCP: a week of visits, three resources at once", atClinic(func(v visit) time.Duration { return v.weekOverSchCP(nothing) })},
+	{"SchCP: a week of visits, after a write", atClinic(func(v visit) time.Duration { return v.weekOverSchCP(v.writer()) })},
+	{"SchCP: the one seat in a month of full classes, after a write", atClinic(visit.lastSeat)},
 	{"SDK: find a visit, hold, confirm and cancel it", atClinic(visit.bookBySDK)},
 	{"SDK: move a visit", atClinic(visit.moveBySDK)},
 	{"SDK: join the waitlist, read the entry and leave", atClinic(visit.waitBySDK)},
 	{"SDK: list a person's bookings", asPerson(person.listBySDK)},
 	{"USP over REST: the catalog, with hints", atClinic(visit.catalog)},
-	{"USP over REST: a week of visits, a page of up to 5,000", atClinic(visit.weekOverREST)},
+	{"USP over REST: a week of visits, a page of up to 5,000", atClinic(func(v visit) time.Duration { return v.weekOverREST(nothing) })},
+	{"USP over REST: a week of visits, after a write", atClinic(func(v visit) time.Duration { return v.weekOverREST(v.writer()) })},
 	{"USP over REST: hold, book, move and cancel", atClinic(func(v visit) time.Duration { return v.bookOverUSP(v.overREST()) })},
 	{"USP over REST: read a place on the waitlist", atClinic(visit.placeInLine)},
 	{"USP over MCP: a page of 50 visits", atClinic(visit.weekOverMCP)},
@@ -60,11 +63,13 @@ var features = []feature{
 	{"Assistant: `list_bookings`", asPerson(person.listBookings)},
 	{"Assistant: hold, book and cancel within signed limits", asPerson(person.bookWithinLimits)},
 	{"Key app: an agent asks; the inbox, the request and a no", asPerson(person.askAndDecline)},
+	{"Key app: the request, and a yes with a passkey", asPerson(person.approve)},
 	{"Registry over REST: a word, 10 km and an afternoon", inDirectory(directory.searchOverREST)},
 	{"Registry over MCP: the same", inDirectory(directory.searchOverMCP)},
 	{"Registry: `pencil search`", inDirectory(directory.searchInTerminal)},
 	{"Sweeper: a lapsed hold, the mean of one sweep", (*scene).sweep},
 	{"Outbox: a webhook, the mean of one backlog", atClinic(visit.deliver)},
+	{"Outbox: a mail with its invitation, the mean of one backlog", (*scene).mail},
 }
 
 func (b *bench) features() {
@@ -131,6 +136,13 @@ func (s *scene) timed(call func()) {
 
 // fetch times a request that changes nothing. It verifies each answer that differs from the one before.
 func (s *scene) fetch(address string, request []byte, verify func(body []byte)) time.Duration {
+	return s.fetchAfter(nothing, address, request, verify)
+}
+
+func nothing() {}
+
+// fetchAfter is fetch, with something done before each request that is not timed.
+func (s *scene) fetchAfter(before func(), address string, request []byte, verify func(body []byte)) time.Duration {
 	c := dial(address, 0)
 	defer c.Close()
 	// The first may load the host, and checking it would use up the row's time.
@@ -138,12 +150,33 @@ func (s *scene) fetch(address string, request []byte, verify func(body []byte)) 
 	verify(verified)
 	return s.repeat(manyTimes, func(int) {
 		var body []byte
+		before()
 		s.timed(func() { body = c.do(request) })
 		if !bytes.Equal(body, verified) {
 			verified = slices.Clone(body)
 			verify(verified)
 		}
 	})
+}
+
+// fetchWeeks asks about another week each time, and verifies the answers afterwards.
+// Weeks overlap, so unless before writes, a door can copy slots from its earlier pages.
+func (v visit) fetchWeeks(before func(), ask func(week window) []byte, verify func(week window, body []byte)) time.Duration {
+	c, weeks := dial(v.address, 0), v.windows(7)
+	defer c.Close()
+	c.do(ask(firstWeek)) // It may load the host.
+	var bodies [][]byte
+	median := v.repeat(someTimes, func(n int) {
+		var body []byte
+		request := ask(weeks[n])
+		before()
+		v.timed(func() { body = c.do(request) })
+		bodies = append(bodies, slices.Clone(body))
+	})
+	for n, body := range bodies {
+		verify(weeks[n], body)
+	}
+	return median
 }
 
 // insistSame fails the run unless a list is as the benchmark's own account has it.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -59,7 +60,6 @@ func (p person) busyTime() time.Duration {
 	})
 }
 
-// askAndDecline has the person say no, since a yes takes a passkey or the passphrase's slow check.
 func (p person) askAndDecline() time.Duration {
 	app, b, h := p.api(), p.ownBrowser(), must(p.own.Discover(p.ctx, p.origin))
 	return p.repeat(someTimes, func(int) {
@@ -73,5 +73,23 @@ func (p person) askAndDecline() time.Duration {
 		status := must(app.Request(p.ctx, asked.ID)).Status
 		insist(status == keyapi.Declined, "after a no, the request is %s", status)
 		check(h.Release(p.ctx, hold.ID()))
+	})
+}
+
+// approve checks each yes by booking with it.
+func (p person) approve() time.Duration {
+	app, b, h, key := p.api(), p.ownBrowser(), must(p.own.Discover(p.ctx, p.origin)), newPasskey()
+	b.open(p.me()+"/settings").touch("Add this device", key, "passphrase", passphrase).says("The passkey is added")
+	return p.repeat(someTimes, func(int) {
+		start := p.spareStart()
+		hold := must(h.Hold(p.ctx, schcp.HoldRequest{Service: "visit", Start: start}))
+		asked := must(app.Ask(p.ctx, keyapi.Ask{Offer: &keyapi.Offer{JWS: hold.JWS}}))
+		b.open(asked.Link).says(start.Format("2 January 2006, 15:04")).touch("Approve with passkey", key).says("Approved")
+		grant := must(app.Request(p.ctx, asked.ID)).Grant
+		insist(grant != nil, "a yes granted nothing")
+		booked := must(h.Under(grant.Mandate).Confirm(p.ctx, hold.Offer, schcp.ConfirmRequest{Guest: grant.Guest}))
+		insist(booked.Consent.Approved == schcp.ApprovedOffer, "the receipt says that the person approved the %s", booked.Consent.Approved)
+		p.insistKept(booked.ID, start, schcp.StatusConfirmed)
+		must(p.desk.Cancel(p.ctx, booked.ID, deskapi.Words{}))
 	})
 }

@@ -18,11 +18,14 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/store"
 )
 
-func (v visit) feed() time.Duration {
+// How an iCalendar file gives an event's start.
+const startPattern, calendarTime = `\nDTSTART:(\w+)`, "20060102T150405Z"
+
+func (v visit) feed(before func()) time.Duration {
 	address := strings.TrimSpace(string(v.pencil("", "host", "feed", v.origin, "--data", v.database.Dir)))
-	return v.fetch(v.address, request(address, nil, nil), func(body []byte) {
+	return v.fetchAfter(before, v.address, request(address, nil, nil), func(body []byte) {
 		insistSame("the events", captures(`\nUID:pencil-(\w+)@`, body), idsOf(v.booked))
-		insistSame("the starts", captures(`\nDTSTART:(\w+)`, body), mapped(v.booked, func(e entry) string { return e.start.UTC().Format("20060102T150405Z") }))
+		insistSame("the starts", captures(startPattern, body), mapped(v.booked, func(e entry) string { return e.start.UTC().Format(calendarTime) }))
 	})
 }
 

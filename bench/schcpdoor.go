@@ -23,14 +23,17 @@ func (v visit) discovery() time.Duration {
 	})
 }
 
-func (v visit) weekOverSchCP() time.Duration {
-	return v.fetch(v.address, request(v.origin+"/schcp/availability", slotQuery("visit", firstWeek), nil), func(body []byte) {
-		insistSame("the free starts", startsOf(parse[schcp.AvailabilityResponse](body).Slots), v.freeStarts(firstWeek))
+func (v visit) weekOverSchCP(before func()) time.Duration {
+	ask := func(week window) []byte {
+		return request(v.origin+"/schcp/availability", slotQuery("visit", week), nil)
+	}
+	return v.fetchWeeks(before, ask, func(week window, body []byte) {
+		insistSame("the free starts", startsOf(parse[schcp.AvailabilityResponse](body).Slots), v.freeStarts(week))
 	})
 }
 
 func (v visit) lastSeat() time.Duration {
-	return v.fetch(v.address, request(v.origin+"/schcp/availability", slotQuery("class", window{1, 1 + classes/3}), nil), func(body []byte) {
+	return v.fetchAfter(v.writer(), v.address, request(v.origin+"/schcp/availability", slotQuery("class", window{1, 1 + classes/3}), nil), func(body []byte) {
 		slots := parse[schcp.AvailabilityResponse](body).Slots
 		insist(len(slots) == 1 && slots[0].Start.Equal(classAt(classes-1)) && slots[0].SeatsLeft == 1, "the free seats are %.300s", body)
 	})
@@ -41,6 +44,14 @@ func (v visit) agent() *agent.Host {
 	key, now := schcp.NewKey(), time.Now()
 	mandate := must(schcp.SignMandate(schcp.NewKey(), agent.Within(key.Public(), schcp.Constraints{Actions: guestActions}, now, now.Add(time.Hour))))
 	return must(agent.Client{Key: key, Mandate: mandate}.Discover(v.ctx, v.origin))
+}
+
+// writer returns a write that changes no answer, but after which a door can reuse none.
+func (v visit) writer() func() {
+	h, start := v.agent(), v.spareStart()
+	return func() {
+		check(h.Release(v.ctx, must(h.Hold(v.ctx, schcp.HoldRequest{Service: "visit", Start: start})).ID()))
+	}
 }
 
 var guestActions = []schcp.Action{schcp.ActionRead, schcp.ActionHold, schcp.ActionBook, schcp.ActionCancel}

@@ -26,11 +26,11 @@ func (s *scene) pencil(input string, args ...string) []byte {
 func (s *scene) nobody() string { return filepath.Join(s.dir, "nobody") }
 
 func (v visit) slotsInTerminal() time.Duration {
-	from, to := firstWeek.dates()
-	want := v.freeStarts(firstWeek)
-	return v.repeat(someTimes, func(int) {
+	weeks := v.windows(7)
+	return v.repeat(someTimes, func(n int) {
+		from, to := weeks[n].dates()
 		printed := v.pencil("", "slots", v.origin, "visit", "--from", from, "--to", to, "--json", "--data", v.nobody())
-		insistSame("the free starts", startsOf(parse[schcp.AvailabilityResponse](printed).Slots), want)
+		insistSame("the free starts", startsOf(parse[schcp.AvailabilityResponse](printed).Slots), v.freeStarts(weeks[n]))
 	})
 }
 

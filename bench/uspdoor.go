@@ -40,24 +40,28 @@ func (w window) has(t time.Time) bool {
 }
 
 // verifySlots expects a slot for each free doctor at each start, as far as the page goes.
-func (v visit) verifySlots(answer usp.AvailabilityResponse, page int) {
+func (v visit) verifySlots(week window, answer usp.AvailabilityResponse, page int) {
 	var want [][2]string
-	for _, free := range v.vacancies(firstWeek) {
+	for _, free := range v.vacancies(week) {
 		want = append(want, mapped(free.doctors, func(id string) [2]string { return [2]string{stamp(free.start), id} })...)
 	}
 	insistSame("the slots", mapped(answer.Slots, func(s usp.Slot) [2]string { return [2]string{stamp(s.Start), s.Resources[0].ID} }), first(want, page))
 	insist(answer.Pagination.HasMore == (len(want) > page), "of %d slots, a page of %d says there are more: %v", len(want), page, answer.Pagination.HasMore)
 }
 
-func (v visit) weekOverREST() time.Duration {
-	return v.fetch(v.address, request(v.origin+"/usp/availability/query", visitQuery(firstWeek), nil), func(body []byte) {
-		v.verifySlots(parse[usp.AvailabilityResponse](body), 5000)
+func (v visit) weekOverREST(before func()) time.Duration {
+	ask := func(week window) []byte { return request(v.origin+"/usp/availability/query", visitQuery(week), nil) }
+	return v.fetchWeeks(before, ask, func(week window, body []byte) {
+		v.verifySlots(week, parse[usp.AvailabilityResponse](body), 5000)
 	})
 }
 
 func (v visit) weekOverMCP() time.Duration {
-	return v.fetch(v.address, toolCall(v.origin+"/usp/mcp", usp.QueryAvailability.Name, visitQuery(firstWeek), nil), func(body []byte) {
-		v.verifySlots(toolResult[usp.AvailabilityResponse](body), 50)
+	ask := func(week window) []byte {
+		return toolCall(v.origin+"/usp/mcp", usp.QueryAvailability.Name, visitQuery(week), nil)
+	}
+	return v.fetchWeeks(nothing, ask, func(week window, body []byte) {
+		v.verifySlots(week, toolResult[usp.AvailabilityResponse](body), 50)
 	})
 }
 

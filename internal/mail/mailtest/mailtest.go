@@ -52,11 +52,21 @@ type Server struct {
 // New starts a server for the length of the test.
 func New(t testing.TB, config Config) *Server {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	s, stop, err := Start(config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &Server{Address: listener.Addr().String()}
+	t.Cleanup(stop)
+	return s
+}
+
+// Start is New outside a test.
+func Start(config Config) (s *Server, stop func(), err error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, nil, err
+	}
+	s = &Server{Address: listener.Addr().String()}
 	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) {
 		return &session{server: s, admitted: !config.SignIn}, nil
 	}))
@@ -68,8 +78,7 @@ func New(t testing.TB, config Config) *Server {
 		listener = tls.NewListener(listener, server.TLSConfig)
 	}
 	go func() { _ = server.Serve(listener) }()
-	t.Cleanup(func() { _, _ = server.Close(), listener.Close() })
-	return s
+	return s, func() { _, _ = server.Close(), listener.Close() }, nil
 }
 
 // Take returns what has arrived since it was last called.
