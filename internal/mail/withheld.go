@@ -22,10 +22,10 @@ type Withheld struct {
 }
 
 // One document has a host's whole list, newest first, so that a flood cannot grow it.
-const (
-	withheld    document.Collection[[]Withheld] = "mail_withheld"
-	withheldKey                                 = "latest"
+const withheld document.Collection[[]Withheld] = "mail_withheld"
 
+const (
+	withheldKey  = "latest"
 	mostWithheld = 100
 	withheldFor  = 7 * day
 )
