@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,16 +36,20 @@ type listing struct {
 	name   string
 	target *target
 	query  func(origin string, w window) []byte
+	// signed is set if each query is signed under a mandate, and so can be sent only once.
+	signed bool
 	// read also says whether the answer is only a first page.
 	read func(body []byte) (free []place, more bool)
 }
 
+func schcpQuery(origin string, w window, sign func(*http.Request, []byte)) []byte {
+	return request(origin+"/schcp/availability", schcp.AvailabilityRequest{Service: "cut", From: localTime(w.from, 0), To: localTime(w.to, 0)}, sign)
+}
+
 var overSchCP = listing{
-	"SchCP", schcpListTarget,
-	func(origin string, w window) []byte {
-		return request(origin+"/schcp/availability", schcp.AvailabilityRequest{Service: "cut", From: localTime(w.from, 0), To: localTime(w.to, 0)}, nil)
-	},
-	func(body []byte) (free []place, more bool) {
+	name: "SchCP", target: schcpListTarget,
+	query: func(origin string, w window) []byte { return schcpQuery(origin, w, nil) },
+	read: func(body []byte) (free []place, more bool) {
 		answer := parse[schcp.AvailabilityResponse](body)
 		for _, slot := range answer.Slots {
 			free = append(free, place{slot.Start.Unix(), anyStylist})
@@ -53,17 +58,34 @@ var overSchCP = listing{
 	},
 }
 
+var overSignedSchCP = listing{name: "SchCP, signed", target: signedListTarget, query: overSchCP.query, signed: true, read: overSchCP.read}
+
+// queries asks about the windows in turn.
+func (b *bench) queries(l listing, windows []window) (queries [][]byte) {
+	if !l.signed {
+		for _, w := range windows {
+			queries = append(queries, l.query(b.url("salon"), w))
+		}
+		return queries
+	}
+	const count = 20_000
+	agents := signers(false)
+	queries = make([][]byte, count)
+	share(count, func(n int) { queries[n] = schcpQuery(b.url("salon"), windows[n%len(windows)], agents[n%clients]) })
+	return queries
+}
+
 func uspQuery(w window) usp.AvailabilityRequest {
 	first, last := w.dates()
 	return usp.AvailabilityRequest{ServiceID: "cut", StartDate: first, EndDate: last}
 }
 
 var overUSP = listing{
-	"USP", uspListTarget,
-	func(origin string, w window) []byte {
+	name: "USP", target: uspListTarget,
+	query: func(origin string, w window) []byte {
 		return request(origin+"/usp/availability/query", uspQuery(w), nil)
 	},
-	func(body []byte) (free []place, more bool) {
+	read: func(body []byte) (free []place, more bool) {
 		answer := parse[usp.AvailabilityResponse](body)
 		for _, slot := range answer.Slots {
 			if slot.State == usp.SlotAvailable {
@@ -166,19 +188,19 @@ func (b *bench) listRate(l listing, days int, database store.Options, nodes int)
 		addresses = append(addresses, server.address)
 	}
 	salon, windows := b.salon(), b.windows(days)
-	var queries [][]byte
-	for _, w := range windows {
-		queries = append(queries, l.query(b.url("salon"), w))
+	queries, writes := b.queries(l, windows), 2000
+	if l.signed {
+		writes = len(queries) / readsPerWrite
 	}
-	run := b.read(addresses, clients, queries, b.uspBookings(addresses[0], "salon", salon.free[:2000]))
+	run := b.read(addresses, clients, queries, b.uspBookings(addresses[0], "salon", salon.free[:writes]))
 	before, after := takenOf(salon.booked), takenOf(salon.booked, run.booked(salon.free, verifyUSPBooking))
 	for _, s := range run.samples {
-		l.verify(s.body, windows[s.query], before, after)
+		l.verify(s.body, windows[s.query%len(windows)], before, after)
 	}
 	// Once the writes have ended, no node may be stale.
 	for _, address := range addresses {
 		c := dial(address, 0)
-		l.verify(c.do(queries[0]), windows[0], after, after)
+		l.verify(c.do(l.query(b.url("salon"), windows[0])), windows[0], after, after)
 		check(c.Close())
 	}
 	slices.SortFunc(run.samples, func(a, b sample) int { return len(a.body) - len(b.body) })
@@ -206,7 +228,7 @@ func (b *bench) availability() {
 	b.out.head("Availability, one write per 100 reads", "Pencil", "Answer", "Calnode at its best", "Against Calnode", "The same bytes from memory", "Against that")
 	for _, days := range []int{7, 30} {
 		name := func(l listing) string { return fmt.Sprintf("%s, %d days", l.name, days) }
-		listings := slices.DeleteFunc([]listing{overSchCP, overUSP}, func(l listing) bool { return !b.wants(name(l)) })
+		listings := slices.DeleteFunc([]listing{overSchCP, overUSP, overSignedSchCP}, func(l listing) bool { return !b.wants(name(l)) })
 		if len(listings) == 0 {
 			continue
 		}
@@ -221,8 +243,12 @@ func (b *bench) availability() {
 		rates := b.inRounds(measures...)
 		for i, l := range listings {
 			peer, rate, fromMemory := rates[0], rates[1+2*i], rates[2+2*i]
+			sameBytes := sameBytesTarget
+			if l.signed {
+				sameBytes = signedSameBytesTarget
+			}
 			b.out.row(name(l), perSecond(rate), fmt.Sprintf("%d kB", len(usual[i])/1000), perSecond(peer),
-				b.against(l.target, ratio(rate, peer)), perSecond(fromMemory), b.against(sameBytesTarget, rate/fromMemory))
+				b.against(l.target, ratio(rate, peer)), perSecond(fromMemory), b.against(sameBytes, rate/fromMemory))
 		}
 	}
 }

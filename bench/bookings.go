@@ -69,22 +69,26 @@ func (b *bench) bookOverUSP(addresses []string, places []place) float64 {
 	return rate
 }
 
-// signer returns what signs a request for a new person's agent, under limits that allow booking.
-func signer() func(*http.Request, []byte) {
-	key := schcp.NewKey()
+// signers returns what signs requests for each client: a new person's agent, under limits that allow booking.
+func signers(writes bool) (signers []func(*http.Request, []byte)) {
 	limits := schcp.Constraints{Actions: []schcp.Action{schcp.ActionRead, schcp.ActionHold, schcp.ActionBook}}
-	mandate := must(schcp.SignMandate(schcp.NewKey(), agent.Within(key.Public(), limits, time.Now(), time.Now().Add(time.Hour))))
-	return func(r *http.Request, body []byte) {
-		check(schcp.SignRequest(r, body, key, mandate, rand.Text(), time.Now()))
+	for range clients {
+		key := schcp.NewKey()
+		mandate := must(schcp.SignMandate(schcp.NewKey(), agent.Within(key.Public(), limits, time.Now(), time.Now().Add(time.Hour))))
+		signers = append(signers, func(r *http.Request, body []byte) {
+			idempotencyKey := ""
+			if writes {
+				idempotencyKey = rand.Text()
+			}
+			check(schcp.SignRequest(r, body, key, mandate, idempotencyKey, time.Now()))
+		})
 	}
+	return signers
 }
 
 // bookOverSchCP must read each hold and sign each confirm while the clock runs.
 func (b *bench) bookOverSchCP(addresses []string, places []place) float64 {
-	origin, signers := b.url("salon"), make([]func(*http.Request, []byte), clients)
-	for n := range signers {
-		signers[n] = signer()
-	}
+	origin, signers := b.url("salon"), signers(true)
 	holds, answers := make([][]byte, len(places)), make([][]byte, len(places))
 	for n, p := range places {
 		holds[n] = request(origin+"/schcp/holds", schcp.HoldRequest{Service: "cut", Start: p.time(), Resource: stylist(p.stylist)}, signers[n%clients])

@@ -9,34 +9,41 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/store"
 )
 
-// latencies are one client's medians for a 7-day query and for a booking, at each of the hosts in turn.
+// latencies are one client's medians for a booking and for the 7-day query that follows it,
+// at each of the hosts in turn. So no query is answered from remembered text.
 func (b *bench) latencies(database store.Options, hosts ...string) (query, book time.Duration) {
+	const count = 500
 	server := b.serve(b.copyOf(database), 0)
 	defer server.stop()
 	salon, windows := b.salon(), b.windows(7)
-	var queries [][]byte
-	for n, w := range windows {
-		queries = append(queries, overSchCP.query(b.url(hosts[n%len(hosts)]), w))
-	}
-	query, answers := b.timeQueries(server.address, queries)
-	booked := takenOf(salon.booked)
-	for n, answer := range answers {
-		overSchCP.verify(answer, windows[n], booked, booked)
-	}
-
-	const bookings = 500
-	requests := make([][][]byte, len(hosts))
+	bookings := make([][][]byte, len(hosts))
 	for n, name := range hosts {
-		requests[n] = b.uspBookings(server.address, name, salon.free[:bookings/len(hosts)])
+		bookings[n] = b.uspBookings(server.address, name, salon.free[:count/len(hosts)])
 	}
 	c := dial(server.address, 0)
 	defer c.Close()
-	answers = make([][]byte, bookings)
-	book = medianOf(bookings, func(n int) { answers[n] = slices.Clone(c.do(requests[n%len(hosts)][n/len(hosts)])) })
-	for n, answer := range answers {
-		verifyUSPBooking(answer, salon.free[n/len(hosts)])
+	timed := func(request []byte, times *[]time.Duration) []byte {
+		began := time.Now()
+		body := c.do(request)
+		*times = append(*times, time.Since(began))
+		return slices.Clone(body)
 	}
-	return query, book
+	var queries, books []time.Duration
+	var booked, listed [count][]byte
+	for n := range count {
+		at := n % len(hosts)
+		request := overSchCP.query(b.url(hosts[at]), windows[n%len(windows)])
+		booked[n] = timed(bookings[at][n/len(hosts)], &books)
+		listed[n] = timed(request, &queries)
+	}
+	all := takenOf(salon.booked)
+	for n := range count {
+		p := salon.free[n/len(hosts)]
+		all[p] = true
+		verifyUSPBooking(booked[n], p)
+		overSchCP.verify(listed[n], windows[n%len(windows)], all, all)
+	}
+	return middle(queries), middle(books)
 }
 
 func (b *bench) growth() {
@@ -71,7 +78,7 @@ func (b *bench) growth() {
 			queries[i], bookings[i] = append(queries[i], query), append(bookings[i], book)
 		}
 	}
-	b.out.head("One client, median", "7-day query", "Against the salon", "USP booking", "Against the salon")
+	b.out.head("One client, median", "7-day query after a write", "Against the salon", "USP booking", "Against the salon")
 	query, book := middle(queries[0]), middle(bookings[0])
 	b.out.row(sites[0].name, took(query), "", took(book), "")
 	for i := 1; i < len(sites); i++ {

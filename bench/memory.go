@@ -35,8 +35,8 @@ func (b *bench) idle() {
 	defer server.stop()
 	answered := b.firstAnswer(server, "salon", booked)
 	time.Sleep(rest)
-	resident := server.memory("VmRSS")
-	b.out.row("The salon, idle", b.against(idleTarget, resident), megabytes(server.memory("RssAnon")), b.against(startTarget, answered.Seconds()))
+	resident, own := server.memory("VmRSS"), server.memory("RssAnon")
+	b.out.row("The salon, idle", b.against(idleTarget, resident), megabytes(own), b.against(startTarget, answered.Seconds()))
 	if b.peer == "" {
 		return
 	}
@@ -47,7 +47,7 @@ func (b *bench) idle() {
 		answered := time.Since(peer.began)
 		verifyPeerSlots(body, nextWeek, booked, booked)
 		time.Sleep(rest)
-		b.against(idlePeerTarget, ratio(resident, peer.memory("VmRSS")))
+		b.against(idlePeerTarget, ratio(own, peer.memory("RssAnon")))
 		b.out.row("The salon in Calnode, idle", megabytes(peer.memory("VmRSS")), megabytes(peer.memory("RssAnon")), took(answered))
 	})
 }

@@ -36,16 +36,21 @@ func (b *bench) onPostgres() {
 	}
 	b.out.head("PostgreSQL on the same cores, one host", "One node", "Two nodes")
 	row := func(name string, measure func(database store.Options, nodes int) float64) {
+		if !b.wants(name) {
+			return
+		}
 		cells := []string{name}
 		for _, nodes := range []int{1, 2} {
 			cells = append(cells, b.inSchema(func(database store.Options) float64 { return measure(database, nodes) }))
 		}
 		b.out.row(cells...)
 	}
-	row(fmt.Sprintf("%s availability, 7 days, one write per %d reads", overSchCP.name, readsPerWrite), func(database store.Options, nodes int) float64 {
-		rate, _ := b.listRate(overSchCP, 7, database, nodes)
-		return rate
-	})
+	for _, l := range []listing{overSchCP, overSignedSchCP} {
+		row(fmt.Sprintf("%s: 7 days, one write per %d reads", l.name, readsPerWrite), func(database store.Options, nodes int) float64 {
+			rate, _ := b.listRate(l, 7, database, nodes)
+			return rate
+		})
+	}
 	for _, w := range ways {
 		row(w.name, func(database store.Options, nodes int) float64 {
 			return b.bookRate(w, database, nodes, timedBookings/3)

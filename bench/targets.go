@@ -17,21 +17,24 @@ type target struct {
 }
 
 var (
-	schcpListTarget = &target{"SchCP availability against Calnode, 7 and 30 days", 50, 100, false, times}
-	uspListTarget   = &target{"USP availability against Calnode, 7 and 30 days", 30, 60, false, times}
-	sameBytesTarget = &target{"Each of those against the same bytes from memory", 0.25, 0.5, false, percent}
-	uspBookTarget   = &target{"USP bookings against Calnode", 15, 25, false, times}
-	schcpBookTarget = &target{"SchCP hold and confirm against Calnode", 8, 20, false, times}
-	mcpTarget       = &target{"MCP against REST plus an empty tool", 1.25, 0, true, times}
-	growthTarget    = &target{"Ten times the past bookings, or the hosts", 1.3, 0, true, times}
-	manyHostsTarget = &target{"10,000 hosts and a million bookings", 512, 256, true, megabytes}
-	idleTarget      = &target{"One host, idle", 40, 0, true, megabytes}
-	idlePeerTarget  = &target{"One host, idle, against Calnode", 0, 1, true, times}
-	startTarget     = &target{"One host, from start to the first answer", 0.1, 0, true, func(s float64) string { return took(time.Duration(s * 1e9)) }}
-	meetingTarget   = &target{"A meeting of ten against one of two", 1.5, 0, true, times}
+	schcpListTarget       = &target{"SchCP availability against Calnode, 7 and 30 days", 50, 100, false, times}
+	uspListTarget         = &target{"USP availability against Calnode, 7 and 30 days", 30, 60, false, times}
+	sameBytesTarget       = &target{"Each of those against the same bytes from memory", 0.25, 0.5, false, percent}
+	signedListTarget      = &target{"Signed SchCP availability against Calnode, 7 and 30 days", 50, 100, false, times}
+	signedSameBytesTarget = &target{"That against the same bytes from memory, with no signature", 0.25, 0.5, false, percent}
+	uspBookTarget         = &target{"USP bookings against Calnode", 15, 25, false, times}
+	schcpBookTarget       = &target{"SchCP hold and confirm against Calnode", 8, 20, false, times}
+	mcpTarget             = &target{"MCP against REST plus an empty tool", 1.25, 0, true, times}
+	growthTarget          = &target{"Ten times the past bookings, or the hosts", 1.3, 0, true, times}
+	manyHostsTarget       = &target{"10,000 hosts and a million bookings", 512, 256, true, megabytes}
+	idleTarget            = &target{"One host, idle", 40, 0, true, megabytes}
+	idlePeerTarget        = &target{"One host, idle, against Calnode, both without their program's file", 0, 1, true, times}
+	startTarget           = &target{"One host, from start to the first answer", 0.1, 0, true, func(s float64) string { return took(time.Duration(s * 1e9)) }}
+	meetingTarget         = &target{"A meeting of ten against one of two", 1.5, 0, true, times}
 
 	targets = []*target{
-		schcpListTarget, uspListTarget, sameBytesTarget, uspBookTarget, schcpBookTarget, mcpTarget,
+		schcpListTarget, uspListTarget, sameBytesTarget, signedListTarget, signedSameBytesTarget,
+		uspBookTarget, schcpBookTarget, mcpTarget,
 		growthTarget, manyHostsTarget, idleTarget, idlePeerTarget, startTarget, meetingTarget,
 	}
 )

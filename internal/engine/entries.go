@@ -83,7 +83,12 @@ func (e *Engine) placeInQueue(ctx context.Context, h *Host, entries ...*model.En
 // readQueue shows the host's queue as it is committed now. Writes change it in
 // place, so if one has come since, the only way to a committed state is behind it.
 func (e *Engine) readQueue(ctx context.Context, h *Host, read func(*waitlist.Queue)) error {
-	state, err := e.present(ctx, h)
+	// The lock must be that of the cache which the state came from, and h's may have been dropped.
+	h, err := e.Host(ctx, h.ID())
+	if err != nil {
+		return err
+	}
+	state, err := e.snapshot(ctx, h)
 	if err != nil {
 		return err
 	}

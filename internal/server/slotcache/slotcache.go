@@ -16,6 +16,7 @@ const (
 	// A cache that is full starts afresh. What it holds lasts only until each host's next write anyway.
 	budget     = 8 << 20
 	sheetBytes = 256
+	pieceBytes = 96
 	rowBytes   = 24
 	mostPieces = 256
 )
@@ -62,7 +63,7 @@ func (c *Cache) find(question []byte, l *engine.Listing) (*sheet, []*piece) {
 
 // keep adds a copy of a piece to a sheet, unless another call has written some of the same starts.
 func (c *Cache) keep(question []byte, s *sheet, p *piece) {
-	size := len(p.text) + len(p.rows)*rowBytes
+	size := pieceBytes + len(p.text) + len(p.rows)*rowBytes
 	if size > budget/4 {
 		return
 	}
