@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 )
 
@@ -79,6 +80,11 @@ func (l *lane) run() {
 		}
 	}()
 	for {
+		// Requests that are ready to run may be about to write. On a busy machine they
+		// get their turn first and share the commit; on an idle one this costs nothing.
+		if l.open != nil && l.waiting() == 0 {
+			runtime.Gosched()
+		}
 		switch j, more := l.next(); {
 		case j != nil:
 			l.serve(j)
@@ -89,6 +95,12 @@ func (l *lane) run() {
 			return
 		}
 	}
+}
+
+func (l *lane) waiting() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.queue)
 }
 
 // next returns the job to do now. Without one, either the open group is to be
