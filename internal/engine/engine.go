@@ -70,9 +70,10 @@ type Options struct {
 // Engine serves every host in a store. It is safe for concurrent use, and for
 // use beside other engines on the same store.
 type Engine struct {
-	options Options
-	store   Store
-	hosts   *otter.Cache[string, *cached]
+	options   Options
+	store     Store
+	hosts     *otter.Cache[string, *cached]
+	unrevoked unrevoked
 	// unscrubbed is set while erased data may still be in the database's files.
 	unscrubbed atomic.Bool
 }

@@ -101,7 +101,7 @@ func (g *Guest) Admit(ctx context.Context) error {
 	if err != nil || g.caller.Mandate == nil {
 		return err
 	}
-	return g.mandateCurrent(ctx, g.engine.store.Scope(g.host.ID()), g.engine.now(g.host.head))
+	return g.mandateCurrent(ctx, g.host, g.engine.store.Scope(g.host.ID()), g.engine.now(g.host.head))
 }
 
 // write runs a guest's rule once for each idempotency key, and returns the
@@ -127,7 +127,7 @@ func write[R model.Record](ctx context.Context, g *Guest, rule func(*work) (R, e
 				return err
 			}
 		}
-		if err := g.mandateCurrent(ctx, w.tx, w.now); err != nil {
+		if err := g.mandateCurrent(ctx, w.host, w.tx, w.now); err != nil {
 			return err
 		}
 		w.givenBack = nil
@@ -163,7 +163,7 @@ func write[R model.Record](ctx context.Context, g *Guest, rule func(*work) (R, e
 // usualReads makes the reads that most writes begin with. What they find is of no account.
 func (g *Guest) usualReads(w *work, key []byte) {
 	_, _ = storedAnswer(w, key, nil)
-	_ = g.mandateCurrent(w.ctx, w.tx, w.now)
+	_, _ = g.revoked(w.ctx, w.host, w.tx, w.now)
 	_, _ = w.record(g.subject)
 	_ = w.notBlocked(g.caller.Guest)
 	_, _ = w.unproven(g.caller.Guest)

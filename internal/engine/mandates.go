@@ -26,7 +26,7 @@ func closedMandateRequired(detail string) error {
 
 // mandateCurrent refuses a mandate that has expired or been withdrawn, and fixes
 // the time against which the call's later checks are made.
-func (g *Guest) mandateCurrent(ctx context.Context, documents document.Scope, now time.Time) error {
+func (g *Guest) mandateCurrent(ctx context.Context, h *Host, documents document.Scope, now time.Time) error {
 	mandate := g.caller.Mandate
 	if g.now = now; mandate == nil {
 		return nil
@@ -34,12 +34,11 @@ func (g *Guest) mandateCurrent(ctx context.Context, documents document.Scope, no
 	if err := mandate.Current(now); err != nil {
 		return err
 	}
-	for _, link := range mandate.Links() {
-		if _, revoked, err := revocations.Get(ctx, documents, revocationKey(mandate.Principal(), link.Key), now); err != nil || revoked {
-			return orRefusal(err, schcp.Refuse(schcp.CodeUnauthenticated, schcp.ReasonMandateRevoked, "the person has withdrawn the mandate").
-				WithRemedy(schcp.RemedyAskPerson, "ask the person to sign a new mandate"))
-		}
+	if revoked, err := g.revoked(ctx, h, documents, now); err != nil || revoked {
+		return orRefusal(err, schcp.Refuse(schcp.CodeUnauthenticated, schcp.ReasonMandateRevoked, "the person has withdrawn the mandate").
+			WithRemedy(schcp.RemedyAskPerson, "ask the person to sign a new mandate"))
 	}
+	g.engine.unrevoked.add(g.mandateAt(h))
 	return nil
 }
 

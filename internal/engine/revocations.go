@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -85,9 +86,14 @@ func (g *Guest) Revoke(ctx context.Context, request schcp.RevocationRequest) (sc
 				return err
 			}
 		}
-		return revocations.Put(ctx, w.tx, revocationKey(issuer, key), true, expires.Time())
+		return w.revoke(issuer, key, expires.Time())
 	})
 	return schcp.Revocation{ID: id, Revoked: err == nil}, err
+}
+
+func (w *work) revoke(principal, signed string, until time.Time) error {
+	w.head.SetupStamp, w.wrote = rand.Int64(), true
+	return revocations.Put(w.ctx, w.tx, revocationKey(principal, signed), true, until)
 }
 
 // makeRoom takes a place for one of the caller's revocations, or refuses.
@@ -123,15 +129,10 @@ func (g *Guest) makeRoom(w *work, until time.Time) error {
 
 // ownRoom is the size of the caller's own room, or 0 if this revocation has no place in it.
 func (g *Guest) ownRoom(w *work, until time.Time) (int, error) {
-	if w.host.Knows(g.caller.Guest) {
-		return revocationsPerProvenGuest, nil
-	}
-	filter := model.Filter{Kind: model.KindBooking, Guest: g.caller.Guest, Statuses: keptStatuses, EndedBy: w.now, Limit: 1}
-	if kept, err := w.tx.Records(w.ctx, filter); err != nil || len(kept) > 0 {
+	if unproven, err := w.unproven(g.caller.Guest); err != nil || !unproven {
 		return revocationsPerProvenGuest, err
 	}
-	filter.Statuses, filter.EndedBy = nil, time.Time{}
-	booked, err := w.tx.Records(w.ctx, filter)
+	booked, err := w.tx.Records(w.ctx, model.Filter{Kind: model.KindBooking, Guest: g.caller.Guest, Limit: 1})
 	if len(booked) == 0 || until.After(w.now.Add(bookedGuestsReach)) {
 		return 0, err
 	}

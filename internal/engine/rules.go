@@ -53,7 +53,7 @@ func (d *Desk) RemoveRule(ctx context.Context, hash string) error {
 				if err := rules.Delete(ctx, w.tx, hash); err != nil {
 					return err
 				}
-				return revocations.Put(ctx, w.tx, revocationKey(claims.Issuer, hash), true, claims.Expires.Time())
+				return w.revoke(claims.Issuer, hash, claims.Expires.Time())
 			}
 		}
 		return orRefusal(err, schcp.Refuse(schcp.CodeNotFound, "", "there is no such rule"))

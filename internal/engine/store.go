@@ -41,7 +41,7 @@ type Store interface {
 	DueHosts(ctx context.Context, now time.Time, limit int) ([]string, error)
 
 	// UseNonce durably records a nonce, without the host's lock, and reports
-	// whether it was new.
+	// whether it was new. It does not look for the host.
 	UseNonce(ctx context.Context, host string, nonce []byte, expires time.Time) (fresh bool, err error)
 	// Expire deletes the nonces, answers and documents whose time has passed.
 	Expire(ctx context.Context, now time.Time) error

@@ -21,7 +21,7 @@ type Head struct {
 	// counted, so that a cache cannot mistake a restored or rolled-back state
 	// for the one it holds.
 	Stamp int64
-	// SetupStamp does the same for the Setup.
+	// SetupStamp does the same for the Setup, and for what has been revoked.
 	SetupStamp int64
 	// LastWrite keeps time from running backwards between nodes.
 	LastWrite time.Time

@@ -14,11 +14,7 @@ const (
 
 // UseNonce implements engine.Store.
 func (s *Store) UseNonce(ctx context.Context, host string, nonce []byte, expires time.Time) (bool, error) {
-	added, err := s.db.writeAlone(ctx, `INSERT INTO nonces (host, nonce, expires)
-		SELECT host, $2, $3 FROM hosts WHERE host = $1 ON CONFLICT DO NOTHING`, host, nonce, micros.of(expires))
-	if err == nil && added == 0 {
-		_, err = s.Head(ctx, host)
-	}
+	added, err := s.db.writeAlone(ctx, insertNonce, host, nonce, micros.of(expires))
 	return err == nil && added == 1, err
 }
 

@@ -55,10 +55,14 @@ func (g *group) complete(waiting int) bool {
 // apply runs one change, inside a savepoint. If it fails or panics, its writes alone are undone.
 func (g *group) apply(j *job) {
 	g.jobs = append(g.jobs, j)
+	c := &change{group: g}
+	if j.single {
+		g.err = j.change(c)
+		return
+	}
 	if g.err = g.exec(j.ctx, "SAVEPOINT change"); g.err != nil {
 		return
 	}
-	c := &change{group: g}
 	defer func() {
 		if cause := recover(); cause != nil {
 			j.crash = &crash{cause, debug.Stack()}

@@ -28,6 +28,8 @@ type job struct {
 	ctx     context.Context
 	change  func(*change) error
 	between func() error
+	// single marks a change of one statement, which needs no savepoint to be atomic.
+	single bool
 
 	// These are final once done is closed.
 	err   error
@@ -51,6 +53,15 @@ func newLane(begin func() (session, error)) *lane { return &lane{begin: begin} }
 // on a change that is not.
 func (l *lane) write(ctx context.Context, fn func(*change) error) error {
 	return l.await(&job{ctx: ctx, change: fn})
+}
+
+// writeSingle is write for one statement. If that fails, its whole group does.
+func (l *lane) writeSingle(ctx context.Context, sql string, values args) (changed int64, err error) {
+	err = l.await(&job{ctx: ctx, single: true, change: func(c *change) (err error) {
+		changed, err = c.count(ctx, sql, values...)
+		return err
+	}})
+	return changed, err
 }
 
 // between runs fn while no transaction is open.

@@ -260,12 +260,8 @@ func (db *sqliteDB) writeLong(ctx context.Context, fn func(*change) error) error
 	return db.lane.write(ctx, fn)
 }
 
-func (db *sqliteDB) writeAlone(ctx context.Context, sql string, values ...any) (changed int64, err error) {
-	err = db.lane.write(ctx, func(c *change) (err error) {
-		changed, err = c.count(ctx, sql, values...)
-		return err
-	})
-	return changed, err
+func (db *sqliteDB) writeAlone(ctx context.Context, sql string, values ...any) (int64, error) {
+	return db.lane.writeSingle(ctx, sql, values)
 }
 
 func (db *sqliteDB) close() error {

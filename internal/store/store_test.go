@@ -128,9 +128,8 @@ func TestRemovedHostLeavesNothing(t *testing.T) {
 		check(t, s.RemoveHost(ctx, salon))
 
 		_, headErr := s.Head(ctx, salon)
-		_, nonceErr := s.UseNonce(ctx, salon, []byte("n"), noon)
 		for _, err := range []error{
-			headErr, nonceErr, s.RemoveHost(ctx, salon),
+			headErr, s.RemoveHost(ctx, salon),
 			s.View(ctx, salon, func(engine.Reader) error { return nil }),
 			s.Update(ctx, salon, func(engine.Tx) error { return nil }),
 			s.Scope(salon).PutDocument(ctx, document.Raw{Kind: "token", Key: "k"}),

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -49,6 +51,27 @@ func TestStrangersRevocationsAreBoundedAndNoneIsForgotten(t *testing.T) {
 
 	w.Pass(100 * 365 * day)
 	refused(t, fails(stranger.bare.Under(first).Bookings(ctx)), schcp.ReasonMandateRevoked)
+}
+
+func TestAMandateInUseIsWithdrawnAtOnceOnEveryNode(t *testing.T) {
+	t.Parallel()
+	sitetest.Each(t, func(t *testing.T, s *sitetest.Site) {
+		w := worldOn(t, s, instant)
+		other := s.Node()
+		for n, use := range []func(*agent.Host, int) error{
+			func(h *agent.Host, _ int) error { return fails(h.Bookings(ctx)) },
+			func(h *agent.Host, n int) error { return fails(bookUnder(h, at(n, 9))) },
+		} {
+			g := w.guest()
+			mandate := g.lasting(1)
+			ok(t, use(g.bare.Under(mandate), 1+n))
+			withdrawing := other.Engine.Guest(other.Host("host"), engine.Caller{Door: model.DoorSchCP, Guest: schcp.Principal(g.person.Public())})
+			must(withdrawing.Revoke(ctx, schcp.RevocationRequest{Mandate: mandate}))(t)
+			for range 2 {
+				refused(t, use(g.bare.Under(mandate), 3+n), schcp.ReasonMandateRevoked)
+			}
+		}
+	})
 }
 
 func TestOneAddressHasADailyShareOfRevocations(t *testing.T) {
