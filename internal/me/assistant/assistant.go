@@ -120,6 +120,8 @@ type session struct {
 	now    time.Time
 	// unknown is why the key app would not tell the agent about the person.
 	unknown error
+	// revisited has the *agent.Host for each URL that revisit has found.
+	revisited sync.Map
 }
 
 func (a *Assistant) begin(ctx context.Context) *session {

@@ -167,12 +167,16 @@ func (s *session) ask(ctx context.Context, e *errand) (err error) {
 	return nil
 }
 
-// revisit finds a host that was there before. One that is not there now may be back.
+// revisit finds a host that was there before, once in a session. One that is not there now may be back.
 func (s *session) revisit(ctx context.Context, url string) (*agent.Host, error) {
+	if host, found := s.revisited.Load(url); found {
+		return host.(*agent.Host), nil
+	}
 	host, err := s.client.Discover(ctx, url)
 	if err != nil {
 		return nil, &problem{What: explain(err).What, Next: tryAgain, cause: agent.ErrNoAnswer}
 	}
+	s.revisited.Store(url, host)
 	return host, nil
 }
 
