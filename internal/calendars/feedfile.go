@@ -51,9 +51,23 @@ func (f feedFile) serve(w http.ResponseWriter, r *http.Request) {
 // writtenFeed is a feed for one state of its host.
 type writtenFeed struct {
 	feedFile
+	host  string
 	state engine.State
-	// until is when time alone first takes a booking out of it; zero if never.
+	// until is when time alone may first change it; zero if never.
 	until time.Time
+}
+
+func (f writtenFeed) holds(h *engine.Host, now time.Time) bool {
+	return f.state == h.State() && !model.Passed(f.until, now)
+}
+
+// dropStaleFeeds keeps the details of erased guests from staying in a feed that nobody asks for again.
+func (s *Service) dropStaleFeeds(ctx context.Context) {
+	for address, feed := range s.written().All() {
+		if h, err := s.engine.Host(ctx, feed.host); err != nil || !feed.holds(h, s.engine.Now()) {
+			s.written().Invalidate(address)
+		}
+	}
 }
 
 func newFeedCache() *otter.Cache[string, writtenFeed] {
@@ -67,7 +81,7 @@ func newFeedCache() *otter.Cache[string, writtenFeed] {
 // currentFeed writes a feed only if it may have changed, since calendar apps poll it.
 func (s *Service) currentFeed(ctx context.Context, h *engine.Host, feed Feed) (feedFile, error) {
 	now := s.engine.Now()
-	if known, ok := s.written().GetIfPresent(feed.URL); ok && known.state == h.State() && !model.Passed(known.until, now) {
+	if known, ok := s.written().GetIfPresent(feed.URL); ok && known.holds(h, now) {
 		return known.feedFile, nil
 	}
 	written, err := s.writeFeed(ctx, h, feed.Resource, now)
@@ -90,12 +104,12 @@ func (s *Service) writeFeed(ctx context.Context, h *engine.Host, resourceID stri
 	err := s.eachBooking(ctx, h, now.Add(-feedLookBack), func(b *model.Booking) bool {
 		if shows(b, now) && (resourceID == "" || slices.Contains(b.Resources(), resourceID)) {
 			calendar.Events = append(calendar.Events, EventOf(h.Definition, b))
-			until = model.Earliest(until, shownUntil(b), b.End.Add(feedLookBack))
+			until = model.Earliest(until, b.Index().Due, b.End.Add(feedLookBack))
 		}
 		return len(calendar.Events) < maxFeedEvents
 	})
 	if err != nil {
 		return writtenFeed{}, err
 	}
-	return writtenFeed{fileOf(calendar), h.State(), until}, nil
+	return writtenFeed{fileOf(calendar), h.ID(), h.State(), until}, nil
 }

@@ -226,6 +226,18 @@ func TestAPolledFeedIsNeverStale(t *testing.T) {
 	poll("10 Lesson: Eva")
 }
 
+func TestNoFeedIsKeptPastItsGuestsRetention(t *testing.T) {
+	s, ctx := sitetest.New(t), t.Context()
+	s.Apply("studio", studio(""))
+	book(t, s, booking.Ask{Service: "lesson", Start: tuesday(9)}, "Gus")
+	get(s.Client, must(s.Calendars.OpenFeed(ctx, s.Host("studio"), "")).URL)
+	before := s.Calendars.FeedsStillKept(ctx)
+	s.Pass(9 * 24 * time.Hour)
+	if after := s.Calendars.FeedsStillKept(ctx); before != 1 || after != 0 {
+		t.Errorf("%d feeds were kept before the erasure and %d after, want 1 and 0", before, after)
+	}
+}
+
 func TestPersonal(t *testing.T) {
 	clock, ctx := sitetest.NewClock(sitetest.Monday), t.Context()
 	haircut := ical.Event{UID: ical.UID("https://salon.example", "b1"), Start: tuesday(14), End: tuesday(15), Summary: "Cut"}

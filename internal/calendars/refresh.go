@@ -49,7 +49,7 @@ func (s *Service) changeState(ctx context.Context, hostID, key string, change fu
 }
 
 // Run refreshes calendars as they fall due, until ctx ends. A host whose
-// calendars are slow takes up one worker, and delays no other.
+// calendars are slow takes up one worker, and delays no other. It also drops the feeds that are out of date.
 func (s *Service) Run(ctx context.Context) {
 	var workers errgroup.Group
 	workers.SetLimit(hostsAtOnce)
@@ -58,6 +58,7 @@ func (s *Service) Run(ctx context.Context) {
 	look := time.NewTicker(lookEvery)
 	defer look.Stop()
 	for {
+		s.dropStaleFeeds(ctx)
 		hosts, err := s.engine.Documents().HostsWith(ctx, string(states))
 		s.complain(ctx, err)
 		for _, id := range hosts {

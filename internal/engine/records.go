@@ -73,8 +73,16 @@ func list[R model.Record](ctx context.Context, r Reader, filter model.Filter) ([
 func decodeAll[R model.Record](bodies [][]byte, records []R) (err error) {
 	const mostAlone = 128
 	if half := len(bodies) / 2; len(bodies) > mostAlone {
-		other := make(chan error)
-		go func() { other <- decodeAll(bodies[half:], records[half:]) }()
+		other := make(chan error, 1)
+		go func() {
+			// A panic here would end the server, and not only the request.
+			defer func() {
+				if cause := recover(); cause != nil {
+					other <- fmt.Errorf("read a stored record: %v", cause)
+				}
+			}()
+			other <- decodeAll(bodies[half:], records[half:])
+		}()
 		return cmp.Or(decodeAll(bodies[:half], records[:half]), <-other)
 	}
 	for i, body := range bodies {

@@ -56,18 +56,18 @@ func (g *group) complete(waiting int) bool {
 func (g *group) apply(j *job) {
 	g.jobs = append(g.jobs, j)
 	c := &change{group: g}
-	if j.single {
-		g.err = j.change(c)
-		return
-	}
-	if g.err = g.exec(j.ctx, "SAVEPOINT change"); g.err != nil {
-		return
+	if !j.single {
+		if g.err = g.exec(j.ctx, "SAVEPOINT change"); g.err != nil {
+			return
+		}
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
 			j.crash = &crash{cause, debug.Stack()}
 		}
-		if j.err != nil {
+		if j.single {
+			g.err = j.err
+		} else if j.err != nil {
 			if err := g.undo(); err != nil {
 				g.err = cmp.Or(c.failed, err)
 			}
@@ -75,7 +75,7 @@ func (g *group) apply(j *job) {
 		c.failed = errChangeOver
 	}()
 	j.err = errAbandoned
-	if j.err = cmp.Or(j.change(c), c.failed); j.err != nil {
+	if j.err = cmp.Or(j.change(c), c.failed); j.err != nil || j.single {
 		return
 	}
 	c.failed = cmp.Or(g.exec(j.ctx, "RELEASE change"), g.flush())
