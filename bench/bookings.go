@@ -36,7 +36,7 @@ func (b *bench) uspBookings(address, host string, places []place) [][]byte {
 		insist(slotIDs[p] != "", "USP does not list %s, which is free", p.time())
 		buyer := usp.Buyer{FirstName: "Guest", LastName: "Number", Email: guestNumber(n).Email}
 		requests[n] = request(url, usp.CreateBookingRequest{ServiceID: "cut", SlotID: slotIDs[p], Buyer: buyer}, func(r *http.Request, _ []byte) {
-			r.Header.Set(usp.HeaderAgent, usp.AgentHeader(origin+usp.GuestProfilePath))
+			r.Header.Set(usp.HeaderAgent, usp.AgentHeader(b.url("salon")+usp.GuestProfilePath))
 			r.Header.Set(usp.HeaderIdempotencyKey, rand.Text())
 			r.Header.Set(usp.HeaderProof, must(usp.Prove(keys[n%clients], usp.RESTTarget(r.Method, url), "", "", time.Now())))
 		})

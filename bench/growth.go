@@ -9,41 +9,59 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/store"
 )
 
-// latencies are one client's medians for a booking and for the 7-day query that follows it,
-// at each of the hosts in turn. So no query is answered from remembered text.
-func (b *bench) latencies(database store.Options, hosts ...string) (query, book time.Duration) {
-	const count = 500
-	server := b.serve(b.copyOf(database), 0)
-	defer server.stop()
-	salon, windows := b.salon(), b.windows(7)
-	bookings := make([][][]byte, len(hosts))
-	for n, name := range hosts {
-		bookings[n] = b.uspBookings(server.address, name, salon.free[:count/len(hosts)])
-	}
-	c := dial(server.address, 0)
-	defer c.Close()
-	timed := func(request []byte, times *[]time.Duration) []byte {
+// grown is a site on which one client books, and asks for a week after each booking,
+// at each of its salons in turn. So no query is answered from remembered text.
+type grown struct {
+	name     string
+	database store.Options
+	hosts    []string
+
+	client *connection
+	// requests has each salon's bookings.
+	requests          [][][]byte
+	booked, listed    [][]byte
+	bookings, queries []time.Duration
+}
+
+func (g *grown) step(b *bench, n int, w window) {
+	timed := func(request []byte, times *[]time.Duration, answers *[][]byte) {
 		began := time.Now()
-		body := c.do(request)
-		*times = append(*times, time.Since(began))
-		return slices.Clone(body)
+		body := g.client.do(request)
+		*times, *answers = append(*times, time.Since(began)), append(*answers, slices.Clone(body))
 	}
-	var queries, books []time.Duration
-	var booked, listed [count][]byte
-	for n := range count {
-		at := n % len(hosts)
-		request := overSchCP.query(b.url(hosts[at]), windows[n%len(windows)])
-		booked[n] = timed(bookings[at][n/len(hosts)], &books)
-		listed[n] = timed(request, &queries)
+	at := n % len(g.hosts)
+	query := overSchCP.query(b.url(g.hosts[at]), w)
+	timed(g.requests[at][n/len(g.hosts)], &g.bookings, &g.booked)
+	timed(query, &g.queries, &g.listed)
+}
+
+// byTurns serves the sites side by side, so that the machine's drift touches them alike.
+func (b *bench) byTurns(sites []*grown) {
+	const steps = 1000
+	salon, windows := b.salon(), b.windows(7)
+	for n, g := range sites {
+		server := b.serve(g.database, n)
+		defer server.stop()
+		for _, name := range g.hosts {
+			g.requests = append(g.requests, b.uspBookings(server.address, name, salon.free[:steps/len(g.hosts)]))
+		}
+		g.client = dial(server.address, 0)
+		defer g.client.Close()
 	}
-	all := takenOf(salon.booked)
-	for n := range count {
-		p := salon.free[n/len(hosts)]
-		all[p] = true
-		verifyUSPBooking(booked[n], p)
-		overSchCP.verify(listed[n], windows[n%len(windows)], all, all)
+	for n := range steps {
+		for _, g := range sites {
+			g.step(b, n, windows[n%len(windows)])
+		}
 	}
-	return middle(queries), middle(books)
+	for _, g := range sites {
+		all := takenOf(salon.booked)
+		for n := range steps {
+			p := salon.free[n/len(g.hosts)]
+			all[p] = true
+			verifyUSPBooking(g.booked[n], p)
+			overSchCP.verify(g.listed[n], windows[n%len(windows)], all, all)
+		}
+	}
 }
 
 func (b *bench) growth() {
@@ -66,23 +84,17 @@ func (b *bench) growth() {
 		}
 	})
 
-	sites := []struct {
-		name     string
-		database store.Options
-		hosts    []string
-	}{{"The salon", salon.database, hosts[:1]}, {"With 29,000 more bookings in the past", withPast, hosts[:1]}, {"Ten such salons", withHosts, hosts}}
-	queries, bookings := make([][]time.Duration, len(sites)), make([][]time.Duration, len(sites))
-	for range max(b.rounds, 1) {
-		for i, site := range sites {
-			query, book := b.latencies(site.database, site.hosts...)
-			queries[i], bookings[i] = append(queries[i], query), append(bookings[i], book)
-		}
+	sites := []*grown{
+		{name: "The salon", database: b.copyOf(salon.database), hosts: hosts[:1]},
+		{name: "With 29,000 more bookings in the past", database: withPast, hosts: hosts[:1]},
+		{name: "Ten such salons", database: withHosts, hosts: hosts},
 	}
+	b.byTurns(sites)
 	b.out.head("One client, median", "7-day query after a write", "Against the salon", "USP booking", "Against the salon")
-	query, book := middle(queries[0]), middle(bookings[0])
+	query, book := middle(sites[0].queries), middle(sites[0].bookings)
 	b.out.row(sites[0].name, took(query), "", took(book), "")
-	for i := 1; i < len(sites); i++ {
-		q, k := middle(queries[i]), middle(bookings[i])
-		b.out.row(sites[i].name, took(q), b.against(growthTarget, ratio(q, query)), took(k), b.against(growthTarget, ratio(k, book)))
+	for _, g := range sites[1:] {
+		q, k := middle(g.queries), middle(g.bookings)
+		b.out.row(g.name, took(q), b.against(growthTarget, ratio(q, query)), took(k), b.against(growthTarget, ratio(k, book)))
 	}
 }

@@ -46,7 +46,11 @@ func (b *bench) idle() {
 		body := c.do(peerQuery(peer, nextWeek))
 		answered := time.Since(peer.began)
 		verifyPeerSlots(body, nextWeek, booked, booked)
-		time.Sleep(rest)
+		// Calnode derives a key as it starts, and gives that memory back only after some work.
+		for range 200 {
+			c.do(peerQuery(peer, nextWeek))
+		}
+		time.Sleep(3 * rest)
 		b.against(idlePeerTarget, ratio(own, peer.memory("RssAnon")))
 		b.out.row("The salon in Calnode, idle", megabytes(peer.memory("VmRSS")), megabytes(peer.memory("RssAnon")), took(answered))
 	})
