@@ -140,12 +140,6 @@ func together(count int, job func(n int)) {
 	}
 }
 
-// median times an operation by itself, for a third of the period and at least three times.
-func (b *bench) median(operation func(n int)) time.Duration {
-	began := time.Now()
-	return timeEach(operation, func(done int) bool { return done < 3 || time.Since(began) < b.period/3 })
-}
-
 // medianOf times an operation that can be done only so often.
 func medianOf(count int, operation func(n int)) time.Duration {
 	return timeEach(operation, func(done int) bool { return done < count })

@@ -61,14 +61,6 @@ type toolAnswer[T any] struct {
 	} `json:"result"`
 }
 
-// callTime is the median time of a request by one client, and its last answer.
-func (b *bench) callTime(address string, requests ...[]byte) (time.Duration, []byte) {
-	c := dial(address, 0)
-	defer c.Close()
-	var body []byte
-	return b.median(func(n int) { body = c.do(requests[n%len(requests)]) }), body
-}
-
 // timeQueries is the median time of one client's requests, taken in turn. The last answer to each is returned.
 func (b *bench) timeQueries(address string, requests [][]byte) (time.Duration, [][]byte) {
 	c, answers := dial(address, 0), make([][]byte, len(requests))
@@ -85,8 +77,8 @@ func (b *bench) mcp() {
 	defer server.stop()
 	defer empty.stop()
 	origin := b.url("salon")
-	nothing, body := b.callTime(empty.address, toolCall("http://"+empty.address+"/mcp", "nothing", struct{}{}, nil))
-	insist(parse[toolAnswer[struct{}]](body).Result.Content != nil, "the empty tool gave %.300s", body)
+	nothing, answers := b.timeQueries(empty.address, [][]byte{toolCall("http://"+empty.address+"/mcp", "nothing", struct{}{}, nil)})
+	insist(parse[toolAnswer[struct{}]](answers[0]).Result.Content != nil, "the empty tool gave %.300s", answers[0])
 
 	b.out.head("One client, median", "MCP", "REST", "An empty SDK tool", "MCP against their sum")
 	for _, page := range []struct {

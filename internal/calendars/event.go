@@ -58,10 +58,8 @@ func StatusOf(status schcp.Status) ical.Status {
 // shows reports whether a booking belongs in an outside calendar. It does not
 // wait for the sweeper to say that one has lapsed or must be erased.
 func shows(b *model.Booking, now time.Time) bool {
-	return StatusOf(b.Status) != ical.Cancelled && !model.Passed(shownUntil(b), now)
+	return StatusOf(b.Status) != ical.Cancelled && !model.Passed(model.Earliest(b.ExpiresAt(), b.EraseAt()), now)
 }
-
-func shownUntil(b *model.Booking) time.Time { return model.Earliest(b.ExpiresAt(), b.EraseAt()) }
 
 func join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)

@@ -132,7 +132,7 @@ func (d *Desk) Blocks(ctx context.Context, from, to time.Time) ([]*model.Block, 
 // Clashes lists the live bookings in [from, to) on which time off or an outside
 // event lies, by start. A zero to has no bound.
 func (d *Desk) Clashes(ctx context.Context, from, to time.Time) ([]*model.Booking, error) {
-	state, err := d.engine.present(ctx, d.host)
+	_, state, err := d.engine.present(ctx, d.host)
 	if err != nil {
 		return nil, err
 	}

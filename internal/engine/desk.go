@@ -64,13 +64,14 @@ func (d *Desk) changeBooking(ctx context.Context, id string, rule func(*work, *m
 	})
 }
 
-// present returns the host's calendar as it is now, however long ago h was found.
-func (e *Engine) present(ctx context.Context, h *Host) (*snapshot, error) {
+// present returns the host and its calendar as they are now, however long ago h was found.
+func (e *Engine) present(ctx context.Context, h *Host) (*Host, *snapshot, error) {
 	fresh, err := e.Host(ctx, h.ID())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return e.snapshot(ctx, fresh)
+	state, err := e.snapshot(ctx, fresh)
+	return fresh, state, err
 }
 
 // several reads the records with some ids, but for those that are gone or of another kind.

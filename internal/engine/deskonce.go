@@ -41,7 +41,6 @@ func create[R model.Record](ctx context.Context, d *Desk, rule func(*work) (R, e
 		if err != nil {
 			return made, err
 		}
-		id := made.Name()
-		return made, w.tx.PutAnswer(ctx, model.StoredAnswer{Key: key, Digest: digest, Body: w.records[id].body, Subject: id, Expires: w.now.Add(answerLife)})
+		return made, keepAnswer(w, key, digest, made)
 	})
 }

@@ -84,11 +84,7 @@ func (e *Engine) placeInQueue(ctx context.Context, h *Host, entries ...*model.En
 // place, so if one has come since, the only way to a committed state is behind it.
 func (e *Engine) readQueue(ctx context.Context, h *Host, read func(*waitlist.Queue)) error {
 	// The lock must be that of the cache which the state came from, and h's may have been dropped.
-	h, err := e.Host(ctx, h.ID())
-	if err != nil {
-		return err
-	}
-	state, err := e.snapshot(ctx, h)
+	h, state, err := e.present(ctx, h)
 	if err != nil {
 		return err
 	}

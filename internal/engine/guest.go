@@ -143,10 +143,7 @@ func write[R model.Record](ctx context.Context, g *Guest, rule func(*work) (R, e
 		if g.givenBack = w.givenBack; caller.IdempotencyKey == "" {
 			return nil
 		}
-		id := result.Name()
-		return w.tx.PutAnswer(ctx, model.StoredAnswer{
-			Key: key, Digest: caller.Digest, Body: w.records[id].body, Subject: id, Expires: w.now.Add(answerLife),
-		})
+		return keepAnswer(w, key, caller.Digest, result)
 	})
 	if err == nil && len(toClaim) > 0 {
 		if err = g.claim(ctx, toClaim); err == nil {
@@ -167,6 +164,12 @@ func (g *Guest) usualReads(w *work, key []byte) {
 	_, _ = w.record(g.subject)
 	_ = w.notBlocked(g.caller.Guest)
 	_, _ = w.unproven(g.caller.Guest)
+}
+
+// keepAnswer stores a record, as it was last flushed, for the retries of a call.
+func keepAnswer(w *work, key, digest []byte, record model.Record) error {
+	id := record.Name()
+	return w.tx.PutAnswer(w.ctx, model.StoredAnswer{Key: key, Digest: digest, Body: w.records[id].body, Subject: id, Expires: w.now.Add(answerLife)})
 }
 
 // storedAnswer returns what the key was answered before, or nil.
