@@ -150,6 +150,20 @@ func TestBookingsAreSpread(t *testing.T) {
 	d.want("taken", ask{Start: hour(15), Resource: "c"})
 }
 
+func TestOnlyBookingsCountTowardsAFairShare(t *testing.T) {
+	d := newDesk(t, "resources: [{id: a}, {id: b}]\nservices: [{id: s, duration: 1h, needs: [{any_of: [a, b]}]}]")
+	// More than fill a chunk: a's outside events or time off, every evening.
+	var evenings []availability.Use
+	for day := range 100 {
+		from := hour(float64(24*day + 18))
+		evenings = append(evenings, availability.Use{Owner: "block", Resource: "a", Span: span{Start: from, End: from.Add(time.Hour)}})
+	}
+	d.calendar = availability.New(evenings)
+	for i, day := range []float64{0, 1, 2, 3, 4, 7, 8, 9} {
+		d.want([]string{"a", "b"}[i%2], ask{Start: hour(24*day + 10)})
+	}
+}
+
 func TestAPartyGetsTheSmallestTable(t *testing.T) {
 	d := newDesk(t, "resources: [{id: six, capacity: 6}, {id: two, capacity: 2}, {id: four, capacity: 4}]\nservices: [{id: s, duration: 2h}]")
 	d.want("four", ask{Start: hour(12), PartySize: 3})

@@ -28,6 +28,9 @@ type Use struct {
 	Expires timeline.Instant `json:"expires,omitzero"`
 }
 
+// booked reports whether a guest has the time, rather than time off or an outside event.
+func (u *Use) booked() bool { return u.Service != "" }
+
 // Calendar is an immutable snapshot of a host's taken time. It depends neither
 // on the definition nor on the clock. The zero value is an empty calendar.
 type Calendar struct {

@@ -114,11 +114,11 @@ func (s *search) rank(start timeline.Instant, prefer []string) {
 	for _, t := range s.tracks {
 		t.preferred = slices.Contains(prefer, t.resource.ID)
 		for _, c := range t.cursor.rest {
-			t.entries += len(c.entries)
+			t.bookings += c.bookings
 		}
 		ahead := t.cursor
 		ahead.during(today, &s.filter, func(u *Use) {
-			if u.Service != "" {
+			if u.booked() {
 				t.booked += u.Span.Intersect(today).Duration()
 			}
 		})
@@ -128,7 +128,7 @@ func (s *search) rank(start timeline.Instant, prefer []string) {
 
 // order puts first the resource that should get the booking: one that is
 // preferred, then the smallest for a party or the largest for a class, then the
-// least booked that day, then the one with the least to come. Order never changes
+// least booked that day, then the one with the fewest bookings. Order never changes
 // whether a time is free.
 func (s *search) order() {
 	for i := range s.needs {
@@ -144,7 +144,7 @@ func (s *search) order() {
 			if s.service.Seats > 0 {
 				size = -size
 			}
-			return cmp.Or(size, cmp.Compare(a.booked, b.booked), cmp.Compare(a.entries, b.entries))
+			return cmp.Or(size, cmp.Compare(a.booked, b.booked), cmp.Compare(a.bookings, b.bookings))
 		})
 	}
 	s.findLocations()

@@ -24,6 +24,8 @@ type chunk struct {
 	end timeline.Instant
 	// expiring is set if any entry expires.
 	expiring bool
+	// bookings counts the entries that are booked.
+	bookings int
 }
 
 // entry repeats what a scan reads, to keep it from following the pointer.
@@ -114,6 +116,9 @@ func cut(entries []entry) lane {
 		}
 		for _, e := range c.entries {
 			c.end, c.expiring = max(c.end, e.End), c.expiring || e.expires != never
+			if e.use.booked() {
+				c.bookings++
+			}
 		}
 		l, entries = append(l, c), entries[len(c.entries):]
 	}

@@ -74,7 +74,7 @@ type track struct {
 	// For ranking.
 	preferred bool
 	booked    time.Duration
-	entries   int
+	bookings  int
 }
 
 // need is one of the service's needs, with the resources that can meet it.
