@@ -37,8 +37,12 @@ func run(args []string) int {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
-	if len(args) == 0 {
+	switch {
+	case len(args) == 0:
 		args = []string{"--help"}
+	case args[0] == "--version":
+		// As a flag of kong's it would belong to every command, and to $PENCIL_VERSION.
+		args[0] = "version"
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
