@@ -104,14 +104,15 @@ func (d *Desk) Booking(ctx context.Context, id string) (*model.Booking, error) {
 	return get[*model.Booking](ctx, d.engine, d.host, id)
 }
 
-// Bookings lists bookings. Filter.Search looks in names, e-mail addresses, phone
-// numbers and ids, blind to case and accents; Filter.Waiting gives those that
-// wait for an answer or for the person's signature.
+// Bookings lists bookings. Filter.Search is as the host typed it: words of a
+// name, an e-mail address, a phone number or an id. Filter.Waiting gives those
+// that wait for an answer or for the person's signature.
 func (d *Desk) Bookings(ctx context.Context, filter model.Filter) ([]*model.Booking, error) {
-	if err := checkLine("search", filter.Search); err != nil {
+	if err := checkLine("search", fold.Name(filter.Search)); err != nil {
 		return nil, err
 	}
-	filter.Kind, filter.Search = model.KindBooking, fold.Text(filter.Search)
+	filter.Kind = model.KindBooking
+	filter.Search, filter.IDPrefix = model.SearchFor(filter.Search)
 	return find[*model.Booking](ctx, d.engine, d.host, filter)
 }
 

@@ -2,13 +2,11 @@ package model
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
-	"github.com/pencil-scheduling/pencil/internal/fold"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -258,7 +256,7 @@ func (b *Booking) Index() Index {
 	return Index{
 		ID: b.ID, Kind: KindBooking, Guest: b.Guest, Status: string(b.Status), Start: b.Start, End: b.End, Due: due,
 		Waiting: question != "" || b.Draft != nil,
-		Search:  fold.Text(strings.Join([]string{b.Contact.Name, b.Contact.Email, b.Contact.Phone, fold.Digits(b.Contact.Phone), b.ID}, "\n")),
+		Search:  b.searchText(),
 	}
 }
 

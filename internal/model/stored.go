@@ -76,8 +76,9 @@ type Filter struct {
 	// EndedBy selects records whose End is no later than this.
 	EndedBy time.Time
 	Waiting bool
-	// Search is a literal part of Index.Search.
-	Search string
+	// Search is words, each of which is a literal part of Index.Search.
+	Search   string
+	IDPrefix string
 	// Records come in order of Start, then ID; Descending reverses that.
 	Descending bool
 	// AfterStart and AfterID name the last record of the page before.

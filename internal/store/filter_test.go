@@ -34,8 +34,8 @@ func TestFiltersAgreeWithBruteForce(t *testing.T) {
 		for range 400 {
 			f := model.Filter{
 				Kind: model.Kind(pick("hold", "booking", "booking")), Guest: pick("", "", "ann"), Statuses: strings.Fields(pick("", "x", "x z")),
-				From: maybe(), To: maybe(), Waiting: random.IntN(4) == 0, Search: pick("", "", "", "_", "%", "ë"),
-				Descending: random.IntN(2) == 0, Limit: random.IntN(3) * 4,
+				From: maybe(), To: maybe(), Waiting: random.IntN(4) == 0, Search: pick("", "", "", "_", "%", "ë", "% zo", "a z"),
+				IDPrefix: pick("", "", "", "_1", "1"), Descending: random.IntN(2) == 0, Limit: random.IntN(3) * 4,
 			}
 			if random.IntN(4) == 0 {
 				f.EndedBy = instant()
@@ -58,7 +58,8 @@ func bruteForce(rows []model.Row, f model.Filter) (ids []string) {
 	for _, r := range slices.SortedFunc(slices.Values(rows), order) {
 		switch {
 		case r.Kind != f.Kind, f.Guest != "" && r.Guest != f.Guest, (f.Waiting || f.Kind == model.KindHold) && !r.Waiting,
-			len(f.Statuses) > 0 && !slices.Contains(f.Statuses, r.Status), !strings.Contains(r.Search, f.Search),
+			len(f.Statuses) > 0 && !slices.Contains(f.Statuses, r.Status), !strings.HasPrefix(r.ID, f.IDPrefix),
+			slices.ContainsFunc(strings.Fields(f.Search), func(word string) bool { return !strings.Contains(r.Search, word) }),
 			!r.End.After(f.From), !f.To.IsZero() && !r.Start.Before(f.To), !f.EndedBy.IsZero() && r.End.After(f.EndedBy),
 			f.AfterID != "" && order(r, model.Row{Index: model.Index{Start: f.AfterStart, ID: f.AfterID}}) <= 0,
 			f.Limit > 0 && len(ids) == f.Limit:

@@ -115,8 +115,11 @@ func (d dialect) selectRecords(host string, f model.Filter) (string, args) {
 		by := bind(f.EndedBy.Unix())
 		where = append(where, "ends <> 0", "ends <= "+by, "starts <= "+by)
 	}
-	if f.Search != "" {
-		where = append(where, d.position+"(search, "+bind(f.Search)+") > 0")
+	for word := range strings.FieldsSeq(f.Search) {
+		where = append(where, d.position+"(search, "+bind(word)+") > 0")
+	}
+	if f.IDPrefix != "" {
+		where = append(where, d.position+"(id, "+bind(f.IDPrefix)+") = 1")
 	}
 	sql := "SELECT body FROM records WHERE " + strings.Join(where, " AND ") + " ORDER BY " + order
 	if f.Limit > 0 {
