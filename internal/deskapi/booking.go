@@ -78,6 +78,38 @@ type Booking struct {
 	// Refusal says why the booking was declined, cancelled or expired.
 	Refusal *schcp.Refusal `json:"refusal,omitzero"`
 	History []model.Step   `json:"history,omitempty"`
+
+	// Warnings are about the time that the host is asked for or has offered, or else the booking's own.
+	Warnings []Warning `json:"warnings,omitempty"`
+	// Told is set in the answer to a change that the guest should hear of.
+	Told *Told `json:"told,omitzero"`
+}
+
+// Warning is something that does not stop a booking, but that its host should know.
+type Warning struct {
+	Code WarningCode `json:"code"`
+	// Text is a sentence for the host.
+	Text string `json:"text"`
+}
+
+// WarningCode says what a Warning is about.
+type WarningCode string
+
+// The warnings.
+const (
+	WarnTimeOff      WarningCode = "time_off"
+	WarnOutsideHours WarningCode = "outside_hours"
+	WarnPriceChanged WarningCode = "price_changed"
+)
+
+// Told says whether news of a change is on its way to the guest. With neither
+// Mail nor Agent, the host must tell them.
+type Told struct {
+	Mail bool `json:"mail"`
+	// Agent is set if the guest's agent is sent a webhook.
+	Agent bool `json:"agent"`
+	// Text is a sentence for the host. It has nothing that the guest wrote.
+	Text string `json:"text"`
 }
 
 // Question is what the host is asked to say yes to.

@@ -54,6 +54,8 @@ type told struct {
 	// Resources had the booking, and Invited says that it is in calendars.
 	Resources []string `json:"resources"`
 	Invited   bool     `json:"invited,omitzero"`
+	// Guest says that the notice was queued for the guest too.
+	Guest bool `json:"guest,omitzero"`
 }
 
 const lastTold document.Collection[told] = "mail_told"
@@ -150,10 +152,11 @@ func (b *batch) aboutBooking() error {
 	if err := b.toGuest(booking.Requester, booking.Contact.Email, n); err != nil {
 		return err
 	}
+	toldGuest := len(b.messages) > 0
 	if err := b.toHost(n, before); err != nil {
 		return err
 	}
-	after := told{booking.Revision, booking.Sequence, booking.Start, booking.Resources(), firm}
+	after := told{booking.Revision, booking.Sequence, booking.Start, booking.Resources(), firm, toldGuest}
 	return lastTold.Put(b.ctx, b.in, booking.ID, after, booking.EraseAt())
 }
 

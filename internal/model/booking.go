@@ -131,6 +131,14 @@ func (b *Booking) Note(event EventType, now time.Time) {
 	b.Announce(event)
 }
 
+// LastEvent is the latest thing in the booking's history.
+func (b *Booking) LastEvent() EventType {
+	if len(b.History) == 0 {
+		return ""
+	}
+	return b.History[len(b.History)-1].Event
+}
+
 // Changed reports whether something was noted that is not saved yet.
 func (b *Booking) Changed() bool { return b.changed }
 

@@ -65,10 +65,10 @@ func (c *Calendar) Fit(def *host.Definition, r Request, now timeline.Instant) (P
 	s := newSearch(c, t, timeline.Span{Start: r.Start, End: r.Start + 1}, now)
 	defer s.release()
 	s.anyHour, s.anyStart = r.OutsideHours, r.OutsideHours || r.SameStart
+	s.moveTo(r.Start)
 	if s.chosen == nil || len(s.needs) > 1 {
 		s.rank(r.Start, r.Prefer)
 	}
-	s.moveTo(r.Start)
 	if !s.decide() {
 		return Placement{}, s.whyNot()
 	}
@@ -113,6 +113,9 @@ func (s *search) rank(start timeline.Instant, prefer []string) {
 	today := s.zone.Day(s.zone.Date(start))
 	for _, t := range s.tracks {
 		t.preferred = slices.Contains(prefer, t.resource.ID)
+		if s.anyHour {
+			t.overtime = s.overtime(t.schedule)
+		}
 		for _, c := range t.cursor.rest {
 			t.bookings += c.bookings
 		}
@@ -127,9 +130,9 @@ func (s *search) rank(start timeline.Instant, prefer []string) {
 }
 
 // order puts first the resource that should get the booking: one that is
-// preferred, then the smallest for a party or the largest for a class, then the
-// least booked that day, then the one with the fewest bookings. Order never changes
-// whether a time is free.
+// preferred, then (where hours are ignored) the one nearest to being on duty, then
+// the smallest for a party or the largest for a class, then the least booked that
+// day, then the one with the fewest bookings. Order never changes whether a time is free.
 func (s *search) order() {
 	for i := range s.needs {
 		slices.SortStableFunc(s.needs[i].tracks, func(a, b *track) int {
@@ -144,7 +147,7 @@ func (s *search) order() {
 			if s.service.Seats > 0 {
 				size = -size
 			}
-			return cmp.Or(size, cmp.Compare(a.booked, b.booked), cmp.Compare(a.bookings, b.bookings))
+			return cmp.Or(cmp.Compare(a.overtime, b.overtime), size, cmp.Compare(a.booked, b.booked), cmp.Compare(a.bookings, b.bookings))
 		})
 	}
 	s.findLocations()

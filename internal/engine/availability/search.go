@@ -73,6 +73,7 @@ type track struct {
 
 	// For ranking.
 	preferred bool
+	overtime  timeline.Instant
 	booked    time.Duration
 	bookings  int
 }

@@ -95,6 +95,9 @@ var eventNames = map[model.EventType]string{
 	schcp.EventWaitlistExpired: usp.WaitlistExpired,
 }
 
+// HasEvent reports whether a platform's webhook hears of an event.
+func HasEvent(event model.EventType) bool { return eventNames[event] != "" }
+
 // messagesFor is the engine.Subscriber.
 func messagesFor(ctx context.Context, documents document.Scope, event engine.Event) (messages []model.Message, err error) {
 	h, name := event.Host, eventNames[event.Type]

@@ -52,10 +52,13 @@ func (d *Desk) Bookings(ctx context.Context, q deskapi.Query) (page deskapi.Book
 		return page, err
 	}
 	found, err := d.Records.Bookings(ctx, filter)
+	if err != nil {
+		return page, err
+	}
 	if len(found) > limit {
 		found, page.Cursor = found[:limit], engine.Cursor(found[limit-1])
 	}
-	page.Bookings = each(found, d.View)
+	page.Bookings, err = d.warned(ctx, found)
 	return page, err
 }
 
@@ -66,7 +69,11 @@ func (d *Desk) Waiting(ctx context.Context) (deskapi.Bookings, error) {
 
 // Booking reads one booking.
 func (d *Desk) Booking(ctx context.Context, id string) (deskapi.Booking, error) {
-	return d.answer(d.Records.Booking(ctx, id))
+	b, err := d.Records.Booking(ctx, id)
+	if err != nil {
+		return deskapi.Booking{}, err
+	}
+	return d.Warned(ctx, b)
 }
 
 // with tells a resource that is named in the terms, as a guest's choice would
@@ -89,19 +96,22 @@ func (d *Desk) Book(ctx context.Context, in deskapi.NewBooking) (deskapi.Booking
 	if ask.Start, ask.End = times.slot(in.Start, in.End, d.Now); times.err != nil {
 		return deskapi.Booking{}, times.err
 	}
-	return d.answer(d.Records.Book(ctx, engine.Walkin{
+	b, err := d.Records.Book(ctx, engine.Walkin{
 		Ask: ask, Details: model.Details{Contact: in.Guest, Notes: in.Notes}, Assign: assigned, OutsideHours: in.OutsideHours,
-	}))
+	})
+	return d.changed(ctx, b, err)
 }
 
 // Approve says yes to what waits on a booking.
 func (d *Desk) Approve(ctx context.Context, id string, in deskapi.Approval) (deskapi.Booking, error) {
-	return d.answer(d.Records.Seen(in.Revision).Approve(ctx, id, engine.Approval{Acceptance: in.Acceptance, Message: in.Message}))
+	b, err := d.Records.Seen(in.Revision).Approve(ctx, id, engine.Approval{Acceptance: in.Acceptance, Message: in.Message})
+	return d.changed(ctx, b, err)
 }
 
 // Decline says no to what waits on a booking.
 func (d *Desk) Decline(ctx context.Context, id string, in deskapi.Words) (deskapi.Booking, error) {
-	return d.answer(d.Records.Seen(in.Revision).Decline(ctx, id, in.Message))
+	b, err := d.Records.Seen(in.Revision).Decline(ctx, id, in.Message)
+	return d.changed(ctx, b, err)
 }
 
 // Propose counters, proposes a change, or moves the booking of a guest who signs nothing.
@@ -116,17 +126,20 @@ func (d *Desk) Propose(ctx context.Context, id string, in deskapi.Proposal) (des
 	if ask.Start, ask.End = times.slot(in.Start, in.End, b.Start); times.err != nil {
 		return deskapi.Booking{}, times.err
 	}
-	return d.answer(d.Records.Seen(in.Revision).Propose(ctx, id, ask, in.Message))
+	moved, err := d.Records.Seen(in.Revision).Propose(ctx, id, ask, in.Message)
+	return d.changed(ctx, moved, err)
 }
 
 // Retract drops the host's draft or proposal.
 func (d *Desk) Retract(ctx context.Context, id string, in deskapi.Seen) (deskapi.Booking, error) {
-	return d.answer(d.Records.Seen(in.Revision).Retract(ctx, id))
+	b, err := d.Records.Seen(in.Revision).Retract(ctx, id)
+	return d.changed(ctx, b, err)
 }
 
 // Cancel calls a booking off.
 func (d *Desk) Cancel(ctx context.Context, id string, in deskapi.Words) (deskapi.Booking, error) {
-	return d.answer(d.Records.Seen(in.Revision).Cancel(ctx, id, in.Message))
+	b, err := d.Records.Seen(in.Revision).Cancel(ctx, id, in.Message)
+	return d.changed(ctx, b, err)
 }
 
 // End ends an open booking now.
@@ -144,13 +157,27 @@ func (d *Desk) Attend(ctx context.Context, id string, in deskapi.Attendance) (de
 
 // MarkPaid records that the host has been paid.
 func (d *Desk) MarkPaid(ctx context.Context, id string, in deskapi.Paid) (deskapi.Booking, error) {
-	return d.answer(d.Records.Seen(in.Revision).MarkPaid(ctx, id, in.TransactionID))
+	b, err := d.Records.Seen(in.Revision).MarkPaid(ctx, id, in.TransactionID)
+	// It is news to the guest only if the booking waited for it.
+	if err == nil && b.LastEvent() == schcp.EventConfirmed {
+		return d.Changed(ctx, b)
+	}
+	return d.answer(b, err)
 }
 
 // BlockGuest blocks a booking's guest, and lists the bookings that this cancelled.
 func (d *Desk) BlockGuest(ctx context.Context, id string, in deskapi.Note) (deskapi.Bookings, error) {
 	cancelled, err := d.Records.BlockGuest(ctx, id, in.Note)
-	return deskapi.Bookings{Bookings: each(cancelled, d.View)}, err
+	if err != nil {
+		return deskapi.Bookings{}, err
+	}
+	views := make([]deskapi.Booking, len(cancelled))
+	for i, b := range cancelled {
+		if views[i], err = d.Changed(ctx, b); err != nil {
+			return deskapi.Bookings{}, err
+		}
+	}
+	return deskapi.Bookings{Bookings: views}, nil
 }
 
 // BlockedGuests lists those who are blocked.

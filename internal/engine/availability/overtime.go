@@ -1,0 +1,43 @@
+package availability
+
+import (
+	"slices"
+
+	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/timeline"
+)
+
+// overtime is how far a schedule's nearest open time would have to be stretched
+// to cover the current slot. It is 0 within the hours, and large on a day off.
+func (s *search) overtime(h *schedule) timeline.Instant {
+	start, end := s.slot.Start, max(s.slot.End, s.slot.Start+1)
+	if s.service.Length.Overnight {
+		return max(h.stretch(start, start+1), h.stretch(end, end))
+	}
+	return h.stretch(start, end)
+}
+
+func (h *schedule) stretch(start, end timeline.Instant) timeline.Instant {
+	least := never
+	for _, run := range h.runs {
+		least = min(least, max(run.Start-start, 0)+max(end-run.End, 0))
+	}
+	return least
+}
+
+// OffDuty returns those of a service's resources whose hours do not cover a slot.
+func OffDuty(def *host.Definition, serviceID string, slot timeline.Span, resources []string) (ids []string) {
+	service := def.Service(serviceID)
+	if service == nil {
+		return nil
+	}
+	s := newSearch(new(Calendar), terms{def: def, service: service, length: slot.Duration()}, timeline.Span{Start: slot.Start, End: slot.Start + 1}, 0)
+	defer s.release()
+	s.slot = slot
+	for _, t := range s.tracks {
+		if slices.Contains(resources, t.resource.ID) && s.overtime(t.schedule) > 0 {
+			ids = append(ids, t.resource.ID)
+		}
+	}
+	return ids
+}
