@@ -25,18 +25,8 @@ func readRecord(ctx context.Context, r Reader, id string) (model.Record, []byte,
 	if err != nil || body == nil {
 		return nil, nil, err
 	}
-	var record model.Record
-	switch kind {
-	case model.KindHold:
-		record = new(model.Hold)
-	case model.KindBooking:
-		record = new(model.Booking)
-	case model.KindEntry:
-		record = new(model.Entry)
-	case model.KindBlock:
-		record = new(model.Block)
-	}
-	if err := json.Unmarshal(body, record); err != nil {
+	record, err := model.Decode(kind, body)
+	if err != nil {
 		return nil, nil, fmt.Errorf("read %s %s: %w", kind, id, err)
 	}
 	return record, body, nil

@@ -39,9 +39,9 @@ func (d documents) Documents(ctx context.Context, kind, after string, limit int)
 }
 
 func (d documents) PutDocument(ctx context.Context, doc document.Raw) error {
-	return d.conn.exec(ctx, `INSERT INTO documents (host, kind, key, expires, body) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (host, kind, key) DO UPDATE SET expires = excluded.expires, body = excluded.body`,
-		d.scope, doc.Kind, doc.Key, micros.of(doc.Expires), doc.Body)
+	return d.conn.exec(ctx, `INSERT INTO documents (host, kind, key, expires, body, format) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (host, kind, key) DO UPDATE SET expires = excluded.expires, body = excluded.body, format = excluded.format`,
+		d.scope, doc.Kind, doc.Key, micros.of(doc.Expires), doc.Body, format)
 }
 
 func (d documents) DeleteDocument(ctx context.Context, kind, key string) error {
@@ -73,7 +73,7 @@ func (d looseDocuments) DeleteDocument(ctx context.Context, kind, key string) er
 func readDocument(ctx context.Context, q querier, scope, kind, key string) (document.Raw, bool, error) {
 	doc := document.Raw{Kind: kind, Key: key}
 	var expires int64
-	found, err := queryRow(ctx, q, `SELECT expires, body FROM documents WHERE host = $1 AND kind = $2 AND key = $3`,
+	found, err := queryBody(ctx, q, `SELECT format, expires, body FROM documents WHERE host = $1 AND kind = $2 AND key = $3`,
 		args{scope, kind, key}, &expires, &doc.Body)
 	if !found {
 		return document.Raw{}, false, err
@@ -84,11 +84,11 @@ func readDocument(ctx context.Context, q querier, scope, kind, key string) (docu
 
 func readDocuments(ctx context.Context, q querier, scope, kind, after string, limit int) ([]document.Raw, error) {
 	var docs []document.Raw
-	err := q.query(ctx, `SELECT key, expires, body FROM documents WHERE host = $1 AND kind = $2 AND key > $3 ORDER BY key LIMIT $4`,
+	err := q.query(ctx, `SELECT format, key, expires, body FROM documents WHERE host = $1 AND kind = $2 AND key > $3 ORDER BY key LIMIT $4`,
 		args{scope, kind, after, int64(limit)}, func(r row) error {
 			doc := document.Raw{Kind: kind}
 			var expires int64
-			err := r.Scan(&doc.Key, &expires, &doc.Body)
+			err := scanBody(r, &doc.Key, &expires, &doc.Body)
 			doc.Expires = micros.at(expires)
 			docs = append(docs, doc)
 			return err

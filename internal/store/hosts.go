@@ -95,8 +95,8 @@ func (s *Store) CreateHost(ctx context.Context, host string, local bool, head mo
 		if err != nil {
 			return err
 		}
-		return c.exec(ctx, `INSERT INTO setups (host, suspended, keys, definition) VALUES ($1, $2, $3, $4)`,
-			host, flag(setup.Suspended), setup.Keys, setup.Definition)
+		return c.exec(ctx, `INSERT INTO setups (host, suspended, keys, definition, format) VALUES ($1, $2, $3, $4, $5)`,
+			host, flag(setup.Suspended), setup.Keys, setup.Definition, format)
 	})
 }
 

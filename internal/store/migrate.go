@@ -15,14 +15,30 @@ var migrations embed.FS
 
 const versionTable = "pencil_migrations"
 
+// goMigrations are numbered in one sequence with the files. Each serves both
+// databases, and spells out its own SQL, since it must fit the tables of its time.
+var goMigrations = map[int64]func(context.Context, *sql.Tx, dialect) error{
+	3: migrateToFormat2,
+}
+
 // migrate brings db to this program's version. Lock keeps other processes from
 // doing so at the same time; it is taken only when there is work to do.
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string, lock func() (unlock func(), err error)) error {
+func migrate(ctx context.Context, db *sql.DB, gooseDialect goose.Dialect, folder string, lock func() (unlock func(), err error)) error {
 	files, err := fs.Sub(migrations, "migrations/"+folder)
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
+	d := sqliteDialect
+	if gooseDialect == goose.DialectPostgres {
+		d = postgresDialect
+	}
+	var inGo []*goose.Migration
+	for version, up := range goMigrations {
+		run := func(ctx context.Context, tx *sql.Tx) error { return up(ctx, tx, d) }
+		inGo = append(inGo, goose.NewGoMigration(version, &goose.GoFunc{RunTx: run}, nil))
+	}
+	provider, err := goose.NewProvider(gooseDialect, db, files,
+		goose.WithGoMigrations(inGo...), goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}

@@ -62,13 +62,7 @@ func TestOpenRefuses(t *testing.T) {
 		wantOpenError(t, store.Options{Dir: database.Dir, URL: database.URL, MustExist: true}, "holds no Pencil data")
 
 		storetest.Open(t, database)
-		driver, source := "pgx", strings.Replace(database.URL, "pool_max_conns=6&", "", 1)
-		if database.URL == "" {
-			driver, source = "sqlite", filepath.Join(database.Dir, "pencil.db")
-		}
-		db := must(sql.Open(driver, source))
-		defer db.Close()
-		must(db.Exec(`INSERT INTO pencil_migrations (version_id, is_applied) VALUES (9999, true)`))
+		must(direct(t, database).Exec(`INSERT INTO pencil_migrations (version_id, is_applied) VALUES (9999, true)`))
 		wantOpenError(t, database, "newer than this pencil")
 	})
 	wantOpenError(t, store.Options{URL: "mysql://me:hunter2@localhost/x"}, "must begin with postgres://")

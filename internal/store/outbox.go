@@ -17,7 +17,7 @@ const (
 	ready = `m.due <> 0 AND m.due <= $1 AND NOT EXISTS (SELECT 1 FROM outbox e
 		WHERE e.host = m.host AND e.subject = m.subject AND e.channel = m.channel AND e.target = m.target
 		AND e.id < m.id AND e.due + 0 <> 0)`
-	messageColumns = `id, host, channel, target, subject, queued, attempts, last_error, due, body`
+	messageColumns = `format, id, host, channel, target, subject, queued, attempts, last_error, due, body`
 )
 
 // OnEnqueue implements outbox.Store.
@@ -117,7 +117,7 @@ func (s *Store) QueuedMessages(ctx context.Context) (count int64, err error) {
 
 func scanMessage(r row) (f outbox.Failure, err error) {
 	var queued, attempts, due int64
-	err = r.Scan(&f.ID, &f.Host, &f.Channel, &f.Target, &f.Subject, &queued, &attempts, &f.Error, &due, &f.Body)
+	err = scanBody(r, &f.ID, &f.Host, &f.Channel, &f.Target, &f.Subject, &queued, &attempts, &f.Error, &due, &f.Body)
 	f.Queued, f.Attempts, f.NextAttempt = micros.at(queued), int(attempts), micros.at(due)
 	return f, err
 }

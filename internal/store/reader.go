@@ -21,7 +21,7 @@ func (r *reader) Head() model.Head { return r.head }
 
 func (r *reader) Setup(ctx context.Context) (setup model.Setup, err error) {
 	var suspended int64
-	_, err = queryRow(ctx, r.q, `SELECT suspended, keys, definition FROM setups WHERE host = $1`,
+	_, err = queryBody(ctx, r.q, `SELECT format, suspended, keys, definition FROM setups WHERE host = $1`,
 		args{r.host}, &suspended, &setup.Keys, &setup.Definition)
 	setup.Suspended = suspended != 0
 	return setup, err
@@ -30,7 +30,7 @@ func (r *reader) Setup(ctx context.Context) (setup model.Setup, err error) {
 func (r *reader) Record(ctx context.Context, id string) (model.Kind, []byte, error) {
 	var kind string
 	var body []byte
-	_, err := queryRow(ctx, r.q, `SELECT kind, body FROM records WHERE host = $1 AND id = $2`, args{r.host, id}, &kind, &body)
+	_, err := queryBody(ctx, r.q, `SELECT format, kind, body FROM records WHERE host = $1 AND id = $2`, args{r.host, id}, &kind, &body)
 	return model.Kind(kind), body, err
 }
 
@@ -52,7 +52,7 @@ func (r *reader) Claims(ctx context.Context, after time.Time, visit func([]byte)
 func (r *reader) Answer(ctx context.Context, key []byte) (model.StoredAnswer, bool, error) {
 	answer := model.StoredAnswer{Key: key}
 	var expires int64
-	found, err := queryRow(ctx, r.q, `SELECT subject, expires, digest, body FROM answers WHERE host = $1 AND key = $2`,
+	found, err := queryBody(ctx, r.q, `SELECT format, subject, expires, digest, body FROM answers WHERE host = $1 AND key = $2`,
 		args{r.host, key}, &answer.Subject, &expires, &answer.Digest, &answer.Body)
 	if !found {
 		return model.StoredAnswer{}, false, err
@@ -63,7 +63,12 @@ func (r *reader) Answer(ctx context.Context, key []byte) (model.StoredAnswer, bo
 
 func (r *reader) Records(ctx context.Context, filter model.Filter) ([][]byte, error) {
 	sql, values := r.store.selectRecords(r.host, filter)
-	return queryColumn[[]byte](ctx, r.q, sql, values...)
+	var bodies [][]byte
+	err := r.q.query(ctx, sql, values, func(row row) error {
+		bodies = append(bodies, nil)
+		return scanBody(row, &bodies[len(bodies)-1])
+	})
+	return bodies, err
 }
 
 // longSpan is the length, in seconds, above which a record is in records_long.
@@ -121,7 +126,7 @@ func (d dialect) selectRecords(host string, f model.Filter) (string, args) {
 	if f.IDPrefix != "" {
 		where = append(where, d.position+"(id, "+bind(f.IDPrefix)+") = 1")
 	}
-	sql := "SELECT body FROM records WHERE " + strings.Join(where, " AND ") + " ORDER BY " + order
+	sql := "SELECT format, body FROM records WHERE " + strings.Join(where, " AND ") + " ORDER BY " + order
 	if f.Limit > 0 {
 		sql += " LIMIT " + bind(int64(f.Limit))
 	}

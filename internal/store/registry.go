@@ -68,10 +68,10 @@ func (s *Store) entryContents(ctx context.Context, column string, ids []int64) (
 		among, list = `= ANY ($1::text::bigint[])`, "{"+strings.Join(numbers, ",")+"}"
 	}
 	contents := make(map[int64][]byte, len(ids))
-	err := s.db.query(ctx, `SELECT id, `+column+` FROM entry_contents WHERE id `+among, args{list}, func(r row) error {
+	err := s.db.query(ctx, `SELECT format, id, `+column+` FROM entry_contents WHERE id `+among, args{list}, func(r row) error {
 		var id int64
 		var content []byte
-		err := r.Scan(&id, &content)
+		err := scanBody(r, &id, &content)
 		contents[id] = content
 		return err
 	})
@@ -94,7 +94,7 @@ func (s *Store) PurgeEntries(ctx context.Context, before time.Time) error {
 }
 
 func readListing(ctx context.Context, q querier, column, key string) (body []byte, err error) {
-	_, err = queryRow(ctx, q, `SELECT body FROM listings WHERE `+column+` = $1`, args{key}, &body)
+	_, err = queryBody(ctx, q, `SELECT format, body FROM listings WHERE `+column+` = $1`, args{key}, &body)
 	return body, err
 }
 
@@ -124,9 +124,9 @@ func (t registryTx) ListingOf(ctx context.Context, business string) ([]byte, err
 }
 
 func (t registryTx) PutListing(ctx context.Context, id, business string, due time.Time, body []byte) error {
-	return t.conn.exec(ctx, `INSERT INTO listings (id, business, due, body) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (id) DO UPDATE SET business = excluded.business, due = excluded.due, body = excluded.body`,
-		id, business, micros.of(due), body)
+	return t.conn.exec(ctx, `INSERT INTO listings (id, business, due, body, format) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (id) DO UPDATE SET business = excluded.business, due = excluded.due, body = excluded.body, format = excluded.format`,
+		id, business, micros.of(due), body, format)
 }
 
 func (t registryTx) DeleteListing(ctx context.Context, id string) error {
@@ -143,7 +143,8 @@ func (t registryTx) ReplaceEntries(ctx context.Context, source string, rows []in
 		id := last - int64(len(rows)-i)
 		err = t.conn.exec(ctx, `INSERT INTO entries (id, source, replaced, replaced_at, terms) VALUES ($1, $2, 0, 0, $3)`, id, source, rows[i].Terms)
 		if err == nil {
-			err = t.conn.exec(ctx, `INSERT INTO entry_contents (id, facts, body) VALUES ($1, $2, $3)`, id, rows[i].Facts, rows[i].Body)
+			err = t.conn.exec(ctx, `INSERT INTO entry_contents (id, facts, body, format) VALUES ($1, $2, $3, $4)`,
+				id, rows[i].Facts, rows[i].Body, format)
 		}
 	}
 	return err

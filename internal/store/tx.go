@@ -23,19 +23,20 @@ func (t *tx) SetHead(_ context.Context, head model.Head) error {
 }
 
 func (t *tx) SetSetup(ctx context.Context, setup model.Setup) error {
-	return t.change.exec(ctx, `UPDATE setups SET suspended = $2, keys = $3, definition = $4 WHERE host = $1`,
-		t.host, flag(setup.Suspended), setup.Keys, setup.Definition)
+	return t.change.exec(ctx, `UPDATE setups SET suspended = $2, keys = $3, definition = $4, format = $5 WHERE host = $1`,
+		t.host, flag(setup.Suspended), setup.Keys, setup.Definition, format)
 }
 
 func (t *tx) Put(ctx context.Context, r model.Row) error {
 	return t.change.exec(ctx, `
-		INSERT INTO records (host, id, kind, guest, status, starts, ends, due, waiting, claim_until, claim, search, body)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+		INSERT INTO records (host, id, kind, guest, status, starts, ends, due, waiting, claim_until, claim, search, body, format)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 		ON CONFLICT (host, id) DO UPDATE SET kind = excluded.kind, guest = excluded.guest, status = excluded.status,
 			starts = excluded.starts, ends = excluded.ends, due = excluded.due, waiting = excluded.waiting,
-			claim_until = excluded.claim_until, claim = excluded.claim, search = excluded.search, body = excluded.body`,
+			claim_until = excluded.claim_until, claim = excluded.claim, search = excluded.search, body = excluded.body,
+			format = excluded.format`,
 		t.host, r.ID, string(r.Kind), r.Guest, r.Status, seconds.of(r.Start), seconds.of(r.End), seconds.of(r.Due),
-		flag(r.Waiting), seconds.of(r.ClaimUntil), r.Claim, r.Search, r.Body)
+		flag(r.Waiting), seconds.of(r.ClaimUntil), r.Claim, r.Search, r.Body, format)
 }
 
 func (t *tx) Erase(ctx context.Context, id string) error {
@@ -61,10 +62,10 @@ func (t *tx) Earliest(ctx context.Context, limit int) ([]model.Index, error) {
 
 func (t *tx) PutAnswer(ctx context.Context, a model.StoredAnswer) error {
 	return t.change.exec(ctx, `
-		INSERT INTO answers (host, key, subject, expires, digest, body) VALUES ($1, $2, $3, $4, $5, $6)
+		INSERT INTO answers (host, key, subject, expires, digest, body, format) VALUES ($1, $2, $3, $4, $5, $6, $7)
 		ON CONFLICT (host, key) DO UPDATE SET subject = excluded.subject, expires = excluded.expires,
-			digest = excluded.digest, body = excluded.body`,
-		t.host, a.Key, a.Subject, micros.of(a.Expires), a.Digest, a.Body)
+			digest = excluded.digest, body = excluded.body, format = excluded.format`,
+		t.host, a.Key, a.Subject, micros.of(a.Expires), a.Digest, a.Body, format)
 }
 
 const insertNonce = `INSERT INTO nonces (host, nonce, expires) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`
@@ -78,8 +79,8 @@ func (t *tx) Enqueue(ctx context.Context, m model.Message, now time.Time) error 
 	if wake := t.store.onEnqueue.Load(); wake != nil {
 		t.AfterCommit(*wake)
 	}
-	return t.change.exec(ctx, `INSERT INTO outbox (host, channel, target, subject, queued, due, attempts, last_error, body)
-		VALUES ($1, $2, $3, $4, $5, $5, 0, '', $6)`, t.host, m.Channel, m.Target, m.Subject, micros.of(now), m.Body)
+	return t.change.exec(ctx, `INSERT INTO outbox (host, channel, target, subject, queued, due, attempts, last_error, body, format)
+		VALUES ($1, $2, $3, $4, $5, $5, 0, '', $6, $7)`, t.host, m.Channel, m.Target, m.Subject, micros.of(now), m.Body, format)
 }
 
 func (t *tx) Unsent(ctx context.Context, subject string) (bool, error) {
