@@ -9,8 +9,10 @@ import (
 )
 
 // Form returns the fields that a request posted, as valid text whose lines end in LF.
+// Those that a Show button sets have its values.
 func Form(r *http.Request) url.Values {
 	_ = r.ParseForm() // A field that cannot be read is absent, and is reported as such.
+	applyShow(r)
 	for _, values := range r.PostForm {
 		for i, value := range values {
 			values[i] = strings.ReplaceAll(strings.ToValidUTF8(value, "\uFFFD"), "\r\n", "\n")

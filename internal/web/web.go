@@ -1,5 +1,5 @@
-// Package web is what Pencil's pages share: one look, one frame, the headers
-// that confine a page, and the cross-origin check.
+// Package web is what Pencil's pages share: one look, one frame, one way to make
+// a screen of choices, the headers that confine a page, and the cross-origin check.
 //
 // Styles and scripts travel inside the page, and its Content-Security-Policy
 // names each by its hash. So there are no asset routes to mount, and nothing
@@ -43,6 +43,8 @@ var (
 	lookSource string
 	//go:embed pencil.js
 	helpersSource string
+	//go:embed screen.js
+	screenSource string
 	//go:embed passkey.js
 	passkeySource string
 	//go:embed zones.js
@@ -50,6 +52,7 @@ var (
 
 	look    = NewAsset(lookSource)
 	helpers = NewAsset(helpersSource)
+	screens = NewAsset(screenSource)
 
 	// Passkeys is the script behind a form with data-passkey; passkey.js has the rest.
 	Passkeys = NewAsset(passkeySource)
@@ -71,7 +74,7 @@ type Page struct {
 }
 
 func (p Page) styles() []Asset  { return append([]Asset{look}, p.Styles...) }
-func (p Page) scripts() []Asset { return append([]Asset{helpers}, p.Scripts...) }
+func (p Page) scripts() []Asset { return append([]Asset{helpers, screens}, p.Scripts...) }
 
 const confinement = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'"
 
@@ -91,8 +94,11 @@ func hashes(assets []Asset) (list string) {
 func Render(w http.ResponseWriter, r *http.Request, status int, page Page, body templ.Component) {
 	confine(w.Header())
 	w.Header().Set("Content-Security-Policy", page.policy())
+	if comesBack(r, status) {
+		w.Header().Set("Cache-Control", "private, no-cache")
+	}
 	var html bytes.Buffer
-	if err := frame(page, body).Render(r.Context(), &html); err != nil {
+	if err := frame(page, r.Method == http.MethodPost, body).Render(r.Context(), &html); err != nil {
 		if r.Context().Err() == nil {
 			slog.ErrorContext(r.Context(), "cannot render a page", "error", err)
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -35,6 +36,12 @@ const (
 type Browser struct {
 	t   testing.TB
 	ctx context.Context
+
+	hands      hands
+	scriptsOff bool
+	hurried    bool
+	// loading is set from when a page is asked for until it has loaded.
+	loading atomic.Bool
 }
 
 // New starts Chromium for the length of the test. It finds *.localhost by itself.
@@ -64,7 +71,8 @@ func New(t testing.TB) *Browser {
 		stop()
 		<-watched
 	})
-	b := &Browser{t, ctx}
+	b := &Browser{t: t, ctx: ctx}
+	b.watchLoading()
 	b.Do(chromedp.EmulateViewport(DesktopWidth, height))
 	// Nobody is there to answer a form's question.
 	call(b, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: "window.confirm = () => true"})
@@ -122,16 +130,19 @@ func (b *Browser) Open(url string) int {
 	return b.load("open "+url, chromedp.Navigate(url))
 }
 
+// wordsOf is the script's function for what an element says.
+const wordsOf = `(e => (e.ariaLabel ?? (e.querySelector("label.field > span") ?? e).innerText).trim())`
+
 // find is the script for the first visible element of a kind whose words are
 // the given ones or, failing that, contain them.
 func find(selector, words string) string {
 	return fmt.Sprintf(`((selector, words) => {
 		const all = [...document.querySelectorAll(selector)].filter(e => e.checkVisibility());
-		const says = e => (e.ariaLabel ?? (e.querySelector("label.field > span") ?? e).innerText).trim();
+		const says = %s;
 		const found = all.find(e => says(e) === words) ?? all.find(e => says(e).includes(words));
 		if (!found) throw new Error("nothing says " + words);
 		return found;
-	})(%s, %s)`, quote(selector), quote(words))
+	})(%s, %s)`, wordsOf, quote(selector), quote(words))
 }
 
 func quote(text string) []byte {
@@ -160,7 +171,7 @@ func (b *Browser) Fill(label, value string) {
 		field.value = [...field.options ?? []].find(o => o.text === value)?.value ?? value;
 		if (value && !field.value) throw new Error("the field does not take " + value);
 		for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, {bubbles: true}));
-	})(%s, %s)`, find("label, :is(input, select, textarea)[aria-label]", label), quote(value)))
+	})(%s, %s)`, find(labelled, label), quote(value)))
 }
 
 const pageText = "document.body?.innerText ?? ''"
@@ -215,6 +226,7 @@ func (b *Browser) SetZone(zone string) {
 // DisableScripts turns the pages' own JavaScript off.
 func (b *Browser) DisableScripts() {
 	b.t.Helper()
+	b.scriptsOff = true
 	call(b, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
 }
 
@@ -230,6 +242,9 @@ func (b *Browser) Look(name string) {
 	b.shoot(name+"-phone.png", "dark")
 	b.Do(chromedp.EmulateViewport(DesktopWidth, height))
 	b.shoot(name+"-desktop.png", "light")
+	if b.hands == finger {
+		b.UseTouch()
+	}
 }
 
 func (b *Browser) shoot(file, scheme string) {

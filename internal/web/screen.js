@@ -1,0 +1,202 @@
+// The script of a Screen, which screen.go describes. The form works without it.
+//   data-refresh   on or around a field: a change to it shows the screen again.
+//   data-added     on an element that a script added: a refresh leaves it there.
+// The form is aria-busy while it waits, and gets a "refreshed" event afterwards.
+const form = document.querySelector("form[data-screen]");
+// A field's name hides the form's property of that name, so attributes are read instead.
+const action = () => form.getAttribute("action");
+
+const isField = node => node.matches?.("input:not([type=hidden], [type=file]), select, textarea");
+const isTick = field => field.type === "checkbox" || field.type === "radio";
+const isTyped = field => !isTick(field) && !field.matches("select");
+const fields = () => [...form.querySelectorAll("[name]")].filter(isField);
+const read = field => isTick(field) ? field.checked : field.value;
+const offers = (field, value) => !field.matches("select") || [...field.options].some(option => option.value === value);
+const write = (field, value) => {
+  if (read(field) !== value && offers(field, value)) field[isTick(field) ? "checked" : "value"] = value;
+};
+const served = field => {
+  if (isTick(field)) return field.defaultChecked;
+  if (isTyped(field)) return field.defaultValue;
+  return (field.querySelector("option[selected]") ?? field.options[0])?.value ?? "";
+};
+
+// identity says which nodes of two renderings are the same. A button's value is
+// part of it, so that a button never changes its meaning under a finger.
+const identity = node => {
+  if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeName;
+  const control = node.matches("label") && node.querySelector("[name]") || node;
+  const value = control.matches("button, option") || isTick(control) ? control.value : "";
+  return [node.nodeName, node.getAttribute("id"), control.getAttribute("name"), value].join(" ");
+};
+
+// update makes a node like a fresh one, and keeps the elements that are in both,
+// with their focus. Sent has each field's value as the server got it.
+function update(node, fresh, sent) {
+  if (node.nodeType !== Node.ELEMENT_NODE) {
+    node.nodeValue = fresh.nodeValue;
+    return;
+  }
+  const shown = isField(node) ? read(node) : undefined, answered = isField(node) ? read(fresh) : undefined;
+  const typing = isField(node) && isTyped(node) && node === document.activeElement && !sent.byButton;
+  const spared = name => name === "open" || typing && name === "value";
+  for (const name of node.getAttributeNames()) {
+    if (!fresh.hasAttribute(name) && !spared(name)) node.removeAttribute(name);
+  }
+  for (const {name, value} of fresh.attributes) {
+    if (node.getAttribute(name) !== value && !(typing && name === "value")) node.setAttribute(name, value);
+  }
+  if (typing) return;
+  updateChildren(node, fresh, sent);
+  if (isField(node)) write(node, shown === sent.values.get(node) || !offers(node, shown) ? answered : shown);
+}
+
+function updateChildren(parent, fresh, sent) {
+  const old = [...parent.childNodes].filter(node => !node.matches?.("[data-added]"));
+  const kept = new Map();
+  let from = 0;
+  for (const child of fresh.childNodes) {
+    const wanted = identity(child);
+    // Text matches only in place, or a space would pass over the elements before it.
+    const at = old.findIndex((node, i) => (i === from || i > from && child.nodeType === Node.ELEMENT_NODE) && identity(node) === wanted);
+    if (at < 0) continue;
+    kept.set(child, old[at]);
+    from = at + 1;
+  }
+  const staying = new Set(kept.values());
+  old.filter(node => !staying.has(node)).forEach(node => node.remove());
+  let last = null;
+  for (const child of [...fresh.childNodes]) {
+    const node = kept.get(child) ?? child;
+    if (node !== child) update(node, child, sent);
+    else if (last) last.after(node);
+    else parent.prepend(node);
+    last = node;
+  }
+}
+
+// The draft is what was typed, kept in the tab for a reload or Back.
+const edited = new Set();
+const draftName = () => {
+  if (form.dataset.draft) return "draft " + form.dataset.draft;
+  if (!history.state?.draft) history.replaceState({draft: "draft " + Math.random()}, "");
+  return history.state.draft;
+};
+const inStorage = use => {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return null; // A browser that blocks cookies blocks this too.
+  }
+};
+
+function saveDraft() {
+  const kept = fields().filter(field => edited.has(field.name) && field.type !== "password");
+  inStorage(storage => storage.setItem(draftName(), JSON.stringify(kept.map(field => [identity(field), read(field)]))));
+}
+
+function restoreDraft() {
+  const draft = JSON.parse(inStorage(storage => storage.getItem(draftName()))) ?? [];
+  for (const field of fields()) {
+    // Fields of one name, such as the rows of a list, are restored in order.
+    const at = draft.findIndex(([which]) => which === identity(field));
+    if (at < 0) continue;
+    write(field, draft.splice(at, 1)[0][1]);
+    edited.add(field.name);
+  }
+}
+
+// Only the newest request is answered. A button whose answer is still awaited is sent again with it.
+let request, pressed, timer, asked;
+const choices = () => JSON.stringify(fields().filter(field => field.closest("[data-refresh]")).map(read));
+
+function stopRefreshing() {
+  clearTimeout(timer);
+  request?.abort();
+  form.removeAttribute("aria-busy");
+}
+
+function refreshSoon(delay) {
+  stopRefreshing();
+  asked = choices();
+  form.setAttribute("aria-busy", "true");
+  timer = setTimeout(refresh, delay);
+}
+
+async function refresh() {
+  const {signal} = request = new AbortController();
+  const sent = {values: new Map(fields().map(field => [field, read(field)])), byButton: Boolean(pressed?.value)};
+  const body = new URLSearchParams(new FormData(form));
+  body.set("show", pressed?.value ?? "");
+  const answer = await fetch(action(), {method: "POST", body, signal, headers: {"Pencil-In-Place": "1"}}).catch(() => null);
+  const html = await answer?.text().catch(() => "") ?? "";
+  if (signal.aborted) return;
+  const fresh = new DOMParser().parseFromString(html.replace(/<style>.*?<\/style>/gs, ""), "text/html").querySelector("form[data-screen]");
+  const target = pressed?.getAttribute("formaction")?.split("#")[1];
+  pressed = undefined;
+  if (fresh?.getAttribute("action") === action()) {
+    update(form, fresh, sent);
+    history.replaceState(history.state, "", form.dataset.screen);
+    asked = choices();
+    saveDraft();
+    if (target) document.getElementById(target)?.scrollIntoView({block: "nearest"});
+    form.dispatchEvent(new Event("refreshed"));
+  } else if (answer?.redirected) {
+    location.assign(answer.url);
+  } else {
+    asked = undefined;
+    form.querySelector("[data-unanswered]").hidden = false;
+  }
+  form.removeAttribute("aria-busy");
+}
+
+function noteChange({target}) {
+  if (!isField(target)) return;
+  edited.add(target.name);
+  saveDraft();
+  if (!target.closest("[data-refresh]") || choices() === asked) return;
+  // A field that the awaited button sets has now been chosen anew.
+  if (new URLSearchParams(pressed?.value).has(target.name)) pressed = undefined;
+  refreshSoon(isTyped(target) ? 250 : 0);
+}
+
+let lastSent;
+function submit(event) {
+  if (event.defaultPrevented) return;
+  if (event.submitter?.name === "show") {
+    event.preventDefault();
+    if (event.submitter.value) pressed = event.submitter;
+    refreshSoon(0);
+    return;
+  }
+  // The same again within moments is a double tap. Later it is someone who stopped the page, and tries again.
+  const body = new URLSearchParams(new FormData(form, event.submitter)) + event.submitter?.getAttribute("formaction");
+  if (lastSent?.body === body && event.timeStamp - lastSent.at < 5000) {
+    event.preventDefault();
+    return;
+  }
+  lastSent = {body, at: event.timeStamp};
+  stopRefreshing();
+  pressed = undefined;
+  if (form.dataset.draft) inStorage(storage => storage.removeItem(draftName()));
+}
+
+if (form) {
+  asked = JSON.stringify(fields().filter(field => field.closest("[data-refresh]")).map(served));
+  if (document.body.hasAttribute("data-posted")) {
+    // This makes the page one that a reload fetches, and does not post again.
+    history.replaceState(null, "", form.dataset.screen);
+    fields().forEach(field => edited.add(field.name));
+    saveDraft();
+  } else {
+    restoreDraft();
+  }
+  form.addEventListener("input", noteChange);
+  form.addEventListener("change", noteChange);
+  addEventListener("submit", event => event.target === form && submit(event));
+  // The draft, or the browser itself after Back, may have set fields that the page was not made for.
+  addEventListener("pageshow", ({persisted}) => {
+    lastSent = undefined;
+    if (persisted || choices() !== asked) refreshSoon(0);
+  });
+}
