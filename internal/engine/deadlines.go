@@ -99,29 +99,27 @@ func (e *Engine) Sweep(ctx context.Context) error {
 // own pace, so that a long one keeps no deadline waiting.
 func (e *Engine) RunSweeper(ctx context.Context) {
 	var parts sync.WaitGroup
-	parts.Go(func() { e.repeat(ctx, time.Second, 0, e.settleHosts) })
+	parts.Go(func() { e.repeat(ctx, time.Second, e.settleHosts) })
 	parts.Go(func() {
-		e.repeat(ctx, time.Minute, 0, func(ctx context.Context) error {
+		e.repeat(ctx, time.Minute, func(ctx context.Context) error {
 			// This also covers what an earlier run, or another process, erased.
 			defer e.unscrubbed.Store(true)
 			return e.store.Expire(ctx, e.Now())
 		})
 	})
-	// A scrub reads the whole database, so it gets a fiftieth of the time.
-	parts.Go(func() { e.repeat(ctx, time.Second, 50, e.scrub) })
+	parts.Go(func() { e.repeat(ctx, time.Second, e.scrub) })
 	parts.Wait()
 }
 
-// repeat pauses after each run for at least pause, and rest times as long as the run took.
-func (e *Engine) repeat(ctx context.Context, pause time.Duration, rest int, run func(context.Context) error) {
+// repeat calls run until the context ends, with a pause after each call.
+func (e *Engine) repeat(ctx context.Context, pause time.Duration, run func(context.Context) error) {
 	for ctx.Err() == nil {
-		began := time.Now()
 		if err := run(ctx); err != nil && ctx.Err() == nil {
 			e.options.Log.ErrorContext(ctx, "sweep failed", "error", err)
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(max(pause, time.Duration(rest)*time.Since(began))):
+		case <-time.After(pause):
 		}
 	}
 }
@@ -159,7 +157,7 @@ func (e *Engine) scrub(ctx context.Context) error {
 	if !e.unscrubbed.Swap(false) {
 		return nil
 	}
-	err := e.store.Scrub(ctx)
+	err := e.store.Scrub(ctx, e.Now())
 	if err != nil {
 		e.unscrubbed.Store(true)
 	}

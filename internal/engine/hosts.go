@@ -149,7 +149,7 @@ func (e *Engine) Remove(ctx context.Context, id string) error {
 		return err
 	}
 	e.hosts.Invalidate(id)
-	return e.store.Scrub(ctx)
+	return e.store.Scrub(ctx, e.Now())
 }
 
 // State is another after any write to one of the host's records, or to its definition.

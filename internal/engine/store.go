@@ -45,8 +45,9 @@ type Store interface {
 	UseNonce(ctx context.Context, host string, nonce []byte, expires time.Time) (fresh bool, err error)
 	// Expire deletes the nonces, answers and documents whose time has passed.
 	Expire(ctx context.Context, now time.Time) error
-	// Scrub removes what was deleted from the database's files, where it can.
-	Scrub(ctx context.Context) error
+	// Scrub removes what was deleted from the database's files, where it can: nearly
+	// all of it at once, and the rest at a call within a day.
+	Scrub(ctx context.Context, now time.Time) error
 }
 
 // Reader reads one host.

@@ -73,7 +73,7 @@ type database interface {
 	// writeAlone durably runs one statement that needs no lock, and returns how
 	// many rows it changed.
 	writeAlone(ctx context.Context, sql string, values ...any) (int64, error)
-	scrub(ctx context.Context) error
+	scrub(ctx context.Context, now time.Time) error
 	close() error
 }
 

@@ -2,16 +2,12 @@ package store_test
 
 import (
 	"bufio"
-	"bytes"
-	"database/sql"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -19,8 +15,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/store"
 	"github.com/pencil-scheduling/pencil/internal/store/storetest"
 	"github.com/pencil-scheduling/pencil/internal/testenv"
@@ -81,55 +75,6 @@ func TestFilesArePrivate(t *testing.T) {
 	for _, entry := range must(os.ReadDir(dir)) {
 		same(t, entry.Name(), must(entry.Info()).Mode().Perm(), 0o600)
 	}
-}
-
-// Records of many sizes are rewritten and erased at random, so that SQLite moves
-// them between pages. With this seed, secure_delete alone leaves four behind.
-func TestErasedRecordsAreInNoFile(t *testing.T) {
-	t.Parallel()
-	database := storetest.SQLite(t)
-	s := withHosts(t, database)
-	random := rand.New(rand.NewPCG(3, 3))
-	alive := map[int]bool{}
-	check(t, s.Scrub(ctx)) // The next one must see that there is something new.
-	for round := range 30 {
-		check(t, s.Update(ctx, salon, func(tx engine.Tx) error {
-			for range 200 {
-				n := random.IntN(50 * (round + 1))
-				id := fmt.Sprint("b", n)
-				if alive[n] = random.IntN(3) > 0; !alive[n] {
-					check(t, tx.Erase(ctx, id))
-					continue
-				}
-				row := booking(id)
-				row.Body = bytes.Repeat(fmt.Appendf(nil, "<guest %d>", n), 1+random.IntN(1<<random.IntN(10)))
-				check(t, tx.Put(ctx, row))
-				check(t, tx.PutAnswer(ctx, model.StoredAnswer{Key: fmt.Append(nil, random.Int()), Subject: id, Body: row.Body}))
-			}
-			return nil
-		}))
-	}
-	check(t, s.Scrub(ctx))
-
-	found := map[string]bool{}
-	for _, entry := range must(os.ReadDir(database.Dir)) {
-		content := must(os.ReadFile(filepath.Join(database.Dir, entry.Name())))
-		for _, name := range regexp.MustCompile(`<guest \d+>`).FindAll(content, -1) {
-			found[string(name)] = true
-		}
-	}
-	for n, kept := range alive {
-		if name := fmt.Sprintf("<guest %d>", n); found[name] != kept {
-			t.Errorf("%s: kept %v, but in the files %v", name, kept, found[name])
-		}
-	}
-
-	check(t, s.Close())
-	db := must(sql.Open("sqlite", filepath.Join(database.Dir, "pencil.db")))
-	defer db.Close()
-	var verdict string
-	check(t, db.QueryRow("PRAGMA integrity_check").Scan(&verdict))
-	same(t, "integrity", verdict, "ok")
 }
 
 func TestBehindPgBouncer(t *testing.T) {

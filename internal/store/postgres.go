@@ -187,7 +187,7 @@ func (db *postgresDB) writeAlone(ctx context.Context, sql string, values ...any)
 }
 
 // scrub has nothing to do: PostgreSQL's files are its own to vacuum.
-func (db *postgresDB) scrub(context.Context) error { return nil }
+func (db *postgresDB) scrub(context.Context, time.Time) error { return nil }
 
 func (db *postgresDB) close() error {
 	db.pool.Close()

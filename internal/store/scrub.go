@@ -1,127 +1,84 @@
 package store
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
+	"database/sql"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/safefile"
 )
 
 const (
-	// scrubBatch pages are read in one snapshot, and mendBatch are mended in one
-	// change, which is all that a write may have to wait for.
-	scrubBatch = 2048
-	mendBatch  = 32
-	// Below maxScrubPages, 128 GiB, no other page begins like a b-tree page: the
-	// rest begin with a page number, whose first byte is then 0 or 1.
-	maxScrubPages = 1 << 25
+	vacuumInterval = 24 * time.Hour
+	// vacuumRetry is the pause after a VACUUM that failed or was interrupted.
+	vacuumRetry = time.Hour
 )
 
-// scrub removes the copies that secure_delete misses. One is the log. The other
-// is the unused middle of a page, where SQLite leaves the bytes of rows that it
-// moved to another page, long before anyone deleted them.
-func (db *sqliteDB) scrub(ctx context.Context) error {
-	// An idle site must not read its whole file every minute.
-	commits, known := db.heads.commits()
-	if last := db.scrubbed.Load(); known && last != nil && *last == commits {
-		return nil
+// A VACUUM's temporary copy is as large as the database, so it goes in a file. Its
+// log is copied back afterwards, beside the writes.
+var vacuumPragmas = slices.Concat(durablePragmas, []string{"temp_store(file)", "wal_autocheckpoint(0)"})
+
+// scrub removes the copies that secure_delete misses. Those in the log go at each
+// call. The rest are in the unused parts of pages, where SQLite left them when it
+// moved a row, long before anyone deleted it. Only a VACUUM removes those.
+func (db *sqliteDB) scrub(ctx context.Context, now time.Time) error {
+	err := db.vacuumIfDue(ctx, now)
+	if err != nil {
+		err = fmt.Errorf("clear erased data out of %s, which needs room for a copy of it both there and in the temporary folder: %w", db.path, err)
 	}
-	err := db.scrubPages(ctx)
-	if err == nil {
-		db.scrubbed.Store(&commits)
+	// This also gives back the room that a failed VACUUM took.
+	return errors.Join(err, db.emptyLog(ctx))
+}
+
+func (db *sqliteDB) vacuumIfDue(ctx context.Context, now time.Time) error {
+	// A turn that is much more than a day away was set by a wrong clock.
+	const due = `erasures <> vacuumed AND (next_vacuum <= $1 OR next_vacuum > $2)`
+	earliest, latest := now.Unix(), now.Add(vacuumInterval+time.Hour).Unix()
+	var erasures int64
+	found, err := queryRow(ctx, db, `SELECT erasures FROM site WHERE `+due, args{earliest, latest}, &erasures)
+	if err != nil || !found {
+		return err
 	}
+	// Taking the turn first keeps out other processes, and a server that restarts again and again.
+	taken, err := db.writeAlone(ctx, `UPDATE site SET next_vacuum = $3 WHERE `+due, earliest, latest, now.Add(vacuumRetry).Unix())
+	if err != nil || taken == 0 {
+		return err
+	}
+	if err := db.vacuum(ctx); err != nil {
+		return err
+	}
+	_, err = db.writeAlone(context.WithoutCancel(ctx), `UPDATE site SET vacuumed = $1, next_vacuum = $2`, erasures, now.Add(vacuumInterval).Unix())
 	return err
 }
 
-func (db *sqliteDB) scrubPages(ctx context.Context) error {
-	var pages int64
-	if _, err := queryRow(ctx, db, `PRAGMA page_count`, nil, &pages); err != nil {
+// vacuum rebuilds the file. Reads go on meanwhile, and writes wait: this process's
+// in the lane, and another's at the upkeep lock. It may renumber implicit rowids,
+// which no query uses: the outbox and the full-text index have declared keys.
+func (db *sqliteDB) vacuum(ctx context.Context) error {
+	connector, err := sqliteConnector(db.path, vacuumPragmas)
+	if err != nil {
 		return err
 	}
-	if pages >= maxScrubPages {
-		return errors.New("the database is too large to scrub: move it to PostgreSQL")
-	}
-	// The first page holds only the schema.
-	for first := int64(2); first <= pages; first += scrubBatch {
-		stale, err := db.stalePages(ctx, first, min(first+scrubBatch-1, pages))
-		if err == nil && len(stale) > 0 {
-			err = db.mend(ctx, stale)
-		}
-		if err := errors.Join(ctx.Err(), err); err != nil {
-			return err
-		}
-	}
-	return db.emptyLog(ctx)
-}
-
-// stalePages searches as a reader, so that no write waits for it.
-func (db *sqliteDB) stalePages(ctx context.Context, first, last int64) (stale []int64, err error) {
-	err = db.view(ctx, func(q querier) error {
-		for number := first; number <= last; number++ {
-			page, err := readPage(ctx, q, number)
-			if err != nil {
-				return err
-			}
-			if middle := unusedMiddle(page); bytes.Count(middle, []byte{0}) < len(middle) {
-				stale = append(stale, number)
-			}
-		}
-		return nil
-	})
-	return stale, err
-}
-
-func (db *sqliteDB) mend(ctx context.Context, stale []int64) error {
-	for numbers := range slices.Chunk(stale, mendBatch) {
-		err := db.lane.write(ctx, func(c *change) error {
-			for _, number := range numbers {
-				page, err := readPage(ctx, c, number)
-				if err != nil {
-					return err
-				}
-				clear(unusedMiddle(page))
-				if err := c.exec(ctx, `UPDATE sqlite_dbpage SET data = $2 WHERE pgno = $1`, number, page); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+	// Unlike a sqliteConn, this connection is interrupted when ctx ends.
+	c := sql.OpenDB(connector)
+	defer c.Close()
+	err = db.lane.between(func() error {
+		unlock, err := safefile.Lock(upkeepLock(db.path))
 		if err != nil {
 			return err
 		}
+		defer unlock()
+		_, err = c.ExecContext(ctx, "VACUUM")
+		return err
+	})
+	if err == nil {
+		// Otherwise the next guest's commit would have to copy the whole file.
+		_, err = c.ExecContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)")
 	}
-	// Otherwise some guest's commit would have to copy these pages.
-	return db.copyLog(ctx)
-}
-
-func readPage(ctx context.Context, q querier, number int64) (page []byte, err error) {
-	_, err = queryRow(ctx, q, `SELECT data FROM sqlite_dbpage WHERE pgno = $1`, args{number}, &page)
-	return page, err
-}
-
-// unusedMiddle returns what SQLite's file format calls the unallocated region
-// of a b-tree page: between its cell pointers and its cells. Other pages have none.
-func unusedMiddle(page []byte) []byte {
-	const interiorIndex, interiorTable, leafIndex, leafTable = 2, 5, 10, 13
-	var header int
-	switch {
-	case len(page) == 0:
-		return nil
-	case page[0] == interiorIndex || page[0] == interiorTable:
-		header = 12
-	case page[0] == leafIndex || page[0] == leafTable:
-		header = 8
-	default:
-		return nil
-	}
-	from := header + 2*int(binary.BigEndian.Uint16(page[3:]))
-	to := int(binary.BigEndian.Uint16(page[5:]))
-	if from > to || to > len(page) {
-		return nil
-	}
-	return page[from:to]
+	return explain(err)
 }
 
 // copyLog copies what it can of the write-ahead log into the file, beside the writes.

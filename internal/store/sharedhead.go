@@ -7,8 +7,8 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
-// sharedHeads lets the requests that come while a host's head is being read from
-// PostgreSQL share the next read. None gets a read that began before it came.
+// sharedHeads lets the requests that come while a host's head is being read
+// share the next read. None gets a read that began before it came.
 type sharedHeads struct {
 	mu sync.Mutex
 	// next has an entry for each host that is being read: the read to follow, or nil.
@@ -23,6 +23,9 @@ type headRead struct {
 
 func (s *sharedHeads) head(ctx context.Context, db querier, host string) (model.Head, error) {
 	s.mu.Lock()
+	if s.next == nil {
+		s.next = map[string]*headRead{}
+	}
 	read, busy := s.next[host]
 	if busy && read == nil {
 		read = &headRead{done: make(chan struct{})}

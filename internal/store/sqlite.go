@@ -11,9 +11,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -24,10 +24,8 @@ import (
 )
 
 const (
-	sqliteFile = "pencil.db"
-	maxReaders = 16
-	// lockWait is how long a write waits for another process's.
-	lockWait    = 20 * time.Second
+	sqliteFile  = "pencil.db"
+	maxReaders  = 16
 	busyTimeout = "busy_timeout(20000)"
 	// briefBusyTimeout is the writer's. SQLite's own wait soon tries only ten times
 	// a second, and would seldom find the gap between a busy server's commits.
@@ -36,12 +34,14 @@ const (
 
 var (
 	// Temporary data stays in memory, where Scrub need not look for it.
-	readerPragmas = []string{busyTimeout, "query_only(1)", "temp_store(memory)", "cache_size(-512)"}
-	writerPragmas = []string{
-		busyTimeout, "synchronous(full)", "fullfsync(1)", "secure_delete(on)", "temp_store(memory)",
-		"cache_size(-16384)", "wal_autocheckpoint(8000)", "journal_size_limit(67108864)",
-	}
+	readerPragmas  = []string{busyTimeout, "query_only(1)", "temp_store(memory)", "cache_size(-512)"}
+	durablePragmas = []string{busyTimeout, "synchronous(full)", "fullfsync(1)", "secure_delete(on)"}
+	writerPragmas  = slices.Concat(durablePragmas,
+		[]string{"temp_store(memory)", "cache_size(-16384)", "wal_autocheckpoint(8000)", "journal_size_limit(67108864)"})
 )
+
+// upkeepLock names the file that a process locks while it migrates or vacuums the database at path.
+func upkeepLock(path string) string { return path + "-lock" }
 
 // useFdatasync spares each commit the flush of the file's timestamps. Where the
 // system has no such call, SQLite keeps to fsync.
@@ -49,13 +49,11 @@ var useFdatasync = sync.OnceFunc(func() { _, _ = sqlite.Fdatasync(true) })
 
 // sqliteDB is one writer and a pool of readers on one file.
 type sqliteDB struct {
-	path         string
-	lane         *lane
-	writer       *sqliteConn // nil once closed; only the lane's jobs use it
-	heads        *headCache
-	releaseIndex func() error
-	// scrubbed is the count of commits at which the last whole scrub began.
-	scrubbed atomic.Pointer[[4]byte]
+	path   string
+	lane   *lane
+	writer *sqliteConn // nil once closed; only the lane's jobs use it
+	// lockWait is how long a write waits for another process's.
+	lockWait time.Duration
 
 	readerSlots chan struct{}
 	mu          sync.Mutex
@@ -91,7 +89,7 @@ func openSQLiteFile(ctx context.Context, path string) (*sqliteDB, error) {
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err
 	}
-	db := &sqliteDB{path: path, releaseIndex: useIndex(path), readerSlots: make(chan struct{}, maxReaders)}
+	db := &sqliteDB{path: path, lockWait: 20 * time.Second, readerSlots: make(chan struct{}, maxReaders)}
 	db.lane = newLane(db.begin)
 	if err := db.connect(ctx); err != nil {
 		return nil, errors.Join(err, db.close())
@@ -106,24 +104,28 @@ func (db *sqliteDB) connect(ctx context.Context) (err error) {
 	if db.writer, err = connectSQLite(ctx, db.path, writerPragmas); err != nil {
 		return err
 	}
-	// Some tools copy a database without its mode. The query opens the log.
-	if err := cmp.Or(db.writer.run("PRAGMA journal_mode = WAL"), db.writer.run("SELECT id FROM site"), db.writer.run("PRAGMA "+briefBusyTimeout)); err != nil {
-		return err
-	}
-	db.heads, err = newHeadCache(db.path)
-	return err
+	// Some tools copy a database without its mode.
+	return cmp.Or(db.writer.run("PRAGMA journal_mode = WAL"), db.writer.run("PRAGMA "+briefBusyTimeout))
 }
 
 func (db *sqliteDB) begin() (session, error) {
 	if db.writer == nil {
 		return nil, errClosed
 	}
-	for began := time.Now(); ; {
+	for waited := time.Duration(0); ; {
+		began := time.Now()
 		err := db.writer.run("BEGIN IMMEDIATE")
+		waited += time.Since(began)
 		failure, ok := errors.AsType[*sqlite.Error](err)
-		if !ok || failure.Code()&0xff != sqlite3.SQLITE_BUSY || time.Since(began) > lockWait {
+		if !ok || failure.Code()&0xff != sqlite3.SQLITE_BUSY || waited > db.lockWait {
 			return db.writer, err
 		}
+		// Another process's upkeep is waited for, however long it takes.
+		unlock, err := safefile.Lock(upkeepLock(db.path))
+		if err != nil {
+			return nil, err
+		}
+		unlock()
 	}
 }
 
@@ -177,7 +179,7 @@ func migrateSQLite(ctx context.Context, path string) error {
 	db := sql.OpenDB(connector)
 	defer db.Close()
 	return migrate(ctx, db, goose.DialectSQLite3, "sqlite", func() (func(), error) {
-		unlock, err := safefile.Lock(path + "-lock")
+		unlock, err := safefile.Lock(upkeepLock(path))
 		if err != nil {
 			return nil, err
 		}
@@ -276,6 +278,6 @@ func (db *sqliteDB) close() error {
 		for _, c := range open {
 			err = errors.Join(err, c.close())
 		}
-		return errors.Join(err, db.releaseIndex())
+		return err
 	})
 }

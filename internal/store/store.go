@@ -9,9 +9,9 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
 // Options say where a site's database is.
@@ -29,13 +29,8 @@ type Options struct {
 type Store struct {
 	db database
 	dialect
-	heads     headSource
+	heads     sharedHeads
 	onEnqueue atomic.Pointer[func()]
-}
-
-// headSource reads a host's head more cheaply than a query for each request would.
-type headSource interface {
-	head(ctx context.Context, db querier, host string) (model.Head, error)
 }
 
 var _ engine.Store = (*Store)(nil)
@@ -49,7 +44,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &Store{db: db, dialect: postgresDialect, heads: &sharedHeads{next: map[string]*headRead{}}}, nil
+		return &Store{db: db, dialect: postgresDialect}, nil
 	}
 	if options.Dir == "" {
 		return nil, errors.New("no data folder or database URL was given")
@@ -58,7 +53,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db: db, dialect: sqliteDialect, heads: db.heads}, nil
+	return &Store{db: db, dialect: sqliteDialect}, nil
 }
 
 // Close waits for the writes under way and closes the database.
@@ -71,4 +66,4 @@ func (s *Store) Ping(ctx context.Context) error {
 }
 
 // Scrub implements engine.Store.
-func (s *Store) Scrub(ctx context.Context) error { return s.db.scrub(ctx) }
+func (s *Store) Scrub(ctx context.Context, now time.Time) error { return s.db.scrub(ctx, now) }

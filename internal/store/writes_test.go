@@ -138,7 +138,7 @@ func TestTheHeadShowsAnotherNodesWriteAtOnce(t *testing.T) {
 			}
 			check(t, writer.Update(ctx, salon, increment))
 			if stamp%2 == 0 {
-				check(t, writer.Scrub(ctx)) // The log is then as long as it was.
+				check(t, writer.Scrub(ctx, noon)) // The log is then as long as it was.
 			}
 			if stamp%3 == 0 {
 				check(t, writer.Close())

@@ -9,27 +9,64 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/document"
+	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/store/storetest"
 	"github.com/pencil-scheduling/pencil/internal/testenv"
 )
 
-func TestAFullDisk(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
+// smallDisk returns a folder with room for 4 MB, and a way to give it more.
+func smallDisk(t *testing.T) (dir string, makeRoom func()) {
+	dir = t.TempDir()
 	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=4m"); err != nil {
 		t.Skipf("skipped: cannot mount a small disk: %v", err)
 	}
 	t.Cleanup(func() { _ = syscall.Unmount(dir, syscall.MNT_DETACH) })
+	return dir, func() { ok(t, syscall.Mount("tmpfs", dir, "tmpfs", syscall.MS_REMOUNT, "size=256m")) }
+}
+
+func TestAFullDisk(t *testing.T) {
+	t.Parallel()
+	dir, makeRoom := smallDisk(t)
 	s := newSite(t, database("--data="+filepath.Join(dir, "data")))
 	outlastAFullDisk(s, func() {
 		// Short writes are expected: it takes all that is left.
 		_ = os.WriteFile(filepath.Join(dir, "ballast"), make([]byte, 4<<20), 0o600)
-	}, func() {
-		ok(t, syscall.Mount("tmpfs", dir, "tmpfs", syscall.MS_REMOUNT, "size=256m"))
-	})
+	}, makeRoom)
+}
+
+func TestAVacuumWithoutRoomHarmsNothing(t *testing.T) {
+	t.Parallel()
+	dir, makeRoom := smallDisk(t)
+	s, now := storetest.Open(t, store.Options{Dir: dir}), time.Now()
+	documents := s.Scope(document.Site)
+	put := func(key string) error {
+		return documents.PutDocument(ctx, document.Raw{Kind: "filler", Key: key, Body: make([]byte, 250_000)})
+	}
+	for n := range 10 {
+		ok(t, put(fmt.Sprint(n)))
+		ok(t, s.Scrub(ctx, now))
+	}
+	ok(t, documents.DeleteDocument(ctx, "filler", "0"))
+
+	if err := s.Scrub(ctx, now); err == nil || !strings.Contains(err.Error(), "the disk is full") {
+		t.Fatalf("a VACUUM of 2.5 MB on a disk of 4 gave %v", err)
+	}
+	ok(t, put("after"))
+	// It does not stall the writes again at once.
+	ok(t, s.Scrub(ctx, now.Add(time.Minute)))
+	makeRoom()
+	ok(t, s.Scrub(ctx, now.Add(time.Hour)))
+	if kept := must(documents.Documents(ctx, "filler", "", 100))(t); len(kept) != 10 {
+		t.Errorf("%d of 10 documents are left", len(kept))
+	}
+	database("--data=" + dir).wantIntact(t)
 }
 
 // A limit on the size of files needs no privilege, and stands for a quota.
