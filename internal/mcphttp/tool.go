@@ -15,6 +15,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/pencil-scheduling/pencil/internal/strictjson"
 )
 
 // Tool is one thing that an assistant can call.
@@ -69,7 +71,7 @@ func Typed[In, Out any](tool Tool, run func(ctx context.Context, r *http.Request
 	tool.Input = Schema[In]
 	tool.Call = func(ctx context.Context, call Call) (Result, error) {
 		var in In
-		if err := json.Unmarshal(call.Arguments, &in, json.RejectUnknownMembers(true)); err != nil {
+		if err := strictjson.Decode(call.Arguments, &in); err != nil {
 			return refusal(fmt.Errorf("the arguments do not fit the tool's schema: %w", err)), nil
 		}
 		out, text, err := run(ctx, call.Request, in)

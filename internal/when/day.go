@@ -57,6 +57,9 @@ func (d *typedDay) read(word string, today time.Time) error {
 		return nil
 	case "today", "tonight":
 		return d.set(today.Year(), int(today.Month()), today.Day())
+	case "yesterday":
+		t := today.AddDate(0, 0, -1)
+		return d.set(t.Year(), int(t.Month()), t.Day())
 	case "tomorrow":
 		t := today.AddDate(0, 0, 1)
 		return d.set(t.Year(), int(t.Month()), t.Day())

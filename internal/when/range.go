@@ -21,12 +21,7 @@ func Range(fromText, toText string, now time.Time, zone *time.Location) (from, t
 	if from = first.Time; toText == "" {
 		return from, dayAfter(from, 7), nil
 	}
-	// From "fri" to "mon" means the Monday after that Friday, and to "5pm" that same day.
-	base := from
-	if word := strings.ToLower(toText); strings.Contains(word, "today") || strings.Contains(word, "tomorrow") {
-		base = now
-	}
-	last, err := Parse(toText, base, zone)
+	last, err := until(fromText, toText, now, from)
 	if err != nil {
 		return from, to, err
 	}
@@ -34,6 +29,42 @@ func Range(fromText, toText string, now time.Time, zone *time.Location) (from, t
 		err = errors.New("a range must end after it begins")
 	}
 	return from, to, err
+}
+
+// Until reads what closes a range that opens at fromText, or now if that is empty.
+func Until(fromText, toText string, now time.Time, zone *time.Location) (Moment, error) {
+	first, err := Parse(cmp.Or(fromText, "now"), now, zone)
+	if err != nil {
+		return Moment{}, err
+	}
+	return until(fromText, toText, now, first.Time)
+}
+
+// Finish reads the end of something that begins at start, in that one's zone.
+// Like Start, it needs a time of day. The start's text may be empty.
+func Finish(startText, text string, now, start time.Time) (time.Time, error) {
+	moment, err := until(startText, text, now, start)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return moment.exact(text)
+}
+
+var countsFromNow = regexp.MustCompile(`\b(now|today|tonight|tomorrow|yesterday)\b`)
+
+// until reads an end as of its start: from "fri" to "mon" means the Monday after
+// that Friday, and to "5pm" that same day. "Tomorrow" is still the day after today.
+func until(fromText, toText string, now, from time.Time) (Moment, error) {
+	words := tidy(toText)
+	if countsFromNow.MatchString(words) {
+		return Parse(toText, now, from.Location())
+	}
+	// From "next fri" to "next fri" is one day, since the start has skipped the week already.
+	if rest, found := strings.CutPrefix(words, "next "); found && strings.HasPrefix(tidy(fromText), "next ") {
+		toText = rest
+	}
+	// As of the start's own time, "fri 2pm" to "fri 1pm" would be a week and not a slip.
+	return Parse(toText, dayAfter(from, 0), from.Location())
 }
 
 // dayAfter is the start of the day that many days after t's.

@@ -34,21 +34,33 @@ const examples = `write it like "tomorrow 2pm", "fri 9:30", "8 Jan 14:00" or "20
 
 // Parse reads text in zone, unless it carries its own offset. A weekday, or a
 // date without a year, means the next one from now; a time alone means today.
+// A fraction of a second is dropped.
 func Parse(text string, now time.Time, zone *time.Location) (Moment, error) {
 	moment, err := parse(strings.TrimSpace(text), now.In(zone))
 	if err != nil {
 		return Moment{}, fmt.Errorf("cannot read the time %q: %w", text, err)
 	}
+	moment.Time = moment.Time.Truncate(time.Second)
 	return moment, nil
 }
+
+// IsNow reports whether text is the word for this very moment.
+func IsNow(text string) bool { return tidy(text) == "now" }
 
 // Start is Parse for something that begins, which needs a time of day.
 func Start(text string, now time.Time, zone *time.Location) (time.Time, error) {
 	moment, err := Parse(text, now, zone)
-	if err == nil && !moment.HasClock {
-		err = fmt.Errorf("%q has no time of day: %s", text, examples)
+	if err != nil {
+		return time.Time{}, err
 	}
-	return moment.Time, err
+	return moment.exact(text)
+}
+
+func (m Moment) exact(text string) (time.Time, error) {
+	if !m.HasClock {
+		return time.Time{}, fmt.Errorf("%q has no time of day: %s", text, examples)
+	}
+	return m.Time, nil
 }
 
 // Instead is Start for a time that replaces another, in that one's zone. A time
@@ -63,7 +75,7 @@ func Instead(text string, now, was time.Time) (time.Time, error) {
 var (
 	// The forms of a time of day: 2pm, 2:30 p.m., 14:30, 14:30:00, 14.30, 14h, 14h30.
 	twelveHour = regexp.MustCompile(`\b(\d{1,2})(?:[:.](\d\d))?(?::00)? ?([ap])\.?m\b\.?`)
-	twentyFour = regexp.MustCompile(`(?:^| )(\d{1,2})(?:[:.h](\d\d)(?::00)?|h)(?: |$)`)
+	twentyFour = regexp.MustCompile(`(?:^| )(\d{1,2})(?:[:.h](\d\d)(?::00(?:\.0+)?)?|h)(?: |$)`)
 	isoJoint   = regexp.MustCompile(`(\d)t(\d)`)
 	clockWords = strings.NewReplacer("afternoon", "afternoon", "noon", "12:00", "midday", "12:00", ",", " ", "@", " ")
 )
@@ -75,11 +87,10 @@ func parse(text string, now time.Time) (Moment, error) {
 			return Moment{Time: t.In(zone), HasClock: true}, nil
 		}
 	}
-	text = tidy(text)
-	if text == "now" {
+	if IsNow(text) {
 		return Moment{Time: now, HasClock: true}, nil
 	}
-	rest, clock, hasClock, err := cutClock(text)
+	rest, clock, hasClock, err := cutClock(tidy(text))
 	if err != nil {
 		return Moment{}, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/strictjson"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -129,8 +130,8 @@ func (s api) refusal(err error) *schcp.Refusal {
 }
 
 func decode[In any](c call) (in In, err error) {
-	if err := json.Unmarshal(c.body, &in, json.RejectUnknownMembers(true)); err != nil {
-		return in, malformed("the body cannot be read: %.300v", err)
+	if err := strictjson.Decode(c.body, &in); err != nil {
+		return in, malformed("the body cannot be read: %v", err)
 	}
 	return in, nil
 }

@@ -26,12 +26,12 @@ func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 // assistant connects the official MCP client. Its call checks what a tool answers, "ERROR" included.
-func (p *shop) assistant() (session *mcp.ClientSession, call func(tool, arguments string, want ...string)) {
+func (p *shop) assistant() (session *mcp.ClientSession, call func(tool, arguments string, want ...string) string) {
 	t, token := p.t, must(p.api.NewAssistantToken(p.t.Context(), "Assistant"))
 	transport := &mcp.StreamableClientTransport{Endpoint: token.Endpoint, HTTPClient: &http.Client{Transport: bearer{token.Token, p.Client.Transport}}}
 	session = must(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil))
 	t.Cleanup(func() { session.Close() })
-	return session, func(tool, arguments string, want ...string) {
+	return session, func(tool, arguments string, want ...string) string {
 		t.Helper()
 		var parsed map[string]any
 		check(t, json.Unmarshal(jsontext.Value(arguments), &parsed))
@@ -45,6 +45,7 @@ func (p *shop) assistant() (session *mcp.ClientSession, call func(tool, argument
 				t.Fatalf("%s %s does not say %q:\n%s", tool, arguments, part, text)
 			}
 		}
+		return text
 	}
 }
 

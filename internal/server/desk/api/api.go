@@ -15,6 +15,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/server/schcpapi"
+	"github.com/pencil-scheduling/pencil/internal/strictjson"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -89,12 +90,11 @@ func write(w http.ResponseWriter, status int, contentType string, body any) {
 	_ = json.MarshalWrite(w, body, jsontext.AllowInvalidUTF8(true))
 }
 
-// Decode reads a request's body. An empty one leaves every member out; an
-// unknown member is refused, so that a misspelling is never passed over.
+// Decode reads a request's body. An empty one leaves every member out.
 func Decode[In any](r *http.Request) (in In, err error) {
 	if body := server.From(r.Context()).Body; len(body) > 0 {
-		if err := json.Unmarshal(body, &in, json.RejectUnknownMembers(true)); err != nil {
-			return in, schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonMalformed, "the body cannot be read: %.300v", err)
+		if err := strictjson.Decode(body, &in); err != nil {
+			return in, schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonMalformed, "the body cannot be read: %v", err)
 		}
 	}
 	return in, nil

@@ -39,7 +39,7 @@ func (d *Desk) Bookings(ctx context.Context, q deskapi.Query) (page deskapi.Book
 	filter.Descending = filter.Search != ""
 	for _, status := range q.Statuses {
 		if !slices.Contains(statuses, status) {
-			return page, booking.Invalid("status", "status must be one of %v", statuses)
+			return page, booking.Invalid("status", "status must be one of: %s", strings.Join(each(statuses, func(s schcp.Status) string { return string(s) }), ", "))
 		}
 		filter.Statuses = append(filter.Statuses, string(status))
 	}
@@ -97,7 +97,7 @@ func (d *Desk) Book(ctx context.Context, in deskapi.NewBooking) (deskapi.Booking
 		return deskapi.Booking{}, times.err
 	}
 	b, err := d.Records.Book(ctx, engine.Walkin{
-		Ask: ask, Details: model.Details{Contact: in.Guest, Notes: in.Notes}, Assign: assigned, OutsideHours: in.OutsideHours,
+		Ask: ask, Details: model.Details{Contact: in.Guest, Notes: in.Notes}, Assign: assigned, OutsideHours: in.OutsideHours || d.walksIn(in.Service, in.Start),
 	})
 	return d.changed(ctx, b, err)
 }
@@ -121,7 +121,7 @@ func (d *Desk) Propose(ctx context.Context, id string, in deskapi.Proposal) (des
 		return deskapi.Booking{}, err
 	}
 	times := typed{desk: d}
-	ask := change.Ask{Place: in.Place, OutsideHours: in.OutsideHours}
+	ask := change.Ask{Place: in.Place, OutsideHours: in.OutsideHours || d.walksIn(b.Service, in.Start)}
 	ask.Resource, ask.Assign = d.with(b.Service, in.Resource)
 	if ask.Start, ask.End = times.slot(in.Start, in.End, b.Start); times.err != nil {
 		return deskapi.Booking{}, times.err

@@ -66,6 +66,9 @@ func (d *Desk) Block(ctx context.Context, in deskapi.NewTimeOff) (deskapi.TimeOf
 	if times.err != nil {
 		return deskapi.TimeOff{}, times.err
 	}
+	if in.End == "" && end.Equal(start) {
+		return deskapi.TimeOff{}, booking.Invalid("end", "time off that starts at a time of day needs its end")
+	}
 	block, err := d.Records.Block(ctx, engine.TimeOff{Resources: in.Resources, Start: start, End: end, Label: in.Label})
 	if err != nil {
 		return deskapi.TimeOff{}, err

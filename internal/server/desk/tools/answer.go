@@ -19,6 +19,7 @@ type answer struct {
 	Host      string        `json:"host,omitzero"`
 	Services  []schcp.Named `json:"services,omitzero"`
 	Resources []schcp.Named `json:"resources,omitzero"`
+	Covers    string        `json:"covers,omitzero"`
 	Booking   *summary      `json:"booking,omitzero"`
 	Bookings  []summary     `json:"bookings,omitzero"`
 	TimeOff   []timeOff     `json:"time_off,omitempty"`
@@ -59,6 +60,7 @@ type summary struct {
 // fromGuest is all the text that a guest may have written.
 type fromGuest struct {
 	schcp.Guest
+	For        *schcp.Guest `json:"booked_for,omitzero"`
 	Title      string       `json:"meeting_title,omitzero"`
 	Notes      string       `json:"notes,omitzero"`
 	Place      *schcp.Place `json:"place,omitzero"`
@@ -67,12 +69,16 @@ type fromGuest struct {
 
 func (d desk) time(t time.Time) string { return schcp.TimeWords(t, d.Host.Timezone) }
 
+func (d desk) span(from, to time.Time) string {
+	return schcp.Slot{Start: from, End: to}.Words(d.Host.Timezone)
+}
+
 func (d desk) person() bool { return d.Host.Kind == host.Person }
 
 func (d desk) summary(b deskapi.Booking) summary {
 	s := summary{
 		ID: b.ID, Revision: b.Revision, Status: b.Status, Service: b.Service.Name, When: b.Words(d.Host.Timezone),
-		With: b.Resources, PartySize: b.PartySize, FromGuest: fromGuest{Guest: b.Guest, Notes: b.Notes, Place: b.Place},
+		With: b.Resources, PartySize: b.PartySize, FromGuest: fromGuest{Guest: b.Guest, For: b.Recipient, Notes: b.Notes, Place: b.Place},
 	}
 	if b.Total != nil {
 		s.Price = b.Total.String()
@@ -117,7 +123,7 @@ func (d desk) summaries(bookings []deskapi.Booking) []summary {
 }
 
 func (d desk) timeOff(off deskapi.TimeOff) timeOff {
-	return timeOff{off.ID, schcp.Slot{Start: off.Start, End: off.End}.Words(d.Host.Timezone), off.Resources, off.Label}
+	return timeOff{off.ID, d.span(off.Start, off.End), off.Resources, off.Label}
 }
 
 // changed answers with a booking, and what is left to do about it.

@@ -48,7 +48,7 @@ func everyTool(site *ops.Site) []mcphttp.Tool {
 type agendaInput struct {
 	Day     deskapi.Time `json:"day,omitzero" jsonschema:"such as today, fri or 2027-01-08"`
 	LastDay deskapi.Time `json:"last_day,omitzero" jsonschema:"to list several days"`
-	Search  string       `json:"search,omitzero" jsonschema:"part of a guest's name, e-mail address or phone number, or a booking's id"`
+	Search  string       `json:"search,omitzero" jsonschema:"words of a guest's name, an e-mail address or a phone number, or a booking's id"`
 }
 
 func agenda(ctx context.Context, d desk, in agendaInput) (answer, error) {
@@ -65,11 +65,17 @@ func agenda(ctx context.Context, d desk, in agendaInput) (answer, error) {
 	}
 	about := d.About()
 	out := answer{Host: about.Name + ", a " + string(about.Kind), Services: about.Services, Resources: about.Resources, Bookings: d.summaries(found.Bookings)}
-	if found.Cursor != "" {
-		out.Next = "There are more. Ask again with a day and time after the last one listed, or search."
+	if !from.IsZero() {
+		out.Covers = d.span(from, to)
 	}
 	if in.Search != "" {
+		if found.Cursor != "" {
+			out.Next = "There are earlier ones too. Ask again with the last one's day as last_day, or search for more."
+		}
 		return out, nil
+	}
+	if found.Cursor != "" {
+		out.Next = "There are more. Ask again with a day and time after the last one listed, or search."
 	}
 	all, err := d.TimeOff(ctx, from, to)
 	for _, off := range all {
@@ -99,6 +105,9 @@ type findInput struct {
 }
 
 func findFree(ctx context.Context, d desk, in findInput) (answer, error) {
+	if in.Service == "" && in.BookingID == "" {
+		return answer{}, booking.Invalid("service", "give a service, or the booking_id of one to be moved")
+	}
 	slots, err := d.Slots(ctx, deskapi.SlotQuery{Service: in.Service, From: in.From, To: in.To, Resource: in.Resource, Moving: in.BookingID})
 	out := answer{Free: []free{}}
 	for _, slot := range slots[:min(len(slots), mostListed)] {
@@ -149,7 +158,7 @@ type Terms struct {
 
 type counterInput struct {
 	Target
-	Start deskapi.Time `json:"start,omitzero" jsonschema:"the new day and time; leave it out to keep the time"`
+	Start deskapi.Time `json:"start,omitzero" jsonschema:"the new day and time, or a time on the same day; leave it out to keep the time"`
 	Terms
 	Message string `json:"message,omitzero" jsonschema:"the owner's words for the guest"`
 }
@@ -178,7 +187,7 @@ func (d desk) once(request Request, in any) error {
 type bookInput struct {
 	Request
 	Service string       `json:"service" jsonschema:"a service's id, from agenda"`
-	Start   deskapi.Time `json:"start" jsonschema:"the day and time"`
+	Start   deskapi.Time `json:"start" jsonschema:"the day and time, or now for a walk-in"`
 	Terms
 	Guest     schcp.Guest `json:"guest"`
 	PartySize int         `json:"party_size,omitzero"`
