@@ -3,36 +3,62 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+	"strings"
+
+	"filippo.io/age"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/store"
 )
 
 type backupCmd struct {
-	File string `arg:"" help:"The new file to write."`
+	File      string   `arg:"" help:"The new file to write."`
+	EncryptTo []string `help:"Encrypt the backup to this age public key. Repeat it for several, any of which opens it." placeholder:"age1…" sep:"none"`
 	databaseFlags
 }
 
 func (c backupCmd) Run(ctx context.Context) error {
+	var recipients []age.Recipient
+	for _, key := range c.EncryptTo {
+		parsed, err := age.ParseRecipients(strings.NewReader(key))
+		if err != nil {
+			return fmt.Errorf("--encrypt-to takes a public key that begins with age1, as age-keygen prints it: %w", err)
+		}
+		recipients = append(recipients, parsed...)
+	}
 	s, err := store.Open(ctx, c.existingDatabase())
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	if err := s.Backup(ctx, c.File); err != nil {
+	if err := s.Backup(ctx, c.File, recipients...); err != nil {
 		return err
 	}
-	fmt.Printf("Wrote %s. It holds the hosts' private keys and their guests' details: keep it secret.\n", c.File)
+	advice := "It is not encrypted: keep it secret, or use --encrypt-to."
+	if len(recipients) > 0 {
+		advice = "It is encrypted, and restore needs the secret key in --identity."
+	}
+	fmt.Printf("Wrote %s. It holds the hosts' private keys, their mail and calendar passwords, and their guests' details.\n%s\n", c.File, advice)
 	return nil
 }
 
 type restoreCmd struct {
-	File string `arg:"" help:"A file that pencil backup wrote."`
+	File     string   `arg:"" help:"A file that pencil backup wrote."`
+	Identity []string `help:"A file with the age secret key that opens an encrypted backup." placeholder:"FILE" sep:"none"`
 	databaseFlags
 }
 
 func (c restoreCmd) Run(ctx context.Context) error {
-	if err := store.Restore(ctx, c.File, c.database()); err != nil {
+	var identities []age.Identity
+	for _, path := range c.Identity {
+		parsed, err := readIdentities(path)
+		if err != nil {
+			return fmt.Errorf("read the secret key in --identity: %w", err)
+		}
+		identities = append(identities, parsed...)
+	}
+	if err := store.Restore(ctx, c.File, c.database(), identities...); err != nil {
 		return err
 	}
 	return withEngine(ctx, c.database(), func(e *engine.Engine) error {
@@ -47,4 +73,13 @@ func (c restoreCmd) Run(ctx context.Context) error {
 		_, err = fmt.Printf("Restored %s from %s.\n", counted(len(hosts), "host"), c.File)
 		return err
 	})
+}
+
+func readIdentities(path string) ([]age.Identity, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return age.ParseIdentities(file)
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // Decode reads a record's stored body, in any format that has been released.
-func Decode(kind Kind, body []byte) (Record, error) {
+func Decode(kind Kind, body []byte, options ...json.Options) (Record, error) {
 	var record Record
 	switch kind {
 	case KindHold:
@@ -21,7 +21,7 @@ func Decode(kind Kind, body []byte) (Record, error) {
 	default:
 		return nil, fmt.Errorf("%q is no kind of record", kind)
 	}
-	if err := json.Unmarshal(body, record); err != nil {
+	if err := json.Unmarshal(body, record, options...); err != nil {
 		return nil, err
 	}
 	return record, nil

@@ -1,35 +1,57 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"filippo.io/age"
 )
 
 // copiedTables are what a backup holds: every table that is not derived from others.
 var copiedTables = slices.Concat(hostTables, registryTables)
 
 // Backup writes one consistent state of the whole site to a new file, while
-// others go on using the database. The file is a SQLite database, whichever sort
-// it came from.
-func (s *Store) Backup(ctx context.Context, path string) error {
+// others go on using the database. The file is the same whichever sort it came
+// from, and is encrypted if there are recipients.
+func (s *Store) Backup(ctx context.Context, path string, recipients ...age.Recipient) error {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s already exists, and a backup replaces nothing", path)
 	}
 	// The file takes its name only once it is whole.
-	scratch, err := os.MkdirTemp(filepath.Dir(path), ".pencil-backup-")
+	beside, err := os.MkdirTemp(filepath.Dir(path), ".pencil-backup-")
 	if err != nil {
 		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(path), errors.Unwrap(err))
 	}
-	defer os.RemoveAll(scratch)
-	file, err := openSQLiteFile(ctx, filepath.Join(scratch, sqliteFile))
+	defer os.RemoveAll(beside)
+	scratch := beside
+	if len(recipients) > 0 {
+		// The backup's own folder may be one that must never see the plain text.
+		if scratch, err = os.MkdirTemp("", "pencil-backup-"); err != nil {
+			return fmt.Errorf("write the backup: %w", err)
+		}
+		defer os.RemoveAll(scratch)
+	}
+	copied, packed := filepath.Join(scratch, sqliteFile), filepath.Join(beside, "packed")
+	if err := s.copyTo(ctx, copied); err != nil {
+		return fmt.Errorf("write the backup: %w", err)
+	}
+	if err := packBackup(copied, packed, recipients); err != nil {
+		return fmt.Errorf("write the backup: %w", err)
+	}
+	return os.Rename(packed, path)
+}
+
+// copyTo writes the site as a new SQLite database in one file.
+func (s *Store) copyTo(ctx context.Context, path string) error {
+	file, err := openSQLiteFile(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -39,23 +61,21 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 	if err == nil {
 		err = file.emptyLog(ctx)
 	}
-	if err := errors.Join(err, file.close()); err != nil {
-		return fmt.Errorf("write the backup: %w", err)
-	}
-	return os.Rename(file.path, path)
+	return errors.Join(err, file.close())
 }
 
 // Restore fills a database that has no host from a backup, wholly or not at all.
-// The caller must sweep it before it is served.
-func Restore(ctx context.Context, path string, into Options) error {
+// An encrypted backup needs one of its identities. The caller must sweep the
+// database before it is served.
+func Restore(ctx context.Context, path string, into Options, identities ...age.Identity) error {
 	scratch, err := os.MkdirTemp("", "pencil-restore-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	file, err := openBackup(ctx, path, filepath.Join(scratch, sqliteFile))
+	file, err := openBackup(ctx, path, filepath.Join(scratch, sqliteFile), identities)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot restore %s: %w", path, err)
 	}
 	defer file.close()
 
@@ -66,35 +86,18 @@ func Restore(ctx context.Context, path string, into Options) error {
 	return errors.Join(s.db.writeLong(ctx, func(to *change) error { return s.fill(ctx, to, file) }), s.Close())
 }
 
-// openBackup works on a copy, since an older backup has to be migrated.
-func openBackup(ctx context.Context, path, copyPath string) (*sqliteDB, error) {
-	if err := copyFile(path, copyPath); err != nil {
-		return nil, fmt.Errorf("read the backup: %w", err)
+// openBackup checks a backup, and opens a copy of it, which migrates an older one.
+func openBackup(ctx context.Context, path, copyPath string, identities []age.Identity) (*sqliteDB, error) {
+	checksummed, err := unpackBackup(path, copyPath, identities)
+	if err != nil {
+		return nil, err
 	}
-	var verdict string
-	c, err := connectSQLite(ctx, copyPath, readerPragmas)
-	if err == nil {
-		_, err = queryRow(ctx, c, `PRAGMA integrity_check(1)`, nil, &verdict)
-		err = errors.Join(err, c.run(`SELECT 1 FROM `+versionTable), c.close())
-	}
-	if err != nil || verdict != "ok" {
-		return nil, fmt.Errorf("%s is not a whole Pencil backup", path)
+	if !checksummed {
+		if err := checkFormat1(ctx, copyPath); err != nil {
+			return nil, cmp.Or(ctx.Err(), notBackup(err))
+		}
 	}
 	return openSQLiteFile(ctx, copyPath)
-}
-
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.OpenFile(to, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }
 
 func (s *Store) fill(ctx context.Context, to *change, file *sqliteDB) error {

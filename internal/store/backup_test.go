@@ -1,14 +1,18 @@
 package store_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+
+	"filippo.io/age"
 
 	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -82,5 +86,42 @@ func TestBadBackupsAreRefused(t *testing.T) {
 		wantText(t, store.Restore(ctx, path, database), "not a whole Pencil backup")
 		_, err := os.Stat(database.Dir)
 		wantError(t, err, os.ErrNotExist)
+	}
+}
+
+func TestAnyFlippedBitOrCutIsRefused(t *testing.T) {
+	t.Parallel()
+	s, key := withHosts(t, storetest.SQLite(t)), must(age.GenerateX25519Identity())
+	put(t, s, salon, booking("b"))
+	for name, recipients := range map[string][]age.Recipient{"plain": nil, "encrypted": {key.Recipient()}} {
+		path, database := filepath.Join(t.TempDir(), name), storetest.SQLite(t)
+		check(t, s.Backup(ctx, path, recipients...))
+		whole := must(os.ReadFile(path))
+		wantRefused := func(damage string, content []byte) {
+			check(t, os.WriteFile(path, content, 0o600))
+			if err := store.Restore(ctx, path, database, key); err == nil {
+				t.Fatalf("the %s backup was restored with %s", name, damage)
+			}
+			_, err := os.Stat(database.Dir)
+			wantError(t, err, os.ErrNotExist)
+		}
+		random := rand.New(rand.NewPCG(1, 2))
+		// Each of the first bytes, which say what the file is, and then some of the rest.
+		for i := range 160 {
+			at, flipped := i, bytes.Clone(whole)
+			if i >= 100 {
+				at = random.IntN(len(whole))
+			}
+			flipped[at] ^= 1 << random.IntN(8)
+			wantRefused(fmt.Sprint("a bit flipped in byte ", at), flipped)
+		}
+		for _, size := range []int{10, 50, len(whole) - 4096, len(whole) - 1} {
+			wantRefused(fmt.Sprint("only ", size, " bytes"), whole[:size])
+		}
+		wantRefused("a byte added", append(bytes.Clone(whole), 0))
+
+		check(t, os.WriteFile(path, whole, 0o600))
+		check(t, store.Restore(ctx, path, database, key))
+		same(t, "records", bodies(t, storetest.Open(t, database), salon, allBookings), []string{"b"})
 	}
 }

@@ -2,7 +2,9 @@ package keystore
 
 import (
 	"bytes"
+	"encoding/base64"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,9 +13,13 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pencil-scheduling/pencil/internal/safefile"
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-const backupFormat = "pencil key app backup 1"
+const (
+	backupName   = "pencil key app backup "
+	backupFormat = backupName + "1"
+)
 
 // ErrNotBackup means that a file is something else, or has been damaged.
 var ErrNotBackup = errors.New("that file is not a whole backup of a Pencil key app")
@@ -26,8 +32,12 @@ type backupFile struct {
 	Format string `json:"format"`
 	// Key is sealed with the passphrase, and Files with the key.
 	Key   string `json:"key"`
-	Files []byte `json:"files"`
+	Files string `json:"files"`
+	// Checksum tells a damaged backup from a wrong passphrase. Older backups have none.
+	Checksum *string `json:"checksum"`
 }
+
+func (f backupFile) checksum() string { return schcp.Hash(f.Key + f.Files) }
 
 // Backup returns one file that the passphrase opens. Beside the store's own
 // files it has those of the folder that the patterns match.
@@ -57,20 +67,38 @@ func (k *Key) Backup(patterns ...string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(backupFile{backupFormat, string(sealedKey), sealed})
+	file := backupFile{Format: backupFormat, Key: string(sealedKey), Files: base64.StdEncoding.EncodeToString(sealed)}
+	file.Checksum = new(file.checksum())
+	return json.Marshal(file)
+}
+
+// parseBackup checks all that can be checked without the passphrase.
+func parseBackup(backup []byte) (sealedKey, sealedFiles []byte, err error) {
+	var file backupFile
+	err = json.Unmarshal(bytes.TrimPrefix(backup, []byte("\uFEFF")), &file, json.RejectUnknownMembers(true))
+	if file.Format != backupFormat && strings.HasPrefix(file.Format, backupName) {
+		return nil, nil, fmt.Errorf("%w, or is from a newer Pencil", ErrNotBackup)
+	}
+	if err != nil || file.Format != backupFormat || file.Checksum != nil && *file.Checksum != file.checksum() {
+		return nil, nil, ErrNotBackup
+	}
+	if sealedFiles, err = base64.StdEncoding.DecodeString(file.Files); err != nil {
+		return nil, nil, ErrNotBackup
+	}
+	return []byte(file.Key), sealedFiles, nil
 }
 
 // openBackup finds the backup's key by key, and returns the files that it sealed.
 func openBackup(backup []byte, key func(sealed []byte) (*Key, error)) (files map[string][]byte, err error) {
-	var file backupFile
-	if json.Unmarshal(bytes.TrimPrefix(backup, []byte("\uFEFF")), &file) != nil || file.Format != backupFormat {
-		return nil, ErrNotBackup
-	}
-	k, err := key([]byte(file.Key))
+	sealedKey, sealedFiles, err := parseBackup(backup)
 	if err != nil {
 		return nil, err
 	}
-	plain, err := k.decrypt("backup", file.Files)
+	k, err := key(sealedKey)
+	if err != nil {
+		return nil, err
+	}
+	plain, err := k.decrypt("backup", sealedFiles)
 	if err != nil || json.Unmarshal(plain, &files) != nil {
 		return nil, ErrNotBackup
 	}

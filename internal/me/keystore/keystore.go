@@ -74,6 +74,8 @@ func fileName(id string) string {
 
 // Person is what the key app knows of its person. None of it is secret from them.
 type Person struct {
+	// Format is that of the whole folder. The first release wrote none, which stands for 1.
+	Format    int    `json:"format,omitzero"`
 	Principal string `json:"principal"`
 	// Details are what a host is told when they book.
 	Details schcp.Guest `json:"details"`
@@ -113,12 +115,32 @@ func (s *Store) Person() (Person, error) {
 	if _, err := safefile.ReadJSON(s.path("person.json"), &person); err != nil {
 		return Person{}, err
 	}
+	if err := s.checkFormat(person); err != nil {
+		return Person{}, err
+	}
 	return person, person.checkContacts()
+}
+
+// folderFormat is raised by a release that changes any file in the folder so that
+// the release before would misread it, or lose a part of it on rewriting.
+const folderFormat = 1
+
+func (s *Store) checkFormat(p Person) error {
+	if p.Format > folderFormat {
+		return fmt.Errorf("%s is in format %d, newer than this pencil's %d: upgrade pencil", s.Dir, p.Format, folderFormat)
+	}
+	return nil
 }
 
 // UpdatePerson changes the person's record, without undoing another process's change.
 func (s *Store) UpdatePerson(change func(*Person) error) error {
-	return safefile.Update(s.path("person.json"), change)
+	return safefile.Update(s.path("person.json"), func(p *Person) error {
+		if err := s.checkFormat(*p); err != nil {
+			return err
+		}
+		p.Format = folderFormat
+		return change(p)
+	})
 }
 
 // CheckDetails refuses details that no host would take.
