@@ -199,9 +199,17 @@ type Proposal struct {
 	End      Time         `json:"end,omitzero"`
 	Resource string       `json:"resource,omitzero"`
 	Place    *schcp.Place `json:"place,omitzero"`
+	// AnyResource lets others take over from the booking's staff, if those are not free.
+	AnyResource bool `json:"any_resource,omitzero"`
 	// OutsideHours ignores hours, notice and horizon, but never taken time.
 	OutsideHours bool   `json:"outside_hours,omitzero"`
 	Message      string `json:"message,omitzero"`
+}
+
+// Preview is what a Proposal would come to.
+type Preview struct {
+	Terms
+	Warnings []Warning `json:"warnings,omitempty"`
 }
 
 // Attendance says whether the guest came.

@@ -149,6 +149,11 @@ func (c Client) Propose(ctx context.Context, id string, proposal Proposal) (Book
 	return c.act(ctx, id, "propose", proposal)
 }
 
+// Preview gives the terms that Propose would, and changes nothing.
+func (c Client) Preview(ctx context.Context, id string, proposal Proposal) (Preview, error) {
+	return call[Preview](ctx, c, http.MethodPost, "/bookings/"+url.PathEscape(id)+"/preview", proposal)
+}
+
 // Retract drops the booking's Draft or, without one, the host's own Proposal.
 func (c Client) Retract(ctx context.Context, id string, seen Seen) (Booking, error) {
 	return c.act(ctx, id, "retract", seen)
@@ -174,6 +179,11 @@ func (c Client) MarkPaid(ctx context.Context, id string, paid Paid) (Booking, er
 	return c.act(ctx, id, "paid", paid)
 }
 
+// MarkUnpaid undoes MarkPaid.
+func (c Client) MarkUnpaid(ctx context.Context, id string, seen Seen) (Booking, error) {
+	return c.act(ctx, id, "unpaid", seen)
+}
+
 // BlockGuest blocks a booking's guest, and returns the bookings that this cancelled.
 func (c Client) BlockGuest(ctx context.Context, id string, note Note) ([]Booking, error) {
 	page, err := call[Bookings](ctx, c, http.MethodPost, "/bookings/"+url.PathEscape(id)+"/block-guest", note)
@@ -192,7 +202,10 @@ func (c Client) UnblockGuest(ctx context.Context, id string) error {
 
 // Slots lists free starts.
 func (c Client) Slots(ctx context.Context, q SlotQuery) ([]schcp.Slot, error) {
-	values := url.Values{"service": {q.Service}, "from": {string(q.From)}, "to": {string(q.To)}, "resource": {q.Resource}, "moving": {q.Moving}}
+	values := url.Values{
+		"service": {q.Service}, "from": {string(q.From)}, "to": {string(q.To)}, "resource": {q.Resource},
+		"moving": {q.Moving}, "any_resource": {strconv.FormatBool(q.AnyResource)}, "party_size": {strconv.Itoa(q.PartySize)},
+	}
 	found, err := call[Slots](ctx, c, http.MethodGet, "/slots?"+values.Encode(), nil)
 	return found.Slots, err
 }

@@ -28,8 +28,11 @@ type SlotQuery struct {
 	From, To Time
 	Resource string
 	// Moving names a booking whose own time does not count as taken. Its service,
-	// party and length are then those asked about.
-	Moving string
+	// party, length and staff are then those asked about, but for AnyResource as in a Proposal.
+	Moving      string
+	AnyResource bool
+	// PartySize is the service's smallest if 0.
+	PartySize int
 }
 
 // Slots are the first free starts, 500 at most.

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
@@ -162,6 +163,10 @@ func (g *Guest) Move(ctx context.Context, id string, ask change.Ask, holdID stri
 				return err
 			}
 			ask.Start, ask.End, ask.Resource, ask.Location = hold.Start, hold.Slot().End, hold.Resource, hold.Location
+		}
+		// A listed slot ends after the service's usual length, which the guest did not choose.
+		if service := w.host.Service(b.Service); service != nil && !service.Length.Variable() {
+			ask.End = time.Time{}
 		}
 		p, err := g.planChange(w, b, ask, holdID)
 		if err != nil {

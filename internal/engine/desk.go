@@ -212,5 +212,22 @@ func (d *Desk) Attend(ctx context.Context, id string, came bool) (*model.Booking
 
 // MarkPaid records that the host has been paid. The transaction id may be empty.
 func (d *Desk) MarkPaid(ctx context.Context, id, transactionID string) (*model.Booking, error) {
-	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error { return w.markPaid(b, transactionID) })
+	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
+		if err := w.markPaid(b, transactionID); err != nil || !b.Changed() {
+			return err
+		}
+		b.Payment.Marked = true
+		return nil
+	})
+}
+
+// MarkUnpaid undoes MarkPaid. Its transaction id can then be used again.
+func (d *Desk) MarkUnpaid(ctx context.Context, id string) (*model.Booking, error) {
+	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
+		paid := b.Payment
+		if err := booking.MarkUnpaid(b, w.now); err != nil || !b.Changed() || paid.TransactionID == "" {
+			return err
+		}
+		return transactions.Delete(w.ctx, w.tx, schcp.Hash(paid.TransactionID))
+	})
 }

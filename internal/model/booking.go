@@ -58,6 +58,9 @@ type Booking struct {
 	DeclinedChange *schcp.DeclinedChange `json:"declined_change,omitzero"`
 	// LapsedOffers are the times at which change offers that the guest asked for ran out.
 	LapsedOffers []time.Time `json:"lapsed_offers,omitempty"`
+	// Released is set once a no-show has given its time back. It stays set if
+	// that is corrected, since the time may have gone to someone else.
+	Released bool `json:"released,omitzero"`
 	// Moves counts the times that the start changed.
 	Moves int `json:"moves,omitzero"`
 
@@ -105,7 +108,13 @@ type Payment struct {
 	By            time.Time `json:"by,omitzero"`
 	Paid          time.Time `json:"paid,omitzero"`
 	TransactionID string    `json:"transaction_id,omitzero"`
+	// Marked is set if it is paid on the desk's word, not the checkout's.
+	Marked bool `json:"marked,omitzero"`
 }
+
+// ByHand reports whether the desk marked it as paid. Format 1 did not store
+// Marked, but a checkout always names its transaction.
+func (p *Payment) ByHand() bool { return !p.Paid.IsZero() && (p.Marked || p.TransactionID == "") }
 
 // Reasons for which a booking ends or is refused, beyond SchCP's.
 const (
@@ -282,7 +291,7 @@ func (b *Booking) Claim() Claim {
 	case b.Status.Live():
 		claim.Uses = b.taken(b.ID, lapses)
 		claim.Tallies = append(claim.Tallies, b.count(GuestBookings, AddressBookings, b.End)...)
-	case b.Status == schcp.StatusCompleted:
+	case b.Status == schcp.StatusCompleted && !b.Released:
 		claim.Uses = b.taken(b.ID, time.Time{})
 	}
 	for _, change := range b.Changes() {

@@ -95,8 +95,23 @@ func (t Terms) KeepUntil(end time.Time) time.Time {
 type Deal struct {
 	Terms
 	Uses []availability.Use `json:"uses,omitempty"`
+	// Names are those of the resources other than Terms.Resource, for when the host has removed one.
+	Names []schcp.Named `json:"names,omitempty"`
 	// Offer is the signed form of the terms. It is empty where nobody signs.
 	Offer string `json:"offer,omitzero"`
+}
+
+// NameOf is the name that a resource had when the deal was made, or else its id.
+func (d Deal) NameOf(id string) string {
+	if id == d.Resource && d.ResourceName != "" {
+		return d.ResourceName
+	}
+	for _, named := range d.Names {
+		if named.ID == id {
+			return named.Name
+		}
+	}
+	return id
 }
 
 // OfferHash names the signed offer; empty if there is none.
@@ -109,6 +124,10 @@ func (d Deal) OfferHash() string {
 
 // Resources lists the ids of the resources taken.
 func (d Deal) Resources() []string {
+	// A no-show that was stored in format 1 has no uses.
+	if len(d.Uses) == 0 && d.Resource != "" {
+		return []string{d.Resource}
+	}
 	ids := make([]string, len(d.Uses))
 	for i, use := range d.Uses {
 		ids[i] = use.Resource

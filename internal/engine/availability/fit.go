@@ -25,6 +25,9 @@ type Request struct {
 	// Ignore names owners whose uses do not stand in the way, such as a booking
 	// being moved and its pending change.
 	Ignore []string
+	// Keep and Agreed are as in a Query.
+	Keep   []string
+	Agreed Agreed
 	// Prefer names resources to keep if they are free.
 	Prefer []string
 	// OutsideHours skips hours, grid, notice and horizon, but never taken time.
@@ -52,10 +55,7 @@ type Placement struct {
 
 // Fit places a request, or says why not with a *Refusal.
 func (c *Calendar) Fit(def *host.Definition, r Request, now timeline.Instant) (Placement, error) {
-	t, err := termsOf(def, Query{
-		Service: r.Service, Resource: r.Resource, Assign: r.Assign, Location: r.Location,
-		PartySize: r.PartySize, Duration: r.Length(def), Ignore: r.Ignore,
-	})
+	t, err := termsOf(def, r.Query(def))
 	if err != nil {
 		return Placement{}, err
 	}
@@ -73,6 +73,14 @@ func (c *Calendar) Fit(def *host.Definition, r Request, now timeline.Instant) (P
 		return Placement{}, s.whyNot()
 	}
 	return s.placement(), nil
+}
+
+// Query asks for the same at other starts. The caller sets its range.
+func (r Request) Query(def *host.Definition) Query {
+	return Query{
+		Service: r.Service, Resource: r.Resource, Assign: r.Assign, Location: r.Location,
+		PartySize: r.PartySize, Duration: r.Length(def), Ignore: r.Ignore, Keep: r.Keep, Agreed: r.Agreed,
+	}
 }
 
 // Length returns the request's length as a Query's Duration: 0 without an End,

@@ -2,14 +2,21 @@ package availability
 
 import (
 	"reflect"
+	"slices"
 	"testing"
 )
 
 // A member that the question left out would let one query be given another's slots.
 func TestTheQuestionHasAllOfAQueryButItsRange(t *testing.T) {
 	seen := map[string]string{string(new(Listing).AppendQuestion(nil)): "nothing"}
-	for field := range reflect.TypeFor[Query]().Fields() {
-		if field.Name == "From" || field.Name == "To" {
+	fields := slices.Collect(reflect.TypeFor[Query]().Fields())
+	agreed, _ := reflect.TypeFor[Query]().FieldByName("Agreed")
+	for field := range agreed.Type.Fields() {
+		field.Name, field.Index = "Agreed."+field.Name, slices.Concat(agreed.Index, field.Index)
+		fields = append(fields, field)
+	}
+	for _, field := range fields {
+		if field.Name == "From" || field.Name == "To" || field.Name == "Agreed" {
 			continue
 		}
 		var l Listing

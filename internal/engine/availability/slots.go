@@ -27,10 +27,21 @@ type Query struct {
 	Duration  time.Duration
 	// Ignore names owners whose uses do not stand in the way.
 	Ignore []string
+	// Keep names resources that must be used, if the service still takes them.
+	Keep []string
+	// Agreed is set for a booking that moves.
+	Agreed Agreed
 	// Choices asks for Slot.Choices.
 	Choices bool
 	// Full also asks for the classes that meet and have no seat left.
 	Full bool
+}
+
+// Agreed is what a booking has already, and may keep although its service has been edited since.
+type Agreed struct {
+	// Length, unless it is 0, is also the length when no other is asked for.
+	Length    time.Duration
+	PartySize int
 }
 
 // Slot is a free start. For an open booking it ends with the time set aside.
@@ -91,13 +102,15 @@ func (l *Listing) Within(starts timeline.Span) iter.Seq[Slot] {
 // AppendQuestion appends all of the query but its range, so that no two read alike.
 func (l *Listing) AppendQuestion(question []byte) []byte {
 	q := &l.query
-	question = binary.AppendVarint(question, int64(len(q.Ignore)))
-	for _, texts := range [...][]string{{q.Service, q.Resource, q.Assign, q.Location}, q.Ignore} {
+	for _, texts := range [...][]string{{q.Service, q.Resource, q.Assign, q.Location}, q.Ignore, q.Keep} {
+		question = binary.AppendVarint(question, int64(len(texts)))
 		for _, text := range texts {
 			question = append(binary.AppendVarint(question, int64(len(text))), text...)
 		}
 	}
-	question = binary.AppendVarint(binary.AppendVarint(question, int64(q.PartySize)), int64(q.Duration))
+	for _, n := range [...]int64{int64(q.PartySize), int64(q.Duration), int64(q.Agreed.PartySize), int64(q.Agreed.Length)} {
+		question = binary.AppendVarint(question, n)
+	}
 	return strconv.AppendBool(strconv.AppendBool(question, q.Choices), q.Full)
 }
 

@@ -36,6 +36,12 @@ func termsOf(def *host.Definition, q Query) (terms, error) {
 			return terms{}, refuse(InvalidResource, "that service does not take that resource")
 		}
 	}
+	for _, id := range q.Keep {
+		service = cmp.Or(assigned(service, def.Resource(id)), service)
+	}
+	if q.Agreed != (Agreed{}) {
+		service = asAgreed(service, q)
+	}
 	t := terms{
 		def: def, service: service,
 		length: cmp.Or(q.Duration, service.Length.Default),
@@ -70,6 +76,18 @@ func assigned(service *host.Service, r *host.Resource) *host.Service {
 	narrowed.Needs = slices.Clone(service.Needs)
 	narrowed.Needs[i].AnyOf = []*host.Resource{r}
 	return &narrowed
+}
+
+// asAgreed returns the service with room for the length and party that a booking has.
+func asAgreed(service *host.Service, q Query) *host.Service {
+	widened, agreed := *service, q.Agreed
+	if agreed.Length > 0 && (q.Duration == 0 || q.Duration == agreed.Length) {
+		widened.Length = host.Length{Default: agreed.Length, Min: agreed.Length, Max: agreed.Length, Overnight: service.Length.Overnight}
+	}
+	if agreed.PartySize > 0 {
+		widened.Party = host.Party{Min: min(service.Party.Min, agreed.PartySize), Max: max(service.Party.Max, agreed.PartySize)}
+	}
+	return &widened
 }
 
 // bookable returns the starts that notice and horizon allow.

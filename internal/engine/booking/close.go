@@ -130,7 +130,7 @@ func Attend(b *model.Booking, came bool, now time.Time) error {
 	case came && b.OpenEnd && b.Status == schcp.StatusConfirmed && now.Before(b.End):
 		return End(b, now)
 	case !came:
-		b.Uses = nil
+		b.Released = true
 	}
 	finish(b, status, event, now)
 	return nil

@@ -84,7 +84,17 @@ func (b Board) Deal(door model.Door, request availability.Request, place *schcp.
 		terms.Reconfirm = &schcp.Reconfirm{Opens: schcp.Duration(r.Opens), Deadline: schcp.Duration(r.Deadline)}
 	}
 	terms.Pricing, err = service.Quote(placed.PartySize, cmp.Or(request.Length(b.Def), service.Length.Default))
-	return model.Deal{Terms: terms, Uses: placed.Uses}, err
+	return model.Deal{Terms: terms, Uses: placed.Uses, Names: b.otherNames(placed)}, err
+}
+
+// otherNames names the resources taken that the terms do not.
+func (b Board) otherNames(placed availability.Placement) (names []schcp.Named) {
+	for _, use := range placed.Uses {
+		if use.Resource != placed.Resource && use.Resource != host.SelfResource {
+			names = append(names, schcp.Named{ID: use.Resource, Name: b.Def.Resource(use.Resource).Name})
+		}
+	}
+	return names
 }
 
 // Amend places a hold's time again, for a smaller party or at a place.
@@ -190,11 +200,7 @@ func (b Board) withAlternatives(refusal *schcp.Refusal, r availability.Request) 
 	if refusal.Code != schcp.CodeSlotUnavailable {
 		return refusal
 	}
-	query := availability.Query{
-		Service: r.Service, Resource: r.Resource, Location: r.Location,
-		PartySize: r.PartySize, Duration: r.Length(b.Def), Ignore: r.Ignore,
-	}
-	for _, free := range b.Calendar.Nearest(b.Def, query, r.Start, alternatives, timeline.Of(b.Now)) {
+	for _, free := range b.Calendar.Nearest(b.Def, r.Query(b.Def), r.Start, alternatives, timeline.Of(b.Now)) {
 		terms := model.Terms{Start: free.Start.Time(), End: free.End.Time(), OpenEnd: b.Def.Service(r.Service).Length.Open}
 		refusal.Alternatives = append(refusal.Alternatives, schcp.FreeSlot{Slot: terms.Slot().In(b.Def.Zone), SeatsLeft: free.SeatsLeft})
 	}

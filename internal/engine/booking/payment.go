@@ -49,3 +49,20 @@ func MarkPaid(b *model.Booking, transactionID string, now time.Time) error {
 	}
 	return nil
 }
+
+// MarkUnpaid takes back the desk's word that a booking was paid. A booking that
+// the payment confirmed stays confirmed, since its guest has been told so.
+func MarkUnpaid(b *model.Booking, now time.Time) error {
+	switch p := b.Payment; {
+	case p == nil || p.Paid.IsZero():
+		return nil
+	case !p.ByHand():
+		return WrongState("that payment came through your checkout, so it cannot be taken back here")
+	case p.Deposit:
+		b.Payment = &model.Payment{Amount: p.Amount, Deposit: true}
+	default:
+		b.Payment = nil
+	}
+	b.Note(schcp.EventUpdated, now)
+	return nil
+}

@@ -4,89 +4,14 @@
 package change
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
-
-// Ask says what should change. What it leaves out stays; a new start without an
-// end keeps the length.
-type Ask struct {
-	Start, End time.Time
-	Place      *schcp.Place
-	Resource   string
-	// Location is a branch to move to.
-	Location string
-	// Assign is the id of a resource that the host wants used, selectable or not.
-	Assign string
-	// OutsideHours lets the host's own change ignore hours, notice and horizon.
-	OutsideHours bool
-	// Held says that the guest holds the start already, so notice no longer binds it.
-	Held bool
-}
-
-// Plan works out the deal that a booking would move to. The owners in ignore,
-// like the booking itself, do not stand in the way.
-func Plan(board booking.Board, b *model.Booking, ask Ask, ignore ...string) (model.Deal, error) {
-	if err := booking.Live(b); err != nil {
-		return model.Deal{}, err
-	}
-	start := cmp.Or(ask.Start, b.Start)
-	switch {
-	case model.Passed(b.End, board.Now):
-		return model.Deal{}, booking.WrongState("the booking is over")
-	case !start.Equal(b.Start) && model.Passed(b.Start, board.Now) && !ask.OutsideHours:
-		return model.Deal{}, booking.WrongState("the booking has begun, so its start cannot change")
-	case b.OpenEnd && !ask.End.IsZero():
-		return model.Deal{}, booking.Invalid("end", "an open-ended booking cannot be extended: its host ends it")
-	case booking.HasRequired(b) && model.Passed(start, board.Now):
-		return model.Deal{}, tooSoon("the required participants would have no time to answer")
-	}
-	request, err := booking.Ask{Service: b.Service, Start: start, End: ask.End, Resource: ask.Resource, Location: ask.Location, PartySize: b.PartySize}.Request()
-	if err != nil {
-		return model.Deal{}, err
-	}
-	if ask.End.IsZero() {
-		request.End = availability.EndAfter(board.Def, board.Def.Service(b.Service), request.Start, lengthOf(board.Def, b.Terms))
-	}
-	if ask.Resource == "" && ask.Location == "" {
-		request.Location = b.Location
-		if b.Chosen {
-			request.Resource = b.Resource
-		}
-	}
-	request.Ignore, request.Prefer = append(b.Owners(), ignore...), b.Resources()
-	request.SameStart, request.OutsideHours = ask.Held || start.Equal(b.Start), ask.OutsideHours
-	request.Assign = ask.Assign
-	deal, err := board.Deal(b.Door, request, cmp.Or(ask.Place, b.Place))
-	if err != nil {
-		return model.Deal{}, err
-	}
-	// Otherwise a guest could cut time that they have had, and its price with it.
-	if model.Passed(deal.End, board.Now) && !ask.OutsideHours {
-		return model.Deal{}, tooSoon("that end has passed")
-	}
-	// A meeting's revision may change nothing here: only elsewhere, or in its title.
-	if b.Meeting == nil && deal.Slot().Equal(b.Slot()) && schcp.SamePlace(deal.Place, b.Place) && slices.Equal(deal.Resources(), b.Resources()) {
-		return model.Deal{}, booking.Invalid("start", "the booking has that time and place already")
-	}
-	deal.Retention = b.Retention
-	if deal.OpenEnd || lengthOf(board.Def, deal.Terms) == lengthOf(board.Def, b.Terms) {
-		deal.Pricing = b.Pricing
-	}
-	return deal, nil
-}
-
-func lengthOf(def *host.Definition, terms model.Terms) time.Duration {
-	span := terms.Span()
-	return availability.Request{Service: terms.Service, Start: span.Start, End: span.End}.Length(def)
-}
 
 func tooSoon(detail string) error {
 	return schcp.Refuse(schcp.CodeSlotUnavailable, schcp.ReasonTooSoon, "%s", detail)

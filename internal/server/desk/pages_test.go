@@ -257,7 +257,7 @@ func TestRemovingAResource(t *testing.T) {
 	owner.post(editor+"studio", "do", "remove").says(400, "Braiding class cannot be done without this")
 	owner.post(editor+"ben", "do", "remove", "version", "an older one").says(409, "changed elsewhere")
 	owner.post(editor+"ben", "do", "remove").says(200, "no longer cover 1 booking", "Noor")
-	owner.get(p.origin+"/desk").says(200, "ben (removed)", "Noor")
+	owner.get(p.origin+"/desk").says(200, "Ben (removed)", "Noor")
 }
 
 // Clocks in Berlin go back on 31 October 2027, which makes that day 25 hours long.

@@ -34,11 +34,13 @@ var routes = []struct {
 	{"POST", "/bookings/{id}/decline", 200, onBooking((*ops.Desk).Decline)},
 	{"POST", "/bookings/{id}/counter", 200, onBooking((*ops.Desk).Propose)},
 	{"POST", "/bookings/{id}/propose", 200, onBooking((*ops.Desk).Propose)},
+	{"POST", "/bookings/{id}/preview", 200, onBooking((*ops.Desk).Preview)},
 	{"POST", "/bookings/{id}/retract", 200, onBooking((*ops.Desk).Retract)},
 	{"POST", "/bookings/{id}/cancel", 200, onBooking((*ops.Desk).Cancel)},
 	{"POST", "/bookings/{id}/end", 200, onBooking((*ops.Desk).End)},
 	{"POST", "/bookings/{id}/attendance", 200, onBooking((*ops.Desk).Attend)},
 	{"POST", "/bookings/{id}/paid", 200, onBooking((*ops.Desk).MarkPaid)},
+	{"POST", "/bookings/{id}/unpaid", 200, onBooking((*ops.Desk).MarkUnpaid)},
 	{"POST", "/bookings/{id}/block-guest", 200, onBooking((*ops.Desk).BlockGuest)},
 	{"GET", "/blocked-guests", 200, listing((*ops.Desk).BlockedGuests)},
 	{"DELETE", "/blocked-guests/{id}", 200, removing((*engine.Desk).UnblockGuest)},
@@ -105,10 +107,10 @@ func bookings(d *ops.Desk, r *http.Request) (any, error) {
 		q.Statuses = append(q.Statuses, schcp.Status(status))
 	}
 	var err error
-	if q.Waiting, err = strconv.ParseBool(cmp.Or(values.Get("waiting"), "false")); err != nil {
-		return nil, booking.Invalid("waiting", "waiting must be true or false")
+	if q.Waiting, err = flagIn(values, "waiting"); err != nil {
+		return nil, err
 	}
-	if q.Limit, err = limitIn(values); err != nil {
+	if q.Limit, err = numberIn(values, "limit"); err != nil {
 		return nil, err
 	}
 	return d.Bookings(r.Context(), q)
@@ -116,27 +118,43 @@ func bookings(d *ops.Desk, r *http.Request) (any, error) {
 
 func waitlist(d *ops.Desk, r *http.Request) (any, error) {
 	values := r.URL.Query()
-	limit, err := limitIn(values)
+	limit, err := numberIn(values, "limit")
 	if err != nil {
 		return nil, err
 	}
 	return d.Waitlist(r.Context(), values.Get("cursor"), limit)
 }
 
-func limitIn(values url.Values) (int, error) {
-	limit, err := strconv.Atoi(cmp.Or(values.Get("limit"), "0"))
+func numberIn(values url.Values, name string) (int, error) {
+	number, err := strconv.Atoi(cmp.Or(values.Get(name), "0"))
 	if err != nil {
-		return 0, booking.Invalid("limit", "limit must be a number")
+		return 0, booking.Invalid(name, "%s must be a number", name)
 	}
-	return limit, nil
+	return number, nil
+}
+
+func flagIn(values url.Values, name string) (bool, error) {
+	flag, err := strconv.ParseBool(cmp.Or(values.Get(name), "false"))
+	if err != nil {
+		return false, booking.Invalid(name, "%s must be true or false", name)
+	}
+	return flag, nil
 }
 
 func slots(d *ops.Desk, r *http.Request) (any, error) {
 	values := r.URL.Query()
-	free, err := d.Slots(r.Context(), deskapi.SlotQuery{
+	q := deskapi.SlotQuery{
 		Service: values.Get("service"), From: deskapi.Time(values.Get("from")), To: deskapi.Time(values.Get("to")),
 		Resource: values.Get("resource"), Moving: values.Get("moving"),
-	})
+	}
+	var err error
+	if q.AnyResource, err = flagIn(values, "any_resource"); err != nil {
+		return nil, err
+	}
+	if q.PartySize, err = numberIn(values, "party_size"); err != nil {
+		return nil, err
+	}
+	free, err := d.Slots(r.Context(), q)
 	return deskapi.Slots{Slots: free}, err
 }
 

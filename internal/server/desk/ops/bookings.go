@@ -9,7 +9,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
-	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -120,11 +119,9 @@ func (d *Desk) Propose(ctx context.Context, id string, in deskapi.Proposal) (des
 	if err != nil {
 		return deskapi.Booking{}, err
 	}
-	times := typed{desk: d}
-	ask := change.Ask{Place: in.Place, OutsideHours: in.OutsideHours || d.walksIn(b.Service, in.Start)}
-	ask.Resource, ask.Assign = d.with(b.Service, in.Resource)
-	if ask.Start, ask.End = times.slot(in.Start, in.End, b.Start); times.err != nil {
-		return deskapi.Booking{}, times.err
+	ask, err := d.moveAsk(b, in)
+	if err != nil {
+		return deskapi.Booking{}, err
 	}
 	moved, err := d.Records.Seen(in.Revision).Propose(ctx, id, ask, in.Message)
 	return d.changed(ctx, moved, err)
@@ -163,6 +160,11 @@ func (d *Desk) MarkPaid(ctx context.Context, id string, in deskapi.Paid) (deskap
 		return d.Changed(ctx, b)
 	}
 	return d.answer(b, err)
+}
+
+// MarkUnpaid undoes MarkPaid.
+func (d *Desk) MarkUnpaid(ctx context.Context, id string, in deskapi.Seen) (deskapi.Booking, error) {
+	return d.answer(d.Records.Seen(in.Revision).MarkUnpaid(ctx, id))
 }
 
 // BlockGuest blocks a booking's guest, and lists the bookings that this cancelled.

@@ -10,6 +10,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -22,35 +23,39 @@ func (d *Desk) Slots(ctx context.Context, q deskapi.SlotQuery) ([]schcp.Slot, er
 	if times.err != nil {
 		return nil, times.err
 	}
-	from = cmp.Or(from, d.Now)
-	query := availability.Query{Service: q.Service, From: timeline.Of(from), To: timeline.Of(cmp.Or(to, from.AddDate(0, 0, 7)))}
-	if q.Moving != "" {
-		b, err := d.Records.Booking(ctx, q.Moving)
-		if err != nil {
-			return nil, err
-		}
-		query.Service, query.PartySize, query.Ignore, query.Location = b.Service, b.PartySize, b.Owners(), b.Location
-		if service := d.Host.Service(b.Service); service != nil && service.Length.Variable() {
-			query.Duration = b.End.Sub(b.Start)
-		}
-		if b.Chosen {
-			query.Resource = b.Resource
-		}
+	query, openEnd, err := d.slotQuery(ctx, q)
+	if err != nil {
+		return nil, err
 	}
-	chosen, assigned := d.with(query.Service, q.Resource)
-	query.Resource, query.Assign = cmp.Or(chosen, query.Resource), assigned
+	from = cmp.Or(from, d.Now)
+	query.From, query.To = timeline.Of(from), timeline.Of(cmp.Or(to, from.AddDate(0, 0, 7)))
 	free, err := d.Records.Slots(ctx, query)
 	if err != nil {
 		return nil, err
 	}
 	var slots []schcp.Slot
 	for slot := range free {
-		terms := model.Terms{Start: slot.Start.Time(), End: slot.End.Time(), OpenEnd: d.Host.Service(query.Service).Length.Open}
+		terms := model.Terms{Start: slot.Start.Time(), End: slot.End.Time(), OpenEnd: openEnd}
 		if slots = append(slots, d.slot(terms.Slot())); len(slots) == LongestPage {
 			break
 		}
 	}
 	return slots, nil
+}
+
+// slotQuery is the query without its range, and says whether its slots are open-ended.
+func (d *Desk) slotQuery(ctx context.Context, q deskapi.SlotQuery) (query availability.Query, openEnd bool, err error) {
+	if q.Moving == "" {
+		query = availability.Query{Service: q.Service, PartySize: q.PartySize}
+		query.Resource, query.Assign = d.with(q.Service, q.Resource)
+		service := d.Host.Service(q.Service)
+		return query, service != nil && service.Length.Open, nil
+	}
+	b, err := d.Records.Booking(ctx, q.Moving)
+	if err != nil {
+		return query, false, err
+	}
+	return change.Query(d.Host.Definition, b, d.withWhom(b, q.Resource, q.AnyResource)), b.OpenEnd, nil
 }
 
 // Block takes time off, and lists the bookings under it.

@@ -45,9 +45,15 @@ func (d *Desk) resource(id string) schcp.Named {
 }
 
 func (d *Desk) terms(deal model.Deal) deskapi.Terms {
+	resources := each(deal.Resources(), func(id string) schcp.Named {
+		if d.Host.Resource(id) == nil {
+			return schcp.Named{ID: id, Name: deal.NameOf(id)}
+		}
+		return d.resource(id)
+	})
 	return deskapi.Terms{
 		Service: schcp.Named{ID: deal.Service, Name: deal.ServiceName}, Slot: d.slot(deal.Slot()),
-		Resources: each(deal.Resources(), d.resource), PartySize: deal.PartySize, Place: deal.Place,
+		Resources: resources, PartySize: deal.PartySize, Place: deal.Place,
 		Total: deal.Pricing.Total, Offer: deal.Offer,
 	}
 }

@@ -36,9 +36,10 @@ func (d *Desk) warned(ctx context.Context, bookings []*model.Booking) ([]deskapi
 	}), nil
 }
 
+const newTime = "the new time"
+
 // inQuestion is the change that the host is asked for or has offered, or else the booking's own deal.
 func inQuestion(b *model.Booking) (deal model.Deal, when string) {
-	const newTime = "the new time"
 	switch revision := b.PendingRevision(); {
 	case b.Draft != nil:
 		return b.Draft.Deal, newTime

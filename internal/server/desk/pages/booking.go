@@ -76,6 +76,7 @@ var bookingActions = actions{
 	"paid": onBooking("saved", func(v *visit, id string) (deskapi.Booking, error) {
 		return v.MarkPaid(v.ctx, id, deskapi.Paid{Seen: v.seen()})
 	}),
+	"unpaid": onBooking("saved", func(v *visit, id string) (deskapi.Booking, error) { return v.MarkUnpaid(v.ctx, id, v.seen()) }),
 	"block": func(v *visit) error {
 		_, err := v.BlockGuest(v.ctx, v.form.Get("id"), deskapi.Note{Note: v.form.Get("note")})
 		return v.done(err, v.here(), "blocked")

@@ -54,6 +54,8 @@ type calendar struct {
 	// noShows gave their time back, and so have no entry.
 	noShows  []*model.Booking
 	cutShort bool
+	// names are those of the bookings' resources, which the definition may have dropped.
+	names map[string]string
 }
 
 func (c *calendar) url(date timeline.Date, week bool, only string) string {
@@ -81,7 +83,7 @@ func (v *visit) date(name string, otherwise time.Time) (timeline.Date, error) {
 func (v *visit) midnight(date timeline.Date) time.Time { return v.bounds(date).Start.In(v.Host.Zone) }
 
 func showCalendar(v *visit) (err error) {
-	c := &calendar{week: v.query.Get("view") == "week", resources: v.Host.Resources}
+	c := &calendar{week: v.query.Get("view") == "week", resources: v.Host.Resources, names: map[string]string{}}
 	if c.date, err = v.date("date", v.Now); err != nil {
 		return err
 	}
@@ -195,12 +197,19 @@ type class struct {
 }
 
 func (c *calendar) addBooking(v *visit, b *model.Booking, clashes bool, classes map[class]int) {
-	if len(b.Uses) == 0 {
+	if b.Status == schcp.StatusNoShow {
 		c.noShows = append(c.noShows, b)
 		return
 	}
 	view := v.View(b)
 	e := entry{Span: b.Span(), resources: b.Resources(), look: lookBooked, title: guestName(b.Contact), about: what(view), url: at(bookingPath(b.ID))}
+	for _, r := range view.Resources {
+		c.names[r.ID] = r.Name
+	}
+	// A no-show that was stored in format 1, and corrected, may have lost its resources.
+	if len(e.resources) == 0 {
+		e.resources = []string{host.SelfResource}
+	}
 	switch {
 	case b.Status == schcp.StatusCompleted:
 		e.look = lookOver
@@ -242,7 +251,7 @@ func (c *calendar) addFormerResources() {
 				continue
 			}
 			known[id] = true
-			name := id + " (removed)"
+			name := cmp.Or(c.names[id], id) + " (removed)"
 			if id == host.SelfResource {
 				name = "Unassigned"
 			}
