@@ -110,7 +110,7 @@ func (c *cached) loadSetup(ctx context.Context, r Reader) (*setup, error) {
 	}
 	if len(stored.Definition) > 0 {
 		if loaded.definition, err = host.Load(stored.Definition); err != nil {
-			return nil, fmt.Errorf("read the stored definition: %w", err)
+			return nil, fmt.Errorf("read the stored definition: %w", garbled(err))
 		}
 	}
 	c.setup.Store(loaded)

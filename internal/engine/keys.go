@@ -58,7 +58,7 @@ func parseKeys(data []byte) (*Keys, error) {
 	usp, errUSP := sig.ParsePrivateKey(stored.USP)
 	answering, errAnswering := sig.ParsePrivateKey(stored.Answering)
 	if err := errors.Join(errDecode, errSigning, errUSP, errAnswering); err != nil {
-		return nil, fmt.Errorf("read the host's keys: %w", err)
+		return nil, fmt.Errorf("read the host's keys: %w", garbled(err))
 	}
 	return &Keys{signing, usp, answering, stored.Secret, stored.Retired}, nil
 }

@@ -3,9 +3,11 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -27,9 +29,18 @@ func readRecord(ctx context.Context, r Reader, id string) (model.Record, []byte,
 	}
 	record, err := model.Decode(kind, body)
 	if err != nil {
-		return nil, nil, fmt.Errorf("read %s %s: %w", kind, id, err)
+		return nil, nil, fmt.Errorf("read %s %s: %w", kind, id, garbled(err))
 	}
 	return record, body, nil
+}
+
+// garbled marks the error from decoding a stored body as damage, if the body is not
+// even JSON. A database does not notice every change to the bytes inside a row.
+func garbled(err error) error {
+	if _, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("%w: %w. Restore the latest backup with \"pencil restore\"", ErrDamaged, err)
+	}
+	return err
 }
 
 func as[R model.Record](record model.Record, err error) (R, error) {
@@ -42,7 +53,7 @@ func as[R model.Record](record model.Record, err error) (R, error) {
 
 func decode[R model.Record](body []byte) (record R, err error) {
 	if err := json.Unmarshal(body, &record); err != nil {
-		return record, fmt.Errorf("read a stored record: %w", err)
+		return record, fmt.Errorf("read a stored record: %w", garbled(err))
 	}
 	return record, nil
 }

@@ -16,6 +16,10 @@ var (
 	ErrMixedHosts = errors.New("a database holds local hosts or public ones, never both")
 )
 
+// ErrDamaged means that stored data is not as it was written. A Store that meets it,
+// or gets it from a function that it runs, is no longer ready.
+var ErrDamaged = errors.New("the database is damaged")
+
 // Store is the engine's memory. It keeps bytes and knows no rule. Calls that
 // name an unknown host return ErrNoHost.
 type Store interface {

@@ -214,10 +214,18 @@ func (s *Server) report(x *exchange) {
 func (s *Server) serveReady(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
 	defer cancel()
-	switch {
-	case s.closing.Load():
+	if s.closing.Load() {
 		plain(w, http.StatusServiceUnavailable, "shutting down")
-	case s.options.Ready != nil && s.options.Ready(ctx) != nil:
+		return
+	}
+	var err error
+	if s.options.Ready != nil {
+		err = s.options.Ready(ctx)
+	}
+	switch {
+	case errors.Is(err, engine.ErrDamaged):
+		plain(w, http.StatusServiceUnavailable, "the database is damaged: see the log")
+	case err != nil:
 		plain(w, http.StatusServiceUnavailable, "the database does not answer")
 	default:
 		plain(w, http.StatusOK, "ready")

@@ -74,6 +74,8 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 		Resolve: s.Engine.Host, Ready: st.Ping, TrustedProxies: options.TrustedProxies,
 		NoRateLimit: options.NoRateLimit, Now: options.Now, Log: options.Log,
 	})
+	s.Background(s.checkDatabase)
+	s.Background(s.reportDamage)
 	s.addDoors()
 	if err := s.Mail.Refresh(ctx); err != nil {
 		return nil, errors.Join(err, st.Close())

@@ -74,6 +74,9 @@ type database interface {
 	// many rows it changed.
 	writeAlone(ctx context.Context, sql string, values ...any) (int64, error)
 	scrub(ctx context.Context, now time.Time) error
+	// checkFile and checkPages look for damage, the first in a moment and the second thoroughly.
+	checkFile() error
+	checkPages(ctx context.Context) error
 	close() error
 }
 

@@ -38,13 +38,13 @@ type sharedLane struct {
 	users int
 }
 
-func openPostgres(ctx context.Context, options Options) (*postgresDB, error) {
+func openPostgres(ctx context.Context, options Options) (db *postgresDB, created bool, err error) {
 	if !strings.HasPrefix(options.URL, "postgres://") && !strings.HasPrefix(options.URL, "postgresql://") {
-		return nil, errors.New("the database URL must begin with postgres://; for SQLite give only --data")
+		return nil, false, errors.New("the database URL must begin with postgres://; for SQLite give only --data")
 	}
 	config, err := pgxpool.ParseConfig(options.URL)
 	if err != nil {
-		return nil, fmt.Errorf("read the database URL: %w", err)
+		return nil, false, fmt.Errorf("read the database URL: %w", err)
 	}
 	if !strings.Contains(options.URL, "pool_max_conns=") {
 		config.MaxConns = defaultPoolSize
@@ -52,33 +52,33 @@ func openPostgres(ctx context.Context, options Options) (*postgresDB, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
-	if err := preparePostgres(ctx, config.ConnConfig, options.MustExist); err != nil {
-		return nil, fmt.Errorf("open PostgreSQL: %w", err)
+	if created, err = preparePostgres(ctx, config.ConnConfig, options.MustExist); err != nil {
+		return nil, false, fmt.Errorf("open PostgreSQL: %w", err)
 	}
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	if err != nil {
-		return nil, fmt.Errorf("open PostgreSQL: %w", err)
+		return nil, false, fmt.Errorf("open PostgreSQL: %w", err)
 	}
-	return &postgresDB{pool: pool, lanes: map[string]*sharedLane{}}, nil
+	return &postgresDB{pool: pool, lanes: map[string]*sharedLane{}}, created, nil
 }
 
 // preparePostgres migrates the database and fits config to what answers there.
-func preparePostgres(ctx context.Context, config *pgx.ConnConfig, mustExist bool) error {
+func preparePostgres(ctx context.Context, config *pgx.ConnConfig, mustExist bool) (created bool, err error) {
 	plain := config.Copy()
 	plain.DefaultQueryExecMode = pgx.QueryExecModeExec
 	c, err := pgx.ConnectConfig(ctx, plain)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer c.Close(ctx)
 
 	var pid uint32
 	var exists bool
 	if err := c.QueryRow(ctx, "SELECT pg_backend_pid(), to_regclass($1) IS NOT NULL", versionTable).Scan(&pid, &exists); err != nil {
-		return err
+		return false, err
 	}
 	if mustExist && !exists {
-		return fmt.Errorf("the database %q holds no Pencil data: check --db", config.Database)
+		return false, fmt.Errorf("the database %q holds no Pencil data: check --db", config.Database)
 	}
 	// A pooler greets with a process id of its own. Named statements would not
 	// follow us from one of its connections to the next.
@@ -88,7 +88,7 @@ func preparePostgres(ctx context.Context, config *pgx.ConnConfig, mustExist bool
 
 	db := stdlib.OpenDB(*plain)
 	defer db.Close()
-	return migrate(ctx, db, goose.DialectPostgres, "postgres", func() (func(), error) {
+	return !exists, migrate(ctx, db, goose.DialectPostgres, "postgres", func() (func(), error) {
 		return lockForMigration(ctx, c)
 	})
 }
@@ -188,6 +188,10 @@ func (db *postgresDB) writeAlone(ctx context.Context, sql string, values ...any)
 
 // scrub has nothing to do: PostgreSQL's files are its own to vacuum.
 func (db *postgresDB) scrub(context.Context, time.Time) error { return nil }
+
+// Nor are they ours to check. PostgreSQL reports the damage that a query meets.
+func (db *postgresDB) checkFile() error                 { return nil }
+func (db *postgresDB) checkPages(context.Context) error { return nil }
 
 func (db *postgresDB) close() error {
 	db.pool.Close()

@@ -25,9 +25,14 @@ var vacuumPragmas = slices.Concat(durablePragmas, []string{"temp_store(file)", "
 // call. The rest are in the unused parts of pages, where SQLite left them when it
 // moved a row, long before anyone deleted it. Only a VACUUM removes those.
 func (db *sqliteDB) scrub(ctx context.Context, now time.Time) error {
+	db.wholeFile.Lock()
+	defer db.wholeFile.Unlock()
+	if err := db.checkFile(); err != nil {
+		return err
+	}
 	err := db.vacuumIfDue(ctx, now)
 	if err != nil {
-		err = fmt.Errorf("clear erased data out of %s, which needs room for a copy of it both there and in the temporary folder: %w", db.path, err)
+		err = fmt.Errorf("clear erased data out of %s, which needs room for a copy beside it and one in the temporary folder: %w", db.path, err)
 	}
 	// This also gives back the room that a failed VACUUM took.
 	return errors.Join(err, db.emptyLog(ctx))

@@ -50,10 +50,13 @@ var useFdatasync = sync.OnceFunc(func() { _, _ = sqlite.Fdatasync(true) })
 // sqliteDB is one writer and a pool of readers on one file.
 type sqliteDB struct {
 	path   string
+	file   fs.FileInfo
 	lane   *lane
 	writer *sqliteConn // nil once closed; only the lane's jobs use it
 	// lockWait is how long a write waits for another process's.
 	lockWait time.Duration
+	// wholeFile keeps a scrub from waiting in vain for the log that a check is reading.
+	wholeFile sync.Mutex
 
 	readerSlots chan struct{}
 	mu          sync.Mutex
@@ -61,19 +64,18 @@ type sqliteDB struct {
 	closed      bool
 }
 
-func openSQLite(ctx context.Context, options Options) (*sqliteDB, error) {
+func openSQLite(ctx context.Context, options Options) (db *sqliteDB, created bool, err error) {
 	path := filepath.Join(options.Dir, sqliteFile)
-	if _, err := os.Stat(path); options.MustExist && errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s holds no Pencil data: check --data", options.Dir)
+	if created, err = ensureSiteFile(ctx, path, options.MustExist); err != nil {
+		return nil, false, err
 	}
-	if err := makePrivateFolder(options.Dir); err != nil {
-		return nil, fmt.Errorf("make the data folder: %w", err)
+	if err = checkSiteFile(ctx, path); err == nil {
+		db, err = openSQLiteFile(ctx, path)
 	}
-	db, err := openSQLiteFile(ctx, path)
 	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
+		return nil, false, fmt.Errorf("open %s: %w", path, asDamage(err))
 	}
-	return db, nil
+	return db, created, nil
 }
 
 func openSQLiteFile(ctx context.Context, path string) (*sqliteDB, error) {
@@ -89,7 +91,13 @@ func openSQLiteFile(ctx context.Context, path string) (*sqliteDB, error) {
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err
 	}
-	db := &sqliteDB{path: path, lockWait: 20 * time.Second, readerSlots: make(chan struct{}, maxReaders)}
+	file, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	// On Windows a FileInfo learns which file it is only when first compared.
+	_ = os.SameFile(file, file)
+	db := &sqliteDB{path: path, file: file, lockWait: 20 * time.Second, readerSlots: make(chan struct{}, maxReaders)}
 	db.lane = newLane(db.begin)
 	if err := db.connect(ctx); err != nil {
 		return nil, errors.Join(err, db.close())
@@ -111,6 +119,9 @@ func (db *sqliteDB) connect(ctx context.Context) (err error) {
 func (db *sqliteDB) begin() (session, error) {
 	if db.writer == nil {
 		return nil, errClosed
+	}
+	if err := db.checkFile(); err != nil {
+		return nil, err
 	}
 	for waited := time.Duration(0); ; {
 		began := time.Now()
@@ -166,7 +177,7 @@ func sqliteConnector(path string, pragmas []string) (driver.Connector, error) {
 	address := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: url.Values{"_pragma": pragmas, "_txlock": {"immediate"}}.Encode(),
+		RawQuery: url.Values{"_pragma": pragmas, "_txlock": {"immediate"}, "mode": {"rw"}}.Encode(),
 	}
 	return sqlite.NewConnector(address.String())
 }

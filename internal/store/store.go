@@ -27,43 +27,46 @@ type Options struct {
 // Store is a site's database. It is safe for concurrent use, and beside other
 // processes that have the same database open.
 type Store struct {
-	db database
+	db *watched
 	dialect
 	heads     sharedHeads
 	onEnqueue atomic.Pointer[func()]
+	created   bool
 }
 
 var _ engine.Store = (*Store)(nil)
 
 var errClosed = errors.New("the database is closed")
 
-// Open opens the database, creating and migrating it as needed.
+// Open opens the database, creating and migrating it as needed. One that has been
+// emptied or cut short is refused with engine.ErrDamaged.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	if options.URL != "" {
-		db, err := openPostgres(ctx, options)
-		if err != nil {
-			return nil, err
-		}
-		return &Store{db: db, dialect: postgresDialect}, nil
+	s := &Store{db: new(watched)}
+	var err error
+	switch {
+	case options.URL != "":
+		s.dialect = postgresDialect
+		s.db.database, s.created, err = openPostgres(ctx, options)
+	case options.Dir != "":
+		s.dialect = sqliteDialect
+		s.db.database, s.created, err = openSQLite(ctx, options)
+	default:
+		err = errors.New("no data folder or database URL was given")
 	}
-	if options.Dir == "" {
-		return nil, errors.New("no data folder or database URL was given")
-	}
-	db, err := openSQLite(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db: db, dialect: sqliteDialect}, nil
+	if err := s.Ping(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }
+
+// Created reports whether Open found no site, and started one.
+func (s *Store) Created() bool { return s.created }
 
 // Close waits for the writes under way and closes the database.
 func (s *Store) Close() error { return s.db.close() }
-
-// Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error {
-	_, err := queryRow(ctx, s.db, `SELECT id FROM site`, nil, new(int64))
-	return err
-}
 
 // Scrub implements engine.Store.
 func (s *Store) Scrub(ctx context.Context, now time.Time) error { return s.db.scrub(ctx, now) }
