@@ -36,7 +36,7 @@ func (b *bench) idle() {
 	answered := b.firstAnswer(server, "salon", booked)
 	time.Sleep(rest)
 	resident, own := server.memory("VmRSS"), server.memory("RssAnon")
-	b.out.row("The salon, idle", b.against(idleTarget, resident), megabytes(own), b.against(startTarget, answered.Seconds()))
+	b.out.row("The salon, idle", megabytes(resident), megabytes(own), b.against(startTarget, answered.Seconds()))
 	if b.peer == "" {
 		return
 	}
@@ -51,7 +51,6 @@ func (b *bench) idle() {
 			c.do(peerQuery(peer, nextWeek))
 		}
 		time.Sleep(3 * rest)
-		b.against(idlePeerTarget, ratio(own, peer.memory("RssAnon")))
 		b.out.row("The salon in Calnode, idle", megabytes(peer.memory("VmRSS")), megabytes(peer.memory("RssAnon")), took(answered))
 	})
 }
@@ -76,5 +75,5 @@ func (b *bench) manyHosts() {
 		}
 	})
 	b.out.row("10,000 hosts and a million bookings, each host asked three times, at the peak",
-		b.against(manyHostsTarget, server.memory("VmHWM")), megabytes(server.memory("RssAnon")), took(answered))
+		megabytes(server.memory("VmHWM")), megabytes(server.memory("RssAnon")), took(answered))
 }

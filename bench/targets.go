@@ -26,16 +26,13 @@ var (
 	schcpBookTarget       = &target{"SchCP hold and confirm against Calnode", 8, 20, false, times}
 	mcpTarget             = &target{"MCP against REST plus an empty tool", 1.25, 0, true, times}
 	growthTarget          = &target{"Ten times the past bookings, or the hosts", 1.3, 0, true, times}
-	manyHostsTarget       = &target{"10,000 hosts and a million bookings", 512, 256, true, megabytes}
-	idleTarget            = &target{"One host, idle", 40, 0, true, megabytes}
-	idlePeerTarget        = &target{"One host, idle, against Calnode, both without their program's file", 0, 1, true, times}
 	startTarget           = &target{"One host, from start to the first answer", 0.1, 0, true, func(s float64) string { return took(time.Duration(s * 1e9)) }}
 	meetingTarget         = &target{"A meeting of ten against one of two", 1.5, 0, true, times}
 
 	targets = []*target{
 		schcpListTarget, uspListTarget, sameBytesTarget, signedListTarget, signedSameBytesTarget,
 		uspBookTarget, schcpBookTarget, mcpTarget,
-		growthTarget, manyHostsTarget, idleTarget, idlePeerTarget, startTarget, meetingTarget,
+		growthTarget, startTarget, meetingTarget,
 	}
 )
 

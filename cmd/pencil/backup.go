@@ -40,7 +40,15 @@ func (c backupCmd) Run(ctx context.Context) error {
 		advice = "It is encrypted, and restore needs the secret key in --identity."
 	}
 	fmt.Printf("Wrote %s. It holds the hosts' private keys, their mail and calendar passwords, and their guests' details.\n%s\n", c.File, advice)
-	return nil
+	// Copying reads no index, and need not notice that a table has lost rows.
+	if err := s.Check(ctx); err != nil {
+		return fmt.Errorf("%s may be incomplete, so keep your earlier backups: %w", c.File, err)
+	}
+	hasHosts, err := s.HasHosts(ctx)
+	if err == nil && !hasHosts {
+		fmt.Fprintln(os.Stderr, "Warning: this site has no host. If you expected some, check --data or --db, and keep your earlier backups.")
+	}
+	return err
 }
 
 type restoreCmd struct {

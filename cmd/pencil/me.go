@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/pencil-scheduling/pencil/internal/footprint"
 	"github.com/pencil-scheduling/pencil/internal/me"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
 )
@@ -43,7 +42,5 @@ func (c meCmd) Run(ctx context.Context) (err error) {
 		next = "and give your passphrase"
 	}
 	fmt.Printf("Your key app is at %s\nOpen it %s. Leave this running while your assistant works for you.\n", origin, next)
-	// Checking a passphrase takes much memory, for a moment.
-	go footprint.Keep(ctx)
 	return person.Serve(ctx, listener)
 }

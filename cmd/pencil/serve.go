@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pencil-scheduling/pencil/internal/footprint"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/https"
 	"github.com/pencil-scheduling/pencil/internal/registry"
@@ -68,7 +67,10 @@ func (c serveCmd) Run(ctx context.Context) error {
 		return err
 	}
 	defer s.Close()
-	s.Background(footprint.Keep)
+	limitMemory(options.CacheBytes)
+	if s.Store.Created() {
+		log.Warn("there was no site here, so this is a new one; if you expected yours, check --data or --db")
+	}
 	if err := s.Mail.UseFlags(ctx, c.mail()); err != nil {
 		return err
 	}

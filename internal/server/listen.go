@@ -59,7 +59,7 @@ func (s *Server) ServeOther(ctx context.Context, listener net.Listener, config *
 		if config != nil {
 			ended <- web.ServeTLS(listener, "", "")
 		} else {
-			ended <- web.Serve(joiningListener{listener})
+			ended <- web.Serve(listener)
 		}
 	}()
 	select {
@@ -129,11 +129,8 @@ type answer struct {
 // send writes p, which stays in memory for as long as the client takes to read it.
 // When that is too much, those who have taken longest lose their connections.
 func (c *connection) send(w io.Writer, p []byte) (int, error) {
-	if c == nil {
+	if c == nil || len(p) <= smallAnswer {
 		return w.Write(p)
-	}
-	if len(p) <= smallAnswer {
-		return c.write(w, p)
 	}
 	cs := c.all
 	cs.mu.Lock()
@@ -147,13 +144,6 @@ func (c *connection) send(w io.Writer, p []byte) (int, error) {
 		defer cs.mu.Unlock()
 		cs.forget(own)
 	}()
-	return c.write(w, p)
-}
-
-func (c *connection) write(w io.Writer, p []byte) (int, error) {
-	if conn, ok := c.conn.(*joiningConn); ok {
-		return conn.join(w, p)
-	}
 	return w.Write(p)
 }
 

@@ -68,7 +68,7 @@ func TestAnswersOfAnyLengthArriveWhole(t *testing.T) {
 	address, _, _ := listen(t, s)
 	conn := send(t, address, "")
 	answers := bufio.NewReader(conn)
-	for _, size := range []int{4000, 2 * httpBuffer, 2*httpBuffer + 1, 3 * httpBuffer, smallAnswer + 1, len(text)} {
+	for _, size := range []int{4000, smallAnswer, smallAnswer + 1, len(text)} {
 		for _, first := range []int{0, 1, 3900, size / 2, size} {
 			for _, sized := range []bool{true, false} {
 				_, _ = io.WriteString(conn, get(fmt.Sprintf("/parts?first=%d&size=%d&sized=%v", first, size, sized)))
