@@ -5,7 +5,6 @@ package demo
 import (
 	"context"
 	"net/http"
-	"net/netip"
 	"os"
 	"slices"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/checkout"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/inbound"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
@@ -51,7 +51,7 @@ func (w *world) handler(ctx context.Context) http.Handler {
 			case <-ctx.Done():
 			}
 		}
-		if peer, err := netip.ParseAddrPort(r.RemoteAddr); atHome && err == nil && peer.Addr().IsLoopback() {
+		if atHome && inbound.FromThisMachine(r) {
 			home.ServeHTTP(out, r)
 		} else {
 			w.site.Server.ServeHTTP(out, r)

@@ -14,7 +14,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"sync"
@@ -23,6 +22,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
+	"github.com/pencil-scheduling/pencil/internal/inbound"
 	"github.com/pencil-scheduling/pencil/internal/me/assistant"
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp/pages"
@@ -124,8 +124,9 @@ func (m *Me) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case asks(m.PublicURL):
 		r.Host = schcp.HostID(m.PublicURL)
 		m.public.ServeHTTP(w, r)
-	case !fromThisComputer(r):
-		http.Error(w, "A key app answers only on its own computer.", http.StatusForbidden)
+	case !inbound.FromThisMachine(r):
+		http.Error(w, "A key app answers only on its own computer, and through no proxy. "+
+			"For shared limits and the feed, name the proxy's origin with --public-url and have it keep the Host header.", http.StatusForbidden)
 	case asks(m.URL):
 		m.private.ServeHTTP(w, r)
 	case r.Method == http.MethodGet && outbound.IsLoopback((&url.URL{Host: r.Host}).Hostname()):
@@ -135,12 +136,6 @@ func (m *Me) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		// A page whose own name now resolves to this computer gets no further than here.
 		http.Error(w, "This key app does not answer to that name.", http.StatusMisdirectedRequest)
 	}
-}
-
-// fromThisComputer is false too for what a proxy on this computer passes on.
-func fromThisComputer(r *http.Request) bool {
-	peer, err := netip.ParseAddrPort(r.RemoteAddr)
-	return err == nil && peer.Addr().Unmap().IsLoopback() && r.Header["Forwarded"] == nil && r.Header["X-Forwarded-For"] == nil
 }
 
 // Run does the work that no request asks for, until ctx ends.

@@ -41,6 +41,11 @@ func unknownHost(id string) *Refusal {
 	return &Refusal{http.StatusNotFound, "unknown_host", fmt.Sprintf("No host named %.100q is served here. A host answers only at the name and port of its url.", id), 0}
 }
 
+func throughProxy(header string) *Refusal {
+	return &Refusal{http.StatusForbidden, "local_only", fmt.Sprintf("A local host answers only its own machine, and the header %.60s shows that a proxy passed this on. "+
+		"Name the proxy with --trusted-proxy and have it send X-Forwarded-For. To serve other machines, give the host a public url.", header), 0}
+}
+
 func tooFast(wait time.Duration) *Refusal {
 	return &Refusal{http.StatusTooManyRequests, "rate", "Too many requests came from this address. Slow down and try again.", wait}
 }

@@ -76,6 +76,8 @@ type exchange struct {
 	door         *door
 	began        time.Time
 	fromLoopback bool
+	// vouched says that trusted proxies name the client, with nobody else's word before theirs.
+	vouched bool
 	// working and reserved are what limits.release gives back.
 	working  bool
 	reserved int64
@@ -100,7 +102,7 @@ func (s *Server) begin(w http.ResponseWriter, r *http.Request) *exchange {
 	peer, asked := parseAddress(r.RemoteAddr), r.Host
 	x.Client, x.Secure = peer, r.TLS != nil
 	if s.trusts(peer) {
-		x.Client = s.forwardedClient(peer, r.Header["X-Forwarded-For"])
+		x.Client, x.vouched = s.forwardedClient(peer, r.Header["X-Forwarded-For"])
 		if scheme := lastValue(r.Header["X-Forwarded-Proto"]); scheme != "" {
 			x.Secure = strings.EqualFold(scheme, "https")
 		}
@@ -135,14 +137,17 @@ func (s *Server) trusts(peer netip.Addr) bool {
 }
 
 // forwardedClient reads from the right, where our own proxies wrote, and stops
-// at the first stranger: what stands left of that is the stranger's word.
-func (s *Server) forwardedClient(client netip.Addr, lines []string) netip.Addr {
-	for rest := strings.Join(lines, ","); rest != "" && s.trusts(client); {
+// at the first stranger: what stands left of that is the stranger's word. Vouched
+// says that there was a list, and no such word in it.
+func (s *Server) forwardedClient(peer netip.Addr, lines []string) (client netip.Addr, vouched bool) {
+	list := strings.Join(lines, ",")
+	client, rest := peer, list
+	for rest != "" && s.trusts(client) {
 		comma := strings.LastIndexByte(rest, ',')
 		client = parseAddress(strings.TrimSpace(rest[comma+1:]))
 		rest = rest[:max(comma, 0)]
 	}
-	return client
+	return client, list != "" && rest == ""
 }
 
 func lastValue(lines []string) string {

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/inbound"
 )
 
 // Options configure a Server.
@@ -135,6 +136,11 @@ func (s *Server) route(x *exchange) *Refusal {
 	}
 	if x.Local && !x.fromLoopback {
 		return unknownHost(x.HostID)
+	}
+	if x.Local && !x.vouched {
+		if header := inbound.ForwardingHeader(x.request.Header); header != "" {
+			return throughProxy(header)
+		}
 	}
 	if !atOrigin {
 		host, err := s.options.Resolve(x, x.HostID)

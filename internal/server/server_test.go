@@ -126,6 +126,29 @@ func TestRouting(t *testing.T) {
 	want(t, ask(behindLoopback, loopback, "http://salon.localhost:8080/", nil, "X-Forwarded-For: 192.0.2.1"), 404, "No host named")
 }
 
+func TestALocalHostRefusesWhatAnUnnamedProxyPassesOn(t *testing.T) {
+	const salon = "http://salon.localhost:8080/"
+	s := newServer(Options{})
+	for _, header := range []string{
+		"Forwarded: for=192.0.2.1", "X-Forwarded-For: 192.0.2.1", "X-Forwarded-For: 127.0.0.1", "X-Forwarded-For: ", "X-Forwarded-Host: a.example",
+		"X-Forwarded-Proto: https", "X-Forwarded-Port: 443", "X-Real-IP: 192.0.2.1", "Via: 1.1 caddy", "CF-Connecting-IP: 192.0.2.1", "True-Client-IP: 192.0.2.1",
+	} {
+		want(t, ask(s, loopback, salon, nil, header), 403, "--trusted-proxy")
+		want(t, ask(s, loopback, salon+"api/x", nil, header), 403, "refused: local_only")
+		want(t, ask(s, loopback, "http://localhost/setup", nil, header), 403, "--trusted-proxy")
+		want(t, ask(s, loopback, "http://localhost/healthz", nil, header), 200, "ok")
+		// A public host's visitors may have proxies of their own.
+		want(t, ask(s, stranger, "https://salon.example/", nil, header), 200, "203.0.113.9")
+	}
+
+	named := newServer(Options{TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}})
+	want(t, ask(named, loopback, salon, nil), 200, "page")
+	want(t, ask(named, loopback, salon, nil, "X-Forwarded-For: ::1", "Via: 1.1 caddy"), 200, "page")
+	// A named proxy that does not say who called, and an unnamed one before it.
+	want(t, ask(named, loopback, salon, nil, "X-Real-IP: 192.0.2.1"), 403, "X-Forwarded-For")
+	want(t, ask(named, loopback, salon, nil, "X-Forwarded-For: 192.0.2.1, ::1"), 403, "--trusted-proxy")
+}
+
 const api = "https://salon.example/api/x"
 
 func TestBodyLimit(t *testing.T) {

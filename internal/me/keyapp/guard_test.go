@@ -108,6 +108,7 @@ func TestOtherOriginsFramesAndNamesGetNowhere(t *testing.T) {
 		"a sibling name":       header("Sec-Fetch-Site", "same-site"),
 		"a sandboxed frame":    header("Origin", "null"),
 		"a proxy":              header("X-Forwarded-For", "127.0.0.2"),
+		"a terser proxy":       header("X-Real-IP", "192.0.2.1"),
 		"a rebound name":       func(r *http.Request) { r.Host = "rebound.test:" + noor.URL.Port() },
 		"the public host name": func(r *http.Request) { r.Host = noor.PublicURL.Host },
 	} {
