@@ -37,8 +37,8 @@ func EventOf(def *host.Definition, b *model.Booking) ical.Event {
 	}
 	if b.Place != nil {
 		event.Location = join(", ", b.Place.Name, b.Place.Address, b.Place.PostalCode)
-	} else if b.Premises != nil {
-		event.Location = join(", ", b.Premises.Name, b.Premises.Address)
+	} else {
+		event.Location = b.Where(def)
 	}
 	return event
 }

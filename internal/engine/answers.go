@@ -142,6 +142,10 @@ func (d *Desk) Propose(ctx context.Context, id string, ask change.Ask, message s
 
 func (w *work) propose(b *model.Booking, p *model.Proposal) error {
 	if b.Door != model.DoorSchCP {
+		// The host's own move binds the guest to no term that they have not read.
+		if b.Reconfirm == nil {
+			p.Reconfirm = nil
+		}
 		return w.move(b, p, p.Answer, schcp.EventChanged)
 	}
 	change.Propose(b, p, w.now)

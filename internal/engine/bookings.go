@@ -136,16 +136,6 @@ func (g *Guest) Cancel(ctx context.Context, id string, request schcp.CancelReque
 	return b, err
 }
 
-// Reconfirm says that the guest is still coming.
-func (g *Guest) Reconfirm(ctx context.Context, id string) (*model.Booking, error) {
-	return g.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
-		if err := g.allowsOn(schcp.ActionBook, b); err != nil {
-			return err
-		}
-		return booking.Reconfirm(b, w.host.Zone, w.now)
-	})
-}
-
 // AnswerAsParticipant is a required participant's yes or no, under their own
 // mandate, closed on the booking's offer.
 func (g *Guest) AnswerAsParticipant(ctx context.Context, id string, answer schcp.ParticipantAnswer) (*model.Booking, error) {

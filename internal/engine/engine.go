@@ -63,6 +63,8 @@ type Options struct {
 	Shared bool
 	// NoAddressLimits lifts the limits per network address.
 	NoAddressLimits bool
+	// MailOn reports whether guests can be written to. By default they cannot.
+	MailOn func() bool
 	// CacheBytes replaces DefaultCacheBytes.
 	CacheBytes int64
 }
@@ -82,6 +84,9 @@ type Engine struct {
 func New(options Options) *Engine {
 	if options.Now == nil {
 		options.Now = time.Now
+	}
+	if options.MailOn == nil {
+		options.MailOn = func() bool { return false }
 	}
 	if options.Log == nil {
 		options.Log = slog.Default()

@@ -149,7 +149,7 @@ func (w *work) restamp() {
 }
 
 func (w *work) board() booking.Board {
-	return booking.Board{Def: w.host.Definition, Calendar: w.state.calendar, Now: w.now}
+	return booking.Board{Def: w.host.Definition, Calendar: w.state.calendar, Now: w.now, MailOn: w.engine.options.MailOn()}
 }
 
 // record returns the record with an id, the same one each time, or nil.

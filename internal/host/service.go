@@ -136,6 +136,22 @@ type Channel struct {
 	Provider, Instructions string
 }
 
+// Remote reports whether nobody travels for the service, so that it has no address.
+func (c Channel) Remote() bool { return c.Type == "virtual" || c.Type == "phone" }
+
+// Words says how a remote service is had, in place of an address. It is empty for any other.
+func (c Channel) Words() string {
+	switch {
+	case !c.Remote():
+		return ""
+	case c.Type == "phone":
+		return "By phone"
+	case c.Provider != "":
+		return "Online (" + c.Provider + ")"
+	}
+	return "Online"
+}
+
 // Category files a service in a catalog. The first is the primary one.
 type Category struct{ ID, Name, Parent, Taxonomy string }
 

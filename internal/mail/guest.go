@@ -17,14 +17,19 @@ func (w *writer) forGuest() {
 	w.zone = cmp.Or(b.Zone, w.zone)
 	w.headline(w.guestNews(), b.ServiceName+" at "+name, b.Start)
 	w.terms(b.Terms)
-	if service := w.h.Service(b.Service); service != nil && b.Status == schcp.StatusConfirmed {
-		w.fact("Good to know", service.Channel.Instructions)
+	w.fact("Good to know", b.Instructions(w.h.Definition))
+	if by := b.ReconfirmBy(); b.Door == model.DoorPage && b.Status.Live() && !b.AskReconfirmAt.IsZero() {
+		w.say("You will be asked by e-mail whether you are still coming. You must then answer by %s, or the booking is released.", w.at(by))
 	}
-	event := calendars.GuestEventOf(w.h.Definition, b)
+	var link string
+	if w.News != closed && b.Door != model.DoorSchCP {
+		link = w.h.URL + pagelink.Booking.Path(w.h, b.ID)
+	}
+	event := calendars.GuestEventOf(w.h.Definition, b, link)
 	if b.Place != nil {
 		event.Location = ""
 	}
-	switch link := w.h.URL + pagelink.Booking.Path(w.h, b.ID); {
+	switch {
 	case w.News == closed && b.Door != model.DoorSchCP:
 		w.say("To book another time:\n%s", w.h.URL+pagelink.Choice{Service: b.Service}.Path())
 	case w.News == closed:
@@ -32,8 +37,9 @@ func (w *writer) forGuest() {
 		w.say("To answer, move or cancel, ask the assistant that booked this.")
 	case b.Door == model.DoorDesk:
 		w.say("To move or cancel, contact %s. To see the booking:\n%s", name, link)
+	case w.News == reconfirm:
+		w.say("Reconfirm, move or cancel it at this private link:\n%s", link)
 	default:
-		// The link stays out of the invitation, since calendars are often shared.
 		w.say("See, move or cancel it at this private link:\n%s", link)
 	}
 	w.sign()

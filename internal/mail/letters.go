@@ -9,6 +9,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -16,8 +17,16 @@ import (
 
 // stale reports whether a notice that was held up would now mislead.
 func (n *notice) stale(now time.Time) bool {
-	return n.News == offered && model.Passed(n.Entry.Hold.Expires, now) ||
-		(n.News == reminder || n.News == reconfirm) && model.Passed(n.Booking.Start, now)
+	switch n.News {
+	case offered:
+		return model.Passed(n.Entry.Hold.Expires, now)
+	case reminder:
+		return model.Passed(n.Booking.Start, now)
+	case reconfirm:
+		return model.Passed(n.Booking.ReconfirmBy(), now) || booking.TooLateToAsk(n.Booking, now)
+	default:
+		return false
+	}
 }
 
 func (n *notice) write(h *engine.Host, to string) letter {
@@ -79,12 +88,10 @@ func (w *writer) terms(t model.Terms) {
 	if !w.Was.IsZero() {
 		w.fact("Instead of", w.at(w.Was))
 	}
-	if t.Place != nil && w.ToHost {
-		w.fact("Where", t.Place.String())
-	} else if t.Place != nil {
+	if t.Place != nil && !w.ToHost {
 		w.fact("Where", "the place that you gave")
-	} else if t.Premises != nil {
-		w.fact("Where", t.Premises.String())
+	} else {
+		w.fact("Where", t.Where(w.h.Definition))
 	}
 	if t.PartySize > 1 {
 		w.fact("People", fmt.Sprint(t.PartySize))

@@ -211,5 +211,11 @@ func (s *Service) deliver(ctx context.Context, d outbox.Delivery) error {
 		return err
 	}
 	l.to, l.id, l.date = d.Target, q.ID, q.At
-	return s.send(ctx, settings, h, l)
+	if err := s.send(ctx, settings, h, l); err != nil {
+		return err
+	}
+	if n := q.Notice; n != nil && n.News == reconfirm {
+		return s.engine.ReconfirmMailed(ctx, h, n.Booking.ID, n.Booking.ReconfirmBy())
+	}
+	return nil
 }

@@ -61,12 +61,16 @@ type Booking struct {
 	// Released is set once a no-show has given its time back. It stays set if
 	// that is corrected, since the time may have gone to someone else.
 	Released bool `json:"released,omitzero"`
-	// Moves counts the times that the start changed.
-	Moves int `json:"moves,omitzero"`
+	// Moves counts the times that the start changed. MovedFrom is the start before
+	// the latest change, if that changed it.
+	Moves     int       `json:"moves,omitzero"`
+	MovedFrom time.Time `json:"moved_from,omitzero"`
 
 	// RemindAt and AskReconfirmAt are cleared once their event is out.
 	RemindAt       time.Time `json:"remind_at,omitzero"`
 	AskReconfirmAt time.Time `json:"ask_reconfirm_at,omitzero"`
+	// ReconfirmMailed is set once the request to reconfirm has left for a guest of the page.
+	ReconfirmMailed bool `json:"reconfirm_mailed,omitzero"`
 
 	// Closed is when the booking was declined, cancelled or expired, and Refusal says why.
 	Closed      time.Time      `json:"closed,omitzero"`
@@ -198,6 +202,30 @@ func (b *Booking) ReconfirmBy() time.Time {
 	return b.Reconfirmation.Deadline
 }
 
+// ReleaseAt is ReconfirmBy for a guest who can know of it. An agent was told when
+// it booked, but a guest of the page must have been sent the request.
+func (b *Booking) ReleaseAt() time.Time {
+	if b.Door == DoorPage && !b.ReconfirmMailed {
+		return time.Time{}
+	}
+	return b.ReconfirmBy()
+}
+
+// AsksGuest reports whether other terms from the host are an offer that the guest
+// must accept: if they signed the booking, or asked for a time that they have not
+// been given. Any other booking the host simply moves.
+func (b *Booking) AsksGuest() bool {
+	return b.Door == DoorSchCP || b.Door != DoorDesk && (b.Status == schcp.StatusPendingHost || b.Proposal != nil)
+}
+
+// HostsOffer is the open proposal if it is the host's, and otherwise nil.
+func (b *Booking) HostsOffer() *Proposal {
+	if b.Proposal == nil || b.Proposal.By != schcp.SideHost {
+		return nil
+	}
+	return b.Proposal
+}
+
 // ExpiresAt is when a booking that is not yet confirmed lapses; otherwise zero.
 func (b *Booking) ExpiresAt() time.Time {
 	if !b.Status.Live() {
@@ -286,7 +314,7 @@ func (b *Booking) Claim() Claim {
 	if b.spent() {
 		claim.Units = slices.Clone(b.Units)
 	}
-	lapses := Earliest(b.ExpiresAt(), b.ReconfirmBy())
+	lapses := Earliest(b.ExpiresAt(), b.ReleaseAt())
 	switch {
 	case b.Status.Live():
 		claim.Uses = b.taken(b.ID, lapses)

@@ -13,6 +13,8 @@ func (b *Booking) WhyOff(hostName string) string {
 		return hostName + " declined it"
 	case ReasonPaymentExpired:
 		return "it was not paid for in time"
+	case schcp.ReasonNotReconfirmed:
+		return "you did not reconfirm it in time"
 	default:
 		return b.Refusal.Detail
 	}

@@ -18,6 +18,7 @@ func (s *Site) engineOptions() engine.Options {
 		Log:             s.Log,
 		Shared:          s.Database.URL != "",
 		NoAddressLimits: s.NoRateLimit,
+		MailOn:          func() bool { return s.Mail.On() }, // Mail is made after the engine.
 		CacheBytes:      s.CacheBytes,
 	}
 }

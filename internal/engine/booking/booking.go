@@ -23,19 +23,8 @@ func New(who model.Requester, deal model.Deal, details model.Details, policies h
 // Adopt puts a booking on a deal, and sets the deadlines that follow from its start.
 func Adopt(b *model.Booking, deal model.Deal, policies host.Policies, now time.Time) {
 	b.Deal = deal
-	b.Reconfirmation, b.AskReconfirmAt, b.RemindAt = nil, time.Time{}, time.Time{}
-	if r := deal.Reconfirm; r != nil {
-		state := &schcp.ReconfirmState{Deadline: b.Start.Add(-time.Duration(r.Deadline))}
-		if r.Opens > 0 {
-			state.OpensAt = b.Start.Add(-time.Duration(r.Opens))
-		}
-		if model.Passed(model.Earliest(state.OpensAt, state.Deadline), now) {
-			state.ReconfirmedAt = now
-		} else {
-			b.AskReconfirmAt = state.OpensAt
-		}
-		b.Reconfirmation = state
-	}
+	awaitReconfirmation(b, now)
+	b.RemindAt = time.Time{}
 	if at := b.Start.Add(-policies.Reminder); policies.Reminder > 0 && b.Contact.Email != "" && at.After(now) {
 		b.RemindAt = at
 	}
@@ -116,26 +105,9 @@ func Live(b *model.Booking) error {
 	return nil
 }
 
-// Reconfirm records that the guest is still coming.
-func Reconfirm(b *model.Booking, zone *time.Location, now time.Time) error {
-	if err := Live(b); err != nil || b.ReconfirmBy().IsZero() {
-		return err
-	}
-	if opens := b.Reconfirmation.OpensAt; now.Before(opens) {
-		return WrongState("reconfirming opens at %s", opens.In(zone).Format(time.RFC3339)).
-			WithRemedy(schcp.RemedyRetryLater, "reconfirm between then and the deadline")
-	}
-	b.Reconfirmation.ReconfirmedAt, b.AskReconfirmAt = now, time.Time{}
-	b.Note(schcp.EventReconfirmed, now)
-	return nil
-}
-
 // Remind sends the events that a booking's own clock calls for.
 func Remind(b *model.Booking, now time.Time) {
-	if model.Passed(b.AskReconfirmAt, now) {
-		b.AskReconfirmAt = time.Time{}
-		b.Announce(schcp.EventReconfirmRequested)
-	}
+	requestReconfirmation(b, now)
 	if model.Passed(b.RemindAt, now) {
 		b.RemindAt = time.Time{}
 		if b.Status == schcp.StatusConfirmed && now.Before(b.Start) {

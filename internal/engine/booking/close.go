@@ -66,7 +66,7 @@ func Decline(b *model.Booking, def *host.Definition, message string, now time.Ti
 
 // Lapse ends a booking whose wait has run out, naming the first deadline that it missed.
 func Lapse(b *model.Booking, now time.Time) {
-	missed := model.Earliest(b.ExpiresAt(), b.ReconfirmBy())
+	missed := model.Earliest(b.ExpiresAt(), b.ReleaseAt())
 	if !b.Status.Live() || !model.Passed(missed, now) {
 		return
 	}

@@ -43,6 +43,8 @@ type Board struct {
 	Def      *host.Definition
 	Calendar *availability.Calendar
 	Now      time.Time
+	// MailOn says that guests can be written to.
+	MailOn bool
 }
 
 // latestWalkin is how late a booking may be written down. The calendar forgets
@@ -76,13 +78,10 @@ func (b Board) Deal(door model.Door, request availability.Request, place *schcp.
 	if resource := b.Def.Resource(placed.Resource); resource != nil {
 		terms.ResourceName = resource.Name
 	}
-	if place == nil {
+	if place == nil && !service.Channel.Remote() {
 		terms.Premises = premises(b.Def, placed.Location)
 	}
-	// Only an agent can be asked to reconfirm, and a yes given inside the window is the reconfirmation.
-	if r := service.Reconfirm; r != nil && door == model.DoorSchCP && b.Now.Before(terms.Start.Add(-max(r.Opens, r.Deadline))) {
-		terms.Reconfirm = &schcp.Reconfirm{Opens: schcp.Duration(r.Opens), Deadline: schcp.Duration(r.Deadline)}
-	}
+	terms.Reconfirm = b.reconfirmTerm(door, service, terms.Start)
 	terms.Pricing, err = service.Quote(placed.PartySize, cmp.Or(request.Length(b.Def), service.Length.Default))
 	return model.Deal{Terms: terms, Uses: placed.Uses, Names: b.otherNames(placed)}, err
 }

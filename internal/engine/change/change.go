@@ -139,8 +139,10 @@ func Decline(b *model.Booking, def *host.Definition, message string, now time.Ti
 
 // Apply moves a booking onto a proposal. The caller then settles who has yet to answer.
 func Apply(b *model.Booking, p *model.Proposal, policies host.Policies, now time.Time) {
+	b.MovedFrom = time.Time{}
 	if !p.Start.Equal(b.Start) {
 		b.Moves++
+		b.MovedFrom = b.Start
 	}
 	if b.Offer != p.Offer {
 		const keep = 16

@@ -106,11 +106,29 @@ func (v *visit) sendCalendar() error {
 	if err != nil {
 		return err
 	}
-	calendar := ical.Calendar{Events: []ical.Event{calendars.GuestEventOf(v.h.Definition, b.Booking)}}
+	calendar := ical.Calendar{Events: []ical.Event{calendars.GuestEventOf(v.h.Definition, b.Booking, v.h.URL+b.path)}}
 	v.w.Header().Set("Content-Type", calendar.ContentType())
 	v.w.Header().Set("Content-Disposition", `attachment; filename="booking.ics"`)
 	_, _ = v.w.Write(calendar.Bytes()) // The client has gone.
 	return nil
+}
+
+// asksToReconfirm reports whether the time has come for the guest to say that they are still coming.
+func (v *visit) asksToReconfirm(b booked) bool {
+	return b.canCancel && !b.ReconfirmBy().IsZero() && !v.now.Before(b.Reconfirmation.OpensAt)
+}
+
+func (v *visit) reconfirm() error {
+	b, err := v.booking()
+	if err != nil {
+		return err
+	}
+	if v.asksToReconfirm(b) {
+		if _, err := v.as(b.Requester).Reconfirm(v.ctx, b.ID); err != nil {
+			return err
+		}
+	}
+	return v.goTo(b.path)
 }
 
 func (v *visit) showCancel() error {

@@ -69,6 +69,7 @@ func Mount(s *server.Server, options Options) {
 		"GET " + booked + "/move":         (*visit).showMove,
 		"POST " + booked + "/move":        (*visit).move,
 		"POST " + booked + "/stay":        (*visit).withdrawMove,
+		"POST " + booked + "/reconfirm":   (*visit).reconfirm,
 		"GET " + booked + "/cancel":       (*visit).showCancel,
 		"POST " + booked + "/cancel":      (*visit).cancel,
 

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -96,7 +95,14 @@ func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // termsText is what an agent's person would be asked to sign for the same terms.
 func (v *visit) termsText(terms model.Terms, change *schcp.Change) string {
-	return schcp.OfferText(v.h.OfferClaims(model.Offer{Terms: terms, Change: change}))
+	reconfirm := terms.Reconfirm
+	terms.Reconfirm = nil // Here it binds only a guest who can be written to.
+	text := schcp.OfferText(v.h.OfferClaims(model.Offer{Terms: terms, Change: change}))
+	if reconfirm != nil {
+		text += "\nIf I give an e-mail address, I am asked there whether I am still coming. I must then reconfirm at least " +
+			reconfirm.Deadline.Words() + " before the start, or the booking is released."
+	}
+	return text
 }
 
 // paymentWords says what the host's checkout takes first, which no signed offer has to.
@@ -123,13 +129,6 @@ func (v *visit) bookWords(terms model.Terms) string {
 		return "Agree and send request"
 	}
 	return "Agree and book"
-}
-
-func whereWords(terms model.Terms) string {
-	if terms.Place != nil {
-		return terms.Place.String()
-	}
-	return cmp.Or(terms.Premises, &schcp.Location{}).String()
 }
 
 func timeOfDay(d time.Duration) string { return time.Time{}.Add(d).Format("15:04") }

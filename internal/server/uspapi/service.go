@@ -92,13 +92,20 @@ func renderService(h *engine.Host, s *host.Service) usp.Service {
 			out.Resources = append(out.Resources, renderNeed(need))
 		}
 	}
-	for _, location := range locationsOf(h.Definition, s) {
-		out.Locations = append(out.Locations, renderLocation(location))
-	}
-	if len(h.Locations) == 0 && s.Place == host.PlaceHost && (h.Address != "" || h.Coordinates != nil) {
-		out.Locations = []usp.Location{renderLocation(&host.Location{Name: h.Name, Address: h.Address, Coordinates: h.Coordinates})}
+	if !s.Channel.Remote() {
+		out.Locations = renderPremises(h.Definition, s)
 	}
 	return out
+}
+
+func renderPremises(def *host.Definition, s *host.Service) (premises []usp.Location) {
+	for _, location := range locationsOf(def, s) {
+		premises = append(premises, renderLocation(location))
+	}
+	if len(def.Locations) == 0 && s.Place == host.PlaceHost && (def.Address != "" || def.Coordinates != nil) {
+		return []usp.Location{renderLocation(&host.Location{Name: def.Name, Address: def.Address, Coordinates: def.Coordinates})}
+	}
+	return premises
 }
 
 func timingOf(payment host.Payment) string {

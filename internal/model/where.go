@@ -1,0 +1,29 @@
+package model
+
+import (
+	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// Where says where to go, or how a call is had. It is empty if the host states neither.
+func (t Terms) Where(def *host.Definition) string {
+	service := def.Service(t.Service)
+	switch {
+	case t.Place != nil:
+		return t.Place.String()
+	case service != nil && service.Channel.Remote():
+		return service.Channel.Words()
+	case t.Premises != nil:
+		return t.Premises.String()
+	}
+	return ""
+}
+
+// Instructions tell the guest how to join or what to bring, once the booking is confirmed.
+func (b *Booking) Instructions(def *host.Definition) string {
+	service := def.Service(b.Service)
+	if service == nil || b.Status != schcp.StatusConfirmed {
+		return ""
+	}
+	return service.Channel.Instructions
+}
