@@ -7,6 +7,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
 	"github.com/pencil-scheduling/pencil/internal/me/terminal"
+	"github.com/pencil-scheduling/pencil/internal/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -44,9 +45,9 @@ type placeFlags struct {
 
 func (f placeFlags) place() schcp.Place {
 	if f.PostalCode != "" {
-		return schcp.Place{Address: f.Place, PostalCode: f.PostalCode, Country: f.Country}
+		return schcp.Place{Address: typing.Line(f.Place), PostalCode: typing.Line(f.PostalCode), Country: f.Country}
 	}
-	return schcp.Place{Name: f.Place, Country: f.Country}
+	return schcp.Place{Name: typing.Line(f.Place), Country: f.Country}
 }
 
 const (
@@ -98,7 +99,7 @@ func (bookCmd) Help() string {
 func (c bookCmd) Run(ctx context.Context) error {
 	order := terminal.Order{
 		Choice: c.choice(c.URL, c.Service), When: strings.Join(c.When, " "), Place: c.place(),
-		Details: schcp.Guest{Name: c.Name, Email: c.Email, Phone: c.Phone}, Notes: c.Notes, Again: c.Again,
+		Details: schcp.Guest{Name: c.Name, Email: c.Email, Phone: c.Phone}, Notes: typing.Text(c.Notes), Again: c.Again,
 	}
 	return c.run(func(g *terminal.Guest) error { return g.Book(ctx, order) })
 }
@@ -147,7 +148,7 @@ func (cancelCmd) Help() string {
 }
 
 func (c cancelCmd) Run(ctx context.Context) error {
-	return c.run(func(g *terminal.Guest) error { return g.Cancel(ctx, c.Booking, c.Message) })
+	return c.run(func(g *terminal.Guest) error { return g.Cancel(ctx, c.Booking, typing.Text(c.Message)) })
 }
 
 type reconfirmCmd struct{ bookingArgument }

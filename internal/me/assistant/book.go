@@ -8,6 +8,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/typing"
 	"github.com/pencil-scheduling/pencil/internal/when"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -149,7 +150,7 @@ func (s *session) confirmBooking(ctx context.Context, in confirmArguments) (*rep
 	}
 	defer s.hostTurns.take(e.Host)()
 	s.reload(e)
-	late := e.Stage != stageHeld && (in.Notes != "" && in.Notes != e.Details.Notes || in.Attendees != nil && !slices.Equal(details.Participants, e.Details.Participants))
+	late := e.Stage != stageHeld && (in.Notes != "" && details.Notes != e.Details.Notes || in.Attendees != nil && !slices.Equal(details.Participants, e.Details.Participants))
 	out, err := s.confirm(ctx, e, details)
 	if err == nil && late {
 		out.Summary += " The new notes and attendees were NOT added: they can be given only in the first call."
@@ -170,16 +171,16 @@ func (s *session) confirm(ctx context.Context, e *errand, details schcp.ConfirmR
 
 // detailsOf refuses now what the host would refuse only after the person has signed.
 func detailsOf(notes string, attendees []string) (schcp.ConfirmRequest, error) {
-	details := schcp.ConfirmRequest{Notes: notes}
+	details := schcp.ConfirmRequest{Notes: typing.Text(notes)}
 	for _, name := range attendees {
-		details.Participants = append(details.Participants, schcp.ParticipantRequest{Name: name, Role: schcp.RoleAttendee})
+		details.Participants = append(details.Participants, schcp.ParticipantRequest{Name: typing.Line(name), Role: schcp.RoleAttendee})
 	}
 	trial := details
 	trial.HoldID, trial.OfferHash, trial.Guest.Name = "-", schcp.Hash(""), "-"
 	if _, err := schcp.Encode(&trial); err != nil {
 		return details, badArgument(err)
 	}
-	return details, checkWords(notes)
+	return details, checkWords(details.Notes)
 }
 
 // checkWords is for any text that goes to a host.

@@ -38,7 +38,7 @@ func (g *Guest) Book(ctx context.Context, order Order) error {
 		return err
 	}
 	details := schcp.ConfirmRequest{HoldID: "-", OfferHash: schcp.Hash(""), Notes: order.Notes}
-	if details.Guest, err = g.details(ctx, order.Details); err != nil {
+	if details.Guest, err = g.details(ctx, order.Details, host.Host.Timezone); err != nil {
 		return err
 	}
 	if _, err := schcp.Encode(&details); err != nil {

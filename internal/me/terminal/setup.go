@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -47,15 +47,18 @@ func (g *Guest) agent(ctx context.Context) (agent.Client, error) {
 
 // details returns what a host is to be told: what was given for this booking,
 // and otherwise what the person has on record. The first that they give is kept.
-func (g *Guest) details(ctx context.Context, given schcp.Guest) (schcp.Guest, error) {
+func (g *Guest) details(ctx context.Context, given schcp.Guest, hostZone string) (schcp.Guest, error) {
 	person, err := g.Store.Person()
 	if err != nil {
+		return given, err
+	}
+	if given, err = typing.Guest(given, typing.Home{Phone: person.Details.Phone, Timezone: cmp.Or(person.Timezone, hostZone)}); err != nil {
 		return given, err
 	}
 	details := fill(given, person.Details)
 	if details.Name == "" {
 		name, err := g.ask(ctx, "Your name, as hosts are told it:", false)
-		if details.Name = strings.TrimSpace(name); err != nil || details.Name == "" {
+		if details.Name = typing.Line(name); err != nil || details.Name == "" {
 			return details, errors.New("a booking needs your name; give it with --name")
 		}
 	}
@@ -74,8 +77,8 @@ func (g *Guest) remember(details schcp.Guest) error {
 
 func fill(first, second schcp.Guest) schcp.Guest {
 	return schcp.Guest{
-		Name:  cmp.Or(strings.TrimSpace(first.Name), second.Name),
-		Email: cmp.Or(strings.TrimSpace(first.Email), second.Email),
-		Phone: cmp.Or(strings.TrimSpace(first.Phone), second.Phone),
+		Name:  cmp.Or(first.Name, second.Name),
+		Email: cmp.Or(first.Email, second.Email),
+		Phone: cmp.Or(first.Phone, second.Phone),
 	}
 }

@@ -137,7 +137,7 @@ func (v *visit) request() error {
 
 func (v *visit) declineRequest() error {
 	id := v.r.PathValue("id")
-	if err := v.app.Decline(id, v.field("message")); err != nil {
+	if err := v.app.Decline(id, v.lines("message")); err != nil {
 		return err
 	}
 	return v.redirect(keyapp.RequestsPath + id)

@@ -69,7 +69,7 @@ func (v *visit) connect() (*keyapp.Deed, error) {
 	return v.app.Connect(v.r.Context(), v.field("address"), v.field("token"))
 }
 
-func (v *visit) setHours() (*keyapp.Deed, error) { return v.app.SetHours(v.field("hours")) }
+func (v *visit) setHours() (*keyapp.Deed, error) { return v.app.SetHours(v.lines("hours")) }
 
 func (v *visit) disconnectOutside() (*keyapp.Deed, error) {
 	return v.app.DisconnectOutside(v.field("id"))

@@ -73,7 +73,7 @@ func (v *visit) invitation() error {
 func (v *visit) declineInvitation() (string, error) {
 	desk, err := v.app.Desk()
 	if err == nil {
-		_, err = desk.Decline(v.r.Context(), v.r.PathValue("id"), deskapi.Words{Message: v.field("message")})
+		_, err = desk.Decline(v.r.Context(), v.r.PathValue("id"), deskapi.Words{Message: v.lines("message")})
 	}
 	return "They will be told.", err
 }
@@ -90,7 +90,7 @@ func (v *visit) counter() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	proposal := deskapi.Proposal{Message: v.field("words"), OutsideHours: true}
+	proposal := deskapi.Proposal{Message: v.lines("words"), OutsideHours: true}
 	if start := v.field("start"); start != b.Start.Format(localTime) {
 		proposal.Start = deskapi.Time(start)
 	}
@@ -120,7 +120,7 @@ func (v *visit) retract() (string, error) {
 }
 
 func (v *visit) backOut() (*keyapp.Deed, error) {
-	return v.app.BackOut(v.r.Context(), v.r.PathValue("id"), v.field("message"))
+	return v.app.BackOut(v.r.Context(), v.r.PathValue("id"), v.lines("message"))
 }
 
 func statusWords(status schcp.Status) (web.Tone, string) {

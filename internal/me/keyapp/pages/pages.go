@@ -21,6 +21,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/typing"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -189,7 +190,11 @@ func (v *visit) redirect(path string) error {
 }
 
 // field is a posted value, without the spaces that pasting adds.
-func (v *visit) field(name string) string { return strings.TrimSpace(v.form.Get(name)) }
+// field reads a field of one line, however it was pasted.
+func (v *visit) field(name string) string { return typing.Line(v.form.Get(name)) }
+
+// lines reads a field of several lines.
+func (v *visit) lines(name string) string { return typing.Text(v.form.Get(name)) }
 
 // typed is what the person last typed into a field, or else its present value.
 func (v *visit) typed(name, present string) string {

@@ -28,7 +28,13 @@ func backupAdvice(saved, current bool) string {
 	return ""
 }
 
-func (v *visit) changeDetails() (*keyapp.Deed, error) { return v.app.ChangeDetails(v.details()) }
+func (v *visit) changeDetails() (*keyapp.Deed, error) {
+	details, err := v.details()
+	if err != nil {
+		return nil, err
+	}
+	return v.app.ChangeDetails(details)
+}
 
 func (v *visit) chooseRegistries() (*keyapp.Deed, error) {
 	return v.app.ChooseRegistries(strings.Fields(strings.ReplaceAll(v.field("registries"), ",", " ")))

@@ -13,20 +13,26 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 var errRepeat = errors.New("the two passphrases differ")
 
-func (v *visit) details() keyapp.Details {
-	return keyapp.Details{Guest: schcp.Guest{Name: v.field("name"), Email: v.field("email"), Phone: v.field("phone")}, Timezone: v.field("timezone")}
+func (v *visit) details() (keyapp.Details, error) {
+	zone := v.field("timezone")
+	guest, err := typing.Guest(schcp.Guest{Name: v.field("name"), Email: v.field("email"), Phone: v.field("phone")}, typing.Home{Timezone: zone})
+	return keyapp.Details{Guest: guest, Timezone: zone}, err
 }
 
 func (v *visit) setUp() error {
 	var presence keyapp.Presence
-	err := errRepeat
-	if v.form.Get("passphrase") == v.form.Get("again") {
-		presence, err = v.app.SetUp(v.details(), v.form.Get("passphrase"))
+	details, err := v.details()
+	if v.form.Get("passphrase") != v.form.Get("again") {
+		err = errRepeat
+	}
+	if err == nil {
+		presence, err = v.app.SetUp(details, v.form.Get("passphrase"))
 	}
 	if err != nil {
 		v.fail(err)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -124,9 +124,9 @@ func (k Keeper) SetPassword(ctx context.Context, by Session, typed string) error
 
 // SetEmail says where a forgotten password's link goes. Empty is nowhere.
 func (k Keeper) SetEmail(ctx context.Context, by Session, email string) error {
-	email = strings.TrimSpace(email)
-	if _, err := schcp.Encode(&schcp.Guest{Name: theOwner, Email: email}); err != nil {
-		return booking.Invalid("email", "that is not an e-mail address")
+	email, err := typing.Email(email)
+	if err != nil {
+		return err
 	}
 	return k.changeSignIn(ctx, by, func(_ document.Scope, owner *Owner) error {
 		owner.Email = email

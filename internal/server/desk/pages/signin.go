@@ -11,6 +11,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/mail"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/typing"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -77,7 +78,7 @@ var signInActions = actions{
 // mailLink answers alike whether or not the address is the owner's.
 func mailLink(v *visit) error {
 	owner, err := v.Keeper.Owner(v.ctx)
-	if err != nil || owner.Email == "" || !strings.EqualFold(owner.Email, strings.TrimSpace(v.form.Get("email"))) || !v.site.Mail.On() {
+	if err != nil || owner.Email == "" || !strings.EqualFold(owner.Email, typing.Line(v.form.Get("email"))) || !v.site.Mail.On() {
 		return v.done(err, v.here(), "link-sent")
 	}
 	if err := v.Keeper.Ration(v.ctx, auth.Allowance{Key: "link", Most: 3}); schcp.ReasonOf(err) == schcp.ReasonRate {

@@ -13,6 +13,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/typing"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
@@ -69,11 +70,15 @@ func inFormWords(mistakes host.Mistakes) string {
 
 // createBusiness returns the link that signs its owner in.
 func (d *Door) createBusiness(ctx context.Context, secret string, form url.Values) (link string, err error) {
+	email, err := typing.Email(form.Get("email"))
+	if err != nil {
+		return "", err
+	}
 	file := host.File{
-		URL: server.From(ctx).Origin(), Name: form.Get("name"), Timezone: form.Get("timezone"), Currency: form.Get("currency"), Email: form.Get("email"),
+		URL: server.From(ctx).Origin(), Name: typing.Line(form.Get("name")), Timezone: form.Get("timezone"), Currency: form.Get("currency"), Email: email,
 		Policies: host.PoliciesFile{Retention: "P365D"},
 		Services: []host.ServiceFile{{
-			ID: cmp.Or(host.Slug(form.Get("service")), "service"), Name: form.Get("service"),
+			ID: cmp.Or(host.Slug(form.Get("service")), "service"), Name: typing.Line(form.Get("service")),
 			Duration: host.DurationFile{Default: form.Get("duration")}, Price: host.PriceFile{Amount: form.Get("price")},
 		}},
 	}
