@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
@@ -98,88 +97,6 @@ func (d *Desk) Decline(ctx context.Context, id, message string) (*model.Booking,
 			meeting.DropRevision(b, booking.Because(schcp.ReasonHostDeclined, message, w.host.Name+" said no to the change"), w.now)
 		default:
 			return booking.Decline(b, w.host.Definition, message, w.now)
-		}
-		return nil
-	})
-}
-
-// Propose offers the guest another time or place. On a booking that waits for the
-// host that is a counter. A guest who signs nothing cannot be asked, so their
-// booking is moved at once. On a person's calendar it only makes the booking's
-// Draft, which Approve sends once the person has signed it.
-func (d *Desk) Propose(ctx context.Context, id string, ask change.Ask, message string) (*model.Booking, error) {
-	if err := checkText("message", message); err != nil {
-		return nil, err
-	}
-	ask.Held = false
-	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
-		if b.Meeting != nil && b.Status != schcp.StatusPendingHost {
-			return meeting.OnlyByRevision()
-		}
-		deal, err := change.Plan(w.board(), b, ask)
-		if err != nil {
-			return err
-		}
-		p := change.New(schcp.SideHost, deal, w.now, time.Time{})
-		if b.Offer != "" {
-			if p.Expires, err = change.ProposalDeadline(b, deal, w.policies(b.Service), w.now); err != nil {
-				return err
-			}
-		}
-		if err := w.signChange(b, p); err != nil {
-			return err
-		}
-		p.Answer = booking.Yes(booking.Answerer(w.host.Definition), w.now)
-		p.Answer.Message = message
-		if w.host.Kind == host.Person {
-			b.Draft = p
-			w.save(b)
-			return nil
-		}
-		return w.propose(b, p)
-	})
-}
-
-func (w *work) propose(b *model.Booking, p *model.Proposal) error {
-	if b.Door != model.DoorSchCP {
-		// The host's own move binds the guest to no term that they have not read.
-		if b.Reconfirm == nil {
-			p.Reconfirm = nil
-		}
-		return w.move(b, p, p.Answer, schcp.EventChanged)
-	}
-	change.Propose(b, p, w.now)
-	return nil
-}
-
-func (w *work) sendDraft(b *model.Booking, acceptance *schcp.VerifiedAcceptance) error {
-	p := b.Draft
-	answer, err := w.yes(b, p.Offer, acceptance)
-	if err != nil {
-		return err
-	}
-	// A draft holds no time, so its time is found again.
-	deal, err := change.Plan(w.board(), b, change.Ask{Start: p.Start, End: p.Slot().End, Place: p.Place, Resource: p.Resource, OutsideHours: true})
-	if err != nil {
-		return err
-	}
-	answer.Message = p.Answer.Message
-	p.Answer, p.Uses, p.End = answer, deal.Uses, deal.End
-	return w.propose(b, p)
-}
-
-// Retract drops the booking's draft or, if it has none, the host's own open proposal.
-func (d *Desk) Retract(ctx context.Context, id string) (*model.Booking, error) {
-	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
-		switch {
-		case b.Draft != nil:
-			b.Draft = nil
-			w.save(b)
-		case b.Proposal != nil && b.Proposal.By == schcp.SideHost:
-			change.DropCounter(b)
-			b.Note(schcp.EventUpdated, w.now)
-		default:
-			return booking.WrongState("the host has no open proposal on this booking")
 		}
 		return nil
 	})

@@ -30,7 +30,10 @@ func (e *Engine) SetBusy(ctx context.Context, id string, busy ...Busy) error {
 		if w.host.Definition == nil {
 			return ErrNoHost
 		}
-		return w.replaceBusy(busy)
+		if err := w.replaceBusy(busy); err != nil || len(w.unsaved) == 0 {
+			return err
+		}
+		return w.withdrawLostOffers()
 	})
 }
 
@@ -78,7 +81,8 @@ type TimeOff struct {
 	Label      string
 }
 
-// Block takes time off. It cancels nothing: Clashes lists the bookings under it.
+// Block takes time off. It ends the offers of that time, but cancels nothing:
+// Clashes lists the bookings under it.
 func (d *Desk) Block(ctx context.Context, off TimeOff) (*model.Block, error) {
 	const longest = 2 * 366 * 24 * time.Hour
 	return create(ctx, d, func(w *work) (*model.Block, error) {
@@ -105,7 +109,7 @@ func (d *Desk) Block(ctx context.Context, off TimeOff) (*model.Block, error) {
 			block.Uses = []availability.Use{{Owner: block.ID, Span: span}}
 		}
 		w.save(block)
-		return block, nil
+		return block, w.withdrawLostOffers()
 	})
 }
 

@@ -63,6 +63,9 @@ func (w *work) signChange(b *model.Booking, p *model.Proposal) (err error) {
 // AnswerProposal accepts or declines a change offer: the guest's own, or the
 // host's. Declining a move that waits for the host withdraws it.
 func (g *Guest) AnswerProposal(ctx context.Context, id, proposalID string, answer schcp.ProposalResponse) (*model.Booking, error) {
+	if err := checkText("message", answer.Message); err != nil {
+		return nil, err
+	}
 	return g.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
 		p := b.Proposal
 		if p == nil || p.ID != proposalID {

@@ -12,5 +12,5 @@ func (d *Desk) Board(ctx context.Context) (booking.Board, error) {
 	if err != nil {
 		return booking.Board{}, err
 	}
-	return booking.Board{Def: h.Definition, Calendar: state.calendar, Now: d.engine.now(h.head)}, nil
+	return booking.Board{Def: h.Definition, Calendar: state.calendar, Now: d.engine.now(h.head), MailOn: d.engine.options.MailOn()}, nil
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
+// offeredEntries selects the entries that have left the queue to answer an offer.
+var offeredEntries = model.Filter{Kind: model.KindEntry, Waiting: true}
+
 // Join puts the guest on the waitlist. A time that comes free is offered as a
 // hold, which the guest confirms or releases like any other.
 func (g *Guest) Join(ctx context.Context, ask waitlist.Ask, details model.Details) (*model.Entry, error) {
@@ -28,7 +31,11 @@ func (g *Guest) Join(ctx context.Context, ask waitlist.Ask, details model.Detail
 		if err != nil {
 			return nil, err
 		}
-		entry, err := waitlist.Join(w.board(), &w.state.books.queue, check.Who, ask, details)
+		offered, err := list[*model.Entry](w.ctx, w.tx, offeredEntries)
+		if err != nil {
+			return nil, err
+		}
+		entry, err := waitlist.Join(w.board(), &w.state.books.queue, offered, check.Who, ask, details)
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +119,7 @@ func (d *Desk) Waitlist(ctx context.Context, cursor string, limit int) (page []*
 			return nil, "", badCursor()
 		}
 	}
-	offered, err := find[*model.Entry](ctx, d.engine, d.host, model.Filter{Kind: model.KindEntry, Waiting: true})
+	offered, err := find[*model.Entry](ctx, d.engine, d.host, offeredEntries)
 	if err != nil {
 		return nil, "", err
 	}
@@ -154,11 +161,18 @@ func (g *Guest) LeaveIf(ctx context.Context, id string, require EntryPreconditio
 }
 
 func (w *work) leave(entry *model.Entry) error {
-	if entry.Status != schcp.WaitlistOffered {
-		waitlist.Leave(entry, w.now)
-		w.save(entry)
-		return nil
+	if entry.Status == schcp.WaitlistOffered {
+		if err := w.passOn(entry); err != nil {
+			return err
+		}
 	}
+	waitlist.Leave(entry, w.now)
+	w.save(entry)
+	return nil
+}
+
+// passOn releases the time that is offered to an entry.
+func (w *work) passOn(entry *model.Entry) error {
 	hold, err := load[*model.Hold](w, entry.Hold.ID)
 	if err != nil {
 		return err
@@ -175,15 +189,22 @@ func (w *work) flushAndOffer() error {
 	if err := w.flush(); err != nil {
 		return err
 	}
-	freed := w.freed
-	w.freed = nil
+	freed, passedOn := w.freed, w.passedOn
+	w.freed, w.passedOn = nil, nil
 	for turn := 0; len(freed) > 0 && !w.host.Suspended; {
 		wish, slot := w.state.books.queue.Next(w.board(), freed, turn)
 		if wish == nil {
 			break
 		}
 		turn = wish.Turn
-		if err := w.offer(wish, slot); err != nil {
+		entry, err := load[*model.Entry](w, wish.EntryID)
+		if err != nil {
+			return err
+		}
+		if waitlist.Creeps(entry, slot, freed, passedOn) {
+			continue
+		}
+		if err := w.offer(entry, slot); err != nil {
 			return err
 		}
 		if err := w.flush(); err != nil {
@@ -193,11 +214,8 @@ func (w *work) flushAndOffer() error {
 	return nil
 }
 
-func (w *work) offer(wish *model.Wish, slot timeline.Span) error {
-	entry, err := load[*model.Entry](w, wish.EntryID)
-	if err != nil {
-		return err
-	}
+func (w *work) offer(entry *model.Entry, slot timeline.Span) error {
+	wish := entry.Wish
 	w.save(entry)
 	request := availability.Request{Service: wish.Service, Start: slot.Start, Resource: wish.Resource, Location: wish.Location, PartySize: wish.PartySize}
 	if wish.Duration != 0 {

@@ -69,12 +69,13 @@ func (w *work) openHold(hold *model.Hold) (err error) {
 	return err
 }
 
-// saveHold saves a hold that has ended, and ends the entry that it was offered to.
+// saveHold saves a hold that has ended, and settles the entry that it was offered to.
 func (w *work) saveHold(hold *model.Hold) error {
 	w.save(hold)
 	record, err := w.record(hold.EntryID)
 	if entry, ok := record.(*model.Entry); ok {
 		waitlist.Follow(entry, hold, w.now)
+		w.passedOn = append(w.passedOn, hold.Span())
 		w.save(entry)
 	}
 	return err

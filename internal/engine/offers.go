@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/engine/waitlist"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -56,7 +57,8 @@ func (g *Guest) AcceptOffer(ctx context.Context, id string, require EntryPrecond
 	})
 }
 
-// DeclineOffer says no to the time offered to an entry. The entry ends, and the time passes on.
+// DeclineOffer says no to the time offered to an entry. The time passes on, and
+// the entry ends, unless it was made on the page and has other times to wait for.
 func (g *Guest) DeclineOffer(ctx context.Context, id string, require EntryPrecondition) (*model.Entry, error) {
 	return write(ctx, g, func(w *work) (*model.Entry, error) {
 		entry, err := g.entryToChange(w, id, require)
@@ -66,7 +68,61 @@ func (g *Guest) DeclineOffer(ctx context.Context, id string, require EntryPrecon
 		if err := onOffer(entry); err != nil {
 			return nil, err
 		}
-		entry.Declined = true
-		return entry, w.leave(entry)
+		if err := w.passOn(entry); err != nil {
+			return nil, err
+		}
+		entry.Declined = !entry.Open()
+		return entry, nil
 	})
+}
+
+// withdrawLostOffers ends the offers that could no longer be accepted: the
+// waitlist's, and the host's own on what waits for an answer. It follows time off,
+// an outside event and a new definition.
+func (w *work) withdrawLostOffers() error {
+	if err := w.flush(); err != nil {
+		return err
+	}
+	entries, err := list[*model.Entry](w.ctx, w.tx, offeredEntries)
+	if err != nil {
+		return err
+	}
+	for _, listed := range entries {
+		if w.canGive(listed.Door, listed.Hold.Deal) {
+			continue
+		}
+		entry, err := load[*model.Entry](w, listed.ID)
+		if err != nil {
+			return err
+		}
+		hold, err := load[*model.Hold](w, entry.Hold.ID)
+		if err != nil {
+			return err
+		}
+		waitlist.Withdraw(entry, hold, w.now)
+		w.save(hold)
+		w.save(entry)
+	}
+	requests, err := list[*model.Booking](w.ctx, w.tx, model.Filter{Kind: model.KindBooking, Waiting: true})
+	if err != nil {
+		return err
+	}
+	for _, listed := range requests {
+		if offer := listed.HostsOffer(); offer == nil || w.canGive(listed.Door, offer.Deal) {
+			continue
+		}
+		b, err := load[*model.Booking](w, listed.ID)
+		if err != nil {
+			return err
+		}
+		w.retractOffer(b)
+		w.save(b)
+	}
+	return nil
+}
+
+// canGive reports whether the host still has a held deal's service and time.
+func (w *work) canGive(door model.Door, deal model.Deal) bool {
+	service := w.host.Service(deal.Service)
+	return service != nil && booking.OpenTo(door, w.host.Definition, service) && w.board().StillFree(deal) == nil
 }

@@ -29,6 +29,8 @@ type work struct {
 	unsaved []*tracked
 	// freed is time that has come free and has not been offered to the waitlist yet.
 	freed []timeline.Span
+	// passedOn are the times among them that were the waitlist's own offers.
+	passedOn []timeline.Span
 	// givenBack are the units of shared limits that this transaction returns.
 	givenBack []model.Unit
 	// toClaim are the units that a guest's call must claim before it can go on.

@@ -15,10 +15,14 @@ import (
 func (w *writer) forGuest() {
 	b, name := w.Booking, w.h.Name
 	w.zone = cmp.Or(b.Zone, w.zone)
-	w.headline(w.guestNews(), b.ServiceName+" at "+name, b.Start)
-	w.terms(b.Terms)
+	terms := b.Terms
+	if w.News == proposed && b.Proposal != nil {
+		terms, w.Was = b.Proposal.Terms, b.Start
+	}
+	w.headline(w.guestNews(), b.ServiceName+" at "+name, terms.Start)
+	w.terms(terms)
 	w.fact("Good to know", b.Instructions(w.h.Definition))
-	if by := b.ReconfirmBy(); b.Door == model.DoorPage && b.Status.Live() && !b.AskReconfirmAt.IsZero() {
+	if by := b.ReconfirmBy(); b.Door == model.DoorPage && b.Status.Live() && !b.AskReconfirmAt.IsZero() && w.News != proposed {
 		w.say("You will be asked by e-mail whether you are still coming. You must then answer by %s, or the booking is released.", w.at(by))
 	}
 	var link string
@@ -37,6 +41,8 @@ func (w *writer) forGuest() {
 		w.say("To answer, move or cancel, ask the assistant that booked this.")
 	case b.Door == model.DoorDesk:
 		w.say("To move or cancel, contact %s. To see the booking:\n%s", name, link)
+	case w.News == proposed:
+		w.say("Accept or decline it at this private link:\n%s", link)
 	case w.News == reconfirm:
 		w.say("Reconfirm, move or cancel it at this private link:\n%s", link)
 	default:
@@ -60,13 +66,20 @@ func (w *writer) guestNews() string {
 	case w.News == reconfirm:
 		w.say("%s asks whether you are still coming. Reconfirm by %s, or the booking is released.", name, w.at(b.ReconfirmBy()))
 		return "Please reconfirm"
-	case w.News == moveRefused:
+	case w.News == moveRefused || w.News == offerLapsed:
 		w.say("Your booking at %s was not changed to %s. It stays as it was.", name, w.at(b.DeclinedChange.Start))
 		w.hostsWords(&b.DeclinedChange.Refusal)
 		return "Not moved"
 	case w.News == proposed && b.Proposal != nil:
 		w.say("%s proposes %s instead, and waits for your answer until %s.", name, b.Proposal.Slot().Words(w.zone), w.at(b.Proposal.Expires))
+		w.fact(name+" wrote", b.Proposal.Answer.Message)
 		return "Another time proposed"
+	case w.News == withdrawn && b.Status == schcp.StatusPendingHost:
+		w.say("%s no longer offers the other time. Your request stands, and is not final yet.", name)
+		return "Offer withdrawn"
+	case w.News == withdrawn:
+		w.say("%s no longer offers the other time. Your booking stays as it was.", name)
+		return "Offer withdrawn"
 	case w.News == moveAsked && len(b.Changes()) > 0:
 		w.say("Your change to %s waits for an answer. Until then the booking stays as it is.", b.Changes()[0].Slot().Words(w.zone))
 		return "Move requested"
@@ -116,6 +129,22 @@ func (w *writer) offer() {
 		w.say("To take it, ask the assistant that put you on the waitlist.")
 	} else {
 		w.say("Take it, or pass it on, at this private link:\n%s", w.h.URL+pagelink.Entry.Path(w.h, entry.ID))
+	}
+	if entry.Door == model.DoorPage {
+		w.say("If you pass or miss it, you keep your place for any other times that you asked for.")
+	}
+	w.sign()
+}
+
+func (w *writer) withdrawnOffer() {
+	entry, hold := w.Entry, w.Entry.Hold
+	w.zone = cmp.Or(entry.Zone, w.zone)
+	w.headline("No longer free", hold.ServiceName+" at "+w.h.Name, hold.Start)
+	w.say("%s can no longer give you the time that was held for you, %s. Nothing was booked.", w.h.Name, w.at(hold.Start))
+	if entry.Open() {
+		w.say("You keep your place on the waitlist:\n%s", w.h.URL+pagelink.Entry.Path(w.h, entry.ID))
+	} else {
+		w.say("You are no longer on the waitlist, and can join it again.")
 	}
 	w.sign()
 }

@@ -20,6 +20,8 @@ func (n *notice) stale(now time.Time) bool {
 	switch n.News {
 	case offered:
 		return model.Passed(n.Entry.Hold.Expires, now)
+	case proposed:
+		return n.Booking.Proposal != nil && model.Passed(n.Booking.Proposal.Expires, now)
 	case reminder:
 		return model.Passed(n.Booking.Start, now)
 	case reconfirm:
@@ -39,6 +41,8 @@ func (n *notice) write(h *engine.Host, to string) letter {
 		w.say("If those bookings are real, raise unproven_bookings_per_hour. If not, block their guests: %s/desk", h.URL)
 	case n.ToHost:
 		w.forHost()
+	case n.Entry != nil && n.News == withdrawn:
+		w.withdrawnOffer()
 	case n.Entry != nil:
 		w.offer()
 	default:
@@ -134,6 +138,15 @@ func (w *writer) forHost() {
 		w.headline(endings[b.Status], what, start)
 		w.say("This booking is off: %s.", b.Refusal.Detail)
 		w.fact("Message", b.Refusal.Message)
+	case w.News == offerDeclined:
+		w.headline("Offer declined", what, start)
+		w.say("The guest said no to your offer of %s.", w.at(b.DeclinedChange.Start))
+		w.fact("Message", b.DeclinedChange.Refusal.Message)
+		w.afterOffer()
+	case w.News == offerLapsed:
+		w.headline("Offer lapsed", what, start)
+		w.say("The guest did not answer your offer of %s in time.", w.at(b.DeclinedChange.Start))
+		w.afterOffer()
 	case question == model.AskBooking:
 		w.headline("Please answer", what, start)
 		w.say("This request waits for your answer until %s.", w.at(b.AnswerBy))
@@ -161,4 +174,13 @@ func (w *writer) forHost() {
 	}
 	w.replyTo = b.Contact.Email
 	w.invite(calendars.EventOf(w.h.Definition, b))
+}
+
+// afterOffer tells the host how a booking stands once their offer is gone.
+func (w *writer) afterOffer() {
+	if b := w.Booking; b.Status == schcp.StatusPendingHost {
+		w.say("Their request waits for your answer until %s.", w.at(b.AnswerBy))
+	} else {
+		w.say("The booking stays as it was.")
+	}
 }

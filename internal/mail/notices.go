@@ -25,6 +25,9 @@ const (
 	moveAsked     news = "move_asked"
 	moveRefused   news = "move_refused"
 	proposed      news = "proposed"
+	offerDeclined news = "offer_declined"
+	offerLapsed   news = "offer_lapsed"
+	withdrawn     news = "offer_withdrawn"
 	reconfirm     news = "reconfirm"
 	reminder      news = "reminder"
 	reassigned    news = "reassigned"
@@ -74,9 +77,17 @@ func newsOf(event model.EventType, b *model.Booking) news {
 	case schcp.EventChangeRequested:
 		return moveAsked
 	case schcp.EventChangeDeclined:
-		if b.DeclinedChange != nil && b.DeclinedChange.Refusal.Reason != schcp.ReasonGuestCancelled {
+		switch {
+		case b.DeclinedChange == nil:
+		case b.DeclinedChange.Refusal.Reason == schcp.ReasonGuestCancelled:
+			return offerDeclined
+		case b.DeclinedChange.Refusal.Reason == schcp.ReasonHoldExpired:
+			return offerLapsed
+		default:
 			return moveRefused
 		}
+	case model.EventOfferWithdrawn:
+		return withdrawn
 	case schcp.EventChangeProposed:
 		return proposed
 	case schcp.EventReconfirmRequested:
@@ -108,6 +119,8 @@ func (s *Service) notify(ctx context.Context, in document.Scope, event engine.Ev
 		err = b.aboutBooking()
 	case event.Type == schcp.EventWaitlistOffered:
 		err = b.toGuest(event.Entry.Requester, event.Entry.Contact.Email, notice{News: offered, Entry: event.Entry})
+	case event.Type == model.EventOfferWithdrawn:
+		err = b.toGuest(event.Entry.Requester, event.Entry.Contact.Email, notice{News: withdrawn, Entry: event.Entry})
 	case event.Type == model.EventLimitReached:
 		err = b.add(event.Host.Email, notice{News: limitsReached, ToHost: true})
 	}
@@ -161,7 +174,7 @@ func (b *batch) aboutBooking() error {
 }
 
 func (b *batch) toGuest(who model.Requester, address string, n notice) error {
-	if address == "" {
+	if address == "" || n.News == offerDeclined {
 		return nil
 	}
 	if _, err := mailbox(address); err != nil {
@@ -178,9 +191,10 @@ func (b *batch) toHost(n notice, before told) error {
 	question, _ := n.Booking.Question()
 	inCalendars := n.Invite || n.News == closed && b.Type != schcp.EventDeclined
 	asks := question != "" && (n.News == waiting || n.News == changed || n.News == moveAsked)
+	answered := n.News == offerDeclined || n.News == offerLapsed
 	now := b.addresses(n.Booking.Resources())
 	lost := slices.DeleteFunc(b.addresses(before.Resources), func(address string) bool { return slices.Contains(now, address) })
-	if !inCalendars && !asks || len(now)+len(lost) == 0 {
+	if !inCalendars && !asks && !answered || len(now)+len(lost) == 0 {
 		return nil
 	}
 	if allowed, err := b.mayTellHost(n); err != nil || !allowed {

@@ -156,7 +156,14 @@ func TestWhatWaitsForAnAnswer(t *testing.T) {
 	if asked := w.expect("ana: Please answer", "hello: Please answer", "zoe: Requested"); asked[0].Calendar+asked[2].Calendar != "" || !strings.Contains(asked[0].Text, "SPAM Street") {
 		t.Errorf("a request: %+v", asked)
 	}
-	w.did(w.desk().Propose(ctx, b.ID, change.Ask{Start: tuesday.Add(time.Hour)}, "An hour later"))
+	counter := func(accept bool) {
+		offer := w.did(w.desk().Propose(ctx, b.ID, change.Ask{Start: tuesday.Add(time.Hour)}, "An hour later")).Proposal
+		w.expect("zoe: Another time proposed: Visit at Salon, Tue 2 Mar, 11:00")
+		w.did(w.guest("zoe").AnswerProposal(ctx, b.ID, offer.ID, schcp.ProposalResponse{Accept: accept, Message: "SPAM"}))
+	}
+	counter(false)
+	w.expect("ana: Offer declined", "hello: Offer declined")
+	counter(true)
 	w.expect("ana: Booked", "hello: Booked", "zoe: Confirmed: Visit at Salon, Tue 2 Mar, 11:00")
 	w.did(w.guest("zoe").Move(ctx, b.ID, change.Ask{Start: tuesday.Add(4 * time.Hour)}, ""))
 	w.expect("ana: Please answer", "hello: Please answer", "zoe: Move requested")

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/timeline"
@@ -30,6 +31,15 @@ func (w *Wish) Bounds() timeline.Span {
 	return bounds
 }
 
+// Rivals reports whether one time could meet both wishes.
+func (w *Wish) Rivals(other *Wish) bool {
+	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
+	if w.Service != other.Service || differ(w.Resource, other.Resource) || differ(w.Location, other.Location) {
+		return false
+	}
+	return slices.ContainsFunc(w.Windows, func(window timeline.Span) bool { return slices.ContainsFunc(other.Windows, window.Overlaps) })
+}
+
 // Entry is a guest's place on the waitlist.
 type Entry struct {
 	ID string `json:"id"`
@@ -44,13 +54,16 @@ type Entry struct {
 	Ended time.Time `json:"ended,omitzero"`
 	// Reprieve puts its erasure off, while the news of its end is on its way.
 	Reprieve time.Time `json:"reprieve,omitzero"`
-	// Hold is the time that was offered, as it was then.
+	// Hold is the time that was offered last, as it was then.
 	Hold      *Hold  `json:"hold,omitzero"`
 	BookingID string `json:"booking_id,omitzero"`
+	// Withdrawn is set if the host could no longer give that time.
+	Withdrawn bool `json:"withdrawn,omitzero"`
 	// Declined is set if the guest left by saying no to an offer.
 	Declined bool `json:"declined,omitzero"`
 	// Position is its place among those who wait for the service, from 1, as of
-	// the call that returned it; 0 once it no longer waits.
+	// the call that returned it; 0 once it no longer waits. The page counts only
+	// those who wait for the same times.
 	Position int `json:"position,omitzero"`
 
 	news `json:"-"`

@@ -11,9 +11,11 @@ type EventType = schcp.EventType
 
 // The events that only the host's own mail, catalog and desk hear of.
 const (
-	EventReminder     EventType = "booking.reminder"
-	EventHostChanged  EventType = "host.changed"
-	EventLimitReached EventType = "host.limit_reached"
+	EventReminder EventType = "booking.reminder"
+	// EventOfferWithdrawn is for a time that the host or the waitlist offered, and no longer does.
+	EventOfferWithdrawn EventType = "offer.withdrawn"
+	EventHostChanged    EventType = "host.changed"
+	EventLimitReached   EventType = "host.limit_reached"
 )
 
 // Event is something that happened, with the record as that change left it. It

@@ -97,7 +97,7 @@ func drop(b *model.Booking) {
 
 // DropCounter takes away the open proposal, if it is the host's own.
 func DropCounter(b *model.Booking) {
-	if b.Proposal != nil && b.Proposal.By == schcp.SideHost {
+	if b.HostsOffer() != nil {
 		drop(b)
 	}
 }

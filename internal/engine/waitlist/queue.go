@@ -40,11 +40,16 @@ func (q *Queue) Replace(old, next *model.Wish) {
 	}
 }
 
-func (q *Queue) nextTurn() int {
-	if len(q.wishes) == 0 {
-		return 1
+// nextTurn comes after those of the entries with an offer too, since they may return to the queue.
+func (q *Queue) nextTurn(offered []*model.Entry) int {
+	last := 0
+	if len(q.wishes) > 0 {
+		last = q.wishes[len(q.wishes)-1].Turn
 	}
-	return q.wishes[len(q.wishes)-1].Turn + 1
+	for _, entry := range offered {
+		last = max(last, entry.Wish.Turn)
+	}
+	return last + 1
 }
 
 // countFor counts the wishes for a service.
@@ -57,13 +62,28 @@ func countFor(service string, wishes []*model.Wish) (count int) {
 	return count
 }
 
-// Place sets the position of each entry that waits. It passes through the queue
-// once for each service, and no further than the last of the entries.
+// rivalsAhead counts the wishes before one that could be offered the same time.
+func (q *Queue) rivalsAhead(wish *model.Wish) (count int) {
+	at, _ := slices.BinarySearchFunc(q.wishes, wish, byTurn)
+	for _, earlier := range q.wishes[:at] {
+		if earlier.Rivals(wish) {
+			count++
+		}
+	}
+	return count
+}
+
+// Place sets the position of each entry that waits. For the protocols' entries it
+// passes through the queue once for each service, and no further than the last of them.
 func (q *Queue) Place(entries []*model.Entry) {
 	type count struct{ upTo, found int }
 	counts := map[string]count{}
 	for _, entry := range slices.SortedFunc(slices.Values(entries), func(a, b *model.Entry) int { return byTurn(&a.Wish, &b.Wish) }) {
-		if at, waits := slices.BinarySearchFunc(q.wishes, &entry.Wish, byTurn); waits {
+		switch at, waits := slices.BinarySearchFunc(q.wishes, &entry.Wish, byTurn); {
+		case !waits:
+		case entry.Door == model.DoorPage:
+			entry.Position = q.rivalsAhead(&entry.Wish) + 1
+		default:
 			service := entry.Wish.Service
 			entry.Position = counts[service].found + countFor(service, q.wishes[counts[service].upTo:at+1])
 			counts[service] = count{at + 1, entry.Position}

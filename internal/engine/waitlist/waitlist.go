@@ -4,6 +4,7 @@ package waitlist
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -28,8 +29,8 @@ type Ask struct {
 	Place     *schcp.Place
 }
 
-// Join makes an entry at the end of the queue.
-func Join(board booking.Board, queue *Queue, who model.Requester, ask Ask, details model.Details) (*model.Entry, error) {
+// Join makes an entry at the end of the queue, and behind those that have an offer.
+func Join(board booking.Board, queue *Queue, offered []*model.Entry, who model.Requester, ask Ask, details model.Details) (*model.Entry, error) {
 	service := board.Def.Service(ask.Service)
 	switch {
 	case !service.Waitlist:
@@ -41,7 +42,7 @@ func Join(board booking.Board, queue *Queue, who model.Requester, ask Ask, detai
 	}
 	id := model.NewID("wle", board.Now)
 	wish := model.Wish{
-		EntryID: id, Turn: queue.nextTurn(), Service: service.ID,
+		EntryID: id, Turn: queue.nextTurn(offered), Service: service.ID,
 		Resource: ask.Resource, Location: ask.Location, PartySize: ask.PartySize, Duration: schcp.Duration(ask.Duration),
 	}
 	if _, err := board.Calendar.Slots(board.Def, kindOf(&wish).query(timeline.Span{}), timeline.Of(board.Now)); err != nil {
@@ -68,6 +69,16 @@ func Join(board booking.Board, queue *Queue, who model.Requester, ask Ask, detai
 	}, nil
 }
 
+// Repeats reports whether an ask is for just what an open entry has.
+func Repeats(entry *model.Entry, ask Ask, details model.Details) bool {
+	asked := kind{ask.Service, ask.Resource, ask.Location, ask.PartySize, ask.Duration}
+	sameWindow := func(had timeline.Span, window schcp.Window) bool {
+		return had.Start == timeline.Of(window.From) && had.End == timeline.Of(window.To)
+	}
+	return entry.Open() && kindOf(&entry.Wish) == asked && slices.EqualFunc(entry.Wish.Windows, ask.Windows, sameWindow) &&
+		schcp.SamePlace(entry.Place, ask.Place) && entry.Contact == details.Contact && entry.Notes == details.Notes
+}
+
 func checkWindow(service *host.Service, window schcp.Window, length time.Duration, now time.Time) (timeline.Span, error) {
 	span := timeline.Span{Start: timeline.Of(window.From), End: timeline.Of(window.To)}
 	switch {
@@ -86,31 +97,6 @@ func checkWindow(service *host.Service, window schcp.Window, length time.Duratio
 	// An entry holds personal data, so it may not wait for ever.
 	span.End = min(span.End, timeline.Of(now.Add(2*service.Horizon+length)))
 	return span, nil
-}
-
-// Offer gives an entry a freed time, as a hold.
-func Offer(entry *model.Entry, hold *model.Hold) {
-	hold.EntryID = entry.ID
-	entry.Status, entry.Hold, entry.Position = schcp.WaitlistOffered, hold, 0
-	entry.Announce(schcp.EventWaitlistOffered)
-}
-
-// Follow ends an entry as its offered hold ended. An offer that was declined or
-// ignored passes on, and does not come back to block the same time again.
-func Follow(entry *model.Entry, hold *model.Hold, now time.Time) {
-	if !entry.Open() {
-		return
-	}
-	entry.Hold = hold
-	switch hold.Status {
-	case schcp.HoldBooked:
-		entry.Status, entry.Ended, entry.BookingID = schcp.WaitlistBooked, now, hold.BookingID
-	case schcp.HoldReleased:
-		Leave(entry, now)
-	case schcp.HoldExpired:
-		Expire(entry, now)
-	case schcp.HoldActive:
-	}
 }
 
 // Leave takes an entry off the waitlist at its guest's wish.

@@ -2,15 +2,9 @@ package page
 
 import (
 	"net/http"
-	"slices"
-	"strconv"
-	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
-	"github.com/pencil-scheduling/pencil/internal/engine/booking"
-	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/pagelink"
@@ -36,8 +30,8 @@ func (v *visit) booking() (booked, error) {
 	}
 	b := booked{Booking: record, path: v.back, service: v.offered(record.Service)}
 	b.canCancel = (b.Door == model.DoorPage || b.Door == model.DoorUSP) && b.Status.Live() && v.now.Before(b.Start)
-	// USP cannot tell its platform of a move that waits.
-	b.canMove = b.canCancel && b.service != nil && b.Proposal == nil && (b.Door == model.DoorPage || b.service.Confirmation == host.Instant)
+	// The guest has one move at a time, and USP cannot tell its platform of one that waits.
+	b.canMove = b.canCancel && b.service != nil && b.Proposal == b.HostsOffer() && (b.Door == model.DoorPage || b.service.Confirmation == host.Instant)
 	if zone := host.LoadZone(b.Zone); zone != nil && !v.zoneKnown {
 		v.zone = zone
 	}
@@ -53,6 +47,8 @@ func (v *visit) headline(b booked) (title string, tone web.Tone, text string) {
 			text += " For a refund of what you paid, contact " + v.h.Name + "."
 		}
 		return "This booking is off", web.Bad, text
+	case b.offer() != nil:
+		return "Another time is offered", web.Warn, v.h.Name + " keeps it for you until " + v.at(b.offer().Expires) + ". Nothing changes unless you accept."
 	case !b.PayBy().IsZero():
 		return "Payment needed", web.Warn, "The time is kept until " + v.at(b.PayBy()) + "."
 	case b.Status == schcp.StatusPendingHost:
@@ -65,6 +61,31 @@ func (v *visit) headline(b booked) (title string, tone web.Tone, text string) {
 	return "You are booked", web.Good, ""
 }
 
+// offer is the host's open offer of other terms, if this link can answer it.
+func (b booked) offer() *model.Proposal {
+	if !b.canCancel {
+		return nil
+	}
+	return b.HostsOffer()
+}
+
+// lastChange says what came of the latest move or offer.
+func (v *visit) lastChange(b booked) (tone web.Tone, text string) {
+	switch refused := b.DeclinedChange; {
+	case !b.Status.Live() || b.Proposal != nil || model.Passed(b.End, v.now):
+		return web.Plain, ""
+	case refused != nil && refused.Refusal.Reason == schcp.ReasonGuestCancelled:
+		return web.Plain, "You said no to " + v.at(refused.Start) + ", so nothing has changed."
+	case refused != nil:
+		return web.Warn, "Your booking was not moved to " + v.at(refused.Start) + "."
+	case b.MovedFrom.IsZero():
+		return web.Plain, ""
+	case b.Status == schcp.StatusPendingHost:
+		return web.Good, "Your request has moved from " + v.dayAndClock(b.MovedFrom) + " to " + v.dayAndClock(b.Start) + "."
+	}
+	return web.Good, "Your booking has moved from " + v.dayAndClock(b.MovedFrom) + " to " + v.dayAndClock(b.Start) + "."
+}
+
 // hostsWords are those that came with the host's latest answer.
 func (b booked) hostsWords() string {
 	switch {
@@ -72,7 +93,9 @@ func (b booked) hostsWords() string {
 		return b.Refusal.Message
 	case b.Refusal != nil:
 		return ""
-	case b.DeclinedChange != nil:
+	case b.HostsOffer() != nil:
+		return b.Proposal.Answer.Message
+	case b.DeclinedChange != nil && b.DeclinedChange.Refusal.Reason != schcp.ReasonGuestCancelled:
 		return b.DeclinedChange.Refusal.Message
 	case b.Answer != nil:
 		return b.Answer.Message
@@ -85,8 +108,12 @@ func (v *visit) showBooking() error {
 	if err != nil {
 		return err
 	}
+	return v.showBooked(b, http.StatusOK, "")
+}
+
+func (v *visit) showBooked(b booked, status int, problem string) error {
 	title, _, _ := v.headline(b)
-	return v.show(http.StatusOK, title, v.bookingPage(b))
+	return v.show(status, title, v.bookingPage(b, problem))
 }
 
 // returnToBooking is where a checkout sends people, so that it never learns the private link.
@@ -154,92 +181,6 @@ func (v *visit) cancel() error {
 		return v.show(http.StatusBadRequest, "Cancel", v.cancelPage(b, sentence(refusal.Detail)))
 	} else if err != nil {
 		return err
-	}
-	return v.goTo(b.path)
-}
-
-// showMove shows the month or, once a start is chosen, the terms of the change.
-func (v *visit) showMove() error {
-	b, err := v.booking()
-	if err != nil {
-		return err
-	}
-	asked, err := pagelink.ParseChoice(v.h, b.Service, v.form)
-	switch {
-	case err != nil:
-		return err
-	case !b.canMove || asked.Start.Equal(b.Start):
-		return v.goTo(b.path)
-	case asked.Start.IsZero():
-		return v.showMoveTimes(b, b.Start, http.StatusOK, "")
-	}
-	query := queryFor(v.choiceOf(b.Terms))
-	query.Ignore = b.Owners()
-	slot, free, err := v.freeAt(query, asked.Start)
-	if err != nil {
-		return err
-	}
-	if !free {
-		return v.showMoveTimes(b, asked.Start, http.StatusConflict, timeGone)
-	}
-	terms := b.Terms
-	terms.Start, terms.End, terms.Confirmation = asked.Start, slot.End.Time(), booking.Confirmation(b.Door, b.service)
-	if !terms.Chosen {
-		terms.ResourceName = "" // Someone else may have the new time.
-	}
-	return v.show(http.StatusOK, "Move", v.moveTermsPage(b, terms))
-}
-
-func (v *visit) showMoveTimes(b booked, near time.Time, status int, problem string) error {
-	query := queryFor(v.choiceOf(b.Terms))
-	query.Ignore = b.Owners()
-	p, err := v.pick(b.service, query, near, b.path+"/move", nil)
-	if err != nil {
-		return err
-	}
-	p.times = slices.DeleteFunc(p.times, func(slot availability.Slot) bool { return slot.Start == b.Span().Start })
-	return v.show(status, "Move", v.movePage(b, p, problem))
-}
-
-func (v *visit) move() error {
-	b, err := v.booking()
-	if err != nil {
-		return err
-	}
-	asked, err := pagelink.ParseChoice(v.h, b.Service, v.form)
-	if err != nil {
-		return err
-	}
-	if !b.canMove || asked.Start.IsZero() || asked.Start.Equal(b.Start) {
-		return v.goTo(b.path)
-	}
-	// A form from before another change must not undo that change.
-	seen := v.form.Get("revision")
-	caller := v.caller(b.Requester, "move", b.ID, seen, stamp(asked.Start))
-	caller.Require = func(b *model.Booking, _ time.Time) error {
-		if strconv.Itoa(b.Revision) != seen {
-			return schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "the booking has changed since you opened that page, so it was not moved")
-		}
-		return nil
-	}
-	_, err = v.Engine.Guest(v.h, caller).Move(v.ctx, b.ID, change.Ask{Start: asked.Start}, "")
-	if refusal := refusalIn(err); refusal != nil && refusal.Code == schcp.CodeSlotUnavailable {
-		return v.showMoveTimes(b, asked.Start, http.StatusConflict, timeGone)
-	} else if err != nil {
-		return err
-	}
-	return v.goTo(b.path)
-}
-
-func (v *visit) withdrawMove() error {
-	b, err := v.booking()
-	if err != nil {
-		return err
-	}
-	if id := v.form.Get("proposal"); b.canCancel && b.Proposal != nil && b.Proposal.ID == id {
-		if _, err := v.as(b.Requester, "stay", id).AnswerProposal(v.ctx, b.ID, id, schcp.ProposalResponse{}); err != nil {
-			return err
-		}
 	}
 	return v.goTo(b.path)
 }

@@ -131,7 +131,7 @@ func TestWaitingForATimeAndPayingForIt(t *testing.T) {
 	b.Fill("E-mail", "zoe@example.com")
 	b.Look("join")
 	b.Click("Join the waitlist")
-	b.See("Haircut, between Monday 1 March and Monday 8 March", "number 1 in line")
+	b.See("Haircut with Ana, between Monday 1 March and Monday 8 March", "number 1 in line")
 	b.Look("waiting")
 	taken.follow("Cancel").press("Yes")
 	b.Await("A time came free")

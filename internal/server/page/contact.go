@@ -1,29 +1,27 @@
 package page
 
 import (
-	"strings"
-
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 // line reads a field that is one line, however it was pasted.
-func (v *visit) line(name string) string {
-	return strings.Join(strings.Fields(strings.ToValidUTF8(v.form.Get(name), "\uFFFD")), " ")
-}
+func (v *visit) line(name string) string { return typing.Line(v.form.Get(name)) }
 
 // text reads a field of several lines.
-func (v *visit) text(name string) string {
-	return strings.TrimSpace(strings.ReplaceAll(strings.ToValidUTF8(v.form.Get(name), "\uFFFD"), "\r\n", "\n"))
-}
+func (v *visit) text(name string) string { return typing.Text(v.form.Get(name)) }
 
 func (v *visit) details() (model.Details, error) {
-	details := model.Details{Contact: schcp.Guest{Name: v.line("name"), Email: v.line("email"), Phone: v.line("phone")}, Notes: v.text("notes")}
+	contact, err := typing.Guest(schcp.Guest{Name: v.line("name"), Email: v.line("email"), Phone: v.line("phone")}, v.h.Home())
+	details := model.Details{Contact: contact, Notes: v.text("notes")}
 	if v.zoneName() != v.h.Timezone {
 		details.Zone = v.zoneName()
 	}
-	switch contact := details.Contact; {
+	switch {
+	case err != nil:
+		return details, err
 	case contact.Name == "":
 		return details, booking.Invalid("name", "please give your name")
 	case contact.Email == "" && contact.Phone == "":

@@ -68,13 +68,15 @@ func Mount(s *server.Server, options Options) {
 		"GET " + booked + "/calendar.ics": (*visit).sendCalendar,
 		"GET " + booked + "/move":         (*visit).showMove,
 		"POST " + booked + "/move":        (*visit).move,
-		"POST " + booked + "/stay":        (*visit).withdrawMove,
+		"POST " + booked + "/accept":      (*visit).acceptProposal,
+		"POST " + booked + "/stay":        (*visit).declineProposal,
 		"POST " + booked + "/reconfirm":   (*visit).reconfirm,
 		"GET " + booked + "/cancel":       (*visit).showCancel,
 		"POST " + booked + "/cancel":      (*visit).cancel,
 
 		"GET " + entry:              (*visit).showEntry,
 		"POST " + entry + "/accept": (*visit).acceptOffer,
+		"POST " + entry + "/pass":   (*visit).passOffer,
 		"POST " + entry + "/leave":  (*visit).leave,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -110,6 +112,7 @@ type visit struct {
 
 func (v *visit) begin() error {
 	err := v.r.ParseForm()
+	web.Form(v.r)
 	v.form = v.r.Form
 	v.chooseZone()
 	if err != nil {

@@ -109,7 +109,7 @@ func TestSendingAFormTwiceDoesOneThing(t *testing.T) {
 	w.has(1, 0)
 	booked := twice(details, "Agree and book", "name", "Zoë", "phone", "555 0101").says(200, "You are booked")
 	// The back button, to either form.
-	for _, again := range []*shown{p.open(details.url()), details.press("Agree and book", "name", "Z", "phone", "1"), times.press("10:00"), details.press("Choose another")} {
+	for _, again := range []*shown{p.open(details.url()), details.press("Agree and book", "name", "Z", "phone", "555 0101"), times.press("10:00"), details.press("Choose another")} {
 		if again.url() != booked.url() {
 			t.Errorf("going back leads to %s", again.text)
 		}
@@ -122,7 +122,7 @@ func TestSendingAFormTwiceDoesOneThing(t *testing.T) {
 	if b := w.has(0, 1)[0]; b.Moves != 2 {
 		t.Errorf("moved %d times", b.Moves)
 	}
-	twice(p.open("/wait/cut"), "Join", "name", "Zoë", "phone", "1").says(200, "number 1 in line")
+	twice(p.open("/wait/cut"), "Join", "name", "Zoë", "phone", "555 0101").says(200, "number 1 in line")
 }
 
 func TestAHoldKeepsTheTimeFromOthersAndIsGivenBack(t *testing.T) {
@@ -138,14 +138,14 @@ func TestAHoldKeepsTheTimeFromOthersAndIsGivenBack(t *testing.T) {
 	}
 	second := zoe.open(day).press("14:00")
 	w.has(1, 0)
-	first.press("Agree and book", "name", "Zoë", "phone", "1").says(410, "no longer held")
+	first.press("Agree and book", "name", "Zoë", "phone", "555 0101").says(410, "no longer held")
 	second.press("Choose another time").says(200, "Tuesday 2 March", "14:00")
 	w.has(0, 0)
 }
 
 func TestSomeoneWhoTypesSlowly(t *testing.T) {
 	w := start(t)
-	typed := []string{"name", "Zoë", "phone", "555"}
+	typed := []string{"name", "Zoë", "phone", "555 0101"}
 	hold := func(at string) *shown {
 		return w.person().open("/book/cut?with=ana&start=2027-03-02T" + at).press("Continue")
 	}
@@ -173,7 +173,7 @@ func TestChoicesReachTheTerms(t *testing.T) {
 	chosen := w.person().open("/book/visit?day=2027-03-03").follow("10:00")
 	chosen.press("Continue", "address", "1 Far Road", "postal_code", "K1A 0A1").says(400, "offered only in M5V").
 		press("Continue", "postal_code", "m5v 2t6").says(200, "Where: 1 Far Road, m5v 2t6, CA").
-		press("Agree", "name", "Zoë", "phone", "1").says(200, "You are booked", "1 Far Road")
+		press("Agree", "name", "Zoë", "phone", "555 0101").says(200, "You are booked", "1 Far Road")
 }
 
 func TestDaysAreTheVisitorsOwn(t *testing.T) {
@@ -302,7 +302,7 @@ func TestAHostThatApproves(t *testing.T) {
 	w := start(t)
 	desk := w.Engine.Desk(w.Host("salon"))
 	asked := w.person().open("/book/colour?start=2027-03-04T09:00").press("Continue").says(200, "not final until Juniper & Co. says yes").
-		press("Agree and send request", "name", "Zoë", "phone", "1").says(200, "Request sent").lacks("Add to calendar")
+		press("Agree and send request", "name", "Zoë", "phone", "555 0101").says(200, "Request sent").lacks("Add to calendar")
 	id := w.has(0, 1)[0].ID
 	_, err := desk.Approve(t.Context(), id, engine.Approval{Message: "See you then"})
 	must(t, err)

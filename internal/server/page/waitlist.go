@@ -1,7 +1,9 @@
 package page
 
 import (
+	"cmp"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -10,136 +12,156 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/pagelink"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
+// wish is what the waitlist's form shows: one time if the choice has a start, and
+// otherwise the days from first to last.
+type wish struct {
+	pagelink.Choice
+	service     *host.Service
+	first, last timeline.Date
+}
+
+// wish reads the form, or else the link: that names a start, a day, or neither for the coming week.
+func (v *visit) wish() (w wish, err error) {
+	if w.service, w.Choice, err = v.choice(); err != nil {
+		return w, err
+	}
+	if !w.service.Waitlist {
+		return w, errNotFound
+	}
+	zone := timeline.In(v.zone)
+	today := zone.Date(timeline.Of(v.now))
+	if w.first, err = v.dateIn("day", zone.Date(timeline.Of(cmp.Or(w.Start, v.now)))); err != nil {
+		return w, err
+	}
+	w.first = max(w.first, today)
+	w.last = w.first
+	if w.Start.IsZero() && v.form.Get("day") == "" {
+		w.last += 7
+	}
+	if w.service.Length.Overnight {
+		w.Start = time.Time{} // A stay is waited for by its day.
+	}
+	if w.first, err = v.dateIn("from", w.first); err != nil {
+		return w, err
+	}
+	w.last, err = v.dateIn("to", max(w.first, w.last))
+	return w, err
+}
+
+func (w wish) length() time.Duration { return cmp.Or(w.Length, w.service.Length.Default) }
+
+// address opens the form on the same wish.
+func (w wish) address() string {
+	query := w.Query()
+	if w.Start.IsZero() {
+		query.Set("from", w.first.String())
+		query.Set("to", w.last.String())
+	}
+	return pagelink.WithQuery("/wait/"+w.Service, query)
+}
+
+// timesOfFirstDay leads back to where the visitor came from.
+func (v *visit) timesOfFirstDay(w wish) string {
+	zone := timeline.In(v.zone)
+	w.Start = zone.At(w.first, 12*time.Hour).Time()
+	return v.otherTimes(w.Choice)
+}
+
+// oneTime is the time of a wish that has a start.
+func (w wish) oneTime() model.Terms {
+	terms := model.Terms{
+		Service: w.Service, ServiceName: w.service.Name, PartySize: cmp.Or(w.Party, w.service.Party.Min),
+		Start: w.Start, End: w.Start.Add(w.length()), OpenEnd: w.service.Length.Open,
+	}
+	if terms.OpenEnd {
+		terms.End = w.Start.Add(time.Second) // Only its start must lie in the window.
+	}
+	return terms
+}
+
+// window is the span within which an offer must lie.
+func (v *visit) window(w wish) schcp.Window {
+	if !w.Start.IsZero() {
+		return schcp.Window{From: w.Start, To: w.oneTime().End}
+	}
+	zone := timeline.In(v.zone)
+	end := zone.At(w.last+1, 0)
+	// A stay that begins on the last day ends after it.
+	if w.service.Length.Overnight {
+		end = end.Add(w.length() - time.Second)
+	}
+	return schcp.Window{From: zone.At(w.first, 0).Time(), To: end.Time()}
+}
+
 func (v *visit) showJoin() error {
-	s, c, err := v.choice()
+	w, err := v.wish()
 	if err != nil {
 		return err
 	}
-	if !s.Waitlist {
-		return errNotFound
+	return v.showWish(w, http.StatusOK, "")
+}
+
+func (v *visit) showWish(w wish, status int, problem string) error {
+	var free bool
+	if !w.Start.IsZero() {
+		var err error
+		// A party or a length that is refused here is refused, with its reason, on joining.
+		if _, free, err = v.freeAt(v.searchFor(w.Choice), w.Start); err != nil && refusalIn(err) == nil {
+			return err
+		}
 	}
-	return v.show(http.StatusOK, "Waitlist", v.joinPage(s, c, ""))
+	return v.show(status, "Waitlist", v.joinPage(w, free, problem))
 }
 
 func (v *visit) join() error {
-	s, c, err := v.choice()
+	w, err := v.wish()
 	if err != nil {
 		return err
 	}
-	entry, err := v.enter(s, c)
-	if refusal := refusalIn(err); refusal != nil && (refusal.Code == schcp.CodeInvalidRequest || refusal.Code == schcp.CodeSlotUnavailable) {
-		return v.show(http.StatusBadRequest, "Waitlist", v.joinPage(s, c, sentence(refusal.Detail)))
+	if web.Showing(v.r) {
+		return v.showWish(w, http.StatusOK, "")
+	}
+	entry, err := v.enter(w)
+	if refusal := refusalIn(err); refusal != nil {
+		return v.showWish(w, refusal.Code.Status(), sentence(refusal.Detail))
 	} else if err != nil {
 		return err
 	}
 	return v.goTo(pagelink.Entry.Path(v.h, entry.ID))
 }
 
-func (v *visit) enter(s *host.Service, c pagelink.Choice) (*model.Entry, error) {
+func (v *visit) enter(w wish) (*model.Entry, error) {
 	who, err := v.sender()
 	if err != nil {
 		return nil, err
 	}
 	details, err := v.details()
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if details.Contact.Email == "" && v.MailOn() {
+	case details.Contact.Email == "" && v.MailOn():
 		return nil, booking.Invalid("email", "please give an e-mail address, to which an offer can be sent")
-	}
-	ask := waitlist.Ask{Service: s.ID, Resource: c.Resource, Location: c.Location, PartySize: c.Party, Duration: c.Length}
-	if ask.Place, err = v.place(s); err != nil {
-		return nil, err
-	}
-	zone := timeline.In(v.zone)
-	first, err := v.dateIn("from", zone.Date(timeline.Of(v.now)))
-	if err != nil {
-		return nil, err
-	}
-	last, err := v.dateIn("to", first)
-	if err != nil {
-		return nil, err
-	}
-	if last < first {
+	case w.Start.IsZero() && w.last < w.first:
 		return nil, booking.Invalid("to", "the last day is before the first")
 	}
-	// A stay that begins on the last day ends after it.
-	end := zone.At(last+1, 0)
-	if s.Length.Overnight {
-		end = end.Add(max(c.Length, s.Length.Default) - time.Second)
+	ask := waitlist.Ask{
+		Service: w.Service, Windows: []schcp.Window{v.window(w)},
+		Resource: w.Resource, Location: w.Location, PartySize: w.Party, Duration: w.Length,
 	}
-	ask.Windows = []schcp.Window{{From: zone.At(first, 0).Time(), To: end.Time()}}
+	if ask.Place, err = v.place(w.service); err != nil {
+		return nil, err
+	}
+	// Someone who went back and sent the form again does not want two places.
+	earlier, err := v.as(who).Entries(v.ctx)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(earlier, func(e *model.Entry) bool { return waitlist.Repeats(e, ask, details) }); i >= 0 {
+		return earlier[i], nil
+	}
 	return v.as(who, "join", v.form.Encode()).Join(v.ctx, ask, details)
-}
-
-func (v *visit) showEntry() error {
-	entry, err := linked[*model.Entry](v, pagelink.Entry)
-	if err != nil {
-		return err
-	}
-	if entry.BookingID != "" {
-		return v.goTo(pagelink.Booking.Path(v.h, entry.BookingID))
-	}
-	// Its guest also learns its place in the queue.
-	if entry, err = v.as(entry.Requester).Entry(v.ctx, entry.ID); err != nil {
-		return err
-	}
-	if zone := host.LoadZone(entry.Zone); zone != nil && !v.zoneKnown {
-		v.zone = zone
-	}
-	return v.show(http.StatusOK, entryTitle(entry), v.entryPage(entry))
-}
-
-func entryTitle(entry *model.Entry) string {
-	switch {
-	case entry.Status == schcp.WaitlistOffered:
-		return "A time came free"
-	case entry.Open():
-		return "You are on the waitlist"
-	case entry.Status == schcp.WaitlistLeft:
-		return "You have left the waitlist"
-	case entry.Hold != nil:
-		return "The offer has run out"
-	}
-	return "No time came free"
-}
-
-func (v *visit) wishWords(entry *model.Entry) string {
-	const layout = "Monday 2 January"
-	name, bounds := entry.Wish.Service, entry.Wish.Bounds()
-	if s := v.h.Service(name); s != nil {
-		name = s.Name
-	}
-	first, last := bounds.Start.In(v.zone).Format(layout), (bounds.End - 1).In(v.zone).Format(layout)
-	if first == last {
-		return name + ", on " + first
-	}
-	return name + ", between " + first + " and " + last
-}
-
-func (v *visit) acceptOffer() error {
-	entry, err := linked[*model.Entry](v, pagelink.Entry)
-	if err != nil {
-		return err
-	}
-	if entry.Status == schcp.WaitlistOffered {
-		if _, err := v.as(entry.Requester, "accept", entry.ID).AcceptOffer(v.ctx, entry.ID, nil); err != nil {
-			return err
-		}
-	}
-	return v.goTo(v.back)
-}
-
-func (v *visit) leave() error {
-	entry, err := linked[*model.Entry](v, pagelink.Entry)
-	if err != nil {
-		return err
-	}
-	if _, err := v.as(entry.Requester).Leave(v.ctx, entry.ID); err != nil {
-		return err
-	}
-	return v.goTo(v.back)
 }

@@ -62,7 +62,9 @@ func Webhooks(_ context.Context, _ document.Scope, event engine.Event) ([]model.
 	wire := schcp.WebhookEvent{ID: event.ID, Type: event.Type}
 	var target string
 	switch b, entry := event.Booking, event.Entry; {
-	case b != nil && b.Door == model.DoorSchCP && b.WebhookURL != "" && event.Type != model.EventReminder:
+	case event.Type == model.EventReminder || event.Type == model.EventOfferWithdrawn:
+		return nil, nil
+	case b != nil && b.Door == model.DoorSchCP && b.WebhookURL != "":
 		target, wire.Booking, wire.Receipt, wire.Refusal = b.WebhookURL, new(renderBooking(event.Host, b)), b.Receipt, b.Refusal
 		if event.Type == schcp.EventChangeDeclined && b.DeclinedChange != nil {
 			wire.Refusal = &b.DeclinedChange.Refusal
