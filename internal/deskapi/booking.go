@@ -236,6 +236,8 @@ type NewBooking struct {
 	Guest        schcp.Guest  `json:"guest"`
 	Notes        string       `json:"notes,omitzero"`
 	OutsideHours bool         `json:"outside_hours,omitzero"`
+	// RefuseDuplicate refuses it, as "duplicate", if that name has the service at that start already.
+	RefuseDuplicate bool `json:"refuse_duplicate,omitzero"`
 }
 
 // Note is the host's own words on why a guest is blocked.

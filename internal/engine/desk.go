@@ -55,7 +55,7 @@ func act[R any](ctx context.Context, d *Desk, rule func(*work) (R, error)) (resu
 }
 
 func (d *Desk) changeBooking(ctx context.Context, id string, rule func(*work, *model.Booking) error) (*model.Booking, error) {
-	return act(ctx, d, func(w *work) (*model.Booking, error) {
+	return create(ctx, d.onceFor(id), func(w *work) (*model.Booking, error) {
 		b, err := load[*model.Booking](w, id)
 		if err != nil {
 			return nil, err
@@ -141,6 +141,8 @@ type Walkin struct {
 	Assign string
 	// OutsideHours ignores hours, notice and horizon, but never taken time.
 	OutsideHours bool
+	// RefuseDuplicate refuses it if its name has that service at that start already.
+	RefuseDuplicate bool
 }
 
 // Book makes a booking for a caller. On a person's calendar it waits, with a
@@ -155,6 +157,11 @@ func (d *Desk) Book(ctx context.Context, walkin Walkin) (*model.Booking, error) 
 	}
 	request.OutsideHours, request.Assign = walkin.OutsideHours, walkin.Assign
 	return create(ctx, d, func(w *work) (*model.Booking, error) {
+		if walkin.RefuseDuplicate {
+			if err := w.refuseDuplicate(walkin); err != nil {
+				return nil, err
+			}
+		}
 		deal, err := w.board().Deal(model.DoorDesk, request, walkin.Place)
 		if err != nil {
 			return nil, err

@@ -12,8 +12,8 @@ type retry struct {
 	request []byte
 }
 
-// Once returns a desk at which a booking or time off is made once for the key,
-// and a repeat gets the first answer. The request is as it was sent, and tells a
+// Once returns a desk at which a booking or time off is made, or a booking changed,
+// once for the key, and a repeat gets the first answer. The request is as it was sent, and tells a
 // retry from another call under the same key. An empty key names nothing.
 func (d *Desk) Once(key string, request []byte) *Desk {
 	named := *d
@@ -21,7 +21,16 @@ func (d *Desk) Once(key string, request []byte) *Desk {
 	return &named
 }
 
-// create is act for a rule that makes a record.
+// onceFor narrows the key to one booking and one request, so that a key which is
+// used for several changes is no conflict.
+func (d *Desk) onceFor(id string) *Desk {
+	if d.retry.key == "" {
+		return d
+	}
+	return d.Once(string(hashOf(d.retry.key, id, string(d.retry.request))), nil)
+}
+
+// create is act for a rule that makes or changes one record.
 func create[R model.Record](ctx context.Context, d *Desk, rule func(*work) (R, error)) (R, error) {
 	if d.retry.key == "" {
 		return act(ctx, d, rule)

@@ -160,9 +160,9 @@ func TestTheDeskCountersAnAgentsBooking(t *testing.T) {
 	b.Click("Waiting")
 	b.Click("Offer another time")
 	b.Look("move")
-	b.Toggle("14:00")
+	b.Press("14:00")
 	b.Fill("A message for the guest", "Ben is free an hour later.")
-	b.Click("Send the offer")
+	b.Press("Send the offer")
 	b.See("You offered Mon 1 Mar, 14:00–15:30", "They signed this exact offer")
 	b.Look("booking")
 
@@ -178,7 +178,8 @@ func TestTheDeskCountersAnAgentsBooking(t *testing.T) {
 	b.Look("new")
 	b.Click("Book it")
 	b.See("taken")
-	b.Fill("Or any other time", "18:05")
+	b.Toggle("Other")
+	b.Fill("At what time?", "18:05")
 	b.Click("Book it")
 	b.See("A walk-in", "18:05–18:35")
 

@@ -247,7 +247,7 @@ func TestABookingsPage(t *testing.T) {
 	owner.get(p.origin+"/desk/blocked").says(200, "Rude")
 
 	caller := p.writeDown("Noor", "cut", "ana", monday(14, 0))
-	owner.post(p.origin+"/desk/bookings/"+caller.ID+"/move", "do", "propose", "date", "2027-03-02", "time", "08:10", "resource", "cleo").says(200, "Moved", "Tue 2 Mar, 08:10–08:55", "Cleo")
+	owner.post(p.origin+"/desk/bookings/"+caller.ID+"/move", "do", "propose", "date", "2027-03-02", "start", "other", "time", "08:10", "resource", "cleo").says(200, "Moved", "Tue 2 Mar, 08:10–08:55", "Cleo")
 }
 
 func TestRemovingAResource(t *testing.T) {

@@ -26,8 +26,12 @@ func showBooking(v *visit) error {
 	if err != nil {
 		return err
 	}
+	b, err := v.Warned(v.ctx, record)
+	if err != nil {
+		return err
+	}
 	// The title stays in the browser's history, which no retention reaches.
-	return v.render("/bookings", "Booking", bookingPage(v, v.View(record), record))
+	return v.render("/bookings", "Booking", bookingPage(v, b, record))
 }
 
 // seen is the revision that the form was shown for, so that nobody answers what they have not read.
@@ -36,8 +40,16 @@ func (v *visit) seen() deskapi.Seen {
 	return deskapi.Seen{Revision: revision}
 }
 
+// draftID stands in for the revision, which a draft does not raise.
+func draftID(b deskapi.Booking) string {
+	if b.Draft == nil {
+		return ""
+	}
+	return b.Draft.ID
+}
+
 func (v *visit) words() deskapi.Words {
-	return deskapi.Words{Seen: v.seen(), Message: v.form.Get("message")}
+	return deskapi.Words{Seen: v.seen(), Message: v.line("message")}
 }
 
 // typedFor is what a refused form about this booking held in a field.
@@ -52,8 +64,8 @@ func (v *visit) signsInKeyApp() bool { return v.Host.Kind == host.Person }
 
 func onBooking(said news, do func(v *visit, id string) (deskapi.Booking, error)) func(*visit) error {
 	return func(v *visit) error {
-		_, err := do(v, v.form.Get("id"))
-		return v.done(err, v.here(), said)
+		b, err := do(v, v.form.Get("id"))
+		return v.changed(err, v.here(), said, b)
 	}
 }
 
@@ -65,7 +77,7 @@ func attendance(status schcp.Status) func(*visit) error {
 
 var bookingActions = actions{
 	"approve": onBooking("approved", func(v *visit, id string) (deskapi.Booking, error) {
-		return v.Approve(v.ctx, id, deskapi.Approval{Seen: v.seen(), Message: v.form.Get("message")})
+		return v.Approve(v.ctx, id, deskapi.Approval{Seen: v.seen(), Message: v.line("message")})
 	}),
 	"decline": onBooking("declined", func(v *visit, id string) (deskapi.Booking, error) { return v.Decline(v.ctx, id, v.words()) }),
 	"retract": onBooking("retracted", func(v *visit, id string) (deskapi.Booking, error) { return v.Retract(v.ctx, id, v.seen()) }),
@@ -78,8 +90,8 @@ var bookingActions = actions{
 	}),
 	"unpaid": onBooking("saved", func(v *visit, id string) (deskapi.Booking, error) { return v.MarkUnpaid(v.ctx, id, v.seen()) }),
 	"block": func(v *visit) error {
-		_, err := v.BlockGuest(v.ctx, v.form.Get("id"), deskapi.Note{Note: v.form.Get("note")})
-		return v.done(err, v.here(), "blocked")
+		cancelled, err := v.BlockGuest(v.ctx, v.form.Get("id"), deskapi.Note{Note: v.line("note")})
+		return v.changed(err, v.here(), "blocked", cancelled.Bookings...)
 	},
 }
 

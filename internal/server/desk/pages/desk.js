@@ -11,6 +11,7 @@ document.querySelectorAll("form[data-auto]").forEach(form => {
 const address = new URL(location);
 if (address.searchParams.has("done")) {
   address.searchParams.delete("done");
+  address.searchParams.delete("about");
   history.replaceState(null, "", address);
 }
 

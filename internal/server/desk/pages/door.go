@@ -139,7 +139,11 @@ type visit struct {
 	// What a refused action leaves for the page to show.
 	status   int
 	problem  string
+	reason   schcp.Reason
 	mistakes host.Mistakes
+
+	// about is the booking that the page's news is about, if it is about one.
+	about *deskapi.Booking
 }
 
 func (v *visit) serve(p page) (err error) {
@@ -155,6 +159,9 @@ func (v *visit) serve(p page) (err error) {
 		return p.show(v)
 	}
 	v.form = web.Form(v.r)
+	if web.Showing(v.r) {
+		return p.show(v)
+	}
 	if v.form.Has(onceField) {
 		// The whole form is the key, so one that is gone back to and changed is a new request.
 		v.Records = v.Records.Once(v.form.Encode(), nil)
@@ -167,7 +174,7 @@ func (v *visit) serve(p page) (err error) {
 		return nil
 	}
 	refusal := v.site.Refusal(v.ctx, err)
-	v.status, v.problem = refusal.Code.Status(), web.Sentence(refusal.Detail)
+	v.status, v.problem, v.reason = refusal.Code.Status(), web.Sentence(refusal.Detail), refusal.Reason
 	if mistakes, ok := errors.AsType[host.Mistakes](err); ok {
 		v.mistakes, v.problem = mistakes, "Nothing was changed.\n"+mistakes.Error()
 	}
@@ -195,6 +202,9 @@ func (v *visit) render(section, title string, body templ.Component, styles ...we
 	const mostCounted = 99
 	waiting, err := v.Bookings(v.ctx, deskapi.Query{Waiting: true, Limit: mostCounted})
 	if err != nil {
+		return err
+	}
+	if v.about, err = v.outcome(); err != nil {
 		return err
 	}
 	count := 0
@@ -257,6 +267,7 @@ var newsText = map[news]string{
 	"approved":   "Approved.",
 	"declined":   "Declined.",
 	"booked":     "Booked.",
+	"written":    "Written down. It is not final until you sign it in your key app.",
 	"moved":      "Moved.",
 	"proposed":   "Offered. The booking stays as it is until the guest accepts.",
 	"drafted":    "Drafted. Nobody sees it until you sign it in your key app.",

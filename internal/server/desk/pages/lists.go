@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/typing"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
@@ -14,12 +15,12 @@ func listTabs(path string) []web.Link {
 }
 
 func (v *visit) search() deskapi.Query {
-	return deskapi.Query{Search: v.query.Get("q"), From: deskapi.Time(v.query.Get("from")), To: deskapi.Time(v.query.Get("to")), Cursor: v.query.Get("after")}
+	return deskapi.Query{Search: typing.Line(v.query.Get("q")), From: deskapi.Time(v.query.Get("from")), To: deskapi.Time(v.query.Get("to")), Cursor: v.query.Get("after")}
 }
 
-// searchAt carries the page's search to another address.
-func (v *visit) searchAt(path, after string) string {
-	return at(path, "q", v.query.Get("q"), "from", v.query.Get("from"), "to", v.query.Get("to"), "after", after)
+// searchAfter is the address of the search's next page.
+func (v *visit) searchAfter(after string) string {
+	return at("/bookings", "q", v.query.Get("q"), "from", v.query.Get("from"), "to", v.query.Get("to"), "after", after)
 }
 
 func showBookings(v *visit) error {
@@ -72,7 +73,7 @@ func addTimeOff(v *visit) error {
 		return deskapi.Time(strings.TrimSpace(day + " " + v.form.Get(clock)))
 	}
 	_, err := v.Block(v.ctx, deskapi.NewTimeOff{
-		Start: typed(first, "from"), End: typed(cmp.Or(v.form.Get("last"), first), "until"), Resources: v.form["resource"], Label: v.form.Get("label"),
+		Start: typed(first, "from"), End: typed(cmp.Or(v.form.Get("last"), first), "until"), Resources: v.form["resource"], Label: v.line("label"),
 	})
 	return v.done(err, v.here(), "saved")
 }

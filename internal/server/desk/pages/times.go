@@ -1,51 +1,103 @@
 package pages
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/internal/typing"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
+// The start field is one of these, or a time of day on the day in the date field.
+const (
+	startsNow = "now"
+	// startsOther uses the time field, which is shown only then.
+	startsOther = "other"
+)
+
 // picker is the choice of a time, for a new booking or for one that moves.
 type picker struct {
-	service  *host.Service
-	date     timeline.Date
-	resource string
-	slots    []schcp.Slot
-	// none says why there are no slots.
+	service *host.Service
+	// date, resource and start are what those fields hold.
+	date, resource, start string
+	// heading names the day, and starts are the times of day to choose from.
+	heading string
+	starts  []string
+	// none says why nothing is free.
 	none string
 }
 
-const startsNow = "now"
-
-func (v *visit) picker(service *host.Service, day time.Time, moving string) (p picker, err error) {
-	p.service = service
-	if p.date, err = v.date("date", day); err != nil {
-		return p, err
+// choice is a field as it was posted, or else as the address has it.
+func (v *visit) choice(name, otherwise string) string {
+	if v.form == nil && v.query.Has(name) {
+		return v.query.Get(name)
 	}
-	if chosen := v.Host.Resource(v.query.Get("resource")); slices.Contains(p.candidates(), chosen) {
+	return v.typed(name, otherwise)
+}
+
+// chosenDay reads the date field. One that is there but empty was only half typed.
+func (v *visit) chosenDay(otherwise time.Time) (time.Time, error) {
+	day, err := time.Parse(time.DateOnly, v.choice("date", v.dateOf(otherwise).String()))
+	if err != nil {
+		return day, booking.Invalid("date", "choose a day")
+	}
+	return v.midnight(timeline.DateOf(day)), nil
+}
+
+func (v *visit) newPicker(service *host.Service, day time.Time) *picker {
+	p := &picker{service: service, date: v.choice("date", v.dateOf(day).String()), start: v.choice("start", ""), heading: "Free times"}
+	if chosen := v.Host.Resource(v.choice("resource", "")); slices.Contains(p.candidates(), chosen) {
 		p.resource = chosen.ID
 	}
-	date := deskapi.Time(p.date.String())
-	p.slots, err = v.Slots(v.ctx, deskapi.SlotQuery{Service: service.ID, From: date, To: date, Resource: p.resource, Moving: moving})
-	p.none = "Nothing is free on this day."
+	return p
+}
+
+// listTimes fills a picker with the free times of its day, and with any of also that lie on that day.
+func (v *visit) listTimes(p *picker, q deskapi.SlotQuery, usual time.Time, also ...time.Time) {
+	day, err := v.chosenDay(usual)
 	if err != nil {
-		p.none = web.Sentence(v.site.Refusal(v.ctx, err).Detail)
+		p.none = "Choose a day."
+		return
 	}
-	return p, nil
+	q.From, q.To = deskapi.Time(p.date), deskapi.Time(p.date)
+	slots, err := v.Slots(v.ctx, q)
+	p.heading = "Free on " + v.day(day)
+	switch {
+	case err != nil:
+		p.none = web.Sentence(v.site.Refusal(v.ctx, err).Detail)
+	case len(slots) == 0:
+		p.none = "Nothing is free on this day."
+	}
+	starts := slices.DeleteFunc(also, func(t time.Time) bool { return v.dateOf(t) != v.dateOf(day) })
+	for _, slot := range slots {
+		starts = append(starts, slot.Start)
+	}
+	slices.SortFunc(starts, time.Time.Compare)
+	for _, start := range starts {
+		p.starts = append(p.starts, v.timeOfDay(start))
+	}
+	p.starts = slices.Compact(p.starts)
+}
+
+// zonedClock tells apart the two hours that read alike when clocks go back.
+const zonedClock = clock + " -07:00"
+
+// timeOfDay names a start within its day.
+func (v *visit) timeOfDay(t time.Time) string {
+	if plain := v.clock(t); plain != v.clock(t.Add(time.Hour)) && plain != v.clock(t.Add(-time.Hour)) {
+		return plain
+	}
+	return t.In(v.Host.Zone).Format(zonedClock)
 }
 
 // candidates are the resources among which the service leaves a choice.
-func (p picker) candidates() (all []*host.Resource) {
+func (p *picker) candidates() (all []*host.Resource) {
 	for _, need := range p.service.Needs {
 		for _, r := range need.AnyOf {
 			if len(need.AnyOf) > 1 && !slices.Contains(all, r) {
@@ -56,95 +108,47 @@ func (p picker) candidates() (all []*host.Resource) {
 	return all
 }
 
-func (p picker) resources(anyone string) []option {
-	options := []option{{"", anyone}}
+// resources lists some first options, and then the candidates.
+func (p *picker) resources(first ...option) []option {
 	for _, r := range p.candidates() {
-		options = append(options, option{r.ID, r.Name})
+		first = append(first, option{r.ID, r.Name})
 	}
-	return options
+	return first
 }
 
-// picked reads the picker. A typed time beats a chosen one, and may lie outside the hours.
-func (v *visit) picked() (start, end deskapi.Time, outsideHours bool) {
-	start = deskapi.Time(v.form.Get("start"))
-	switch typed := v.form.Get("time"); {
-	case typed != "":
-		start, outsideHours = deskapi.Time(v.form.Get("date")+" "+typed), true
-	case start == startsNow:
-		start, outsideHours = deskapi.At(v.Now.Truncate(time.Minute)), true
+// pickedStart reads the day and the time. A typed time may lie outside the hours.
+func (v *visit) pickedStart(usual time.Time) (start deskapi.Time, outsideHours bool, err error) {
+	day, err := v.chosenDay(usual)
+	if err != nil {
+		return "", false, err
 	}
-	return start, deskapi.Time(v.form.Get("end")), outsideHours
+	date := v.dateOf(day).String()
+	switch chosen, typed := v.choice("start", ""), v.choice("time", ""); {
+	case chosen == "":
+		return "", false, booking.Invalid("start", "choose a time")
+	case chosen == startsOther && typed == "":
+		return "", false, booking.Invalid("time", "type the other time, or choose a free one")
+	case chosen == startsOther:
+		return deskapi.Time(date + " " + typed), true, nil
+	case chosen == startsNow && v.dateOf(day) == v.dateOf(v.Now):
+		return startsNow, false, nil
+	default:
+		for _, layout := range []string{clock, zonedClock} {
+			t, err := time.ParseInLocation(time.DateOnly+" "+layout, date+" "+chosen, v.Host.Zone)
+			if err == nil && v.timeOfDay(t) == chosen {
+				return deskapi.At(t), false, nil
+			}
+		}
+	}
+	return "", false, booking.Invalid("start", "choose a time on %s", v.day(day))
 }
+
+func (v *visit) line(name string) string { return typing.Line(v.form.Get(name)) }
 
 func (v *visit) place() *schcp.Place {
-	place := schcp.Place{Name: v.form.Get("place"), Address: v.form.Get("address"), PostalCode: v.form.Get("postal_code"), Country: v.form.Get("country")}
+	place := schcp.Place{Name: v.line("place"), Address: v.line("address"), PostalCode: v.line("postal_code"), Country: strings.ToUpper(v.line("country"))}
 	if place == (schcp.Place{}) {
 		return nil
 	}
 	return &place
-}
-
-func showNew(v *visit) error {
-	p, err := v.picker(cmp.Or(v.Host.Service(v.query.Get("service")), v.Host.Services[0]), v.Now, "")
-	if err != nil {
-		return err
-	}
-	var services []option
-	for _, s := range v.Host.Services {
-		services = append(services, option{s.ID, s.Name})
-	}
-	return v.render("/bookings", "New booking", newPage(v, p, services))
-}
-
-func book(v *visit) (err error) {
-	in := deskapi.NewBooking{
-		Service: v.form.Get("service"), Resource: v.form.Get("resource"), Place: v.place(), Notes: v.form.Get("notes"),
-		Guest: schcp.Guest{Name: v.form.Get("name"), Email: v.form.Get("email"), Phone: v.form.Get("phone")},
-	}
-	if in.Start, in.End, in.OutsideHours = v.picked(); in.Start == "" {
-		return booking.Invalid("start", "choose a time")
-	}
-	if in.PartySize, err = strconv.Atoi(cmp.Or(v.form.Get("party"), "0")); err != nil {
-		return booking.Invalid("party", "the number of people must be a whole number")
-	}
-	b, err := v.Book(v.ctx, in)
-	if v.signsInKeyApp() {
-		return v.done(err, bookingPath(b.ID), "drafted")
-	}
-	return v.done(err, bookingPath(b.ID), "booked")
-}
-
-func showMove(v *visit) error {
-	b, err := v.Booking(v.ctx, v.r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	service := v.Host.Service(b.Service.ID)
-	if service == nil {
-		return booking.WrongState("%s is no longer one of your services, so this booking can be cancelled but not moved", b.Service.Name)
-	}
-	p, err := v.picker(service, b.Start, b.ID)
-	if err != nil {
-		return err
-	}
-	// A guest who signed is asked; any other is simply moved.
-	title := "Move the booking"
-	if b.Door == model.DoorSchCP {
-		title = "Offer another time"
-	}
-	return v.render("/bookings", title, movePage(v, title, b, p))
-}
-
-func propose(v *visit) error {
-	in := deskapi.Proposal{Seen: v.seen(), Resource: v.form.Get("resource"), Place: v.place(), Message: v.form.Get("message")}
-	in.Start, in.End, in.OutsideHours = v.picked()
-	b, err := v.Propose(v.ctx, v.r.PathValue("id"), in)
-	said := news("moved")
-	switch {
-	case b.Draft != nil:
-		said = "drafted"
-	case b.Proposal != nil:
-		said = "proposed"
-	}
-	return v.done(err, bookingPath(b.ID), said)
 }
