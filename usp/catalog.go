@@ -292,7 +292,7 @@ type FeedItem struct {
 	// State is FeedUpdated or FeedDeleted.
 	State      string    `json:"state"`
 	ModifiedAt time.Time `json:"modified_at"`
-	// Data is a Service, or only its ids once it is deleted.
+	// Data is a Service, or only its ids once it is deleted. Read it with Unmarshal.
 	Data jsontext.Value `json:"data"`
 }
 

@@ -21,6 +21,9 @@ const (
 // Profile is the document by which a business, platform or registry is known.
 type Profile struct {
 	USP ProfileBody `json:"usp"`
+	// Native is a platform's "ucp" member. It is left undecoded, since its shape
+	// differs between editions of UCP and matters only where USP is missing.
+	Native jsontext.Value `json:"ucp,omitzero"`
 	// Keys are JWKs, left undecoded so that an unknown kind spoils no other.
 	Keys []jsontext.Value `json:"keys,omitempty"`
 	// SigningKeys is the older name of Keys.
@@ -39,6 +42,8 @@ type ProfileBody struct {
 	Business        *Business            `json:"business,omitzero"`
 	// Authorization repeats the profile's own, where one deployed client reads it.
 	Authorization *AuthorizationPolicy `json:"authorization,omitzero"`
+	// PaymentHandlers is required in a "ucp" member, even if it is empty.
+	PaymentHandlers jsontext.Value `json:"payment_handlers,omitzero"`
 }
 
 // Business is who a profile belongs to.

@@ -1,12 +1,27 @@
 package usp
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // How a business publishes its profile.
 const (
 	Standalone = "standalone"
 	UCPNative  = "ucp_native"
 )
+
+// RegistryPath returns the path of a registry, given that path or that of its
+// profile or one of its operations. It is empty, or ends in no slash.
+func RegistryPath(path string) string {
+	path = strings.TrimRight(path, "/")
+	for _, below := range []string{ProfilePath, UCPProfilePath, SearchServices.Path, SearchBusinesses.Path, Register.Path} {
+		if base, ok := strings.CutSuffix(path, below); ok {
+			return strings.TrimRight(base, "/")
+		}
+	}
+	return path
+}
 
 // RegisterRequest lists a business in a registry.
 type RegisterRequest struct {

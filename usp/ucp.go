@@ -31,6 +31,7 @@ func (p *Profile) UCP() *UCPProfile {
 	}
 	return &UCPProfile{Keys: p.Keys, SigningKeys: p.SigningKeys, UCP: ProfileBody{
 		Version: ucpVersion, Services: map[string][]Binding{ServiceName: bindings}, Capabilities: p.USP.Capabilities, Business: p.USP.Business,
+		PaymentHandlers: jsontext.Value("{}"),
 	}}
 }
 
@@ -54,6 +55,40 @@ func ParseUCPProfile(data []byte) (*Profile, error) {
 	return p, nil
 }
 
+// ParsePlatformProfile reads a caller's profile, which may have a "usp" member, a "ucp" one or both.
+func ParsePlatformProfile(data []byte) (*Profile, error) {
+	var p Profile
+	if json.Unmarshal(data, &p) != nil || p.USP.Version != "" || p.Native == nil {
+		return ParseProfile(data)
+	}
+	if json.Unmarshal(p.Native, &p.USP) != nil {
+		return nil, Errorf(ProfileMalformed, "The profile is not JSON in the shape of a UCP profile.")
+	}
+	if _, err := time.Parse(time.DateOnly, p.USP.Version); err != nil {
+		return nil, Errorf(ProfileMalformed, "The profile needs ucp.version, a date such as %s.", ucpVersion)
+	}
+	// That date is UCP's edition. USP's is on a binding, if the platform lists one.
+	p.USP.Version = Version
+	for _, b := range p.USP.Services[ServiceName] {
+		if _, err := time.Parse(time.DateOnly, b.Version); err == nil {
+			p.USP.Version = b.Version
+		}
+		if p.USP.Version <= Version {
+			break
+		}
+	}
+	return &p, nil
+}
+
+// PlatformProfile returns the profile of a caller with these capabilities, which
+// both Standalone and UCP-native businesses can read.
+func PlatformProfile(capabilities ...string) *Profile {
+	p := &Profile{USP: ProfileBody{Version: Version, Capabilities: Declare(capabilities...)}}
+	withBindings := Profile{USP: ProfileBody{Services: Bindings("", ""), Capabilities: p.USP.Capabilities}}
+	p.Native, _ = json.Marshal(withBindings.UCP().UCP, json.Deterministic(true)) // Strings of ASCII always encode.
+	return p
+}
+
 // Publishes reports whether one of the profile's keys has this thumbprint.
 func (p *Profile) Publishes(thumbprint string) bool {
 	return slices.ContainsFunc(slices.Concat(p.Keys, p.SigningKeys), func(jwk jsontext.Value) bool {
@@ -69,5 +104,5 @@ const GuestProfilePath = "/usp/guest-profile.json"
 // caller to name one at a public URL, which an agent behind NAT cannot serve. It
 // has no key and no webhook, so naming it shows nothing and grants nothing.
 func GuestProfile() *Profile {
-	return &Profile{USP: ProfileBody{Version: Version, Capabilities: Declare(CapCatalog, CapAvailability, CapBookings, CapWaitlist)}}
+	return PlatformProfile(CapCatalog, CapAvailability, CapBookings, CapWaitlist)
 }

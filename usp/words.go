@@ -7,7 +7,7 @@ func (p Pricing) Words() string {
 	money := func(minor int64) string { return schcp.Money{Minor: minor, Currency: p.Currency}.String() }
 	switch {
 	case p.Model == "free":
-		return "no charge stated"
+		return "free"
 	case p.Amount > 0 && p.Model == "hourly":
 		return money(p.Amount) + " an hour"
 	case p.Amount > 0 && p.Model == "per_person":

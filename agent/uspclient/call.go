@@ -61,7 +61,7 @@ func (s *Server) Call(ctx context.Context, method usp.Method, request any, respo
 	if err != nil || method.Status == http.StatusNoContent && len(answer) == 0 {
 		return err
 	}
-	if err := json.Unmarshal(answer, response); err != nil {
+	if err := usp.Unmarshal(answer, response); err != nil {
 		if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
 			return s.invalid("%q has the wrong type or form", wrong.JSONPointer)
 		}

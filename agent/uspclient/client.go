@@ -1,8 +1,8 @@
 // Package uspclient calls businesses and registries that speak the Universal
 // Scheduling Protocol, over REST or, where that is all they offer, MCP.
 //
-// Start with [Client.Discover], which returns a [Server] to call. Browsing needs
-// no key. Other calls prove possession of the client's key, answer a nonce
+// Start with [Client.Discover] or [Client.Registry], which return a [Server] to call.
+// Browsing needs no key. Other calls prove possession of the client's key, answer a nonce
 // challenge, and are retried under one idempotency key. Nothing that a USP
 // business says is signed. A call fails with:
 //
@@ -61,6 +61,8 @@ type Server struct {
 	credential, idempotencyKey string
 	// nonce is the last that the server asked for, and is shared by every copy.
 	nonce *atomic.Value
+	// noProfile is why Profile is only assumed, if it is.
+	noProfile error
 }
 
 // ErrNotUSP means that something answers at an address, but has no profile there.
@@ -81,12 +83,17 @@ func (c Client) Discover(ctx context.Context, address string) (*Server, error) {
 			return c.Open(ctx, origin+u.RequestURI(), usp.UCPNative)
 		}
 	}
-	s, err := c.Open(ctx, origin+usp.ProfilePath, usp.Standalone)
+	return c.openBelow(ctx, origin)
+}
+
+// openBelow reads the USP profile below a URL, or else the UCP one.
+func (c Client) openBelow(ctx context.Context, base string) (*Server, error) {
+	s, err := c.Open(ctx, base+usp.ProfilePath, usp.Standalone)
 	if err == nil || errors.Is(err, agent.ErrNoAnswer) {
 		return s, err
 	}
 	// Many sites answer every unknown path with a page, which reads as a malformed profile.
-	if native, nativeErr := c.Open(ctx, origin+usp.UCPProfilePath, usp.UCPNative); nativeErr == nil || errors.Is(nativeErr, agent.ErrNoAnswer) {
+	if native, nativeErr := c.Open(ctx, base+usp.UCPProfilePath, usp.UCPNative); nativeErr == nil || errors.Is(nativeErr, agent.ErrNoAnswer) {
 		return native, nativeErr
 	}
 	return nil, err
@@ -148,7 +155,7 @@ func Address(profileURL string) string {
 }
 
 // GuestProfile returns the URL of a usp.GuestProfile that the server can fetch:
-// the first that is served at one of the origins, or "".
+// the first that is served at one of the origins or registries, or "".
 func (s *Server) GuestProfile(ctx context.Context, origins ...string) string {
 	for _, origin := range origins {
 		if origin == "" || outbound.ReachOf(origin) != s.reach() && s.reach() == outbound.Public {

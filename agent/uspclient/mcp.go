@@ -64,7 +64,7 @@ func (s *Server) toolArguments(c call) ([]byte, error) {
 
 func (s *Server) rpcError(err error) error {
 	if wire, ok := errors.AsType[*jsonrpc.Error](err); ok {
-		if failed := new(usp.Error); json.Unmarshal(wire.Data, failed) == nil && failed.Code != "" {
+		if failed := new(usp.Error); usp.Unmarshal(wire.Data, failed) == nil && failed.Code != "" {
 			return failed
 		}
 		if wire.Code == jsonrpc.CodeMethodNotFound || wire.Code == jsonrpc.CodeInvalidParams {

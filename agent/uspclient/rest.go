@@ -43,6 +43,11 @@ func (s *Server) overREST(ctx context.Context, c call) ([]byte, error) {
 	if err != nil || response.StatusCode/100 == 2 {
 		return answer, err
 	}
+	// Where no profile led to the endpoint, a route that is missing means a wrong address.
+	missing := response.StatusCode == http.StatusNotFound || response.StatusCode == http.StatusMethodNotAllowed
+	if s.noProfile != nil && missing && c.PathParameter() == "" {
+		return nil, s.noProfile
+	}
 	return nil, s.problem(response, answer)
 }
 
@@ -97,7 +102,7 @@ func (s *Server) authenticate(request *http.Request, method usp.Method, address 
 
 func (s *Server) problem(response *http.Response, body []byte) error {
 	var problem usp.Problem
-	_ = json.Unmarshal(body, &problem) // Anything else has no code.
+	_ = usp.Unmarshal(body, &problem) // Anything else has no code.
 	failed := problem.Err()
 	failed.Status = response.StatusCode
 	if failed.Status == http.StatusUnauthorized {

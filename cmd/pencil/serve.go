@@ -20,12 +20,12 @@ import (
 
 type serveCmd struct {
 	databaseFlags
-	Listen      string     `help:"Address to listen on (default: ${default})." default:"127.0.0.1:8080" placeholder:"ADDR"`
-	Operator    originFlag `help:"Also keep people's calendars, by invitation, under this origin." placeholder:"URL"`
-	Registry    originFlag `help:"Also run a USP registry at this origin." placeholder:"URL"`
-	SetupURL    originFlag `name:"setup-url" help:"While there is no host, offer to set one up at this origin (default: localhost)." placeholder:"URL"`
-	NoRateLimit bool       `help:"Lift the limits per address, for benchmarks."`
-	CacheMB     uint32     `name:"cache-mb" help:"Memory for the calendars in use, in megabytes (default: 80)." placeholder:"MB"`
+	Listen      string       `help:"Address to listen on (default: ${default})." default:"127.0.0.1:8080" placeholder:"ADDR"`
+	Operator    originFlag   `help:"Also keep people's calendars, by invitation, under this origin." placeholder:"URL"`
+	Registry    registryFlag `help:"Also run a USP registry at this URL." placeholder:"URL"`
+	SetupURL    originFlag   `name:"setup-url" help:"While there is no host, offer to set one up at this origin (default: localhost)." placeholder:"URL"`
+	NoRateLimit bool         `help:"Lift the limits per address, for benchmarks."`
+	CacheMB     uint32       `name:"cache-mb" help:"Memory for the calendars in use, in megabytes (default: 80)." placeholder:"MB"`
 
 	ACMEEmail      string        `group:"HTTPS" name:"acme-email" help:"Get certificates automatically, accepting the authority's terms." placeholder:"ADDRESS"`
 	ACMEDirectory  string        `group:"HTTPS" name:"acme-directory" help:"Use this authority instead of Let's Encrypt." placeholder:"URL"`
@@ -164,6 +164,16 @@ type originFlag struct{ url *url.URL }
 func (f *originFlag) UnmarshalText(text []byte) (err error) {
 	if len(text) > 0 {
 		f.url, err = host.ParseOrigin(string(text))
+	}
+	return err
+}
+
+// registryFlag is an origin, and perhaps a path. Its url is nil if it was not given.
+type registryFlag struct{ url *url.URL }
+
+func (f *registryFlag) UnmarshalText(text []byte) (err error) {
+	if len(text) > 0 {
+		f.url, err = host.ParseRegistry(string(text))
 	}
 	return err
 }

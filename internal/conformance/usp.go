@@ -296,7 +296,7 @@ func (r outcome) into(response usp.Response, paths ...string) error {
 	if !r.succeeded() || r.refusal() != "" {
 		return r.unexpected("success")
 	}
-	return about("the answer to "+r.call, cmp.Or(json.Unmarshal(r.body, response), has(r.body, paths...)))
+	return about("the answer to "+r.call, cmp.Or(usp.Unmarshal(r.body, response), has(r.body, paths...)))
 }
 
 // fails wants a protocol error with one of these codes.

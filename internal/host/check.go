@@ -207,7 +207,7 @@ func (c *checker) limits(f *LimitsFile) Limits {
 // connections reads the other servers that a host works with.
 func (c *checker) connections() {
 	f, d := c.file, c.def
-	d.Operator, d.Registry = c.origin(&f.Operator), c.origin(&f.Registry)
+	d.Operator, d.Registry = c.origin(&f.Operator), c.registry(&f.Registry)
 	if d.Registry != "" && d.Kind == Person {
 		c.mistake(&f.Registry, "a person's calendar is never listed in a registry")
 	}

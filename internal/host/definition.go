@@ -38,7 +38,7 @@ type Definition struct {
 	Limits   Limits
 	// Checkout is where prepaid services are paid for; nil if there is none.
 	Checkout *Checkout
-	// Registry is the origin of a USP registry at which the host lists itself.
+	// Registry is the URL of a USP registry at which the host lists itself.
 	Registry string
 	USP      USP
 	// Resources is never empty: by default it is the host itself, as SelfResource.

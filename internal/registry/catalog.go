@@ -85,7 +85,7 @@ func readFeed(ctx context.Context, business *uspclient.Server) ([]usp.Service, e
 			return nil, err
 		}
 		var service usp.Service
-		unreadable := json.Unmarshal(item.Data, &service) != nil
+		unreadable := usp.Unmarshal(item.Data, &service) != nil
 		if !s.put(service, len(item.Data), unreadable || item.State == usp.FeedDeleted) {
 			break
 		}
@@ -123,7 +123,7 @@ func (r *Registry) subscribe(ctx context.Context, l *listing, business *uspclien
 			return
 		}
 	}
-	request := usp.SubscribeRequest{CallbackURL: r.site.Origin + changesPath + l.Shown.ID + "/" + l.Secret}
+	request := usp.SubscribeRequest{CallbackURL: r.url + changesPath + l.Shown.ID + "/" + l.Secret}
 	if business.As(client).Call(ctx, usp.Subscribe, request, &answer) == nil {
 		l.Subscription = clip(answer.Subscription.ID, longestName)
 	}
@@ -145,7 +145,7 @@ func (r *Registry) serveChange(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	ctx := request.Context()
-	id, secret, _ := strings.Cut(strings.TrimPrefix(request.URL.Path, changesPath), "/")
+	id, secret, _ := strings.Cut(strings.TrimPrefix(request.URL.Path, r.site.Prefix+changesPath), "/")
 	isNews := func(l *listing) bool {
 		return l != nil && !l.Changed && subtle.ConstantTimeCompare([]byte(secret), []byte(l.Secret)) == 1
 	}

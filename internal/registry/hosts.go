@@ -27,7 +27,7 @@ const (
 	renewEvery = 24 * time.Hour
 )
 
-// enrolment is a host's standing with one registry, under the registry's origin.
+// enrolment is a host's standing with one registry, under the registry's URL.
 type enrolment struct {
 	// ID is empty until the registry has answered.
 	ID    string    `json:"id,omitzero"`
@@ -127,25 +127,25 @@ func (l *Lister) send(ctx context.Context, d outbox.Delivery) error {
 	return err
 }
 
-func (l *Lister) bringUpToDate(ctx context.Context, hostID, origin string) error {
+func (l *Lister) bringUpToDate(ctx context.Context, hostID, address string) error {
 	h, err := l.engine.Host(ctx, hostID)
 	if err != nil {
 		return err
 	}
-	standing, _, err := enrolments.Get(ctx, l.engine.Documents().Scope(hostID), origin, l.engine.Now())
+	standing, _, err := enrolments.Get(ctx, l.engine.Documents().Scope(hostID), address, l.engine.Now())
 	if err != nil {
 		return err
 	}
 	claim := claimOf(h.Definition)
-	wanted := h.Registry == origin && !h.Suspended && len(claim.Verticals) > 0
+	wanted := h.Registry == address && !h.Suspended && len(claim.Verticals) > 0
 	if !wanted && standing.ID == "" {
-		return l.note(ctx, hostID, origin, "")
+		return l.note(ctx, hostID, address, "")
 	}
-	if _, err := binding.CheckURL(outbound.ReachOf(h.URL), origin); err != nil {
+	if _, err := binding.CheckURL(outbound.ReachOf(h.URL), address); err != nil {
 		return err
 	}
 	// The host's profile publishes this key, which shows that the listing is its own.
-	registry, err := uspclient.Client{Key: h.Keys.USP, Profile: claim.ProfileURL, Now: l.engine.Now, Attempts: 1}.Discover(ctx, origin)
+	registry, err := uspclient.Client{Key: h.Keys.USP, Profile: claim.ProfileURL, Now: l.engine.Now, Attempts: 1}.Registry(ctx, address)
 	if err != nil {
 		return err
 	}
@@ -161,16 +161,16 @@ func (l *Lister) bringUpToDate(ctx context.Context, hostID, origin string) error
 	if err != nil {
 		return err
 	}
-	return l.note(ctx, hostID, origin, clip(listed.ID, longestName))
+	return l.note(ctx, hostID, address, clip(listed.ID, longestName))
 }
 
 // note records the id under which a host is listed, or "" if it is not.
-func (l *Lister) note(ctx context.Context, hostID, origin, id string) error {
+func (l *Lister) note(ctx context.Context, hostID, address, id string) error {
 	return l.engine.Keep(ctx, hostID, func(h *engine.Host, documents document.Scope, now time.Time) ([]model.Message, error) {
-		if id == "" && h.Registry != origin {
-			return nil, enrolments.Delete(ctx, documents, origin)
+		if id == "" && h.Registry != address {
+			return nil, enrolments.Delete(ctx, documents, address)
 		}
-		return nil, enrolments.Put(ctx, documents, origin, enrolment{id, now.Add(renewEvery)}, time.Time{})
+		return nil, enrolments.Put(ctx, documents, address, enrolment{id, now.Add(renewEvery)}, time.Time{})
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/document"
+	"github.com/pencil-scheduling/pencil/internal/outbound"
 	"github.com/pencil-scheduling/pencil/internal/registry/index"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
@@ -34,9 +35,10 @@ type Store interface {
 	document.Store
 }
 
-// Registry is the registry at one origin.
+// Registry is the registry at one URL.
 type Registry struct {
 	site   *binding.Site
+	url    string
 	store  Store
 	index  *index.Index
 	limits Limits
@@ -46,15 +48,19 @@ type Registry struct {
 	visits chan struct{}
 }
 
-// Mount serves a registry at an origin. Its catalogs stay current once Run is called.
-func Mount(s *server.Server, origin *url.URL, store Store, limits Limits, now func() time.Time, log *slog.Logger) *Registry {
+// Mount serves a registry at a URL, which may have a path. Its catalogs stay current once Run is called.
+func Mount(s *server.Server, at *url.URL, store Store, limits Limits, now func() time.Time, log *slog.Logger) *Registry {
 	r := &Registry{
-		site:  &binding.Site{ID: document.Site, Origin: origin.String(), Capabilities: usp.Declare(usp.CapRegistry)},
+		site: &binding.Site{
+			ID: document.Site, Origin: outbound.Origin(at), Prefix: at.Path, OtherProfileURL: at.String() + usp.ProfilePath,
+			Capabilities: usp.Declare(usp.CapRegistry),
+		},
+		url:   at.String(),
 		store: store, index: index.New(store), limits: limits, now: now, log: log, visits: make(chan struct{}, visitsAtOnce),
 	}
-	mount := func(handler http.Handler, paths ...string) { s.MountOrigin(origin, "registry", handler, paths...) }
+	mount := func(handler http.Handler, path string) { s.MountOrigin(at, "registry", handler, at.Path+path) }
 	mount(binding.New(binding.Config[struct{}]{
-		Name: "pencil-registry", Instructions: instructions, Operations: r.operations(), Store: store, Now: now, Log: log,
+		Name: "pencil-registry", Instructions: instructions, Operations: r.operations(), Prefix: at.Path, Store: store, Now: now, Log: log,
 		Resolve: func(*http.Request) (*binding.Site, struct{}, error) { return r.site, struct{}{}, nil },
 	}), binding.RESTPath+"/")
 	mount(binding.Profile(r.site.Profile), usp.ProfilePath)
@@ -82,7 +88,7 @@ func (r *Registry) reader(ctx context.Context) (client uspclient.Client, err err
 	if err != nil {
 		return client, err
 	}
-	client = uspclient.Client{Profile: r.site.Origin + readerProfilePath, Now: r.now, Attempts: 1}
+	client = uspclient.Client{Profile: r.url + readerProfilePath, Now: r.now, Attempts: 1}
 	client.Key, err = sig.ParsePrivateKey(stored)
 	return client, err
 }
@@ -94,9 +100,9 @@ func (r *Registry) serveReaderProfile(w http.ResponseWriter, request *http.Reque
 		return
 	}
 	jwk, _ := json.Marshal(client.Key.Public().NamedJWK()) // Strings of ASCII always encode.
-	binding.ServeProfile(w, request, usp.Profile{
-		USP: usp.ProfileBody{Version: usp.Version, Capabilities: usp.Declare(usp.CapCatalog, usp.CapSubscriptions)}, Keys: []jsontext.Value{jwk},
-	})
+	profile := usp.PlatformProfile(usp.CapCatalog, usp.CapSubscriptions)
+	profile.Keys = []jsontext.Value{jwk}
+	binding.ServeProfile(w, request, profile)
 }
 
 func (r *Registry) fail(w http.ResponseWriter, request *http.Request, err error) {

@@ -164,8 +164,8 @@ func TestFilters(t *testing.T) {
 			// The barber is 1.37 km away.
 			`{"location": {` + here + `, "radius_km": 1.36}}`:                                "creme cut",
 			`{"location": {` + here + `, "radius_km": 1.38}}`:                                "creme cut trim",
-			`{"price_range": {"max": 3000, "currency": "CAD"}}`:                              "call creme trim",
-			`{"price_range": {"max": 3000, "currency": "CAD", "match": "contained"}}`:        "call trim",
+			`{"price_range": {"max": 3000, "currency": "CAD"}}`:                              "creme trim",
+			`{"price_range": {"max": 3000, "currency": "CAD", "match": "contained"}}`:        "trim",
 			`{"price_range": {"min": 1}, "context": {"currency": "USD"}}`:                    "",
 			`{"duration_range": {"min_minutes": 45, "max_minutes": 45}}`:                     "creme cut",
 			`{"duration_range": {"min_minutes": 30, "max_minutes": 90, "match": "equals"}}`:  "creme",

@@ -122,7 +122,7 @@ func (w Wish) request() (r usp.SearchServicesRequest, err error) {
 }
 
 func ask(ctx context.Context, address string, request usp.SearchServicesRequest) (hits []Hit, err error) {
-	registry, err := uspclient.Client{Attempts: 2}.Discover(ctx, address)
+	registry, err := uspclient.Client{Attempts: 2}.Registry(ctx, address)
 	if err != nil {
 		return nil, err
 	}

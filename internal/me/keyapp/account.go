@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
 	"github.com/pencil-scheduling/pencil/internal/outbound"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -186,15 +186,15 @@ func (a *App) ChooseRegistries(addresses []string) (*Deed, error) {
 	const most = 10
 	var registries []string
 	for _, address := range addresses {
-		origin, _, err := agent.Origin(address)
+		registry, err := uspclient.RegistryURL(address)
 		if err != nil {
 			return nil, err
 		}
-		if strings.HasPrefix(origin, "http:") && outbound.ReachOf(origin) != outbound.Local {
-			return nil, fmt.Errorf("%s must be reached by https", origin)
+		if strings.HasPrefix(registry, "http:") && outbound.ReachOf(registry) != outbound.Local {
+			return nil, fmt.Errorf("%s must be reached by https", registry)
 		}
-		if !slices.Contains(registries, origin) {
-			registries = append(registries, origin)
+		if !slices.Contains(registries, registry) {
+			registries = append(registries, registry)
 		}
 	}
 	text := "My agents search no registry."

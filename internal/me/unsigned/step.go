@@ -117,7 +117,7 @@ func (b *Business) stepFor(ctx context.Context, kind keyapi.Step, ask schcp.Hold
 	if at := slot.Location; at != nil && ask.Place == nil {
 		terms.Location = &schcp.Location{Name: Line(at.Name), Address: Line(at.Address)}
 	}
-	if slot.Pricing != nil {
+	if slot.Pricing != nil && slot.Pricing.Currency != "" {
 		terms.Total = &schcp.Money{Minor: slot.Pricing.Amount, Currency: Line(slot.Pricing.Currency)}
 	} else if b.services[service.ID].Pricing.Model == "fixed" {
 		terms.Total = service.Price

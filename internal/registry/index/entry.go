@@ -162,12 +162,12 @@ func labelOf(s usp.Service) string {
 	return cmp.Or(primary.Name, primary.Value, primary.ID, s.Categories[0].Value, s.Type)
 }
 
-// priceOf takes no rate, by the hour or by the person, for a price.
+// priceOf takes no rate, by the hour or by the person, for a price, and no missing amount for 0.
 func priceOf(p usp.Pricing) *interval {
 	switch {
 	case p.Model == "free":
 		return &interval{}
-	case p.Model == "fixed":
+	case p.Model == "fixed" && p.Amount > 0:
 		return &interval{p.Amount, p.Amount}
 	case p.Range != nil && p.Range.Min <= p.Range.Max:
 		return &interval{p.Range.Min, p.Range.Max}

@@ -140,6 +140,8 @@ func passes(def *host.Definition, s *host.Service, f usp.ServiceFilters) bool {
 		return false
 	case f.Price == usp.PriceFilter{}:
 		return true
+	case s.Price == nil:
+		return false
 	}
 	// The filter is on the price that the catalog shows.
 	pricing := renderPricing(def, s)

@@ -41,7 +41,7 @@ func TestTheWixClientsWays(t *testing.T) {
 	}
 
 	client.call(usp.GetService, object{"service_id": "cut"}).ok("service.policies.requires_payment", "true", "service.policies.payment_timing", "at_service")
-	client.call(usp.GetService, object{"service_id": "table"}).ok("service.policies.payment_timing", "", "service.pricing.currency", "CAD")
+	client.call(usp.GetService, object{"service_id": "table"}).ok("service.policies.payment_timing", "at_service", "service.pricing.currency", "CAD")
 	month := client.slots("cut", 1, object{"end_date": "2027-03-31", "date_bounds_timezone": "America/Toronto"}).ok("pagination.has_more", "false", "slots.#", "386")
 
 	client = client.retrying()

@@ -36,7 +36,7 @@ func (d *door) vouched(ctx context.Context, h *engine.Host, b *model.Booking, cl
 		return "", err
 	}
 	var answer checkout.Answer
-	if body, err = post(ctx, h, d.engine.Now(), h.Checkout.VerifyURL, body); err == nil && json.Unmarshal(body, &answer) != nil {
+	if body, err = post(ctx, h, d.engine.Now(), h.Checkout.VerifyURL, body); err == nil && usp.Unmarshal(body, &answer) != nil {
 		err = errors.New("its answer is not the JSON expected")
 	}
 	if err != nil {

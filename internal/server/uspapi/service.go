@@ -162,9 +162,14 @@ func priceBounds(s *host.Service) usp.PriceRange {
 }
 
 // renderPricing picks a model only if an agent that does its sum gets the true
-// total. Any other price is variable, and each slot states its own.
+// total. Any other price is variable, and each slot states its own. USP has no
+// word for a price that is not stated, so that is variable too, with no amounts.
 func renderPricing(def *host.Definition, s *host.Service) usp.Pricing {
 	out, bounds := usp.Pricing{Currency: currencyOf(def)}, priceBounds(s)
+	if s.Price == nil {
+		out.Model = priceVariable
+		return out
+	}
 	if bounds.Max == 0 {
 		out.Model = priceFree
 		return out

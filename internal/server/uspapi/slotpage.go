@@ -144,7 +144,7 @@ func (p *slotPage) state(r row) string {
 
 // prices gives each variant's total, if slots must state their own.
 func (p *slotPage) prices() []int64 {
-	if renderPricing(p.def, p.service).Model != priceVariable {
+	if p.service.Price == nil || renderPricing(p.def, p.service).Model != priceVariable {
 		return nil
 	}
 	prices := make([]int64, len(p.variants))

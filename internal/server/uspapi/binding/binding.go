@@ -287,7 +287,7 @@ func (s *Server[T]) mask(ctx context.Context, method string, err error) *usp.Err
 
 // decode reads a request's JSON, ignoring members that later versions may add.
 func decode(data []byte, into any) *usp.Error {
-	err := json.Unmarshal(data, into)
+	err := usp.Unmarshal(data, into)
 	if err == nil {
 		return nil
 	}

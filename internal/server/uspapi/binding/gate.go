@@ -74,7 +74,7 @@ type gate struct {
 
 func newGate(store document.Store, transport http.RoundTripper) *gate {
 	return &gate{
-		store: store, profiles: newFetcher(transport, usp.ParseProfile), issuers: newFetcher(transport, parseIssuerDocument),
+		store: store, profiles: newFetcher(transport, usp.ParsePlatformProfile), issuers: newFetcher(transport, parseIssuerDocument),
 		pairings: sync.OnceValue(func() *otter.Cache[[2]string, pairing] {
 			return otter.Must(&otter.Options[[2]string, pairing]{MaximumSize: 10_000})
 		}),

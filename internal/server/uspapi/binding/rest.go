@@ -98,11 +98,11 @@ func readQuery(r *http.Request, request any) *usp.Error {
 			return failed
 		}
 	}
-	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), "0"))
-	if err != nil {
+	limit, err := strconv.ParseFloat(cmp.Or(query.Get("limit"), "0"), 64)
+	if err != nil || setMember(request, "limit", limit) != nil {
 		return usp.Errorf(usp.InvalidRequest, "limit must be a whole number.")
 	}
-	return setMember(request, "limit", limit)
+	return nil
 }
 
 // setMember sets the member of request that JSON calls name.
