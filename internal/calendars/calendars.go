@@ -15,6 +15,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/fair"
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
@@ -24,6 +25,8 @@ import (
 type Service struct {
 	engine *engine.Engine
 	log    *slog.Logger
+	// turns are taken to read a calendar.
+	turns *fair.Turns
 	// written has the feeds that were last served, by their URLs.
 	written func() *otter.Cache[string, writtenFeed]
 }
@@ -40,7 +43,10 @@ func New(e *engine.Engine, log *slog.Logger) *Service {
 		}
 		return nil, nil
 	})
-	return &Service{engine: e, log: cmp.Or(log, slog.Default()), written: sync.OnceValue(newFeedCache)}
+	return &Service{
+		engine: e, log: cmp.Or(log, slog.Default()), written: sync.OnceValue(newFeedCache),
+		turns: fair.NewTurns(refreshesAtOnce, readsAtOnce, slowAfter),
+	}
 }
 
 func (s *Service) documents(hostID string) document.Scope { return s.engine.Documents().Scope(hostID) }

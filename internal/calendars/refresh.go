@@ -15,8 +15,11 @@ import (
 
 const (
 	// lookEvery is how often a node looks for calendars that are due.
-	lookEvery   = 15 * time.Second
-	hostsAtOnce = 8
+	lookEvery = 15 * time.Second
+	// A calendar that takes longer than slowAfter is still waited for, but is no
+	// longer one of the refreshesAtOnce.
+	refreshesAtOnce = 16
+	slowAfter       = time.Second
 )
 
 // state is what the database holds of one connection, beside its busy time.
@@ -48,13 +51,15 @@ func (s *Service) changeState(ctx context.Context, hostID, key string, change fu
 	})
 }
 
-// Run refreshes calendars as they fall due, until ctx ends. A host whose
-// calendars are slow takes up one worker, and delays no other. It also drops the feeds that are out of date.
+// Run refreshes calendars as they fall due, until ctx ends. It also drops the feeds that are out of date.
 func (s *Service) Run(ctx context.Context) {
-	var workers errgroup.Group
-	workers.SetLimit(hostsAtOnce)
-	defer func() { _ = workers.Wait() }()
-	var working sync.Map
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	start := func(work func() error) {
+		workers.Go(func() { s.complain(ctx, work()) })
+	}
+	// queued has the hosts that are still waiting for turns.
+	var queued sync.Map
 	look := time.NewTicker(lookEvery)
 	defer look.Stop()
 	for {
@@ -62,11 +67,15 @@ func (s *Service) Run(ctx context.Context) {
 		hosts, err := s.engine.Documents().HostsWith(ctx, string(states))
 		s.complain(ctx, err)
 		for _, id := range hosts {
-			if _, taken := working.LoadOrStore(id, true); !taken {
-				workers.Go(func() error {
-					defer working.Delete(id)
-					s.complain(ctx, s.refreshHost(ctx, id, 0))
-					return nil
+			due, err := s.dueKeys(ctx, id, 0)
+			s.complain(ctx, err)
+			if len(due) == 0 {
+				continue
+			}
+			if _, already := queued.LoadOrStore(id, true); !already {
+				start(func() error {
+					defer queued.Delete(id)
+					return s.startRefreshes(ctx, id, due, 0, start)
 				})
 			}
 		}
@@ -97,29 +106,57 @@ func (s *Service) RefreshNow(ctx context.Context, hostID string) error {
 }
 
 func (s *Service) refreshHost(ctx context.Context, hostID string, early time.Duration) error {
-	all, err := states.All(ctx, s.documents(hostID), s.engine.Now())
+	due, err := s.dueKeys(ctx, hostID, early)
 	if err != nil {
 		return err
 	}
-	isDue := func(st state) bool { return !s.engine.Now().Add(early).Before(st.Due) }
-	var errs []error
-	for _, seen := range all {
-		if !isDue(seen) {
-			continue
+	var readers errgroup.Group
+	err = s.startRefreshes(ctx, hostID, due, early, readers.Go)
+	return errors.Join(err, readers.Wait())
+}
+
+func (st state) dueBy(t time.Time) bool { return !t.Before(st.Due) }
+
+// dueKeys lists the host's connections that are due now, or within early.
+func (s *Service) dueKeys(ctx context.Context, hostID string, early time.Duration) (keys []string, err error) {
+	all, err := states.All(ctx, s.documents(hostID), s.engine.Now())
+	for _, st := range all {
+		if st.dueBy(s.engine.Now().Add(early)) {
+			keys = append(keys, st.Key)
 		}
-		var leased state
-		err := s.changeState(ctx, hostID, seen.Key, func(st *state) {
-			if isDue(*st) {
-				st.Due = s.engine.Now().Add(RefreshEvery)
-				leased = *st
-			}
-		})
-		if err == nil && leased.Key != "" {
-			err = s.refresh(ctx, hostID, leased)
-		}
-		errs = append(errs, err)
 	}
-	return errors.Join(errs...)
+	return keys, err
+}
+
+// startRefreshes hands each connection to start when its turn comes, so that
+// none waits for another's server.
+func (s *Service) startRefreshes(ctx context.Context, hostID string, keys []string, early time.Duration, start func(func() error)) error {
+	for _, key := range keys {
+		done, err := s.turns.Take(ctx, hostID)
+		if err != nil {
+			return err
+		}
+		start(func() error {
+			defer done()
+			return s.leaseAndRefresh(ctx, hostID, key, early)
+		})
+	}
+	return nil
+}
+
+// leaseAndRefresh does nothing if another node has taken the connection meanwhile.
+func (s *Service) leaseAndRefresh(ctx context.Context, hostID, key string, early time.Duration) error {
+	var leased state
+	err := s.changeState(ctx, hostID, key, func(st *state) {
+		if now := s.engine.Now(); st.dueBy(now.Add(early)) {
+			st.Due = now.Add(RefreshEvery)
+			leased = *st
+		}
+	})
+	if err != nil || leased.Key == "" {
+		return err
+	}
+	return s.refresh(ctx, hostID, leased)
 }
 
 func (s *Service) refresh(ctx context.Context, hostID string, leased state) error {

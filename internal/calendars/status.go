@@ -18,6 +18,8 @@ type Status struct {
 	Server        string
 	CalDAV, Write bool
 	Health
+	// Overdue says that it should have been asked again by now, so its busy time may be out of date.
+	Overdue bool
 	// WriteFailure is why earlier bookings could not be added to the calendar, or
 	// old ones removed. Failed changes to bookings are among the outbox's failures.
 	WriteFailure string
@@ -25,7 +27,7 @@ type Status struct {
 
 // NeedsAttention reports whether the owner should be told to look.
 func (s Status) NeedsAttention() bool {
-	return s.Failure != "" || s.WriteFailure != "" || s.ProblemCount > 0
+	return s.Failure != "" || s.Overdue || s.WriteFailure != "" || s.ProblemCount > 0
 }
 
 func (c connection) status(st state) Status {
@@ -33,6 +35,15 @@ func (c connection) status(st state) Status {
 		ID: c.ID, Resource: c.resource.ID, ResourceName: c.resource.Name, Server: serverOf(c.Calendar),
 		CalDAV: c.CalDAV, Write: c.Write, Health: st.Health, WriteFailure: st.WriteFailure,
 	}
+}
+
+// overdue reports whether a whole round has been missed. Due cannot tell once
+// there has been a reading, since a node moves it on before it reads.
+func (st state) overdue(now time.Time) bool {
+	if st.Checked.IsZero() {
+		return now.Sub(st.Due) > RefreshEvery
+	}
+	return now.Sub(st.Checked) > 2*RefreshEvery
 }
 
 // Statuses lists a host's calendars, in the order of its definition.
@@ -43,7 +54,9 @@ func (s *Service) Statuses(ctx context.Context, h *engine.Host) ([]Status, error
 		if err != nil {
 			return nil, err
 		}
-		statuses = append(statuses, c.status(st))
+		status := c.status(st)
+		status.Overdue = st.overdue(s.engine.Now())
+		statuses = append(statuses, status)
 	}
 	return statuses, nil
 }

@@ -9,13 +9,17 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/fair"
 )
 
 const (
 	// pollEvery finds retries, and what other processes enqueued.
 	pollEvery = time.Second
-	// maxReceivers are served at once, each by its own worker.
-	maxReceivers = 256
+	// Each receiver has its own worker. Once there are sharedWorkers, a host can
+	// still start keptWorkers on each channel, so receivers that hang delay neither
+	// another host's messages nor their own host's on another channel.
+	sharedWorkers, keptWorkers, mostWorkers = 256, 4, 1024
 )
 
 // Channel is one way of sending.
@@ -40,6 +44,8 @@ type Outbox struct {
 	now   func() time.Time
 	log   *slog.Logger
 	wake  chan struct{}
+	// workers has a place for each entry in working.
+	workers fair.Places
 
 	mu       sync.Mutex
 	channels map[string]Channel
@@ -53,6 +59,7 @@ func New(store Store, now func() time.Time, log *slog.Logger) *Outbox {
 	o := &Outbox{
 		store: store, now: now, log: cmp.Or(log, slog.Default()), wake: make(chan struct{}, 1),
 		channels: map[string]Channel{}, working: map[Receiver]chan struct{}{},
+		workers: fair.Places{Shared: sharedWorkers, Each: keptWorkers, Most: mostWorkers},
 	}
 	store.OnEnqueue(o.Wake)
 	return o
@@ -128,11 +135,12 @@ func (o *Outbox) Drain(ctx context.Context) error {
 
 // dispatch starts a worker for each ready receiver that has none.
 func (o *Outbox) dispatch(ctx context.Context, report func(error)) (ready int, err error) {
-	receivers, err := o.store.ReadyReceivers(ctx, o.now(), 2*maxReceivers)
+	receivers, err := o.store.ReadyReceivers(ctx, o.now(), 2*mostWorkers)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, to := range receivers {
-		if o.working[to] != nil || len(o.working) >= maxReceivers {
+		party := to.Host + " " + to.Channel
+		if o.working[to] != nil || !o.workers.Take(party) {
 			continue
 		}
 		done := make(chan struct{})
@@ -144,6 +152,7 @@ func (o *Outbox) dispatch(ctx context.Context, report func(error)) (ready int, e
 			}
 			o.mu.Lock()
 			delete(o.working, to)
+			o.workers.Leave(party)
 			o.mu.Unlock()
 			close(done)
 			if err == nil {

@@ -41,8 +41,9 @@ type Failure struct {
 type Store interface {
 	// OnEnqueue has wake called after this process commits a message.
 	OnEnqueue(wake func())
-	// ReadyReceivers lists up to limit receivers that have a ready message,
-	// those with the fewest failed attempts first.
+	// ReadyReceivers lists up to limit receivers that have a ready message: one
+	// of each host and channel before any second, so that a backlog hides nobody,
+	// and then those with the fewest failed attempts first.
 	ReadyReceivers(ctx context.Context, now time.Time, limit int) ([]Receiver, error)
 	// Lease takes up to limit ready messages, counts an attempt for each, and
 	// keeps them from every other node until the given time.

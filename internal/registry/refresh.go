@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
+	"github.com/pencil-scheduling/pencil/internal/fair"
 	"github.com/pencil-scheduling/pencil/internal/registry/index"
 )
 
@@ -23,19 +25,26 @@ const (
 	// A business that cannot be read leaves searches after hideAfter, and the registry after dropAfter.
 	hideAfter, dropAfter = 24 * time.Hour, 7 * 24 * time.Hour
 
-	readsAtOnce = 16
 	// lookEvery also gathers a burst of changes into one read.
 	lookEvery = time.Second
 )
 
+// newReaders bounds the catalogs that are in memory at once. The parties are
+// domains, which have to be bought: each can have a business read while others hang.
+func newReaders() *fair.Places { return &fair.Places{Shared: 16, Each: 1, Most: 64} }
+
 // Run keeps the catalogs current until ctx ends.
 func (r *Registry) Run(ctx context.Context) {
-	readers := newReaders()
-	defer func() { _ = readers.Wait() }()
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	start := func(read func() error) {
+		readers.Go(func() { r.complain(ctx, read()) })
+	}
 	look := time.NewTicker(lookEvery)
 	defer look.Stop()
 	for {
-		r.complain(ctx, r.dispatch(ctx, readers, func(err error) error { r.complain(ctx, err); return nil }))
+		_, err := r.dispatch(ctx, start)
+		r.complain(ctx, err)
 		select {
 		case <-look.C:
 		case <-ctx.Done():
@@ -46,34 +55,44 @@ func (r *Registry) Run(ctx context.Context) {
 
 // Refresh reads each business that is due, and returns when that is done.
 func (r *Registry) Refresh(ctx context.Context) error {
-	readers := newReaders()
-	return errors.Join(r.dispatch(ctx, readers, func(err error) error { return err }), readers.Wait())
-}
-
-func newReaders() *errgroup.Group {
-	readers := new(errgroup.Group)
-	readers.SetLimit(readsAtOnce)
-	return readers
-}
-
-// dispatch starts a read of each business that is due.
-func (r *Registry) dispatch(ctx context.Context, readers *errgroup.Group, report func(error) error) error {
-	const batch = 100
 	for {
-		due, err := r.store.DueListings(ctx, r.now(), batch)
-		for i := 0; err == nil && i < len(due); i++ {
-			var l *listing
-			if l, err = r.take(ctx, due[i]); err == nil && l != nil {
-				readers.Go(func() error { return report(r.refresh(ctx, l)) })
-			}
-		}
-		if err != nil {
+		var readers errgroup.Group
+		more, err := r.dispatch(ctx, readers.Go)
+		if err := errors.Join(err, readers.Wait()); err != nil || !more {
 			return err
 		}
-		if len(due) < batch {
-			return r.index.Purge(ctx, r.now())
-		}
 	}
+}
+
+// dispatch starts a read of each business that is due and for which there is
+// room, and reports whether it left any for later.
+func (r *Registry) dispatch(ctx context.Context, start func(read func() error)) (more bool, err error) {
+	// This looks past several domains that have all their listings due.
+	const batch = 5000
+	due, err := r.store.DueListings(ctx, r.now(), batch)
+	if err != nil {
+		return false, err
+	}
+	for _, next := range due {
+		domain := domainOf("//" + next.Business)
+		if !r.reads.Take(domain) {
+			more = true
+			continue
+		}
+		l, err := r.take(ctx, next.ID)
+		if err != nil {
+			r.reads.Leave(domain)
+			return false, err
+		}
+		start(func() error {
+			defer r.reads.Leave(domain)
+			if l == nil {
+				return nil
+			}
+			return r.refresh(ctx, l)
+		})
+	}
+	return more || len(due) == batch, r.index.Purge(ctx, r.now())
 }
 
 func (l *listing) beginReading(now time.Time) {

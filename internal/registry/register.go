@@ -21,7 +21,6 @@ const (
 	longestName, longestAddress, longestDescription = 400, 1000, 8000
 	mostLabels                                      = 100
 
-	visitsAtOnce = 16
 	// visitTime is how long a caller waits for a business. A slower catalog is read later.
 	visitTime = 8 * time.Second
 )
@@ -63,15 +62,14 @@ func refusalFor(err error) error {
 	return usp.Errorf(usp.ProfileUnreachable, "profile_url did not answer with a profile. Redirects are not followed.")
 }
 
-// visit bounds the calls that a caller has the registry make.
-func (r *Registry) visit(ctx context.Context) (_ context.Context, leave func(), err error) {
-	select {
-	case r.visits <- struct{}{}:
-	default:
+// visit bounds the calls that a caller has the registry make to a business.
+func (r *Registry) visit(ctx context.Context, profileURL string) (_ context.Context, leave func(), err error) {
+	domain := domainOf(profileURL)
+	if !r.visits.Take(domain) {
 		return nil, nil, &usp.Error{Code: usp.ServiceUnavailable, Content: "Too many businesses are being read.", RetryAfter: visitTime}
 	}
 	ctx, cancel := context.WithTimeout(ctx, visitTime)
-	return ctx, func() { cancel(); <-r.visits }, nil
+	return ctx, func() { cancel(); r.visits.Leave(domain) }, nil
 }
 
 func notYours() error {
@@ -99,7 +97,7 @@ func (r *Registry) list(ctx context.Context, c *call, id string, claim usp.Regis
 	if err := checkClaim(claim); err != nil {
 		return nil, err
 	}
-	visiting, leave, err := r.visit(ctx)
+	visiting, leave, err := r.visit(ctx, claim.ProfileURL)
 	if err != nil {
 		return nil, err
 	}
@@ -195,17 +193,18 @@ func (r *Registry) get(ctx context.Context, _ *call, request *usp.RegistrationRe
 }
 
 func (r *Registry) delete(ctx context.Context, c *call, request *usp.RegistrationRequest) (*usp.Envelope, error) {
-	visiting, leave, err := r.visit(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer leave()
 	seen, err := decodeListing(r.store.Listing(ctx, request.ID))
 	if err != nil {
 		return nil, err
 	}
 	var business *uspclient.Server
+	visiting := ctx
 	if seen != nil {
+		var leave func()
+		if visiting, leave, err = r.visit(ctx, seen.Claim.ProfileURL); err != nil {
+			return nil, err
+		}
+		defer leave()
 		business, _ = r.open(visiting, seen.Claim) // Its owner can delete one that has gone.
 	}
 	err = r.store.UpdateRegistry(ctx, func(tx index.Tx) error {

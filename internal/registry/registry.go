@@ -15,6 +15,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/document"
+	"github.com/pencil-scheduling/pencil/internal/fair"
 	"github.com/pencil-scheduling/pencil/internal/outbound"
 	"github.com/pencil-scheduling/pencil/internal/registry/index"
 	"github.com/pencil-scheduling/pencil/internal/server"
@@ -44,8 +45,9 @@ type Registry struct {
 	limits Limits
 	now    func() time.Time
 	log    *slog.Logger
-	// visits has a place for each business that is being read on a caller's behalf.
-	visits chan struct{}
+	// visits has a place for each business that is being read on a caller's behalf,
+	// and reads for each that is being read because it is due.
+	visits, reads *fair.Places
 }
 
 // Mount serves a registry at a URL, which may have a path. Its catalogs stay current once Run is called.
@@ -56,7 +58,7 @@ func Mount(s *server.Server, at *url.URL, store Store, limits Limits, now func()
 			Capabilities: usp.Declare(usp.CapRegistry),
 		},
 		url:   at.String(),
-		store: store, index: index.New(store), limits: limits, now: now, log: log, visits: make(chan struct{}, visitsAtOnce),
+		store: store, index: index.New(store), limits: limits, now: now, log: log, visits: newReaders(), reads: newReaders(),
 	}
 	mount := func(handler http.Handler, path string) { s.MountOrigin(at, "registry", handler, at.Path+path) }
 	mount(binding.New(binding.Config[struct{}]{

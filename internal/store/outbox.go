@@ -28,7 +28,8 @@ func (s *Store) ReadyReceivers(ctx context.Context, now time.Time, limit int) ([
 	var receivers []outbox.Receiver
 	// Materializing first keeps messages that are not yet due from being read.
 	err := s.db.query(ctx, `WITH sendable AS MATERIALIZED (SELECT host, channel, target, attempts, due FROM outbox m WHERE `+ready+`)
-		SELECT host, channel, target FROM sendable GROUP BY host, channel, target ORDER BY max(attempts), min(due) LIMIT $2`,
+		SELECT host, channel, target FROM sendable GROUP BY host, channel, target
+		ORDER BY row_number() OVER (PARTITION BY host, channel ORDER BY max(attempts), min(due)), max(attempts), min(due) LIMIT $2`,
 		args{micros.of(now), int64(limit)}, func(r row) error {
 			var to outbox.Receiver
 			err := r.Scan(&to.Host, &to.Channel, &to.Target)

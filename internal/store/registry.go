@@ -104,8 +104,14 @@ func (s *Store) Listing(ctx context.Context, id string) ([]byte, error) {
 }
 
 // DueListings implements index.Store.
-func (s *Store) DueListings(ctx context.Context, now time.Time, limit int) ([]string, error) {
-	return queryColumn[string](ctx, s.db, `SELECT id FROM listings WHERE due <= $1 ORDER BY due LIMIT $2`, micros.of(now), int64(limit))
+func (s *Store) DueListings(ctx context.Context, now time.Time, limit int) (due []index.DueListing, err error) {
+	err = s.db.query(ctx, `SELECT id, business FROM listings WHERE due <= $1 ORDER BY due LIMIT $2`, args{micros.of(now), int64(limit)}, func(r row) error {
+		var l index.DueListing
+		err := r.Scan(&l.ID, &l.Business)
+		due = append(due, l)
+		return err
+	})
+	return due, err
 }
 
 // UpdateRegistry implements index.Store.

@@ -28,8 +28,8 @@ type Store interface {
 
 	// Listing returns the body of a listing, or nil.
 	Listing(ctx context.Context, id string) ([]byte, error)
-	// DueListings returns the ids of those that have been due longest.
-	DueListings(ctx context.Context, now time.Time, limit int) ([]string, error)
+	// DueListings returns those that have been due longest.
+	DueListings(ctx context.Context, now time.Time, limit int) ([]DueListing, error)
 	// UpdateRegistry runs fn in one transaction, serial with its like across nodes.
 	UpdateRegistry(ctx context.Context, fn func(Tx) error) error
 }
@@ -60,3 +60,6 @@ type Term struct {
 	// Prefix also finds the words that begin with Text.
 	Prefix bool
 }
+
+// DueListing is a listing's id, and the business that it was put under.
+type DueListing struct{ ID, Business string }

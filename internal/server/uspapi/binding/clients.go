@@ -108,7 +108,7 @@ func parseIssuerDocument(data []byte) (*issuerDocument, error) {
 }
 
 func (g *gate) issuerKeys(ctx context.Context, in *incoming, refresh bool) ([]crypto.PublicKey, error) {
-	issuer, reach := in.site.OAuthIssuer, in.site.Reach()
+	issuer := in.site.OAuthIssuer
 	u, err := url.Parse(strings.TrimSuffix(issuer, "/"))
 	if err != nil {
 		return nil, err
@@ -117,8 +117,8 @@ func (g *gate) issuerKeys(ctx context.Context, in *incoming, refresh bool) ([]cr
 		u.String() + "/.well-known/openid-configuration",
 		u.Scheme + "://" + u.Host + "/.well-known/oauth-authorization-server" + u.Path,
 	} {
-		if metadata, err := g.issuers.get(ctx, reach, address, in.now, false); err == nil && metadata.Issuer == issuer {
-			set, err := g.issuers.get(ctx, reach, metadata.KeysURL, in.now, refresh)
+		if metadata, err := g.issuers.get(ctx, in.site, address, in.now, false); err == nil && metadata.Issuer == issuer {
+			set, err := g.issuers.get(ctx, in.site, metadata.KeysURL, in.now, refresh)
 			if err != nil {
 				return nil, err
 			}

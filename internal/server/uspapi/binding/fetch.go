@@ -16,6 +16,7 @@ import (
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/pencil-scheduling/pencil/internal/fair"
 	"github.com/pencil-scheduling/pencil/internal/outbound"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -25,8 +26,9 @@ const (
 	maxURL        = 2048
 	maxDocument   = 256 << 10
 	maxCacheBytes = 8 << 20
-	maxFetches    = 64
 	fetchTimeout  = 5 * time.Second
+	// Once there are sharedFetches, each site can still start keptFetches.
+	sharedFetches, keptFetches, mostFetches = 64, 4, 256
 	// Once parsed, a value of two bytes can take valueWeight.
 	maxValues   = 4096
 	valueWeight = 128
@@ -42,7 +44,7 @@ type fetcher[D any] struct {
 	transport http.RoundTripper
 	cache     func() *otter.Cache[string, *fetched[D]]
 	flights   singleflight.Group
-	slots     chan struct{}
+	fetches   fair.Places
 }
 
 type fetched[D any] struct {
@@ -54,7 +56,7 @@ type fetched[D any] struct {
 
 func newFetcher[D any](transport http.RoundTripper, parse func([]byte) (D, error)) *fetcher[D] {
 	return &fetcher[D]{
-		parse: parse, transport: transport, slots: make(chan struct{}, maxFetches),
+		parse: parse, transport: transport, fetches: fair.Places{Shared: sharedFetches, Each: keptFetches, Most: mostFetches},
 		cache: sync.OnceValue(func() *otter.Cache[string, *fetched[D]] {
 			return otter.Must(&otter.Options[string, *fetched[D]]{
 				MaximumWeight: maxCacheBytes,
@@ -66,19 +68,18 @@ func newFetcher[D any](transport http.RoundTripper, parse func([]byte) (D, error
 
 // get returns the document at address. With refresh, one that is over a minute
 // old is fetched again, so that a new key is found without letting callers force fetches.
-func (f *fetcher[D]) get(ctx context.Context, reach outbound.Reach, address string, now time.Time, refresh bool) (D, error) {
+func (f *fetcher[D]) get(ctx context.Context, site *Site, address string, now time.Time, refresh bool) (D, error) {
+	reach := site.Reach()
 	key := strconv.Itoa(int(reach)) + address
 	have, ok := f.cache().GetIfPresent(key)
 	if ok && now.Before(have.expires) && (!refresh || now.Sub(have.at) < shortestKeep) {
 		return have.document, have.err
 	}
 	shared, err, _ := f.flights.Do(key, func() (any, error) {
-		select {
-		case f.slots <- struct{}{}:
-			defer func() { <-f.slots }()
-		default:
+		if !f.fetches.Take(site.ID) {
 			return nil, &usp.Error{Code: usp.ServiceUnavailable, Content: "Too many profiles are being fetched.", RetryAfter: fetchTimeout}
 		}
+		defer f.fetches.Leave(site.ID)
 		// Other callers may be waiting for this fetch, so it outlives this one.
 		got := f.fetch(context.WithoutCancel(ctx), reach, address, now)
 		f.cache().Set(key, got)

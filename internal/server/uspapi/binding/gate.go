@@ -121,7 +121,7 @@ func (g *gate) profile(ctx context.Context, in *incoming, refresh bool) (*usp.Pr
 	if in.profileURL == "" {
 		return nil, usp.Errorf(usp.InvalidProfileURL, "This call must name its platform's profile, in the %s header or in _meta.usp.profile.", usp.HeaderAgent)
 	}
-	return g.profiles.get(ctx, in.site.Reach(), in.profileURL, in.now, refresh)
+	return g.profiles.get(ctx, in.site, in.profileURL, in.now, refresh)
 }
 
 // header returns the scheme, in lower case, and the token of the Authorization header.
