@@ -41,7 +41,7 @@ func checkFormat1File(ctx context.Context, q querier, path string) error {
 	var version, size int64
 	var verdict string
 	_, err := queryRow(ctx, q, `SELECT (SELECT max(version_id) FROM `+versionTable+`), page_count * page_size, integrity_check
-		FROM pragma_page_count, pragma_page_size, pragma_integrity_check(1)`, nil, &version, &size, &verdict)
+		FROM pragma_page_count, pragma_page_size, pragma_integrity_check LIMIT 1`, nil, &version, &size, &verdict)
 	if err != nil {
 		return err
 	}
