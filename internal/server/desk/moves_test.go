@@ -116,7 +116,10 @@ func TestARemovedStylistKeepsHisNameAndHisBookingsCanMove(t *testing.T) {
 	owner.get(p.origin+"/desk").says(200, "Ben (removed)")
 	owner.get(p.origin+"/desk/bookings.csv").says(200, "Haircut,Ben,", "Beard trim,Ben,")
 
-	wantTerms(t, must(p.api.Propose(ctx, chosen.ID, deskapi.Proposal{Start: "tue 16:00"})).Terms, monday(24+16, 0), 45*time.Minute, "Ana", "55.00")
+	move := p.origin + "/desk/bookings/" + chosen.ID + "/move"
+	owner.get(move).says(200, "Haircut no longer takes Ben", `value="16:00"`)
+	owner.post(move, "do", "propose", "date", "2027-03-02", "start", "16:00").says(200, "Moved.")
+	wantTerms(t, must(p.api.Booking(ctx, chosen.ID)).Terms, monday(24+16, 0), 45*time.Minute, "Ana", "55.00")
 	must(sam.at(p.origin).OfferChange(ctx, sams.ID, schcp.ChangeOfferRequest{Start: monday(48+16, 0)}))
 	wantTerms(t, must(p.api.Booking(ctx, sams.ID)).Proposal.Terms, monday(48+16, 0), 45*time.Minute, "Ana", "55.00")
 }

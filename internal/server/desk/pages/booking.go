@@ -69,8 +69,16 @@ func onBooking(said news, do func(v *visit, id string) (deskapi.Booking, error))
 	}
 }
 
+func markPaid(v *visit) error {
+	b, err := v.MarkPaid(v.ctx, v.form.Get("id"), deskapi.Paid{Seen: v.seen()})
+	if b.Told != nil {
+		return v.changed(err, v.here(), "paid-firm", b)
+	}
+	return v.done(err, v.here(), "paid")
+}
+
 func attendance(status schcp.Status) func(*visit) error {
-	return onBooking("saved", func(v *visit, id string) (deskapi.Booking, error) {
+	return onBooking("marked", func(v *visit, id string) (deskapi.Booking, error) {
 		return v.Attend(v.ctx, id, deskapi.Attendance{Seen: v.seen(), Status: status})
 	})
 }
@@ -85,10 +93,8 @@ var bookingActions = actions{
 	"end":     onBooking("ended", func(v *visit, id string) (deskapi.Booking, error) { return v.End(v.ctx, id, v.seen()) }),
 	"came":    attendance(schcp.StatusCompleted),
 	"no-show": attendance(schcp.StatusNoShow),
-	"paid": onBooking("saved", func(v *visit, id string) (deskapi.Booking, error) {
-		return v.MarkPaid(v.ctx, id, deskapi.Paid{Seen: v.seen()})
-	}),
-	"unpaid": onBooking("saved", func(v *visit, id string) (deskapi.Booking, error) { return v.MarkUnpaid(v.ctx, id, v.seen()) }),
+	"paid":    markPaid,
+	"unpaid":  onBooking("unpaid", func(v *visit, id string) (deskapi.Booking, error) { return v.MarkUnpaid(v.ctx, id, v.seen()) }),
 	"block": func(v *visit) error {
 		cancelled, err := v.BlockGuest(v.ctx, v.form.Get("id"), deskapi.Note{Note: v.line("note")})
 		return v.changed(err, v.here(), "blocked", cancelled.Bookings...)

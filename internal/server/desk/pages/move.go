@@ -1,11 +1,13 @@
 package pages
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
 	"github.com/pencil-scheduling/pencil/internal/web"
@@ -26,6 +28,8 @@ type move struct {
 	booking       deskapi.Booking
 	title, button string
 	with          []option
+	// leaving names the booking's resources that its service no longer takes.
+	leaving string
 	// difference and warnings are about the time that is chosen, if one is.
 	difference string
 	warnings   []deskapi.Warning
@@ -46,6 +50,10 @@ func showMove(v *visit) error {
 	m := &move{picker: v.newPicker(service, record.Start), booking: v.View(record)}
 	m.title, m.button = v.moveWords(record)
 	m.with = m.resources(v.staying(record)...)
+	m.leaving = names(slices.DeleteFunc(slices.Clone(m.booking.Resources), func(r schcp.Named) bool {
+		return slices.ContainsFunc(service.Needs, func(n host.Need) bool { return slices.Contains(n.AnyOf, v.Host.Resource(r.ID)) })
+	}))
+	// A form that was sent with no time ticked keeps none.
 	if !v.form.Has("date") {
 		m.start = v.choice("start", v.timeOfDay(record.Start))
 	}
@@ -66,7 +74,7 @@ func (v *visit) moveWords(b *model.Booking) (title, button string) {
 	switch {
 	case v.signsInKeyApp():
 		return "Offer another time", "Draft it for my signature"
-	case b.Door == model.DoorSchCP:
+	case b.AsksGuest():
 		return "Offer another time", "Send the offer"
 	}
 	return "Move the booking", "Move it"
@@ -81,7 +89,7 @@ func (v *visit) staying(b *model.Booking) []option {
 	if names(kept) == "" {
 		return []option{{"", "Any that is free"}}
 	}
-	return []option{{"", "No change (" + names(kept) + ")"}, {anyone, "Anyone who is free"}}
+	return []option{{"", names(kept) + " (no change)"}, {anyone, "Anyone who is free"}}
 }
 
 // proposal reads the form.
