@@ -11,6 +11,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
+	"github.com/pencil-scheduling/pencil/internal/engine/caution"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/site"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
@@ -89,6 +90,9 @@ func describeApplied(def *host.Definition, applied engine.Applied, now timeline.
 			out.WriteString(" To let it run through closed hours, add \"overnight: true\".")
 		}
 		out.WriteByte('\n')
+	}
+	for _, c := range caution.Of(def, timeline.DateOf(now.In(def.Zone))) {
+		fmt.Fprintln(&out, c.Text)
 	}
 	if len(applied.Uncovered) > 0 {
 		fmt.Fprintf(&out, "The new terms no longer cover %s. None was moved or dropped:\n", counted(len(applied.Uncovered), "booking"))

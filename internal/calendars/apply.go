@@ -54,7 +54,8 @@ func (s *Service) Apply(ctx context.Context, def *host.Definition) (Applied, err
 // Edit is Apply for the desk. It reads only the calendars that the edit affects,
 // so that one which is down does not stop a change of hours. The edit is called
 // twice: to see what must be read, and inside the transaction.
-func (s *Service) Edit(ctx context.Context, h *engine.Host, edit func(*host.Definition) (*host.Definition, error)) (Applied, error) {
+func (s *Service) Edit(ctx context.Context, desk *engine.Desk, edit func(*host.Definition) (*host.Definition, error)) (Applied, error) {
+	h := desk.Host()
 	draft, err := edit(h.Definition)
 	if err != nil {
 		return Applied{}, err
@@ -65,7 +66,7 @@ func (s *Service) Edit(ctx context.Context, h *engine.Host, edit func(*host.Defi
 		affected[i].reach = sourceFor(h.Definition, affected[i].Calendar).reach
 	}
 	return s.apply(ctx, h.ID(), affected, func(busy []engine.Busy) (engine.Applied, error) {
-		return s.engine.Desk(h).Edit(ctx, edit, busy...)
+		return desk.Edit(ctx, edit, busy...)
 	})
 }
 

@@ -292,7 +292,7 @@ func TestApplyAndEdit(t *testing.T) {
 		return host.Parse([]byte(file + "url: " + s.URL("studio")))
 	}
 	edit := func(file string) error {
-		_, err := s.Calendars.Edit(t.Context(), s.Host("studio"), func(*host.Definition) (*host.Definition, error) { return parse(file) })
+		_, err := s.Calendars.Edit(t.Context(), s.Engine.Desk(s.Host("studio")), func(*host.Definition) (*host.Definition, error) { return parse(file) })
 		return err
 	}
 	s.Apply("studio", studio(""))

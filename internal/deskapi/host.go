@@ -104,6 +104,8 @@ type Definition struct {
 // Applied is what came of replacing the definition.
 type Applied struct {
 	Uncovered []Uncovered `json:"uncovered"`
+	// Cautions are sentences on what the definition allows but may not be meant.
+	Cautions []string `json:"cautions,omitempty"`
 }
 
 // Uncovered is a booking that the new terms no longer provide for. It stands all the same.

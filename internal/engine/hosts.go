@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -17,7 +16,7 @@ import (
 // Applied is what came of applying a definition.
 type Applied struct {
 	Created bool
-	// Uncovered are the bookings that the new terms no longer provide for. They stand all the same.
+	// Uncovered are the bookings that the old terms provided for and the new do not. They stand all the same.
 	Uncovered []Uncovered
 }
 
@@ -71,8 +70,10 @@ func (d *Desk) Edit(ctx context.Context, edit func(*host.Definition) (*host.Defi
 		if def.URL != w.host.URL || def.Kind != w.host.Kind || def.Owner != w.host.Owner {
 			return booking.Invalid("url", "a host's url, kind and owner cannot be changed from its desk")
 		}
-		applied, err = w.redefine(def, busy)
-		return err
+		if applied, err = w.redefine(def, busy); err != nil {
+			return err
+		}
+		return d.rememberEdit(w, applied)
 	})
 	return applied, err
 }
@@ -93,15 +94,8 @@ func (w *work) redefine(def *host.Definition, busy []Busy) (Applied, error) {
 	}
 	// New hours or resources may have freed any time at all.
 	w.offerAllTime()
-	upcoming, err := list[*model.Booking](w.ctx, w.tx, model.Filter{Kind: model.KindBooking, Statuses: liveStatuses, From: w.now})
-	applied := Applied{Created: previous == nil}
-	for _, b := range upcoming {
-		booked := availability.Booked{Service: b.Service, Slot: b.Span(), PartySize: b.PartySize, Uses: b.Uses}
-		if why := w.state.calendar.Covers(def, booked, timeline.Of(w.now)); why != nil {
-			applied.Uncovered = append(applied.Uncovered, Uncovered{b, why.Error()})
-		}
-	}
-	return applied, err
+	uncovered, err := w.uncovered(previous)
+	return Applied{Created: previous == nil, Uncovered: uncovered}, err
 }
 
 // offerAllTime has the waitlist offered whatever is free, up to the furthest horizon.

@@ -2,7 +2,6 @@ package host
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -124,48 +123,6 @@ func (c *checker) lengthRange(f *DurationFile, grid time.Duration, l *Length) {
 	default:
 		l.Max -= (l.Max - l.Min) % l.Step
 	}
-}
-
-func (c *checker) needs(files *[]NeedFile) []Need {
-	if len(*files) == 0 {
-		return []Need{{AnyOf: c.def.Resources}}
-	}
-	var needs []Need
-	for f := range each(c, files, maxNeeds) {
-		need := Need{Selectable: c.flag(&f.Selectable, false), PerPerson: c.flag(&f.PerPerson, false)}
-		if len(f.AnyOf) == 0 {
-			c.mistake(&f.AnyOf, "list the ids of the resources that would do")
-		}
-		for text := range each(c, &f.AnyOf, maxResources) {
-			for id := range strings.SplitSeq(*text, ",") {
-				switch r := c.def.resources[strings.TrimSpace(id)]; {
-				case r == nil:
-					c.unknownResource(text, strings.TrimSpace(id))
-				case need.PerPerson && r.Type != Equipment:
-					c.mistake(&f.PerPerson, "only equipment is counted per person, and %s is not equipment", quote(r.ID))
-				case !slices.Contains(need.AnyOf, r):
-					need.AnyOf = append(need.AnyOf, r)
-				}
-			}
-		}
-		needs = append(needs, need)
-	}
-	return needs
-}
-
-func (c *checker) unknownResource(at *string, id string) {
-	if len(c.mistakes) >= maxMistakes || len(c.file.Resources) > maxResources {
-		return
-	}
-	var ids []string
-	for _, r := range c.def.Resources {
-		ids = append(ids, r.ID)
-	}
-	advice := hint(id, ids)
-	if len(c.file.Resources) == 0 {
-		advice = "; list it under \"resources\""
-	}
-	c.mistake(at, "no resource has the id %s%s", quote(id), advice)
 }
 
 // party defaults to as many as the seats and the resources' capacities allow.

@@ -226,8 +226,9 @@ type AreaFile struct {
 	PostalCodes []string `json:"postal_codes,omitzero"`
 }
 
-// NeedFile is a Need as written.
+// NeedFile is a Need as written. Type stands for all the resources of that type, in place of AnyOf.
 type NeedFile struct {
+	Type       string   `json:"type,omitzero"`
 	AnyOf      []string `json:"any_of,omitzero"`
 	Selectable Bare     `json:"selectable,omitzero"`
 	PerPerson  Bare     `json:"per_person,omitzero"`

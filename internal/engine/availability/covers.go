@@ -29,7 +29,11 @@ func (c *Calendar) Covers(def *host.Definition, b Booked, now timeline.Instant) 
 		return wrongParty(service)
 	}
 	for _, use := range b.Uses {
-		if def.Resource(use.Resource) == nil {
+		switch {
+		case def.Resource(use.Resource) != nil:
+		case use.Resource == host.SelfResource:
+			return refuse(InvalidResource, "it is with none of the staff or rooms, so it keeps them all busy")
+		default:
 			return refuse(InvalidResource, "its resource, %s, is gone", use.Resource)
 		}
 	}

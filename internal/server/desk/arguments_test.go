@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/mail"
+	"github.com/pencil-scheduling/pencil/internal/mail/mailtest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -104,4 +106,26 @@ func TestWrongArgumentsAreNamedInJSONsWords(t *testing.T) {
 	} {
 		program.send("POST", p.origin+deskapi.Prefix+"/bookings", body).says(400, want)
 	}
+}
+
+func TestAToolSaysWhenNobodyHasToldTheGuest(t *testing.T) {
+	p, ctx, smtp := newSalon(t), t.Context(), mailtest.New(t, mailtest.Config{})
+	check(t, p.Mail.Save(ctx, mail.Settings{Server: smtp.Address, From: "desk@example.com"}))
+	_, call := p.assistant()
+	for i, c := range []struct {
+		guest schcp.Guest
+		want  []string
+	}{
+		{schcp.Guest{Name: "Noor", Phone: "+49 30 9876543"}, []string{`"guest_told":false`, "Nobody has told the guest", "+49 30 9876543"}},
+		{schcp.Guest{Name: "Kim", Email: "kim@example.com"}, []string{`"guest_told":true`, "An e-mail is on its way", "Done"}},
+	} {
+		id := must(p.api.Book(ctx, deskapi.NewBooking{Service: "cut", Start: deskapi.At(monday(10+i, 0)), Guest: c.guest})).ID
+		moved := call("counter", `{"booking_id":"`+id+`","start":"tue 8pm","outside_hours":true}`, append(c.want, "outside the hours")...)
+		cancelled := call("cancel_booking", `{"booking_id":"`+id+`"}`, c.want...)
+		if c.guest.Email == "" && strings.Contains(moved+cancelled, "Done") {
+			t.Errorf("nobody was told, but the answers are %s and %s", moved, cancelled)
+		}
+	}
+	call("book_for_guest", `{"request_id":"a","service":"cut","start":"wed 9am","guest":{"name":"Pat","email":"pat@gmail,com"}}`, "ERROR", "e-mail")
+	call("book_for_guest", `{"request_id":"b","service":"cut","start":"wed 9am","guest":{"name":"דנה\u200f","phone":"\u202a030 9876543\u202c"}}`, `"phone":"030 9876543"`, `"guest_told":false`)
 }

@@ -9,8 +9,10 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/engine/caution"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/timeline"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -54,15 +56,35 @@ func (d *Desk) Edit(ctx context.Context, seen string, edit func(*host.File) erro
 }
 
 func (d *Desk) redefine(ctx context.Context, seen string, edit func(*host.Definition) (*host.Definition, error)) (deskapi.Applied, error) {
-	applied, err := d.site.Calendars.Edit(ctx, d.Host, func(present *host.Definition) (*host.Definition, error) {
+	result := d.Host.Definition
+	read, err := d.site.Calendars.Edit(ctx, d.Records, func(present *host.Definition) (_ *host.Definition, err error) {
 		if seen != "" && seen != version(present) {
 			return nil, schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "the settings were changed elsewhere in the meantime; look at them again")
 		}
-		return edit(present)
+		result, err = edit(present)
+		return result, err
 	})
-	return deskapi.Applied{Uncovered: each(applied.Uncovered, func(u engine.Uncovered) deskapi.Uncovered {
-		return deskapi.Uncovered{Booking: d.View(u.Booking), Why: u.Why}
-	})}, err
+	applied := read.Applied
+	if schcp.ReasonOf(err) == model.ReasonChanged {
+		// What changed them may be this very request, sent twice.
+		if first, found, lookErr := d.Records.Edited(ctx); found || lookErr != nil {
+			applied, err = first, lookErr
+		}
+	}
+	if err != nil {
+		return deskapi.Applied{}, err
+	}
+	return deskapi.Applied{
+		Uncovered: each(applied.Uncovered, func(u engine.Uncovered) deskapi.Uncovered {
+			return deskapi.Uncovered{Booking: d.View(u.Booking), Why: u.Why}
+		}),
+		Cautions: each(caution.Of(result, timeline.DateOf(d.Now)), func(c caution.Caution) string { return c.Text }),
+	}, nil
+}
+
+// Cautions lists what the definition allows but its owner may not have meant.
+func (d *Desk) Cautions() []caution.Caution {
+	return caution.Of(d.Host.Definition, timeline.DateOf(d.Now))
 }
 
 // Contacts lists the host's contacts.

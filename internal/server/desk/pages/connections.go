@@ -1,18 +1,16 @@
 package pages
 
 import (
-	"cmp"
 	"errors"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/mail"
 	"github.com/pencil-scheduling/pencil/internal/outbound"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
+	"github.com/pencil-scheduling/pencil/internal/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -28,7 +26,7 @@ func (v *visit) tokens(secret string) error {
 }
 
 func addToken(v *visit) error {
-	secret, _, err := v.Keeper.NewToken(v.ctx, v.form.Get("label"), v.form.Get("reach") != "all")
+	secret, _, err := v.Keeper.NewToken(v.ctx, typing.Line(v.form.Get("label")), v.form.Get("reach") != "all")
 	if err != nil {
 		return err
 	}
@@ -81,58 +79,4 @@ func retryDelivery(v *visit) error {
 		err = schcp.Refuse(schcp.CodeNotFound, "", "that message is no longer among the failed ones")
 	}
 	return v.done(err, v.here(), "retrying")
-}
-
-// runsServer reports whether this visitor may change what every host shares.
-// The owner of a server's only host does, unless an operator keeps it.
-func (v *visit) runsServer() (bool, error) {
-	owner, err := v.Keeper.Owner(v.ctx)
-	if err != nil || v.session.Admin || owner.Admin {
-		return err == nil, err
-	}
-	if v.site.Operator != nil {
-		return false, nil
-	}
-	hosts, err := v.site.Engine.Hosts(v.ctx)
-	return len(hosts) == 1, err
-}
-
-func showMail(v *visit) error {
-	runs, err := v.runsServer()
-	if err != nil {
-		return err
-	}
-	var settings *mail.Settings
-	if runs {
-		saved, err := v.site.Mail.Settings(v.ctx)
-		if err != nil && !errors.Is(err, mail.ErrOff) {
-			return err
-		}
-		saved.Password, settings = "", &saved
-	}
-	return v.settings("/settings/mail", "Mail", mailPage(v, settings))
-}
-
-// onMail is an action for whoever runs the server, who may be told why it failed.
-func onMail(said news, do func(*visit) error) func(*visit) error {
-	return func(v *visit) error {
-		if runs, err := v.runsServer(); !runs {
-			return cmp.Or(err, error(schcp.Refuse(schcp.CodeNotPermitted, "", "only whoever runs this server can change its mail")))
-		}
-		if err := do(v); err != nil {
-			return booking.Invalid("mail", "%v", err)
-		}
-		return v.done(nil, v.here(), said)
-	}
-}
-
-var mailActions = actions{
-	"save": onMail("saved", func(v *visit) error {
-		return v.site.Mail.Save(v.ctx, mail.Settings{
-			Server: v.form.Get("server"), Security: mail.Security(v.form.Get("security")),
-			User: v.form.Get("user"), Password: v.form.Get("password"), From: v.form.Get("from"),
-		})
-	}),
-	"test": onMail("test-sent", func(v *visit) error { return v.site.Mail.Test(v.ctx, v.Host, strings.TrimSpace(v.form.Get("to"))) }),
-	"off":  onMail("saved", func(v *visit) error { return v.site.Mail.TurnOff(v.ctx) }),
 }

@@ -1,12 +1,14 @@
 package pages
 
 import (
+	"errors"
+	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/a-h/templ"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/engine/caution"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
@@ -15,105 +17,23 @@ import (
 // again on a fresh file to save it, which the host file's own code then checks.
 type editor func(v *visit, f *host.File) (*sheet, error)
 
-type sheet struct {
-	title string
-	// list is the path of the page that lists such things, if there is one.
-	list   string
-	groups []group
-	// finish runs once the fields hold what was typed.
-	finish func()
-	// remove is nil unless the thing can be removed.
-	remove func() error
-}
-
-type group struct {
-	title, about string
-	// layout is the class that arranges the fields; the default is a grid.
-	layout string
-	// folded groups open only on request, or for a mistake.
-	folded bool
-	fields []field
-}
-
-type field struct {
-	// name is the key's path in the host file, as a mistake gives it.
-	name, label, hint string
-	// example shows in an empty field. It is the default, where there is one.
-	example string
-	// kind is an input's type, or "lines".
-	kind  string
-	value *string
-	// With options, value is one of them, or else many is some.
-	options []option
-	many    *[]string
-}
-
-func bare(b *host.Bare) *string { return (*string)(b) }
-
-// choices keeps a value that the file spells in its own way.
-func (f field) choices() []option {
-	if slices.ContainsFunc(f.options, func(o option) bool { return o.value == *f.value }) {
-		return f.options
-	}
-	return append(slices.Clip(f.options), option{*f.value, capital(*f.value)})
-}
-
-func (f field) owns(m host.Mistake) bool {
-	rest, ok := strings.CutPrefix(m.Path, f.name)
-	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
-}
-
-func (v *visit) mistakeIn(fields ...field) string {
-	for _, m := range v.mistakes {
-		if slices.ContainsFunc(fields, func(f field) bool { return f.owns(m) }) {
-			return web.Sentence(m.Cause)
-		}
-	}
-	return ""
-}
-
-func (s *sheet) fields() (all []field) {
-	for _, g := range s.groups {
-		all = append(all, g.fields...)
-	}
-	return all
-}
-
-func (v *visit) fill(s *sheet) {
-	for _, f := range s.fields() {
-		if f.many != nil {
-			*f.many = v.form[f.name]
-		} else {
-			*f.value = strings.TrimSpace(v.typed(f.name, *f.value))
-		}
-	}
-}
-
 func editorPage(path string, edit editor) page {
-	change := func(said news, apply func(*visit, *sheet) error) func(*visit) error {
+	change := func(said news, apply func(*visit, *sheet, *host.File) error) func(*visit) error {
 		return func(v *visit) error {
-			next := path
+			v.saveOnce()
 			applied, err := v.Edit(v.ctx, v.form.Get("version"), func(f *host.File) error {
 				s, err := edit(v, f)
 				if err != nil {
 					return err
 				}
-				if s.list != "" {
-					next = s.list
-				}
-				return apply(v, s)
+				return apply(v, s, f)
 			})
-			return v.applied(applied, err, next, said)
+			return v.applied(applied, err, tabOf(path), said)
 		}
 	}
 	return page{path: path, show: func(v *visit) error { return showEditor(v, path, edit) }, actions: actions{
-		"save": change("saved", func(v *visit, s *sheet) error {
-			if v.fill(s); s.finish != nil {
-				s.finish()
-			}
-			return nil
-		}),
-		"remove": change("removed", func(_ *visit, s *sheet) error {
+		"save": change("saved", saveSheet),
+		"remove": change("removed", func(_ *visit, s *sheet, _ *host.File) error {
 			if s.remove == nil {
 				return errNoPage
 			}
@@ -122,28 +42,83 @@ func editorPage(path string, edit editor) page {
 	}}
 }
 
+// tabOf gives the tab that an editor is under, to which saving leads.
+func tabOf(path string) string {
+	switch path {
+	case "/settings/service":
+		return servicesPath
+	case "/settings/resource":
+		return resourcesPath
+	}
+	return path
+}
+
+// saveOnce lets a form that arrives twice be answered twice alike. It has the
+// version that it was shown with, so the same form is always the same change.
+func (v *visit) saveOnce() {
+	v.Records = v.Records.Once(v.r.URL.RequestURI(), []byte(v.form.Encode()))
+}
+
+func saveSheet(v *visit, s *sheet, f *host.File) error {
+	mistakes := v.fill(s)
+	if s.finish != nil {
+		s.finish()
+	}
+	if len(mistakes) == 0 {
+		return nil
+	}
+	// Every mistake is reported at once.
+	_, err := f.Check()
+	others, _ := errors.AsType[host.Mistakes](err)
+	return append(mistakes, others...)
+}
+
 func showEditor(v *visit, path string, edit editor) error {
 	s, err := edit(v, v.Host.File())
 	if err != nil {
 		return err
 	}
-	if v.form.Get("do") == "save" {
+	if v.form != nil {
 		v.fill(s)
-		if len(v.mistakes) > 0 {
-			v.problem = "Nothing was changed. Mend what is marked, and save again."
-		}
-		for _, m := range v.mistakes {
-			if !slices.ContainsFunc(s.fields(), func(f field) bool { return f.owns(m) }) {
-				v.problem += "\n" + m.String()
-			}
-		}
-	} else {
-		v.mistakes = nil
 	}
-	if s.list != "" {
-		path = s.list
+	if len(v.mistakes) > 0 {
+		elsewhere := s.mark(v.mistakes)
+		v.problem = "Nothing was changed."
+		if len(elsewhere) < len(v.mistakes) {
+			v.problem += " Mend what is marked, and save again."
+		}
+		for _, m := range elsewhere {
+			v.problem += "\n" + m.String()
+		}
 	}
-	return v.settings(path, s.title, sheetPage(v, s))
+	return v.settings(tabOf(path), s.title, sheetPage(v, s))
+}
+
+// settingsForm is the form of a page that saves settings.
+func (v *visit) settingsForm() web.Screen {
+	here := at(v.here())
+	if id := v.query.Get("id"); id != "" {
+		here = at(v.here(), "id", id)
+	}
+	return web.Screen{Action: here, Class: "stack", EnterActs: true}
+}
+
+// shownVersion is the version of the settings that a form stands on. After a
+// refusal it is the present one, so that the owner can save in spite of it.
+func (v *visit) shownVersion() string {
+	if web.Showing(v.r) {
+		return v.form.Get("version")
+	}
+	return v.Version()
+}
+
+func (v *visit) changedElsewhere() bool { return v.status == http.StatusConflict }
+
+// cautions lists those of some kinds. With an id, it keeps to the ones about it.
+func (v *visit) cautions(id string, kinds ...caution.Kind) []caution.Caution {
+	return slices.DeleteFunc(v.Cautions(), func(c caution.Caution) bool {
+		return !slices.Contains(kinds, c.Kind) || id != "" && !slices.Contains(c.About, id)
+	})
 }
 
 // applied is done for a change of the definition, which first names the bookings that it leaves out.
@@ -169,6 +144,7 @@ func (v *visit) settings(path, title string, body templ.Component) error {
 func showFile(v *visit) error { return v.settings("/settings/file", "Host file", filePage(v)) }
 
 func saveFile(v *visit) error {
+	v.saveOnce()
 	applied, err := v.Redefine(v.ctx, deskapi.Definition{Text: v.form.Get("text"), Version: v.form.Get("version")})
 	return v.applied(applied, err, v.here(), "saved")
 }

@@ -1,18 +1,21 @@
 package pages
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/engine/caution"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 func aboutEditor(_ *visit, f *host.File) (*sheet, error) {
 	return &sheet{title: "About you", groups: []group{{about: "Guests and their assistants see all of this.", fields: []field{
-		{name: "name", label: "Name", value: &f.Name},
+		{name: "name", label: "Name", required: true, value: &f.Name},
 		{name: "timezone", label: "Time zone", hint: "Your hours are in it.", example: "America/Toronto", value: &f.Timezone},
 		{name: "description", label: "Description", kind: "lines", value: &f.Description},
 		{name: "address", label: "Address", kind: "lines", value: &f.Address},
@@ -34,9 +37,9 @@ func policiesEditor(v *visit, f *host.File) (*sheet, error) {
 	// The same length, as people write it.
 	p.Retention = strings.ToLower(strings.TrimPrefix(inForce.Retention, "P"))
 	terms := []field{
-		{name: "policies.closed_mandate", label: "An assistant may book", value: &p.ClosedMandate, hint: "What its person must have signed.",
+		{name: "policies.closed_mandate", label: "An assistant may book", value: &p.ClosedMandate, hint: "What its person must have signed. “Only on a signed offer” takes every service off your booking page.",
 			options: []option{{"", "Within signed limits"}, {"always", "Only on a signed offer"}}},
-		{name: "policies.eligibility", label: "New guests", value: &p.Eligibility,
+		{name: "policies.eligibility", label: "New guests", value: &p.Eligibility, hint: "“Must first have been here” takes every service off your booking page, which cannot tell who has.",
 			options: []option{{"", "May book"}, {"returning", "Must first have been here"}}},
 		{name: "policies.waitlist", label: "Waitlist", value: bare(&p.Waitlist), options: []option{{"", "On"}, {"false", "Off"}}},
 		{name: "policies.retention", label: "Keep a guest's details for", value: &p.Retention,
@@ -46,11 +49,11 @@ func policiesEditor(v *visit, f *host.File) (*sheet, error) {
 		terms = append([]field{
 			{name: "policies.confirmation", label: "A booking is confirmed", value: &p.Confirmation,
 				options: []option{{"", "At once"}, {"host_approval", "When I approve it"}}},
-			{name: "policies.access", label: "Who may see and book", value: &p.Access,
+			{name: "policies.access", label: "Who may see and book", value: &p.Access, hint: "“Only contacts” closes your booking page.",
 				options: []option{{"", "Anyone"}, {"contacts", "Only contacts, listed in the host file"}}},
 		}, terms...)
 	}
-	return &sheet{title: "Policies", groups: []group{
+	return &sheet{title: "Policies", cautions: v.cautions("", caution.OffThePage), groups: []group{
 		{about: "A change applies to new bookings. Those that you have keep their terms.", fields: terms},
 		{title: "Timing", fields: []field{
 			length("approval_timeout", "Time that you have to answer", "", &p.ApprovalTimeout, inForce.ApprovalTimeout),
@@ -125,18 +128,30 @@ func datesGroup(path string, overrides []timeline.Override) (group, func() host.
 			}
 		}
 		row := path + "-" + number(i)
+		days := func() string { return path + "." + cmp.Or(datesKey(first, last), row) }
 		g.fields = append(g.fields,
-			field{name: row + "-first", label: "First day", kind: "date", value: &first},
-			field{name: row + "-last", label: "Last day", kind: "date", value: &last},
-			field{name: row + "-hours", label: "Hours", example: "Closed", value: &hours})
+			field{name: row + "-first", key: days, label: "First day", kind: "date", value: &first, check: func() error {
+				if first == "" && last+hours != "" {
+					return errors.New("give the first day, or empty the row")
+				}
+				return nil
+			}},
+			field{name: row + "-last", key: days, label: "Last day", kind: "date", value: &last},
+			field{name: row + "-hours", key: func() string { return days() + "[0]" }, label: "Hours", example: "Closed", value: &hours})
 	}
 	return g, func() (dates host.RangesFile) {
 		for row := range slices.Chunk(g.fields, 3) {
-			days := slices.Compact(strings.Fields(*row[0].value + " " + *row[1].value))
-			if len(days) > 0 || *row[2].value != "" {
-				dates = append(dates, host.Entry[[]string]{Key: strings.Join(days, ".."), Value: rangesOf(*row[2].value)})
+			if first := *row[0].value; first != "" {
+				dates = append(dates, host.Entry[[]string]{Key: datesKey(first, *row[1].value), Value: rangesOf(*row[2].value)})
 			}
 		}
 		return dates
 	}
+}
+
+func datesKey(first, last string) string {
+	if last == "" || last == first {
+		return first
+	}
+	return first + ".." + last
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/internal/typing"
 )
 
 const calendarsPath = "/settings/calendars"
@@ -57,16 +58,33 @@ func (v *visit) resourceOptions() (options []option) {
 	return options
 }
 
-// calendarsOf finds a resource's calendars in the file that v.Host was read from.
-func (v *visit) calendarsOf(f *host.File, resource string) (*[]host.CalendarFile, error) {
+// calendarsOf finds a resource's calendars in a host file.
+func calendarsOf(f *host.File, resource string) (*[]host.CalendarFile, error) {
 	if len(f.Resources) == 0 {
 		return &f.Calendars, nil
 	}
-	index := slices.Index(v.Host.Resources, v.Host.Resource(resource))
+	index := slices.IndexFunc(f.Resources, func(r host.ResourceFile) bool { return r.ID == resource })
 	if index < 0 {
 		return nil, errNoPage
 	}
 	return &f.Resources[index].Calendars, nil
+}
+
+// replaceCalendar takes a calendar from the form's resource, and gives it others.
+// Doing so twice is the same as once, so it needs no version.
+func (v *visit) replaceCalendar(id string, with ...host.CalendarFile) error {
+	_, err := v.Edit(v.ctx, "", func(f *host.File) error {
+		list, err := calendarsOf(f, v.form.Get("resource"))
+		if err != nil {
+			return err
+		}
+		*list = append(slices.DeleteFunc(*list, func(known host.CalendarFile) bool {
+			was, err := known.Check(v.Host.Local())
+			return err == nil && was.ID == id
+		}), with...)
+		return nil
+	})
+	return err
 }
 
 var calendarActions = actions{
@@ -84,18 +102,7 @@ var calendarActions = actions{
 }
 
 func disconnectCalendar(v *visit) error {
-	resource := v.Host.Resource(v.form.Get("resource"))
-	if resource == nil {
-		return errNoPage
-	}
-	_, err := v.Edit(v.ctx, v.Version(), func(f *host.File) error {
-		list, err := v.calendarsOf(f, resource.ID)
-		if index := slices.IndexFunc(resource.Calendars, func(c host.Calendar) bool { return c.ID == v.form.Get("id") }); err == nil && index >= 0 {
-			*list = slices.Delete(*list, index, index+1)
-		}
-		return err
-	})
-	return v.done(err, v.here(), "removed")
+	return v.done(v.replaceCalendar(v.form.Get("id")), v.here(), "removed")
 }
 
 func (v *visit) provider() calendars.Provider {
@@ -111,7 +118,7 @@ func showConnect(v *visit) error {
 }
 
 func (v *visit) typedCalendar() host.CalendarFile {
-	typed := host.CalendarFile{URL: v.form.Get("url"), User: v.form.Get("user"), Password: v.form.Get("password"), Write: host.Bare(v.form.Get("write"))}
+	typed := host.CalendarFile{URL: typing.Line(v.form.Get("url")), User: typing.Line(v.form.Get("user")), Password: v.form.Get("password"), Write: host.Bare(v.form.Get("write"))}
 	if v.provider().CalDAV {
 		typed.CalDAV = "true"
 	}
@@ -133,17 +140,6 @@ func connectCalendar(v *visit) error {
 	if err != nil {
 		return err
 	}
-	_, err = v.Edit(v.ctx, v.Version(), func(f *host.File) error {
-		list, err := v.calendarsOf(f, v.form.Get("resource"))
-		if err != nil {
-			return err
-		}
-		// Connecting a calendar again replaces its password.
-		*list = append(slices.DeleteFunc(*list, func(known host.CalendarFile) bool {
-			was, err := known.Check(v.Host.Local())
-			return err == nil && was.ID == checked.ID
-		}), typed)
-		return nil
-	})
-	return v.done(err, calendarsPath, "connected")
+	// Connecting a calendar again replaces its password.
+	return v.done(v.replaceCalendar(checked.ID, typed), calendarsPath, "connected")
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
@@ -55,6 +56,10 @@ type summary struct {
 	// OtherTime is that of a change which is asked for, offered or drafted.
 	OtherTime  string `json:"other_time,omitzero"`
 	AnsweredBy string `json:"answered_by,omitzero"`
+
+	Warnings []string `json:"warnings,omitempty"`
+	// GuestTold is set in the answer to a change that the guest should hear of.
+	GuestTold *bool `json:"guest_told,omitzero"`
 }
 
 // fromGuest is all the text that a guest may have written.
@@ -85,6 +90,12 @@ func (d desk) summary(b deskapi.Booking) summary {
 	}
 	if b.Answer != nil {
 		s.AnsweredBy = string(b.Answer.By)
+	}
+	for _, warning := range b.Warnings {
+		s.Warnings = append(s.Warnings, warning.Text)
+	}
+	if b.Told != nil {
+		s.GuestTold = new(b.Told.Mail || b.Told.Agent)
 	}
 	change := b.Proposal
 	if b.Meeting != nil {
@@ -131,12 +142,30 @@ func (d desk) changed(b deskapi.Booking, err error) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	out := answer{Booking: new(d.summary(b)), Next: "Done. Tell the owner the booking's status and time."}
-	switch {
-	case b.Draft != nil || d.person() && b.Question != nil:
-		out.Next = "Nothing is agreed yet. Ask the owner to open their key app, where this waits for their signature."
-	case out.Booking.WaitsFor != "":
-		out.Next = "Nothing more to do now. The booking waits for " + out.Booking.WaitsFor + "."
+	s := d.summary(b)
+	return answer{Booking: &s, Next: d.next(b, s)}, nil
+}
+
+// next says "Done" only when nothing is left for the owner to do.
+func (d desk) next(b deskapi.Booking, s summary) string {
+	if b.Draft != nil || d.person() && b.Question != nil {
+		return "Nothing is agreed yet. Ask the owner to open their key app, where this waits for their signature."
 	}
-	return out, nil
+	var says []string
+	if s.WaitsFor != "" {
+		says = append(says, "The booking waits for "+s.WaitsFor+".")
+	}
+	if b.Told != nil {
+		says = append(says, b.Told.Text)
+	}
+	switch untold := s.GuestTold != nil && !*s.GuestTold; {
+	case untold:
+		says = append(says, "Tell the owner so, with the booking's status and time and the guest's details, so that they can let the guest know.")
+	case s.WaitsFor == "":
+		says = append(says, "Done. Tell the owner the booking's status and time.")
+	}
+	if len(s.Warnings) > 0 {
+		says = append(says, "Pass the warnings on to the owner.")
+	}
+	return strings.Join(says, " ")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/mcphttp"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
+	"github.com/pencil-scheduling/pencil/internal/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -31,7 +32,7 @@ func everyTool(site *ops.Site) []mcphttp.Tool {
 		tool(site, mcphttp.Tool{Name: "counter", Title: "Offer another time or place", Destructive: true,
 			Description: "Offers the guest another time or place for a booking, waiting or confirmed. A guest who booked with a signature must accept it; any other is moved at once. On a person's calendar it is only a draft for them to sign."}, counter),
 		tool(site, mcphttp.Tool{Name: "cancel_booking", Title: "Cancel a booking", Destructive: true, Idempotent: true,
-			Description: "Calls a booking off, and tells the guest."}, cancel),
+			Description: "Calls a booking off. The answer says whether the guest could be told."}, cancel),
 		tool(site, mcphttp.Tool{Name: "book_for_guest", Title: "Book for a caller", Idempotent: true,
 			Description: "Writes down a booking for someone who phoned or walked in. On a person's calendar it then waits for their signature."}, book),
 		tool(site, mcphttp.Tool{Name: "end_booking", Title: "End an open booking", Destructive: true,
@@ -97,18 +98,22 @@ func listWaiting(ctx context.Context, d desk, _ struct{}) (answer, error) {
 }
 
 type findInput struct {
-	Service   string       `json:"service,omitzero" jsonschema:"a service's id, from agenda"`
-	BookingID string       `json:"booking_id,omitzero" jsonschema:"instead of service: the booking to be moved"`
-	From      deskapi.Time `json:"from,omitzero" jsonschema:"a day or a time; now by default"`
-	To        deskapi.Time `json:"to,omitzero" jsonschema:"a week later by default"`
-	Resource  string       `json:"resource,omitzero" jsonschema:"a resource's id, from agenda"`
+	Service     string       `json:"service,omitzero" jsonschema:"a service's id, from agenda"`
+	BookingID   string       `json:"booking_id,omitzero" jsonschema:"instead of service: the booking to be moved"`
+	From        deskapi.Time `json:"from,omitzero" jsonschema:"a day or a time; now by default"`
+	To          deskapi.Time `json:"to,omitzero" jsonschema:"a week later by default"`
+	Resource    string       `json:"resource,omitzero" jsonschema:"a resource's id, from agenda"`
+	AnyResource bool         `json:"any_resource,omitzero" jsonschema:"with booking_id: also the times at which only other staff are free"`
+	PartySize   int          `json:"party_size,omitzero" jsonschema:"with service: how many people"`
 }
 
 func findFree(ctx context.Context, d desk, in findInput) (answer, error) {
 	if in.Service == "" && in.BookingID == "" {
 		return answer{}, booking.Invalid("service", "give a service, or the booking_id of one to be moved")
 	}
-	slots, err := d.Slots(ctx, deskapi.SlotQuery{Service: in.Service, From: in.From, To: in.To, Resource: in.Resource, Moving: in.BookingID})
+	slots, err := d.Slots(ctx, deskapi.SlotQuery{
+		Service: in.Service, From: in.From, To: in.To, Resource: in.Resource, PartySize: in.PartySize, Moving: in.BookingID, AnyResource: in.AnyResource,
+	})
 	out := answer{Free: []free{}}
 	for _, slot := range slots[:min(len(slots), mostListed)] {
 		out.Free = append(out.Free, free{slot.Words(d.Host.Timezone), deskapi.At(slot.Start)})
@@ -133,15 +138,15 @@ type wordsInput struct {
 }
 
 func approve(ctx context.Context, d desk, in wordsInput) (answer, error) {
-	return d.changed(d.Approve(ctx, in.BookingID, deskapi.Approval{Seen: in.seen(), Message: in.Message}))
+	return d.changed(d.Approve(ctx, in.BookingID, deskapi.Approval{Seen: in.seen(), Message: typing.Text(in.Message)}))
 }
 
 func decline(ctx context.Context, d desk, in wordsInput) (answer, error) {
-	return d.changed(d.Decline(ctx, in.BookingID, deskapi.Words{Seen: in.seen(), Message: in.Message}))
+	return d.changed(d.Decline(ctx, in.BookingID, deskapi.Words{Seen: in.seen(), Message: typing.Text(in.Message)}))
 }
 
 func cancel(ctx context.Context, d desk, in wordsInput) (answer, error) {
-	return d.changed(d.Cancel(ctx, in.BookingID, deskapi.Words{Seen: in.seen(), Message: in.Message}))
+	return d.changed(d.Cancel(ctx, in.BookingID, deskapi.Words{Seen: in.seen(), Message: typing.Text(in.Message)}))
 }
 
 func end(ctx context.Context, d desk, in Target) (answer, error) {
@@ -160,12 +165,14 @@ type counterInput struct {
 	Target
 	Start deskapi.Time `json:"start,omitzero" jsonschema:"the new day and time, or a time on the same day; leave it out to keep the time"`
 	Terms
-	Message string `json:"message,omitzero" jsonschema:"the owner's words for the guest"`
+	AnyResource bool   `json:"any_resource,omitzero" jsonschema:"let other staff take over if the booking's own are not free; only if the owner said so"`
+	Message     string `json:"message,omitzero" jsonschema:"the owner's words for the guest"`
 }
 
 func counter(ctx context.Context, d desk, in counterInput) (answer, error) {
 	return d.changed(d.Propose(ctx, in.BookingID, deskapi.Proposal{
-		Seen: in.seen(), Start: in.Start, End: in.End, Resource: in.Resource, Place: in.Place, OutsideHours: in.OutsideHours, Message: in.Message,
+		Seen: in.seen(), Start: in.Start, End: in.End, Resource: in.Resource, Place: in.Place, OutsideHours: in.OutsideHours,
+		AnyResource: in.AnyResource, Message: typing.Text(in.Message),
 	}))
 }
 
@@ -198,9 +205,13 @@ func book(ctx context.Context, d desk, in bookInput) (answer, error) {
 	if err := d.once(in.Request, in); err != nil {
 		return answer{}, err
 	}
+	guest, err := typing.Guest(in.Guest, d.Host.Home())
+	if err != nil {
+		return answer{}, err
+	}
 	return d.changed(d.Book(ctx, deskapi.NewBooking{
 		Service: in.Service, Start: in.Start, End: in.End, Resource: in.Resource, Place: in.Place, OutsideHours: in.OutsideHours,
-		Guest: in.Guest, PartySize: in.PartySize, Notes: in.Notes,
+		Guest: guest, PartySize: in.PartySize, Notes: typing.Text(in.Notes),
 	}))
 }
 
@@ -225,7 +236,7 @@ func block(ctx context.Context, d desk, in blockInput) (answer, error) {
 	if err := d.once(in.Request, in); err != nil {
 		return answer{}, err
 	}
-	off, err := d.Block(ctx, deskapi.NewTimeOff{Start: in.Start, End: in.End, Resources: in.Resources, Label: in.Label})
+	off, err := d.Block(ctx, deskapi.NewTimeOff{Start: in.Start, End: in.End, Resources: in.Resources, Label: typing.Line(in.Label)})
 	if err != nil {
 		return answer{}, err
 	}

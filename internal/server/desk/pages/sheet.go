@@ -1,0 +1,189 @@
+package pages
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"github.com/pencil-scheduling/pencil/internal/engine/caution"
+	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/typing"
+	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// sheet is a form whose fields point into a host file.
+type sheet struct {
+	title string
+	// under begins the path of every field in the host file, such as "services[2].".
+	// It is no part of their names, since it changes as the list does.
+	under    string
+	cautions []caution.Caution
+	groups   []group
+	// finish runs once the fields hold what was typed.
+	finish func()
+	// remove is nil unless the thing can be removed.
+	remove func() error
+}
+
+type group struct {
+	title, about string
+	// layout is the class that arranges the fields; the default is a grid.
+	layout string
+	// folded groups open only on request, or for a mistake.
+	folded bool
+	fields []field
+}
+
+type field struct {
+	// name is the key's path in the host file, unless key gives that from what was typed.
+	name        string
+	key         func() string
+	label, hint string
+	// example shows in an empty field. It is the default, where there is one.
+	example string
+	// kind is "email", "tel", "date" or "lines", or empty for a line of text.
+	kind     string
+	required bool
+	value    *string
+	// With options, value is one of them, or else many is some.
+	options []option
+	many    *[]string
+	// check, if set, runs once every field holds what was typed.
+	check func() error
+
+	// These are set on a form that was refused. The first invalid field has the focus.
+	mistake          string
+	invalid, focused bool
+}
+
+func bare(b *host.Bare) *string { return (*string)(b) }
+
+// choices keeps a value that the file spells in its own way.
+func (f field) choices() []option {
+	if slices.ContainsFunc(f.options, func(o option) bool { return o.value == *f.value }) {
+		return f.options
+	}
+	return append(slices.Clip(f.options), option{*f.value, capital(*f.value)})
+}
+
+// attributes are those of the field's input or textarea.
+func (f field) attributes() templ.Attributes {
+	all := templ.Attributes{"name": f.name, "dir": "auto", "required": f.required, "autofocus": f.focused, "aria-invalid": strconv.FormatBool(f.invalid)}
+	switch f.kind {
+	case "email":
+		// A browser refuses an address of the type "email" for an unseen mark that was pasted with it.
+		all["inputmode"], all["autocapitalize"], all["spellcheck"] = "email", "none", "false"
+	case "tel", "date":
+		all["type"], all["dir"] = f.kind, "ltr"
+	}
+	return all
+}
+
+func (g group) marked() bool {
+	return slices.ContainsFunc(g.fields, func(f field) bool { return f.invalid })
+}
+
+func (s *sheet) fields() (all []*field) {
+	for _, g := range s.groups {
+		for i := range g.fields {
+			all = append(all, &g.fields[i])
+		}
+	}
+	return all
+}
+
+func (s *sheet) path(f *field) string {
+	if f.key != nil {
+		return s.under + f.key()
+	}
+	return s.under + f.name
+}
+
+// fill puts what was typed into the fields, and returns the mistakes that the host
+// file's own check lets pass: it must go on opening what it once took.
+func (v *visit) fill(s *sheet) (mistakes host.Mistakes) {
+	note := func(f *field, err error) {
+		if refusal, ok := errors.AsType[*schcp.Refusal](err); ok {
+			mistakes = append(mistakes, host.Mistake{Path: s.path(f), Cause: refusal.Detail})
+		} else if err != nil {
+			mistakes = append(mistakes, host.Mistake{Path: s.path(f), Cause: err.Error()})
+		}
+	}
+	for _, f := range s.fields() {
+		note(f, v.fillField(f))
+	}
+	for _, f := range s.fields() {
+		if f.check != nil {
+			note(f, f.check())
+		}
+	}
+	return mistakes
+}
+
+func (v *visit) fillField(f *field) error {
+	if f.many != nil {
+		*f.many = v.form[f.name]
+		return nil
+	}
+	var err error
+	if typed := v.typed(f.name, *f.value); typed != *f.value {
+		*f.value, err = v.clean(f.kind, typed)
+		if err != nil {
+			*f.value = typed
+		}
+	}
+	if f.required && *f.value == "" {
+		return errors.New("fill this in")
+	}
+	return err
+}
+
+func (v *visit) clean(kind, typed string) (string, error) {
+	switch kind {
+	case "email":
+		return typing.Email(typed)
+	case "tel":
+		return typing.Phone(typed, v.Host.Home())
+	case "lines":
+		return typing.Text(typed), nil
+	}
+	return typing.Line(typed), nil
+}
+
+// mark shows each mistake at the fields whose path is nearest to its own, and returns those that have none.
+func (s *sheet) mark(mistakes host.Mistakes) (elsewhere host.Mistakes) {
+	fields := s.fields()
+	for _, m := range mistakes {
+		nearest := ""
+		for _, f := range fields {
+			if path := s.path(f); leadsTo(path, m.Path) && len(path) > len(nearest) {
+				nearest = path
+			}
+		}
+		// The two days of a range have one path. Both are marked, and the first says why.
+		marked := slices.DeleteFunc(slices.Clone(fields), func(f *field) bool { return s.path(f) != nearest })
+		if len(marked) == 0 {
+			elsewhere = append(elsewhere, m)
+			continue
+		}
+		marked[0].mistake = cmp.Or(marked[0].mistake, web.Sentence(m.Cause))
+		for _, f := range marked {
+			f.invalid = true
+		}
+	}
+	if first := slices.IndexFunc(fields, func(f *field) bool { return f.invalid }); first >= 0 {
+		fields[first].focused = true
+	}
+	return elsewhere
+}
+
+// leadsTo reports whether a path in the host file is another, or lies above it.
+func leadsTo(path, other string) bool {
+	rest, ok := strings.CutPrefix(other, path)
+	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
