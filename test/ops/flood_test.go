@@ -8,6 +8,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"os"
 	"path"
 	"regexp"
@@ -40,14 +42,35 @@ type flood struct {
 	node   *node
 	host   string
 	client *http.Client
+	// The same node runs a registry.
+	registry     *uspclient.Server
+	registryHost string
+}
+
+func newFlood(t *testing.T) flood {
+	// The registry's origin must be known before the node starts.
+	front := httptest.NewUnstartedServer(nil)
+	t.Cleanup(front.Close)
+	f := flood{registryHost: front.Listener.Addr().String(), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
+	t.Cleanup(f.client.CloseIdleConnections)
+	t.Setenv("PENCIL_REGISTRY", "http://"+f.registryHost)
+
+	// The kernel refuses the process any memory beyond this, and it then dies. The
+	// small stack keeps the threads' unused ones from being counted.
+	f.node = launch(t, newSQLite(t), fmt.Sprint("--data=", memoryCap), "--stack=1048576")
+	f.site = siteOn(t, f.node)
+	f.host = strings.TrimPrefix(f.url, "http://")
+	front.Config.Handler = f.balancer()
+	front.Start()
+	f.registry = must(uspclient.Client{Key: schcp.NewKey(), Profile: f.platform}.Discover(ctx, front.URL))(t)
+	must(f.registry.Register(ctx, f.listing(f.url+usp.ProfilePath)))(t)
+	f.signIn().send(f.url+"/desk/settings/account", url.Values{"do": {"password"}, "password": {ownerSecret}}, "/desk/settings")
+	return f
 }
 
 func TestFloodsUnderAMemoryCap(t *testing.T) {
-	// The kernel refuses the process any memory beyond this, and it then dies. The
-	// small stack keeps the threads' unused ones from being counted.
-	s := siteOn(t, launch(t, newSQLite(t), fmt.Sprint("--data=", memoryCap), "--stack=1048576"))
-	f := flood{site: s, node: s.nodes[0], host: strings.TrimPrefix(s.url, "http://"), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
-	defer f.client.CloseIdleConnections()
+	f := newFlood(t)
+	s := f.site
 	guests := &load{site: s, began: time.Now(), promised: map[string]promise{}}
 	slot := contestedSlots
 	wantAnswers := func(after string) {
@@ -60,6 +83,10 @@ func TestFloodsUnderAMemoryCap(t *testing.T) {
 			name := fmt.Sprint("guest ", slot)
 			ok(t, guests.visit(s.newGuest(overUSP, slot, name), slot, name))
 		}
+		slot++
+		f.bookOnPage(slot)
+		f.signIn()
+		f.wantListed()
 		t.Logf("at most %d MB resident, after %s (%s)", f.peakMemory()>>20, after, time.Since(guests.began).Round(time.Second))
 	}
 
@@ -67,6 +94,10 @@ func TestFloodsUnderAMemoryCap(t *testing.T) {
 	wantAnswers("oversized and nested bodies")
 	f.newKeysAndProfiles()
 	wantAnswers("new keys and profiles")
+	f.newBrowsers()
+	f.guessers()
+	f.listersAndSearchers()
+	wantAnswers("floods at the page, the sign-in and the registry")
 	hangUp := f.slowSenders()
 	wantAnswers("slow senders")
 	hangUp()
@@ -75,7 +106,9 @@ func TestFloodsUnderAMemoryCap(t *testing.T) {
 	if *long {
 		f.largeBodies()
 		f.newKeysAndProfiles()
-		wantAnswers("large bodies and new keys beside slow readers")
+		f.newBrowsers()
+		f.listersAndSearchers()
+		wantAnswers("large bodies, new keys, browsers and listers beside slow readers")
 	}
 	hangUp()
 	if booked := len(s.bookings()); booked != slot-contestedSlots {
@@ -108,13 +141,17 @@ func (f flood) largeBodies() {
 		fill("["), fill(`{"a":`), "[" + fill("{},") + "0]", "[" + fill(strings.Repeat("[", 9000)+strings.Repeat("]", 9000)+",") + "0]",
 		`"` + strings.Repeat("a", 8*maxBody) + `"`,
 	}
-	type post struct{ path, body string }
+	type post struct{ host, path, body string }
 	var posts []post
 	for _, value := range values {
 		posts = append(posts,
-			post{"/schcp/availability", `{"service":` + value + `}`},
-			post{"/usp/availability/query", `{"extra":` + value + `}`},
-			post{"/usp/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"usp_bookings_create","arguments":{"extra":` + value + `}}}`})
+			post{f.host, "/schcp/availability", `{"service":` + value + `}`},
+			post{f.host, "/usp/availability/query", `{"extra":` + value + `}`},
+			post{f.host, "/usp/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"usp_bookings_create","arguments":{"extra":` + value + `}}}`},
+			post{f.registryHost, searchPath, `{"extra":` + value + `}`})
+	}
+	for _, form := range []string{fill("a&"), fill("a=%41&"), "do=password&password=" + strings.Repeat("a", 8*maxBody)} {
+		posts = append(posts, post{f.host, "/book/none", form}, post{f.host, signInPath, form})
 	}
 	inParallel(size(30, 200), len(posts)*size(2, 60), func(n int) {
 		p := posts[n%len(posts)]
@@ -123,24 +160,27 @@ func (f flood) largeBodies() {
 			body = io.MultiReader(body) // Of unknown length, it is sent in chunks.
 		}
 		request, _ := http.NewRequest(http.MethodPost, "http://"+f.node.address+p.path, body)
-		request.Host, request.Header = f.host, http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+		request.Host, request.Header = p.host, http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+		if !strings.HasPrefix(p.body, "{") {
+			request.Header = http.Header{"Content-Type": {formType}}
+		}
 		response, err := f.client.Do(request)
 		if err != nil {
 			return // A server may hang up on a body that it has refused.
 		}
 		defer response.Body.Close()
-		answer, _ := io.ReadAll(io.LimitReader(response.Body, 1000))
+		answer, _ := io.ReadAll(io.LimitReader(response.Body, 10_000))
 		switch status := response.StatusCode; {
 		case status == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != "":
 		case status/100 == 5, len(p.body) > maxBody && !strings.Contains(string(answer), "at most 1 MiB"),
 			status == http.StatusOK && !strings.Contains(strings.ToLower(string(answer)), "error"):
-			f.t.Errorf("%.40s… to %s is answered %d: %s", p.body, p.path, status, answer)
+			f.t.Errorf("%.40s… to %s is answered %d: %.1000s", p.body, p.path, status, answer)
 		}
 	})
 }
 
-// newKeysAndProfiles gives every cache and table that strangers fill something new with each call.
-func (f flood) newKeysAndProfiles() {
+// serveProfiles answers at every path. Those that end in /0 or /2 have a bulky profile.
+func (f flood) serveProfiles() string {
 	withKeys := func(count int, key string) []byte {
 		profile := usp.GuestProfile()
 		profile.Keys = slices.Repeat([]jsontext.Value{[]byte(key)}, count)
@@ -149,13 +189,18 @@ func (f flood) newKeysAndProfiles() {
 	// Some profiles have too many values, and some are as large as they may be.
 	bulky := map[string][]byte{"0": withKeys(80_000, "{}"), "2": withKeys(4000, `{"kid":"`+strings.Repeat("k", 50)+`"}`)}
 	small := withKeys(0, "")
-	profiles := serve(f.t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return serve(f.t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		profile, found := bulky[path.Base(r.URL.Path)]
 		if !found {
 			profile = small
 		}
 		_, _ = w.Write(profile) // The server under test may hang up on it.
 	}))
+}
+
+// newKeysAndProfiles gives every cache and table that strangers fill something new with each call.
+func (f flood) newKeysAndProfiles() {
+	profiles := f.serveProfiles()
 	var answered atomic.Int64
 	inParallel(size(16, 128), size(200, 6000), func(n int) {
 		var err error
@@ -193,7 +238,8 @@ func (f flood) slowReaders() (hangUp func()) {
 	}
 	return f.hold(size(100, 1500),
 		ask("/schcp/availability", fmt.Sprintf(`{"service":"cut","from":%q,"to":%q}`, from, to)),
-		ask("/usp/availability/query", fmt.Sprintf(`{"service_id":"cut","start_date":%q,"end_date":%q,"limit":100000}`, from, to)))
+		ask("/usp/availability/query", fmt.Sprintf(`{"service_id":"cut","start_date":%q,"end_date":%q,"limit":100000}`, from, to)),
+		strings.Repeat(fmt.Sprintf("GET /book/cut?day=%s HTTP/1.1\r\nHost: %s\r\n\r\n", firstSlot.Format(time.DateOnly), f.host), size(2, 40)))
 }
 
 // hold opens connections, sends one of the texts on each, and leaves them open.
