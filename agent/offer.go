@@ -40,7 +40,15 @@ const notAsked = "is not what was asked for"
 
 // VerifyOffer checks that this host signed an offer, from wherever it came.
 func (h *Host) VerifyOffer(ctx context.Context, jws string) (*schcp.VerifiedOffer, error) {
-	offer, err := verified(ctx, h, recall(h.client.Memory, jws, schcp.VerifyOffer))
+	return h.VerifyBookedOffer(ctx, jws, "", "")
+}
+
+// VerifyBookedOffer is VerifyOffer with a booking's receipt and contract, which
+// vouch for an offer whose key the host has since disowned.
+func (h *Host) VerifyBookedOffer(ctx context.Context, jws, receipt, contract string) (*schcp.VerifiedOffer, error) {
+	offer, err := verified(ctx, h, recall(h.client.Memory, jws, func(jws string, keys schcp.HostKeys) (*schcp.VerifiedOffer, error) {
+		return schcp.VerifyBookedOffer(jws, receipt, contract, keys)
+	}))
 	if err != nil {
 		return nil, err
 	}
@@ -60,12 +68,13 @@ func (h *Host) principal() (string, error) {
 }
 
 // ownOffer checks an offer that must be for this person, and for a hold or proposal.
-func (h *Host) ownOffer(ctx context.Context, jws, id string, slot schcp.Slot) (Offer, error) {
+// Only a proposal has a receipt.
+func (h *Host) ownOffer(ctx context.Context, jws, receipt, id string, slot schcp.Slot) (Offer, error) {
 	principal, err := h.principal()
 	if err != nil {
 		return Offer{}, err
 	}
-	offer, err := h.VerifyOffer(ctx, jws)
+	offer, err := h.VerifyBookedOffer(ctx, jws, receipt, "")
 	if err != nil {
 		return Offer{}, err
 	}
@@ -77,7 +86,7 @@ func (h *Host) ownOffer(ctx context.Context, jws, id string, slot schcp.Slot) (O
 }
 
 func (h *Host) checkHold(ctx context.Context, hold *schcp.Hold) (*Hold, error) {
-	offer, err := h.ownOffer(ctx, hold.Offer, hold.ID, hold.Slot)
+	offer, err := h.ownOffer(ctx, hold.Offer, "", hold.ID, hold.Slot)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,10 +27,21 @@ func (h *Host) checkBookings(ctx context.Context, answers []schcp.BookingRespons
 			if err = ctx.Err(); err == nil {
 				bookings[i], err = h.checkBooking(ctx, answer)
 			}
+			if isInvalid(err) && h.beyondChecking(answer) {
+				return nil
+			}
 			return err
 		})
 	}
-	return bookings, checking.Wait()
+	err := checking.Wait()
+	return slices.DeleteFunc(bookings, func(b *Booking) bool { return b == nil }), err
+}
+
+// beyondChecking reports whether an answer is someone else's booking, on an offer whose
+// key the host has disowned. A participant gets no receipt to vouch for that offer, so
+// a list leaves the booking out, and does not fail as a whole.
+func (h *Host) beyondChecking(answer schcp.BookingResponse) bool {
+	return answer.Receipt == "" && len(answer.Booking.Participants) > 0 && !h.keys.Load().Publishes(answer.Contract)
 }
 
 // checkBooking ties a booking to its receipt, and the receipt to its contract.
@@ -46,7 +58,7 @@ func (h *Host) checkBooking(ctx context.Context, answer schcp.BookingResponse) (
 		}
 		offerJWS = answer.Offer
 	}
-	offer, err := h.VerifyOffer(ctx, offerJWS)
+	offer, err := h.VerifyBookedOffer(ctx, offerJWS, answer.Receipt, answer.Contract)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +141,7 @@ func (h *Host) checkReceipt(ctx context.Context, jws string, shown *schcp.Bookin
 }
 
 func (h *Host) checkProposal(ctx context.Context, b *Booking, proposal schcp.Proposal) (Offer, error) {
-	offer, err := h.ownOffer(ctx, proposal.Offer, proposal.ID, proposal.Slot)
+	offer, err := h.ownOffer(ctx, proposal.Offer, b.Receipt, proposal.ID, proposal.Slot)
 	if err != nil {
 		return offer, err
 	}

@@ -106,7 +106,7 @@ func (e *VerifiedEvidence) addBooking(bundle Evidence, receipt string) error {
 	if i < 0 {
 		return unproven("the bundle lacks the offer on which the receipt of %s stands", claims.Host.ID)
 	}
-	if b.Offer, err = VerifyOffer(bundle.Offers[i], b.Host); err != nil {
+	if b.Offer, err = VerifyBookedOffer(bundle.Offers[i], receipt, bundle.Meeting, b.Host); err != nil {
 		return err
 	}
 	e.bookings = append(e.bookings, b)

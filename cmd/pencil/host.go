@@ -24,7 +24,7 @@ type hostCmd struct {
 	Login     hostLoginCmd     `cmd:"" help:"Print a one-time link that opens a host's desk."`
 	Token     hostTokenCmd     `cmd:"" help:"Print a new token for a host's desk API and assistant tools."`
 	Invite    hostInviteCmd    `cmd:"" help:"Print a one-time link that makes a host at this operator."`
-	RotateKey hostRotateKeyCmd `cmd:"" help:"Give a host new signing keys. What the old ones signed still verifies."`
+	RotateKey hostRotateKeyCmd `cmd:"" help:"Give a host new signing keys. With --disown, shut out whoever has the old ones."`
 	Suspend   hostSuspendCmd   `cmd:"" help:"Stop a host from giving out time. Its bookings stand."`
 	Resume    hostResumeCmd    `cmd:"" help:"Let a suspended host give out time again."`
 	Remove    hostRemoveCmd    `cmd:"" help:"Delete a host with its keys and all its bookings."`

@@ -7,18 +7,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
 )
 
-type hostRotateKeyCmd struct{ hostArgument }
-
-func (c hostRotateKeyCmd) Run(ctx context.Context) error {
-	return c.withHost(ctx, func(e *engine.Engine, h *engine.Host) error {
-		if err := e.RotateKeys(ctx, h.ID()); err != nil {
-			return err
-		}
-		_, err := fmt.Printf("%s signs with new keys from now on. The old ones stay published, so its receipts still verify.\n", h.Name)
-		return err
-	})
-}
-
 type hostSuspendCmd struct{ hostArgument }
 
 func (c hostSuspendCmd) Run(ctx context.Context) error {

@@ -68,6 +68,20 @@ func (s *Service) RevokeFeed(ctx context.Context, h *engine.Host, resource strin
 	return feeds.Delete(ctx, s.documents(h.ID()), feedKey(resource))
 }
 
+// RevokeFeeds ends all of a host's feeds, and returns how many there were.
+func (s *Service) RevokeFeeds(ctx context.Context, h *engine.Host) (int, error) {
+	open, err := s.Feeds(ctx, h)
+	if err != nil {
+		return 0, err
+	}
+	for _, feed := range open {
+		if err := feeds.Delete(ctx, s.documents(h.ID()), feedKey(feed.Resource)); err != nil {
+			return 0, err
+		}
+	}
+	return len(open), nil
+}
+
 func checkResource(h *engine.Host, resource string) error {
 	if resource == "" || h.Resource(resource) != nil {
 		return nil

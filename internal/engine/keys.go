@@ -63,18 +63,23 @@ func parseKeys(data []byte) (*Keys, error) {
 	return &Keys{signing, usp, answering, stored.Secret, stored.Retired}, nil
 }
 
+// A discovery document lists at most a hundred keys.
+const mostRetired = 99
+
+// retire returns the retired keys, with the present ones at their head.
+func (k *Keys) retire(now time.Time) []RetiredKeys {
+	return slices.Concat([]RetiredKeys{{k.Signing.Public().NamedJWK(), k.USP.Public().NamedJWK(), now}}, k.Retired)
+}
+
 // RotateKeys gives a host new signing keys. The old ones stay published, so that
 // what they signed still verifies.
 func (e *Engine) RotateKeys(ctx context.Context, id string) error {
-	// A discovery document lists at most a hundred keys.
-	const mostRetired = 99
 	return e.update(ctx, id, func(w *work) error {
 		keys := *w.host.Keys
 		if len(keys.Retired) == mostRetired {
-			return fmt.Errorf("the host has %d retired keys, which is as many as it can publish", mostRetired)
+			return fmt.Errorf("the host has %d retired keys, which is as many as it can publish: --disown drops them", mostRetired)
 		}
-		retired := RetiredKeys{keys.Signing.Public().NamedJWK(), keys.USP.Public().NamedJWK(), w.now}
-		keys.Retired = slices.Insert(slices.Clone(keys.Retired), 0, retired)
+		keys.Retired = keys.retire(w.now)
 		keys.Signing, keys.USP = sig.NewEd25519(), sig.NewP256()
 		return w.setSetup(w.host.Definition, &keys, w.host.Suspended)
 	})

@@ -14,8 +14,10 @@ const (
 	EventReminder EventType = "booking.reminder"
 	// EventOfferWithdrawn is for a time that the host or the waitlist offered, and no longer does.
 	EventOfferWithdrawn EventType = "offer.withdrawn"
-	EventHostChanged    EventType = "host.changed"
-	EventLimitReached   EventType = "host.limit_reached"
+	// EventLinkReplaced is for a booking that has another private link.
+	EventLinkReplaced EventType = "booking.link_replaced"
+	EventHostChanged  EventType = "host.changed"
+	EventLimitReached EventType = "host.limit_reached"
 )
 
 // Event is something that happened, with the record as that change left it. It

@@ -51,7 +51,7 @@ func (s *Store) check(ctx context.Context, proof Proof) (c checked, err error) {
 	if c.host, err = s.Client.Discover(ctx, cmp.Or(proof.URL, claimed.Host.ID)); err != nil {
 		return c, err
 	}
-	if c.verified, err = c.host.VerifyOffer(ctx, proof.Offer); err != nil {
+	if c.verified, err = c.host.VerifyBookedOffer(ctx, proof.Offer, proof.Receipt, proof.Contract); err != nil {
 		return c, err
 	}
 	c.Offer = agent.Offer{JWS: proof.Offer, Terms: c.verified.Claims()}

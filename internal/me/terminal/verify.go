@@ -84,9 +84,10 @@ func (g *Guest) checkPublished(ctx context.Context, b *schcp.ProvenBooking) erro
 	if err != nil {
 		return fmt.Errorf("the signatures fit the keys in the file, but %s could not be asked for its own: %w", b.Host.ID, err)
 	}
-	_, offerErr := schcp.VerifyOffer(b.Offer.JWS(), host.HostKeys())
-	if _, err := schcp.VerifyReceipt(b.Receipt.JWS(), host.HostKeys()); err != nil || offerErr != nil {
-		return fmt.Errorf("%s does not publish the key that signed in its name", b.Host.ID)
+	// The receipt names its offer by hash, so it vouches for that too.
+	if _, err := schcp.VerifyReceipt(b.Receipt.JWS(), host.HostKeys()); err != nil {
+		return fmt.Errorf("%s does not publish the key that signed in its name: the file is forged, or the host has disowned that key. "+
+			"If the booking is yours, \"pencil bookings\" fetches its present receipt", b.Host.ID)
 	}
 	return nil
 }
