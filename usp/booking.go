@@ -204,3 +204,7 @@ type BookingResponse struct {
 	Booking    *Booking    `json:"booking,omitzero"`
 	Credential *Credential `json:"booking_scoped_credential,omitzero"`
 }
+
+// ApprovalRequired is the code of Pencil's note on a hold or a booking that waits
+// for the business, although its service may be confirmed automatically.
+const ApprovalRequired = "approval_required"

@@ -97,6 +97,8 @@ type Unsigned struct {
 	// Total is the price of this slot, if the business quoted one.
 	Total *schcp.Money `json:"total,omitzero"`
 	Notes string       `json:"notes,omitzero"`
+	// NeedsApproval is set if the hold said that this booking waits for the business, whatever its service says.
+	NeedsApproval bool `json:"needs_approval,omitzero"`
 	// Expires is when the business's hold lapses, if there is one.
 	Expires time.Time `json:"expires,omitzero"`
 }

@@ -55,6 +55,10 @@ type Booking struct {
 	Door      model.Door `json:"door"`
 	Agent     string     `json:"agent,omitzero"`
 	Notes     string     `json:"notes,omitzero"`
+	// Source is the same for all bookings from one network address. PastAllowance is
+	// set while the booking waits because of how much new guests, or that source, have booked.
+	Source        string `json:"source,omitzero"`
+	PastAllowance bool   `json:"past_allowance,omitzero"`
 	// Recipient is who a booking over USP is for, if not the guest. DataUse is what
 	// that guest allowed or refused, such as marketing; what is absent was not allowed.
 	Recipient    *schcp.Guest        `json:"recipient,omitzero"`

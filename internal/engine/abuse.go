@@ -18,10 +18,7 @@ type BlockedGuest struct {
 	Since time.Time `json:"since"`
 }
 
-const (
-	blockedGuests document.Collection[BlockedGuest] = "blocked_guest"
-	limitNotices  document.Collection[time.Time]    = "limit_notice"
-)
+const blockedGuests document.Collection[BlockedGuest] = "blocked_guest"
 
 func (w *work) notBlocked(guest string) error {
 	_, blocked, err := blockedGuests.Get(w.ctx, w.tx, schcp.Hash(guest), w.now)
@@ -53,26 +50,58 @@ func (d *Desk) BlockGuest(ctx context.Context, bookingID, note string) ([]*model
 	})
 }
 
+// belongings are what a guest or a source has, as it was when it was listed.
+type belongings struct {
+	entries  []*model.Entry
+	holds    []*model.Hold
+	bookings []*model.Booking
+}
+
+var activeHolds = model.Filter{Kind: model.KindHold, Statuses: []string{string(schcp.HoldActive)}}
+
+func openEntries(now time.Time) model.Filter {
+	return model.Filter{Kind: model.KindEntry, Statuses: []string{string(schcp.WaitlistWaiting), string(schcp.WaitlistOffered)}, From: now}
+}
+
 func (w *work) endAllOf(guest string) (cancelled []*model.Booking, err error) {
-	err = each(w, model.Filter{Kind: model.KindEntry, Guest: guest, From: w.now}, w.leave)
-	if err != nil {
+	entries, holds := openEntries(w.now), activeHolds
+	entries.Guest, holds.Guest = guest, guest
+	var all belongings
+	if all.entries, err = list[*model.Entry](w.ctx, w.tx, entries); err != nil {
 		return nil, err
 	}
-	holds := model.Filter{Kind: model.KindHold, Guest: guest, Statuses: []string{string(schcp.HoldActive)}}
-	err = each(w, holds, func(hold *model.Hold) error {
+	if all.holds, err = list[*model.Hold](w.ctx, w.tx, holds); err != nil {
+		return nil, err
+	}
+	bookings := model.Filter{Kind: model.KindBooking, Guest: guest, Statuses: liveStatuses, From: w.now}
+	if all.bookings, err = list[*model.Booking](w.ctx, w.tx, bookings); err != nil {
+		return nil, err
+	}
+	return w.endAll(all, schcp.CancelRequest{})
+}
+
+// endAll ends what has not begun, and returns the bookings that it cancelled.
+func (w *work) endAll(all belongings, why schcp.CancelRequest) (cancelled []*model.Booking, err error) {
+	if err := eachOf(w, all.entries, w.leave); err != nil {
+		return nil, err
+	}
+	err = eachOf(w, all.holds, func(hold *model.Hold) error {
+		if !hold.Active() {
+			return nil
+		}
 		w.save(hold)
 		return booking.Release(hold, w.now)
 	})
 	if err != nil {
 		return nil, err
 	}
-	err = each(w, model.Filter{Kind: model.KindBooking, Guest: guest, Statuses: liveStatuses, From: w.now}, func(b *model.Booking) error {
-		if b.Start.Before(w.now) {
+	err = eachOf(w, all.bookings, func(b *model.Booking) error {
+		if !b.Status.Live() || b.Start.Before(w.now) {
 			return nil
 		}
 		cancelled = append(cancelled, b)
 		w.save(b)
-		return booking.Cancel(b, schcp.SideHost, schcp.CancelRequest{}, w.now)
+		return booking.Cancel(b, schcp.SideHost, why, w.now)
 	})
 	return cancelled, err
 }
@@ -83,9 +112,14 @@ func each[R model.Record](w *work, filter model.Filter, rule func(R) error) erro
 	if err != nil {
 		return err
 	}
-	for _, listed := range found {
-		record, err := load[R](w, listed.Name())
-		if err == nil {
+	return eachOf(w, found, rule)
+}
+
+// eachOf runs a rule on the transaction's own copy of each record that is still there.
+func eachOf[R model.Record](w *work, listed []R, rule func(R) error) error {
+	for _, one := range listed {
+		loaded, err := w.record(one.Name())
+		if record, there := loaded.(R); there {
 			err = rule(record)
 		}
 		if err != nil {
@@ -109,24 +143,3 @@ func (d *Desk) UnblockGuest(ctx context.Context, id string) error {
 }
 
 func (d *Desk) documents() document.Scope { return d.engine.store.Scope(d.host.ID()) }
-
-const unprovenNotice = "unproven"
-
-// noteLimitReached tells the host, at most once a day, that new guests are being turned away.
-func (w *work) noteLimitReached() error {
-	_, told, err := limitNotices.Get(w.ctx, w.tx, unprovenNotice, w.now)
-	if err != nil || told {
-		return err
-	}
-	if err := limitNotices.Put(w.ctx, w.tx, unprovenNotice, w.now, w.now.Add(24*time.Hour)); err != nil {
-		return err
-	}
-	return w.publish(Event{Event: model.Event{Type: model.EventLimitReached}, Host: w.host})
-}
-
-// LimitReached says when, in the last day, new guests used up their bookings for
-// the hour. It is zero if they did not.
-func (d *Desk) LimitReached(ctx context.Context) (time.Time, error) {
-	at, _, err := limitNotices.Get(ctx, d.documents(), unprovenNotice, d.engine.Now())
-	return at, err
-}

@@ -48,10 +48,12 @@ func (d *Desk) Approve(ctx context.Context, id string, approval Approval) (*mode
 		answer.Message, b.Draft = approval.Message, nil
 		switch question {
 		case model.AskMove:
+			b.Proposal.Admission = ""
 			return w.move(b, b.Proposal, answer, schcp.EventChangeApproved)
 		case model.AskRevision:
 			meeting.AcceptRevision(b, answer, w.now)
 		case model.AskBooking:
+			b.Admission = ""
 			change.DropCounter(b)
 			booking.Accept(b, answer)
 			booking.Review(b, w.now)

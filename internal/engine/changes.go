@@ -46,6 +46,9 @@ func (g *Guest) planChange(w *work, b *model.Booking, ask change.Ask, holdID str
 	if err != nil {
 		return nil, g.withinWindow(err)
 	}
+	if deal, err = w.admittedChange(check, b, deal, holdID); err != nil {
+		return nil, err
+	}
 	return change.New(schcp.SideGuest, deal, w.now, change.OfferDeadline(b, deal, w.policies(b.Service), w.now)), check.Reputation()
 }
 
@@ -177,6 +180,9 @@ func (g *Guest) Move(ctx context.Context, id string, ask change.Ask, holdID stri
 		}
 		if err := booking.KeepsPayment(b, p.Deal); err != nil {
 			return err
+		}
+		if b.Door == model.DoorUSP && p.Admission == model.SteppedUp && b.Readmits(p.Terms) && !b.WaitsForStep() {
+			return schcp.Refuse(schcp.CodeLimited, schcp.ReasonUnproven, "a booking this long needs the approval of %s, which a move cannot wait for; contact them directly", w.host.Name)
 		}
 		b.DeclinedChange = nil
 		if err := w.agree(b, p); err != nil || hold == nil {

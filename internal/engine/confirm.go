@@ -29,12 +29,21 @@ type Confirm struct {
 	Meeting      *schcp.VerifiedMeeting
 }
 
-// Confirm makes a booking. A hold that has already become one gives that booking.
+// Confirm makes a booking. A hold that has already become one gives that booking,
+// and one that a limit keeps from becoming one is released.
 func (g *Guest) Confirm(ctx context.Context, request Confirm) (*model.Booking, error) {
 	if err := checkDetails(request.Details, true); err != nil {
 		return nil, err
 	}
 	g.subject = request.HoldID
+	b, err := g.confirm(ctx, request)
+	if schcp.ReasonOf(err) == schcp.ReasonBookings && request.HoldID != "" {
+		return nil, cmp.Or(g.engine.releaseHold(ctx, g.host, request.HoldID), err)
+	}
+	return b, err
+}
+
+func (g *Guest) confirm(ctx context.Context, request Confirm) (*model.Booking, error) {
 	return write(ctx, g, func(w *work) (*model.Booking, error) {
 		if request.HoldID == "" && request.Ask != nil && g.caller.Door != model.DoorSchCP {
 			return g.bookAtOnce(w, request)
@@ -63,11 +72,7 @@ func offerMismatch() error {
 }
 
 func (g *Guest) bookAtOnce(w *work, request Confirm) (*model.Booking, error) {
-	check, err := g.requester(w, request.Ask.Service)
-	if err != nil {
-		return nil, err
-	}
-	deal, err := w.deal(g.caller.Door, *request.Ask)
+	check, deal, err := g.quote(w, *request.Ask)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +80,12 @@ func (g *Guest) bookAtOnce(w *work, request Confirm) (*model.Booking, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b, w.openBooking(b, check)
+	if g.caller.Require != nil {
+		if err := g.caller.Require(b, w.now); err != nil {
+			return nil, err
+		}
+	}
+	return b, w.openBooking(b)
 }
 
 func (g *Guest) bookHold(w *work, hold *model.Hold, request Confirm, consent schcp.Consent) (*model.Booking, error) {
@@ -105,7 +115,7 @@ func (g *Guest) bookHold(w *work, hold *model.Hold, request Confirm, consent sch
 	if err := w.saveHold(hold); err != nil {
 		return nil, err
 	}
-	return b, w.openBooking(b, check)
+	return b, w.openBooking(b)
 }
 
 func useHold(b *model.Booking, hold *model.Hold, w *work) {
@@ -123,7 +133,8 @@ func (w *work) heldDeal(hold *model.Hold, request Confirm) (model.Deal, error) {
 	if hold.Offer != "" || party == hold.PartySize && schcp.SamePlace(place, hold.Place) {
 		return hold.Deal, w.board().StillFree(hold.Deal)
 	}
-	return w.board().Amend(hold, party, place)
+	deal, err := w.board().Amend(hold, party, place)
+	return booking.WithAdmission(deal, hold.Admission), err
 }
 
 // draftBooking builds a booking with all that it waits for, and saves nothing.
@@ -132,7 +143,7 @@ func (g *Guest) draftBooking(w *work, check standing.Check, deal model.Deal, req
 	if err := booking.CheckPlace(g.caller.Door, service, deal.Place); err != nil && deal.Offer == "" {
 		return nil, err
 	}
-	if err := check.Booking(); err != nil {
+	if err := check.Booking(request.Contact); err != nil {
 		return nil, err
 	}
 	b := booking.New(check.Who, deal, request.Details, service.Policies, w.now)
@@ -154,9 +165,9 @@ func (g *Guest) draftBooking(w *work, check standing.Check, deal model.Deal, req
 	return b, booking.Open(b, w.now)
 }
 
-func (w *work) openBooking(b *model.Booking, check standing.Check) error {
+func (w *work) openBooking(b *model.Booking) error {
 	w.save(b)
-	if !check.LastOfTheHour() {
+	if !b.WaitsForStep() {
 		return nil
 	}
 	return w.noteLimitReached()

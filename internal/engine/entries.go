@@ -42,7 +42,7 @@ func (g *Guest) Join(ctx context.Context, ask waitlist.Ask, details model.Detail
 		if err := g.allowsEntry(schcp.ActionHold, entry); err != nil {
 			return nil, err
 		}
-		if err := check.Entry(); err != nil {
+		if err := check.Entry(details.Contact); err != nil {
 			return nil, err
 		}
 		w.save(entry)
@@ -234,7 +234,16 @@ func (w *work) offer(entry *model.Entry, slot timeline.Span) error {
 	if err != nil {
 		return err
 	}
-	hold := booking.NewHold(entry.Requester, deal, w.now, model.Earliest(w.now.Add(service.WaitlistHold), deal.Start))
+	check, err := w.checkOf(entry.Requester)
+	if err != nil {
+		return err
+	}
+	// A guest who is at a ceiling keeps their place, and the time passes on.
+	deal, atCeiling := w.admitted(check, deal)
+	if atCeiling != nil {
+		return nil
+	}
+	hold := booking.NewHold(check.Who, deal, w.now, model.Earliest(w.now.Add(service.WaitlistHold), deal.Start))
 	waitlist.Offer(entry, hold)
 	return w.openHold(hold)
 }

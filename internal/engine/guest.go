@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/engine/booking"
-	"github.com/pencil-scheduling/pencil/internal/engine/standing"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -163,7 +161,7 @@ func (g *Guest) usualReads(w *work, key []byte) {
 	_, _ = g.revoked(w.ctx, w.host, w.tx, w.now)
 	_, _ = w.record(g.subject)
 	_ = w.notBlocked(g.caller.Guest)
-	_, _ = w.unproven(g.caller.Guest)
+	_, _ = w.checkOf(g.who(w))
 }
 
 // keepAnswer stores a record, as it was last flushed, for the retries of a call.
@@ -225,32 +223,4 @@ func orRefusal(err error, refusal *schcp.Refusal) error {
 		return err
 	}
 	return refusal
-}
-
-// requester works out the caller's standing, and whether they may be given time
-// for a service at all.
-func (g *Guest) requester(w *work, serviceID string) (standing.Check, error) {
-	who := model.Requester{Guest: g.caller.Guest, Door: g.caller.Door, Agent: g.caller.Agent}
-	check := standing.Check{Ledger: &w.state.books.ledger, Limits: w.host.Limits, Owner: who.Guest == w.host.Owner, Now: w.now}
-	service, err := w.admit(serviceID, who)
-	if err != nil {
-		return check, err
-	}
-	if who.Unproven, err = w.unproven(who.Guest); err != nil {
-		return check, err
-	}
-	if who.Unproven && !w.engine.options.NoAddressLimits {
-		who.Address = g.caller.Address
-	}
-	check.Who = who
-	return check, booking.Eligible(w.host.Definition, service, who)
-}
-
-// unproven reports whether a guest is neither known to the host nor has kept an appointment.
-func (w *work) unproven(guest string) (bool, error) {
-	if w.host.Knows(guest) {
-		return false, nil
-	}
-	kept, err := w.tx.Records(w.ctx, model.Filter{Kind: model.KindBooking, Guest: guest, Statuses: keptStatuses, EndedBy: w.now, Limit: 1})
-	return len(kept) == 0, err
 }

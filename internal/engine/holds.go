@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/engine/standing"
 	"github.com/pencil-scheduling/pencil/internal/engine/waitlist"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -28,27 +29,53 @@ func (w *work) admit(serviceID string, who model.Requester) (*host.Service, erro
 
 // Hold keeps a time for the guest, with a signed offer at the SchCP door.
 func (g *Guest) Hold(ctx context.Context, ask booking.Ask) (*model.Hold, error) {
-	return write(ctx, g, func(w *work) (*model.Hold, error) {
-		if err := g.allowsAsking(ask.Service, ask.Start, ask.End); err != nil {
-			return nil, err
-		}
-		check, err := g.requester(w, ask.Service)
-		if err != nil {
-			return nil, err
-		}
-		deal, err := w.deal(g.caller.Door, ask)
-		if err != nil {
-			return nil, g.withinWindow(err)
-		}
-		if err := g.allows(schcp.ActionHold, deal); err != nil {
-			return nil, err
-		}
-		if err := check.Hold(); err != nil {
-			return nil, err
-		}
-		hold := booking.NewHold(check.Who, deal, w.now, w.now.Add(w.host.Service(ask.Service).Hold))
-		return hold, w.openHold(hold)
+	return write(ctx, g, func(w *work) (*model.Hold, error) { return g.hold(w, ask) })
+}
+
+func (g *Guest) hold(w *work, ask booking.Ask) (*model.Hold, error) {
+	check, deal, err := g.quote(w, ask)
+	if err != nil {
+		return nil, err
+	}
+	if err := check.Hold(deal.Admission); err != nil {
+		return nil, err
+	}
+	hold := booking.NewHold(check.Who, deal, w.now, w.now.Add(w.host.Service(ask.Service).Hold))
+	return hold, w.openHold(hold)
+}
+
+// Quote gives the terms on which the guest could book a time now, or the refusal
+// that they would meet. It keeps nothing for them.
+func (g *Guest) Quote(ctx context.Context, ask booking.Ask) (deal model.Deal, err error) {
+	err = g.engine.update(ctx, g.host.ID(), func(w *work) (err error) {
+		_, deal, err = g.quote(w, ask)
+		return err
 	})
+	return deal, err
+}
+
+// quote applies every limit on bookings, so that a guest is refused before they give their details.
+func (g *Guest) quote(w *work, ask booking.Ask) (check standing.Check, deal model.Deal, err error) {
+	if err := g.allowsAsking(ask.Service, ask.Start, ask.End); err != nil {
+		return check, deal, err
+	}
+	if check, err = g.requester(w, ask.Service); err != nil {
+		return check, deal, err
+	}
+	if deal, err = w.deal(g.caller.Door, ask); err != nil {
+		return check, deal, g.withinWindow(err)
+	}
+	if err := g.allows(schcp.ActionHold, deal); err != nil {
+		return check, deal, err
+	}
+	// Over USP the customer is not known yet, and a hold may be for a move.
+	if g.caller.Door != model.DoorUSP {
+		if err := check.Booking(schcp.Guest{}); err != nil {
+			return check, deal, err
+		}
+	}
+	deal, err = w.admitted(check, deal)
+	return check, deal, err
 }
 
 func (w *work) deal(door model.Door, ask booking.Ask) (model.Deal, error) {
@@ -109,5 +136,18 @@ func (g *Guest) Release(ctx context.Context, id string) (*model.Hold, error) {
 			return nil, err
 		}
 		return hold, w.saveHold(hold)
+	})
+}
+
+// releaseHold frees a hold that its guest cannot use, so that it neither keeps the
+// time nor costs them reputation. A waitlist's offer stays, since they may yet make room.
+func (e *Engine) releaseHold(ctx context.Context, h *Host, id string) error {
+	return e.update(ctx, h.ID(), func(w *work) error {
+		hold, err := load[*model.Hold](w, id)
+		if err != nil || hold.EntryID != "" {
+			return err
+		}
+		w.save(hold)
+		return booking.Release(hold, w.now)
 	})
 }

@@ -8,14 +8,17 @@ import (
 )
 
 // PlanMove gives the deal that Move would, and changes nothing.
-func (g *Guest) PlanMove(ctx context.Context, id string, ask change.Ask) (model.Deal, error) {
-	b, err := readOwn[*model.Booking](ctx, g, id)
-	if err != nil {
-		return model.Deal{}, err
-	}
-	board, err := g.engine.Desk(g.host).Board(ctx)
-	if err != nil {
-		return model.Deal{}, err
-	}
-	return change.Plan(board, b, ask)
+func (g *Guest) PlanMove(ctx context.Context, id string, ask change.Ask) (deal model.Deal, err error) {
+	err = g.engine.update(ctx, g.host.ID(), func(w *work) error {
+		b, err := own[*model.Booking](w, g, id)
+		if err != nil {
+			return err
+		}
+		p, err := g.planChange(w, b, ask, "")
+		if err == nil {
+			deal = p.Deal
+		}
+		return err
+	})
+	return deal, err
 }

@@ -129,7 +129,7 @@ func (g *Guest) makeRoom(w *work, until time.Time) error {
 
 // ownRoom is the size of the caller's own room, or 0 if this revocation has no place in it.
 func (g *Guest) ownRoom(w *work, until time.Time) (int, error) {
-	if unproven, err := w.unproven(g.caller.Guest); err != nil || !unproven {
+	if check, err := w.checkOf(model.Requester{Guest: g.caller.Guest}); err != nil || !check.Who.Unproven {
 		return revocationsPerProvenGuest, err
 	}
 	booked, err := w.tx.Records(w.ctx, model.Filter{Kind: model.KindBooking, Guest: g.caller.Guest, Limit: 1})

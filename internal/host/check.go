@@ -200,7 +200,10 @@ func (c *checker) limits(f *LimitsFile) Limits {
 	// By default one address can use up half of what all the unproven may have.
 	l.HoldsPerAddress = c.count(&f.HoldsPerAddress, (l.MaxActiveUnproven+1)/2, 1, maxLimit)
 	l.BookingsPerAddress = c.count(&f.BookingsPerAddress, (l.UnprovenBookingsPerHour+1)/2, 1, maxLimit)
-	l.WaitlistPerAddress = c.count(&f.WaitlistPerAddress, l.HoldsPerAddress, 1, maxLimit)
+	l.PeoplePerAddress = c.count(&f.PeoplePerAddress, 2*l.BookingsPerAddress, 1, maxLimit)
+	l.DaysPerAddress = c.count(&f.DaysPerAddress, l.BookingsPerAddress, 1, maxLimit)
+	// A waitlist entry takes no time, so an address may have as many as it may have bookings that wait.
+	l.WaitlistPerAddress = c.count(&f.WaitlistPerAddress, 3*l.BookingsPerAddress, 1, maxLimit)
 	return l
 }
 

@@ -153,7 +153,8 @@ type Policies struct {
 // Reconfirm is the window for reconfirming, measured back from the start.
 type Reconfirm struct{ Opens, Deadline time.Duration }
 
-// Limits bound what guests may take. Those per address bind only the unproven.
+// Limits bound what guests may take. Past an allowance (the bookings for an hour,
+// and the bookings, people and days of one address) a booking needs a further step.
 type Limits struct {
 	HoldsPerGuest           int
 	BookingsPerGuest        int
@@ -162,6 +163,8 @@ type Limits struct {
 	UnprovenBookingsPerHour int
 	HoldsPerAddress         int
 	BookingsPerAddress      int
+	PeoplePerAddress        int
+	DaysPerAddress          int
 	WaitlistPerAddress      int
 	// WaitlistSize bounds the host's waiting entries, taken together.
 	WaitlistSize int

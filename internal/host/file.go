@@ -93,6 +93,8 @@ type LimitsFile struct {
 	UnprovenBookingsPerHour Bare `json:"unproven_bookings_per_hour,omitzero"`
 	HoldsPerAddress         Bare `json:"holds_per_address,omitzero"`
 	BookingsPerAddress      Bare `json:"bookings_per_address,omitzero"`
+	PeoplePerAddress        Bare `json:"people_per_address,omitzero"`
+	DaysPerAddress          Bare `json:"days_per_address,omitzero"`
 	WaitlistPerAddress      Bare `json:"waitlist_per_address,omitzero"`
 	WaitlistSize            Bare `json:"waitlist_size,omitzero"`
 }

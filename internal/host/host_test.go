@@ -66,7 +66,7 @@ func TestDefaults(t *testing.T) {
 	}, s.Policies)
 	wantSame(t, host.Limits{
 		HoldsPerGuest: 3, BookingsPerGuest: 10, WaitlistPerGuest: 5, MaxActiveUnproven: 20, UnprovenBookingsPerHour: 30,
-		HoldsPerAddress: 10, BookingsPerAddress: 15, WaitlistPerAddress: 10, WaitlistSize: 1000,
+		HoldsPerAddress: 10, BookingsPerAddress: 15, PeoplePerAddress: 30, DaysPerAddress: 15, WaitlistPerAddress: 45, WaitlistSize: 1000,
 	}, def.Limits)
 	wantSame(t,
 		[]any{"127.0.0.1:8080", true, false, 15 * time.Minute, 365 * day, host.Party{Min: 1, Max: 1}, host.SelfResource},

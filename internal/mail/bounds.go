@@ -22,6 +22,10 @@ const (
 	perNetworkDaily     = 40
 	perBookingDaily     = 30
 	perNewBookingHourly = 3
+	// A booking that is past an allowance has bounds of its own. They are multiples
+	// of the allowances, with room for two messages about all that can wait.
+	perNetworkWaitingDaily = 8
+	perWaitingHourly       = 20
 
 	day = 24 * time.Hour
 )
@@ -44,27 +48,49 @@ type tally struct {
 const tallies document.Collection[tally] = "mail_tally"
 
 // mayTellGuest counts a message to a guest, if it is within bounds. What the host
-// itself did always goes out. So does a reminder, but for the recipient's own bound.
+// itself did always goes out.
 func (b *batch) mayTellGuest(who model.Requester, address string) (bool, error) {
 	switch {
 	case who.Door == model.DoorDesk, b.Type == schcp.EventCancelledByHost, b.Type == schcp.EventDeclined,
 		b.Type == schcp.EventChangeApproved, b.Type == schcp.EventChangeProposed:
 		return true, nil
 	}
-	bounds := []bound{{"to\n" + inbox(address), perRecipientDaily, day, "the guest's mailbox has had %d messages in a day"}}
+	mailbox := bound{"to\n" + inbox(address), perRecipientDaily, day, "the guest's mailbox has had %d messages in a day"}
+	return b.spend(append(b.senderBounds(who), mailbox)...)
+}
+
+// senderBounds are those on whoever caused a message.
+func (b *batch) senderBounds(who model.Requester) (bounds []bound) {
+	limits := b.Host.Limits
 	switch {
-	case b.Type == model.EventReminder || b.Type == schcp.EventReconfirmRequested:
-	case !who.Unproven:
-		bounds = append(bounds, bound{"guest\n" + who.Guest, perGuestDaily, day, "the guest has caused %d messages in a day"})
-	default:
-		bounds = append(bounds, bound{"guest\n" + who.Guest, perNewGuestDaily, day, "the guest, who is new, has caused %d messages in a day"},
-			bound{"new guests", perNewBookingHourly * b.Host.Limits.UnprovenBookingsPerHour, time.Hour, "new guests have caused %d messages in an hour"})
-		if who.Address != "" {
-			bounds = append(bounds, bound{"network\n" + who.Address, max(perNetworkDaily, 2*b.Host.Limits.BookingsPerAddress), day,
-				"new guests at one network address have caused %d messages in a day"})
+	case who.Trusted, b.Type == model.EventReminder, b.Type == schcp.EventReconfirmRequested, b.approvesRequest():
+		return nil
+	case b.Booking != nil && b.Booking.Admission == model.SteppedUp && b.Booking.Answer == nil:
+		if who.Source != "" {
+			bounds = append(bounds, bound{"waiting network\n" + who.Source, perNetworkWaitingDaily * limits.BookingsPerAddress, day,
+				"requests from one network address have caused %d messages in a day"})
 		}
+		return append(bounds, bound{"waiting", perWaitingHourly * limits.UnprovenBookingsPerHour, time.Hour, "requests by new guests have caused %d messages in an hour"})
+	case !who.Unproven:
+		return []bound{{"guest\n" + who.Guest, perGuestDaily, day, "the guest has caused %d messages in a day"}}
 	}
-	return b.spend(bounds...)
+	if who.Source != "" {
+		bounds = append(bounds, bound{"network\n" + who.Source, max(perNetworkDaily, 2*limits.BookingsPerAddress), day,
+			"new guests at one network address have caused %d messages in a day"})
+	}
+	return append(bounds,
+		bound{"guest\n" + who.Guest, perNewGuestDaily, day, "the guest, who is new, has caused %d messages in a day"},
+		bound{"new guests", perNewBookingHourly * limits.UnprovenBookingsPerHour, time.Hour, "new guests have caused %d messages in an hour"})
+}
+
+// approvesRequest reports whether the event is the yes to a booking that waited.
+// Either the host gave it, or the guest did from this very mailbox.
+func (b *batch) approvesRequest() bool {
+	if b.Type != schcp.EventConfirmed && b.Type != schcp.EventAccepted {
+		return false
+	}
+	answer := b.Booking.Answer
+	return b.Booking.Confirmation == schcp.ConfirmationHostApproval && answer != nil && answer.By != schcp.ByRule
 }
 
 // mayTellHost keeps a booking that is moved to and fro from flooding its host.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/pencil-scheduling/pencil/internal/calendars"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -83,6 +84,10 @@ func (w *writer) guestNews() string {
 	case w.News == moveAsked && len(b.Changes()) > 0:
 		w.say("Your change to %s waits for an answer. Until then the booking stays as it is.", b.Changes()[0].Slot().Words(w.zone))
 		return "Move requested"
+	case booking.ConfirmsByMail(w.h.Definition, b):
+		w.say("Your booking at %s is not final yet. To confirm it, open this link by %s:\n%s", name, w.at(b.AnswerBy), w.h.URL+pagelink.Confirm.Path(w.h, b.ID))
+		w.payment()
+		return "Please confirm"
 	case b.Status == schcp.StatusPendingHost:
 		w.say("%s has your request, and has until %s to answer. It is not final yet.", name, w.at(b.AnswerBy))
 		w.payment()

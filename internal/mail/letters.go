@@ -36,9 +36,10 @@ func (n *notice) write(h *engine.Host, to string) letter {
 	w.to = to
 	switch {
 	case n.News == limitsReached:
-		w.subject = "New guests are being turned away"
-		w.say("New guests have made %d bookings at %s within an hour, which is all that its limits allow.", h.Limits.UnprovenBookingsPerHour, h.Name)
-		w.say("If those bookings are real, raise unproven_bookings_per_hour. If not, block their guests: %s/desk", h.URL)
+		w.subject = "Some new guests now wait for approval"
+		w.say("New guests, or the guests at one network address, have booked more at %s than its limits let through at once.", h.Name)
+		w.say("Their further bookings keep their time, and wait for your yes. Those made on your booking page can also be confirmed by a link in the guest's e-mail.")
+		w.say("If they are real, approve them all at once, or trust their network address. If not, cancel all that it made: %s/desk/waiting", h.URL)
 	case n.ToHost:
 		w.forHost()
 	case n.Entry != nil && n.News == withdrawn:

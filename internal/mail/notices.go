@@ -10,6 +10,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -59,6 +60,8 @@ type told struct {
 	Invited   bool     `json:"invited,omitzero"`
 	// Guest says that the notice was queued for the guest too.
 	Guest bool `json:"guest,omitzero"`
+	// OnlyGuest says that the host has not been told of the booking at all.
+	OnlyGuest bool `json:"only_guest,omitzero"`
 }
 
 const lastTold document.Collection[told] = "mail_told"
@@ -166,11 +169,19 @@ func (b *batch) aboutBooking() error {
 		return err
 	}
 	toldGuest := len(b.messages) > 0
-	if err := b.toHost(n, before); err != nil {
-		return err
+	// The host is spared a request that its guest can confirm by mail, and the end of one that never was.
+	onlyGuest := toldGuest && b.asksGuestToConfirm() || before.OnlyGuest && n.News == closed
+	if !onlyGuest {
+		if err := b.toHost(n, before); err != nil {
+			return err
+		}
 	}
-	after := told{booking.Revision, booking.Sequence, booking.Start, booking.Resources(), firm, toldGuest}
+	after := told{booking.Revision, booking.Sequence, booking.Start, booking.Resources(), firm, toldGuest, onlyGuest}
 	return lastTold.Put(b.ctx, b.in, booking.ID, after, booking.EraseAt())
+}
+
+func (b *batch) asksGuestToConfirm() bool {
+	return booking.ConfirmsByMail(b.Host.Definition, b.Booking)
 }
 
 func (b *batch) toGuest(who model.Requester, address string, n notice) error {

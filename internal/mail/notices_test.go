@@ -194,7 +194,8 @@ func TestAScriptCannotHaveAHostWriteToStrangers(t *testing.T) {
 	}{
 		"one mailbox": {"g%d", "n%d", "Vic.tim+%d@example.com", 12},
 		"one guest":   {"g", "n%d", "v%d@example.com", 20},
-		"one network": {"g%d", "n", "v%d@example.com", 40},
+		// The nine bookings past the network's allowance have a bound of their own.
+		"one network": {"g%d", "n", "v%d@example.com", 40 + 9*4},
 		"many of all": {"g%d", "n%d", "v%d@example.com", 90},
 	} {
 		t.Run(name, func(t *testing.T) {

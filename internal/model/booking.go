@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -307,7 +306,12 @@ func (b *Booking) Index() Index {
 
 // Claim implements Record.
 func (b *Booking) Claim() Claim {
-	claim := Claim{Tallies: b.lastingTallies()}
+	claim := Claim{Tallies: b.mandateTallies()}
+	if b.Status.Live() {
+		claim.Tallies = append(claim.Tallies, b.liveTallies()...)
+	} else {
+		claim.Tallies = append(claim.Tallies, b.endedTallies()...)
+	}
 	for _, at := range b.LapsedOffers {
 		claim.Tallies = append(claim.Tallies, outcome(b.Guest, at, true)...)
 	}
@@ -318,7 +322,6 @@ func (b *Booking) Claim() Claim {
 	switch {
 	case b.Status.Live():
 		claim.Uses = b.taken(b.ID, lapses)
-		claim.Tallies = append(claim.Tallies, b.count(GuestBookings, AddressBookings, b.End)...)
 	case b.Status == schcp.StatusCompleted && !b.Released:
 		claim.Uses = b.taken(b.ID, time.Time{})
 	}
@@ -342,22 +345,18 @@ func (b *Booking) spent() bool {
 	return b.Closed.IsZero() || b.CancelledBy == schcp.SideGuest && !b.Closed.Before(b.Start)
 }
 
-// lastingTallies are those that name no guest, and so may outlive the retention.
-func (b *Booking) lastingTallies() []Tally {
-	var tallies []Tally
-	if b.Unproven {
-		tallies = append(tallies, Tally{Counter: UnprovenRecentBookings, Until: timeline.Of(b.Created.Add(time.Hour))})
+// mandateTallies name no guest, and so may outlive the retention.
+func (b *Booking) mandateTallies() []Tally {
+	if !b.spent() {
+		return nil
 	}
-	if b.spent() {
-		tallies = append(tallies, b.Mandates...)
-	}
-	return tallies
+	return slices.Clone(b.Mandates)
 }
 
 // Trace is what must stay when the booking is erased, or nil: buffers still keep
 // others off its time, and a mandate that it used up stays used up.
 func (b *Booking) Trace(now time.Time) *Block {
-	trace := &Block{ID: NewID("trc", now), Cause: CauseTrace, Tallies: b.lastingTallies()}
+	trace := &Block{ID: NewID("trc", now), Cause: CauseTrace, Tallies: append(b.mandateTallies(), b.endedTallies()...)}
 	for _, use := range b.Claim().Uses {
 		use.Owner = trace.ID
 		trace.Uses = append(trace.Uses, use)

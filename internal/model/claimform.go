@@ -11,7 +11,7 @@ import (
 // Loading a calendar is mostly reading its claims, which as JSON took six times as
 // long. So a claim is stored as a number for its form and then its members, in the
 // order of walk: numbers as varints, and texts and lists after their length.
-const claimForm = 1
+const claimForm = 2
 
 var errBadClaim = errors.New("a stored claim is damaged, or from a newer Pencil")
 
@@ -35,6 +35,7 @@ func (c *Claim) walk(w *walker) {
 		number(w, &t.Counter)
 		w.text(&t.Of)
 		number(w, &t.Until)
+		number(w, &t.Weight)
 	})
 	wishes := 0
 	if c.Wish != nil {

@@ -104,7 +104,11 @@ func (e *Entry) Index() Index {
 func (e *Entry) Claim() Claim {
 	var claim Claim
 	if e.Open() {
-		claim.Tallies = e.count(GuestEntries, AddressEntries, e.Expires())
+		until := timeline.Of(e.Expires())
+		claim.Tallies = []Tally{{Counter: GuestEntries, Of: e.Customer(e.Contact), Until: until}}
+		if e.Source != "" {
+			claim.Tallies = append(claim.Tallies, Tally{Counter: SourceEntries, Of: e.Source, Until: until})
+		}
 	}
 	if e.Status == schcp.WaitlistWaiting {
 		wish := e.Wish

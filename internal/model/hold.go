@@ -54,30 +54,41 @@ func (h *Hold) Index() Index {
 }
 
 // Claim implements Record. A guest did not ask for a waitlist's offer, so it
-// counts neither against their limits nor towards their reputation.
+// counts neither among their holds nor towards their reputation.
 func (h *Hold) Claim() Claim {
 	var claim Claim
 	if h.Active() {
 		claim.Uses, claim.Units = h.taken(h.ID, h.Expires), h.Units
+		claim.Tallies = h.offerTallies(h.Deal, h.Expires)
 	}
 	switch {
 	case h.EntryID != "":
 	case h.Active():
-		claim.Tallies = h.count(GuestHolds, AddressHolds, h.Expires)
-		if h.Unproven {
-			claim.Tallies = append(claim.Tallies, Tally{Counter: UnprovenHolds, Until: timeline.Of(h.Expires)})
-		}
+		claim.Tallies = append(claim.Tallies, h.holdTallies()...)
 	default:
 		claim.Tallies = outcome(h.Guest, h.Ended, h.Status == schcp.HoldExpired)
 	}
 	return claim
 }
 
+func (h *Hold) holdTallies() []Tally {
+	until := timeline.Of(h.Expires)
+	tallies := []Tally{{Counter: GuestHolds, Of: h.Guest, Until: until}}
+	if h.Source != "" && h.Admission != Earned {
+		tallies = append(tallies, Tally{Counter: SourceHolds, Of: h.Source, Until: until})
+	}
+	if h.Unproven {
+		tallies = append(tallies, Tally{Counter: UnprovenHolds, Until: until})
+	}
+	return tallies
+}
+
 // outcome tallies an offer that ended towards its guest's reputation.
 func outcome(guest string, at time.Time, lapsed bool) []Tally {
 	until := timeline.Of(at.Add(ReputationWindow))
+	tallies := []Tally{{Counter: HoldsEnded, Of: guest, Until: until}}
 	if lapsed {
-		return []Tally{{HoldsEnded, guest, until}, {HoldsLapsed, guest, until}}
+		tallies = append(tallies, Tally{Counter: HoldsLapsed, Of: guest, Until: until})
 	}
-	return []Tally{{HoldsEnded, guest, until}}
+	return tallies
 }

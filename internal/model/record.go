@@ -83,25 +83,37 @@ const (
 	GuestHolds Counter = iota + 1
 	GuestBookings
 	GuestEntries
-	AddressHolds
-	AddressBookings
-	AddressEntries
+	SourceHolds
+	SourceBookings
+	SourceEntries
 	UnprovenHolds
 	UnprovenRecentBookings
 	HoldsEnded
 	HoldsLapsed
 	MandateBookings
+	SourcePeople
+	SourceDays
+	AllowedBookings
+	AllowedPeople
+	AllowedDays
+	WaitingSeats
+	GuestEarned
 )
 
-// Tally counts one against a counter until a time.
+// Tally counts against a counter until a time.
 type Tally struct {
 	Counter Counter `json:"n"`
-	// Of is the guest, address or mandate counted; empty for the host as a whole.
+	// Of is the guest, source or mandate counted; empty for the host as a whole.
 	Of    string           `json:"of,omitempty"`
 	Until timeline.Instant `json:"until"`
+	// Weight, if set, has the tally count for more than one.
+	Weight int `json:"weight,omitzero"`
 }
 
-// Personal reports whether the tally names a guest or their address.
+// Count is how many the tally counts for.
+func (t Tally) Count() int { return max(1, t.Weight) }
+
+// Personal reports whether the tally names a guest or their source.
 func (t Tally) Personal() bool { return t.Of != "" && t.Counter != MandateBookings }
 
 // Unit is one booking's worth of a limit that a person shares between hosts,

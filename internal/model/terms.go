@@ -27,26 +27,16 @@ type Requester struct {
 	Door  Door   `json:"door"`
 	// Agent is the key or profile that acted for the guest.
 	Agent string `json:"agent,omitzero"`
-	// Unproven is set if the guest had kept no appointment. Only then is their
-	// network Address kept, to count against its limits.
-	Unproven bool   `json:"unproven,omitzero"`
-	Address  string `json:"address,omitzero"`
+	// Unproven is set if the guest had kept no appointment.
+	Unproven bool `json:"unproven,omitzero"`
+	// Source is a keyed hash of the guest's network address. It is empty for someone
+	// whom the host knows. Trusted says that the host had lifted that source's limits.
+	Source  string `json:"address,omitzero"`
+	Trusted bool   `json:"trusted,omitzero"`
 }
 
 // Owner implements Owned.
 func (r Requester) Owner() Requester { return r }
-
-// count tallies a record against its guest and, if unproven, their address.
-func (r Requester) count(ofGuest, ofAddress Counter, until time.Time) []Tally {
-	if r.Guest == "" {
-		return nil
-	}
-	tallies := []Tally{{ofGuest, r.Guest, timeline.Of(until)}}
-	if r.Address != "" {
-		tallies = append(tallies, Tally{ofAddress, r.Address, timeline.Of(until)})
-	}
-	return tallies
-}
 
 // Terms are what a host offers. They are copied from the definition when the
 // offer is made, so that editing the host changes no agreement.
@@ -98,7 +88,8 @@ type Deal struct {
 	// Names are those of the resources other than Terms.Resource, for when the host has removed one.
 	Names []schcp.Named `json:"names,omitempty"`
 	// Offer is the signed form of the terms. It is empty where nobody signs.
-	Offer string `json:"offer,omitzero"`
+	Offer     string    `json:"offer,omitzero"`
+	Admission Admission `json:"admission,omitzero"`
 }
 
 // NameOf is the name that a resource had when the deal was made, or else its id.

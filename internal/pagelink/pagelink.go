@@ -94,6 +94,8 @@ const (
 	Hold    Kind = "/hold/"
 	Booking Kind = "/booking/"
 	Entry   Kind = "/waitlist/"
+	// Confirm confirms a booking that is past an allowance. Only the guest's e-mail may have it.
+	Confirm Kind = "/confirm/"
 )
 
 // Path is the link, below the host's origin, whose holder may act on one record.

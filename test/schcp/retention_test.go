@@ -153,7 +153,8 @@ func TestNoRowNamesAnErasedGuestOrTheirAddress(t *testing.T) {
 			equal(t, "the address is kept "+when, w.kept("127.0.0.1"), false)
 		}
 		b := g.book(at(9, 10))
-		equal(t, "the principal and address of a booking are kept", w.kept(g.principal()) && w.kept("127.0.0.1"), true)
+		equal(t, "the principal of a booking is kept", w.kept(g.principal()), true)
+		equal(t, "its address is kept", w.kept("127.0.0.1"), false)
 		equal(t, "free at another node", onlooker.free(at(9, 10)), false)
 		g.cancel(b)
 		forgotten("after a cancellation")

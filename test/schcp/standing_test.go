@@ -90,38 +90,28 @@ func TestAMoveThatTheHostNeverAnsweredCostsNoReputation(t *testing.T) {
 	g.hold(at(6, 10))
 }
 
-func TestAThousandFreshKeysCannotFillACalendar(t *testing.T) {
+func TestFreshKeysCannotFillACalendar(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		oneAddress            bool
-		keys, bookings, holds int
-	}{"from as many addresses as it likes": {false, 1000, 30, 20}, "from one address": {true, 50, 15, 10}} {
+		oneAddress               bool
+		keys, confirmed, waiting int
+	}{"from as many addresses as it likes": {false, 400, 30, 270}, "from one address": {true, 70, 15, 45}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := worldOn(t, sitetest.NewWith(t, sitetest.Config{Options: func(o *site.Options) { o.NoRateLimit = !c.oneAddress }}), instant)
 			regular := w.guest()
 			regular.book(at(0, 9))
 			w.Clock.Set(at(0, 10))
-			script, booked := *w.guest(), 0
+			script, got := *w.guest(), outcomes{}
 			for i := range c.keys {
 				// Slow enough to stay under the limit on requests.
 				w.Clock.Advance(100 * time.Millisecond)
 				script.person = schcp.NewKey()
-				// The script keeps every hold that it cannot book.
-				h := script.within(schcp.Constraints{})
-				hold, err := h.Hold(ctx, schcp.HoldRequest{Service: "cut", Start: at(1+i/8, float64(9+i%8))})
-				if err == nil {
-					_, err = h.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam})
-				}
-				if err == nil {
-					booked++
-				} else {
-					refused(t, err, schcp.ReasonUnproven)
-				}
+				b, err := bookUnder(script.within(schcp.Constraints{}), at(1+i/8, float64(9+i%8)))
+				got.add(t, b, err)
 			}
-			equal(t, "the script's bookings", booked, c.bookings)
-			equal(t, "the script's holds", len(must(w.desk().Holds(ctx, at(0, 0), at(200, 0)))(t)), c.holds)
-			equal(t, "the desk is told", must(w.desk().LimitReached(ctx))(t).IsZero(), c.oneAddress)
+			equal(t, "the script's bookings", got, outcomes{c.confirmed, c.waiting, c.keys - c.confirmed - c.waiting})
+			equal(t, "the desk is told", must(w.desk().LimitReached(ctx))(t).IsZero(), false)
 			regular.book(at(200, 9))
 		})
 	}

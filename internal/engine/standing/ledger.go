@@ -1,5 +1,5 @@
-// Package standing decides how much of a calendar one guest, one network
-// address or all strangers together may take. Keys are free to make, so a guest
+// Package standing decides how much of a calendar one guest, one source (a
+// network address) or all strangers together may take. Keys are free to make, so a guest
 // counts as proven only after keeping an appointment.
 package standing
 
@@ -15,7 +15,7 @@ import (
 // Ledger sums the tallies of a host's records, so that checking a limit reads
 // no rows. The zero value is empty.
 type Ledger struct {
-	// ends holds, in order, when each tally stops counting.
+	// ends holds, in order, when each tally stops counting, once for each that it counts for.
 	ends map[account][]timeline.Instant
 }
 
@@ -37,7 +37,7 @@ func (l *Ledger) Add(tallies []model.Tally) {
 	for _, t := range tallies {
 		key := accountOf(t.Counter, t.Of)
 		at, _ := slices.BinarySearch(l.ends[key], t.Until+1)
-		l.ends[key] = slices.Insert(l.ends[key], at, t.Until)
+		l.ends[key] = slices.Insert(l.ends[key], at, slices.Repeat([]timeline.Instant{t.Until}, t.Count())...)
 	}
 }
 
@@ -46,19 +46,20 @@ func (l *Ledger) Add(tallies []model.Tally) {
 func (l *Ledger) Remove(tallies []model.Tally) {
 	for _, t := range tallies {
 		key := accountOf(t.Counter, t.Of)
-		ends := l.ends[key]
+		ends, known := l.ends[key]
+		if !known {
+			continue
+		}
 		after, _ := slices.BinarySearch(ends, t.Until+1)
-		switch {
-		case after == 0 || ends[after-1] != t.Until:
-		case len(ends) == 1:
+		first, _ := slices.BinarySearch(ends, t.Until)
+		l.ends[key] = slices.Delete(ends, max(first, after-t.Count()), after)
+		if len(l.ends[key]) == 0 {
 			delete(l.ends, key)
-		default:
-			l.ends[key] = slices.Delete(ends, after-1, after)
 		}
 	}
 }
 
-// Count is the number of tallies that still count.
+// Count sums the tallies that still count.
 func (l *Ledger) Count(counter model.Counter, of string, now time.Time) int {
 	return len(l.counting(counter, of, now))
 }

@@ -23,11 +23,17 @@ type Check struct {
 	Who    model.Requester
 	// Owner is set on the guest's own calendar, which they may fill as they like.
 	Owner bool
-	Now   time.Time
+	// Record is needed only for a proven guest who has a source.
+	Record Record
+	// SourceBlocked is set if the host gives the guest's source no allowance.
+	SourceBlocked bool
+	// Replaces are the tallies of the booking that is being changed.
+	Replaces []model.Tally
+	Now      time.Time
 }
 
-// Hold refuses a new hold that would pass a limit.
-func (c Check) Hold() error {
+// Hold refuses a new hold that would pass a limit on holds.
+func (c Check) Hold(admission model.Admission) error {
 	if err := c.Reputation(); err != nil {
 		return err
 	}
@@ -41,7 +47,10 @@ func (c Check) Hold() error {
 		"a guest may have %d holds at a time; release one, or confirm it"); err != nil {
 		return err
 	}
-	if err := c.address(model.AddressHolds, c.Limits.HoldsPerAddress, "holds"); err != nil || !c.Who.Unproven {
+	if admission == model.Earned {
+		return nil
+	}
+	if err := c.source(model.SourceHolds, c.Limits.HoldsPerAddress, "holds"); err != nil || !c.Who.Unproven {
 		return err
 	}
 	return c.under(model.UnprovenHolds, "", c.Limits.MaxActiveUnproven, schcp.ReasonUnproven,
@@ -67,38 +76,33 @@ func (c Check) lapses(least, percent int) bool {
 	return lapsed >= least && lapsed*100 >= percent*c.Ledger.Count(model.HoldsEnded, c.Who.Guest, c.Now)
 }
 
-// Booking refuses a new booking that would pass a limit.
-func (c Check) Booking() error {
-	if err := c.under(model.GuestBookings, c.Who.Guest, c.Limits.BookingsPerGuest, schcp.ReasonBookings,
-		"a guest may have %d upcoming bookings"); err != nil {
-		return err
-	}
-	if err := c.address(model.AddressBookings, c.Limits.BookingsPerAddress, "upcoming bookings"); err != nil || !c.Who.Unproven {
-		return err
-	}
-	return c.under(model.UnprovenRecentBookings, "", c.Limits.UnprovenBookingsPerHour, schcp.ReasonUnproven,
-		"new guests may make %d bookings an hour between them, and have made them all")
+// Booking refuses a customer one more booking than a guest may have.
+func (c Check) Booking(contact schcp.Guest) error {
+	return c.under(model.GuestBookings, c.Who.Customer(contact), c.Limits.BookingsPerGuest, schcp.ReasonBookings,
+		"a guest may have %d upcoming bookings")
 }
 
-// LastOfTheHour reports whether this guest's booking is the last that new guests may make for now.
-func (c Check) LastOfTheHour() bool {
-	return c.Who.Unproven && c.Ledger.Count(model.UnprovenRecentBookings, "", c.Now)+1 == c.Limits.UnprovenBookingsPerHour
-}
-
-// Entry refuses a new waitlist entry that would pass a limit.
-func (c Check) Entry() error {
-	if err := c.under(model.GuestEntries, c.Who.Guest, c.Limits.WaitlistPerGuest, schcp.ReasonHolds,
-		"a guest may have %d places on the waitlist"); err != nil {
+// Entry refuses a new waitlist entry that would pass a limit. A proven guest has
+// their first entry whatever others at their source have done.
+func (c Check) Entry(contact schcp.Guest) error {
+	customer := c.Who.Customer(contact)
+	err := c.under(model.GuestEntries, customer, c.Limits.WaitlistPerGuest, schcp.ReasonHolds, "a guest may have %d places on the waitlist")
+	switch {
+	case err != nil:
 		return err
+	case !c.Who.Unproven && customer == c.Who.Guest && c.count(model.GuestEntries, customer) == 0:
+		return nil
+	case c.SourceBlocked:
+		return sourceBlocked()
 	}
-	return c.address(model.AddressEntries, c.Limits.WaitlistPerAddress, "places on the waitlist")
+	return c.source(model.SourceEntries, c.Limits.WaitlistPerAddress, "places on the waitlist")
 }
 
-func (c Check) address(counter model.Counter, limit int, what string) error {
-	if c.Who.Address == "" {
+func (c Check) source(counter model.Counter, limit int, what string) error {
+	if c.Who.Source == "" || c.Who.Trusted {
 		return nil
 	}
-	return c.under(counter, c.Who.Address, limit, schcp.ReasonUnproven, "new guests at one network address may have %d "+what)
+	return c.under(counter, c.Who.Source, limit, schcp.ReasonUnproven, "guests at one network address may have %d "+what)
 }
 
 // under refuses when a counter has reached its limit, and says when it will next be below it.

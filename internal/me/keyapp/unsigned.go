@@ -64,6 +64,9 @@ func UnsignedTerms(ctx context.Context, ask keyapi.Unsigned, ownZone string, now
 	if ask.PartySize > 1 {
 		lines = append(lines, fmt.Sprintf("For %d people.", ask.PartySize))
 	}
+	if ask.NeedsApproval {
+		service.Policies.ConfirmationMode = "manual"
+	}
 	lines = append(lines, serviceTerms(service, cmp.Or(service.Pricing.Currency, business.Currency))...)
 	lines = append(lines, "This host signs no offer or receipt, and does not say how long it keeps my details.")
 	return words[0] + oneLine(service.Name), strings.Join(lines, "\n"), business.Timezone, nil

@@ -75,6 +75,9 @@ func (b *Business) Hold(ctx context.Context, guest Guest, ask schcp.HoldRequest)
 		return nil, translate(err)
 	}
 	step.HoldID, step.Access.Credential = held.Hold.ID, held.Credential
+	if slices.ContainsFunc(held.Messages, func(m usp.Message) bool { return m.Code == usp.ApprovalRequired }) {
+		step.Terms.Confirmation, step.Ask.NeedsApproval = schcp.ConfirmationHostApproval, true
+	}
 	step.expireAt(cmp.Or(held.Hold.ExpiresAt, step.Ask.Expires))
 	return step, nil
 }

@@ -153,9 +153,22 @@ func TestNewKeysShareTheLimitsOfTheirAddress(t *testing.T) {
 	for range 2 {
 		w.agent().book(w.slot("cut", 3, 0), nil).ok()
 	}
+	w.agent().call(usp.HoldSlot, object{"service_id": "cut", "slot_id": w.slot("cut", 5, 0)}).ok("messages.0.code", usp.ApprovalRequired)
+	for range 5 {
+		w.agent().book(w.slot("cut", 4, 0), nil).ok("booking.status", "pending", "booking.confirmation_mode", "manual", "booking.messages.0.code", usp.ApprovalRequired)
+	}
 	if limited := w.agent().book(w.slot("cut", 3, 0), nil).fails(usp.RateLimited); limited.header.Get("Retry-After") == "" {
 		t.Error("no Retry-After")
 	}
+}
+
+func TestAPlatformsCustomersEachHaveAGuestsLimit(t *testing.T) {
+	w := newWorld(t, sitetest.Config{})
+	w.edit("bookings_per_guest: 50", "bookings_per_guest: 1")
+	platform := w.agent()
+	platform.book(w.slot("cut", 3, 0), nil).ok()
+	platform.book(w.slot("cut", 4, 0), nil).fails(usp.RateLimited)
+	platform.book(w.slot("cut", 4, 0), object{"buyer": object{"first_name": "Bo", "last_name": "Li", "email": "bo@example.com"}}).ok("booking.status", "confirmed")
 }
 
 func TestWaitlist(t *testing.T) {

@@ -20,7 +20,11 @@ func (d *door) holdSlot(ctx context.Context, c *call, r *usp.HoldRequest) (*usp.
 	hold, err := write(ctx, d, c, nil, func(g *engine.Guest) (*model.Hold, error) { return g.Hold(ctx, ask) })
 	if err == nil {
 		// The credential outlasts the hold, so that a late release learns that it expired.
-		return &usp.HoldResponse{Hold: renderHold(c.Target, hold), Credential: credential(c, hold.ID, hold.Expires.Add(model.ReputationWindow))}, nil
+		out := &usp.HoldResponse{Hold: renderHold(c.Target, hold), Credential: credential(c, hold.ID, hold.Expires.Add(model.ReputationWindow))}
+		if hold.Admission == model.SteppedUp {
+			out.Messages = approvalRequired(c.Target)
+		}
+		return out, nil
 	}
 	tooFew := schcp.ReasonOf(err) == schcp.ReasonTaken
 	err = translate(err, usp.NotFound("hold"))
@@ -31,6 +35,12 @@ func (d *door) holdSlot(ctx context.Context, c *call, r *usp.HoldRequest) (*usp.
 		refusal.Code = usp.SlotUnavailable
 	}
 	return nil, err
+}
+
+// approvalRequired tells of a term that the catalog cannot state, since it depends on who asks.
+func approvalRequired(h *engine.Host) []usp.Message {
+	content := h.Name + " must approve this booking, because many new guests have booked. Its time is kept meanwhile."
+	return []usp.Message{{Type: usp.MessageInfo, Code: usp.ApprovalRequired, Content: content}}
 }
 
 func (d *door) releaseHold(ctx context.Context, c *call, r *usp.ReleaseRequest) (*usp.HoldResponse, error) {

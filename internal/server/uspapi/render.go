@@ -63,6 +63,9 @@ func renderBooking(h *engine.Host, b *model.Booking) *usp.Booking {
 	if b.Answer != nil && b.Answer.Message != "" && b.Closed.IsZero() {
 		out.Messages = []usp.Message{{Type: usp.MessageInfo, Code: "business_note", Content: b.Answer.Message}}
 	}
+	if b.WaitsForStep() {
+		out.Messages = append(out.Messages, approvalRequired(h)...)
+	}
 	switch out.Status {
 	case usp.RequiresAction:
 		out.Actions = []usp.Action{paymentAction(h, b)}

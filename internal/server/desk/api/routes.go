@@ -42,6 +42,12 @@ var routes = []struct {
 	{"POST", "/bookings/{id}/paid", 200, onBooking((*ops.Desk).MarkPaid)},
 	{"POST", "/bookings/{id}/unpaid", 200, onBooking((*ops.Desk).MarkUnpaid)},
 	{"POST", "/bookings/{id}/block-guest", 200, onBooking((*ops.Desk).BlockGuest)},
+	{"POST", "/approvals", 200, withBody((*ops.Desk).ApproveMany)},
+	{"GET", "/bookings/{id}/source", 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Source(r.Context(), r.PathValue("id")) }},
+	{"POST", "/bookings/{id}/trust-source", 200, onBooking((*ops.Desk).TrustSource)},
+	{"POST", "/bookings/{id}/cancel-source", 200, onBooking((*ops.Desk).CancelSource)},
+	{"GET", "/sources", 200, listing((*ops.Desk).Sources)},
+	{"DELETE", "/sources/{id}", 200, removing((*engine.Desk).RemoveSourceRule)},
 	{"GET", "/blocked-guests", 200, listing((*ops.Desk).BlockedGuests)},
 	{"DELETE", "/blocked-guests/{id}", 200, removing((*engine.Desk).UnblockGuest)},
 

@@ -171,11 +171,15 @@ func (d *Desk) MarkUnpaid(ctx context.Context, id string, in deskapi.Seen) (desk
 // BlockGuest blocks a booking's guest, and lists the bookings that this cancelled.
 func (d *Desk) BlockGuest(ctx context.Context, id string, in deskapi.Note) (deskapi.Bookings, error) {
 	cancelled, err := d.Records.BlockGuest(ctx, id, in.Note)
+	return d.allChanged(ctx, cancelled, err)
+}
+
+func (d *Desk) allChanged(ctx context.Context, changed []*model.Booking, err error) (deskapi.Bookings, error) {
 	if err != nil {
 		return deskapi.Bookings{}, err
 	}
-	views := make([]deskapi.Booking, len(cancelled))
-	for i, b := range cancelled {
+	views := make([]deskapi.Booking, len(changed))
+	for i, b := range changed {
 		if views[i], err = d.Changed(ctx, b); err != nil {
 			return deskapi.Bookings{}, err
 		}

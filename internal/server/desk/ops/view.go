@@ -74,6 +74,7 @@ func (d *Desk) View(b *model.Booking) deskapi.Booking {
 	view := deskapi.Booking{
 		ID: b.ID, Status: b.Status, Revision: b.Revision, Terms: d.terms(b.Deal),
 		Guest: b.Contact, Door: b.Door, Agent: b.Agent, Notes: b.Notes, Participants: b.Participants,
+		Source: b.Source, PastAllowance: b.WaitsForStep(),
 		Consent: b.Consent, Receipt: b.Receipt, Answer: b.Answer,
 		Proposal: d.change(b.Proposal), Draft: d.change(b.Draft), Payment: b.Payment, Refusal: b.Refusal,
 		History: each(b.History, func(step model.Step) model.Step { return model.Step{At: d.local(step.At), Event: step.Event} }),

@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/document"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/engine/standing"
+	"github.com/pencil-scheduling/pencil/internal/model"
+)
+
+// who is the caller, before their standing is known.
+func (g *Guest) who(w *work) model.Requester {
+	who := model.Requester{Guest: g.caller.Guest, Door: g.caller.Door, Agent: g.caller.Agent}
+	if g.caller.Address != "" && !w.engine.options.NoAddressLimits && !w.host.Knows(who.Guest) {
+		who.Source = w.host.sourceOf(g.caller.Address)
+	}
+	return who
+}
+
+// requester works out the caller's standing, and whether they may be given time
+// for a service at all.
+func (g *Guest) requester(w *work, serviceID string) (standing.Check, error) {
+	who := g.who(w)
+	service, err := w.admit(serviceID, who)
+	if err != nil {
+		return standing.Check{}, err
+	}
+	check, err := w.checkOf(who)
+	if err != nil {
+		return check, err
+	}
+	return check, booking.Eligible(w.host.Definition, service, check.Who)
+}
+
+// checkOf looks up a guest's kept appointments, and what the host has said of their source.
+func (w *work) checkOf(who model.Requester) (standing.Check, error) {
+	check := standing.Check{Ledger: &w.state.books.ledger, Limits: w.host.Limits, Who: who, Owner: who.Guest == w.host.Owner, Now: w.now}
+	check.Who.Unproven = false
+	if w.host.Knows(who.Guest) {
+		check.Who.Source = ""
+		return check, nil
+	}
+	// Without a source, it only matters whether there is a kept appointment at all.
+	latest := 1
+	if who.Source != "" {
+		latest = appointmentsThatEarn
+		rule, found, err := sourceRules.Get(w.ctx, w.tx, who.Source, w.now)
+		if err != nil {
+			return check, err
+		}
+		check.Who.Trusted, check.SourceBlocked = found && rule.Trusted, found && !rule.Trusted
+	}
+	filter := model.Filter{Kind: model.KindBooking, Guest: who.Guest, Statuses: keptStatuses, EndedBy: w.now, Descending: true, Limit: latest}
+	kept, err := list[*model.Booking](w.ctx, w.tx, filter)
+	check.Who.Unproven, check.Record = len(kept) == 0, standing.RecordOf(kept, w.host.Zone)
+	return check, err
+}
+
+// appointmentsThatEarn bounds how many of a guest's latest appointments are read for each request.
+const appointmentsThatEarn = 20
+
+// admitted returns a deal on the terms that the guest's standing gets, or refuses it.
+func (w *work) admitted(check standing.Check, deal model.Deal) (model.Deal, error) {
+	admission, err := check.Admit(deal.Terms, w.host.Service(deal.Service).Seats)
+	return booking.WithAdmission(deal, admission), err
+}
+
+// admittedChange is admitted for the deal that a guest wants to move a booking to,
+// perhaps by way of a hold. Moving is no way round the step that a booking waits for.
+func (w *work) admittedChange(check standing.Check, b *model.Booking, deal model.Deal, holdID string) (model.Deal, error) {
+	if !b.Readmits(deal.Terms) {
+		deal.Admission = b.Admission
+		return deal, nil
+	}
+	// The booking goes on counting against the source that made it, wherever its guest is now.
+	who := check.Who
+	who.Source = b.Source
+	check, err := w.checkOf(who)
+	if err != nil {
+		return deal, err
+	}
+	check.Replaces = w.records[b.ID].claim.Tallies
+	if hold, loaded := w.records[holdID]; loaded {
+		check.Replaces = slices.Concat(check.Replaces, hold.claim.Tallies)
+	}
+	deal, err = w.admitted(check, deal)
+	if b.WaitsForStep() {
+		deal = booking.WithAdmission(deal, model.SteppedUp)
+	}
+	return deal, err
+}
+
+// ConfirmByMail confirms a booking that is past an allowance. The door has checked
+// a link that only the guest's e-mail had. Any other booking stays as it is.
+func (g *Guest) ConfirmByMail(ctx context.Context, id string) (*model.Booking, error) {
+	return g.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
+		booking.ConfirmByMail(w.host.Definition, b, w.now)
+		return nil
+	})
+}
+
+const (
+	limitNotices   document.Collection[time.Time] = "limit_notice"
+	unprovenNotice                                = "unproven"
+)
+
+// noteLimitReached tells the host, at most once a day, that bookings have begun to need a further step.
+func (w *work) noteLimitReached() error {
+	_, told, err := limitNotices.Get(w.ctx, w.tx, unprovenNotice, w.now)
+	if err != nil || told {
+		return err
+	}
+	if err := limitNotices.Put(w.ctx, w.tx, unprovenNotice, w.now, w.now.Add(24*time.Hour)); err != nil {
+		return err
+	}
+	return w.publish(Event{Event: model.Event{Type: model.EventLimitReached}, Host: w.host})
+}
+
+// LimitReached says when, in the last day, a booking was first past an allowance.
+// It is zero if none was.
+func (d *Desk) LimitReached(ctx context.Context) (time.Time, error) {
+	at, _, err := limitNotices.Get(ctx, d.documents(), unprovenNotice, d.engine.Now())
+	return at, err
+}
