@@ -46,8 +46,10 @@ type Service struct {
 func (s *Service) Choices() []*Resource {
 	var choices []*Resource
 	for _, need := range s.Needs {
+		// A need names no resource twice, so only the earlier needs can have it.
+		earlier := choices
 		for _, r := range need.AnyOf {
-			if need.Selectable && !slices.Contains(choices, r) {
+			if need.Selectable && !slices.Contains(earlier, r) {
 				choices = append(choices, r)
 			}
 		}

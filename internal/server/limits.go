@@ -11,6 +11,8 @@ import (
 
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/time/rate"
+
+	"github.com/pencil-scheduling/pencil/internal/fair"
 )
 
 // The limits that every door shares.
@@ -22,8 +24,9 @@ const (
 	RequestBurst      = 2000
 	RequestsPerSecond = 200
 
-	// maxWorking is how many requests may be inside doors at once.
-	maxWorking = 1024
+	// Once sharedWorking requests are inside doors, each host can still have
+	// keptWorking, so that one whose requests pile up shuts no other out.
+	sharedWorking, keptWorking, mostWorking = 1024, 32, 1280
 	// Bodies above smallBody share largeBodyBudget, from their first byte to
 	// their answer, so that no number of them can fill the memory.
 	smallBody       = 16 << 10
@@ -34,12 +37,16 @@ const (
 type limits struct {
 	now      func() time.Time
 	buckets  *otter.Cache[netip.Prefix, *rate.Limiter]
-	working  atomic.Int64
+	working  fair.Places
 	reserved atomic.Int64
+	turns    *fair.Turns
 }
 
 func newLimits(options Options) *limits {
-	return &limits{now: options.Now, buckets: otter.Must(&otter.Options[netip.Prefix, *rate.Limiter]{MaximumSize: maxAddresses})}
+	return &limits{
+		now: options.Now, buckets: otter.Must(&otter.Options[netip.Prefix, *rate.Limiter]{MaximumSize: maxAddresses}),
+		working: fair.Places{Shared: sharedWorking, Each: keptWorking, Most: mostWorking}, turns: newTurns(),
+	}
 }
 
 // admit reads the body before it counts the request as working, so that a slow
@@ -52,20 +59,24 @@ func (l *limits) admit(x *exchange) *Refusal {
 		x.request.Body = http.NoBody
 		return refusal
 	}
-	x.working = true
-	x.conn.enter(x.began)
-	if l.working.Add(1) > maxWorking {
+	if !l.working.Take(x.HostID) {
 		return &overloaded
 	}
+	x.working = true
+	x.conn.enter(x.began)
 	return nil
 }
 
 // rest stops counting a request as working. That happens as its answer begins,
 // so that a slow reader keeps nobody else out.
 func (l *limits) rest(x *exchange) {
+	if x.endTurn != nil {
+		x.endTurn()
+		x.endTurn = nil
+	}
 	if x.working {
 		x.working = false
-		l.working.Add(-1)
+		l.working.Leave(x.HostID)
 		x.conn.leave()
 	}
 }

@@ -153,7 +153,7 @@ func TestSlowReadersKeepNobodyOutAndAreDroppedOldestFirst(t *testing.T) {
 	if path := <-cutOff; path != "/large/1" {
 		t.Errorf("%s was cut off", path)
 	}
-	if working := s.limits.working.Load(); working != 0 {
+	if working := s.limits.working.Taken(); working != 0 {
 		t.Errorf("%d requests count as working, and only wait to be read", working)
 	}
 	for _, response := range answers[1:] {

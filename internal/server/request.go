@@ -62,7 +62,10 @@ func (r *Request) Address() string {
 	return r.Network.String()
 }
 
-type requestKey struct{}
+type (
+	requestKey  struct{}
+	exchangeKey struct{}
+)
 
 // exchange is one request's state, and its context, in a single allocation.
 type exchange struct {
@@ -78,14 +81,18 @@ type exchange struct {
 	fromLoopback bool
 	// vouched says that trusted proxies name the client, with nobody else's word before theirs.
 	vouched bool
-	// working and reserved are what limits.release gives back.
+	// working, reserved and endTurn are what limits.release gives back.
 	working  bool
 	reserved int64
+	endTurn  func()
 }
 
 func (x *exchange) Value(key any) any {
-	if key == (requestKey{}) {
+	switch key.(type) {
+	case requestKey:
 		return &x.Request
+	case exchangeKey:
+		return x
 	}
 	return x.Context.Value(key)
 }

@@ -198,7 +198,10 @@ func (s *Server) finish(x *exchange) {
 // the other is personal.
 func (s *Server) report(x *exchange) {
 	status, level := cmp.Or(x.response.status, http.StatusOK), slog.LevelDebug
-	if status == http.StatusInternalServerError {
+	switch {
+	case status == http.StatusInternalServerError && x.Err() != nil:
+		status = statusClientLeft
+	case status == http.StatusInternalServerError:
 		level = slog.LevelError
 	}
 	logged := s.options.Log.Enabled(x, level)

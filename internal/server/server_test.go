@@ -201,8 +201,9 @@ func occupy(s *Server, count int, body []byte) (release func()) {
 
 func TestOverloadIsShed(t *testing.T) {
 	s := newServer(Options{})
-	release := occupy(s, maxWorking, nil)
+	release := occupy(s, sharedWorking, nil)
 	want(t, ask(s, loopback, api, nil), 503, "refused: overloaded")
+	want(t, ask(s, loopback, "http://salon.localhost:8080/api/x", nil), 200, "api") // Another host.
 	want(t, ask(s, loopback, "/healthz", nil), 200, "ok")
 	release()
 	want(t, ask(s, loopback, api, nil), 200, "api")

@@ -128,6 +128,10 @@ func (s *search) match() bool {
 			n.given.holder, n.given = nil, nil
 		}
 	}
+	// Resources far outnumber their schedules, so this spares asking each near closing time.
+	if !slices.ContainsFunc(s.schedules, s.open) {
+		return false
+	}
 	for i := range s.needs {
 		if s.trial.visit++; !s.give(&s.needs[i]) {
 			return false

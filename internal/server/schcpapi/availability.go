@@ -10,6 +10,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/slotcache"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -45,6 +46,9 @@ func (d *Door) serveAvailability(w http.ResponseWriter, r *http.Request) error {
 	}
 	listing, err := d.engine.Guest(c.host, c.caller).List(r.Context(), query)
 	if err != nil {
+		return err
+	}
+	if err := server.TakeTurn(r.Context()); err != nil {
 		return err
 	}
 	buffer := pages.Get().(*[]byte)

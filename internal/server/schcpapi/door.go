@@ -45,7 +45,7 @@ type Door struct {
 // Mount makes the door and serves it under every host.
 func Mount(s *server.Server, e *engine.Engine, log *slog.Logger) {
 	d := &Door{engine: e, log: log, routes: http.NewServeMux(), mandates: sync.OnceValue(newMandateCache)}
-	d.routes.HandleFunc("GET "+schcp.DiscoveryPath, d.serveDiscovery)
+	d.routes.Handle("GET "+schcp.DiscoveryPath, server.ReadsInTurn(http.HandlerFunc(d.serveDiscovery)))
 	d.routes.HandleFunc("GET "+schemaPath, serveSchema)
 	d.routes.HandleFunc("GET "+openAPIPath, serveOpenAPI)
 	for _, route := range routes {

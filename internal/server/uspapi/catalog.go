@@ -21,8 +21,11 @@ import (
 const usualServices, mostServices = 20, 200
 
 // describe returns a service as a buyer sees it now: with its hint, and in their
-// language, which may be empty.
-func describe(ctx context.Context, e *engine.Engine, h *engine.Host, s *host.Service, language string) (out usp.Service, err error) {
+// language, which may be empty. It ends a page that nobody waits for any more.
+func (d *describer) describe(ctx context.Context, h *engine.Host, s *host.Service, language string) (out usp.Service, err error) {
+	if err := ctx.Err(); err != nil {
+		return out, err
+	}
 	out = renderService(h, s)
 	t := translation(s, language)
 	out.Name, out.Description = cmp.Or(t.Name, out.Name), cmp.Or(usp.Description(t.Description), out.Description)
@@ -31,7 +34,7 @@ func describe(ctx context.Context, e *engine.Engine, h *engine.Host, s *host.Ser
 		out.Categories[0].Name = cmp.Or(t.Category, out.Categories[0].Name)
 	}
 	if !h.Suspended {
-		out.Hint, err = hint(ctx, e, h, s)
+		out.Hint, err = d.hint(ctx, h, s)
 	}
 	return out, err
 }
@@ -63,7 +66,7 @@ func (d *door) getService(ctx context.Context, c *call, r *usp.ServiceRequest) (
 	if s == nil {
 		return nil, usp.NotFound("service")
 	}
-	service, err := describe(ctx, d.engine, c.Target, s, "")
+	service, err := d.catalog.describe(ctx, c.Target, s, "")
 	return &usp.ServiceResponse{Service: service}, err
 }
 
@@ -80,7 +83,7 @@ func (d *door) lookupServices(ctx context.Context, c *call, r *usp.LookupRequest
 			})
 			continue
 		}
-		service, err := describe(ctx, d.engine, c.Target, s, r.Context.Language)
+		service, err := d.catalog.describe(ctx, c.Target, s, r.Context.Language)
 		if err != nil {
 			return nil, err
 		}
@@ -115,7 +118,7 @@ func (d *door) listServices(ctx context.Context, c *call, r *usp.ListServicesReq
 		out.Pagination = usp.NextPage(list + strconv.Itoa(last))
 	}
 	for _, s := range found[first:last] {
-		service, err := describe(ctx, d.engine, c.Target, s, r.Context.Language)
+		service, err := d.catalog.describe(ctx, c.Target, s, r.Context.Language)
 		if err != nil {
 			return nil, err
 		}

@@ -24,9 +24,10 @@ import (
 )
 
 type door struct {
-	engine *engine.Engine
-	log    *slog.Logger
-	slots  slotcache.Cache
+	engine  *engine.Engine
+	log     *slog.Logger
+	slots   slotcache.Cache
+	catalog *describer
 }
 
 // call is a request to one host.
@@ -36,7 +37,7 @@ var capabilities = usp.Declare(usp.CapCatalog, usp.CapSubscriptions, usp.CapAvai
 
 // Mount serves USP under every host.
 func Mount(s *server.Server, e *engine.Engine, log *slog.Logger) {
-	d := &door{engine: e, log: log}
+	d := &door{engine: e, log: log, catalog: newDescriber(e)}
 	s.Mount("usp", binding.New(binding.Config[*engine.Host]{
 		Name: "pencil-usp", Instructions: instructions, Operations: d.operations(),
 		Resolve: d.resolve, Store: e.Documents(), Now: e.Now, Log: log,

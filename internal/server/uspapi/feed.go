@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"weak"
 
 	"github.com/go-json-experiment/json"
 
@@ -147,31 +148,42 @@ func updateFeed(ctx context.Context, documents document.Scope, h *engine.Host, n
 	return f, messages, err
 }
 
-// currentFeed reads a host's feed. It is written with each change to the host,
-// so it is behind only when a new release describes a service differently.
-func currentFeed(ctx context.Context, e *engine.Engine, h *engine.Host) (feed, error) {
+func (f feed) bytes() int { return 256 * (1 + len(f.Changes)) }
+
+// currentFeed returns a host's feed, which the caller must not change, and the host
+// that it describes, which may be newer than h. The feed is written with each change
+// to the host, so it is behind only when a new release describes a service differently.
+func (d *describer) currentFeed(ctx context.Context, h *engine.Host) (feed, *engine.Host, error) {
+	e, key := d.engine, weak.Make(h.Definition)
+	if f, ok := d.feeds().GetIfPresent(key); ok {
+		return f, h, nil
+	}
 	f, _, err := feeds.Get(ctx, e.Documents().Scope(h.ID()), feedKey, e.Now())
 	if err != nil {
-		return f, err
+		return f, nil, err
 	}
-	if behind, err := f.record(h, e.Now()); err != nil || !behind {
-		return f, err
+	differs, err := f.record(h, e.Now())
+	if err != nil {
+		return f, nil, err
+	}
+	if !differs {
+		d.feeds().Set(key, f)
+		return f, h, nil
 	}
 	err = e.Keep(ctx, h.ID(), func(h *engine.Host, documents document.Scope, now time.Time) (messages []model.Message, err error) {
 		f, messages, err = updateFeed(ctx, documents, h, now)
 		return messages, err
 	})
-	return f, err
+	if err != nil {
+		return f, nil, err
+	}
+	h, err = e.Host(ctx, h.ID())
+	return f, h, err
 }
 
 func (d *door) readFeed(ctx context.Context, c *call, r *usp.FeedRequest) (*usp.FeedResponse, error) {
-	h := c.Target
-	f, err := currentFeed(ctx, d.engine, h)
+	f, h, err := d.catalog.currentFeed(ctx, c.Target)
 	if err != nil {
-		return nil, err
-	}
-	// The feed may be newer than the host that the request began with, and must not describe the old one.
-	if h, err = d.engine.Host(ctx, h.ID()); err != nil {
 		return nil, translate(err, nil)
 	}
 	var cursor int64
@@ -198,7 +210,7 @@ func (d *door) readFeed(ctx context.Context, c *call, r *usp.FeedRequest) (*usp.
 		var data any = map[string]string{"id": change.Service, "business_id": h.ID()}
 		if s := offeredService(h.Definition, change.Service); here(s) {
 			item.State = usp.FeedUpdated
-			if data, err = describe(ctx, d.engine, h, s, ""); err != nil {
+			if data, err = d.catalog.describe(ctx, h, s, ""); err != nil {
 				return nil, err
 			}
 		}

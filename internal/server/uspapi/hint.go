@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"time"
+	"weak"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
@@ -18,23 +19,61 @@ const (
 	hintLengths = 4
 	// A registry reads each catalog daily, so a hint must outlast that.
 	hintLife = 2 * day
+	hintKeep = time.Minute
 )
 
-// hint sums up the coming weeks, with a bitmap for each of the shortest lengths.
-func hint(ctx context.Context, e *engine.Engine, h *engine.Host, s *host.Service) (*usp.Hint, error) {
-	now := timeline.Of(e.Now())
+// keptHint is a hint with what it was made from.
+type keptHint struct {
+	*usp.Hint
+	state engine.State
+	// steady is the time in which no hold lapses.
+	steady timeline.Span
+}
+
+func (k keptHint) bytes() int {
+	size := 512
+	for _, b := range k.Bitmaps {
+		size += 128 + len(b.Bitmap)
+	}
+	return size
+}
+
+// hint returns a service's hint, which the caller must not change. It is made
+// again when the calendar changes, and otherwise after hintKeep.
+func (d *describer) hint(ctx context.Context, h *engine.Host, s *host.Service) (*usp.Hint, error) {
+	now := timeline.Of(d.engine.Now())
 	within := timeline.Span{Start: now, End: now.Add(min(s.Notice+hintDays*day, s.Horizon+time.Second))}
 	within.Start = min(now.Add(s.Notice), within.End)
+	var queries []availability.Query
+	for _, length := range lengthsOf(s, hintLengths) {
+		queries = append(queries, availability.Query{Service: s.ID, From: within.Start, To: within.End, Duration: length})
+	}
+	listing, err := d.engine.Guest(h, engine.Caller{Door: model.DoorUSP}).List(ctx, queries...)
+	if err != nil {
+		return nil, err
+	}
+	key := weak.Make(s)
+	if kept, ok := d.hints().GetIfPresent(key); ok && kept.state == listing.State && kept.steady.Contains(listing.Now()) {
+		if age := now.Time().Sub(kept.GeneratedAt); 0 <= age && age < hintKeep {
+			return kept.Hint, nil
+		}
+	}
+	made, err := makeHint(h, s, listing, within, now)
+	if err != nil {
+		return nil, err
+	}
+	d.hints().Set(key, keptHint{made, listing.State, listing.Steady()})
+	return made, nil
+}
+
+// makeHint sums up the coming weeks, with a bitmap for each of the shortest lengths.
+func makeHint(h *engine.Host, s *host.Service, listing *engine.Listing, within timeline.Span, now timeline.Instant) (*usp.Hint, error) {
 	out := &usp.Hint{GeneratedAt: now.Time(), ValidUntil: now.Add(hintLife).Time(),
 		Summary: "Nothing is free before " + within.End.In(h.Zone).Format(dayWords) + "."}
-	guest, first := e.Guest(h, engine.Caller{Door: model.DoorUSP}), within.End
-	for _, length := range lengthsOf(s, hintLengths) {
-		slots, err := guest.Slots(ctx, availability.Query{Service: s.ID, From: within.Start, To: within.End, Duration: length})
-		if err != nil {
-			return nil, err
-		}
+	first := within.End
+	for n, length := range lengthsOf(s, hintLengths) {
 		var starts []timeline.Instant
-		for slot := range slots {
+		for slot := range listing.Slots(n, listing.Starts()) {
 			// An open-ended service has no length of its own but the time set aside.
 			if starts = append(starts, slot.Start); length == 0 {
 				length = max(s.Length.Default, s.Step)

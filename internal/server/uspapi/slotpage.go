@@ -31,6 +31,8 @@ type slotPage struct {
 	cache        *slotcache.Cache
 	from         slotcache.Position
 	limit, party int
+	// selectable is the service's Choices, once there are any choices.
+	selectable []*host.Resource
 	// choices are those met so far, by resource. All but a few resources stay at one branch.
 	choices map[*host.Resource][]*choice
 }
@@ -57,7 +59,7 @@ type choice struct {
 func (p *slotPage) newChoice(resource *host.Resource, location string) *choice {
 	c := &choice{resource: resource, location: p.def.Location(location), id: slotChoice(p.def, "", location)}
 	if resource != nil {
-		c.id, c.rank = slotChoice(p.def, resource.ID, location), 1+slices.Index(p.service.Choices(), resource)
+		c.id, c.rank = slotChoice(p.def, resource.ID, location), 1+slices.Index(p.selectable, resource)
 	}
 	c.tail = append(append(make([]byte, 0, 128), c.id...), '"')
 	if resource != nil {
@@ -85,7 +87,7 @@ func (p *slotPage) choice(resource *host.Resource, location string) *choice {
 		}
 	}
 	if p.choices == nil {
-		p.choices = map[*host.Resource][]*choice{}
+		p.choices, p.selectable = map[*host.Resource][]*choice{}, p.service.Choices()
 	}
 	c := p.newChoice(resource, location)
 	p.choices[resource] = append(p.choices[resource], c)

@@ -152,27 +152,27 @@ func (d *door) setSubscription(status string) func(context.Context, *call, *usp.
 
 // sendChanges tells one subscriber of each change that it has not seen, noting
 // its place after each, so that the next attempt goes on from there.
-func sendChanges(ctx context.Context, e *engine.Engine, delivery outbox.Delivery) error {
+func (d *describer) sendChanges(ctx context.Context, delivery outbox.Delivery) error {
+	e := d.engine
 	id, documents := string(delivery.Body), e.Documents().Scope(delivery.Host)
 	for {
 		s, _, err := subscriptions.Get(ctx, documents, id, e.Now())
 		if err != nil || s.Status != usp.SubscriptionActive {
 			return err
 		}
-		f, _, err := feeds.Get(ctx, documents, feedKey, e.Now())
-		if err != nil {
-			return err
-		}
-		// The host is read after the feed, so it is no older.
 		h, err := e.Host(ctx, delivery.Host)
 		if err != nil {
 			return err
 		}
-		owed := slices.DeleteFunc(f.after(s.Seen), func(c serviceChange) bool { return !s.wants(h, c) })
+		f, h, err := d.currentFeed(ctx, h)
+		if err != nil {
+			return err
+		}
+		owed := slices.DeleteFunc(slices.Clone(f.after(s.Seen)), func(c serviceChange) bool { return !s.wants(h, c) })
 		if len(owed) == 0 {
 			return nil
 		}
-		if err := s.send(ctx, e, h, owed[0]); err != nil {
+		if err := s.send(ctx, d, h, owed[0]); err != nil {
 			return err
 		}
 		err = e.Keep(ctx, delivery.Host, func(_ *engine.Host, documents document.Scope, now time.Time) ([]model.Message, error) {
@@ -208,13 +208,13 @@ func (s subscription) wants(h *engine.Host, c serviceChange) bool {
 	return slices.Contains(s.Events, s.eventFor(h, c)) && (len(s.Categories) == 0 || shares(s.Categories, c.Categories))
 }
 
-func (s subscription) send(ctx context.Context, e *engine.Engine, h *engine.Host, c serviceChange) error {
+func (s subscription) send(ctx context.Context, d *describer, h *engine.Host, c serviceChange) error {
 	event := usp.Event[usp.Service]{
 		Name: s.eventFor(h, c), ID: "evt_" + sig.Hash(s.ID + strconv.FormatInt(c.Number, 10))[:24],
 		ServiceID: c.Service, SubscriptionID: s.ID, Timestamp: c.At,
 	}
 	if service := offeredService(h.Definition, c.Service); service != nil && !c.deleted() {
-		described, err := describe(ctx, e, h, service, "")
+		described, err := d.describe(ctx, h, service, "")
 		if err != nil {
 			return err
 		}
@@ -222,7 +222,7 @@ func (s subscription) send(ctx context.Context, e *engine.Engine, h *engine.Host
 	}
 	body, err := json.Marshal(event)
 	if err == nil {
-		_, err = post(ctx, h, e.Now(), s.CallbackURL, body)
+		_, err = post(ctx, h, d.engine.Now(), s.CallbackURL, body)
 	}
 	return err
 }

@@ -34,17 +34,17 @@ const (
 // Every process that writes needs it.
 func Deliver(e *engine.Engine, box *outbox.Outbox) {
 	e.Subscribe(messagesFor)
-	register := func(channel string, send func(context.Context, *engine.Engine, outbox.Delivery) error) {
+	register := func(channel string, send func(context.Context, outbox.Delivery) error) {
 		box.Register(channel, outbox.Channel{Send: func(ctx context.Context, d outbox.Delivery) error {
-			err := send(ctx, e, d)
+			err := send(ctx, d)
 			if errors.Is(err, outbound.ErrForbidden) || errors.Is(err, engine.ErrNoHost) {
 				return outbox.Permanent(err)
 			}
 			return err
 		}})
 	}
-	register(webhookChannel, sendWebhook)
-	register(catalogChannel, sendChanges)
+	register(webhookChannel, func(ctx context.Context, d outbox.Delivery) error { return sendWebhook(ctx, e, d) })
+	register(catalogChannel, newDescriber(e).sendChanges)
 }
 
 func sendWebhook(ctx context.Context, e *engine.Engine, d outbox.Delivery) error {

@@ -254,6 +254,9 @@ func (s *Server[T]) perform(op *Operation[T], in *incoming, request usp.Checker)
 	if err == nil {
 		err = request.Check()
 	}
+	if err == nil && op.Access == usp.Public {
+		err = server.TakeTurn(ctx)
+	}
 	if err == nil {
 		response, summary, err = op.run(ctx, call, request)
 	}
