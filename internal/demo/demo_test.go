@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/web/browsertest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -103,6 +104,23 @@ func TestTheWorldIsServedAndKept(t *testing.T) {
 	}
 	if kept := must(agent.Client{}.Discover(t.Context(), "priya.daybook.localhost"+port)).Keys; kept[0] != keys[0] {
 		t.Error("a host has another key after a restart")
+	}
+}
+
+func TestTheIndexLeadsANewcomerToABookingPage(t *testing.T) {
+	b := browsertest.New(t)
+	home, stop := serve(t, Options{Listen: "127.0.0.1:0", Dir: t.TempDir()})
+	defer stop()
+	for _, way := range browsertest.Ways {
+		b.Use(way)
+		b.Open(home)
+		b.Look("demo")
+		opening, _, _ := strings.Cut(b.Text(), "MCP")
+		if !strings.Contains(opening, "Pencil takes bookings") || strings.Count(opening, "Open its desk") != len(businesses) {
+			t.Fatalf("before anything for programmers, the page says:\n%s", opening)
+		}
+		b.Press("at Fades on Queen")
+		b.See("Fades on Queen", "Haircut")
 	}
 }
 

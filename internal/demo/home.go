@@ -16,6 +16,9 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/checkout"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/inbound"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
@@ -96,6 +99,10 @@ func (w *world) showHome(out http.ResponseWriter, r *http.Request) {
 		return
 	}
 	web.Render(out, r, http.StatusOK, page, homePage(w, hosts, program))
+}
+
+func booksOnPage(h *engine.Host) bool {
+	return slices.ContainsFunc(h.Services, func(s *host.Service) bool { return booking.OpenTo(model.DoorPage, h.Definition, s) })
 }
 
 func (w *world) openDesk(out http.ResponseWriter, r *http.Request) {

@@ -32,7 +32,10 @@ func (w *work) whyUncovered(def *host.Definition, b *model.Booking) string {
 	if def == nil {
 		return ""
 	}
-	booked := availability.Booked{Service: b.Service, Slot: b.Span(), PartySize: b.PartySize, Uses: b.Uses}
+	booked := availability.Booked{Service: b.Service, Slot: b.Span(), PartySize: b.PartySize, Uses: b.Uses, Names: map[string]string{}}
+	for _, id := range b.Resources() {
+		booked.Names[id] = b.NameOf(id)
+	}
 	if why := w.state.calendar.Covers(def, booked, timeline.Of(w.now)); why != nil {
 		return why.Error()
 	}

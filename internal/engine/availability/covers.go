@@ -14,6 +14,8 @@ type Booked struct {
 	Slot      timeline.Span
 	PartySize int
 	Uses      []Use
+	// Names has those of its resources, by id, where they are known.
+	Names map[string]string
 }
 
 // Covers says why a definition no longer provides for a booking in the calendar,
@@ -34,7 +36,7 @@ func (c *Calendar) Covers(def *host.Definition, b Booked, now timeline.Instant) 
 		case use.Resource == host.SelfResource:
 			return refuse(InvalidResource, "it is with none of the staff or rooms, so it keeps them all busy")
 		default:
-			return refuse(InvalidResource, "its resource, %s, is gone", use.Resource)
+			return refuse(InvalidResource, "its resource, %s, is gone", cmp.Or(b.Names[use.Resource], use.Resource))
 		}
 	}
 	s := newSearch(c, t, timeline.Span{Start: b.Slot.Start, End: b.Slot.Start + 1}, now)

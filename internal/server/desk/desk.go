@@ -24,7 +24,10 @@ func Mount(s *server.Server, site *ops.Site, registry *url.URL) {
 	s.Mount("contact_link", contactLinks(site), deskapi.ContactPath)
 	s.Mount("desk_mcp", tools.New(site), deskapi.ToolsPath)
 	s.Mount("desk", pages.New(site), pages.Home, pages.Home+"/")
-	s.MountUnknown("signup", web.Guard(signup.NewSetup(site)), signup.SetupPath)
+	setup := web.Guard(signup.NewSetup(site))
+	s.MountUnknown("signup", setup, signup.SetupPath)
+	// When its form arrives a second time, the origin is a host's already.
+	s.Mount("signup", setup, signup.SetupPath)
 	if site.Operator != nil {
 		s.MountOrigin(site.Operator, "signup", web.Guard(signup.NewJoin(site, registry)), signup.JoinPath)
 	}

@@ -1,6 +1,7 @@
 package desk_test
 
 import (
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/mail/mailtest"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
 	"github.com/pencil-scheduling/pencil/internal/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -239,7 +241,7 @@ func TestOnlyTheSaveThatLeavesABookingOutSaysSo(t *testing.T) {
 	owner, settings := p.owner(), p.origin+"/desk/settings"
 	owner.save(settings+"/hours", "hours.mon", "13:00-17:00").says(200, "no longer cover 1 booking", "Noor").hides("Odile")
 	owner.save(settings, "name", "Fern").says(200, "Saved").hides("no longer cover")
-	owner.post(settings+"/resource?id=ben", "do", "remove").says(200, "no longer cover 1 booking", "Odile")
+	owner.post(settings+"/resource?id=ben", "do", "remove").says(200, "no longer cover 1 booking", "Odile", "Ben, is gone")
 }
 
 func TestMailIsNotSaidToWorkUntilItDoes(t *testing.T) {
@@ -259,4 +261,21 @@ func TestMailIsNotSaidToWorkUntilItDoes(t *testing.T) {
 		t.Errorf("%d messages were sent", len(sent))
 	}
 	owner.post(settings, "do", "test", "to", "fern@example").says(400).hides("note good")
+}
+
+func TestSigningUpTwiceAtOnceOpensOneDesk(t *testing.T) {
+	s := sitetest.New(t)
+	link := must(signup.FirstRun(t.Context(), s.Engine, s.URL("first")))
+	owner := (&shop{Site: s, t: t}).visitor()
+	typed := func(service string) []string {
+		return owner.filledIn(link, "name", "Rosie's", "timezone", "UTC", "service", service, "password", password)
+	}
+	owner.post(link, typed(" ")...).says(400, "Give the service a name")
+	form, anothers := typed("Manicure"), typed("Manicure")
+	for _, answer := range owner.twice(link, form...) {
+		answer.says(200, "Open the desk")
+	}
+	owner.post(link, form...).says(200, "Open the desk")
+	owner.post(link, anothers...).says(http.StatusNotFound, "does not work")
+	owner.post(link).says(http.StatusNotFound)
 }

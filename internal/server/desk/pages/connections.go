@@ -31,6 +31,7 @@ func addToken(v *visit) error {
 		return err
 	}
 	v.form.Del("label")
+	v.form.Del("reach")
 	return v.tokens(secret)
 }
 

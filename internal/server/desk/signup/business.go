@@ -3,7 +3,9 @@ package signup
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -15,6 +17,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/typing"
 	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 //go:generate go tool templ generate
@@ -23,25 +26,32 @@ var weekdays = []string{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"}
 
 func (d *Door) serveBusiness(w http.ResponseWriter, r *http.Request, secret string) {
 	ctx := r.Context()
-	if err := d.usable(ctx, secret); err != nil {
-		refusal := d.site.Refusal(ctx, err)
-		web.Say(w, r, refusal.Code.Status(), "This link does not work", web.Sentence(refusal.Detail))
-		return
+	form := url.Values{
+		"day": weekdays[:5], "opens": {"09:00"}, "closes": {"17:00"}, "duration": {"30m"}, "currency": {"USD"},
+		formKeyField: {rand.Text()},
 	}
-	form := url.Values{"day": weekdays[:5], "opens": {"09:00"}, "closes": {"17:00"}, "duration": {"30m"}, "currency": {"USD"}}
-	status, problem := http.StatusOK, ""
+	var err error
 	if r.Method == http.MethodPost {
+		var link string
 		form = web.Form(r)
-		link, err := d.createBusiness(ctx, secret, form)
-		if err == nil {
+		if link, err = d.signUp(ctx, secret, form); err == nil {
 			http.Redirect(w, r, link, http.StatusSeeOther)
 			return
 		}
+	} else {
+		err = d.usable(ctx, secret)
+	}
+	status, problem := http.StatusOK, ""
+	if err != nil {
 		refusal := d.site.Refusal(ctx, err)
 		status, problem = refusal.Code.Status(), web.Sentence(refusal.Detail)
-		if mistakes, ok := errors.AsType[host.Mistakes](err); ok {
-			problem = inFormWords(mistakes)
-		}
+	}
+	if mistakes, ok := errors.AsType[host.Mistakes](err); ok {
+		problem = inFormWords(mistakes)
+	}
+	if errors.Is(err, errUsed) {
+		web.Say(w, r, status, "This link does not work", problem)
+		return
 	}
 	page := web.Page{Title: "Set up your business", Scripts: []web.Asset{web.Zones}}
 	var operator *url.URL
@@ -68,7 +78,23 @@ func inFormWords(mistakes host.Mistakes) string {
 	return strings.Join(slices.Compact(lines), "\n")
 }
 
-// createBusiness returns the link that signs its owner in.
+// signUp returns the link that signs the new owner in.
+func (d *Door) signUp(ctx context.Context, secret string, form url.Values) (link string, err error) {
+	if _, err := d.find(ctx, d.documents(), secret); err != nil {
+		return "", err
+	}
+	// The second of a double tap waits here, and then finds the business that the first made.
+	d.signingUp.Lock()
+	defer d.signingUp.Unlock()
+	switch err := d.usable(ctx, secret); {
+	case errors.Is(err, errUsed):
+		return d.enterAgain(ctx, secret, form)
+	case err != nil:
+		return "", err
+	}
+	return d.createBusiness(ctx, secret, form)
+}
+
 func (d *Door) createBusiness(ctx context.Context, secret string, form url.Values) (link string, err error) {
 	email, err := typing.Email(form.Get("email"))
 	if err != nil {
@@ -94,6 +120,9 @@ func (d *Door) createBusiness(ctx context.Context, secret string, form url.Value
 	if len(file.Hours) == 0 {
 		return "", booking.Invalid("day", "choose at least one day on which you are open")
 	}
+	if file.Services[0].Name == "" {
+		return "", booking.Invalid("service", "give the service a name")
+	}
 	def, err := file.Check()
 	if err != nil {
 		return "", err
@@ -102,13 +131,47 @@ func (d *Door) createBusiness(ctx context.Context, secret string, form url.Value
 	if err != nil {
 		return "", err
 	}
-	if _, err := d.create(ctx, secret, "", def); err != nil {
+	if _, err := d.create(ctx, secret, retryKeyOf(form), def); err != nil {
 		return "", err
 	}
 	ctx, keeper := context.WithoutCancel(ctx), auth.Of(d.site.Engine, def.ID())
 	if err := keeper.Welcome(ctx, auth.Owner{Email: def.Email, Password: password, Admin: d.firstRun}); err != nil {
 		return "", err
 	}
-	link, err = keeper.NewLink(ctx, false)
+	return d.firstVisit(ctx, def)
+}
+
+func (d *Door) firstVisit(ctx context.Context, def *host.Definition) (link string, err error) {
+	link, err = auth.Of(d.site.Engine, def.ID()).NewLink(ctx, false)
 	return def.URL + link + "?new", err
+}
+
+// formKeyField holds a secret that only the browser which was shown the form has.
+const formKeyField = "key"
+
+// retryKeyOf names a form as it was sent, or is empty. The password is left out,
+// since the key's hash is a quick one.
+func retryKeyOf(form url.Values) string {
+	if form.Get(formKeyField) == "" {
+		return ""
+	}
+	sent := maps.Clone(form)
+	sent.Del("password")
+	return sent.Encode()
+}
+
+// enterAgain answers the very form that used a link up as it was answered then.
+func (d *Door) enterAgain(ctx context.Context, secret string, form url.Values) (link string, err error) {
+	used, err := d.find(ctx, d.documents(), secret)
+	if err != nil {
+		return "", err
+	}
+	if used.Retry != schcp.Hash(retryKeyOf(form)) {
+		return "", errUsed
+	}
+	h, err := d.site.Engine.Host(ctx, used.HostID)
+	if err != nil {
+		return "", err
+	}
+	return d.firstVisit(ctx, h.Definition)
 }

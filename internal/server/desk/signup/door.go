@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -20,7 +21,8 @@ type Door struct {
 	site     *ops.Site
 	firstRun bool
 	// registry is an origin that no host may take.
-	registry *url.URL
+	registry  *url.URL
+	signingUp sync.Mutex
 }
 
 // NewSetup makes the door for SetupPath.
