@@ -1,6 +1,6 @@
 // The script of a Screen, which screen.go describes. The form works without it.
 //   data-refresh   on or around a field: a change to it shows the screen again.
-//   data-added     on an element that a script added: a refresh leaves it there.
+//   data-fixed     on an element that another script fills: a refresh leaves it alone.
 // The form is aria-busy while it waits, and gets a "refreshed" event afterwards.
 const form = document.querySelector("form[data-screen]");
 // A field's name hides the form's property of that name, so attributes are read instead.
@@ -21,12 +21,12 @@ const served = field => {
   return (field.querySelector("option[selected]") ?? field.options[0])?.value ?? "";
 };
 
-// identity says which nodes of two renderings are the same. A button's value is
-// part of it, so that a button never changes its meaning under a finger.
+// identity says which nodes of two renderings are the same. Unless a button has an
+// id, its value is part of it, so that it never changes its meaning under a finger.
 const identity = node => {
   if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeName;
   const control = node.matches("label") && node.querySelector("[name]") || node;
-  const value = control.matches("button, option") || isTick(control) ? control.value : "";
+  const value = control.matches("button:not([id]), option") || isTick(control) ? control.value : "";
   return [node.nodeName, node.getAttribute("id"), control.getAttribute("name"), value].join(" ");
 };
 
@@ -37,6 +37,7 @@ function update(node, fresh, sent) {
     node.nodeValue = fresh.nodeValue;
     return;
   }
+  if (node.matches("[data-fixed]")) return;
   const shown = isField(node) ? read(node) : undefined, answered = isField(node) ? read(fresh) : undefined;
   const typing = isField(node) && isTyped(node) && node === document.activeElement && !sent.byButton;
   const spared = name => name === "open" || typing && name === "value";
@@ -52,7 +53,7 @@ function update(node, fresh, sent) {
 }
 
 function updateChildren(parent, fresh, sent) {
-  const old = [...parent.childNodes].filter(node => !node.matches?.("[data-added]"));
+  const old = [...parent.childNodes];
   const kept = new Map();
   let from = 0;
   for (const child of fresh.childNodes) {
@@ -142,7 +143,7 @@ async function refresh() {
     if (target) document.getElementById(target)?.scrollIntoView({block: "nearest"});
     form.dispatchEvent(new Event("refreshed"));
   } else if (answer?.redirected) {
-    location.assign(answer.url);
+    location.replace(answer.url);
   } else {
     asked = undefined;
     form.querySelector("[data-unanswered]").hidden = false;

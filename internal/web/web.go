@@ -47,8 +47,6 @@ var (
 	screenSource string
 	//go:embed passkey.js
 	passkeySource string
-	//go:embed zones.js
-	zonesSource string
 
 	look    = NewAsset(lookSource)
 	helpers = NewAsset(helpersSource)
@@ -56,8 +54,6 @@ var (
 
 	// Passkeys is the script behind a form with data-passkey; passkey.js has the rest.
 	Passkeys = NewAsset(passkeySource)
-	// Zones offers the time zones in a form; zones.js has the rest.
-	Zones = NewAsset(zonesSource)
 )
 
 // Page describes the document around a body.

@@ -1,7 +1,29 @@
-// The browser knows the zones, and which of them its owner is in. They go to a
-// field named "timezone", and to its <datalist id="zones">.
-const zones = document.getElementById("zones");
-if (zones) {
-  document.querySelector("[name=timezone]").value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
-  zones.append(...Intl.supportedValuesOf("timeZone").map(zone => new Option(zone)));
+// The browser knows the zones, and which of them its owner is in. zones.go puts
+// "renamed" before this script.
+//   <datalist id="zones">     lists them, and a field named "timezone" starts at the owner's;
+//   <select data-zones>       gains those that it lacks, by city, after its first option;
+//   <span data-shown-zone>    has the page loaded again in the owner's, if that is another.
+const today = zone => renamed[zone] ?? zone;
+const own = today(Intl.DateTimeFormat().resolvedOptions().timeZone);
+const all = Intl.supportedValuesOf("timeZone").map(today).sort();
+
+const suggestions = document.getElementById("zones");
+if (suggestions) {
+  document.querySelector("[name=timezone]").value ||= own;
+  suggestions.append(...all.map(zone => new Option(zone)));
+}
+
+const list = document.querySelector("select[data-zones]");
+if (list) {
+  const chosen = list.value, listed = new Set([...list.options].map(option => today(option.value)));
+  const more = all.filter(zone => !listed.has(zone)).map(zone => new Option(zone.split("/").pop().replaceAll("_", " "), zone));
+  list.append(...[...list.options].slice(1).concat(more).sort((a, b) => a.text.localeCompare(b.text)));
+  list.value = chosen;
+}
+
+const shown = document.querySelector("[data-shown-zone]")?.dataset.shownZone;
+if (shown && own && own !== today(shown)) {
+  const url = new URL(location);
+  url.searchParams.set("tz", own);
+  location.replace(url);
 }

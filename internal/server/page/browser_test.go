@@ -22,7 +22,7 @@ func TestAVisitorInAnotherZoneBooksMovesAndCancels(t *testing.T) {
 	b.See("Mon 1 Mar, 15:00")
 	b.Look("front")
 	b.Click("All times for Haircut")
-	b.Click("Tuesday 2 March")
+	b.Press("Tuesday 2 March")
 	b.Look("times")
 	b.Click("16:00")
 	b.See("Tuesday 2 March, 16:00 to 16:45", "Tue 10:00 in Toronto")
@@ -37,7 +37,7 @@ func TestAVisitorInAnotherZoneBooksMovesAndCancels(t *testing.T) {
 	}
 	b.Click("Move")
 	// Toronto's clocks have gone forward by then, and Berlin's have not.
-	b.Click("Tuesday 16 March")
+	b.Press("Tuesday 16 March")
 	b.Look("move")
 	b.Click("15:00")
 	b.See("Tuesday 16 March 2027, 10:00 to 10:45 (America/Toronto time), instead of Tuesday 2 March")
@@ -75,10 +75,12 @@ func TestTheScriptFindsTheZoneAndAppliesChoices(t *testing.T) {
 	// The page loads twice, so no one load is waited for.
 	b.Do(chromedp.Evaluate[chromedp.Void]("location.assign('" + w.origin + "/book/yoga')"))
 	b.Do(chromedp.WaitReady(`[name=tz] [selected]`))
-	b.Do(chromedp.WaitReady(`[data-options] button[hidden]`))
-	b.See("19:30")
-	b.Fill("People", "3")
-	b.Do(chromedp.WaitReady(`[type=hidden][name=party]`))
+	b.Settle()
+	b.See("19:30", "Kolkata time", "Yangon")
+	if text := b.Text(); strings.Contains(text, "Calcutta") || strings.Contains(text, "Kiev") {
+		t.Errorf("a zone has its old name:\n%s", text)
+	}
+	b.Type("People", "3")
 	b.Look("class")
 	b.Click("19:30")
 	b.See("For 3 people")
@@ -127,6 +129,7 @@ func TestWaitingForATimeAndPayingForIt(t *testing.T) {
 
 	b.Open(w.origin + "/book/cut?with=ana&tz=America/Toronto")
 	b.Click("Join the waitlist")
+	b.Fill("Last day", "2027-03-08")
 	b.Fill("Name", "Zoë Ng")
 	b.Fill("E-mail", "zoe@example.com")
 	b.Look("join")

@@ -55,19 +55,18 @@ func Mount(s *server.Server, options Options) {
 		"/":                    func(*visit) error { return errNotFound },
 		"GET /{$}":             (*visit).showHome,
 		"GET /book/{service}":  (*visit).showService,
-		"POST /book/{service}": (*visit).takeHold,
+		"POST /book/{service}": (*visit).choose,
 		"GET /wait/{service}":  (*visit).showJoin,
 		"POST /wait/{service}": (*visit).join,
 
-		"GET " + hold:               (*visit).showHold,
-		"POST " + hold:              (*visit).confirm,
-		"POST " + hold + "/release": (*visit).release,
+		"GET " + hold:  (*visit).showHold,
+		"POST " + hold: (*visit).confirm,
 
 		"GET " + pagelink.Return("{id}"):  (*visit).returnToBooking,
 		"GET " + booked:                   (*visit).showBooking,
 		"GET " + booked + "/calendar.ics": (*visit).sendCalendar,
 		"GET " + booked + "/move":         (*visit).showMove,
-		"POST " + booked + "/move":        (*visit).move,
+		"POST " + booked + "/move":        (*visit).answerMove,
 		"POST " + booked + "/accept":      (*visit).acceptProposal,
 		"POST " + booked + "/stay":        (*visit).declineProposal,
 		"POST " + booked + "/reconfirm":   (*visit).reconfirm,
@@ -150,7 +149,7 @@ func linked[R model.Owned](v *visit, kind pagelink.Kind) (record R, err error) {
 }
 
 func (v *visit) page(title string) web.Page {
-	return web.Page{Title: title + " · " + v.h.Name, Styles: []web.Asset{style}, Scripts: []web.Asset{script}}
+	return web.Page{Title: title + " · " + v.h.Name, Styles: []web.Asset{style}, Scripts: []web.Asset{script, web.Zones}}
 }
 
 func (v *visit) show(status int, title string, body templ.Component) error {
@@ -172,7 +171,13 @@ func refusalIn(err error) *schcp.Refusal {
 
 // fail answers with what went wrong, and a way on.
 func (v *visit) fail(err error) {
-	status, title, text := http.StatusInternalServerError, "Something went wrong", "Try again in a moment. Sending a form again books nothing twice."
+	status, title, text := v.explain(err)
+	web.Render(v.w, v.r, status, v.page(title), v.problemPage(title, text))
+}
+
+// explain puts an error into a visitor's words, and logs one that is no refusal.
+func (v *visit) explain(err error) (status int, title, text string) {
+	status, title, text = http.StatusInternalServerError, "Something went wrong", "Try again in a moment. Sending a form again books nothing twice."
 	switch refusal := refusalIn(err); {
 	case refusal == nil:
 		if v.ctx.Err() == nil {
@@ -189,5 +194,5 @@ func (v *visit) fail(err error) {
 	default:
 		status, title, text = refusal.Code.Status(), "That did not work", sentence(refusal.Detail)
 	}
-	web.Render(v.w, v.r, status, v.page(title), v.problemPage(title, text))
+	return status, title, text
 }

@@ -1,7 +1,10 @@
 package page
 
 import (
+	"cmp"
+	"maps"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -10,29 +13,51 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/pagelink"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
-// picker is a month of free days, and the free times of one of them, in the visitor's zone.
+// picker is a month of days, and the times of one of them, in the visitor's zone.
 type picker struct {
-	// path and query, with a day or a start, make its links.
+	// path and query, with the day, make its address.
 	path  string
 	query url.Values
 
 	first, day, today timeline.Date
-	// free is indexed by days since first.
-	free                 []bool
+	// days is indexed by days since first.
+	days []dayState
+	// times has the day's free times and, marked Full, its classes that have no room for the party.
 	times                []availability.Slot
 	hasEarlier, hasLater bool
+	// outOfRange says why the day that was asked for is not the one shown.
+	outOfRange string
+	// nearest are other days with a free time, if this one has none or has a class without room.
+	nearest []timeline.Date
 }
+
+type dayState int
+
+const (
+	dayClosed dayState = iota
+	dayFull
+	dayFree
+)
 
 func queryFor(c pagelink.Choice) availability.Query {
 	return availability.Query{Service: c.Service, Resource: c.Resource, Location: c.Location, PartySize: c.Party, Duration: c.Length}
 }
 
-// nextFree lists the first free starts, up to the service's horizon.
+// anyRoom widens a query to every class that meets, however few seats it has left.
+func anyRoom(s *host.Service, query availability.Query) availability.Query {
+	if s.Seats > 0 {
+		query.PartySize, query.Full = 0, true
+	}
+	return query
+}
+
+// nextFree lists the first free starts from the query's From, up to the service's horizon.
 func (v *visit) nextFree(s *host.Service, query availability.Query, most int) (starts []time.Time, err error) {
 	guest, end := v.as(v.visitor()), timeline.Of(v.now.Add(s.Horizon))
-	for query.From = timeline.Of(v.now.Add(s.Notice)); query.From <= end && starts == nil; query.From = query.To {
+	for query.From = max(query.From, timeline.Of(v.now.Add(s.Notice))); query.From <= end && starts == nil; query.From = query.To {
 		query.To = query.From.Add(engine.MaxRangeDays * 24 * time.Hour)
 		slots, err := guest.Slots(v.ctx, query)
 		if err != nil {
@@ -72,49 +97,131 @@ func (v *visit) dateIn(name string, otherwise timeline.Date) (timeline.Date, err
 	return timeline.DateOf(day), nil
 }
 
-// pick shows the day that the form asks for, or else that of near, or else the
-// first with a free time. If that day has none, the month's next free day stands in.
+// dayToShow is the day that the form asks for, or else that of near, or else the
+// first with a time: in the month that the form asks for, or at all.
+func (v *visit) dayToShow(s *host.Service, query availability.Query, near time.Time) (timeline.Date, error) {
+	zone := timeline.In(v.zone)
+	if v.form.Get("day") != "" || !near.IsZero() && !v.form.Has("month") {
+		return v.dateIn("day", zone.Date(timeline.Of(near)))
+	}
+	today := zone.Date(timeline.Of(v.now))
+	from, err := v.dateIn("month", today)
+	if err != nil {
+		return 0, err
+	}
+	from = max(from, today)
+	query.From = zone.At(from, 0)
+	next, err := v.nextFree(s, anyRoom(s, query), 1)
+	if next == nil {
+		return from, err
+	}
+	day := zone.Date(timeline.Of(next[0]))
+	if v.form.Has("month") && day >= monthAfter(from, 1) {
+		return from, nil
+	}
+	return day, nil
+}
+
+// pick lays out the month of the day to show. No other day stands in for one that has no free time.
 func (v *visit) pick(s *host.Service, query availability.Query, near time.Time, path string, kept url.Values) (*picker, error) {
-	if near.IsZero() && !v.form.Has("day") {
+	asked, err := v.dayToShow(s, query, near)
+	if err != nil {
+		return nil, err
+	}
+	zone := timeline.In(v.zone)
+	today, last := zone.Date(timeline.Of(v.now)), zone.Date(timeline.Of(v.now.Add(s.Horizon)))
+	day := min(max(asked, today), last)
+	first, after := monthAfter(day, 0), monthAfter(day, 1)
+	p := &picker{
+		path: path, query: kept, first: first, day: day, today: today,
+		days: make([]dayState, after-first), hasEarlier: first > today, hasLater: after <= last,
+	}
+	if asked < today {
+		p.outOfRange = "That day has passed. This is today."
+	} else if asked > last {
+		p.outOfRange = "That day cannot be booked yet. This is the last that can."
+	}
+	query.From, query.To = zone.At(first, 0), zone.At(after, 0)
+	if err := v.fill(p, query, dayFree); err != nil {
+		return nil, err
+	}
+	if s.Seats > 0 {
+		if err := v.fill(p, anyRoom(s, query), dayFull); err != nil {
+			return nil, err
+		}
+	}
+	if len(p.times) == 0 || len(p.full()) > 0 {
+		p.nearest, err = v.nearestDays(s, query, p)
+	}
+	return p, err
+}
+
+// fill adds a query's slots to a picker. Those that it has already stay as they are.
+func (v *visit) fill(p *picker, query availability.Query, state dayState) error {
+	slots, err := v.as(v.visitor()).Slots(v.ctx, query)
+	if err != nil {
+		return err
+	}
+	zone := timeline.In(v.zone)
+	for slot := range slots {
+		date := zone.Date(slot.Start)
+		// Clocks that go back at midnight can put a start on the day before.
+		if date < p.first || int(date-p.first) >= len(p.days) {
+			continue
+		}
+		p.days[date-p.first] = max(p.days[date-p.first], state)
+		if date != p.day {
+			continue
+		}
+		at, listed := slices.BinarySearchFunc(p.times, slot, func(a, b availability.Slot) int { return cmp.Compare(a.Start, b.Start) })
+		if !listed {
+			slot.Full = state == dayFull
+			p.times = slices.Insert(p.times, at, slot)
+		}
+	}
+	return nil
+}
+
+// nearestDays finds a few days with a free time around the picker's own.
+func (v *visit) nearestDays(s *host.Service, query availability.Query, p *picker) (days []timeline.Date, err error) {
+	const most = 3
+	zone := timeline.In(v.zone)
+	for i, state := range p.days {
+		if day := p.first + timeline.Date(i); state == dayFree && day != p.day {
+			days = append(days, day)
+		}
+	}
+	// The first free day after this month and the first of all may be the only ones.
+	for _, query.From = range []timeline.Instant{query.To, 0} {
 		next, err := v.nextFree(s, query, 1)
 		if err != nil {
 			return nil, err
 		}
-		near = append(next, v.now)[0]
-	}
-	zone := timeline.In(v.zone)
-	today, last := zone.Date(timeline.Of(v.now)), zone.Date(timeline.Of(v.now.Add(s.Horizon)))
-	asked, err := v.dateIn("day", zone.Date(timeline.Of(near)))
-	if err != nil {
-		return nil, err
-	}
-	asked = min(max(asked, today), last)
-	first := asked - timeline.Date(midnight(asked).Day()-1)
-	after := timeline.DateOf(midnight(first).AddDate(0, 1, 0))
-	p := &picker{
-		path: path, query: kept, first: first, day: asked, today: today,
-		free: make([]bool, after-first), hasEarlier: first > today, hasLater: after <= last,
-	}
-	query.From, query.To = zone.At(first, 0), zone.At(after, 0)
-	slots, err := v.as(v.visitor()).Slots(v.ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	for slot := range slots {
-		date := zone.Date(slot.Start)
-		// Clocks that go back at midnight can put a start on the day before.
-		if date < first || date >= after {
-			continue
-		}
-		p.free[date-first] = true
-		if p.times == nil && date > p.day {
-			p.day = date
-		}
-		if date == p.day {
-			p.times = append(p.times, slot)
+		for _, start := range next {
+			if day := zone.Date(timeline.Of(start)); day != p.day && !slices.Contains(days, day) {
+				days = append(days, day)
+			}
 		}
 	}
-	return p, nil
+	distance := func(day timeline.Date) timeline.Date { return max(day-p.day, p.day-day) }
+	slices.SortStableFunc(days, func(a, b timeline.Date) int { return cmp.Compare(distance(a), distance(b)) })
+	days = days[:min(len(days), most)]
+	slices.Sort(days)
+	return days, nil
+}
+
+func (p *picker) free() []availability.Slot {
+	return slices.DeleteFunc(slices.Clone(p.times), func(slot availability.Slot) bool { return slot.Full })
+}
+
+func (p *picker) full() []availability.Slot {
+	return slices.DeleteFunc(slices.Clone(p.times), func(slot availability.Slot) bool { return !slot.Full })
+}
+
+// monthAfter is the first day of the month that is so many after a day's own.
+func monthAfter(day timeline.Date, months int) timeline.Date {
+	year, month, _ := midnight(day).Date()
+	return timeline.DateOf(time.Date(year, month+time.Month(months), 1, 0, 0, 0, 0, time.UTC))
 }
 
 // midnight is for a date's name and number only.
@@ -123,25 +230,18 @@ func midnight(d timeline.Date) time.Time { return time.Unix(int64(d)*24*60*60, 0
 // weeks lays the month out from Monday to Sunday. Days outside it are 0.
 func (p *picker) weeks() (weeks [][7]timeline.Date) {
 	lead := int(p.first.Weekday()+6) % 7
-	weeks = make([][7]timeline.Date, (lead+len(p.free)+6)/7)
-	for i := range p.free {
+	weeks = make([][7]timeline.Date, (lead+len(p.days)+6)/7)
+	for i := range p.days {
 		weeks[(lead+i)/7][(lead+i)%7] = p.first + timeline.Date(i)
 	}
 	return weeks
 }
 
-func (p *picker) link(name, value string) string {
-	query := url.Values{name: {value}}
-	for name, values := range p.query {
-		query[name] = values
-	}
-	return pagelink.WithQuery(p.path, query)
-}
-
-func (p *picker) dayLink(d timeline.Date) string { return p.link("day", d.String()) }
-
-func (p *picker) monthLink(months int) string {
-	return p.dayLink(timeline.DateOf(midnight(p.first).AddDate(0, months, 0)))
+// screen is the form around a picker.
+func (v *visit) screen(p *picker) web.Screen {
+	query := url.Values{"day": {p.day.String()}}
+	maps.Copy(query, p.query)
+	return web.Screen{Action: p.path, Address: pagelink.WithQuery(p.path, v.inZone(query)), Class: "stack"}
 }
 
 // partOfDay is some of a day's times, under a heading.

@@ -2,6 +2,7 @@ package page
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"time"
@@ -58,6 +59,22 @@ func (v *visit) showMoveTimes(b booked, near time.Time, status int, problem stri
 	}
 	p.times = slices.DeleteFunc(p.times, func(slot availability.Slot) bool { return slot.Start == b.Span().Start })
 	return v.show(status, "Move", v.movePage(b, p, problem))
+}
+
+// answerMove answers the form of the month to which a booking may move, or that of the move's terms.
+func (v *visit) answerMove() error {
+	if !v.r.PostForm.Has("day") {
+		return v.move()
+	}
+	b, err := v.booking()
+	if err != nil {
+		return err
+	}
+	query := v.withDay(url.Values{})
+	if v.form.Has("start") {
+		query = url.Values{"start": v.form["start"]}
+	}
+	return v.goTo(pagelink.WithQuery(b.path+"/move", v.inZone(query)))
 }
 
 func (v *visit) move() error {

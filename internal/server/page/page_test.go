@@ -192,7 +192,7 @@ func TestBadInputIsNamedAndNothingTypedIsLost(t *testing.T) {
 	p := w.person()
 	for link, cause := range map[string]string{
 		"/book/cut?start=soon": "Start must be", "/book/cut?day=3.3.": "Day must be", "/book/cut?party=-1": "Party must be",
-		"/book/cut?with=nobody": "did not work", "/book/yoga?party=9": "did not work", "/book/kayak?minutes=5": "did not work", "/book/cut?day=%zz": "cannot be read",
+		"/book/cut?with=nobody": "not offered for Haircut", "/book/yoga?party=9": "1 to 8", "/book/kayak?minutes=5": "lasts from", "/book/cut?day=%zz": "cannot be read",
 	} {
 		p.open(link).says(400, cause)
 	}

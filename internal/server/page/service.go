@@ -2,50 +2,97 @@ package page
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
-	"slices"
+	"net/url"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/pagelink"
+	"github.com/pencil-scheduling/pencil/internal/timeline"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
 const timeGone = "That time is not free. Please choose another."
 
-// choice reads the service, and what the link or the form has chosen of it.
-func (v *visit) choice() (*host.Service, pagelink.Choice, error) {
-	s, err := v.service()
-	if err != nil {
-		return nil, pagelink.Choice{}, err
+// searchFor lets visitors who came back see the time that they hold themselves.
+func (v *visit) searchFor(c pagelink.Choice) (availability.Query, error) {
+	query := queryFor(c)
+	holds, err := v.heldBy(v.visitor(), c.Service)
+	for _, hold := range holds {
+		query.Ignore = append(query.Ignore, hold.ID)
 	}
-	c, err := pagelink.ParseChoice(v.h, s.ID, v.form)
-	if plain := (pagelink.Choice{Service: s.ID}).Path(); len(v.form) > 0 {
-		v.back = plain
-	}
-	return s, c, err
+	return query, err
 }
 
-// searchFor lets visitors who came back see the time that they hold themselves.
-func (v *visit) searchFor(c pagelink.Choice) availability.Query {
-	query := queryFor(c)
-	if hold := v.held(); hold != nil && hold.Service == c.Service {
-		query.Ignore = []string{hold.ID}
+func (v *visit) showService() error {
+	s, c, problem, err := v.usableChoice()
+	if err != nil {
+		return err
+	}
+	if problem != "" {
+		return v.showAgain(s, c, http.StatusBadRequest, problem)
+	}
+	return v.showAgain(s, c, http.StatusOK, "")
+}
+
+// showAgain shows the screen that a choice belongs to.
+func (v *visit) showAgain(s *host.Service, c pagelink.Choice, status int, problem string) error {
+	if c.Start.IsZero() || v.r.PostForm.Has("day") {
+		return v.showTimes(s, c, status, problem)
+	}
+	return v.showChosen(s, c, status, problem)
+}
+
+// choose answers the form of the month, or of a preselected time.
+func (v *visit) choose() error {
+	s, c, problem, err := v.usableChoice()
+	onMonth := v.r.PostForm.Has("day")
+	switch {
+	case err != nil:
+		return err
+	case problem != "":
+		return v.showAgain(s, c, http.StatusBadRequest, problem)
+	case web.Showing(v.r) && onMonth && !web.InPlace(v.r):
+		// A page that was fetched is fetched again after Back, and so is never stale.
+		return v.goTo(pagelink.WithQuery(pagelink.Choice{Service: s.ID}.Path(), v.inZone(v.withDay(c.Query()))))
+	case web.Showing(v.r):
+		return v.showAgain(s, c, http.StatusOK, "")
+	case v.form.Has("wait"):
+		return v.goToWaitlist(c)
+	case v.form.Has("other"):
+		v.remember()
+		return v.goTo(v.otherTimes(c))
+	case c.Start.IsZero():
+		return v.showTimes(s, c, http.StatusBadRequest, "Please choose a time.")
+	case onMonth && s.Place != host.PlaceHost:
+		// The terms name the place, so where there is one to ask for, that comes before the hold.
+		return v.goTo(v.addressOf(c))
+	}
+	return v.takeHold(s, c)
+}
+
+// withDay adds the day or the month that the form asks for to a query.
+func (v *visit) withDay(query url.Values) url.Values {
+	for _, name := range []string{"day", "month"} {
+		if value := v.form.Get(name); value != "" {
+			query.Set(name, value)
+		}
 	}
 	return query
 }
 
-func (v *visit) showService() error {
-	s, c, err := v.choice()
-	switch {
-	case err != nil:
-		return err
-	case c.Start.IsZero():
-		return v.showTimes(s, c, http.StatusOK, "")
+// goToWaitlist starts its form at the class whose button was pressed, or else at the day shown.
+func (v *visit) goToWaitlist(c pagelink.Choice) error {
+	query := c.Query()
+	if start := v.form.Get("wait"); start != "" {
+		query.Set("start", start)
+	} else {
+		v.withDay(query)
 	}
-	return v.showChosen(s, c, http.StatusOK, "")
+	return v.goTo(pagelink.WithQuery("/wait/"+url.PathEscape(c.Service), v.inZone(query)))
 }
 
 // showTimes shows the month, at the choice's start if it has one.
@@ -53,37 +100,77 @@ func (v *visit) showTimes(s *host.Service, c pagelink.Choice, status int, proble
 	near := c.Start
 	c.Start = time.Time{}
 	path := pagelink.Choice{Service: s.ID}.Path()
-	p, err := v.pick(s, v.searchFor(c), near, path, c.Query())
+	query, err := v.searchFor(c)
+	if err != nil {
+		return err
+	}
+	p, err := v.pick(s, query, near, path, c.Query())
+	if err != nil {
+		return err
+	}
+	zone := timeline.In(v.zone)
+	booked, err := v.bookedWithin(v.visitor(), zone.Day(p.day))
 	if err != nil {
 		return err
 	}
 	page := v.page(s.Name)
-	if page.Public = len(v.form) == 0; page.Public {
+	page.Public = len(v.form) == 0
+	if page.Public {
 		page.Head = v.head(path, s.Description, v.business([]listing{{Service: s}}))
 	}
-	web.Render(v.w, v.r, status, page, v.timesPage(s, c, p, problem))
+	web.Render(v.w, v.r, status, page, v.timesPage(s, c, p, booked, problem))
 	return nil
 }
 
-// showChosen shows a preselected time, with the button that holds it.
+// showChosen shows a preselected time, with its other choices and the button that holds it.
 func (v *visit) showChosen(s *host.Service, c pagelink.Choice, status int, problem string) error {
-	slot, free, err := v.freeAt(v.searchFor(c), c.Start)
+	query, err := v.searchFor(c)
 	if err != nil {
 		return err
 	}
-	if !free {
-		return v.showTimes(s, c, http.StatusConflict, timeGone)
+	slot, free, err := v.freeAt(query, c.Start)
+	if err != nil {
+		return err
 	}
+	// Someone who is still changing the choices stays with their fields.
+	if !free && !web.Showing(v.r) {
+		return v.showTimes(s, c, http.StatusConflict, cmp.Or(problem, timeGone))
+	}
+	v.recall()
+	length := cmp.Or(c.Length, s.Length.Default)
 	terms := model.Terms{
-		ServiceName: s.Name, Start: c.Start, End: slot.End.Time(), OpenEnd: s.Length.Open, PartySize: cmp.Or(c.Party, s.Party.Min),
+		Service: s.ID, ServiceName: s.Name, Start: c.Start, End: slot.End.Time(), OpenEnd: s.Length.Open, PartySize: cmp.Or(c.Party, s.Party.Min),
+	}
+	if !free {
+		terms.End = c.Start.Add(length)
+		class, meets, err := v.freeAt(anyRoom(s, query), c.Start)
+		if err != nil {
+			return err
+		}
+		if meets {
+			problem = cmp.Or(problem, roomWords(class)+".")
+		}
 	}
 	if resource := v.h.Resource(c.Resource); resource != nil {
 		terms.ResourceName = resource.Name
 	}
-	if terms.Pricing, err = s.Quote(terms.PartySize, cmp.Or(c.Length, s.Length.Default)); err != nil {
+	if terms.Pricing, err = s.Quote(terms.PartySize, length); err != nil {
 		return err
 	}
-	return v.show(status, s.Name, v.chosenPage(s, c, terms, problem))
+	return v.show(status, s.Name, v.chosenPage(s, c, terms, free, problem))
+}
+
+// roomWords says why a class cannot take the party.
+func roomWords(class availability.Slot) string {
+	if class.SeatsLeft == 0 {
+		return "Full"
+	}
+	return fmt.Sprintf("Only %d left", class.SeatsLeft)
+}
+
+// addressOf is a choice's link, in the visitor's zone.
+func (v *visit) addressOf(c pagelink.Choice) string {
+	return pagelink.WithQuery(pagelink.Choice{Service: c.Service}.Path(), v.inZone(c.Query()))
 }
 
 // otherTimes leads from a choice back to the times of its day.
@@ -91,37 +178,5 @@ func (v *visit) otherTimes(c pagelink.Choice) string {
 	query := c.Query()
 	query.Del("start")
 	query.Set("day", c.Start.In(v.zone).Format(time.DateOnly))
-	return pagelink.WithQuery(pagelink.Choice{Service: c.Service}.Path(), query)
-}
-
-// branches lists the locations at which a service can be had, if there are several.
-func (v *visit) branches(s *host.Service) []host.Location {
-	branches := slices.DeleteFunc(slices.Clone(v.h.Locations), func(at host.Location) bool {
-		return slices.ContainsFunc(s.Needs, func(need host.Need) bool {
-			return !slices.ContainsFunc(need.AnyOf, func(r *host.Resource) bool { return r.Location == "" || r.Location == at.ID })
-		})
-	})
-	if len(branches) < 2 {
-		return nil
-	}
-	return branches
-}
-
-// lengths lists those to choose from, thinned out if they are very many.
-func lengths(length host.Length, chosen time.Duration) []time.Duration {
-	const most = 100
-	all := []time.Duration{chosen, length.Default, length.Max}
-	for d, step := length.Min, length.Step*(1+(length.Max-length.Min)/length.Step/most); d < length.Max; d += step {
-		all = append(all, d)
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
-}
-
-// choiceWords gives the label of a service's choice of resource, and the words for leaving it open.
-func choiceWords(s *host.Service) (label, whichever string) {
-	if s.Choices()[0].Type == host.Staff {
-		return "With", "Anyone"
-	}
-	return "Which", "Any"
+	return pagelink.WithQuery(pagelink.Choice{Service: c.Service}.Path(), v.inZone(query))
 }

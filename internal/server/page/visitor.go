@@ -3,13 +3,11 @@ package page
 import (
 	"crypto/rand"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
-	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -19,7 +17,6 @@ import (
 // types proves nothing, so it never decides whose standing, limits or bookings they get.
 const (
 	visitorCookie = "pencil_visitor"
-	heldCookie    = "pencil_held"
 	zoneCookie    = "pencil_zone"
 
 	cookieLife = 400 * 24 * time.Hour
@@ -91,46 +88,4 @@ func (v *visit) caller(who model.Requester, once ...string) engine.Caller {
 
 func (v *visit) as(who model.Requester, once ...string) *engine.Guest {
 	return v.Engine.Guest(v.h, v.caller(who, once...))
-}
-
-// held is the hold that this browser took last, if it still lasts.
-func (v *visit) held() *model.Hold {
-	id := v.cookie(heldCookie)
-	if id == "" {
-		return nil
-	}
-	hold, err := v.as(v.visitor()).GetHold(v.ctx, id)
-	if err != nil || !hold.Active() {
-		return nil
-	}
-	return hold
-}
-
-func (v *visit) chooseZone() {
-	if zone := host.LoadZone(v.form.Get("tz")); zone != nil {
-		v.zone = zone
-		v.setCookie(zoneCookie, zone.String(), 0)
-	} else {
-		v.zone = host.LoadZone(v.cookie(zoneCookie))
-	}
-	// A zone that we do not know still counts as an answer, or the script would ask for ever.
-	v.zoneKnown = v.zone != nil || v.form.Has("tz") || v.r.Method != http.MethodGet
-	if v.zone == nil {
-		v.zone = v.h.Zone
-	}
-}
-
-// commonZones are offered without JavaScript, which adds the rest.
-var commonZones = strings.Fields(`Africa/Cairo Africa/Johannesburg Africa/Lagos Africa/Nairobi
-	America/Anchorage America/Argentina/Buenos_Aires America/Bogota America/Chicago America/Denver America/Halifax
-	America/Los_Angeles America/Mexico_City America/New_York America/Phoenix America/Santiago America/Sao_Paulo America/St_Johns
-	Asia/Bangkok Asia/Dhaka Asia/Dubai Asia/Jerusalem Asia/Karachi Asia/Kathmandu Asia/Kolkata Asia/Riyadh Asia/Seoul
-	Asia/Shanghai Asia/Singapore Asia/Tehran Asia/Tokyo Australia/Adelaide Australia/Brisbane Australia/Perth Australia/Sydney
-	Europe/Athens Europe/Berlin Europe/Istanbul Europe/London Europe/Moscow Europe/Paris Pacific/Auckland Pacific/Honolulu UTC`)
-
-// otherZones lists those to choose from beside the host's.
-func (v *visit) otherZones() []string {
-	zones := append(slices.Clone(commonZones), v.zone.String())
-	slices.Sort(zones)
-	return slices.DeleteFunc(slices.Compact(zones), func(name string) bool { return name == v.h.Timezone })
 }

@@ -98,6 +98,7 @@ func (v *visit) window(w wish) schcp.Window {
 }
 
 func (v *visit) showJoin() error {
+	v.recall()
 	w, err := v.wish()
 	if err != nil {
 		return err
@@ -108,9 +109,12 @@ func (v *visit) showJoin() error {
 func (v *visit) showWish(w wish, status int, problem string) error {
 	var free bool
 	if !w.Start.IsZero() {
-		var err error
+		query, err := v.searchFor(w.Choice)
+		if err != nil {
+			return err
+		}
 		// A party or a length that is refused here is refused, with its reason, on joining.
-		if _, free, err = v.freeAt(v.searchFor(w.Choice), w.Start); err != nil && refusalIn(err) == nil {
+		if _, free, err = v.freeAt(query, w.Start); err != nil && refusalIn(err) == nil {
 			return err
 		}
 	}

@@ -146,10 +146,6 @@ func (o openDays) days() string {
 	return o.first.String()[:3] + "–" + o.last.String()[:3]
 }
 
-func zoneWords(name string) string {
-	return strings.ReplaceAll(name[strings.LastIndexByte(name, '/')+1:], "_", " ")
-}
-
 func areaWords(area *host.Area) string {
 	if area == nil {
 		return ""

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -190,39 +191,58 @@ func (s *shown) lacks(words ...string) *shown {
 	return s
 }
 
-func (s *shown) find(element, words string) *html.Node {
+// find returns the first element of some kinds that is labelled with these words, or whose text starts with them.
+func (s *shown) find(words string, elements ...string) *html.Node {
 	s.t.Helper()
 	for n := range s.root.Descendants() {
-		if n.Type == html.ElementNode && n.Data == element && (strings.HasPrefix(textOf(n), words) || attribute(n, "aria-label") == words) {
+		if n.Type == html.ElementNode && slices.Contains(elements, n.Data) && (strings.HasPrefix(textOf(n), words) || attribute(n, "aria-label") == words) {
 			return n
 		}
 	}
-	s.t.Fatalf("%s has no %s that says %q:\n%s", s.url(), element, words, s.text)
+	s.t.Fatalf("%s has no %s that says %q:\n%s", s.url(), elements, words, s.text)
 	return nil
 }
 
+// value is what a form would send for a field.
+func value(field *html.Node) string {
+	switch field.Data {
+	case "textarea":
+		if field.FirstChild != nil {
+			return field.FirstChild.Data
+		}
+	case "select":
+		chosen := field.FirstChild
+		for option := range field.ChildNodes() {
+			if slices.ContainsFunc(option.Attr, func(a html.Attribute) bool { return a.Key == "selected" }) {
+				chosen = option
+			}
+		}
+		field = chosen
+	}
+	return attribute(field, "value")
+}
+
+// follow takes a link, or a button that only leads on.
 func (s *shown) follow(words string) *shown {
 	s.t.Helper()
-	return s.open(attribute(s.find("a", words), "href"))
+	if way := s.find(words, "a", "button"); way.Data == "a" {
+		return s.open(attribute(way, "href"))
+	}
+	return s.press(words)
 }
 
 // form returns where a button sends its form, and what. Typed has names and values in turn.
 func (s *shown) form(words string, typed ...string) (action string, values url.Values) {
 	s.t.Helper()
-	button := s.find("button", words)
+	button := s.find(words, "button")
 	form := button
 	for form.Data != "form" {
 		form = form.Parent
 	}
-	for n := range s.root.Descendants() {
-		if id := attribute(button, "form"); id != "" && attribute(n, "id") == id {
-			form = n
-		}
-	}
 	values = url.Values{}
 	for n := range form.Descendants() {
-		if name := attribute(n, "name"); name != "" && (n.Data == "input" || n == button) {
-			values.Set(name, attribute(n, "value"))
+		if name := attribute(n, "name"); name != "" && (n.Data != "button" || n == button) {
+			values.Set(name, value(n))
 		}
 	}
 	for i := 0; i < len(typed); i += 2 {

@@ -5,6 +5,7 @@ package browsertest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -120,6 +121,9 @@ func (b *Browser) load(what string, step chromedp.Action[chromedp.Void]) int {
 		if err != nil {
 			return 0, err
 		}
+		if response == nil {
+			return 0, errors.New("no page was loaded")
+		}
 		return response.Status, nil
 	}))
 }
@@ -154,6 +158,7 @@ func quote(text string) []byte {
 // page that it leads to, and returns that page's status.
 func (b *Browser) Click(words string) int {
 	b.t.Helper()
+	b.Settle() // A refresh that ended meanwhile would pass for the page's load.
 	return b.load("click "+words, chromedp.Evaluate[chromedp.Void](find("a, button", words)+".click()"))
 }
 
@@ -169,7 +174,7 @@ func (b *Browser) Fill(label, value string) {
 	Eval[chromedp.Void](b, fmt.Sprintf(`((labelled, value) => {
 		const field = labelled.control ?? labelled;
 		field.value = [...field.options ?? []].find(o => o.text === value)?.value ?? value;
-		if (value && !field.value) throw new Error("the field does not take " + value);
+		if (value && !field.value && !(field.selectedIndex >= 0)) throw new Error("the field does not take " + value);
 		for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, {bubbles: true}));
 	})(%s, %s)`, find(labelled, label), quote(value)))
 }

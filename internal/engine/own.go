@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// Holds lists the guest's active holds of a service, apart from a waitlist's offers.
+func (g *Guest) Holds(ctx context.Context, service string) ([]*model.Hold, error) {
+	if err := g.admitReader(ctx); err != nil {
+		return nil, err
+	}
+	holds, err := find[*model.Hold](ctx, g.engine, g.host, g.activeHolds())
+	return slices.DeleteFunc(holds, func(hold *model.Hold) bool {
+		return !g.tookItself(hold, service) || g.allows(schcp.ActionRead, hold.Deal) != nil
+	}), err
+}
+
+func (g *Guest) activeHolds() model.Filter {
+	return model.Filter{Kind: model.KindHold, Guest: g.caller.Guest, Statuses: []string{string(schcp.HoldActive)}}
+}
+
+func (g *Guest) tookItself(hold *model.Hold, service string) bool {
+	return g.owns(hold.Requester) && hold.Service == service && hold.EntryID == ""
+}
+
+// HoldInstead takes a hold in place of those that Holds lists for its service. If it is refused, they stay.
+func (g *Guest) HoldInstead(ctx context.Context, ask booking.Ask) (*model.Hold, error) {
+	return write(ctx, g, func(w *work) (*model.Hold, error) {
+		request, err := ask.Request()
+		if err != nil {
+			return nil, err
+		}
+		var old []*model.Hold
+		err = each(w, g.activeHolds(), func(hold *model.Hold) error {
+			if g.tookItself(hold, ask.Service) {
+				old, request.Ignore = append(old, hold), append(request.Ignore, hold.ID)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		if len(old) == 0 {
+			return g.hold(w, ask)
+		}
+		// A refusal after a write costs the cached calendar, so the usual one comes first.
+		if _, err := w.board().Deal(g.caller.Door, request, ask.Place); err != nil {
+			return nil, err
+		}
+		for _, hold := range old {
+			w.save(hold)
+			if err := booking.Release(hold, w.now); err != nil {
+				return nil, err
+			}
+		}
+		// The new hold may need their time, or their place under a limit.
+		if err := w.flush(); err != nil {
+			return nil, err
+		}
+		return g.hold(w, ask)
+	})
+}
+
+// BookingsWithin lists the guest's live bookings that overlap a span.
+func (g *Guest) BookingsWithin(ctx context.Context, span timeline.Span) ([]*model.Booking, error) {
+	if err := g.admitReader(ctx); err != nil {
+		return nil, err
+	}
+	filter := model.Filter{Kind: model.KindBooking, Guest: g.caller.Guest, Statuses: liveStatuses, From: span.Start.Time(), To: span.End.Time()}
+	found, err := find[*model.Booking](ctx, g.engine, g.host, filter)
+	return slices.DeleteFunc(found, func(b *model.Booking) bool {
+		return !g.owns(b.Requester) || !b.Span().Overlaps(span) || g.allowsOn(schcp.ActionRead, b) != nil
+	}), err
+}

@@ -1,0 +1,127 @@
+package page
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/pagelink"
+	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// order is what the details form books: a choice, on the terms that the form shows.
+type order struct {
+	who    model.Requester
+	choice pagelink.Choice
+	terms  model.Terms
+	// path shows the form, and takes it.
+	path string
+	// hold keeps the time meanwhile, and may have run out. Without one the time is booked at once, if it is free.
+	hold *model.Hold
+}
+
+func (v *visit) showDetails(o order, status int, problem string) error {
+	booked, err := v.bookedWithin(o.who, o.terms.Span())
+	if err != nil {
+		return err
+	}
+	v.recall()
+	return v.show(status, "Your details", v.detailsPage(o, booked, problem))
+}
+
+// answerDetails books an order or gives it up. Whatever stops the booking, what was typed is kept.
+func (v *visit) answerDetails(o order) error {
+	if web.Showing(v.r) {
+		return v.showDetails(o, http.StatusOK, "")
+	}
+	if v.form.Has("other") {
+		return v.giveUp(o)
+	}
+	b, err := v.book(&o)
+	if err == nil {
+		v.forget()
+		return v.goTo(pagelink.Booking.Path(v.h, b.ID))
+	}
+	v.remember()
+	refusal, s := refusalIn(err), v.offered(o.choice.Service)
+	if refusal != nil && refusal.Code == schcp.CodeSlotUnavailable && s != nil {
+		return v.showTimes(s, o.choice, http.StatusConflict, "That time has gone, and nothing was booked. Please choose another; your details are kept.")
+	}
+	status, _, text := v.explain(err)
+	return v.showDetails(o, status, text)
+}
+
+func (v *visit) giveUp(o order) error {
+	v.remember()
+	if o.hold != nil {
+		if _, err := v.as(o.who).Release(v.ctx, o.hold.ID); err != nil {
+			return err
+		}
+	}
+	return v.goTo(v.otherTimes(o.choice))
+}
+
+// book makes the booking. If the order's hold has run out, the order gets a new one first.
+func (v *visit) book(o *order) (*model.Booking, error) {
+	details, err := v.details()
+	if err != nil {
+		return nil, err
+	}
+	ask := v.askFor(o.choice, o.terms.Place)
+	if o.hold != nil && !o.hold.Active() {
+		if err := v.holdAgain(o, ask); err != nil {
+			return nil, err
+		}
+	}
+	if err := v.checkWarned(*o); err != nil {
+		return nil, err
+	}
+	if o.hold == nil {
+		return v.as(o.who, "book", v.form.Get("key"), o.choice.Path()).Confirm(v.ctx, engine.Confirm{Ask: &ask, Details: details})
+	}
+	// The engine answers a hold that is already booked with its booking.
+	return v.as(o.who).Confirm(v.ctx, engine.Confirm{HoldID: o.hold.ID, Details: details})
+}
+
+// holdAgain gets someone who typed slowly their time, if it is free and on the terms that they read.
+func (v *visit) holdAgain(o *order, ask booking.Ask) error {
+	read := v.termsText(o.terms, nil)
+	hold, err := v.as(o.who, "again", o.hold.ID).Hold(v.ctx, ask)
+	if err != nil {
+		return err
+	}
+	*o = v.orderOf(hold)
+	if v.termsText(o.terms, nil) != read {
+		return schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "your hold ran out, and the terms have changed since. Please read them again")
+	}
+	return nil
+}
+
+// checkWarned refuses a second booking at one time, unless the form told of the first.
+func (v *visit) checkWarned(o order) error {
+	booked, err := v.bookedWithin(o.who, o.terms.Span())
+	unseen := func(b *model.Booking) bool {
+		// The first of two taps may have made it a moment ago.
+		ours := o.hold != nil && slices.Contains(b.Sources, o.hold.ID)
+		return !ours && !slices.Contains(v.form["beside"], b.ID)
+	}
+	if slices.ContainsFunc(booked, unseen) {
+		return schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "nothing more was booked, since you have a booking at this time")
+	}
+	return err
+}
+
+// bookedWithin lists a browser's own bookings that stand, and overlap a span.
+func (v *visit) bookedWithin(who model.Requester, span timeline.Span) ([]*model.Booking, error) {
+	if who.Guest == "" {
+		return nil, nil
+	}
+	return v.as(who).BookingsWithin(v.ctx, span)
+}
+
+func (v *visit) secondsLeft(until time.Time) int { return int(until.Sub(v.now).Seconds()) }
