@@ -132,11 +132,11 @@ func TestIDsWrittenOnOneLineSurviveTheEditors(t *testing.T) {
 func TestSettingsSayWhatTheyTakeAway(t *testing.T) {
 	p := newSalon(t)
 	owner, settings := p.owner(), p.origin+"/desk/settings"
-	owner.get(settings+"/resources").says(200).hides("note warn")
+	owner.get(settings + "/resources").says(200).hides("note warn")
 	owner.save(settings+"/resource?id=ben", "hours.mon", "8am-6pm", "hours.sun", "10:00-12:00", "overrides-0-first", "2027-03-03", "overrides-0-hours", "16:00-20:00").
 		says(200, "Saved", "The hours of Ben reach outside your opening hours on Monday, Sunday and 2027-03-03")
 	owner.get(settings+"/resource?id=ben").says(200, "reach outside")
-	owner.get(settings+"/resource?id=ana").says(200).hides("reach outside")
+	owner.get(settings + "/resource?id=ana").says(200).hides("reach outside")
 
 	for field, value := range map[string]string{"policies.closed_mandate": "always", "policies.eligibility": "returning", "policies.access": "contacts"} {
 		owner.save(settings+"/policies", field, value).says(200, "Saved", "does not offer any of your services")
