@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/pencil-scheduling/pencil/internal/clock"
 )
 
 // Site is the scope of documents that belong to the whole server, not to a host.
@@ -48,8 +50,18 @@ type Collection[T any] string
 
 // Get returns the value under key, unless there is none or it has expired.
 func (c Collection[T]) Get(ctx context.Context, in Scope, key string, now time.Time) (value T, found bool, err error) {
+	return c.get(ctx, in, key, func(doc Raw) bool { return doc.expired(now) })
+}
+
+// GetWithin is Get for a value that is stored for no longer than life. One that
+// would last longer was stored under a clock that was ahead, and counts as expired.
+func (c Collection[T]) GetWithin(ctx context.Context, in Scope, key string, now time.Time, life time.Duration) (value T, found bool, err error) {
+	return c.get(ctx, in, key, func(doc Raw) bool { return doc.expired(now) || clock.Ahead(doc.Expires, now.Add(life)) })
+}
+
+func (c Collection[T]) get(ctx context.Context, in Scope, key string, expired func(Raw) bool) (value T, found bool, err error) {
 	doc, found, err := in.Document(ctx, string(c), key)
-	if err != nil || !found || doc.expired(now) {
+	if err != nil || !found || expired(doc) {
 		return value, false, err
 	}
 	value, err = c.decode(doc)

@@ -43,8 +43,7 @@ type Password struct {
 }
 
 const (
-	owners   document.Collection[Owner] = "desk_owner"
-	attempts document.Collection[tally] = "desk_attempts"
+	owners document.Collection[Owner] = "desk_owner"
 
 	theOwner = "owner"
 
@@ -134,13 +133,10 @@ func (k Keeper) SetEmail(ctx context.Context, by Session, email string) error {
 	})
 }
 
-// SignInByPassword returns a new session's secret. Network is the caller's, so
-// that one guesser is stopped long before the owner is.
-func (k Keeper) SignInByPassword(ctx context.Context, typed, network string) (secret string, err error) {
-	const perNetwork, together = 10, 100
-	from := schcp.Hash(network)
+// SignInByPassword returns a new session's secret.
+func (k Keeper) SignInByPassword(ctx context.Context, typed string, from Visitor) (secret string, err error) {
 	// Counting first bounds the guesses that are made at once, too.
-	if err := k.Ration(ctx, Allowance{from, perNetwork}, Allowance{"password", together}); err != nil {
+	if err := k.rationPassword(ctx, from); err != nil {
 		return "", err
 	}
 	owner, err := k.Owner(ctx)
@@ -163,41 +159,7 @@ func (k Keeper) SignInByPassword(ctx context.Context, typed, network string) (se
 		if secret, err = k.start(ctx, scope, false); err != nil {
 			return err
 		}
-		return attempts.Delete(ctx, scope, from)
+		return forgetTries(ctx, scope, from)
 	})
 	return secret, err
-}
-
-// Allowance is how often something may be tried in a quarter of an hour.
-type Allowance struct {
-	Key  string
-	Most int
-}
-
-type tally struct {
-	Count int       `json:"count"`
-	Until time.Time `json:"until"`
-}
-
-// Ration counts one try against each allowance, or refuses it. Every node shares the count.
-func (k Keeper) Ration(ctx context.Context, allowances ...Allowance) error {
-	now := k.engine.Now()
-	return k.atomically(ctx, func(scope document.Scope) error {
-		for _, allowance := range allowances {
-			tried, found, err := attempts.Get(ctx, scope, allowance.Key, now)
-			if err != nil {
-				return err
-			}
-			if !found {
-				tried.Until = now.Add(15 * time.Minute)
-			}
-			if tried.Count++; tried.Count > allowance.Most {
-				return schcp.Refuse(schcp.CodeLimited, schcp.ReasonRate, "that was tried too often; wait a quarter of an hour")
-			}
-			if err := attempts.Put(ctx, scope, allowance.Key, tried, tried.Until); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }

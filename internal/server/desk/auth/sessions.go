@@ -30,7 +30,7 @@ type Session struct {
 
 // Fresh reports whether the owner proved who they are a moment ago, which
 // changing how they sign in takes: a browser left open is not enough.
-func (s Session) Fresh(now time.Time) bool { return now.Sub(s.Started) < freshFor }
+func (s Session) Fresh(now time.Time) bool { return now.Sub(s.Started).Abs() < freshFor }
 
 type link struct {
 	Admin bool `json:"admin,omitzero"`
@@ -67,7 +67,8 @@ func (k Keeper) SignOutOthers(ctx context.Context, kept Session) error {
 }
 
 func (k Keeper) endOthers(ctx context.Context, scope document.Scope, kept Session) error {
-	all, err := sessions.All(ctx, scope, k.engine.Now())
+	// Those that seem to have expired go too, since the clock may be ahead.
+	all, err := sessions.All(ctx, scope, time.Time{})
 	for i := 0; i < len(all) && err == nil; i++ {
 		if all[i].ID != kept.ID {
 			err = sessions.Delete(ctx, scope, all[i].ID)
@@ -86,7 +87,7 @@ func (k Keeper) NewLink(ctx context.Context, admin bool) (path string, err error
 func (k Keeper) SignInByLink(ctx context.Context, linkSecret string) (secret string, err error) {
 	hash := schcp.Hash(linkSecret)
 	err = k.atomically(ctx, func(scope document.Scope) error {
-		used, found, err := links.Get(ctx, scope, hash, k.engine.Now())
+		used, found, err := links.GetWithin(ctx, scope, hash, k.engine.Now(), LinkLife)
 		if err != nil {
 			return err
 		}

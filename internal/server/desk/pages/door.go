@@ -147,10 +147,8 @@ type visit struct {
 }
 
 func (v *visit) serve(p page) (err error) {
-	if cookie, absent := v.r.Cookie(v.cookie("", 0).Name); absent == nil {
-		if v.session, _, err = v.Keeper.Session(v.ctx, cookie.Value); err != nil {
-			return err
-		}
+	if err := v.resume(); err != nil {
+		return err
 	}
 	switch {
 	case v.session.ID == "" && !p.open:

@@ -16,10 +16,13 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// cookie holds the session's secret. Browsers share cookies between ports, so its name has ours.
-func (v *visit) cookie(secret string, maxAge int) *http.Cookie {
+// The cookies hold the session's secret, and that of a browser which has signed in before.
+const sessionCookie, browserCookie = "pencil_desk", "pencil_browser"
+
+// cookie adds our port to the name, since browsers share cookies between ports.
+func (v *visit) cookie(name, secret string, maxAge int) *http.Cookie {
 	cookie := &http.Cookie{
-		Name: "pencil_desk" + (&url.URL{Host: v.Host.ID()}).Port(), Value: secret, Path: Home, MaxAge: maxAge,
+		Name: name + (&url.URL{Host: v.Host.ID()}).Port(), Value: secret, Path: Home, MaxAge: maxAge,
 		HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	}
 	if server.From(v.ctx).Secure {
@@ -27,6 +30,42 @@ func (v *visit) cookie(secret string, maxAge int) *http.Cookie {
 		cookie.Name, cookie.Path, cookie.Secure = "__Host-"+cookie.Name, "/", true
 	}
 	return cookie
+}
+
+// secretIn returns what the browser sent in one of the cookies, or nothing.
+func (v *visit) secretIn(name string) string {
+	cookie, absent := v.r.Cookie(v.cookie(name, "", 0).Name)
+	if absent != nil {
+		return ""
+	}
+	return cookie.Value
+}
+
+// resume finds the browser's session, if it has one.
+func (v *visit) resume() (err error) {
+	secret := v.secretIn(sessionCookie)
+	if secret == "" {
+		return nil
+	}
+	var found bool
+	if v.session, found, err = v.Keeper.Session(v.ctx, secret); found && v.secretIn(browserCookie) == "" {
+		v.rememberBrowser(secret)
+	}
+	return err
+}
+
+// rememberBrowser only logs a failure, so that the desk can be read while the disk is full.
+func (v *visit) rememberBrowser(session string) {
+	secret, err := v.Keeper.RememberBrowser(v.ctx, session, v.secretIn(browserCookie))
+	if err != nil {
+		v.site.Log.ErrorContext(v.ctx, "cannot remember a browser", "error", err)
+		return
+	}
+	http.SetCookie(v.w, v.cookie(browserCookie, secret, int(auth.BrowserLife.Seconds())))
+}
+
+func (v *visit) visitor() auth.Visitor {
+	return auth.Visitor{Network: server.From(v.ctx).Network.String(), Browser: v.secretIn(browserCookie)}
 }
 
 func (v *visit) askToSignIn() error {
@@ -46,7 +85,8 @@ func (v *visit) enter(secret string, err error) error {
 	if err != nil {
 		return err
 	}
-	http.SetCookie(v.w, v.cookie(secret, int(auth.SessionLife.Seconds())))
+	http.SetCookie(v.w, v.cookie(sessionCookie, secret, int(auth.SessionLife.Seconds())))
+	v.rememberBrowser(secret)
 	next := v.query.Get("next")
 	if _, err := url.Parse(Home + next); err != nil || strings.Contains(next, "..") || strings.IndexAny(next, "/?") != 0 {
 		next = ""
@@ -67,7 +107,7 @@ func showSignIn(v *visit) error {
 
 var signInActions = actions{
 	"password": func(v *visit) error {
-		return v.enter(v.Keeper.SignInByPassword(v.ctx, v.form.Get("password"), server.From(v.ctx).Network.String()))
+		return v.enter(v.Keeper.SignInByPassword(v.ctx, v.form.Get("password"), v.visitor()))
 	},
 	"passkey": func(v *visit) error {
 		return v.enter(v.Keeper.SignInByPasskey(v.ctx, v.Host, v.form.Get("credential")))
@@ -81,7 +121,7 @@ func mailLink(v *visit) error {
 	if err != nil || owner.Email == "" || !strings.EqualFold(owner.Email, typing.Line(v.form.Get("email"))) || !v.site.Mail.On() {
 		return v.done(err, v.here(), "link-sent")
 	}
-	if err := v.Keeper.Ration(v.ctx, auth.Allowance{Key: "link", Most: 3}); schcp.ReasonOf(err) == schcp.ReasonRate {
+	if err := v.Keeper.RationLink(v.ctx, v.visitor()); schcp.ReasonOf(err) == schcp.ReasonRate {
 		return v.done(nil, v.here(), "link-sent")
 	} else if err != nil {
 		return err
@@ -148,7 +188,7 @@ var accountActions = actions{
 		return v.done(v.Keeper.SignOutOthers(v.ctx, v.session), v.here(), "signed-out")
 	},
 	"sign-out": func(v *visit) error {
-		http.SetCookie(v.w, v.cookie("", -1))
+		http.SetCookie(v.w, v.cookie(sessionCookie, "", -1))
 		return v.done(v.Keeper.SignOut(v.ctx, v.session), "/sign-in", "")
 	},
 }
