@@ -23,6 +23,17 @@ type Planner struct {
 	// Client needs the organizer's mandate to read and hold.
 	Client  Client
 	Journal Journal
+	// Sure, if set, gives the latest time that has surely come, for a program that
+	// may doubt its clock. No meeting is called off, closed or deleted for a
+	// deadline that is later than that.
+	Sure func() time.Time
+}
+
+func (p *Planner) sure() time.Time {
+	if p.Sure == nil {
+		return p.Client.now()
+	}
+	return p.Sure()
 }
 
 // KeepEnded is how long after its time a meeting stays in the journal, for its evidence.
@@ -130,7 +141,7 @@ func (p *Planner) FinishAll(ctx context.Context) ([]*Meeting, error) {
 		case err != nil:
 		case !m.Done():
 			meetings[i], err = p.Finish(ctx, ids[i])
-		case p.Client.now().Sub(EndOf(m.Latest().Slot)) >= KeepEnded:
+		case p.sure().Sub(EndOf(m.Latest().Slot)) >= KeepEnded:
 			err = p.Journal.Delete(ids[i])
 		}
 		return err

@@ -41,7 +41,7 @@ func (r *run) advance(ctx context.Context) error {
 
 func (r *run) step(ctx context.Context) {
 	m := r.m
-	if !m.Until.IsZero() && !r.Client.now().Before(m.Until) && m.Stage != StageUndoing {
+	if !m.Until.IsZero() && !r.sure().Before(m.Until) && m.Stage != StageUndoing {
 		r.outlived()
 		return
 	}
@@ -53,6 +53,9 @@ func (r *run) step(ctx context.Context) {
 	r.read(ctx)
 	if why := m.whoLeft(); why != nil {
 		m.callOff(why)
+		return
+	}
+	if r.perhapsTooLate() {
 		return
 	}
 	switch m.Stage {
@@ -71,11 +74,19 @@ func (r *run) step(ctx context.Context) {
 	case StageWithdrawing:
 		r.withdraw(ctx)
 	case StageWatching:
-		if len(m.seats(func(s *Seat) bool { return r.Client.now().Before(EndOf(s.Booking.Slot)) })) == 0 {
+		if len(m.seats(func(s *Seat) bool { return r.sure().Before(EndOf(s.Booking.Slot)) })) == 0 {
 			m.Stage = StageDone
 		}
 	case StageUndoing, StageDone:
 	}
+}
+
+// perhapsTooLate reports whether a signed contract's deadline has passed only by a
+// clock that is in doubt. It is then neither taken further nor given up.
+func (r *run) perhapsTooLate() bool {
+	m := r.m
+	underWay := m.Stage == StageSending || m.Stage == StageAnswers || m.Stage == StageCommitting
+	return underWay && m.Latest().tooLate(r.Client.now()) && !m.Latest().tooLate(r.sure())
 }
 
 // outlived closes a meeting whose mandate has ended. By then its time has passed,

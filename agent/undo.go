@@ -39,7 +39,7 @@ func unlessDefinite(err error) error {
 // findOffer learns whether a calendar gave an offer whose answer was lost. After
 // long enough, any that it gave has lapsed.
 func (r *run) findOffer(ctx context.Context, v visit) error {
-	if v.offer.Offer == nil && r.Client.now().Sub(r.m.Proposed.Began) > 2*resumeWithin {
+	if v.offer.Offer == nil && r.sure().Sub(r.m.Proposed.Began) > 2*resumeWithin {
 		v.offer.None = true
 	}
 	return unlessDefinite(r.askForOffer(ctx, v))
@@ -100,7 +100,7 @@ func (f *Failure) message() string {
 }
 
 func (r *run) undo(ctx context.Context) {
-	m, now := r.m, r.Client.now()
+	m, now := r.m, r.sure()
 	// With no mandate left, or none ever and every hold lapsed, nothing more can be done.
 	if !m.Until.IsZero() && !now.Before(m.Until) || m.Until.IsZero() && now.Sub(m.Proposed.Began) > 2*resumeWithin {
 		m.Stage = StageDone

@@ -70,15 +70,14 @@ func (c restoreCmd) Run(ctx context.Context) error {
 		return err
 	}
 	return withEngine(ctx, c.database(), func(e *engine.Engine) error {
-		// The backup may hold what has passed its retention since it was taken.
-		if err := e.Sweep(ctx); err != nil {
-			return fmt.Errorf("restored, but not yet swept: %w", err)
+		if err := e.Clock().Restored(ctx); err != nil {
+			return fmt.Errorf("restored, but could not put off erasure and releases: %w", err)
 		}
 		hosts, err := e.Hosts(ctx)
 		if err != nil {
 			return err
 		}
-		_, err = fmt.Printf("Restored %s from %s.\n", counted(len(hosts), "host"), c.File)
+		_, err = fmt.Printf("Restored %s from %s.\nNothing is erased or released until it has been served for two hours.\n", counted(len(hosts), "host"), c.File)
 		return err
 	})
 }

@@ -192,7 +192,7 @@ func followDefinition(ctx context.Context, in document.Scope, event engine.Event
 			errs = append(errs, states.Delete(ctx, in, c.key()))
 		}
 		if _, written := writable(def, c.ID); c.Write && !written {
-			errs = append(errs, beginLeaving(ctx, in, c.Calendar, event.At))
+			errs = append(errs, beginLeaving(ctx, in, c.Calendar, event.Sure))
 		}
 	}
 	if event.Previous != nil {

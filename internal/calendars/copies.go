@@ -74,8 +74,8 @@ func copyMessages(ctx context.Context, in document.Scope, event engine.Event) (m
 				continue
 			}
 			next := bookingCopy{Booking: b.ID, Due: b.EraseAt()}
-			if !belongs(event.Host.Definition, b, calendar.ID, event.At) {
-				next.Due = event.At
+			if !belongs(event.Host.Definition, b, calendar.ID, event.Sure) {
+				next.Due = event.Sure
 				_, found, err := copiesIn(calendar.ID).Get(ctx, in, b.ID, event.At)
 				if err != nil {
 					return nil, err
@@ -124,7 +124,7 @@ func (s *Service) copyBooking(ctx context.Context, h *engine.Host, to *remote.Ca
 			return until, err
 		}
 		event, until := ical.Event{}, time.Time{}
-		if belongs(h.Definition, b, calendarID, s.engine.Now()) {
+		if belongs(h.Definition, b, calendarID, s.engine.Sure()) {
 			event, until = EventOf(h.Definition, b), b.EraseAt()
 		}
 		switch {
@@ -162,7 +162,7 @@ func (s *Service) tendCopies(ctx context.Context, h *engine.Host, c source, leas
 	defer cancel()
 	failure, failures := "", 0
 	for _, seen := range all {
-		if seen.Due.After(s.engine.Now()) {
+		if seen.Due.After(s.engine.Sure()) {
 			continue
 		}
 		until, err := s.copyBooking(calls, h, to, c.ID, seen.Booking)
@@ -185,7 +185,7 @@ func (s *Service) tendCopies(ctx context.Context, h *engine.Host, c source, leas
 
 // planFill makes each booking to come due for copying.
 func (s *Service) planFill(ctx context.Context, h *engine.Host, c source, key string) error {
-	now := s.engine.Now()
+	now := s.engine.Sure()
 	var ids []string
 	err := s.eachBooking(ctx, h, now, func(b *model.Booking) bool {
 		if belongs(h.Definition, b, c.ID, now) {

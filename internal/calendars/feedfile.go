@@ -12,6 +12,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
+	"github.com/pencil-scheduling/pencil/internal/clock"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
@@ -53,18 +54,18 @@ type writtenFeed struct {
 	feedFile
 	host  string
 	state engine.State
-	// until is when time alone may first change it; zero if never.
-	until time.Time
+	// at is when it was written, and until when time alone may first change it; zero if never.
+	at, until time.Time
 }
 
 func (f writtenFeed) holds(h *engine.Host, now time.Time) bool {
-	return f.state == h.State() && !model.Passed(f.until, now)
+	return f.state == h.State() && !model.Passed(f.until, now) && !clock.Ahead(f.at, now)
 }
 
 // dropStaleFeeds keeps the details of erased guests from staying in a feed that nobody asks for again.
 func (s *Service) dropStaleFeeds(ctx context.Context) {
 	for address, feed := range s.written().All() {
-		if h, err := s.engine.Host(ctx, feed.host); err != nil || !feed.holds(h, s.engine.Now()) {
+		if h, err := s.engine.Host(ctx, feed.host); err != nil || !feed.holds(h, s.engine.Sure()) {
 			s.written().Invalidate(address)
 		}
 	}
@@ -80,7 +81,8 @@ func newFeedCache() *otter.Cache[string, writtenFeed] {
 
 // currentFeed writes a feed only if it may have changed, since calendar apps poll it.
 func (s *Service) currentFeed(ctx context.Context, h *engine.Host, feed Feed) (feedFile, error) {
-	now := s.engine.Now()
+	// An app that subscribes deletes the events that a feed leaves out.
+	now := s.engine.Sure()
 	if known, ok := s.written().GetIfPresent(feed.URL); ok && known.holds(h, now) {
 		return known.feedFile, nil
 	}
@@ -111,5 +113,5 @@ func (s *Service) writeFeed(ctx context.Context, h *engine.Host, resourceID stri
 	if err != nil {
 		return writtenFeed{}, err
 	}
-	return writtenFeed{fileOf(calendar), h.ID(), h.State(), until}, nil
+	return writtenFeed{fileOf(calendar), h.ID(), h.State(), now, until}, nil
 }

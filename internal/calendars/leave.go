@@ -51,7 +51,7 @@ func (s *Service) leave(ctx context.Context, h *engine.Host, leased state) error
 	}
 	var left []bookingCopy
 	err = s.engine.Documents().Atomically(ctx, h.ID(), func(in document.Scope) error {
-		now := s.engine.Now()
+		now := s.engine.Sure()
 		latest, stillLeaving, err := states.Get(ctx, in, leased.Key, now)
 		if err != nil || !stillLeaving {
 			return err

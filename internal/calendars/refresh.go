@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pencil-scheduling/pencil/internal/clock"
 	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
@@ -115,7 +116,10 @@ func (s *Service) refreshHost(ctx context.Context, hostID string, early time.Dur
 	return errors.Join(err, readers.Wait())
 }
 
-func (st state) dueBy(t time.Time) bool { return !t.Before(st.Due) }
+// dueBy is true too if the reading was put off under a clock that was ahead.
+func (st state) dueBy(t time.Time) bool {
+	return !t.Before(st.Due) || clock.Ahead(st.Due, t.Add(RefreshEvery))
+}
 
 // dueKeys lists the host's connections that are due now, or within early.
 func (s *Service) dueKeys(ctx context.Context, hostID string, early time.Duration) (keys []string, err error) {

@@ -63,6 +63,10 @@ func (w *Watch) Sure(now time.Time) time.Time {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.observe()
+	// The clock may have been set back since the caller read it.
+	if Ahead(now, w.record.Read) {
+		now = w.record.Read
+	}
 	return w.record.sure(now)
 }
 
@@ -103,8 +107,8 @@ func (w *Watch) Jumps() int {
 // than this: it leaves no trace of its own clock.
 func (w *Watch) Load(stored Record) { w.merge(&stored) }
 
-// Begin stores the first record. LastSeen, unless it is zero, is the last time at
-// which the data is known to have been in use.
+// Begin stores a reading. If there is no record yet, it is measured against
+// lastSeen, the last time at which the data is known to have been in use, or zero.
 func (w *Watch) Begin(ctx context.Context, lastSeen time.Time) error {
 	return w.keep(ctx, func(stored *Record) {
 		if stored.Read.IsZero() {

@@ -56,8 +56,9 @@ func (w *work) replaceBusy(busy []Busy) error {
 		if i := slices.IndexFunc(known, func(b *model.Block) bool { return b.Resource == source.Resource && b.Calendar == source.Calendar }); i >= 0 {
 			block = known[i]
 		}
-		uses := make([]availability.Use, len(source.Spans))
-		for i, span := range source.Spans {
+		spans := w.withUnreadBusy(source.Spans, block.Uses)
+		uses := make([]availability.Use, len(spans))
+		for i, span := range spans {
 			uses[i] = availability.Use{Owner: block.ID, Resource: source.Resource, Span: span}
 		}
 		if !slices.Equal(uses, block.Uses) {
@@ -66,6 +67,26 @@ func (w *work) replaceBusy(busy []Busy) error {
 		}
 	}
 	return nil
+}
+
+// withUnreadBusy adds to a reading the known busy time that a wrong clock may have
+// left out of it: what seems to be over, or lies beyond where the reading ends.
+func (w *work) withUnreadBusy(read []timeline.Span, known []availability.Use) []timeline.Span {
+	ahead, behind := w.sure.Before(w.now), w.engine.clock.Status().Behind()
+	if !ahead && !behind {
+		return read
+	}
+	var readUntil timeline.Instant
+	for _, span := range read {
+		readUntil = max(readUntil, span.End)
+	}
+	spans := slices.Clone(read)
+	for _, use := range known {
+		if ahead && use.Span.End <= timeline.Of(w.now) || behind && use.Span.Start >= readUntil {
+			spans = append(spans, use.Span)
+		}
+	}
+	return timeline.Merge(spans)
 }
 
 func connected(def *host.Definition, resourceID, calendarID string) bool {

@@ -10,11 +10,13 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/pencil-scheduling/pencil/internal/clock"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/standing"
 	"github.com/pencil-scheduling/pencil/internal/engine/waitlist"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 const (
@@ -66,7 +68,8 @@ func (s *setup) host(head model.Head, cache *cached) *Host {
 
 // snapshot is one state of a host's calendar. Nothing in it changes but the books.
 type snapshot struct {
-	stamp    int64
+	stamp int64
+	// loaded is the time that had surely come then. Claims that ran out well before it are left out.
 	loaded   time.Time
 	calendar *availability.Calendar
 	claims   int
@@ -82,14 +85,27 @@ type books struct {
 	queue  waitlist.Queue
 }
 
-func (s *snapshot) is(head model.Head, now time.Time) bool {
-	return s != nil && s.stamp == head.Stamp && now.Sub(s.loaded) < snapshotLife
+func (s *snapshot) is(head model.Head, sure time.Time) bool {
+	return s.serves(sure) && s.stamp == head.Stamp
+}
+
+// serves is false too once the clock has gone back to when claims that were left out still count.
+func (s *snapshot) serves(sure time.Time) bool {
+	return s != nil && sure.Sub(s.loaded) < snapshotLife && !clock.Ahead(s.loaded, sure)
+}
+
+// calendarAt returns the calendar in which time stays taken until its release is sure.
+func (s *snapshot) calendarAt(now, sure time.Time) *availability.Calendar {
+	if sure.Equal(now) {
+		return s.calendar
+	}
+	return s.calendar.ExpiringBy(timeline.Of(sure))
 }
 
 // find returns the snapshot of the state that head names, or nil.
-func (c *cached) find(head model.Head, now time.Time, earlier *snapshot) *snapshot {
+func (c *cached) find(head model.Head, sure time.Time, earlier *snapshot) *snapshot {
 	for _, s := range [...]*snapshot{c.latest.Load(), c.committed.Load(), earlier} {
-		if s.is(head, now) {
+		if s.is(head, sure) {
 			return s
 		}
 	}
@@ -117,12 +133,12 @@ func (c *cached) loadSetup(ctx context.Context, r Reader) (*setup, error) {
 	return loaded, nil
 }
 
-func loadSnapshot(ctx context.Context, r Reader, now time.Time) (*snapshot, error) {
-	s := &snapshot{stamp: r.Head().Stamp, loaded: now, books: &books{stamp: r.Head().Stamp}}
+func loadSnapshot(ctx context.Context, r Reader, sure time.Time) (*snapshot, error) {
+	s := &snapshot{stamp: r.Head().Stamp, loaded: sure, books: &books{stamp: r.Head().Stamp}}
 	var uses []availability.Use
 	var wishes []*model.Wish
 	var claims model.ClaimReader
-	err := r.Claims(ctx, now, func(stored []byte) error {
+	err := r.Claims(ctx, sure.Add(-clock.Tolerance), func(stored []byte) error {
 		claim, err := claims.Read(stored)
 		if err != nil {
 			return err
@@ -152,11 +168,11 @@ func (e *Engine) snapshot(ctx context.Context, h *Host) (*snapshot, error) {
 	var found *snapshot
 	earlier := h.cache.committed.Load()
 	err := e.store.View(ctx, h.ID(), func(r Reader) (err error) {
-		now := e.now(r.Head())
-		if found = h.cache.find(r.Head(), now, earlier); found != nil {
+		sure := e.sure(e.now(r.Head()))
+		if found = h.cache.find(r.Head(), sure, earlier); found != nil {
 			return nil
 		}
-		if found, err = loadSnapshot(ctx, r, now); err == nil {
+		if found, err = loadSnapshot(ctx, r, sure); err == nil {
 			h.cache.committed.CompareAndSwap(earlier, found)
 			e.reweigh(h.ID(), h.cache, found)
 		}
@@ -172,11 +188,11 @@ func (e *Engine) catchUp(ctx context.Context, h *Host) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	now := e.now(head)
-	if found := h.cache.find(head, now, known); found != nil {
+	sure := e.sure(e.now(head))
+	if found := h.cache.find(head, sure, known); found != nil {
 		return found, nil
 	}
-	path, err := e.stepsBetween(ctx, e.store.Scope(h.ID()), known, head.Stamp, now)
+	path, err := e.stepsBetween(ctx, e.store.Scope(h.ID()), known, head.Stamp, sure)
 	if path == nil {
 		return nil, err
 	}

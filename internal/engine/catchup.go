@@ -74,7 +74,7 @@ func (w *work) leaveStep() error {
 		return nil
 	}
 	if w.erased {
-		if _, cutOff, err := steps.Get(w.ctx, w.tx, stepKey(from), w.now); err != nil || cutOff {
+		if _, cutOff, err := steps.Get(w.ctx, w.tx, stepKey(from), w.sure); err != nil || cutOff {
 			return err
 		}
 		// A tally that has run out need not be taken away, and may name an erased guest.
@@ -83,7 +83,7 @@ func (w *work) leaveStep() error {
 			before.Tallies = slices.DeleteFunc(slices.Clone(before.Tallies), func(t model.Tally) bool { return t.Until <= timeline.Of(w.now) })
 		}
 	}
-	return steps.Put(w.ctx, w.tx, stepKey(from), step{from, w.head.Stamp, w.changes}, w.now.Add(stepLife))
+	return steps.Put(w.ctx, w.tx, stepKey(from), step{from, w.head.Stamp, w.changes}, w.sure.Add(stepLife))
 }
 
 // eraseSteps deletes the host's steps if one may name the guest of a record that
@@ -91,7 +91,7 @@ func (w *work) leaveStep() error {
 // nowhere. Other nodes then load the calendar, but it takes a retention of P0D for
 // a record to go so soon.
 func (w *work) eraseSteps(record model.Record) error {
-	if !w.engine.options.Shared || !inSteps(record, w.now) {
+	if !w.engine.options.Shared || !inSteps(record, w.sure) {
 		return nil
 	}
 	const page = 500
@@ -106,7 +106,7 @@ func (w *work) eraseSteps(record model.Record) error {
 		more = len(stored) == page
 	}
 	from := w.tx.Head().Stamp
-	return steps.Put(w.ctx, w.tx, stepKey(from), step{From: from}, w.now.Add(stepLife))
+	return steps.Put(w.ctx, w.tx, stepKey(from), step{From: from}, w.sure.Add(stepLife))
 }
 
 // inSteps reports whether a record was written lately, or still counts against its guest.
@@ -125,8 +125,8 @@ func inSteps(record model.Record, now time.Time) bool {
 }
 
 // stepsBetween returns the unbroken steps from a snapshot to a stamp, or nil.
-func (e *Engine) stepsBetween(ctx context.Context, documents document.Scope, from *snapshot, to int64, now time.Time) ([]step, error) {
-	if !e.options.Shared || from == nil || now.Sub(from.loaded) >= snapshotLife {
+func (e *Engine) stepsBetween(ctx context.Context, documents document.Scope, from *snapshot, to int64, sure time.Time) ([]step, error) {
+	if !e.options.Shared || !from.serves(sure) {
 		return nil, nil
 	}
 	count := to>>32 - from.stamp>>32

@@ -8,9 +8,15 @@ import (
 
 // Board is the host's definition and calendar as they are now, to look at without changing anything.
 func (d *Desk) Board(ctx context.Context) (booking.Board, error) {
-	h, state, err := d.engine.present(ctx, d.host)
+	h, err := d.engine.Host(ctx, d.host.ID())
 	if err != nil {
 		return booking.Board{}, err
 	}
-	return booking.Board{Def: h.Definition, Calendar: state.calendar, Now: d.engine.now(h.head), MailOn: d.engine.options.MailOn()}, nil
+	now := d.engine.now(h.head)
+	sure := d.engine.sure(now)
+	state, err := d.engine.listable(ctx, h, now, sure)
+	if err != nil {
+		return booking.Board{}, err
+	}
+	return booking.Board{Def: h.Definition, Calendar: state.calendarAt(now, sure), Now: now, MailOn: d.engine.options.MailOn()}, nil
 }

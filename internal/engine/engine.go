@@ -16,6 +16,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/pencil-scheduling/pencil/internal/clock"
 	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -41,6 +42,8 @@ type KeyApps interface {
 type Event struct {
 	model.Event
 	Host *Host
+	// Sure is the latest time that had surely come by then.
+	Sure time.Time
 	// Previous is set for model.EventHostChanged, unless the host is new.
 	Previous *host.Definition
 }
@@ -56,8 +59,10 @@ type Options struct {
 	Signer      Signer
 	KeyApps     KeyApps
 	Subscribers []Subscriber
-	Now         func() time.Time
-	Log         *slog.Logger
+	// Now and Running are as for clock.New.
+	Now     func() time.Time
+	Running func() time.Duration
+	Log     *slog.Logger
 	// Shared says that other nodes write to the store all the time. An engine is
 	// right either way, but with it their writes do not cost it a reload.
 	Shared bool
@@ -74,6 +79,7 @@ type Options struct {
 type Engine struct {
 	options   Options
 	store     Store
+	clock     *clock.Watch
 	hosts     *otter.Cache[string, *cached]
 	unrevoked unrevoked
 	// unscrubbed is set while erased data may still be in the database's files.
@@ -91,7 +97,9 @@ func New(options Options) *Engine {
 	if options.Log == nil {
 		options.Log = slog.Default()
 	}
-	return &Engine{options: options, store: options.Store, hosts: newCache(cmp.Or(options.CacheBytes, DefaultCacheBytes))}
+	e := &Engine{options: options, store: options.Store, hosts: newCache(cmp.Or(options.CacheBytes, DefaultCacheBytes))}
+	e.clock = clock.New(options.Now, options.Running, e.keepClock, options.Log)
+	return e
 }
 
 // Subscribe adds a subscriber. It must be called before the engine is used.
@@ -99,17 +107,8 @@ func (e *Engine) Subscribe(subscriber Subscriber) {
 	e.options.Subscribers = append(e.options.Subscribers, subscriber)
 }
 
-// Now reads the engine's clock.
-func (e *Engine) Now() time.Time { return e.options.Now() }
-
 // Documents gives doors a place for their own small state.
 func (e *Engine) Documents() document.Store { return e.store }
-
-// now reads the clock for one call. It never runs behind the host's last write,
-// which a node with a faster clock may have made.
-func (e *Engine) now(head model.Head) time.Time {
-	return time.Unix(max(e.options.Now().Unix(), head.LastWrite.Unix()), 0).UTC()
-}
 
 // Host is a host as it was when Engine.Host returned it. Keep it for one request.
 type Host struct {
@@ -154,7 +153,7 @@ func (e *Engine) Host(ctx context.Context, id string) (*Host, error) {
 		cache, _ = e.hosts.SetIfAbsent(id, cache)
 	}
 	h := current.host(head, cache)
-	h.snapshot = cache.find(head, e.now(head), earlier)
+	h.snapshot = cache.find(head, e.sure(e.now(head)), earlier)
 	return h, nil
 }
 

@@ -14,14 +14,14 @@ const lastWordsWait = time.Minute
 // zero if it goes now. Erasing it would take its messages along.
 func (w *work) reprieve(id string, changed time.Time) (time.Time, error) {
 	last := changed.Add(lastWordsWait)
-	if model.Passed(last, w.now) {
+	if model.Passed(last, w.sure) {
 		return time.Time{}, nil
 	}
 	if unsent, err := w.tx.Unsent(w.ctx, id); err != nil || !unsent {
 		return time.Time{}, err
 	}
 	// Most messages leave at once; for the others each wait is twice the last.
-	return model.Earliest(last, w.now.Add(max(time.Second, w.now.Sub(changed)))), nil
+	return model.Earliest(last, w.sure.Add(max(time.Second, w.sure.Sub(changed)))), nil
 }
 
 // eraseBooking also erases the holds and the waitlist entry that it came from.
@@ -29,7 +29,7 @@ func (w *work) eraseBooking(b *model.Booking) (err error) {
 	if b.Reprieve, err = w.reprieve(b.ID, b.Updated); err != nil || !b.Reprieve.IsZero() {
 		return err
 	}
-	if trace := b.Trace(w.now); trace != nil {
+	if trace := b.Trace(w.sure); trace != nil {
 		w.save(trace)
 	}
 	for _, id := range b.Sources {

@@ -82,7 +82,8 @@ func (w *work) putRecord(t *tracked, claim model.Claim) error {
 	if row.Body, err = json.Marshal(t.record); err != nil {
 		return fmt.Errorf("encode %s: %w", row.ID, err)
 	}
-	if until := claim.Until(); until.After(w.now) {
+	// A claim that seems to have run out is stored too, since the clock may be ahead.
+	if until := claim.Until(); !until.IsZero() {
 		row.Claim, row.ClaimUntil = claim.Stored(), until
 	}
 	t.body, w.head.NextDue = row.Body, model.Earliest(w.head.NextDue, row.Due)
@@ -118,7 +119,7 @@ func (w *work) eraseRecord(t *tracked) error {
 }
 
 func (w *work) publish(event Event) error {
-	event.ID, event.At = model.NewID("evt", w.now), w.now
+	event.ID, event.At, event.Sure = model.NewID("evt", w.now), w.now, w.sure
 	for _, subscriber := range w.engine.options.Subscribers {
 		messages, err := subscriber(w.ctx, w.tx, event)
 		if err != nil {

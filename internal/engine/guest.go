@@ -174,7 +174,7 @@ func keepAnswer(w *work, key, digest []byte, record model.Record) error {
 func storedAnswer(w *work, key, digest []byte) ([]byte, error) {
 	stored, found, err := w.tx.Answer(w.ctx, key)
 	switch {
-	case err != nil || !found || model.Passed(stored.Expires, w.now):
+	case err != nil || !found || model.Passed(stored.Expires, w.sure):
 		return nil, err
 	case stored.Body == nil:
 		return nil, schcp.Refuse(schcp.CodeNotFound, model.ReasonErased, "this request was carried out, and its record has since been erased")

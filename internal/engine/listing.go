@@ -25,7 +25,7 @@ type Listing struct {
 	State    State
 	host     *Host
 	calendar *availability.Calendar
-	now      timeline.Instant
+	sure     timeline.Instant
 	parts    []availability.Listing
 	// window, if set, is all that the guest's mandate could hold.
 	window    *schcp.Window
@@ -57,12 +57,12 @@ func (l *Listing) Slots(n int, starts timeline.Span) iter.Seq[availability.Slot]
 	}
 }
 
-// Now is when the listing was made.
-func (l *Listing) Now() timeline.Instant { return l.now }
+// Now is the time by which the listing lets taken time lapse.
+func (l *Listing) Now() timeline.Instant { return l.sure }
 
 // Steady is the time around Now in which no taken time lapses. Listings that are
 // made within it, with the same State and question, agree on the Starts that they share.
-func (l *Listing) Steady() timeline.Span { return l.calendar.Steady(l.now) }
+func (l *Listing) Steady() timeline.Span { return l.calendar.Steady(l.sure) }
 
 // AppendQuestion appends all that was asked, but for the range.
 func (l *Listing) AppendQuestion(question []byte) []byte {
@@ -118,26 +118,35 @@ func (e *Engine) list(ctx context.Context, h *Host, queries ...availability.Quer
 		return nil, err
 	}
 	now := e.now(h.head)
-	state, err := e.snapshot(ctx, h)
-	// Time that a lapse has freed belongs to the waitlist first, so it is not listed.
-	if err == nil && state.wishes > 0 && model.Passed(h.head.NextDue, now) {
-		if err = e.settle(ctx, h.ID()); err == nil {
-			state, err = e.snapshot(ctx, &Host{Definition: h.Definition, cache: h.cache})
-		}
-	}
+	sure := e.sure(now)
+	state, err := e.listable(ctx, h, now, sure)
 	if err != nil {
 		return nil, err
 	}
 	l := &Listing{
-		State: State{h.head.SetupStamp, state.stamp}, host: h, calendar: state.calendar, now: timeline.Of(now),
+		State: State{h.head.SetupStamp, state.stamp}, host: h, calendar: state.calendarAt(now, sure), sure: timeline.Of(sure),
 		parts: make([]availability.Listing, len(queries)),
 	}
 	for i, query := range queries {
-		if l.parts[i], err = state.calendar.List(h.Definition, query, l.now); err != nil {
+		if l.parts[i], err = l.calendar.List(h.Definition, query, timeline.Of(now)); err != nil {
 			return nil, booking.BadQuery(err)
 		}
 	}
 	return l, nil
+}
+
+// listable returns the state to list from. Taken time lapses by itself, so most
+// listings need not settle the host. But freed time belongs to the waitlist first,
+// and after a jump of the clock only settling ends a hold.
+func (e *Engine) listable(ctx context.Context, h *Host, now, sure time.Time) (*snapshot, error) {
+	state, err := e.snapshot(ctx, h)
+	if err != nil || state.wishes == 0 && sure.Equal(now) && !e.needsRewind(h.head, now) {
+		return state, err
+	}
+	if settled, err := e.settleIfDue(ctx, h, now, sure); err != nil || !settled {
+		return state, err
+	}
+	return e.snapshot(ctx, &Host{Definition: h.Definition, cache: h.cache})
 }
 
 func checkRange(h *Host, query availability.Query) error {

@@ -97,10 +97,9 @@ func decodeAll[R model.Record](bodies [][]byte, records []R) (err error) {
 // view reads a host after settling its deadlines, so that a reader never sees a
 // record as it should no longer be.
 func (e *Engine) view(ctx context.Context, h *Host, read func(Reader) error) error {
-	if model.Passed(h.head.NextDue, e.now(h.head)) {
-		if err := e.settle(ctx, h.ID()); err != nil {
-			return err
-		}
+	now := e.now(h.head)
+	if _, err := e.settleIfDue(ctx, h, now, e.sure(now)); err != nil {
+		return err
 	}
 	return e.store.View(ctx, h.ID(), read)
 }

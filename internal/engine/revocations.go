@@ -74,8 +74,8 @@ func (g *Guest) Revoke(ctx context.Context, request schcp.RevocationRequest) (sc
 		if err := g.useNonceIn(w); err != nil {
 			return err
 		}
-		_, revoked, err := revocations.Get(ctx, w.tx, revocationKey(issuer, key), w.now)
-		if err != nil || revoked || model.Passed(expires.Time(), w.now) {
+		_, revoked, err := revocations.Get(ctx, w.tx, revocationKey(issuer, key), w.sure)
+		if err != nil || revoked || model.Passed(expires.Time(), w.sure) {
 			return err
 		}
 		if err := g.makeRoom(w, expires.Time()); err != nil {

@@ -44,6 +44,13 @@ type Store interface {
 	// DueHosts lists up to limit hosts whose NextDue has come, earliest first.
 	DueHosts(ctx context.Context, now time.Time, limit int) ([]string, error)
 
+	// LastWrite is the latest of all hosts' Head.LastWrite, or zero.
+	LastWrite(ctx context.Context) (time.Time, error)
+	// HostsWrittenAfter lists the hosts whose Head.LastWrite is after a time.
+	HostsWrittenAfter(ctx context.Context, t time.Time) ([]string, error)
+	// HastenMessages makes due now the messages that a clock which was ahead put off.
+	HastenMessages(ctx context.Context, now time.Time) error
+
 	// UseNonce durably records a nonce, without the host's lock, and reports
 	// whether it was new. It does not look for the host.
 	UseNonce(ctx context.Context, host string, nonce []byte, expires time.Time) (fresh bool, err error)

@@ -19,9 +19,10 @@ type work struct {
 	ctx    context.Context
 	engine *Engine
 	tx     Tx
-	now    time.Time
-	host   *Host
-	head   model.Head
+	// sure is the latest time that has surely come, by which deadlines are met.
+	now, sure time.Time
+	host      *Host
+	head      model.Head
 	// state is this transaction's own copy, published when it commits.
 	state snapshot
 
@@ -95,20 +96,21 @@ func (e *Engine) begin(ctx context.Context, tx Tx, cache *cached) (*work, error)
 		ctx: ctx, engine: e, tx: tx, now: e.now(head), head: head,
 		host: current.host(head, cache), records: map[string]*tracked{},
 	}
+	w.sure = e.sure(w.now)
 	for _, s := range [...]*snapshot{cache.latest.Load(), cache.committed.Load()} {
-		if s.is(head, w.now) && s.books.stamp == head.Stamp {
+		if s.is(head, w.sure) && s.books.stamp == head.Stamp {
 			w.state = *s
 			return w, nil
 		}
 	}
 	known := cache.committed.Load()
-	path, err := e.stepsBetween(ctx, tx, known, head.Stamp, w.now)
+	path, err := e.stepsBetween(ctx, tx, known, head.Stamp, w.sure)
 	if err != nil {
 		return nil, err
 	}
 	loaded := known.follow(path)
 	if loaded == nil {
-		if loaded, err = loadSnapshot(ctx, tx, w.now); err != nil {
+		if loaded, err = loadSnapshot(ctx, tx, w.sure); err != nil {
 			return nil, err
 		}
 	}
@@ -119,7 +121,7 @@ func (e *Engine) begin(ctx context.Context, tx Tx, cache *cached) (*work, error)
 }
 
 func (w *work) end(id string) error {
-	w.head.LastWrite = w.now
+	w.head.LastWrite = model.Latest(w.head.LastWrite, w.now)
 	if was := w.tx.Head(); w.head.Stamp != was.Stamp || w.head.SetupStamp != was.SetupStamp ||
 		!w.head.NextDue.Equal(was.NextDue) || !w.head.LastWrite.Equal(was.LastWrite) {
 		if err := w.tx.SetHead(w.ctx, w.head); err != nil {
@@ -151,7 +153,7 @@ func (w *work) restamp() {
 }
 
 func (w *work) board() booking.Board {
-	return booking.Board{Def: w.host.Definition, Calendar: w.state.calendar, Now: w.now, MailOn: w.engine.options.MailOn()}
+	return booking.Board{Def: w.host.Definition, Calendar: w.state.calendarAt(w.now, w.sure), Now: w.now, MailOn: w.engine.options.MailOn()}
 }
 
 // record returns the record with an id, the same one each time, or nil.

@@ -188,6 +188,14 @@ type queued struct {
 	Notice  *notice   `json:"notice,omitzero"`
 }
 
+// stale reports whether the message is no longer worth sending.
+func (q queued) stale(now time.Time) bool {
+	if q.Notice != nil {
+		return q.Notice.stale(now)
+	}
+	return q.Message == nil || model.Passed(q.Message.Expires, now)
+}
+
 func (s *Service) deliver(ctx context.Context, d outbox.Delivery) error {
 	var q queued
 	if err := json.Unmarshal(d.Body, &q); err != nil {
@@ -198,13 +206,15 @@ func (s *Service) deliver(ctx context.Context, d outbox.Delivery) error {
 		return err
 	}
 	var l letter
-	switch now := s.engine.Now(); {
-	case q.Notice != nil && !q.Notice.stale(now):
-		l = q.Notice.write(h, d.Target)
-	case q.Message != nil && !model.Passed(q.Message.Expires, now):
-		l = letter{subject: q.Message.Subject, lines: []string{q.Message.Text}}
-	default:
+	switch {
+	case q.stale(s.engine.Sure()):
 		return nil
+	case q.stale(s.engine.Now()):
+		return errors.New("it seems too late to send this, but the server's clock has jumped, so it is kept for now")
+	case q.Notice != nil:
+		l = q.Notice.write(h, d.Target)
+	default:
+		l = letter{subject: q.Message.Subject, lines: []string{q.Message.Text}}
 	}
 	settings, err := s.Settings(ctx)
 	if err != nil {

@@ -42,7 +42,7 @@ func (s *Service) ClearWithheld(ctx context.Context, hostID string) error {
 
 func readWithheld(ctx context.Context, in document.Scope, now time.Time) ([]Withheld, error) {
 	all, _, err := withheld.Get(ctx, in, withheldKey, now)
-	return slices.DeleteFunc(all, func(w Withheld) bool { return now.Sub(w.At) >= withheldFor }), err
+	return slices.DeleteFunc(all, func(w Withheld) bool { return now.Sub(w.At).Abs() >= withheldFor }), err
 }
 
 // withhold notes that the event's message is not sent.

@@ -42,8 +42,10 @@ type Options struct {
 	// PublicURL, if set, is forwarded here by a tunnel or a proxy that keeps the
 	// Host header. Only shared limits and the feed answer under it.
 	PublicURL *url.URL
-	Now       func() time.Time
-	Log       *slog.Logger
+	// Now and Running are as for clock.New.
+	Now     func() time.Time
+	Running func() time.Duration
+	Log     *slog.Logger
 }
 
 // Me is a person's process. Nothing runs by itself until Run or Serve is called.
@@ -80,6 +82,11 @@ func Open(options Options) (_ *Me, err error) {
 		}
 	}()
 	store := &keystore.Store{Dir: m.Dir, Client: agent.Client{Now: m.Now}}
+	watch, err := store.WatchClock(m.Running, m.Log)
+	if err != nil {
+		return nil, err
+	}
+	m.Background(func(ctx context.Context) { watch.Run(ctx, nil) })
 	own, err := store.Agent()
 	if err != nil {
 		return nil, err
@@ -95,7 +102,7 @@ func Open(options Options) (_ *Me, err error) {
 	m.Mount(keyapp.APIPath, m.KeyApp.API())
 	m.Mount("/", pages.New(m.KeyApp))
 	m.Background(m.KeyApp.Run)
-	if m.Assistant, err = assistant.Open(m.Dir, m.Agent, m.Log); err != nil {
+	if m.Assistant, err = assistant.Open(m.Dir, m.Agent, store.Sure, m.Log); err != nil {
 		return nil, err
 	}
 	tools, err := m.Assistant.Handler()

@@ -140,6 +140,13 @@ func NewID(prefix string, now time.Time) string {
 	return prefix + "_" + sortable.EncodeToString(id[:])
 }
 
+// FirstID returns a text that sorts after the ids with a prefix that were made
+// before t, and before the others.
+func FirstID(prefix string, t time.Time) string {
+	id := binary.BigEndian.AppendUint64(nil, uint64(t.Unix())<<24)
+	return prefix + "_" + sortable.EncodeToString(id[:5])
+}
+
 // IsID reports whether a text could be a record's id. A database refuses some
 // bytes outright, and an id often comes straight from a URL.
 func IsID(text string) bool {

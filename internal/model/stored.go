@@ -23,7 +23,7 @@ type Head struct {
 	Stamp int64
 	// SetupStamp does the same for the Setup, and for what has been revoked.
 	SetupStamp int64
-	// LastWrite keeps time from running backwards between nodes.
+	// LastWrite absorbs small differences between the nodes' clocks, and shows large ones.
 	LastWrite time.Time
 	// NextDue is no later than any record's Due; zero when nothing is due.
 	NextDue time.Time
@@ -75,7 +75,13 @@ type Filter struct {
 	From, To time.Time
 	// EndedBy selects records whose End is no later than this.
 	EndedBy time.Time
-	Waiting bool
+	// DueBy selects records whose deadline is no later than this.
+	DueBy time.Time
+	// IDAbove selects records whose ID sorts after this, holds that have ended too.
+	IDAbove string
+	// Unclaimed selects records that are stored without a claim.
+	Unclaimed bool
+	Waiting   bool
 	// Search is words, each of which is a literal part of Index.Search.
 	Search   string
 	IDPrefix string

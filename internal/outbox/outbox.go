@@ -40,10 +40,10 @@ func (e permanentError) Unwrap() error { return e.error }
 
 // Outbox sends a store's messages.
 type Outbox struct {
-	store Store
-	now   func() time.Time
-	log   *slog.Logger
-	wake  chan struct{}
+	store     Store
+	now, sure func() time.Time
+	log       *slog.Logger
+	wake      chan struct{}
 	// workers has a place for each entry in working.
 	workers fair.Places
 
@@ -54,10 +54,11 @@ type Outbox struct {
 	working map[Receiver]chan struct{}
 }
 
-// New returns an outbox that sends nothing until Run or Drain is called.
-func New(store Store, now func() time.Time, log *slog.Logger) *Outbox {
+// New returns an outbox that sends nothing until Run or Drain is called. It gives
+// up on a message only by sure, the latest time that has surely come.
+func New(store Store, now, sure func() time.Time, log *slog.Logger) *Outbox {
 	o := &Outbox{
-		store: store, now: now, log: cmp.Or(log, slog.Default()), wake: make(chan struct{}, 1),
+		store: store, now: now, sure: sure, log: cmp.Or(log, slog.Default()), wake: make(chan struct{}, 1),
 		channels: map[string]Channel{}, working: map[Receiver]chan struct{}{},
 		workers: fair.Places{Shared: sharedWorkers, Each: keptWorkers, Most: mostWorkers},
 	}

@@ -53,7 +53,7 @@ func (w *world) check(err error) {
 
 func (w *world) node() (*store.Store, *outbox.Outbox) {
 	s := storetest.Open(w, w.database)
-	o := outbox.New(s, w.clock, slog.New(slog.DiscardHandler))
+	o := outbox.New(s, w.clock, w.clock, slog.New(slog.DiscardHandler))
 	o.Register("hook", outbox.Channel{RetryFor: time.Hour, Send: func(_ context.Context, d outbox.Delivery) error {
 		w.mu.Lock()
 		defer w.mu.Unlock()

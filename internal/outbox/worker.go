@@ -22,8 +22,10 @@ const (
 	// Lease is how long a message waits for a node that died while sending it.
 	Lease = sendTimeout + 15*time.Second
 
+	// LongestDelay is the longest wait between two attempts.
+	LongestDelay = time.Hour
+
 	firstDelay      = 2 * time.Second
-	longestDelay    = time.Hour
 	defaultRetryFor = 24 * time.Hour
 	maxErrorLength  = 500
 )
@@ -88,16 +90,18 @@ func (o *Outbox) record(ctx context.Context, channel Channel, d Delivery, sendEr
 	switch {
 	case interrupted:
 		failure.Error, failure.NextAttempt = "the server stopped while sending", now
-	case errors.As(sendErr, new(permanentError)) || !now.Before(last):
+	case errors.As(sendErr, new(permanentError)) || !o.sure().Before(last):
 		// The target and the error may name a person, so only the desk shows them.
 		o.log.WarnContext(ctx, "gave up on a message", "host", d.Host, "channel", d.Channel, "attempts", d.Attempts)
-	default:
+	case now.Before(last):
 		failure.NextAttempt = now.Add(min(delay(d.Attempts), last.Sub(now)))
+	default:
+		failure.NextAttempt = now.Add(delay(d.Attempts))
 	}
 	return o.store.Failed(ctx, failure)
 }
 
 // delay doubles with each attempt.
 func delay(attempts int) time.Duration {
-	return min(firstDelay<<min(attempts-1, 16), longestDelay)
+	return min(firstDelay<<min(attempts-1, 16), LongestDelay)
 }

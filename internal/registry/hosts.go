@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
+	"github.com/pencil-scheduling/pencil/internal/clock"
 	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -32,6 +33,11 @@ type enrolment struct {
 	// ID is empty until the registry has answered.
 	ID    string    `json:"id,omitzero"`
 	Renew time.Time `json:"renew"`
+}
+
+// due is true too of an enrolment that was saved under a clock that was ahead.
+func (e enrolment) due(now time.Time) bool {
+	return !e.Renew.After(now) || clock.Ahead(e.Renew, now.Add(renewEvery))
 }
 
 const enrolments document.Collection[enrolment] = "usp-enrolment"
@@ -98,7 +104,7 @@ func (l *Lister) Renew(ctx context.Context) error {
 	ids, failures := l.engine.Documents().HostsWith(ctx, string(enrolments))
 	for _, id := range ids {
 		all, err := enrolments.All(ctx, l.engine.Documents().Scope(id), l.engine.Now())
-		if slices.ContainsFunc(all, func(e enrolment) bool { return !e.Renew.After(l.engine.Now()) }) {
+		if slices.ContainsFunc(all, func(e enrolment) bool { return e.due(l.engine.Now()) }) {
 			err = l.engine.Keep(ctx, id, func(h *engine.Host, documents document.Scope, now time.Time) ([]model.Message, error) {
 				return enrol(ctx, documents, h, now)
 			})

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
+	"github.com/pencil-scheduling/pencil/internal/clock"
 	"github.com/pencil-scheduling/pencil/internal/fair"
 	"github.com/pencil-scheduling/pencil/internal/registry/index"
 )
@@ -69,7 +70,8 @@ func (r *Registry) Refresh(ctx context.Context) error {
 func (r *Registry) dispatch(ctx context.Context, start func(read func() error)) (more bool, err error) {
 	// This looks past several domains that have all their listings due.
 	const batch = 5000
-	due, err := r.store.DueListings(ctx, r.now(), batch)
+	now := r.now()
+	due, err := r.store.DueListings(ctx, now, latestDue(now), batch)
 	if err != nil {
 		return false, err
 	}
@@ -95,6 +97,12 @@ func (r *Registry) dispatch(ctx context.Context, start func(read func() error)) 
 	return more || len(due) == batch, r.index.Purge(ctx, r.now())
 }
 
+// latestDue is the furthest that a read is put off. A listing that is due later
+// was saved under a clock that was ahead, and is read now.
+func latestDue(now time.Time) time.Time { return now.Add(readEvery + clock.Tolerance) }
+
+func (l *listing) dueAt(now time.Time) bool { return !l.Due.After(now) || l.Due.After(latestDue(now)) }
+
 func (l *listing) beginReading(now time.Time) {
 	l.Reading, l.Changed, l.Due = rand.Text(), false, now.Add(lease)
 }
@@ -103,7 +111,7 @@ func (l *listing) beginReading(now time.Time) {
 func (r *Registry) take(ctx context.Context, id string) (taken *listing, err error) {
 	err = r.store.UpdateRegistry(ctx, func(tx index.Tx) error {
 		l, err := decodeListing(tx.Listing(ctx, id))
-		if err != nil || l == nil || l.Due.After(r.now()) {
+		if err != nil || l == nil || !l.dueAt(r.now()) {
 			return err
 		}
 		l.beginReading(r.now())
@@ -133,7 +141,7 @@ func (r *Registry) finish(ctx context.Context, read *listing, found catalog, fai
 		}
 		now := r.now()
 		if l.Reading, l.Subscription = "", read.Subscription; failure != nil {
-			return l.failed(ctx, tx, errors.Is(failure, uspclient.ErrNotUSP), now)
+			return l.failed(ctx, tx, errors.Is(failure, uspclient.ErrNotUSP), now, r.sure())
 		}
 		if l.Shown, l.FailingSince, l.Due = found.business, (time.Time{}), now.Add(readEvery); l.Changed {
 			l.Due = now
@@ -150,11 +158,11 @@ func (r *Registry) finish(ctx context.Context, read *listing, found catalog, fai
 
 // failed keeps what was last read of a business that is only down. One that says
 // that it has no profile is hidden at once.
-func (l *listing) failed(ctx context.Context, tx index.Tx, gone bool, now time.Time) error {
-	if l.FailingSince.IsZero() {
+func (l *listing) failed(ctx context.Context, tx index.Tx, gone bool, now, sure time.Time) error {
+	if l.FailingSince.IsZero() || clock.Ahead(l.FailingSince, now) {
 		l.FailingSince = now
 	}
-	failing := now.Sub(l.FailingSince)
+	failing := sure.Sub(l.FailingSince)
 	if failing >= dropAfter {
 		return l.remove(ctx, tx, now)
 	}
@@ -163,6 +171,6 @@ func (l *listing) failed(ctx context.Context, tx index.Tx, gone bool, now time.T
 			return err
 		}
 	}
-	l.Changed, l.Due = false, now.Add(min(max(failing, firstRetry), longestRetry))
+	l.Changed, l.Due = false, now.Add(min(max(now.Sub(l.FailingSince), firstRetry), longestRetry))
 	return l.save(ctx, tx)
 }

@@ -43,22 +43,23 @@ type Registry struct {
 	store  Store
 	index  *index.Index
 	limits Limits
-	now    func() time.Time
-	log    *slog.Logger
+	// sure is the latest time that has surely come, by which a business is given up.
+	now, sure func() time.Time
+	log       *slog.Logger
 	// visits has a place for each business that is being read on a caller's behalf,
 	// and reads for each that is being read because it is due.
 	visits, reads *fair.Places
 }
 
 // Mount serves a registry at a URL, which may have a path. Its catalogs stay current once Run is called.
-func Mount(s *server.Server, at *url.URL, store Store, limits Limits, now func() time.Time, log *slog.Logger) *Registry {
+func Mount(s *server.Server, at *url.URL, store Store, limits Limits, now, sure func() time.Time, log *slog.Logger) *Registry {
 	r := &Registry{
 		site: &binding.Site{
 			ID: document.Site, Origin: outbound.Origin(at), Prefix: at.Path, OtherProfileURL: at.String() + usp.ProfilePath,
 			Capabilities: usp.Declare(usp.CapRegistry),
 		},
 		url:   at.String(),
-		store: store, index: index.New(store), limits: limits, now: now, log: log, visits: newReaders(), reads: newReaders(),
+		store: store, index: index.New(store), limits: limits, now: now, sure: sure, log: log, visits: newReaders(), reads: newReaders(),
 	}
 	mount := func(handler http.Handler, path string) { s.MountOrigin(at, "registry", handler, at.Path+path) }
 	mount(binding.New(binding.Config[struct{}]{

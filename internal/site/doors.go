@@ -15,6 +15,7 @@ func (s *Site) engineOptions() engine.Options {
 		Signer:          schcpapi.Signer{},
 		KeyApps:         schcpapi.KeyApps{Now: s.Now},
 		Now:             s.Now,
+		Running:         s.Running,
 		Log:             s.Log,
 		Shared:          s.Database.URL != "",
 		NoAddressLimits: s.NoRateLimit,

@@ -47,6 +47,14 @@ func (s *Site) measure() http.Handler {
 		Name: "pencil_outbox_queued", Help: "Messages still to be delivered, by any node.",
 	}, s.queuedMessages)
 
+	watch := s.Engine.Clock()
+	metrics.NewCounterFunc(prometheus.CounterOpts{
+		Name: "pencil_clock_jumps_total", Help: "Jumps of the clock, forward or back, that this node has seen.",
+	}, func() float64 { return float64(watch.Jumps()) })
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "pencil_clock_wait_seconds", Help: "Running time until erasure and releases catch up after a jump or a restore.",
+	}, func() float64 { return watch.Status().Left.Seconds() })
+
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
 	mux.Handle("GET /healthz", s.Server)

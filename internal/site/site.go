@@ -34,7 +34,9 @@ type Options struct {
 	NoRateLimit bool
 	// CacheBytes is the memory for calendars, if not the default.
 	CacheBytes int64
-	Now        func() time.Time
+	// Now and Running are as for clock.New.
+	Now     func() time.Time
+	Running func() time.Duration
 	// Log's records get the request's id where they are logged with its context.
 	Log *slog.Logger
 }
@@ -68,8 +70,9 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{Options: options, Store: st, Outbox: outbox.New(st, options.Now, options.Log)}
+	s := &Site{Options: options, Store: st}
 	s.Engine = engine.New(s.engineOptions())
+	s.Outbox = outbox.New(st, s.Engine.Now, s.Engine.Sure, options.Log)
 	s.Server = server.New(server.Options{
 		Resolve: s.Engine.Host, Ready: st.Ping, TrustedProxies: options.TrustedProxies,
 		NoRateLimit: options.NoRateLimit, Now: options.Now, Log: options.Log,
@@ -78,6 +81,9 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 	s.Background(s.reportDamage)
 	s.addDoors()
 	if err := s.Mail.Refresh(ctx); err != nil {
+		return nil, errors.Join(err, st.Close())
+	}
+	if err := s.Engine.LoadClock(ctx); err != nil {
 		return nil, errors.Join(err, st.Close())
 	}
 	return s, nil

@@ -89,6 +89,7 @@ func TestMetricsHaveTheirOwnListener(t *testing.T) {
 
 	main, metrics := "http://"+on.Main.Addr().String(), "http://"+on.Metrics.Addr().String()
 	want(t, http.DefaultClient, main+"/name", "No host named")
-	want(t, http.DefaultClient, metrics+"/metrics", `pencil_requests_total{door="name",status="404"} 1`, "pencil_outbox_queued 0")
+	want(t, http.DefaultClient, metrics+"/metrics", `pencil_requests_total{door="name",status="404"} 1`, "pencil_outbox_queued 0",
+		"pencil_clock_jumps_total 0", "pencil_clock_wait_seconds 0")
 	want(t, http.DefaultClient, metrics+"/readyz", "ready")
 }

@@ -131,7 +131,7 @@ func (s *Site) Start() {
 	}
 	options := site.Options{
 		Database: s.config.Database, Operator: s.origin(s.config.Operator), Registry: s.origin(s.config.Registry),
-		NoRateLimit: !s.config.RateLimit, Now: s.Clock.Now, Log: slog.New(slog.NewTextHandler(s.t.Output(), nil)),
+		NoRateLimit: !s.config.RateLimit, Now: s.Clock.Now, Running: s.Clock.Running, Log: slog.New(slog.NewTextHandler(s.t.Output(), nil)),
 	}
 	if s.config.Options != nil {
 		s.config.Options(&options)
@@ -237,6 +237,13 @@ func (s *Site) Sweep() {
 func (s *Site) Drain() {
 	s.t.Helper()
 	s.check(s.Outbox.Drain(context.Background()))
+}
+
+// Jump sets the clock wrong by d, or right again, and sweeps and drains.
+func (s *Site) Jump(d time.Duration) {
+	s.t.Helper()
+	s.Clock.Jump(d)
+	s.Pass(0)
 }
 
 // Pass moves the clock on, sweeps and drains.

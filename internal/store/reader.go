@@ -86,10 +86,19 @@ func (d dialect) selectRecords(host string, f model.Filter) (string, args) {
 	if f.Guest != "" {
 		where = append(where, "guest <> ''", "guest = "+bind(f.Guest))
 	}
-	if f.Waiting || f.Kind == model.KindHold {
+	switch {
+	case f.IDAbove != "":
+		where = append(where, "id > "+bind(f.IDAbove))
+	case f.Waiting || f.Kind == model.KindHold:
 		where = append(where, "waiting = 1")
-	} else {
+	default:
 		where = append(where, "kind <> 'hold'")
+	}
+	if !f.DueBy.IsZero() {
+		where = append(where, "due + 0 BETWEEN 1 AND "+bind(f.DueBy.Unix()))
+	}
+	if f.Unclaimed {
+		where = append(where, "claim IS NULL")
 	}
 	if len(f.Statuses) > 0 {
 		marks := make([]string, len(f.Statuses))

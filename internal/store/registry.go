@@ -104,8 +104,9 @@ func (s *Store) Listing(ctx context.Context, id string) ([]byte, error) {
 }
 
 // DueListings implements index.Store.
-func (s *Store) DueListings(ctx context.Context, now time.Time, limit int) (due []index.DueListing, err error) {
-	err = s.db.query(ctx, `SELECT id, business FROM listings WHERE due <= $1 ORDER BY due LIMIT $2`, args{micros.of(now), int64(limit)}, func(r row) error {
+func (s *Store) DueListings(ctx context.Context, now, latest time.Time, limit int) (due []index.DueListing, err error) {
+	const sql = `SELECT id, business FROM listings WHERE due <= $1 OR due > $2 ORDER BY due + 0 LIMIT $3`
+	err = s.db.query(ctx, sql, args{micros.of(now), micros.of(latest), int64(limit)}, func(r row) error {
 		var l index.DueListing
 		err := r.Scan(&l.ID, &l.Business)
 		due = append(due, l)

@@ -38,6 +38,21 @@ type Calendar struct {
 	// byService holds the uses that count seats, so that a class is counted whole
 	// even after the definition has given it other resources.
 	byService map[string]lane
+	// expiringBy, unless it is 0, is the latest expiry that has any effect.
+	expiringBy timeline.Instant
+}
+
+// ExpiringBy returns a calendar in which no use expires that would do so after t.
+func (c *Calendar) ExpiringBy(t timeline.Instant) *Calendar {
+	return &Calendar{byResource: c.byResource, byService: c.byService, expiringBy: t}
+}
+
+// expired returns the latest expiry that has taken effect at now.
+func (c *Calendar) expired(now timeline.Instant) timeline.Instant {
+	if c.expiringBy == 0 {
+		return now
+	}
+	return min(now, c.expiringBy)
 }
 
 // New returns the calendar of these uses.
@@ -56,6 +71,7 @@ func (c *Calendar) With(remove, add []Use) *Calendar {
 		gone[i] = &remove[i]
 	}
 	return &Calendar{
+		expiringBy: c.expiringBy,
 		byResource: edit(c.byResource, gone, kept, func(u *Use) (string, bool) { return u.Resource, true }),
 		byService:  edit(c.byService, gone, kept, func(u *Use) (string, bool) { return u.Service, u.Seats > 0 && u.Service != "" }),
 	}

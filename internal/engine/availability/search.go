@@ -100,7 +100,7 @@ var searches = sync.Pool{New: func() any { return &search{byResource: map[*host.
 // newSearch prepares to decide the starts in a span.
 func newSearch(c *Calendar, t terms, starts timeline.Span, now timeline.Instant) *search {
 	s := searches.Get().(*search)
-	s.terms, s.filter, s.zone = t, filter{now, t.ignore}, timeline.In(t.def.Zone)
+	s.terms, s.filter, s.zone = t, filter{c.expired(now), t.ignore}, timeline.In(t.def.Zone)
 	s.before, s.after, s.step = seconds(t.service.BufferBefore), seconds(t.service.BufferAfter), seconds(t.service.Step)
 	s.class = cursor{rest: c.byService[t.service.ID]}
 	s.findBlocks(c)

@@ -36,8 +36,10 @@ const Path = "/mcp"
 // Assistant is one person's agent. Only one may use a folder at a time.
 type Assistant struct {
 	app keyapi.Client
-	log *slog.Logger
-	dir string
+	// sure is the time by which anything is forgotten or given up.
+	sure func() time.Time
+	log  *slog.Logger
+	dir  string
 
 	errands  *journal
 	meetings agent.FileJournal
@@ -56,8 +58,9 @@ type Assistant struct {
 	visited  *otter.Cache[string, bool]
 }
 
-// Open takes up the journal in a person's data folder. The client has the agent's key.
-func Open(dataDir string, app keyapi.Client, log *slog.Logger) (*Assistant, error) {
+// Open takes up the journal in a person's data folder. The client has the agent's
+// key, and sure gives the latest time that has surely come.
+func Open(dataDir string, app keyapi.Client, sure func() time.Time, log *slog.Logger) (*Assistant, error) {
 	if app.Now == nil {
 		app.Now = time.Now
 	}
@@ -66,7 +69,7 @@ func Open(dataDir string, app keyapi.Client, log *slog.Logger) (*Assistant, erro
 		return nil, err
 	}
 	a := &Assistant{
-		app: app, log: cmp.Or(log, slog.Default()), dir: dir, meetings: agent.FileJournal{Dir: filepath.Join(dir, "meetings")},
+		app: app, sure: sure, log: cmp.Or(log, slog.Default()), dir: dir, meetings: agent.FileJournal{Dir: filepath.Join(dir, "meetings")},
 		verified: agent.NewMemory(),
 		searches: otter.Must(&otter.Options[string, search]{MaximumSize: 100}),
 		recorded: otter.Must(&otter.Options[string, struct{}]{MaximumSize: 5000}),
@@ -138,7 +141,7 @@ func (a *Assistant) begin(ctx context.Context) *session {
 }
 
 func (s *session) planner() *agent.Planner {
-	return &agent.Planner{Client: s.client, Journal: s.meetings}
+	return &agent.Planner{Client: s.client, Journal: s.meetings, Sure: s.sure}
 }
 
 // mandated returns nil if the agent may read and hold, and else how to get there.

@@ -111,7 +111,10 @@ func each[T any](items []T, do func(i int, item T) error) []error {
 
 func (a *Assistant) runErrands(ctx context.Context, thorough bool) error {
 	if thorough {
-		a.errands.prune(a.app.Now())
+		a.errands.prune(a.sure())
+	}
+	if err := a.errands.reopen(a.app.Now()); err != nil {
+		return err
 	}
 	open := a.errands.all((*errand).open)
 	if len(open) == 0 {

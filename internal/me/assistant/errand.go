@@ -33,7 +33,7 @@ func (s *session) advance(ctx context.Context, e *errand) error {
 		was := *e
 		e.Problem = ""
 		if err := s.step(ctx, e); err != nil {
-			e.suffer(err, s.now)
+			e.suffer(err, s.sure())
 		}
 		if e.Stage == was.Stage && e.Problem == was.Problem && (e.Request == nil) == (was.Request == nil) {
 			return nil
@@ -77,7 +77,7 @@ func (s *session) seekMandate(e *errand) {
 }
 
 // suffer decides what a failed step means for the errand.
-func (e *errand) suffer(err error, now time.Time) {
+func (e *errand) suffer(err error, sure time.Time) {
 	refusal, refused := errors.AsType[*schcp.Refusal](err)
 	reason := schcp.ReasonOf(err)
 	e.Problem = explain(err).What
@@ -87,7 +87,7 @@ func (e *errand) suffer(err error, now time.Time) {
 		if e.Wish != nil {
 			due = e.Wish.Asked.To
 		}
-		if now.Sub(due) > giveUpAfter {
+		if sure.Sub(due) > giveUpAfter {
 			e.Stage, e.Problem = stageFailed, e.Problem+" Pencil has stopped trying, and cannot be sure that nothing came of it: check list_bookings."
 		}
 	case e.Stage == stageSending && e.Request == nil && refused && (refusal.Code == schcp.CodeOutsideMandate || refusal.Code == schcp.CodeUnauthenticated):

@@ -63,9 +63,10 @@ func (s *session) forwardTo(people []string, o occasion) *forward {
 // pruneInvitations removes the files that no result has named for a long time.
 func (a *Assistant) pruneInvitations() {
 	files, _ := os.ReadDir(a.invitations()) // There may be none.
+	unsure := a.app.Now().Round(0).Sub(a.sure())
 	for _, file := range files {
 		// A file's time is the system's, whatever clock the agent goes by.
-		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > keepEnded {
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime())-unsure > keepEnded {
 			_ = os.Remove(filepath.Join(a.invitations(), file.Name())) // It is tried again.
 		}
 	}

@@ -177,6 +177,21 @@ func (j *journal) last(match func(*errand) bool) *errand {
 
 func (j *journal) get(id string) *errand { return j.last(func(e *errand) bool { return e.ID == id }) }
 
+// reopen takes up again the errands whose request lapsed under a clock that was
+// ahead, since the key app puts those before the person again.
+func (j *journal) reopen(now time.Time) error {
+	lapsedEarly := func(e *errand) bool {
+		return e.Stage == stageLapsed && e.Request != nil && e.Request.Status == keyapi.Expired && now.Before(e.Request.Expires)
+	}
+	for _, e := range j.all(lapsedEarly) {
+		e.Stage = stageAsking
+		if err := j.save(e, now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // prune forgets what ended long ago. A file that cannot be removed is tried again.
 func (j *journal) prune(now time.Time) {
 	j.mu.Lock()

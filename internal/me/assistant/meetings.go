@@ -49,7 +49,7 @@ func (a *Assistant) runMeetings(ctx context.Context, thorough bool) error {
 	if thorough {
 		a.pruneInvitations()
 		for _, m := range meetings {
-			if m.Done() && a.app.Now().Sub(agent.EndOf(revisionOf(m).Slot)) > keepEnded {
+			if m.Done() && a.sure().Sub(agent.EndOf(revisionOf(m).Slot)) > keepEnded {
 				files, _ := filepath.Glob(filepath.Join(a.meetings.Dir, m.ID) + ".*") // An id has no pattern in it.
 				for _, file := range files {
 					err = errors.Join(err, os.Remove(file))

@@ -92,7 +92,9 @@ type person struct {
 	w *world
 }
 
-func (w *world) computer() *person { return &person{metest.New(w.t, me.Options{Now: w.Clock.Now}), w} }
+func (w *world) computer() *person {
+	return &person{metest.New(w.t, me.Options{Now: w.Clock.Now, Running: w.Clock.Running}), w}
+}
 
 func (w *world) person(name string) *person {
 	p := w.computer()

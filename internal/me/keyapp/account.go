@@ -108,7 +108,7 @@ func (a *App) Restore(ctx context.Context, backup []byte, passphrase string) (Pr
 
 // Repair undoes ErrTampered, with a backup's contacts and calendar if one is given.
 func (a *App) Repair(passphrase string, backup []byte) error {
-	key, err := a.unseal(passphrase)
+	key, err := a.unseal("", passphrase)
 	if err != nil {
 		return err
 	}
@@ -154,8 +154,8 @@ func (a *App) BackupState() (saved, current bool, err error) {
 
 // ChangePassphrase seals the key anew. A passkey will not do for this, since a
 // touch cannot show who chose the new one.
-func (a *App) ChangePassphrase(old, next string) error {
-	key, err := Passphrase(old).prove(a, nil)
+func (a *App) ChangePassphrase(browser Browser, old, next string) error {
+	key, err := browser.Passphrase(old).prove(a, nil)
 	if err == nil {
 		err = key.SetPassphrase(next)
 	}

@@ -55,7 +55,9 @@ type App struct {
 
 	site     *passkey.Site
 	requests *requests
-	guesses  guesses
+	// guesses are those of all strangers. Each known browser has a *guesses in browserGuesses.
+	guesses        guesses
+	browserGuesses sync.Map
 	// withdrawing and syncing keep those jobs from overtaking themselves.
 	withdrawing, syncing sync.Mutex
 
@@ -83,6 +85,8 @@ type notes struct {
 	Agents map[string]string `json:"agents,omitempty"`
 	// BackupOf stands for what the last backup held.
 	BackupOf string `json:"backup_of,omitzero"`
+	// Browsers are the hashes of the known browsers' secrets, the last to sign in first.
+	Browsers []string `json:"browsers,omitempty"`
 }
 
 // New opens the key app in a store's folder. It starts locked.
@@ -93,7 +97,7 @@ func New(options Options) (*App, error) {
 	if a.site, err = passkey.NewSite(a.URL); err != nil {
 		return nil, err
 	}
-	a.requests, err = loadRequests(a.path(requestsFile), a.Now)
+	a.requests, err = loadRequests(a.path(requestsFile), a.Now, a.Store.Sure)
 	return a, err
 }
 

@@ -119,10 +119,10 @@ func (a *App) saveAgenda(agenda []Entry) error {
 	if _, err := safefile.ReadJSON(a.path(agendaFile), &last); err != nil {
 		return err
 	}
-	now := a.Now()
+	now, yearAgo := a.Now(), a.Store.Sure().AddDate(-1, 0, 0)
 	for _, was := range last {
 		switch {
-		case was.Slot.Start.Before(now.AddDate(-1, 0, 0)):
+		case was.Slot.Start.Before(yearAgo):
 			continue
 		case was.Slot.Start.After(now) || was.Status != schcp.StatusConfirmed:
 			// It is said to be off so that an older receipt of it does not count as busy.

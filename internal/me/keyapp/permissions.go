@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/clock"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -81,18 +82,19 @@ func (a *App) Permissions() (p Permissions, err error) {
 	if err = errors.Join(err, ownErr, historyErr); err != nil {
 		return p, err
 	}
-	now := a.Now()
+	now, sure := a.Now(), a.Store.Sure()
 	p.Agents = []Pairing{{Agent: own.Thumbprint(), Own: true}}
 	for _, s := range history {
 		switch current := now.Before(s.Expires); {
 		case s.Withdrawal != nil:
-			if current && len(s.Withdrawal.Untold) > 0 {
+			if sure.Before(s.Expires) && len(s.Withdrawal.Untold) > 0 {
 				p.Withdrawing = append(p.Withdrawing, s)
 			}
 		case s.Kind == keystore.KindStanding:
 			if i := slices.IndexFunc(p.Agents, func(known Pairing) bool { return known.Agent == s.Agent }); i < 0 {
 				p.Agents = append(p.Agents, Pairing{Agent: s.Agent, Name: n.Agents[s.Agent], Standing: s})
-			} else if p.Agents[i].Standing.ID == "" {
+			} else if later := p.Agents[i].Standing; later.ID == "" || clock.Ahead(later.At, now) {
+				// No host takes a mandate that was signed under a clock that was ahead.
 				p.Agents[i].Standing = s
 			}
 		case s.Kind == keystore.KindLimits && current:
@@ -158,13 +160,13 @@ func (a *App) standing(ctx context.Context, key schcp.PublicKey) (m mandates, er
 		return m, errNotPaired
 	}
 	m.limits = slices.DeleteFunc(permissions.Limits, func(l Limit) bool { return l.Agent != pairing.Agent })
-	if a.Now().Add(renewWithin).Before(pairing.Standing.Expires) {
+	if now := a.Now(); now.Add(renewWithin).Before(pairing.Standing.Expires) && !clock.Ahead(pairing.Standing.At, now) {
 		m.standing = pairing.Standing.Mandate
 		return m, nil
 	}
 	// After a no, the person is left in peace for a day.
 	asked, _ := a.requests.all(func(r *Request) bool {
-		return r.Agent == pairing.Agent && r.Ask.Pair != nil && (r.Status == keyapi.Waiting || r.Status == keyapi.Declined && a.Now().Sub(r.Settled) < patience)
+		return r.Agent == pairing.Agent && r.Ask.Pair != nil && (r.Status == keyapi.Waiting || r.Status == keyapi.Declined && a.Now().Sub(r.Settled).Abs() < patience)
 	})
 	if asked != nil {
 		m.renewal = &asked[len(asked)-1]

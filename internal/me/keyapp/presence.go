@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -95,9 +94,12 @@ func (a *App) Attempt(ctx context.Context, deed *Deed, presence Presence) (resul
 }
 
 // Passphrase proves presence, and unlocks the key app.
-func Passphrase(typed string) Presence {
+func Passphrase(typed string) Presence { return Browser("").Passphrase(typed) }
+
+// Passphrase is for one that was typed in this browser.
+func (b Browser) Passphrase(typed string) Presence {
 	return Presence{func(a *App, _ *Deed) (*keystore.Key, error) {
-		key, err := a.unseal(typed)
+		key, err := a.unseal(b, typed)
 		if err != nil {
 			return nil, err
 		}
@@ -110,8 +112,8 @@ func holding(key *keystore.Key) Presence {
 	return Presence{func(*App, *Deed) (*keystore.Key, error) { return key, nil }}
 }
 
-func (a *App) unseal(typed string) (key *keystore.Key, err error) {
-	err = a.guesses.try(a.Now, func() error {
+func (a *App) unseal(browser Browser, typed string) (key *keystore.Key, err error) {
+	err = a.guessesOf(browser).try(a.Now, func() error {
 		key, err = a.Store.Unlock(typed)
 		return err
 	})
@@ -139,32 +141,6 @@ func (a *App) open(key *keystore.Key) error {
 	}
 	a.key, a.passkeys, a.secrets = key, passkeys, kept
 	return nil
-}
-
-// guesses lets passphrases be tried one at a time, and ever more slowly.
-type guesses struct {
-	mu    sync.Mutex
-	wrong int
-	next  time.Time
-}
-
-func (g *guesses) try(now func() time.Time, guess func() error) error {
-	const free, mostDoublings = 3, 9
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if wait := g.next.Sub(now()); wait > 0 {
-		return fmt.Errorf("the passphrase was wrong %d times; try again in %s", g.wrong, schcp.Duration(wait+time.Second-1).Words())
-	}
-	err := guess()
-	switch {
-	case err == nil:
-		g.wrong = 0
-	case errors.Is(err, keystore.ErrWrongPassphrase):
-		if g.wrong++; g.wrong >= free {
-			g.next = now().Add(2 * time.Second << min(g.wrong-free, mostDoublings))
-		}
-	}
-	return err
 }
 
 // SignIn is the deed of opening the key app's pages, which only reads.

@@ -45,7 +45,8 @@ var errNoRequest = schcp.Refuse(schcp.CodeNotFound, "", "there is no such reques
 // requests keeps them in a file, oldest first.
 type requests struct {
 	path string
-	now  func() time.Time
+	// now and sure are the store's.
+	now, sure func() time.Time
 
 	mu   sync.Mutex
 	list []Request
@@ -54,19 +55,24 @@ type requests struct {
 	changed chan struct{}
 }
 
-func loadRequests(path string, now func() time.Time) (*requests, error) {
-	q := &requests{path: path, now: now, cursor: rand.Text(), changed: make(chan struct{})}
+func loadRequests(path string, now, sure func() time.Time) (*requests, error) {
+	q := &requests{path: path, now: now, sure: sure, cursor: rand.Text(), changed: make(chan struct{})}
 	_, err := safefile.ReadJSON(path, &q.list)
 	return q, err
 }
 
-// lock also lets lapse the requests whose time has come.
+// lock also lets lapse the requests whose time has come. Those that lapsed under
+// a clock that was ahead wait again once it is right.
 func (q *requests) lock() (unlock func()) {
 	q.mu.Lock()
 	now := q.now()
 	for i := range q.list {
-		if r := &q.list[i]; r.Status == keyapi.Waiting && !now.Before(r.Expires) {
+		switch r := &q.list[i]; {
+		case r.Status == keyapi.Waiting && !now.Before(r.Expires):
 			r.Status, r.Settled = keyapi.Expired, r.Expires
+			q.wake()
+		case r.Status == keyapi.Expired && now.Before(r.Expires):
+			r.Status, r.Settled = keyapi.Waiting, time.Time{}
 			q.wake()
 		}
 	}
@@ -85,9 +91,9 @@ func (q *requests) announce() {
 }
 
 func (q *requests) save(list []Request) error {
-	excess, now := len(list)-mostKept, q.now()
+	excess, sure := len(list)-mostKept, q.sure()
 	list = slices.DeleteFunc(list, func(r Request) bool {
-		drop := r.Status != keyapi.Waiting && (excess > 0 || now.Sub(r.Settled) > keepSettled)
+		drop := r.Status != keyapi.Waiting && (excess > 0 || sure.Sub(r.Settled) > keepSettled)
 		if drop {
 			excess--
 		}

@@ -43,7 +43,7 @@ func (a *App) Unpair(agent string) (*Deed, error) {
 			return Result{}, err
 		}
 		return a.withdraw(ctx, key, slices.DeleteFunc(history, func(s keystore.Signature) bool {
-			return s.Agent != agent || s.Mandate == "" || s.Withdrawal != nil || s.Kind != keystore.KindStanding && !a.Now().Before(s.Expires)
+			return s.Agent != agent || s.Mandate == "" || s.Withdrawal != nil || s.Kind != keystore.KindStanding && !a.Store.Sure().Before(s.Expires)
 		})...)
 	})
 }
@@ -61,7 +61,7 @@ func (a *App) withdraw(ctx context.Context, key *keystore.Key, signatures ...key
 	for i, signature := range signatures {
 		group.Go(func() error {
 			withdrawal, err := key.Withdraw(ctx, signature.ID)
-			if a.Now().Before(signature.Expires) {
+			if a.Store.Sure().Before(signature.Expires) {
 				untold[i] = withdrawal.Untold
 			}
 			return err

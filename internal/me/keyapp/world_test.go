@@ -105,7 +105,7 @@ type person struct {
 
 // computer starts a key app on an empty folder.
 func (w *world) computer() *person {
-	return &person{metest.New(w.t, me.Options{PublicURL: &url.URL{Scheme: "https", Host: "public.localhost"}, Now: w.Clock.Now}), w, w.t}
+	return &person{metest.New(w.t, me.Options{PublicURL: &url.URL{Scheme: "https", Host: "public.localhost"}, Now: w.Clock.Now, Running: w.Clock.Running}), w, w.t}
 }
 
 func (w *world) person(name string) *person {

@@ -15,6 +15,7 @@
 //	receipts/    each booking's evidence, for `pencil verify`
 //	pending/     what was signed and sent, and is not yet answered
 //	limits/      what is left of each shared limit
+//	clock.json   what has been seen of the clock
 //	*.sealed     what only the unlocked key can read or write
 package keystore
 
@@ -27,6 +28,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/clock"
 	"github.com/pencil-scheduling/pencil/internal/safefile"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -38,6 +40,7 @@ type Store struct {
 	Client agent.Client
 
 	decoded decodedFiles
+	watch   *clock.Watch
 }
 
 // DefaultDir is the folder of the person who runs the program.

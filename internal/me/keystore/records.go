@@ -7,8 +7,10 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/clock"
 	"github.com/pencil-scheduling/pencil/internal/safefile"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -48,7 +50,7 @@ func (s *Store) Keep(url string, b *agent.Booking) (Record, error) {
 	if found != nil {
 		kept.URL, kept.Booking = found.URL, found.Booking
 	}
-	changed := kept.Booking == nil || kept.Booking.Receipt != b.Receipt && !olderThan(b, kept.Booking)
+	changed := kept.Booking == nil || kept.Booking.Receipt != b.Receipt && !olderThan(b, kept.Booking, s.Now())
 	if changed || kept.Booking.Receipt == b.Receipt {
 		kept.URL, kept.Booking = url, b
 	}
@@ -68,10 +70,17 @@ func (s *Store) Keep(url string, b *agent.Booking) (Record, error) {
 }
 
 // olderThan is true of the stored answer to a retry, when the booking has moved on since.
-func olderThan(a, b *agent.Booking) bool {
+func olderThan(a, b *agent.Booking, now time.Time) bool {
 	first, errA := schcp.UnverifiedReceipt(a.Receipt)
 	second, errB := schcp.UnverifiedReceipt(b.Receipt)
-	return errA == nil && errB == nil && (first.IssuedAt < second.IssuedAt || first.IssuedAt == second.IssuedAt && a.Sequence < b.Sequence)
+	switch {
+	case errA != nil || errB != nil || a.Sequence > b.Sequence:
+		return false
+	// A receipt that was signed under a clock that was ahead must not outrank all later ones.
+	case first.IssuedAt == second.IssuedAt || clock.Ahead(second.IssuedAt.Time(), now):
+		return a.Sequence < b.Sequence
+	}
+	return first.IssuedAt < second.IssuedAt
 }
 
 // Records lists the bookings that are kept, by start.

@@ -189,6 +189,9 @@ func translate(err error) error {
 		return refuse(schcp.CodeSlotUnavailable, "", message.Content)
 	case refused:
 		return refuse(schcp.CodeConflict, "", message.Content)
+	case failed.Code == usp.SignatureExpired || failed.Code == usp.PopProofInvalid:
+		// That is what a wrong clock on either side gets, and it says nothing of an earlier attempt.
+		return fmt.Errorf("%w: the business did not take the signature, so check this computer's clock (%s)", agent.ErrNoAnswer, Line(failed.Content))
 	case failed.Code == usp.BookingNotFound:
 		return refuse(schcp.CodeNotFound, "", failed.Content)
 	case failed.Code == usp.ProfileUnreachable || failed.Code == usp.InvalidProfileURL:

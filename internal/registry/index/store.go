@@ -28,8 +28,8 @@ type Store interface {
 
 	// Listing returns the body of a listing, or nil.
 	Listing(ctx context.Context, id string) ([]byte, error)
-	// DueListings returns those that have been due longest.
-	DueListings(ctx context.Context, now time.Time, limit int) ([]DueListing, error)
+	// DueListings returns those that have been due longest, and then those that are due after latest.
+	DueListings(ctx context.Context, now, latest time.Time, limit int) ([]DueListing, error)
 	// UpdateRegistry runs fn in one transaction, serial with its like across nodes.
 	UpdateRegistry(ctx context.Context, fn func(Tx) error) error
 }

@@ -90,7 +90,7 @@ func (v *visit) options(challenge *keyapp.Challenge, err error) error {
 }
 
 func (v *visit) approve(p *pending) error {
-	presence := keyapp.Passphrase(v.form.Get("passphrase"))
+	presence := v.browser().Passphrase(v.form.Get("passphrase"))
 	if v.form.Has("credential") {
 		presence = keyapp.Touch(p.challenge.Load(), v.form.Get("credential"))
 	}

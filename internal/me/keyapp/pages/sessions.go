@@ -60,6 +60,30 @@ func (v *visit) signIn() {
 	http.SetCookie(v.w, &http.Cookie{
 		Name: v.cookieName(), Value: secret, Path: "/", MaxAge: int(sessionLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	})
+	v.rememberBrowser()
+}
+
+func (s *server) browserCookieName() string { return "pencil_key_browser_" + s.app.URL.Port() }
+
+func (v *visit) browser() keyapp.Browser {
+	cookie, err := v.r.Cookie(v.browserCookieName())
+	if err != nil {
+		return ""
+	}
+	return keyapp.Browser(cookie.Value)
+}
+
+func (v *visit) rememberBrowser() {
+	// Browsers keep no cookie for longer.
+	const life = 400 * 24 * time.Hour
+	browser, err := v.app.RememberBrowser(v.browser())
+	if err != nil {
+		v.app.Log.Error("cannot read or write the data folder", "folder", v.app.Store.Dir)
+		return
+	}
+	http.SetCookie(v.w, &http.Cookie{
+		Name: v.browserCookieName(), Value: string(browser), Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
+	})
 }
 
 func (v *visit) signOut() error {

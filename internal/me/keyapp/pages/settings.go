@@ -46,7 +46,7 @@ func (v *visit) changePassphrase() (string, error) {
 	if next != again {
 		return "", errRepeat
 	}
-	return "Your passphrase is changed. Save a new backup: an older one opens with the old passphrase.", v.app.ChangePassphrase(old, next)
+	return "Your passphrase is changed. Save a new backup: an older one opens with the old passphrase.", v.app.ChangePassphrase(v.browser(), old, next)
 }
 
 func (v *visit) enrol() error {
@@ -63,7 +63,7 @@ func (v *visit) addPasskey() error {
 	v.session.mu.Lock()
 	challenge := v.session.enrolment
 	v.session.mu.Unlock()
-	presence, next := keyapp.Passphrase(v.form.Get("passphrase")), "/settings"
+	presence, next := v.browser().Passphrase(v.form.Get("passphrase")), "/settings"
 	if p := v.spendTicket(); p != nil {
 		presence, next = *p.ticket, p.next
 	}

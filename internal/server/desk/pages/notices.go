@@ -24,6 +24,8 @@ func (v *visit) notices() (all []notice, err error) {
 	add(v.query.Has("new"), web.Good, "You can take bookings now. Give guests and their assistants this address:", v.Host.URL, v.Host.URL)
 	add(v.Host.Suspended, web.Bad, "Whoever runs this server has suspended new bookings. Those that you have still stand.", "", "")
 
+	all = append(all, v.clockNotices()...)
+
 	owner, ownerErr := v.Keeper.Owner(v.ctx)
 	add(owner.Password == nil && len(owner.Passkeys) == 0, web.Plain, "You have no way yet to sign in again.", "Choose a password or a passkey", at("/settings/account"))
 
