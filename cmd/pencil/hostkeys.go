@@ -42,7 +42,10 @@ func disown(ctx context.Context, s *site.Site, h *engine.Host) error {
 			"an agent other than this Pencil's may refuse those bookings.", counted(done.Receipts, "receipt")))
 	}
 	if done.Links > 0 {
-		told := "Nobody was told: those guests must contact the host to move or cancel."
+		told := "Mail is off, so nobody was told: those guests must contact the host to move or cancel."
+		if s.Mail.On() {
+			told = "Guests who gave an e-mail address are mailed the new one."
+		}
 		lines = append(lines, fmt.Sprintf("Replaced the private link of %s. %s", counted(done.Links, "live booking"), told))
 	}
 	if done.Rules > 0 {

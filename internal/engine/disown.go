@@ -102,6 +102,14 @@ func (w *work) renewHold(hold *model.Hold) error {
 	if err := w.renewOffer(&hold.Deal); err != nil {
 		return err
 	}
+	// A waitlist's guest was sent the old offer, or a link to it.
+	record, err := w.record(hold.EntryID)
+	if err != nil {
+		return err
+	}
+	if entry, ok := record.(*model.Entry); ok && entry.Open() {
+		entry.Announce(schcp.EventWaitlistOffered)
+	}
 	return w.saveHold(hold)
 }
 

@@ -52,7 +52,7 @@ const tallies document.Collection[tally] = "mail_tally"
 func (b *batch) mayTellGuest(who model.Requester, address string) (bool, error) {
 	switch {
 	case who.Door == model.DoorDesk, b.Type == schcp.EventCancelledByHost, b.Type == schcp.EventDeclined,
-		b.Type == schcp.EventChangeApproved, b.Type == schcp.EventChangeProposed:
+		b.Type == schcp.EventChangeApproved, b.Type == schcp.EventChangeProposed, b.Type == model.EventLinkReplaced:
 		return true, nil
 	}
 	mailbox := bound{"to\n" + inbox(address), perRecipientDaily, day, "the guest's mailbox has had %d messages in a day"}

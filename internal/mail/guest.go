@@ -21,6 +21,9 @@ func (w *writer) forGuest() {
 		terms, w.Was = b.Proposal.Terms, b.Start
 	}
 	w.headline(w.guestNews(), b.ServiceName+" at "+name, terms.Start)
+	if w.News == linkReplaced {
+		w.say("For safety, %s has replaced its private links. The one in earlier messages no longer works.", name)
+	}
 	w.terms(terms)
 	w.fact("Good to know", b.Instructions(w.h.Definition))
 	if by := b.ReconfirmBy(); b.Door == model.DoorPage && b.Status.Live() && !b.AskReconfirmAt.IsZero() && w.News != proposed {
@@ -61,6 +64,9 @@ func (w *writer) guestNews() string {
 		w.say("Your booking at %s is off: %s.", name, b.WhyOff(name))
 		w.hostsWords(b.Refusal)
 		return endings[b.Status]
+	case w.News == linkReplaced && b.Status == schcp.StatusConfirmed:
+		w.say("Your booking at %s stands.", name)
+		return "New link"
 	case w.News == reminder:
 		w.say("This is a reminder of your booking at %s.", name)
 		return "Reminder"

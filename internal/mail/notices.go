@@ -31,6 +31,7 @@ const (
 	withdrawn     news = "offer_withdrawn"
 	reconfirm     news = "reconfirm"
 	reminder      news = "reminder"
+	linkReplaced  news = "link_replaced"
 	reassigned    news = "reassigned"
 	offered       news = "offered"
 	limitsReached news = "limit_reached"
@@ -97,6 +98,8 @@ func newsOf(event model.EventType, b *model.Booking) news {
 		return reconfirm
 	case model.EventReminder:
 		return reminder
+	case model.EventLinkReplaced:
+		return linkReplaced
 	default:
 	}
 	return ""
@@ -146,7 +149,7 @@ func (b *batch) aboutBooking() error {
 	switch n.News {
 	case "":
 		return nil
-	case reminder, reconfirm:
+	case reminder, reconfirm, linkReplaced:
 		return b.toGuest(booking.Requester, booking.Contact.Email, n)
 	default:
 	}
