@@ -74,6 +74,8 @@ type Booking struct {
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	// Proposal is a change on offer, from either side.
 	Proposal *Change `json:"proposal,omitzero"`
+	// DeclinedOffer is the host's last offer, if the guest did not take it.
+	DeclinedOffer *DeclinedOffer `json:"declined_offer,omitzero"`
 	// Draft is a counter or proposal on a person's calendar. The guest sees it
 	// only once it is approved with an acceptance of the hash of its Offer.
 	Draft   *Change        `json:"draft,omitzero"`
@@ -133,6 +135,14 @@ type Change struct {
 	Terms
 	Message   string    `json:"message,omitzero"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
+}
+
+// DeclinedOffer is an offer to which the guest said no, or nothing.
+type DeclinedOffer struct {
+	Start  time.Time `json:"start"`
+	Lapsed bool      `json:"lapsed,omitzero"`
+	// Message is the guest's.
+	Message string `json:"message,omitzero"`
 }
 
 // Meeting is a booking's part in a meeting.
@@ -208,6 +218,9 @@ type Proposal struct {
 	// OutsideHours ignores hours, notice and horizon, but never taken time.
 	OutsideHours bool   `json:"outside_hours,omitzero"`
 	Message      string `json:"message,omitzero"`
+	// GuestAgreed says that a guest who signed nothing has said yes in person, so
+	// the booking moves at once. With no terms, it moves to the host's open offer.
+	GuestAgreed bool `json:"guest_agreed,omitzero"`
 }
 
 // Preview is what a Proposal would come to.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -48,7 +49,8 @@ func (d *Desk) MoveAsAgreed(ctx context.Context, id string, ask change.Ask, mess
 		}
 		p := b.HostsOffer()
 		if p != nil && ask.Start.IsZero() && ask.End.IsZero() && ask.Place == nil && ask.Resource == "" && ask.Assign == "" {
-			err = w.board().StillFree(p.Deal)
+			p.Answer.Message = cmp.Or(message, p.Answer.Message)
+			err = cmp.Or(checkText("message", message), w.board().StillFree(p.Deal))
 		} else {
 			p, err = w.hostsChange(b, ask, message)
 		}

@@ -33,6 +33,7 @@ func TestSettingsChangeOnlyOnApproval(t *testing.T) {
 	}
 	b.submit("/settings", "/settings/details", details...)
 	wantText(t, b.submit("/settings", "/settings/details", "name", "Kept", "timezone", "Toronto"), `"Toronto" is not a time zone`, `value="Kept"`)
+	wantText(t, b.submit("/settings", "/settings/details", "name", "Kept", "email", "maria@gmail", "timezone", "UTC"), "lacks its ending", `value="maria@gmail"`)
 	b.submit("/settings", "/settings/registries", "registries", "registry.localhost:8080/usp\r\nhttp://registry.localhost:8080/usp/registry/search_services, other.localhost")
 	if got := noor.profile(); got.Guest.Phone != "+1 416 555 0100" || got.Timezone != "Europe/Paris" || len(got.Registries) != 2 ||
 		got.Registries[0] != "http://registry.localhost:8080/usp" {

@@ -222,3 +222,17 @@ func TestVerify(t *testing.T) {
 		}
 	}
 }
+
+func TestTypedDetailsAreCleanedAndChecked(t *testing.T) {
+	p := newPerson(t)
+	book := func(details schcp.Guest) command {
+		order := terminal.Order{Choice: terminal.Choice{URL: p.URL("salon"), Service: "cut"}, When: "2027-06-02 9am", Details: details}
+		return func(g *terminal.Guest) error { return g.Book(ctx, order) }
+	}
+	p.want("lacks its ending", "", book(schcp.Guest{Email: "maria@gmail"}))
+	p.want("not a phone number", "", book(schcp.Guest{Phone: "call me maybe"}))
+	p.want("Confirmed", yes, book(schcp.Guest{Name: "\u200fשרה", Phone: "\u202a416-555-0155\u202c"}))
+	if got := p.atHost()[0].Contact; got != (schcp.Guest{Name: "שרה", Phone: "416-555-0155"}) {
+		t.Errorf("the host is told %+v", got)
+	}
+}

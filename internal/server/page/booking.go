@@ -47,6 +47,8 @@ func (v *visit) headline(b booked) (title string, tone web.Tone, text string) {
 			text += " For a refund of what you paid, contact " + v.h.Name + "."
 		}
 		return "This booking is off", web.Bad, text
+	case b.offer() != nil && b.Status == schcp.StatusPendingHost:
+		return "Another time is offered", web.Warn, "Nothing is booked yet. " + v.h.Name + " keeps this time for you until " + v.at(b.offer().Expires) + "."
 	case b.offer() != nil:
 		return "Another time is offered", web.Warn, v.h.Name + " keeps it for you until " + v.at(b.offer().Expires) + ". Nothing changes unless you accept."
 	case !b.PayBy().IsZero():

@@ -267,7 +267,7 @@ func TestManualConfirmation(t *testing.T) {
 	})
 }
 
-func TestACounterFromTheDeskMovesAndConfirms(t *testing.T) {
+func TestACounterFromTheDeskWaitsForTheBuyer(t *testing.T) {
 	bothBindings(t, func(t *testing.T, w *world) {
 		agent, desk := w.agent(), w.Engine.Desk(w.Host("studio"))
 		made := agent.book(w.slot("consult", 3, 0), nil).ok("booking.status", "pending")
@@ -277,6 +277,10 @@ func TestACounterFromTheDeskMovesAndConfirms(t *testing.T) {
 		}
 		later := asked.Add(time.Hour)
 		if _, err := desk.Propose(t.Context(), made.at("booking.id"), change.Ask{Start: later, OutsideHours: true}, "An hour later."); err != nil {
+			t.Fatal(err)
+		}
+		agent.on(made, usp.GetBooking, nil).ok("booking.status", "pending", "booking.slot.start", asked.Format(time.RFC3339), "booking.messages.1.code", "time_offered")
+		if _, err := desk.MoveAsAgreed(t.Context(), made.at("booking.id"), change.Ask{}, ""); err != nil {
 			t.Fatal(err)
 		}
 		agent.on(made, usp.GetBooking, nil).

@@ -66,6 +66,11 @@ func renderBooking(h *engine.Host, b *model.Booking) *usp.Booking {
 	if b.WaitsForStep() {
 		out.Messages = append(out.Messages, approvalRequired(h)...)
 	}
+	if offer := b.HostsOffer(); offer != nil {
+		text := h.Name + " offers " + offer.Slot().Words(h.Timezone) + " instead, until " + schcp.TimeWords(offer.Expires, h.Timezone) +
+			". The buyer answers at the link in the business's e-mail, or by contacting it."
+		out.Messages = append(out.Messages, usp.Message{Type: usp.MessageInfo, Code: "time_offered", Content: text})
+	}
 	switch out.Status {
 	case usp.RequiresAction:
 		out.Actions = []usp.Action{paymentAction(h, b)}

@@ -114,7 +114,7 @@ func (d *Desk) Decline(ctx context.Context, id string, in deskapi.Words) (deskap
 	return d.changed(ctx, b, err)
 }
 
-// Propose counters, proposes a change, or moves the booking of a guest who signs nothing.
+// Propose offers the guest other terms, or moves a booking whose guest need not be asked.
 func (d *Desk) Propose(ctx context.Context, id string, in deskapi.Proposal) (deskapi.Booking, error) {
 	b, err := d.Records.Booking(ctx, id)
 	if err != nil {
@@ -124,7 +124,11 @@ func (d *Desk) Propose(ctx context.Context, id string, in deskapi.Proposal) (des
 	if err != nil {
 		return deskapi.Booking{}, err
 	}
-	moved, err := d.Records.Seen(in.Revision).Propose(ctx, id, ask, in.Message)
+	propose := d.Records.Seen(in.Revision).Propose
+	if in.GuestAgreed {
+		propose = d.Records.Seen(in.Revision).MoveAsAgreed
+	}
+	moved, err := propose(ctx, id, ask, in.Message)
 	return d.changed(ctx, moved, err)
 }
 

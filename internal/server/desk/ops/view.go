@@ -69,6 +69,18 @@ func (d *Desk) change(p *model.Proposal) *deskapi.Change {
 	return change
 }
 
+// declinedOffer is nil for a move of the guest's that the host did not make.
+func (d *Desk) declinedOffer(change *schcp.DeclinedChange) *deskapi.DeclinedOffer {
+	if change == nil {
+		return nil
+	}
+	lapsed := change.Refusal.Reason == schcp.ReasonHoldExpired
+	if !lapsed && change.Refusal.Reason != schcp.ReasonGuestCancelled {
+		return nil
+	}
+	return &deskapi.DeclinedOffer{Start: d.local(change.Start), Lapsed: lapsed, Message: change.Refusal.Message}
+}
+
 // View renders a booking.
 func (d *Desk) View(b *model.Booking) deskapi.Booking {
 	view := deskapi.Booking{
@@ -88,7 +100,7 @@ func (d *Desk) View(b *model.Booking) deskapi.Booking {
 		view.Recipient = &schcp.Guest{Name: r.FirstName + " " + r.LastName, Email: r.Email, Phone: r.Phone}
 	}
 	if b.Status.Live() {
-		view.ExpiresAt = d.local(b.ExpiresAt())
+		view.ExpiresAt, view.DeclinedOffer = d.local(b.ExpiresAt()), d.declinedOffer(b.DeclinedChange)
 	}
 	if m := b.Meeting; m != nil {
 		view.Meeting = &deskapi.Meeting{ID: m.ID, Title: m.Title, Revision: m.Revision, Contract: m.Contract, Committed: m.Committed}

@@ -88,6 +88,9 @@ var bookingActions = actions{
 		return v.Approve(v.ctx, id, deskapi.Approval{Seen: v.seen(), Message: v.line("message")})
 	}),
 	"decline": onBooking("declined", func(v *visit, id string) (deskapi.Booking, error) { return v.Decline(v.ctx, id, v.words()) }),
+	"agreed": onBooking("moved", func(v *visit, id string) (deskapi.Booking, error) {
+		return v.Propose(v.ctx, id, deskapi.Proposal{Seen: v.seen(), GuestAgreed: true, Message: v.line("message")})
+	}),
 	"retract": onBooking("retracted", func(v *visit, id string) (deskapi.Booking, error) { return v.Retract(v.ctx, id, v.seen()) }),
 	"cancel":  onBooking("cancelled", func(v *visit, id string) (deskapi.Booking, error) { return v.Cancel(v.ctx, id, v.words()) }),
 	"end":     onBooking("ended", func(v *visit, id string) (deskapi.Booking, error) { return v.End(v.ctx, id, v.seen()) }),

@@ -56,6 +56,8 @@ type summary struct {
 	// OtherTime is that of a change which is asked for, offered or drafted.
 	OtherTime  string `json:"other_time,omitzero"`
 	AnsweredBy string `json:"answered_by,omitzero"`
+	// DeclinedTime is that of the host's last offer, if the guest did not take it.
+	DeclinedTime string `json:"declined_time,omitzero"`
 
 	Warnings []string `json:"warnings,omitempty"`
 	// GuestTold is set in the answer to a change that the guest should hear of.
@@ -68,6 +70,7 @@ type fromGuest struct {
 	For        *schcp.Guest `json:"booked_for,omitzero"`
 	Title      string       `json:"meeting_title,omitzero"`
 	Notes      string       `json:"notes,omitzero"`
+	Message    string       `json:"message,omitzero"`
 	Place      *schcp.Place `json:"place,omitzero"`
 	OtherPlace *schcp.Place `json:"other_place,omitzero"`
 }
@@ -96,6 +99,9 @@ func (d desk) summary(b deskapi.Booking) summary {
 	}
 	if b.Told != nil {
 		s.GuestTold = new(b.Told.Mail || b.Told.Agent)
+	}
+	if offer := b.DeclinedOffer; offer != nil {
+		s.DeclinedTime, s.FromGuest.Message = d.time(offer.Start), offer.Message
 	}
 	change := b.Proposal
 	if b.Meeting != nil {

@@ -30,7 +30,7 @@ func everyTool(site *ops.Site) []mcphttp.Tool {
 		tool(site, mcphttp.Tool{Name: "decline", Title: "Decline", Destructive: true,
 			Description: "Says no to a booking or change that waits. A no to a change leaves the booking as it was."}, decline),
 		tool(site, mcphttp.Tool{Name: "counter", Title: "Offer another time or place", Destructive: true,
-			Description: "Offers the guest another time or place for a booking, waiting or confirmed. A guest who booked with a signature must accept it; any other is moved at once. On a person's calendar it is only a draft for them to sign."}, counter),
+			Description: "Offers the guest another time or place for a booking, waiting or confirmed. A guest who waits for an answer, or who booked with a signature, must accept it; any other is moved at once. On a person's calendar it is only a draft for them to sign."}, counter),
 		tool(site, mcphttp.Tool{Name: "cancel_booking", Title: "Cancel a booking", Destructive: true, Idempotent: true,
 			Description: "Calls a booking off. The answer says whether the guest could be told."}, cancel),
 		tool(site, mcphttp.Tool{Name: "book_for_guest", Title: "Book for a caller", Idempotent: true,
@@ -166,13 +166,14 @@ type counterInput struct {
 	Start deskapi.Time `json:"start,omitzero" jsonschema:"the new day and time, or a time on the same day; leave it out to keep the time"`
 	Terms
 	AnyResource bool   `json:"any_resource,omitzero" jsonschema:"let other staff take over if the booking's own are not free; only if the owner said so"`
+	GuestAgreed bool   `json:"guest_agreed,omitzero" jsonschema:"only if the owner says that the guest has said yes to them: moves the booking at once, to the open offer if no terms are given"`
 	Message     string `json:"message,omitzero" jsonschema:"the owner's words for the guest"`
 }
 
 func counter(ctx context.Context, d desk, in counterInput) (answer, error) {
 	return d.changed(d.Propose(ctx, in.BookingID, deskapi.Proposal{
 		Seen: in.seen(), Start: in.Start, End: in.End, Resource: in.Resource, Place: in.Place, OutsideHours: in.OutsideHours,
-		AnyResource: in.AnyResource, Message: typing.Text(in.Message),
+		AnyResource: in.AnyResource, GuestAgreed: in.GuestAgreed, Message: typing.Text(in.Message),
 	}))
 }
 
