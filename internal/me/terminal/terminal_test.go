@@ -226,7 +226,7 @@ func TestVerify(t *testing.T) {
 func TestTypedDetailsAreCleanedAndChecked(t *testing.T) {
 	p := newPerson(t)
 	book := func(details schcp.Guest) command {
-		order := terminal.Order{Choice: terminal.Choice{URL: p.URL("salon"), Service: "cut"}, When: "2027-06-02 9am", Details: details}
+		order := terminal.Order{Choice: terminal.Choice{URL: p.URL("salon"), Service: "cut"}, When: "2027-05-31 9am", Details: details}
 		return func(g *terminal.Guest) error { return g.Book(ctx, order) }
 	}
 	p.want("lacks its ending", "", book(schcp.Guest{Email: "maria@gmail"}))

@@ -151,6 +151,9 @@ func TestEveryListedSlotCanBeBookedAsListed(t *testing.T) {
 			if service != "repair" {
 				booked.want("booking.location.id", listed.at(at+"location.id"))
 			}
+			if service == "consult" && booked.value("booking.location.address") != nil {
+				t.Errorf("a video call is at %s", booked.at("booking.location.address"))
+			}
 			if service != "yoga" && slices.Contains(strings.Fields(agent.slots(service, 9+i, nil).at("slots.*.id")), listed.at(at+"id")) {
 				t.Errorf("%s is still listed", listed.at(at+"id"))
 			}

@@ -54,9 +54,7 @@ func renderBooking(h *engine.Host, b *model.Booking) *usp.Booking {
 			out.Resources = append(out.Resources, renderResource(r))
 		}
 	}
-	if b.Premises != nil {
-		out.Location = &usp.Location{ID: b.Location, Name: cmp.Or(b.Premises.Name, h.Name), Address: b.Premises.Address}
-	}
+	out.Location = renderWhere(h, b)
 	if expires := b.ExpiresAt(); !expires.IsZero() {
 		out.ExpiresAt = expires.In(h.Zone)
 	}
@@ -83,6 +81,18 @@ func renderBooking(h *engine.Host, b *model.Booking) *usp.Booking {
 		}
 	}
 	return out
+}
+
+// renderWhere names a remote service's branch, as its slot does, but gives no address to go to.
+func renderWhere(h *engine.Host, b *model.Booking) *usp.Location {
+	service, branch := h.Service(b.Service), h.Location(b.Location)
+	switch remote := service != nil && service.Channel.Remote(); {
+	case remote && branch != nil:
+		return &usp.Location{ID: branch.ID, Name: branch.Name}
+	case !remote && b.Premises != nil:
+		return &usp.Location{ID: b.Location, Name: cmp.Or(b.Premises.Name, h.Name), Address: b.Premises.Address}
+	}
+	return nil
 }
 
 func renderPayment(h *engine.Host, b *model.Booking) *usp.Payment {

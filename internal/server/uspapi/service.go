@@ -92,17 +92,19 @@ func renderService(h *engine.Host, s *host.Service) usp.Service {
 			out.Resources = append(out.Resources, renderNeed(need))
 		}
 	}
-	if !s.Channel.Remote() {
-		out.Locations = renderPremises(h.Definition, s)
-	}
+	out.Locations = renderPremises(h.Definition, s)
 	return out
 }
 
+// renderPremises names a remote service's branches, but gives no address to go to.
 func renderPremises(def *host.Definition, s *host.Service) (premises []usp.Location) {
 	for _, location := range locationsOf(def, s) {
+		if s.Channel.Remote() {
+			location = &host.Location{ID: location.ID, Name: location.Name}
+		}
 		premises = append(premises, renderLocation(location))
 	}
-	if len(def.Locations) == 0 && s.Place == host.PlaceHost && (def.Address != "" || def.Coordinates != nil) {
+	if len(def.Locations) == 0 && s.Place == host.PlaceHost && !s.Channel.Remote() && (def.Address != "" || def.Coordinates != nil) {
 		return []usp.Location{renderLocation(&host.Location{Name: def.Name, Address: def.Address, Coordinates: def.Coordinates})}
 	}
 	return premises
