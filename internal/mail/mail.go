@@ -14,6 +14,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/fair"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
 )
@@ -36,7 +37,10 @@ const (
 
 	refreshEvery = 5 * time.Second
 	// connections is how many the SMTP server gets at once. Providers refuse many more.
-	connections = 3
+	// One host gets all but one. A message that takes longer than stalledAfter
+	// keeps its connection, but is no longer counted.
+	connections  = 3
+	stalledAfter = 2 * time.Second
 )
 
 // Service is a site's mail.
@@ -46,14 +50,14 @@ type Service struct {
 	flags  atomic.Pointer[Settings]
 	// on is what Refresh last found, for transactions, which cannot read the site's documents.
 	on    atomic.Bool
-	turns chan struct{}
+	turns *fair.Turns
 	// roots is nil for the system's.
 	roots *x509.CertPool
 }
 
 // New sends a site's mail through its outbox. Refresh must be called before the engine is used.
 func New(e *engine.Engine, box *outbox.Outbox, log *slog.Logger) *Service {
-	s := &Service{engine: e, log: log, turns: make(chan struct{}, connections)}
+	s := &Service{engine: e, log: log, turns: fair.NewTurns(connections, connections-1, stalledAfter)}
 	box.Register(ChannelName, outbox.Channel{Send: s.deliver})
 	e.Subscribe(s.notify)
 	return s

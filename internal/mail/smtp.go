@@ -74,12 +74,11 @@ func (s *Service) send(ctx context.Context, settings Settings, h *engine.Host, l
 	}
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	select {
-	case s.turns <- struct{}{}:
-		defer func() { <-s.turns }()
-	case <-ctx.Done():
+	done, err := s.turns.Take(ctx, h.ID())
+	if err != nil {
 		return errors.New("the SMTP server is busy with earlier messages")
 	}
+	defer done()
 	client, err := s.client(ctx, settings)
 	if err != nil {
 		return err

@@ -26,6 +26,8 @@ type Config struct {
 	Implicit    bool
 	// SignIn refuses mail from whoever has not signed in.
 	SignIn bool
+	// OnRecipient, if set, is called with each recipient, whose answer waits for it.
+	OnRecipient func(address string)
 }
 
 // Message is a message as a mail reader would decode it.
@@ -68,7 +70,7 @@ func Start(config Config) (s *Server, stop func(), err error) {
 	}
 	s = &Server{Address: listener.Addr().String()}
 	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) {
-		return &session{server: s, admitted: !config.SignIn}, nil
+		return &session{server: s, admitted: !config.SignIn, onRecipient: config.OnRecipient}, nil
 	}))
 	server.Domain, server.AllowInsecureAuth, server.ErrorLog = "localhost", config.Certificate == nil, log.New(io.Discard, "", 0)
 	if config.Certificate != nil {
@@ -98,9 +100,10 @@ func (s *Server) Refuse(code int) {
 }
 
 type session struct {
-	server   *Server
-	admitted bool
-	to       []string
+	server      *Server
+	admitted    bool
+	to          []string
+	onRecipient func(address string)
 }
 
 func (s *session) AuthMechanisms() []string { return []string{sasl.Plain} }
@@ -124,6 +127,9 @@ func (s *session) Mail(string, *smtp.MailOptions) error {
 }
 
 func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
+	if s.onRecipient != nil {
+		s.onRecipient(to)
+	}
 	s.server.mu.Lock()
 	defer s.server.mu.Unlock()
 	if code := s.server.refusal; code != 0 {
