@@ -114,6 +114,10 @@ func allSlots(l *Listing, err error) (iter.Seq[availability.Slot], error) {
 }
 
 func (e *Engine) list(ctx context.Context, h *Host, queries ...availability.Query) (*Listing, error) {
+	// A listing reads no row, so nothing else would end a page that nobody waits for any more.
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	if err := checkRange(h, queries[0]); err != nil {
 		return nil, err
 	}

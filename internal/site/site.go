@@ -24,7 +24,7 @@ import (
 // Options describe a site. Only Database is required.
 type Options struct {
 	Database store.Options
-	// Operator and Registry are the origins of those services, if the site runs them.
+	// Operator and Registry are the URLs of those services, if the site runs them.
 	Operator, Registry *url.URL
 	// Listings are the registry's limits.
 	Listings registry.Limits

@@ -21,11 +21,8 @@ import (
 const usualServices, mostServices = 20, 200
 
 // describe returns a service as a buyer sees it now: with its hint, and in their
-// language, which may be empty. It ends a page that nobody waits for any more.
+// language, which may be empty.
 func (d *describer) describe(ctx context.Context, h *engine.Host, s *host.Service, language string) (out usp.Service, err error) {
-	if err := ctx.Err(); err != nil {
-		return out, err
-	}
 	out = renderService(h, s)
 	t := translation(s, language)
 	out.Name, out.Description = cmp.Or(t.Name, out.Name), cmp.Or(usp.Description(t.Description), out.Description)
