@@ -161,7 +161,7 @@ func (a *App) describe(ctx context.Context, desk deskapi.Client, person keystore
 	if b.Meeting != nil {
 		invitation.Title = b.Meeting.Title
 	}
-	proof, title, verb := keystore.Proof{URL: desk.URL}, "An invitation", "Accept"
+	proof, title, verb := keystore.Proof{URL: desk.URL, Receipt: b.Receipt}, "An invitation", "Accept"
 	switch {
 	case b.Draft != nil:
 		proof.Offer, title, verb = b.Draft.Offer, "Suggest other terms", "Send"
