@@ -27,7 +27,8 @@ const identity = node => {
   if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeName;
   const control = node.matches("label") && node.querySelector("[name]") || node;
   const value = control.matches("button:not([id]), option") || isTick(control) ? control.value : "";
-  return [node.nodeName, node.getAttribute("id"), control.getAttribute("name"), value].join(" ");
+  // Holding controls tells a card of fields from a note that appears beside it.
+  return [node.nodeName, Boolean(node.querySelector("[name]")), node.getAttribute("id"), control.getAttribute("name"), value].join(" ");
 };
 
 // update makes a node like a fresh one, and keeps the elements that are in both,
@@ -52,18 +53,28 @@ function update(node, fresh, sent) {
   if (isField(node)) write(node, shown === sent.values.get(node) || !offers(node, shown) ? answered : shown);
 }
 
+// pair maps fresh nodes to old ones of the same identity, in order. It keeps as
+// much as it can, and above all the focus: a weighted longest common subsequence.
+function pair(old, fresh) {
+  const have = old.map(identity), want = fresh.map(identity);
+  const worth = old.map(node => node.contains(document.activeElement) ? 1e9 : node.outerHTML?.length ?? 1);
+  const best = [...have, ""].map(() => Array(want.length + 1).fill(0));
+  const paired = (i, j) => have[i] === want[j] ? worth[i] + best[i + 1][j + 1] : -1;
+  for (let i = have.length - 1; i >= 0; i--) {
+    for (let j = want.length - 1; j >= 0; j--) best[i][j] = Math.max(paired(i, j), best[i + 1][j], best[i][j + 1]);
+  }
+  const pairs = new Map();
+  for (let i = 0, j = 0; i < have.length && j < want.length;) {
+    if (best[i][j] === paired(i, j)) pairs.set(fresh[j++], old[i++]);
+    else if (best[i][j] === best[i + 1][j]) i++;
+    else j++;
+  }
+  return pairs;
+}
+
 function updateChildren(parent, fresh, sent) {
   const old = [...parent.childNodes];
-  const kept = new Map();
-  let from = 0;
-  for (const child of fresh.childNodes) {
-    const wanted = identity(child);
-    // Text matches only in place, or a space would pass over the elements before it.
-    const at = old.findIndex((node, i) => (i === from || i > from && child.nodeType === Node.ELEMENT_NODE) && identity(node) === wanted);
-    if (at < 0) continue;
-    kept.set(child, old[at]);
-    from = at + 1;
-  }
+  const kept = pair(old, [...fresh.childNodes]);
   const staying = new Set(kept.values());
   old.filter(node => !staying.has(node)).forEach(node => node.remove());
   let last = null;

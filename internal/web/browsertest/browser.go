@@ -43,6 +43,8 @@ type Browser struct {
 	hurried    bool
 	// loading is set from when a page is asked for until it has loaded.
 	loading atomic.Bool
+	// pages counts those that have been shown.
+	pages atomic.Int64
 }
 
 // New starts Chromium for the length of the test. It finds *.localhost by itself.

@@ -55,6 +55,8 @@ func (b *Browser) watchLoading() {
 		switch event.(type) {
 		case *page.EventFrameRequestedNavigation, *page.EventFrameStartedLoading:
 			b.loading.Store(true)
+		case *page.EventFrameNavigated:
+			b.pages.Add(1)
 		case *page.EventFrameStoppedLoading:
 			b.loading.Store(false)
 		}
@@ -122,14 +124,14 @@ func (b *Browser) focus(element string) bool {
 	})(`+element+`)`)
 }
 
-func (b *Browser) press(element string, times int) {
+// aim returns the input that presses an element, or nil if that has left the page.
+func (b *Browser) aim(element string) chromedp.Action[chromedp.Void] {
 	b.t.Helper()
 	if b.hands == keyboard {
-		key := Eval[string](b, element+`.matches("label") ? " " : "\r"`)
-		if b.focus(element) {
-			b.Do(chromedp.KeyEvent(strings.Repeat(key, times)))
+		if !b.focus(element) {
+			return nil
 		}
-		return
+		return chromedp.KeyEvent(Eval[string](b, element+`.matches("label") ? " " : "\r"`))
 	}
 	at := Eval[[]float64](b, `(found => {
 		if (!found.isConnected) return [];
@@ -137,14 +139,32 @@ func (b *Browser) press(element string, times int) {
 		const box = found.getClientRects()[0];
 		return [box.x + box.width / 2 - visualViewport.offsetLeft, box.y + box.height / 2 - visualViewport.offsetTop];
 	})(`+element+`)`)
-	if len(at) == 0 {
+	switch {
+	case len(at) == 0:
+		return nil
+	case b.hands == finger:
+		return chromedp.TapXY(at[0], at[1])
+	}
+	return chromedp.MouseClickXY(at[0], at[1])
+}
+
+func (b *Browser) press(element string, times int) {
+	b.t.Helper()
+	press, shown := b.aim(element), b.pages.Load()
+	if press == nil {
 		return
 	}
-	for range times {
-		if b.hands == finger {
-			b.Do(chromedp.TapXY(at[0], at[1]))
-		} else {
-			b.Do(chromedp.MouseClickXY(at[0], at[1]))
+	b.Do(press)
+	// A second press is meant for the same page, which a busy machine may have left already.
+	for i := 1; i < times && b.pages.Load() == shown; i++ {
+		// Input to a page that is replaced meanwhile is never acknowledged.
+		ctx, cancel := context.WithTimeout(b.ctx, 2*time.Second)
+		_, err := chromedp.Run(ctx, press)
+		cancel()
+		if err != nil && b.hands == finger {
+			b.Settle()
+			// This fails if the finger has left the screen by itself.
+			_, _ = chromedp.Call(b.ctx, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: input.DispatchTouchEventTypeTouchCancel, TouchPoints: []*input.TouchPoint{}})
 		}
 	}
 }
