@@ -24,6 +24,8 @@ func (b *bench) nextPort(n int) string { return strconv.Itoa(must(strconv.Atoi(b
 
 // serve starts the nth node of a site.
 func (b *bench) serve(database store.Options, n int) *process {
+	// Otherwise the server would start as after a rest, with its deadlines waiting.
+	b.seed(database, time.Now, func(seeder) {})
 	args := []string{"serve", "--no-rate-limit", "--log-level", "error", "--listen", "127.0.0.1:" + b.nextPort(n), "--data", database.Dir}
 	if database.URL != "" {
 		args = append(args[:len(args)-2], "--db", database.URL)

@@ -163,9 +163,12 @@ type seeder struct {
 }
 
 func (b *bench) seed(database store.Options, now func() time.Time, fill func(seeder)) {
-	s := must(site.Open(b.ctx, site.Options{Database: database, NoRateLimit: true, Now: now}))
+	// The site counts as having run all along, so that the time between seedings is no jump of its clock.
+	running := func() time.Duration { return now().Sub(time.Unix(0, 0)) }
+	s := must(site.Open(b.ctx, site.Options{Database: database, NoRateLimit: true, Now: now, Running: running}))
 	defer s.Close()
 	fill(seeder{b, s})
+	check(s.Engine.Clock().Save(b.ctx))
 }
 
 func (s seeder) apply(name, file string) *engine.Host {
