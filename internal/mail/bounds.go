@@ -117,7 +117,7 @@ func (b *batch) spend(bounds ...bound) (bool, error) {
 		mac := hmac.New(sha256.New, b.Host.Keys.Secret)
 		mac.Write([]byte("mail\n" + each.of))
 		key := sig.EncodeBase64(mac.Sum(nil)[:12])
-		t, found, err := tallies.Get(b.ctx, b.in, key, b.At)
+		t, found, err := tallies.GetWithin(b.ctx, b.in, key, b.At, each.period)
 		if err != nil {
 			return false, err
 		}

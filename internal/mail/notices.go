@@ -153,7 +153,7 @@ func (b *batch) aboutBooking() error {
 		return b.toGuest(booking.Requester, booking.Contact.Email, n)
 	default:
 	}
-	before, known, err := lastTold.Get(b.ctx, b.in, booking.ID, b.At)
+	before, known, err := lastTold.Get(b.ctx, b.in, booking.ID, b.Sure)
 	// One change may raise several events, and most updates move nothing.
 	if err != nil || known && before.Revision == booking.Revision ||
 		b.Type == schcp.EventUpdated && (!known || before.Sequence == booking.Sequence || !booking.Status.Live()) {

@@ -32,8 +32,8 @@ services:
   - {id: checked, name: Checked, duration: 1h, step: 1h, policies: {reconfirm: 24h}}
 `
 
-// busyShop is a host with mail on, and a record under each kind of deadline.
-type busyShop struct {
+// shopWithDeadlines is a host with mail on, and a record under each kind of deadline.
+type shopWithDeadlines struct {
 	world
 	smtp                          *mailtest.Server
 	booker, waiter                *guest
@@ -48,9 +48,9 @@ func mailOn(w world) *mailtest.Server {
 	return smtp
 }
 
-func newBusyShop(t *testing.T, database store.Options) *busyShop {
+func newShopWithDeadlines(t *testing.T, database store.Options) *shopWithDeadlines {
 	w := worldOn(t, sitetest.NewWith(t, sitetest.Config{Database: database}), deadlines)
-	s := &busyShop{world: w, smtp: mailOn(w), booker: w.guest(), waiter: w.guest()}
+	s := &shopWithDeadlines{world: w, smtp: mailOn(w), booker: w.guest(), waiter: w.guest()}
 	// Its reminder is due at 10:00, two hours from now.
 	s.confirmed = s.booker.book(at(1, 10))
 	s.request = s.booker.bookWith(schcp.HoldRequest{Service: "asked", Start: at(2, 10)}, schcp.ConfirmRequest{})
@@ -86,7 +86,7 @@ func wantMail(t *testing.T, smtp *mailtest.Server, parts ...string) {
 	}
 }
 
-func (s *busyShop) wantNothingLost() {
+func (s *shopWithDeadlines) wantNothingLost() {
 	t := s.t
 	t.Helper()
 	wantMail(t, s.smtp)
@@ -114,14 +114,14 @@ func (w world) command(database store.Options, off time.Duration, file string) {
 func TestAnHourUnderAWrongClockLosesNothing(t *testing.T) {
 	t.Parallel()
 	// Each leaves the clock right, at most an hour later.
-	ways := map[string]func(s *busyShop, database store.Options, off time.Duration){
-		"it jumps while the server runs": func(s *busyShop, _ store.Options, off time.Duration) {
+	ways := map[string]func(s *shopWithDeadlines, database store.Options, off time.Duration){
+		"it jumps while the server runs": func(s *shopWithDeadlines, _ store.Options, off time.Duration) {
 			s.Jump(off)
 			must(s.desk().Block(ctx, engine.TimeOff{Start: s.Clock.Now().Add(9 * day), End: s.Clock.Now().Add(10 * day)}))(s.t)
 			s.Pass(time.Hour)
 			s.Jump(-off)
 		},
-		"the server starts under it again and again": func(s *busyShop, _ store.Options, off time.Duration) {
+		"the server starts under it again and again": func(s *shopWithDeadlines, _ store.Options, off time.Duration) {
 			s.Stop()
 			s.Clock.Jump(off)
 			for range 3 {
@@ -133,10 +133,10 @@ func TestAnHourUnderAWrongClockLosesNothing(t *testing.T) {
 			s.Clock.Jump(-off)
 			s.Start()
 		},
-		"a command runs under it beside the server": func(s *busyShop, database store.Options, off time.Duration) {
+		"a command runs under it beside the server": func(s *shopWithDeadlines, database store.Options, off time.Duration) {
 			s.command(database, off, deadlines)
 		},
-		"a command runs under it alone": func(s *busyShop, database store.Options, off time.Duration) {
+		"a command runs under it alone": func(s *shopWithDeadlines, database store.Options, off time.Duration) {
 			s.Stop()
 			s.command(database, off, deadlines)
 			s.command(database, off, deadlines)
@@ -147,7 +147,7 @@ func TestAnHourUnderAWrongClockLosesNothing(t *testing.T) {
 		for _, off := range []time.Duration{2 * time.Hour, 2 * year, -year} {
 			t.Run(fmt.Sprint(way, ", ", off), func(t *testing.T) {
 				database := storetest.SQLite(t)
-				s := newBusyShop(t, database)
+				s := newShopWithDeadlines(t, database)
 				wrong(s, database, off)
 				s.wantNothingLost()
 
@@ -167,7 +167,7 @@ func TestANodeWithAWrongClockHarmsNothing(t *testing.T) {
 	t.Parallel()
 	for _, off := range []time.Duration{year, -year} {
 		storetest.Each(t, func(t *testing.T, database store.Options) {
-			s := newBusyShop(t, database)
+			s := newShopWithDeadlines(t, database)
 			wrong := must(site.Open(ctx, site.Options{
 				Database: database, Log: s.Log, Running: s.Clock.Running, Now: func() time.Time { return s.Clock.Now().Add(off) },
 			}))(t)
@@ -209,7 +209,7 @@ func TestSmallDifferencesBetweenNodesAreAbsorbed(t *testing.T) {
 func TestAfterARestReleasesWaitAndThenCatchUp(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, database store.Options) {
-		s := newBusyShop(t, database)
+		s := newShopWithDeadlines(t, database)
 		passerBy := s.guest()
 		passerBy.hold(at(2, 12))
 		s.Stop()
@@ -239,7 +239,7 @@ func TestAfterARestReleasesWaitAndThenCatchUp(t *testing.T) {
 
 func TestAfterARestoreReleasesWaitEvenIfNoTimeWasLost(t *testing.T) {
 	t.Parallel()
-	s := newBusyShop(t, storetest.SQLite(t))
+	s := newShopWithDeadlines(t, storetest.SQLite(t))
 	backup, database := filepath.Join(t.TempDir(), "site.backup"), storetest.SQLite(t)
 	ok(t, s.Store.Backup(ctx, backup))
 	ok(t, store.Restore(ctx, backup, database))
@@ -261,7 +261,7 @@ func TestAfterARestoreReleasesWaitEvenIfNoTimeWasLost(t *testing.T) {
 
 func TestARequestThatOutlivedARestCanStillBeApproved(t *testing.T) {
 	t.Parallel()
-	s := newBusyShop(t, storetest.SQLite(t))
+	s := newShopWithDeadlines(t, storetest.SQLite(t))
 	s.Jump(12 * time.Hour)
 	must(s.desk().Approve(ctx, s.request.ID, engine.Approval{}))(t)
 	s.Pass(clock.Wait)

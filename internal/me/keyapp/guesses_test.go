@@ -3,12 +3,14 @@ package keyapp_test
 import (
 	"net/http"
 	"testing"
+	"time"
 )
 
 func TestAnotherProgramsGuessesDoNotLockOutAKnownBrowser(t *testing.T) {
 	noor := newWorld(t).person("Noor Haddad")
 	known := noor.signIn()
-	noor.Restart()
+	endSession := func() { noor.w.Clock.Advance(31 * 24 * time.Hour) }
+	endSession()
 	try := func(b *tab, typed string) string {
 		_, page := b.post(b.approvalPath("/"), "passphrase", typed)
 		return page
@@ -21,7 +23,7 @@ func TestAnotherProgramsGuessesDoNotLockOutAKnownBrowser(t *testing.T) {
 	wantText(t, try(known, passphrase), "Inbox")
 
 	// Its own tries are bounded alike.
-	noor.Restart()
+	endSession()
 	for range 3 {
 		try(known, "a guess")
 	}
