@@ -15,3 +15,18 @@ func TestRescheduleKeepsThePriceAndLengthOfAnEditedService(t *testing.T) {
 			ok("booking.slot.start", "2027-03-04T09:00:00-05:00", "booking.slot.duration", "PT1H", "booking.payment.amount", "5500")
 	})
 }
+
+func TestUnmarkingADepositLeavesItDue(t *testing.T) {
+	bothBindings(t, func(t *testing.T, w *world) {
+		w.prepay("http://checkout.localhost")
+		agent, desk := w.agent(), w.Engine.Desk(w.Host("studio"))
+		made := agent.book(w.slot("kayak", 3, 0), nil).ok("booking.status", "requires_action")
+		if _, err := desk.MarkPaid(t.Context(), made.at("booking.id"), ""); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := desk.MarkUnpaid(t.Context(), made.at("booking.id")); err != nil {
+			t.Fatal(err)
+		}
+		agent.on(made, usp.GetBooking, nil).ok("booking.status", "confirmed", "booking.payment.status", "pending", "booking.payment.amount_due", "565")
+	})
+}

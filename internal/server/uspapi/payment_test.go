@@ -63,6 +63,9 @@ func TestPayingAtTheExampleCheckout(t *testing.T) {
 		agent.on(made, usp.ConfirmPayment, claim(transaction, 5500)).ok("booking.status", "confirmed", "booking.payment.status", "paid", "booking.actions", "", "booking.payment.transaction_id", transaction)
 		agent.on(made, usp.ConfirmPayment, claim(transaction, 5500)).ok("booking.status", "confirmed", "messages.0.type", "info")
 		w.heard("booking.confirmed")
+		if _, err := w.Engine.Desk(w.Host("studio")).MarkUnpaid(t.Context(), made.at("booking.id")); err == nil {
+			t.Error("the desk unmarked what the checkout took")
+		}
 
 		// Coming back from the checkout is enough, without any word from the platform.
 		deposit := agent.book(w.slot("kayak", 3, 0), nil).ok("booking.payment.amount_due", "565", "booking.payment.timing", "deposit_required")
