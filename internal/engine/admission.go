@@ -37,7 +37,7 @@ func (g *Guest) requester(w *work, serviceID string) (standing.Check, error) {
 
 // checkOf looks up a guest's kept appointments, and what the host has said of their source.
 func (w *work) checkOf(who model.Requester) (standing.Check, error) {
-	check := standing.Check{Ledger: &w.state.books.ledger, Limits: w.host.Limits, Who: who, Owner: who.Guest == w.host.Owner, Now: w.now}
+	check := standing.Check{Ledger: &w.state.books.ledger, Host: w.host.Name, Limits: w.host.Limits, Who: who, Owner: who.Guest == w.host.Owner, Now: w.now}
 	check.Who.Unproven = false
 	if w.host.Knows(who.Guest) {
 		check.Who.Source = ""

@@ -17,6 +17,8 @@ type Confirm struct {
 	// then Ask is booked at once.
 	HoldID string
 	Ask    *booking.Ask
+	// Agreed, if set, may refuse the terms on which Ask would be booked.
+	Agreed func(model.Deal) error
 	// OfferHash, at the SchCP door, is that of the hold's offer.
 	OfferHash string
 	// PartySize and Place, at other doors, replace the hold's. The party may only shrink.
@@ -76,14 +78,14 @@ func (g *Guest) bookAtOnce(w *work, request Confirm) (*model.Booking, error) {
 	if err != nil {
 		return nil, err
 	}
+	if request.Agreed != nil {
+		if err := request.Agreed(deal); err != nil {
+			return nil, err
+		}
+	}
 	b, err := g.draftBooking(w, check, deal, request)
 	if err != nil {
 		return nil, err
-	}
-	if g.caller.Require != nil {
-		if err := g.caller.Require(b, w.now); err != nil {
-			return nil, err
-		}
 	}
 	return b, w.openBooking(b)
 }

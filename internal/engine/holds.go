@@ -47,6 +47,9 @@ func (g *Guest) hold(w *work, ask booking.Ask) (*model.Hold, error) {
 // Quote gives the terms on which the guest could book a time now, or the refusal
 // that they would meet. It keeps nothing for them.
 func (g *Guest) Quote(ctx context.Context, ask booking.Ask) (deal model.Deal, err error) {
+	if err := g.admitReader(ctx); err != nil {
+		return model.Deal{}, err
+	}
 	err = g.engine.update(ctx, g.host.ID(), func(w *work) (err error) {
 		_, deal, err = g.quote(w, ask)
 		return err

@@ -36,7 +36,7 @@ func (s *Site) addDoors() {
 	schcpapi.Deliver(s.Engine, s.Outbox)
 	uspapi.Mount(s.Server, s.Engine, s.Log)
 	uspapi.Deliver(s.Engine, s.Outbox)
-	page.Mount(s.Server, page.Options{Engine: s.Engine, MailOn: s.Mail.On, PayURL: uspapi.PayURL, Log: s.Log})
+	page.Mount(s.Server, page.Options{Engine: s.Engine, MailOn: s.Mail.On, WhyUnsent: s.Mail.WhyUnsent, PayURL: uspapi.PayURL, Log: s.Log})
 	s.addRegistry()
 	if s.Operator != nil {
 		schcpapi.MountOperator(s.Server, s.Engine, s.Operator, s.Log)

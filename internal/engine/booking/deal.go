@@ -21,6 +21,8 @@ type Ask struct {
 	Location   string
 	PartySize  int
 	Place      *schcp.Place
+	// Shown is the resource that someone who chose none was told of. They get it if it is still free.
+	Shown string
 }
 
 // Request puts the ask to the calendar.
@@ -34,6 +36,9 @@ func (a Ask) Request() (availability.Request, error) {
 	}
 	if !a.End.IsZero() {
 		request.End = timeline.Of(a.End)
+	}
+	if a.Shown != "" {
+		request.Prefer = []string{a.Shown}
 	}
 	return request, nil
 }

@@ -46,7 +46,7 @@ func (c Check) Admit(terms model.Terms, seats int) (model.Admission, error) {
 	case c.count(model.GuestEarned, c.Who.Guest) < c.Record.Days && asked.Within(c.Record.Largest):
 		return model.Earned, nil
 	case c.SourceBlocked:
-		return "", sourceBlocked()
+		return "", c.sourceBlocked()
 	case c.sourceAllows(asked) && c.hostAllows(asked):
 		return model.Allowed, nil
 	}
@@ -56,8 +56,8 @@ func (c Check) Admit(terms model.Terms, seats int) (model.Admission, error) {
 	return model.SteppedUp, c.roomInClass(terms, seats)
 }
 
-func sourceBlocked() error {
-	return schcp.Refuse(schcp.CodeNotPermitted, model.ReasonBlocked, "the host takes no online bookings from this network address at present; contact them directly")
+func (c Check) sourceBlocked() error {
+	return schcp.Refuse(schcp.CodeNotPermitted, model.ReasonBlocked, "%s takes no online bookings from this network address at present; contact them directly", c.Host)
 }
 
 func (c Check) sourceAllowance() model.Amount {
@@ -81,10 +81,10 @@ func (c Check) belowCeilings(asked model.Amount) error {
 	ceiling := c.sourceAllowance().Times(sourceCeiling)
 	used := c.used(model.SourceMeter, c.Who.Source)
 	if c.Who.Source != "" && used.People > 0 && !used.Plus(asked).Within(ceiling) || used.Bookings >= ceiling.Bookings {
-		return askTheHost("too many bookings from this network address have not been approved yet")
+		return c.askTheHost("too many bookings from this network address have not been approved yet")
 	}
 	if c.Who.Unproven && c.count(model.UnprovenRecentBookings, "") >= hostCeiling*c.Limits.UnprovenBookingsPerHour {
-		return askTheHost("too many bookings by new guests have not been approved yet")
+		return c.askTheHost("too many bookings by new guests have not been approved yet")
 	}
 	return nil
 }
@@ -96,19 +96,19 @@ func (c Check) roomInClass(terms model.Terms, seats int) error {
 		return nil
 	case terms.PartySize > quarter:
 		refusal := schcp.Refuse(schcp.CodeLimited, schcp.ReasonUnproven,
-			"a party of %d cannot be booked online now; ask for at most %d, or contact the host directly", terms.PartySize, quarter)
+			"a party of %d cannot be booked online now; ask for at most %d, or contact %s directly", terms.PartySize, quarter, c.Host)
 		refusal.Details = &schcp.Details{Field: "party_size"}
 		return refusal.WithRemedy(schcp.RemedyAskPerson, "ask whether a smaller party will do, or have them contact the host")
 	case c.count(model.WaitingSeats, model.ClassOf(c.Who.Source, terms))+terms.PartySize > quarter:
-		return askTheHost("a quarter of this class is kept for requests from this network address that have not been approved yet")
+		return c.askTheHost("a quarter of this class is kept for requests from this network address that have not been approved yet")
 	}
 	return nil
 }
 
 // askTheHost refuses at a ceiling. An approval makes room at any moment, so the
 // wait that it names is short, and not that until some booking is over.
-func askTheHost(why string) error {
-	return limited(schcp.Refuse(schcp.CodeLimited, schcp.ReasonUnproven, "%s; try again later, or contact the host directly", why), model.AllowancePeriod)
+func (c Check) askTheHost(why string) error {
+	return limited(schcp.Refuse(schcp.CodeLimited, schcp.ReasonUnproven, "%s; try again later, or contact %s directly", why, c.Host), model.AllowancePeriod)
 }
 
 func (c Check) used(meter model.Meter, of string) model.Amount {

@@ -19,6 +19,8 @@ const (
 // Check answers, for one guest at one moment, whether they may take more.
 type Check struct {
 	Ledger *Ledger
+	// Host is the name of whom a refused guest can turn to.
+	Host   string
 	Limits host.Limits
 	Who    model.Requester
 	// Owner is set on the guest's own calendar, which they may fill as they like.
@@ -93,7 +95,7 @@ func (c Check) Entry(contact schcp.Guest) error {
 	case !c.Who.Unproven && customer == c.Who.Guest && c.count(model.GuestEntries, customer) == 0:
 		return nil
 	case c.SourceBlocked:
-		return sourceBlocked()
+		return c.sourceBlocked()
 	}
 	return c.source(model.SourceEntries, c.Limits.WaitlistPerAddress, "places on the waitlist")
 }

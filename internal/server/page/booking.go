@@ -21,6 +21,8 @@ type booked struct {
 	// A booking that the desk wrote down has no guest to act as, and a signed one
 	// changes only by signature.
 	canCancel, canMove bool
+	// linkMailed is set while the booking waits for its guest to open a link in their e-mail.
+	linkMailed bool
 }
 
 func (v *visit) booking() (booked, error) {
@@ -32,10 +34,16 @@ func (v *visit) booking() (booked, error) {
 	b.canCancel = (b.Door == model.DoorPage || b.Door == model.DoorUSP) && b.Status.Live() && v.now.Before(b.Start)
 	// The guest has one move at a time, and USP cannot tell its platform of one that waits.
 	b.canMove = b.canCancel && b.service != nil && b.Proposal == b.HostsOffer() && (b.Door == model.DoorPage || b.service.Confirmation == host.Instant)
-	if zone := host.LoadZone(b.Zone); zone != nil && !v.zoneKnown {
+	v.useZoneOf(b.Details)
+	b.linkMailed, err = v.linkWasMailed(record)
+	return b, err
+}
+
+// useZoneOf shows times in the zone in which a guest booked, unless the browser has named one.
+func (v *visit) useZoneOf(details model.Details) {
+	if zone := host.LoadZone(details.Zone); zone != nil && !v.zoneKnown {
 		v.zone = zone
 	}
-	return b, nil
 }
 
 // headline is the page's title, its tone, and a sentence on where things stand.
@@ -51,6 +59,9 @@ func (v *visit) headline(b booked) (title string, tone web.Tone, text string) {
 		return "Another time is offered", web.Warn, "Nothing is booked yet. " + v.h.Name + " keeps this time for you until " + v.at(b.offer().Expires) + "."
 	case b.offer() != nil:
 		return "Another time is offered", web.Warn, v.h.Name + " keeps it for you until " + v.at(b.offer().Expires) + ". Nothing changes unless you accept."
+	case b.linkMailed:
+		return "Check your e-mail", web.Warn, "It is not final yet. Open the link that we sent to " + b.Contact.Email + ". If none comes, " +
+			v.h.Name + " has until " + v.at(b.AnswerBy) + " to say yes instead."
 	case !b.PayBy().IsZero():
 		return "Payment needed", web.Warn, "The time is kept until " + v.at(b.PayBy()) + "."
 	case b.Status == schcp.StatusPendingHost:

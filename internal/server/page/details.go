@@ -16,14 +16,18 @@ import (
 
 // order is what the details form books: a choice, on the terms that the form shows.
 type order struct {
-	who    model.Requester
-	choice pagelink.Choice
-	terms  model.Terms
+	who       model.Requester
+	choice    pagelink.Choice
+	terms     model.Terms
+	admission model.Admission
 	// path shows the form, and takes it.
 	path string
 	// hold keeps the time meanwhile, and may have run out. Without one the time is booked at once, if it is free.
 	hold *model.Hold
 }
+
+// quoted reports whether the order has terms. One without a hold has none once its time cannot be booked.
+func (o order) quoted() bool { return o.terms.Service != "" }
 
 func (v *visit) showDetails(o order, status int, problem string) error {
 	booked, err := v.bookedWithin(o.who, o.terms.Span())
@@ -52,6 +56,9 @@ func (v *visit) answerDetails(o order) error {
 	if refusal != nil && refusal.Code == schcp.CodeSlotUnavailable && s != nil {
 		return v.showTimes(s, o.choice, http.StatusConflict, "That time has gone, and nothing was booked. Please choose another; your details are kept.")
 	}
+	if !o.quoted() {
+		return err
+	}
 	status, _, text := v.explain(err)
 	return v.showDetails(o, status, text)
 }
@@ -66,23 +73,23 @@ func (v *visit) giveUp(o order) error {
 	return v.goTo(v.otherTimes(o.choice))
 }
 
-// book makes the booking. If the order's hold has run out, the order gets a new one first.
+// book makes the booking. If the order's hold has run out, the order gets a new one first, or else goes without.
 func (v *visit) book(o *order) (*model.Booking, error) {
 	details, err := v.details()
 	if err != nil {
 		return nil, err
 	}
-	ask := v.askFor(o.choice, o.terms.Place)
+	ask := v.askAsShown(o.choice, o.terms.Place)
 	if o.hold != nil && !o.hold.Active() {
 		if err := v.holdAgain(o, ask); err != nil {
 			return nil, err
 		}
 	}
+	if o.hold == nil {
+		return v.bookAtOnce(*o, ask, details)
+	}
 	if err := v.checkWarned(*o); err != nil {
 		return nil, err
-	}
-	if o.hold == nil {
-		return v.as(o.who, "book", v.form.Get("key"), o.choice.Path()).Confirm(v.ctx, engine.Confirm{Ask: &ask, Details: details})
 	}
 	// The engine answers a hold that is already booked with its booking.
 	return v.as(o.who).Confirm(v.ctx, engine.Confirm{HoldID: o.hold.ID, Details: details})
@@ -90,13 +97,18 @@ func (v *visit) book(o *order) (*model.Booking, error) {
 
 // holdAgain gets someone who typed slowly their time, if it is free and on the terms that they read.
 func (v *visit) holdAgain(o *order, ask booking.Ask) error {
-	read := v.termsText(o.terms, nil)
+	read := v.orderText(o.terms, o.admission)
 	hold, err := v.as(o.who, "again", o.hold.ID).Hold(v.ctx, ask)
+	if noHoldToBeHad(err) {
+		// Whatever refuses these terms will refuse the booking too.
+		*o, _ = v.unheldOrder(o.who, o.choice, ask.Place)
+		return nil
+	}
 	if err != nil {
 		return err
 	}
 	*o = v.orderOf(hold)
-	if v.termsText(o.terms, nil) != read {
+	if v.orderText(o.terms, o.admission) != read {
 		return schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "your hold ran out, and the terms have changed since. Please read them again")
 	}
 	return nil

@@ -41,6 +41,8 @@ type Options struct {
 	Engine *engine.Engine
 	// MailOn reports whether guests get e-mail.
 	MailOn func() bool
+	// WhyUnsent is empty if mail about a booking's latest change is on its way to the guest.
+	WhyUnsent func(ctx context.Context, hostID string, b *model.Booking) (string, error)
 	// PayURL leads to the host's checkout, for a booking that waits for payment.
 	PayURL func(*engine.Host, *model.Booking) string
 	Log    *slog.Logger
@@ -50,17 +52,23 @@ type Options struct {
 func Mount(s *server.Server, options Options) {
 	const private = "{id}/{token}"
 	hold, booked, entry := string(pagelink.Hold)+private, string(pagelink.Booking)+private, string(pagelink.Entry)+private
+	confirm := string(pagelink.Confirm) + private
 	mux := http.NewServeMux()
 	for pattern, serve := range map[string]func(*visit) error{
-		"/":                    func(*visit) error { return errNotFound },
-		"GET /{$}":             (*visit).showHome,
-		"GET /book/{service}":  (*visit).showService,
-		"POST /book/{service}": (*visit).choose,
-		"GET /wait/{service}":  (*visit).showJoin,
-		"POST /wait/{service}": (*visit).join,
+		"/":                            func(*visit) error { return errNotFound },
+		"GET /{$}":                     (*visit).showHome,
+		"GET /book/{service}":          (*visit).showService,
+		"POST /book/{service}":         (*visit).choose,
+		"GET /book/{service}/details":  (*visit).answerUnheld,
+		"POST /book/{service}/details": (*visit).answerUnheld,
+		"GET /wait/{service}":          (*visit).showJoin,
+		"POST /wait/{service}":         (*visit).join,
 
 		"GET " + hold:  (*visit).showHold,
 		"POST " + hold: (*visit).confirm,
+
+		"GET " + confirm:  (*visit).showConfirm,
+		"POST " + confirm: (*visit).confirmByMail,
 
 		"GET " + pagelink.Return("{id}"):  (*visit).returnToBooking,
 		"GET " + booked:                   (*visit).showBooking,

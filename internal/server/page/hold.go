@@ -30,6 +30,8 @@ func (v *visit) takeHold(s *host.Service, c pagelink.Choice) error {
 	case err == nil:
 		return v.goTo(pagelink.Hold.Path(v.h, hold.ID))
 	case refusal == nil:
+	case noHoldToBeHad(err):
+		return v.goTo(unheldPath(c))
 	case refusal.Code == schcp.CodeSlotUnavailable:
 		return v.showTimes(s, c, http.StatusConflict, timeGone)
 	case refusal.Code == schcp.CodeInvalidRequest:
@@ -86,7 +88,7 @@ func (v *visit) heldOrder() (order, error) {
 }
 
 func (v *visit) orderOf(hold *model.Hold) order {
-	return order{who: hold.Requester, choice: v.choiceOf(hold.Terms), terms: hold.Terms, path: pagelink.Hold.Path(v.h, hold.ID), hold: hold}
+	return order{who: hold.Requester, choice: v.choiceOf(hold.Terms), terms: hold.Terms, admission: hold.Admission, path: pagelink.Hold.Path(v.h, hold.ID), hold: hold}
 }
 
 func (v *visit) showHold() error {

@@ -2,7 +2,6 @@ package page_test
 
 import (
 	"bytes"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -278,24 +277,10 @@ func TestTypingAnAddressGivesNothingOfItsOwners(t *testing.T) {
 	w.Pass(12 * time.Hour)
 	w.person().book(tuesday, "zoe@example.com").says(200, "You are booked")
 	regular.book("/book/cut?start=2027-03-03T10:00", "zoe@example.com").says(200, "You are booked")
-	regular.book("/book/cut?start=2027-03-04T10:00", "other@example.com").says(429, "1 upcoming bookings", "+1 416 555 0100")
-	if all := w.has(1, 3); !all[1].Unproven || all[2].Unproven {
+	regular.open("/book/cut?start=2027-03-04T10:00").press("Continue").says(429, "1 upcoming bookings", "+1 416 555 0100")
+	if all := w.has(0, 3); !all[1].Unproven || all[2].Unproven {
 		t.Errorf("new guest: %v, regular: %v", all[1].Unproven, all[2].Unproven)
 	}
-}
-
-func TestAScriptCannotFillTheCalendar(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, salon, sitetest.Config{RateLimit: true})
-	for i := range 40 {
-		page := w.person().open(fmt.Sprintf("/book/cut?start=2027-03-%02dT%d:00", 8+i%5+i/20*7, 13+i/5%4)).press("Continue")
-		if page.response.StatusCode == http.StatusOK {
-			page.press("Agree", "name", "Script", "email", fmt.Sprintf("s%d@example.com", i))
-		} else {
-			page.says(429, "one network address")
-		}
-	}
-	w.has(10, 15)
 }
 
 func TestAHostThatApproves(t *testing.T) {

@@ -62,11 +62,14 @@ func policiesEditor(v *visit, f *host.File) (*sheet, error) {
 			length("reminder", "Remind guests ahead by", "Or: never.", &p.Reminder, inForce.Reminder),
 			{name: "policies.reconfirm", label: "Guests must reconfirm ahead by", hint: "Or their booking is released.", example: "never", value: &p.Reconfirm.Deadline},
 		}},
-		{title: "Limits", about: "These keep a script from filling your calendar. A guest is new until they have kept an appointment.", fields: []field{
+		{title: "Limits", about: "These keep a script from filling your calendar. A guest is new until they have kept an appointment. Past the last four, a booking waits for your yes, or for a link in its guest's e-mail.", fields: []field{
 			limit("holds_per_guest", "Holds for each guest", &l.HoldsPerGuest, limits.HoldsPerGuest),
 			limit("bookings_per_guest", "Bookings to come, for each guest", &l.BookingsPerGuest, limits.BookingsPerGuest),
 			limit("max_active_unproven", "Holds for all new guests together", &l.MaxActiveUnproven, limits.MaxActiveUnproven),
 			limit("unproven_bookings_per_hour", "Bookings by new guests in an hour", &l.UnprovenBookingsPerHour, limits.UnprovenBookingsPerHour),
+			limit("bookings_per_address", "Bookings to come from one network address", &l.BookingsPerAddress, limits.BookingsPerAddress),
+			limit("people_per_address", "People in those bookings", &l.PeoplePerAddress, limits.PeoplePerAddress),
+			limit("days_per_address", "Whole days in those bookings", &l.DaysPerAddress, limits.DaysPerAddress),
 		}},
 	}}, nil
 }

@@ -11,7 +11,10 @@ import (
 )
 
 func listTabs(path string) []web.Link {
-	return current(path, []web.Link{{Label: "Bookings", URL: at("/bookings")}, {Label: "Waitlist", URL: at("/waitlist")}, {Label: "Blocked guests", URL: at("/blocked")}})
+	return current(path, []web.Link{
+		{Label: "Bookings", URL: at("/bookings")}, {Label: "Waitlist", URL: at("/waitlist")}, {Label: "Blocked guests", URL: at("/blocked")},
+		{Label: "Network addresses", URL: at("/sources")},
+	})
 }
 
 func (v *visit) search() deskapi.Query {

@@ -30,7 +30,7 @@ func (v *visit) notices() (all []notice, err error) {
 	add(owner.Password == nil && len(owner.Passkeys) == 0, web.Plain, "You have no way yet to sign in again.", "Choose a password or a passkey", at("/settings/account"))
 
 	reached, limitErr := v.Records.LimitReached(v.ctx)
-	add(!reached.IsZero(), web.Warn, "At "+v.clock(reached)+" new guests reached their limit of bookings for an hour, and more were turned away.", "See the limits", at("/settings/policies"))
+	add(!reached.IsZero(), web.Warn, "Since "+v.moment(reached)+", some bookings wait for your yes because new guests, or the guests at one network address, booked so much.", "See who waits", at("/waiting"))
 
 	failures, failuresErr := v.site.Outbox.Failures(v.ctx, v.Host.ID(), 1)
 	add(len(failures) > 0, web.Warn, "Some messages could not be delivered.", "See which", at("/settings/deliveries"))

@@ -1,0 +1,102 @@
+package page
+
+import (
+	"net/http"
+	"net/url"
+
+	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/pagelink"
+	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// When the limits leave no hold for a visitor, the page takes their details without
+// one, and books the time if it is still free on the terms that they read.
+
+// noHoldToBeHad reports whether a hold met a limit. The details page then asks for
+// the terms, and so refuses before its form if a booking would meet one too.
+func noHoldToBeHad(err error) bool {
+	refusal := refusalIn(err)
+	return refusal != nil && refusal.Code == schcp.CodeLimited
+}
+
+func unheldPath(c pagelink.Choice) string {
+	return pagelink.WithQuery("/book/"+url.PathEscape(c.Service)+"/details", c.Query())
+}
+
+// unheldOrder has no terms if the time cannot be booked, and then the error says why.
+func (v *visit) unheldOrder(who model.Requester, c pagelink.Choice, place *schcp.Place) (order, error) {
+	deal, err := v.as(who).Quote(v.ctx, v.askAsShown(c, place))
+	deal.Place = place
+	return order{who: who, choice: c, terms: deal.Terms, admission: deal.Admission, path: unheldPath(c)}, err
+}
+
+// answerUnheld shows the details form for a time that is not held, or takes it.
+func (v *visit) answerUnheld() (err error) {
+	s, c, err := v.choice()
+	if err != nil {
+		return err
+	}
+	v.back = v.otherTimes(c)
+	posted, who := v.r.Method == http.MethodPost, v.visitor()
+	if posted {
+		who, err = v.sender()
+	} else if who.Guest == "" {
+		// A browser without cookies is a new guest with each form.
+		who = visitorWith(v.formKey())
+	}
+	if err != nil {
+		return err
+	}
+	v.recall()
+	place, err := v.place(s)
+	if err != nil || c.Start.IsZero() {
+		return v.goTo(v.addressOf(c))
+	}
+	o, err := v.unheldOrder(who, c, place)
+	switch {
+	// The time may be taken by this very form, sent a moment ago.
+	case posted && !web.Showing(v.r):
+		return v.answerDetails(o)
+	case schcp.ReasonOf(err) == schcp.ReasonTaken:
+		return v.showTimes(s, c, http.StatusConflict, timeGone)
+	case err != nil:
+		return err
+	}
+	return v.showDetails(o, http.StatusOK, "")
+}
+
+// bookAtOnce makes its checks only when the engine books, so that a form sent twice gets its first answer.
+func (v *visit) bookAtOnce(o order, ask booking.Ask, details model.Details) (*model.Booking, error) {
+	var unwarned error
+	if o.quoted() {
+		unwarned = v.checkWarned(o)
+	}
+	agreed := func(deal model.Deal) error {
+		if schcp.Hash(v.orderText(deal.Terms, deal.Admission)) != v.form.Get(termsField) {
+			return schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "the terms have changed since you opened this page, and nothing was booked. Please read them again")
+		}
+		return unwarned
+	}
+	return v.as(o.who, "book", v.form.Get("key"), o.choice.Path()).Confirm(v.ctx, engine.Confirm{Ask: &ask, Agreed: agreed, Details: details})
+}
+
+// A details form carries the hash of the terms that it showed, and the resource that they named.
+const termsField, shownField = "terms", "shown"
+
+func (v *visit) askAsShown(c pagelink.Choice, place *schcp.Place) booking.Ask {
+	ask := v.askFor(c, place)
+	ask.Shown = v.form.Get(shownField)
+	return ask
+}
+
+// carried are the fields by which a details form could be booked without a hold.
+func (v *visit) carried(o order) url.Values {
+	fields := url.Values{termsField: {schcp.Hash(v.orderText(o.terms, o.admission))}, shownField: {o.terms.Resource}}
+	if place := o.terms.Place; place != nil {
+		fields["address"], fields["postal_code"], fields["country"] = []string{place.Address}, []string{place.PostalCode}, []string{place.Country}
+	}
+	return fields
+}
