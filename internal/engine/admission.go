@@ -103,17 +103,18 @@ func (g *Guest) ConfirmByMail(ctx context.Context, id string) (*model.Booking, e
 }
 
 const (
-	limitNotices   document.Collection[time.Time] = "limit_notice"
-	unprovenNotice                                = "unproven"
+	limitNotices    document.Collection[time.Time] = "limit_notice"
+	unprovenNotice                                 = "unproven"
+	limitNoticeLife                                = 24 * time.Hour
 )
 
 // noteLimitReached tells the host, at most once a day, that bookings have begun to need a further step.
 func (w *work) noteLimitReached() error {
-	_, told, err := limitNotices.Get(w.ctx, w.tx, unprovenNotice, w.now)
+	_, told, err := limitNotices.GetWithin(w.ctx, w.tx, unprovenNotice, w.now, limitNoticeLife)
 	if err != nil || told {
 		return err
 	}
-	if err := limitNotices.Put(w.ctx, w.tx, unprovenNotice, w.now, w.now.Add(24*time.Hour)); err != nil {
+	if err := limitNotices.Put(w.ctx, w.tx, unprovenNotice, w.now, w.now.Add(limitNoticeLife)); err != nil {
 		return err
 	}
 	return w.publish(Event{Event: model.Event{Type: model.EventLimitReached}, Host: w.host})
@@ -122,6 +123,6 @@ func (w *work) noteLimitReached() error {
 // LimitReached says when, in the last day, a booking was first past an allowance.
 // It is zero if none was.
 func (d *Desk) LimitReached(ctx context.Context) (time.Time, error) {
-	at, _, err := limitNotices.Get(ctx, d.documents(), unprovenNotice, d.engine.Now())
+	at, _, err := limitNotices.GetWithin(ctx, d.documents(), unprovenNotice, d.engine.Now(), limitNoticeLife)
 	return at, err
 }
