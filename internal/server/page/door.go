@@ -97,7 +97,7 @@ func Mount(s *server.Server, options Options) {
 			}
 		})
 	}
-	s.Mount("page", web.Guard(mux), "/")
+	s.Mount("page", web.Guard(server.ReadsInTurn(mux)), "/")
 }
 
 // visit is one request.
