@@ -18,7 +18,8 @@ var errBadClaim = errors.New("a stored claim is damaged, or from a newer Pencil"
 // walk both writes and reads, so that the two cannot differ.
 func (c *Claim) walk(w *walker) {
 	form := claimForm
-	if number(w, &form); form != claimForm {
+	number(w, &form)
+	if form < 1 || form > claimForm {
 		w.failed = true
 		return
 	}
@@ -35,7 +36,10 @@ func (c *Claim) walk(w *walker) {
 		number(w, &t.Counter)
 		w.text(&t.Of)
 		number(w, &t.Until)
-		number(w, &t.Weight)
+		// Form 1 is still read, to check the backups that have it.
+		if form > 1 {
+			number(w, &t.Weight)
+		}
 	})
 	wishes := 0
 	if c.Wish != nil {

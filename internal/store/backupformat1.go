@@ -151,11 +151,8 @@ func checkFormat1Records(ctx context.Context, q querier, keys signingKeys) error
 	})
 }
 
-// sameTimeTaken leaves out when a use lapses, which later rules may reckon otherwise.
-func sameTimeTaken(a, b availability.Use) bool {
-	a.Expires = b.Expires
-	return a == b
-}
+// sameTimeTaken leaves out the rest of a use, which today's rules may derive otherwise.
+func sameTimeTaken(a, b availability.Use) bool { return model.TakingOf(a) == model.TakingOf(b) }
 
 // checkFormat1Bodies reads what has no second copy to compare with.
 func checkFormat1Bodies(ctx context.Context, q querier) error {
