@@ -36,6 +36,8 @@ import (
 type Config struct {
 	// Database is a new SQLite one by default.
 	Database store.Options
+	// Address is a free port on loopback by default. Hosts' names have its port.
+	Address string
 	// Clock is a new one that stands at Monday by default.
 	Clock *Clock
 	// Operator and Registry are names, as for URL, at which to run those services.
@@ -99,13 +101,14 @@ func NewWith(t testing.TB, config Config) *Site {
 func (s *Site) Node() *Site {
 	s.t.Helper()
 	node := &Site{t: s.t, config: s.config, port: s.port, Certificate: s.Certificate}
+	node.config.Address = ""
 	node.launch()
 	return node
 }
 
 func (s *Site) launch() {
 	s.t.Helper()
-	s.Clock, s.address = s.config.Clock, "127.0.0.1:0"
+	s.Clock, s.address = s.config.Clock, cmp.Or(s.config.Address, "127.0.0.1:0")
 	s.Client = &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{

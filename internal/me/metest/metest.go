@@ -29,6 +29,7 @@ type Person struct {
 
 	t       testing.TB
 	options me.Options
+	address string
 	stop    func()
 }
 
@@ -36,8 +37,15 @@ type Person struct {
 // fills in the options' Dir, URL and Log.
 func New(t testing.TB, options me.Options) *Person {
 	t.Helper()
-	options.Dir, options.Log = t.TempDir(), slog.New(slog.NewTextHandler(t.Output(), nil))
-	p := &Person{t: t, options: options}
+	options.Dir = t.TempDir()
+	return NewAt(t, options, "127.0.0.1:0")
+}
+
+// NewAt is New for the folder in the options, served at an address.
+func NewAt(t testing.TB, options me.Options, address string) *Person {
+	t.Helper()
+	options.Log = slog.New(slog.NewTextHandler(t.Output(), nil))
+	p := &Person{t: t, options: options, address: address}
 	p.Start()
 	return p
 }
@@ -45,7 +53,7 @@ func New(t testing.TB, options me.Options) *Person {
 // Start undoes Stop. The person's key is then locked, so Presence is their passphrase.
 func (p *Person) Start() {
 	p.t.Helper()
-	listener, origin, err := me.Listen(p.options.Dir, "127.0.0.1:0")
+	listener, origin, err := me.Listen(p.options.Dir, p.address)
 	p.check(err)
 	p.options.URL = origin
 	running, err := me.Open(p.options)
