@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -118,10 +119,16 @@ func TestPlainRequestsAreRedirected(t *testing.T) {
 	}
 }
 
+// freeAddress keeps below the ports that the system hands out, one of which another
+// test could be given before the program that is to use it has started.
 func freeAddress() string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return listener.Addr().String()
+	for range 100 {
+		if listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 20000+rand.IntN(10000))); err == nil {
+			defer listener.Close()
+			return listener.Addr().String()
+		}
+	}
+	panic("no port is free")
 }
 
 // start runs a program until the test ends, and waits for it to print ready.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/document"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/sig"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -26,6 +27,8 @@ const (
 	// of the allowances, with room for two messages about all that can wait.
 	perNetworkWaitingDaily = 8
 	perWaitingHourly       = 20
+	// perCrowdHourly is how many such bookings the host is asked about one by one.
+	perCrowdHourly = 5
 
 	day = 24 * time.Hour
 )
@@ -35,7 +38,7 @@ type bound struct {
 	of     string
 	most   int
 	period time.Duration
-	// reached says so to the host, with a verb for most.
+	// reached says so to the host, with a verb for most. It is empty if the desk shows what the message would.
 	reached string
 }
 
@@ -102,6 +105,20 @@ func (b *batch) mayTellHost(n notice) (bool, error) {
 	return b.spend(bound{"booking\n" + n.Booking.ID, perBookingDaily, day, "you and your staff have been told of %d changes to it in a day"})
 }
 
+// sparesHost reports whether the host need not be mailed of a booking that waits only
+// because of an allowance: its guest can confirm it by mail, or it is one of a crowd.
+func (b *batch) sparesHost(toldGuest bool) (bool, error) {
+	def := b.Host.Definition
+	switch {
+	case !b.Booking.WaitsForStep() || b.Booking.DeclinedChange != nil || !booking.OnlySteppedUp(def, b.Booking.Door, b.Booking.Deal):
+		return false, nil
+	case toldGuest && booking.ConfirmsByMail(def, b.Booking):
+		return true, nil
+	}
+	within, err := b.spend(bound{of: "crowd", most: perCrowdHourly, period: time.Hour})
+	return !within, err
+}
+
 // inbox gives the spellings of one mailbox one name.
 func inbox(address string) string {
 	address = strings.ToLower(address)
@@ -120,6 +137,9 @@ func (b *batch) spend(bounds ...bound) (bool, error) {
 		t, found, err := tallies.GetWithin(b.ctx, b.in, key, b.At, each.period)
 		if err != nil {
 			return false, err
+		}
+		if t.Count >= each.most && each.reached == "" {
+			return false, nil
 		}
 		if t.Count >= each.most {
 			return false, b.withhold(fmt.Sprintf(each.reached, each.most))

@@ -39,6 +39,7 @@ func (n *notice) write(h *engine.Host, to string) letter {
 		w.subject = "Some new guests now wait for approval"
 		w.say("New guests, or the guests at one network address, have booked more at %s than its limits let through at once.", h.Name)
 		w.say("Their further bookings keep their time, and wait for your yes. Those made on your booking page can also be confirmed by a link in the guest's e-mail.")
+		w.say("You are mailed at most %d of the others in an hour, so look at the desk for the rest.", perCrowdHourly)
 		w.say("If they are real, approve them all at once, or trust their network address. If not, cancel all that it made: %s/desk/waiting", h.URL)
 	case n.ToHost:
 		w.forHost()

@@ -10,7 +10,6 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -172,8 +171,12 @@ func (b *batch) aboutBooking() error {
 		return err
 	}
 	toldGuest := len(b.messages) > 0
-	// The host is spared a request that its guest can confirm by mail, and the end of one that never was.
-	onlyGuest := toldGuest && b.asksGuestToConfirm() || before.OnlyGuest && n.News == closed
+	spared, err := b.sparesHost(toldGuest)
+	if err != nil {
+		return err
+	}
+	// Nor is the host mailed the end of a request that they were never mailed.
+	onlyGuest := spared || before.OnlyGuest && n.News == closed
 	if !onlyGuest {
 		if err := b.toHost(n, before); err != nil {
 			return err
@@ -181,10 +184,6 @@ func (b *batch) aboutBooking() error {
 	}
 	after := told{booking.Revision, booking.Sequence, booking.Start, booking.Resources(), firm, toldGuest, onlyGuest}
 	return lastTold.Put(b.ctx, b.in, booking.ID, after, booking.EraseAt())
-}
-
-func (b *batch) asksGuestToConfirm() bool {
-	return booking.ConfirmsByMail(b.Host.Definition, b.Booking)
 }
 
 func (b *batch) toGuest(who model.Requester, address string, n notice) error {

@@ -99,12 +99,12 @@ func (r Requester) hostTallies(d Deal, until time.Time) []Tally {
 	return tallies
 }
 
-// waitingTallies count the seats of a deal that has not had its further step.
-func (r Requester) waitingTallies(d Deal, until time.Time) []Tally {
-	if r.Source == "" || d.Admission != SteppedUp {
+// waitingTallies count some seats of a deal that is past an allowance.
+func (r Requester) waitingTallies(d Deal, seats int, until time.Time) []Tally {
+	if r.Source == "" || d.Admission != SteppedUp || seats == 0 {
 		return nil
 	}
-	return []Tally{{Counter: WaitingSeats, Of: ClassOf(r.Source, d.Terms), Until: timeline.Of(until), Weight: d.PartySize}}
+	return []Tally{{Counter: WaitingSeats, Of: ClassOf(r.Source, d.Terms), Until: timeline.Of(until), Weight: seats}}
 }
 
 func (r Requester) earnedTallies(d Deal, until time.Time) []Tally {
@@ -119,8 +119,14 @@ func (r Requester) earnedTallies(d Deal, until time.Time) []Tally {
 func (r Requester) offerTallies(d Deal, expires time.Time) []Tally {
 	tallies := r.sourceTallies(d, d.Amount(), expires)
 	tallies = append(tallies, r.hostTallies(d, expires)...)
-	tallies = append(tallies, r.waitingTallies(d, expires)...)
+	tallies = append(tallies, r.waitingTallies(d, d.PartySize, expires)...)
 	return append(tallies, r.earnedTallies(d, expires)...)
+}
+
+// SharesHolds reports whether a hold counts against its source's share. A new guest's
+// does even at a trusted source, which could otherwise take all the holds that new guests have.
+func (r Requester) SharesHolds(admission Admission) bool {
+	return r.Unproven || admission != Earned && !r.Trusted
 }
 
 // Customer is whom the limits per guest count. A USP guest is a platform, which
@@ -147,9 +153,11 @@ func (b *Booking) liveTallies() []Tally {
 	tallies = append(tallies, b.sourceTallies(b.Deal, b.Amount(), Latest(b.End, recent))...)
 	tallies = append(tallies, b.hostTallies(b.Deal, recent)...)
 	tallies = append(tallies, b.earnedTallies(b.Deal, b.End)...)
-	if b.WaitsForStep() {
-		tallies = append(tallies, b.waitingTallies(b.Deal, b.End)...)
+	unvouched := b.PartySize
+	if !b.WaitsForStep() {
+		unvouched-- // A link in an e-mail shows that one person is real, and not their whole party.
 	}
+	tallies = append(tallies, b.waitingTallies(b.Deal, unvouched, b.End)...)
 	if p := b.Proposal; p != nil && b.Readmits(p.Terms) {
 		tallies = append(tallies, b.offerTallies(p.Deal, p.Expires)...)
 	}

@@ -74,7 +74,7 @@ func (h *Hold) Claim() Claim {
 func (h *Hold) holdTallies() []Tally {
 	until := timeline.Of(h.Expires)
 	tallies := []Tally{{Counter: GuestHolds, Of: h.Guest, Until: until}}
-	if h.Source != "" && h.Admission != Earned {
+	if h.Source != "" && h.SharesHolds(h.Admission) {
 		tallies = append(tallies, Tally{Counter: SourceHolds, Of: h.Source, Until: until})
 	}
 	if h.Unproven {

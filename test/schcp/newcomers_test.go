@@ -198,6 +198,13 @@ func TestOneAddressCannotFillAClass(t *testing.T) {
 	w.booksAtOnce(elsewhere, talkFor(4)(0))
 }
 
+func TestAFamilyInABusyHourWaitsForASmallClass(t *testing.T) {
+	w := proxiedWorld(t, busyShop+"limits: {unproven_bookings_per_hour: 1, bookings_per_address: 15}")
+	w.booksAtOnce(office, nthCut(0))
+	family := func(int) schcp.HoldRequest { return schcp.HoldRequest{Service: "minute", Start: at(2, 9), PartySize: 6} }
+	equal(t, "two parties of 6 for 20 seats", w.crowd(elsewhere, 2, family), outcomes{waiting: 1, refused: 1})
+}
+
 func TestOneAddressCannotTakeAVanForMonths(t *testing.T) {
 	w := proxiedWorld(t, busyShop)
 	got := w.crowd(prankster, 15, func(i int) schcp.HoldRequest { return hire(3+14*min(i, 4), 14) })
@@ -246,6 +253,11 @@ func TestTheHostTrustsOrCancelsASource(t *testing.T) {
 	w.crowd(office, 17, nthCut)
 	equal(t, "waiting only for the allowance", len(must(w.desk().TrustSource(ctx, w.waiting()[0].ID, "Acme"))(t)), 2)
 	equal(t, "once trusted", w.crowd(office, 20, talkFor(4)), outcomes{confirmed: 20})
+	for i := range 10 {
+		w.guestAt(office).hold(nthCut(100 + i).Start)
+	}
+	refused(t, fails(w.guestAt(office).tryHold(nthCut(110).Start)), schcp.ReasonUnproven)
+	w.Pass(10 * time.Minute)
 
 	w.crowd(prankster, 29, func(i int) schcp.HoldRequest { return nthCut(20 + i) })
 	g := w.guestAt(prankster)

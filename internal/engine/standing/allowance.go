@@ -53,6 +53,10 @@ func (c Check) Admit(terms model.Terms, seats int) (model.Admission, error) {
 	if err := c.belowCeilings(asked); err != nil {
 		return "", err
 	}
+	// A source's only request is not refused for its size when it waits because of what others have booked.
+	if c.sourceAllows(asked) && c.Who.Source != "" && c.count(model.SourcePeople, c.Who.Source) == 0 {
+		return model.SteppedUp, nil
+	}
 	return model.SteppedUp, c.roomInClass(terms, seats)
 }
 

@@ -49,7 +49,7 @@ func (c Check) Hold(admission model.Admission) error {
 		"a guest may have %d holds at a time; release one, or confirm it"); err != nil {
 		return err
 	}
-	if admission == model.Earned {
+	if !c.Who.SharesHolds(admission) {
 		return nil
 	}
 	if err := c.source(model.SourceHolds, c.Limits.HoldsPerAddress, "holds"); err != nil || !c.Who.Unproven {
@@ -96,12 +96,14 @@ func (c Check) Entry(contact schcp.Guest) error {
 		return nil
 	case c.SourceBlocked:
 		return c.sourceBlocked()
+	case c.Who.Trusted:
+		return nil
 	}
 	return c.source(model.SourceEntries, c.Limits.WaitlistPerAddress, "places on the waitlist")
 }
 
 func (c Check) source(counter model.Counter, limit int, what string) error {
-	if c.Who.Source == "" || c.Who.Trusted {
+	if c.Who.Source == "" {
 		return nil
 	}
 	return c.under(counter, c.Who.Source, limit, schcp.ReasonUnproven, "guests at one network address may have %d "+what)

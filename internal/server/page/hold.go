@@ -30,7 +30,7 @@ func (v *visit) takeHold(s *host.Service, c pagelink.Choice) error {
 	case err == nil:
 		return v.goTo(pagelink.Hold.Path(v.h, hold.ID))
 	case refusal == nil:
-	case noHoldToBeHad(err):
+	case noHoldToBeHad(err) && !v.holdsSome(who, c.Service):
 		return v.goTo(unheldPath(c))
 	case refusal.Code == schcp.CodeSlotUnavailable:
 		return v.showTimes(s, c, http.StatusConflict, timeGone)

@@ -175,3 +175,30 @@ func TestWithNoHoldToBeHadThePageBooksAtOnce(t *testing.T) {
 		says(200, "not held while you type", "1 King Street").press("Agree and", "name", "Home", "email", "home@example.com").says(200, "You are booked", "1 King Street")
 	w.has(1, 3)
 }
+
+func TestALinkVouchesForOneSeatOfAParty(t *testing.T) {
+	w := crowdedWorld(t, "")
+	smtp := w.withMail()
+	w.personAt(office).book(talk+"&party=30", "fill@example.com").says(200, "You are booked")
+	w.personAt(office).book(talk+"&party=60", "fill+1@example.com").says(200, "Check your e-mail")
+	w.Drain()
+	for _, m := range smtp.Take() {
+		if link := confirmLink.FindString(m.Text); link != "" {
+			w.person().open(link).press("Confirm this booking").says(200, "You are booked")
+		}
+	}
+	w.personAt(office).open(talk+"&party=4").press("Continue").says(http.StatusTooManyRequests, "a quarter of this class")
+	w.personAt(office).book(talk+"&party=3", "fill+2@example.com").says(200, "Check your e-mail")
+}
+
+func TestTheHostIsNotMailedEachOfACrowd(t *testing.T) {
+	w := crowdedWorld(t, "limits: {unproven_bookings_per_hour: 2, bookings_per_address: 15}")
+	smtp := w.withMail()
+	for range 12 {
+		w.personAt(office).open(talk).press("Continue").press("Agree and", "name", "Caller", "phone", "555 0101").says(200)
+	}
+	w.Drain()
+	if waiting, asked := w.count(schcp.StatusPendingHost), headed(smtp.Take(), "hello@juniper.example", "Please answer"); waiting != 10 || asked != 5 {
+		t.Errorf("%d wait and the host was asked about %d, want 10 and 5", waiting, asked)
+	}
+}

@@ -22,6 +22,12 @@ func noHoldToBeHad(err error) bool {
 	return refusal != nil && refusal.Code == schcp.CodeLimited
 }
 
+// holdsSome reports whether a browser keeps a hold of the service, which a booking without one would leave standing.
+func (v *visit) holdsSome(who model.Requester, service string) bool {
+	holds, _ := v.heldBy(who, service) // The details page meets the same error, and reports it.
+	return len(holds) > 0
+}
+
 func unheldPath(c pagelink.Choice) string {
 	return pagelink.WithQuery("/book/"+url.PathEscape(c.Service)+"/details", c.Query())
 }
@@ -29,8 +35,11 @@ func unheldPath(c pagelink.Choice) string {
 // unheldOrder has no terms if the time cannot be booked, and then the error says why.
 func (v *visit) unheldOrder(who model.Requester, c pagelink.Choice, place *schcp.Place) (order, error) {
 	deal, err := v.as(who).Quote(v.ctx, v.askAsShown(c, place))
-	deal.Place = place
-	return order{who: who, choice: c, terms: deal.Terms, admission: deal.Admission, path: unheldPath(c)}, err
+	o := order{who: who, choice: c, terms: model.Terms{Place: place}, path: unheldPath(c)}
+	if err == nil {
+		o.terms, o.admission = deal.Terms, deal.Admission
+	}
+	return o, err
 }
 
 // answerUnheld shows the details form for a time that is not held, or takes it.
