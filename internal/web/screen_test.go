@@ -107,9 +107,14 @@ func TestAScreenSendsWhatItShowsAndLosesNothing(t *testing.T) {
 			b.Press("Order")
 			b.See("Thanks")
 			s.has(t, "Zoë|L|2027-03-05|Très chaud ")
-			for range 2 {
+			wantSizes := []string{"L", "L"}
+			if way.NoScripts {
+				// A list is then as its page was served.
+				wantSizes[1] = "S"
+			}
+			for _, want := range wantSizes {
 				b.Back()
-				if notes, size := b.Value("Notes"), b.Value("Size"); notes != "Très chaud " || size != "L" || strings.Contains(b.URL(), "chaud") {
+				if notes, size := b.Value("Notes"), b.Value("Size"); notes != "Très chaud " || size != want || strings.Contains(b.URL(), "chaud") {
 					t.Errorf("back at %s, the notes are %q and the size %q", b.URL(), notes, size)
 				}
 			}

@@ -103,8 +103,18 @@ func Render(w http.ResponseWriter, r *http.Request, status int, page Page, body 
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = w.Write(html.Bytes()) // The client has gone.
+	_, _ = unrestored.WriteString(w, html.String()) // The client has gone.
 }
+
+// unrestored keeps a browser from restoring a page's choices after Back or a reload.
+// It does that by position, so in a list that has changed it ticks what nobody chose.
+// A Screen's script restores them by value instead. The attribute is not put on the
+// form, where it would also drop typed text. No user's text matches, as it is escaped.
+var unrestored = strings.NewReplacer(
+	`<input type="radio"`, `<input autocomplete="off" type="radio"`,
+	`<input type="checkbox"`, `<input autocomplete="off" type="checkbox"`,
+	`<select `, `<select autocomplete="off" `,
+)
 
 // Say answers with a page that holds only a heading and a sentence.
 func Say(w http.ResponseWriter, r *http.Request, status int, title, text string) {
