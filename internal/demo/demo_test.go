@@ -119,6 +119,9 @@ func TestTheIndexLeadsANewcomerToABookingPage(t *testing.T) {
 		if !strings.Contains(opening, "Pencil takes bookings") || strings.Count(opening, "Open its desk") != len(businesses) {
 			t.Fatalf("before anything for programmers, the page says:\n%s", opening)
 		}
+		if text := browsertest.Eval[string](b, "document.body.textContent"); strings.Contains(text, "Book at Harbourview") || !strings.Contains(text, "See the page of Harbourview") {
+			t.Errorf("a page with nothing to book has the wrong button:\n%s", text)
+		}
 		b.Press("at Fades on Queen")
 		b.See("Fades on Queen", "Haircut")
 	}

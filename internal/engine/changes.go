@@ -158,6 +158,15 @@ func (w *work) move(b *model.Booking, p *model.Proposal, answer *schcp.HostAnswe
 // time is that of the guest's hold if holdID is set, and otherwise the ask's.
 // Where the host approves each booking, the move waits for it.
 func (g *Guest) Move(ctx context.Context, id string, ask change.Ask, holdID string) (*model.Booking, error) {
+	return g.move(ctx, id, ask, holdID, func(model.Deal) error { return nil })
+}
+
+// MoveIf is Move without a hold, where agreed may refuse the terms that it would be made on.
+func (g *Guest) MoveIf(ctx context.Context, id string, ask change.Ask, agreed func(model.Deal) error) (*model.Booking, error) {
+	return g.move(ctx, id, ask, "", agreed)
+}
+
+func (g *Guest) move(ctx context.Context, id string, ask change.Ask, holdID string, agreed func(model.Deal) error) (*model.Booking, error) {
 	return g.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
 		if b.Offer != "" {
 			return booking.WrongState("the booking's terms are signed, so they change only by a change offer")
@@ -176,6 +185,9 @@ func (g *Guest) Move(ctx context.Context, id string, ask change.Ask, holdID stri
 		}
 		p, err := g.planChange(w, b, ask, holdID)
 		if err != nil {
+			return err
+		}
+		if err := agreed(p.Deal); err != nil {
 			return err
 		}
 		if err := booking.KeepsPayment(b, p.Deal); err != nil {

@@ -23,31 +23,105 @@ func (g *Guest) Join(ctx context.Context, ask waitlist.Ask, details model.Detail
 	if err := checkDetails(details, false); err != nil {
 		return nil, err
 	}
+	return write(ctx, g, func(w *work) (*model.Entry, error) { return g.join(w, ask, details) })
+}
+
+func (g *Guest) join(w *work, ask waitlist.Ask, details model.Details) (*model.Entry, error) {
+	if err := g.allowsService(schcp.ActionHold, ask.Service); err != nil {
+		return nil, err
+	}
+	check, err := g.requester(w, ask.Service)
+	if err != nil {
+		return nil, err
+	}
+	offered, err := list[*model.Entry](w.ctx, w.tx, offeredEntries)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := waitlist.Join(w.board(), &w.state.books.queue, offered, check.Who, ask, details)
+	if err != nil {
+		return nil, err
+	}
+	if err := g.allowsEntry(schcp.ActionHold, entry); err != nil {
+		return nil, err
+	}
+	if err := check.Entry(details.Contact); err != nil {
+		return nil, err
+	}
+	w.save(entry)
+	return entry, nil
+}
+
+// JoinInstead is Join for the page, where someone who asks for the same service and
+// times again is correcting their entry. If it is refused, that entry stays.
+func (g *Guest) JoinInstead(ctx context.Context, ask waitlist.Ask, details model.Details) (*model.Entry, error) {
+	if err := checkDetails(details, false); err != nil {
+		return nil, err
+	}
 	return write(ctx, g, func(w *work) (*model.Entry, error) {
-		if err := g.allowsService(schcp.ActionHold, ask.Service); err != nil {
+		var old *model.Entry
+		err := each(w, model.Filter{Kind: model.KindEntry, Guest: g.caller.Guest}, func(entry *model.Entry) error {
+			if waitlist.SameTimes(entry, ask) {
+				old = entry
+			}
+			return nil
+		})
+		var entry *model.Entry
+		switch {
+		case err != nil:
 			return nil, err
+		case old == nil:
+			entry, err = g.join(w, ask, details)
+		case waitlist.SameWish(old, ask) && old.Contact == details.Contact && old.Notes == details.Notes:
+			return old, nil
+		default:
+			entry, err = g.replaceEntry(w, old, ask, details)
 		}
-		check, err := g.requester(w, ask.Service)
 		if err != nil {
 			return nil, err
 		}
-		offered, err := list[*model.Entry](w.ctx, w.tx, offeredEntries)
-		if err != nil {
-			return nil, err
+		if entry.Status == schcp.WaitlistWaiting {
+			entry.Announce(model.EventWaitlistJoined)
 		}
-		entry, err := waitlist.Join(w.board(), &w.state.books.queue, offered, check.Who, ask, details)
-		if err != nil {
-			return nil, err
-		}
-		if err := g.allowsEntry(schcp.ActionHold, entry); err != nil {
-			return nil, err
-		}
-		if err := check.Entry(details.Contact); err != nil {
-			return nil, err
-		}
-		w.save(entry)
 		return entry, nil
 	})
+}
+
+// replaceEntry makes a new entry, since the old one's link may have gone to a mistyped address.
+func (g *Guest) replaceEntry(w *work, old *model.Entry, ask waitlist.Ask, details model.Details) (*model.Entry, error) {
+	offered, keepsTurn := old.Status == schcp.WaitlistOffered, true
+	var offer *model.Hold
+	var err error
+	switch {
+	case offered && waitlist.SameWish(old, ask):
+		offer, err = load[*model.Hold](w, old.Hold.ID)
+	case offered:
+		// It goes to the back, or it could have that time held for ever.
+		keepsTurn, err = false, w.passOn(old)
+	}
+	if err != nil {
+		return nil, err
+	}
+	waitlist.Leave(old, w.now)
+	old.Replaced, old.Hold = true, nil
+	w.save(old)
+	// The new entry may need its place under a limit.
+	if err := w.flush(); err != nil {
+		return nil, err
+	}
+	entry, err := g.join(w, ask, details)
+	if err != nil {
+		return nil, err
+	}
+	entry.Replaces = true
+	if keepsTurn {
+		entry.Wish.Turn = old.Wish.Turn
+	}
+	if offer != nil {
+		waitlist.Offer(entry, offer)
+		w.save(offer)
+	}
+	return entry, nil
 }
 
 // Entry reads one of the guest's waitlist entries.

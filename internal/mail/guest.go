@@ -19,6 +19,9 @@ func (w *writer) forGuest() {
 	terms := b.Terms
 	if w.News == proposed && b.Proposal != nil {
 		terms, w.Was = b.Proposal.Terms, b.Start
+		w.swap = terms.InsteadOf(b.ResourceName)
+	} else if w.News == changed {
+		w.swap = terms.InsteadOf(b.WasWith)
 	}
 	w.headline(w.guestNews(), b.ServiceName+" at "+name, terms.Start)
 	if w.News == linkReplaced {
@@ -78,7 +81,7 @@ func (w *writer) guestNews() string {
 		w.hostsWords(&b.DeclinedChange.Refusal)
 		return "Not moved"
 	case w.News == proposed && b.Proposal != nil:
-		w.say("%s proposes %s instead, and waits for your answer until %s.", name, b.Proposal.Slot().Words(w.zone), w.at(b.Proposal.Expires))
+		w.say("%s proposes %s instead, and waits for your answer until %s.", name, w.slot(b.Proposal.Slot()), w.at(b.Proposal.Expires))
 		w.fact(name+" wrote", b.Proposal.Answer.Message)
 		return "Another time proposed"
 	case w.News == withdrawn && b.Status == schcp.StatusPendingHost:
@@ -88,7 +91,7 @@ func (w *writer) guestNews() string {
 		w.say("%s no longer offers the other time. Your booking stays as it was.", name)
 		return "Offer withdrawn"
 	case w.News == moveAsked && len(b.Changes()) > 0:
-		w.say("Your change to %s waits for an answer. Until then the booking stays as it is.", b.Changes()[0].Slot().Words(w.zone))
+		w.say("Your change to %s waits for an answer. Until then the booking stays as it is.", w.slot(b.Changes()[0].Slot()))
 		return "Move requested"
 	case booking.ConfirmsByMail(w.h.Definition, b):
 		w.say("Your booking at %s is not final yet. To confirm it, open this link by %s:\n%s", name, w.at(b.AnswerBy), w.h.URL+pagelink.Confirm.Path(w.h, b.ID))
@@ -128,6 +131,22 @@ func (w *writer) hostsWords(why *schcp.Refusal) {
 	if why.Reason == schcp.ReasonHostCancelled || why.Reason == schcp.ReasonHostDeclined {
 		w.fact(w.h.Name+" wrote", why.Message)
 	}
+}
+
+func (w *writer) joined() {
+	entry, what := w.Entry, w.Entry.Wish.Service
+	w.zone = cmp.Or(entry.Zone, w.zone)
+	if service := w.h.Service(what); service != nil {
+		what = service.Name
+	}
+	bounds := entry.Wish.Bounds()
+	w.subject = "On the waitlist: " + what + " at " + w.h.Name
+	w.say("You are on the waitlist at %s. Nothing is booked yet. If a time comes free, it is offered to you by e-mail.", w.h.Name)
+	w.say("What: %s", what)
+	w.fact("From", w.at(bounds.Start.Time()))
+	w.fact("Until", w.at(bounds.End.Time()))
+	w.say("See your place, or leave the waitlist, at this private link:\n%s", w.h.URL+pagelink.Entry.Path(w.h, entry.ID))
+	w.sign()
 }
 
 func (w *writer) offer() {

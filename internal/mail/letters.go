@@ -11,6 +11,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/localtime"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -45,6 +46,8 @@ func (n *notice) write(h *engine.Host, to string) letter {
 		w.forHost()
 	case n.Entry != nil && n.News == withdrawn:
 		w.withdrawnOffer()
+	case n.News == joined:
+		w.joined()
 	case n.Entry != nil:
 		w.offer()
 	default:
@@ -60,6 +63,8 @@ type writer struct {
 	h *engine.Host
 	// zone is the reader's.
 	zone string
+	// swap is set if the news is that someone else has the booking, or would.
+	swap string
 }
 
 // say adds a paragraph.
@@ -77,7 +82,9 @@ func (w *writer) fact(label, value string) {
 	}
 }
 
-func (w *writer) at(t time.Time) string { return schcp.TimeWords(t, w.zone) }
+func (w *writer) at(t time.Time) string { return localtime.At(t, w.zone) }
+
+func (w *writer) slot(slot schcp.Slot) string { return localtime.Slot(slot, w.zone) }
 
 func (w *writer) headline(word, what string, start time.Time) {
 	w.subject = word + ": " + what + ", " + start.In(cmp.Or(host.LoadZone(w.zone), w.h.Zone)).Format("Mon 2 Jan, 15:04 MST")
@@ -86,10 +93,10 @@ func (w *writer) headline(word, what string, start time.Time) {
 // terms lists what was agreed, in the host's words only.
 func (w *writer) terms(t model.Terms) {
 	w.say("What: %s", t.ServiceName)
-	w.fact("With", t.ResourceName)
-	w.fact("When", t.Slot().Words(w.zone))
+	w.fact("With", cmp.Or(w.swap, t.ResourceName))
+	w.fact("When", w.slot(t.Slot()))
 	if w.zone != w.h.Timezone {
-		w.fact("Local time", t.Slot().Words(w.h.Timezone))
+		w.fact("For "+w.h.Name, localtime.Slot(t.Slot(), w.h.Timezone))
 	}
 	if !w.Was.IsZero() {
 		w.fact("Instead of", w.at(w.Was))
@@ -155,7 +162,7 @@ func (w *writer) forHost() {
 	case question != "" && len(b.Changes()) > 0:
 		asked := b.Changes()[0]
 		w.headline("Please answer", what, asked.Start)
-		w.say("The guest asks to change this booking to %s. That waits for your answer until %s.", asked.Slot().Words(w.zone), w.at(asked.Expires))
+		w.say("The guest asks to change this booking to %s. That waits for your answer until %s.", w.slot(asked.Slot()), w.at(asked.Expires))
 	case w.News == changed:
 		w.headline("Changed", what, start)
 		w.say("This booking has changed.")

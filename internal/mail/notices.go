@@ -32,6 +32,7 @@ const (
 	reminder      news = "reminder"
 	linkReplaced  news = "link_replaced"
 	reassigned    news = "reassigned"
+	joined        news = "joined"
 	offered       news = "offered"
 	limitsReached news = "limit_reached"
 )
@@ -122,6 +123,8 @@ func (s *Service) notify(ctx context.Context, in document.Scope, event engine.Ev
 	switch {
 	case event.Booking != nil:
 		err = b.aboutBooking()
+	case event.Type == model.EventWaitlistJoined:
+		err = b.toGuest(event.Entry.Requester, event.Entry.Contact.Email, notice{News: joined, Entry: event.Entry})
 	case event.Type == schcp.EventWaitlistOffered:
 		err = b.toGuest(event.Entry.Requester, event.Entry.Contact.Email, notice{News: offered, Entry: event.Entry})
 	case event.Type == model.EventOfferWithdrawn:

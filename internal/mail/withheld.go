@@ -11,7 +11,7 @@ import (
 // Withheld is mail that was not sent, for the host to see. It holds nothing of a
 // guest, so it may outlast its record.
 type Withheld struct {
-	// Booking is empty for the offer to a waitlist entry, which Entry names.
+	// Booking is empty for mail about a waitlist entry, which Entry names.
 	Booking string `json:"booking,omitzero"`
 	Entry   string `json:"entry,omitzero"`
 	// Why is a clause, such as "the guest's address cannot be written to".

@@ -64,6 +64,10 @@ type Booking struct {
 	// the latest change, if that changed it.
 	Moves     int       `json:"moves,omitzero"`
 	MovedFrom time.Time `json:"moved_from,omitzero"`
+	// WasWith is the ResourceName before the latest change, if that changed the resource.
+	WasWith string `json:"was_with,omitzero"`
+	// WithdrawnOffer is the start that the host offered and took back, until the next proposal or change.
+	WithdrawnOffer time.Time `json:"withdrawn_offer,omitzero"`
 
 	// RemindAt and AskReconfirmAt are cleared once their event is out.
 	RemindAt       time.Time `json:"remind_at,omitzero"`

@@ -61,6 +61,9 @@ type Entry struct {
 	Withdrawn bool `json:"withdrawn,omitzero"`
 	// Declined is set if the guest left by saying no to an offer.
 	Declined bool `json:"declined,omitzero"`
+	// Replaced is set if its guest asked for the same times again, and Replaces on the entry that this made.
+	Replaced bool `json:"replaced,omitzero"`
+	Replaces bool `json:"replaces,omitzero"`
 	// Position is its place among those who wait for the service, from 1, as of
 	// the call that returned it; 0 once it no longer waits. The page counts only
 	// those who wait for the same times.

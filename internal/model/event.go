@@ -14,6 +14,8 @@ const (
 	EventReminder EventType = "booking.reminder"
 	// EventOfferWithdrawn is for a time that the host or the waitlist offered, and no longer does.
 	EventOfferWithdrawn EventType = "offer.withdrawn"
+	// EventWaitlistJoined is for an entry made on the page, whose guest needs its link.
+	EventWaitlistJoined EventType = "waitlist.joined"
 	// EventLinkReplaced is for a booking that has another private link.
 	EventLinkReplaced EventType = "booking.link_replaced"
 	EventHostChanged  EventType = "host.changed"

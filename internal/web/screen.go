@@ -15,7 +15,8 @@ import (
 // A button made with Show, Enter in a field and, with JavaScript, a change to a
 // field inside data-refresh all ask for the screen again. The handler learns that
 // from Showing, changes nothing, and renders the page from the posted fields.
-// screen.js puts the answer's form in place of the old one. Any other button acts.
+// screen.js puts the answer's form in place of the old one. Any other button acts,
+// but not while a Show button's answer is awaited, nor inside class "dependent" while any is.
 type Screen struct {
 	// Action is where the form is posted.
 	Action string
@@ -28,7 +29,7 @@ type Screen struct {
 	// of that name in the same tab until one is sent. Otherwise it is kept for this
 	// place in the tab's history.
 	Draft string
-	// EnterActs lets Enter press the form's first button, for a form that only saves.
+	// EnterActs lets Enter press the form's first button, for a form that only saves or whose terms are in view.
 	EnterActs bool
 }
 

@@ -181,6 +181,11 @@ function submit(event) {
     refreshSoon(0);
     return;
   }
+  // What is faded was made for the earlier choices, and the fields lack what an awaited button sets.
+  if (form.hasAttribute("aria-busy") && (pressed || event.submitter?.closest(".dependent"))) {
+    event.preventDefault();
+    return;
+  }
   // The same again within moments is a double tap. Later it is someone who stopped the page, and tries again.
   const body = new URLSearchParams(new FormData(form, event.submitter)) + event.submitter?.getAttribute("formaction");
   if (lastSent?.body === body && event.timeStamp - lastSent.at < 5000) {
@@ -189,7 +194,6 @@ function submit(event) {
   }
   lastSent = {body, at: event.timeStamp};
   stopRefreshing();
-  pressed = undefined;
   if (form.dataset.draft) inStorage(storage => storage.removeItem(draftName()));
 }
 

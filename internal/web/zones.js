@@ -1,7 +1,7 @@
 // The browser knows the zones, and which of them its owner is in. zones.go puts
 // "renamed" before this script.
 //   <datalist id="zones">     lists them, and a field named "timezone" starts at the owner's;
-//   <select data-zones>       gains those that it lacks, by city, after its first option;
+//   select[data-zones]        gains those that it lacks, by city, after its first option;
 //   <span data-shown-zone>    has the page loaded again in the owner's, if that is another.
 const today = zone => renamed[zone] ?? zone;
 const own = today(Intl.DateTimeFormat().resolvedOptions().timeZone);

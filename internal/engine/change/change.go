@@ -77,7 +77,7 @@ func Request(b *model.Booking, p *model.Proposal, now time.Time) error {
 // booking that waits for the host it is a counter, and the booking waits with it.
 func Propose(b *model.Booking, p *model.Proposal, now time.Time) {
 	drop(b)
-	b.Proposal, b.Draft, b.DeclinedChange = p, nil, nil
+	b.Proposal, b.Draft, b.DeclinedChange, b.WithdrawnOffer = p, nil, nil, time.Time{}
 	if b.Status == schcp.StatusPendingHost {
 		b.Answer = &schcp.HostAnswer{By: p.Answer.By, Decision: schcp.DecisionCountered, Message: p.Answer.Message, At: now}
 		if p.Expires.After(b.AnswerBy) {
@@ -89,7 +89,7 @@ func Propose(b *model.Booking, p *model.Proposal, now time.Time) {
 
 // drop takes the open proposal away. Without its counter, a booking is unanswered again.
 func drop(b *model.Booking) {
-	b.Proposal = nil
+	b.Proposal, b.WithdrawnOffer = nil, time.Time{}
 	if b.Status == schcp.StatusPendingHost {
 		b.Answer = nil
 	}
@@ -97,8 +97,9 @@ func drop(b *model.Booking) {
 
 // DropCounter takes away the open proposal, if it is the host's own.
 func DropCounter(b *model.Booking) {
-	if b.HostsOffer() != nil {
+	if offer := b.HostsOffer(); offer != nil {
 		drop(b)
+		b.WithdrawnOffer = offer.Start
 	}
 }
 
@@ -139,7 +140,10 @@ func Decline(b *model.Booking, def *host.Definition, message string, now time.Ti
 
 // Apply moves a booking onto a proposal. The caller then settles who has yet to answer.
 func Apply(b *model.Booking, p *model.Proposal, policies host.Policies, now time.Time) {
-	b.MovedFrom = time.Time{}
+	b.MovedFrom, b.WasWith, b.WithdrawnOffer = time.Time{}, "", time.Time{}
+	if p.Resource != b.Resource {
+		b.WasWith = b.ResourceName
+	}
 	if !p.Start.Equal(b.Start) {
 		b.Moves++
 		b.MovedFrom = b.Start

@@ -4,7 +4,6 @@ package waitlist
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -69,14 +68,18 @@ func Join(board booking.Board, queue *Queue, offered []*model.Entry, who model.R
 	}, nil
 }
 
-// Repeats reports whether an ask is for just what an open entry has.
-func Repeats(entry *model.Entry, ask Ask, details model.Details) bool {
-	asked := kind{ask.Service, ask.Resource, ask.Location, ask.PartySize, ask.Duration}
-	sameWindow := func(had timeline.Span, window schcp.Window) bool {
-		return had.Start == timeline.Of(window.From) && had.End == timeline.Of(window.To)
+// SameTimes reports whether an open entry is for the service and the times of an ask.
+// Offers that it has passed on may have left gaps in them.
+func SameTimes(entry *model.Entry, ask Ask) bool {
+	if !entry.Open() || entry.Wish.Service != ask.Service || len(ask.Windows) != 1 {
+		return false
 	}
-	return entry.Open() && kindOf(&entry.Wish) == asked && slices.EqualFunc(entry.Wish.Windows, ask.Windows, sameWindow) &&
-		schcp.SamePlace(entry.Place, ask.Place) && entry.Contact == details.Contact && entry.Notes == details.Notes
+	return entry.Wish.Bounds() == timeline.Span{Start: timeline.Of(ask.Windows[0].From), End: timeline.Of(ask.Windows[0].To)}
+}
+
+// SameWish reports whether an ask would be offered what an entry for the same times is.
+func SameWish(entry *model.Entry, ask Ask) bool {
+	return kindOf(&entry.Wish) == kind{ask.Service, ask.Resource, ask.Location, ask.PartySize, ask.Duration} && schcp.SamePlace(entry.Place, ask.Place)
 }
 
 func checkWindow(service *host.Service, window schcp.Window, length time.Duration, now time.Time) (timeline.Span, error) {

@@ -30,7 +30,11 @@ func (v *visit) booking() (booked, error) {
 	if err != nil {
 		return booked{}, err
 	}
-	b := booked{Booking: record, path: v.back, service: v.offered(record.Service)}
+	return v.bookedOf(record)
+}
+
+func (v *visit) bookedOf(record *model.Booking) (b booked, err error) {
+	b = booked{Booking: record, path: pagelink.Booking.Path(v.h, record.ID), service: v.offered(record.Service)}
 	b.canCancel = (b.Door == model.DoorPage || b.Door == model.DoorUSP) && b.Status.Live() && v.now.Before(b.Start)
 	// The guest has one move at a time, and USP cannot tell its platform of one that waits.
 	b.canMove = b.canCancel && b.service != nil && b.Proposal == b.HostsOffer() && (b.Door == model.DoorPage || b.service.Confirmation == host.Instant)
@@ -91,12 +95,28 @@ func (v *visit) lastChange(b booked) (tone web.Tone, text string) {
 		return web.Plain, "You said no to " + v.at(refused.Start) + ", so nothing has changed."
 	case refused != nil:
 		return web.Warn, "Your booking was not moved to " + v.at(refused.Start) + "."
-	case b.MovedFrom.IsZero():
-		return web.Plain, ""
-	case b.Status == schcp.StatusPendingHost:
-		return web.Good, "Your request has moved from " + v.dayAndClock(b.MovedFrom) + " to " + v.dayAndClock(b.Start) + "."
+	case !b.WithdrawnOffer.IsZero():
+		return web.Warn, v.h.Name + " no longer offers " + v.dayAndClock(b.WithdrawnOffer) + "."
 	}
-	return web.Good, "Your booking has moved from " + v.dayAndClock(b.MovedFrom) + " to " + v.dayAndClock(b.Start) + "."
+	what, with := "Your booking", withOther(b.Terms, b.WasWith)
+	if b.Status == schcp.StatusPendingHost {
+		what = "Your request"
+	}
+	switch {
+	case !b.MovedFrom.IsZero():
+		return web.Good, what + " has moved from " + v.dayAndClock(b.MovedFrom) + " to " + v.dayAndClock(b.Start) + with + "."
+	case with != "":
+		return web.Plain, what + " is at the same time" + with + "."
+	}
+	return web.Plain, ""
+}
+
+// withOther is a clause that says who takes the place of a resource, if anyone does.
+func withOther(terms model.Terms, resourceName string) string {
+	if swap := terms.InsteadOf(resourceName); swap != "" {
+		return ", with " + swap
+	}
+	return ""
 }
 
 // hostsWords are those that came with the host's latest answer.

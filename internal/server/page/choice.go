@@ -142,7 +142,7 @@ func (v *visit) extentWords(t model.Terms) string {
 	if !t.OpenEnd {
 		words = durationWords(cmp.Or(v.choiceOf(t).Length, t.End.Sub(t.Start)))
 	}
-	if s := v.h.Service(t.Service); t.PartySize > 1 || s != nil && s.Party.Max > 1 {
+	if s := v.h.Service(t.Service); t.PartySize > 1 || t.PartySize == 1 && s != nil && s.Party.Max > 1 {
 		return count(t.PartySize, "person", "people") + " · " + words
 	}
 	return words

@@ -1,6 +1,10 @@
 package page
 
 import (
+	"slices"
+
+	"github.com/a-h/templ"
+
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/typing"
@@ -28,4 +32,23 @@ func (v *visit) details() (model.Details, error) {
 		return details, booking.Invalid("email", "please give an e-mail address or a phone number, so that %s can reach you", v.h.Name)
 	}
 	return details, nil
+}
+
+func (v *visit) noteRefused(err error) {
+	if refusal := refusalIn(err); refusal != nil && refusal.Details != nil {
+		v.refused = refusal.Details.Field
+	}
+}
+
+// refusedContact reports whether a refusal is shown beside the contact fields, where the focus goes.
+func (v *visit) refusedContact() bool {
+	return slices.Contains([]string{"name", "email", "phone", "notes"}, v.refused)
+}
+
+// marked gives the attributes that mark a field and focus it, if it was refused.
+func (v *visit) marked(name string) templ.Attributes {
+	if name != v.refused {
+		return nil
+	}
+	return templ.Attributes{"aria-invalid": "true", "autofocus": true}
 }

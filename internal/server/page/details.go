@@ -49,7 +49,7 @@ func (v *visit) answerDetails(o order) error {
 	b, err := v.book(&o)
 	if err == nil {
 		v.forget()
-		return v.goTo(pagelink.Booking.Path(v.h, b.ID))
+		return v.answerBooked(o.who, b.ID)
 	}
 	v.remember()
 	refusal, s := refusalIn(err), v.offered(o.choice.Service)
@@ -59,8 +59,26 @@ func (v *visit) answerDetails(o order) error {
 	if !o.quoted() {
 		return err
 	}
+	v.noteRefused(err)
 	status, _, text := v.explain(err)
 	return v.showDetails(o, status, text)
+}
+
+// answerBooked leads from a details form to its booking. That may be from an
+// earlier sending of the form, with other details.
+func (v *visit) answerBooked(who model.Requester, id string) error {
+	record, err := v.as(who).Booking(v.ctx, id)
+	if err != nil {
+		return err
+	}
+	if sent, err := v.details(); err == nil && sent.Contact == record.Contact && sent.Notes == record.Notes {
+		return v.goTo(pagelink.Booking.Path(v.h, id))
+	}
+	b, err := v.bookedOf(record)
+	if err != nil {
+		return err
+	}
+	return v.showBooked(b, http.StatusConflict, sentence("this was already booked, so your changes were not saved. To change the details below, contact "+v.h.Name))
 }
 
 func (v *visit) giveUp(o order) error {

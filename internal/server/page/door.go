@@ -115,6 +115,8 @@ type visit struct {
 	zoneKnown bool
 	// back is where a refusal sends the visitor.
 	back string
+	// refused is the field that a refusal names.
+	refused string
 }
 
 func (v *visit) begin() error {

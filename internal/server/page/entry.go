@@ -38,6 +38,8 @@ func entryTitle(entry *model.Entry) string {
 		return "A time came free"
 	case entry.Open():
 		return "You are on the waitlist"
+	case entry.Replaced:
+		return "This entry was replaced by a newer one"
 	case entry.Status == schcp.WaitlistLeft:
 		return "You have left the waitlist"
 	case entry.Hold != nil:

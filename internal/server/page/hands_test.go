@@ -56,8 +56,6 @@ func TestWhatTheFieldsShowIsBookedOnceAndNothingTypedIsLost(t *testing.T) {
 		b.Press("09:00")
 		b.Reload()
 		b.Type("E-mail", "zoe@example.com")
-		b.Enter()
-		w.has(1, 0)
 		b.Look("lesson-details")
 		b.PressTwice("Agree and book")
 		b.See("You are booked", "Lesson with Ben", "Wednesday 3 March, 09:00 to 10:00", "5 people · 1 hour", "Zoë Ng", "Left-handed")

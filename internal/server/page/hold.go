@@ -117,8 +117,10 @@ func (v *visit) confirm() error {
 	switch {
 	case err != nil:
 		return err
-	case o.hold.Status == schcp.HoldBooked:
+	case o.hold.Status == schcp.HoldBooked && (web.Showing(v.r) || v.form.Has("other")):
 		return v.showHeld(o)
+	case o.hold.Status == schcp.HoldBooked:
+		return v.answerBooked(o.who, o.hold.BookingID)
 	case o.hold.Status == schcp.HoldReleased && web.InPlace(v.r):
 		return v.goTo(o.path)
 	case o.hold.Status == schcp.HoldReleased && !v.form.Has("other"):

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -29,16 +30,25 @@ func (v *visit) showMove() error {
 	case asked.Start.IsZero():
 		return v.showMoveTimes(b, b.Start, http.StatusOK, "")
 	}
-	deal, err := v.as(b.Requester).PlanMove(v.ctx, b.ID, change.Ask{Start: asked.Start})
+	return v.showMoveTerms(b, asked.Start, http.StatusOK, "")
+}
+
+func (v *visit) showMoveTerms(b booked, start time.Time, status int, problem string) error {
+	deal, err := v.as(b.Requester).PlanMove(v.ctx, b.ID, change.Ask{Start: start})
 	if refusal := refusalIn(err); refusal != nil && refusal.Code == schcp.CodeSlotUnavailable {
-		return v.showMoveTimes(b, asked.Start, http.StatusConflict, timeGone)
+		return v.showMoveTimes(b, start, http.StatusConflict, timeGone)
 	} else if err != nil {
 		return err
 	}
-	if !deal.Chosen {
-		deal.ResourceName = "" // Someone else may have the new time.
+	return v.show(status, "Move", v.moveTermsPage(b, deal.Terms, problem))
+}
+
+// swapWords warns of terms that give a booking to someone else.
+func swapWords(b booked, terms model.Terms) string {
+	if swap := terms.InsteadOf(b.ResourceName); swap != "" {
+		return "This time is with " + swap + "."
 	}
-	return v.show(http.StatusOK, "Move", v.moveTermsPage(b, deal.Terms))
+	return ""
 }
 
 // moveText is what a guest agrees to by moving. A request has no time that the host
@@ -77,6 +87,8 @@ func (v *visit) answerMove() error {
 	return v.goTo(pagelink.WithQuery(b.path+"/move", v.inZone(query)))
 }
 
+var errOtherTerms = schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "the terms have changed since you opened this page, and nothing was moved. Please read them again")
+
 func (v *visit) move() error {
 	b, err := v.booking()
 	if err != nil {
@@ -98,7 +110,15 @@ func (v *visit) move() error {
 		}
 		return nil
 	}
-	_, err = v.Engine.Guest(v.h, caller).Move(v.ctx, b.ID, change.Ask{Start: asked.Start}, "")
+	_, err = v.Engine.Guest(v.h, caller).MoveIf(v.ctx, b.ID, change.Ask{Start: asked.Start}, func(deal model.Deal) error {
+		if schcp.Hash(v.moveText(b, deal.Terms)) != v.form.Get(termsField) {
+			return errOtherTerms
+		}
+		return nil
+	})
+	if errors.Is(err, errOtherTerms) {
+		return v.showMoveTerms(b, asked.Start, http.StatusConflict, sentence(errOtherTerms.Detail))
+	}
 	if refusal := refusalIn(err); refusal != nil && refusal.Code == schcp.CodeSlotUnavailable {
 		return v.showMoveTimes(b, asked.Start, http.StatusConflict, timeGone)
 	} else if err != nil {

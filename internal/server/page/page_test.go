@@ -108,7 +108,7 @@ func TestSendingAFormTwiceDoesOneThing(t *testing.T) {
 	w.has(1, 0)
 	booked := twice(details, "Agree and book", "name", "Zoë", "phone", "555 0101").says(200, "You are booked")
 	// The back button, to either form.
-	for _, again := range []*shown{p.open(details.url()), details.press("Agree and book", "name", "Z", "phone", "555 0101"), times.press("10:00"), details.press("Choose another")} {
+	for _, again := range []*shown{p.open(details.url()), details.press("Agree and book", "name", "Zoë", "phone", "555 0101"), times.press("10:00"), details.press("Choose another")} {
 		if again.url() != booked.url() {
 			t.Errorf("going back leads to %s", again.text)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
@@ -13,6 +14,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/pagelink"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
 	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 const timeGone = "That time is not free. Please choose another."
@@ -156,6 +158,10 @@ func (v *visit) showChosen(s *host.Service, c pagelink.Choice, status int, probl
 	}
 	if terms.Pricing, err = s.Quote(terms.PartySize, length); err != nil {
 		return err
+	}
+	// The field still shows a party that was refused, so the ticket must not speak of another.
+	if typed := v.line("party"); problem != "" && s.Party.Max > s.Party.Min && typed != "" && typed != strconv.Itoa(terms.PartySize) {
+		terms.PartySize, terms.Pricing = 0, schcp.Pricing{}
 	}
 	return v.show(status, s.Name, v.chosenPage(s, c, terms, free, problem))
 }

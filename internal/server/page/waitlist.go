@@ -3,7 +3,6 @@ package page
 import (
 	"cmp"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -129,8 +128,13 @@ func (v *visit) join() error {
 	if web.Showing(v.r) {
 		return v.showWish(w, http.StatusOK, "")
 	}
+	v.remember()
+	if v.form.Has("other") {
+		return v.goTo(v.timesOfFirstDay(w))
+	}
 	entry, err := v.enter(w)
 	if refusal := refusalIn(err); refusal != nil {
+		v.noteRefused(err)
 		return v.showWish(w, refusal.Code.Status(), sentence(refusal.Detail))
 	} else if err != nil {
 		return err
@@ -159,13 +163,13 @@ func (v *visit) enter(w wish) (*model.Entry, error) {
 	if ask.Place, err = v.place(w.service); err != nil {
 		return nil, err
 	}
-	// Someone who went back and sent the form again does not want two places.
-	earlier, err := v.as(who).Entries(v.ctx)
+	entry, err := v.as(who, "join", v.form.Encode()).JoinInstead(v.ctx, ask, details)
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(earlier, func(e *model.Entry) bool { return waitlist.Repeats(e, ask, details) }); i >= 0 {
-		return earlier[i], nil
+	// A form that is sent again gets its first answer, which a correction may have replaced since.
+	if entry, err = v.as(who).Entry(v.ctx, entry.ID); err != nil || !entry.Replaced {
+		return entry, err
 	}
-	return v.as(who, "join", v.form.Encode()).Join(v.ctx, ask, details)
+	return v.as(who).JoinInstead(v.ctx, ask, details)
 }

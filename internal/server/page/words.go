@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/localtime"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/timeline"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -76,7 +77,7 @@ func priceWords(s *host.Service) string {
 
 func (v *visit) zoneName() string { return v.zone.String() }
 
-func (v *visit) at(t time.Time) string { return schcp.TimeWords(t, v.zoneName()) }
+func (v *visit) at(t time.Time) string { return localtime.At(t, v.zoneName()) }
 
 // clock shows a time of day, with its zone's letters on a day when clocks change.
 func (v *visit) clock(t time.Time) string {

@@ -7,20 +7,20 @@ import (
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/internal/localtime"
 )
 
 // chooseZone takes the zone that the request names, or else the one that the browser chose last.
 func (v *visit) chooseZone() {
-	if zone := host.LoadZone(web.ZoneName(v.form.Get("tz"))); zone != nil {
+	if zone := host.LoadZone(localtime.ZoneName(v.form.Get("tz"))); zone != nil {
 		v.zone = zone
 		v.setCookie(zoneCookie, zone.String(), 0)
 	} else {
-		v.zone = host.LoadZone(web.ZoneName(v.cookie(zoneCookie)))
+		v.zone = host.LoadZone(localtime.ZoneName(v.cookie(zoneCookie)))
 	}
 	// A zone that we do not know still counts as an answer, or the script would ask for ever.
 	v.zoneKnown = v.zone != nil || v.form.Has("tz") || v.r.Method != http.MethodGet
-	if v.zone == nil || v.zoneName() == web.ZoneName(v.h.Timezone) {
+	if v.zone == nil || v.zoneName() == localtime.ZoneName(v.h.Timezone) {
 		v.zone = v.h.Zone
 	}
 }
@@ -43,7 +43,7 @@ var commonZones = strings.Fields(`Africa/Cairo Africa/Johannesburg Africa/Lagos 
 
 // otherZones lists those to choose from beside the host's, by city.
 func (v *visit) otherZones() []string {
-	zones := append(slices.Clone(commonZones), web.ZoneName(v.zoneName()))
-	slices.SortFunc(zones, func(a, b string) int { return strings.Compare(web.ZoneCity(a), web.ZoneCity(b)) })
-	return slices.DeleteFunc(slices.Compact(zones), func(name string) bool { return name == web.ZoneName(v.h.Timezone) })
+	zones := append(slices.Clone(commonZones), localtime.ZoneName(v.zoneName()))
+	slices.SortFunc(zones, func(a, b string) int { return strings.Compare(localtime.ZoneCity(a), localtime.ZoneCity(b)) })
+	return slices.DeleteFunc(slices.Compact(zones), func(name string) bool { return name == localtime.ZoneName(v.h.Timezone) })
 }
