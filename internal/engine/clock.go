@@ -11,10 +11,10 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
-const (
-	clockRecords document.Collection[clock.Record] = "clock"
-	theClock                                       = "site"
-)
+const clockRecords document.Collection[clock.Record] = "clock"
+
+// theClock is the key of the one record.
+const theClock = "site"
 
 // Now reads the engine's clock.
 func (e *Engine) Now() time.Time { return e.options.Now() }

@@ -201,7 +201,9 @@ func TestOneAddressCannotFillAClass(t *testing.T) {
 func TestAFamilyInABusyHourWaitsForASmallClass(t *testing.T) {
 	w := proxiedWorld(t, busyShop+"limits: {unproven_bookings_per_hour: 1, bookings_per_address: 15}")
 	w.booksAtOnce(office, nthCut(0))
-	family := func(int) schcp.HoldRequest { return schcp.HoldRequest{Service: "minute", Start: at(2, 9), PartySize: 6} }
+	family := func(int) schcp.HoldRequest {
+		return schcp.HoldRequest{Service: "minute", Start: at(2, 9), PartySize: 6}
+	}
 	equal(t, "two parties of 6 for 20 seats", w.crowd(elsewhere, 2, family), outcomes{waiting: 1, refused: 1})
 }
 

@@ -16,11 +16,12 @@ const (
 	// BrowserLife is the longest that browsers keep a cookie.
 	BrowserLife = 400 * 24 * time.Hour
 
-	// browsers holds the hashes of those secrets, the last to sign in first.
-	browsers     document.Collection[[]string] = "desk_browsers"
-	theBrowsers                                = "known"
-	mostBrowsers                               = 50
+	theBrowsers  = "known"
+	mostBrowsers = 50
 )
+
+// browsers holds the hashes of those secrets, the last to sign in first.
+const browsers document.Collection[[]string] = "desk_browsers"
 
 // Visitor is someone who tries to sign in.
 type Visitor struct {

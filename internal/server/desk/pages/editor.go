@@ -79,7 +79,7 @@ func showEditor(v *visit, path string, edit editor) error {
 		return err
 	}
 	if v.form != nil {
-		v.fill(s)
+		_ = v.fill(s) // The save has reported these mistakes already.
 	}
 	if len(v.mistakes) > 0 {
 		elsewhere := s.mark(v.mistakes)
