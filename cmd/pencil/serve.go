@@ -67,7 +67,7 @@ func (c serveCmd) Run(ctx context.Context) error {
 		return err
 	}
 	defer s.Close()
-	limitMemory(options.CacheBytes)
+	s.Background(limitMemory)
 	if s.Store.Created() {
 		log.Warn("there was no site here, so this is a new one; if you expected yours, check --data or --db")
 	}

@@ -90,6 +90,17 @@ func TestFloodsUnderAMemoryCap(t *testing.T) {
 		t.Logf("at most %d MB resident, after %s (%s)", f.peakMemory()>>20, after, time.Since(guests.began).Round(time.Second))
 	}
 
+	// Guests would otherwise retry a dead server for minutes.
+	finished := make(chan struct{})
+	defer close(finished)
+	go func() {
+		select {
+		case <-f.node.ended:
+			t.Error("the server died")
+		case <-finished:
+		}
+	}()
+
 	f.largeBodies()
 	wantAnswers("oversized and nested bodies")
 	f.newKeysAndProfiles()
