@@ -39,7 +39,7 @@ type limits struct {
 	buckets  *otter.Cache[netip.Prefix, *rate.Limiter]
 	working  fair.Places
 	reserved atomic.Int64
-	turns    *fair.Turns
+	turns    turns
 }
 
 func newLimits(options Options) *limits {

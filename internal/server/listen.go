@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -126,25 +125,24 @@ type answer struct {
 	size int
 }
 
-// send writes p, which stays in memory for as long as the client takes to read it.
-// When that is too much, those who have taken longest lose their connections.
-func (c *connection) send(w io.Writer, p []byte) (int, error) {
-	if c == nil || len(p) <= smallAnswer {
-		return w.Write(p)
+// makeRoom counts an answer, which stays in memory for as long as the client takes to
+// read it. When that is too much, those who have taken longest lose their connections.
+func (c *connection) makeRoom(size int) (sent func()) {
+	if c == nil || size <= smallAnswer {
+		return func() {}
 	}
 	cs := c.all
 	cs.mu.Lock()
-	own := cs.sending.PushBack(&answer{c.conn, len(p)})
-	for cs.unsent += len(p); cs.unsent > largeAnswerBudget && cs.sending.Front() != own; {
+	defer cs.mu.Unlock()
+	own := cs.sending.PushBack(&answer{c.conn, size})
+	for cs.unsent += size; cs.unsent > largeAnswerBudget && cs.sending.Front() != own; {
 		cs.drop(cs.forget(cs.sending.Front()))
 	}
-	cs.mu.Unlock()
-	defer func() {
+	return func() {
 		cs.mu.Lock()
 		defer cs.mu.Unlock()
 		cs.forget(own)
-	}()
-	return w.Write(p)
+	}
 }
 
 func (cs *connections) forget(entry *list.Element) net.Conn {

@@ -201,8 +201,11 @@ func (r *response) Write(p []byte) (int, error) {
 	if r.status == 0 {
 		r.status = http.StatusOK
 	}
+	// The request keeps its turn until there is room, or answers would pile up waiting for it.
+	sent := r.exchange.conn.makeRoom(len(p))
+	defer sent()
 	r.limits.rest(r.exchange)
-	return r.exchange.conn.send(r.ResponseWriter, p)
+	return r.ResponseWriter.Write(p)
 }
 
 // Flush implements http.Flusher.

@@ -10,25 +10,38 @@ import (
 )
 
 // largeHost is the number of services and resources above which one answer can
-// cost many milliseconds. Smaller hosts are spared the wait for a turn.
+// cost many milliseconds.
 const largeHost = 100
 
-// newTurns leaves half of the processors to others, however busy one host is.
-func newTurns() *fair.Turns {
+// turns are those of large hosts, and those of all others.
+type turns struct{ large, small *fair.Turns }
+
+// newTurns leaves half of the processors to others, however busy one large host is.
+// A small host's answers are quick, and wait only so that few are half built at a
+// time: each may take a megabyte before the bound on unread answers counts it.
+func newTurns() turns {
+	const patience, smallAtOnce = 5 * time.Second, 64
 	processors := runtime.GOMAXPROCS(0)
-	return fair.NewTurns(processors, max(1, processors/2), 5*time.Second)
+	return turns{
+		large: fair.NewTurns(processors, max(1, processors/2), patience),
+		small: fair.NewTurns(smallAtOnce, smallAtOnce/2, patience),
+	}
 }
 
 // TakeTurn comes before work that anyone may ask for and whose cost grows with
-// the host's catalog. At a large host it waits for a turn, which lasts until the
+// the host's catalog. It waits for a turn, which lasts until the
 // answer begins, so the work must not wait for another server. It fails only if
 // the client has left, and the work is then not worth doing.
 func TakeTurn(ctx context.Context) (err error) {
 	x, _ := ctx.Value(exchangeKey{}).(*exchange)
-	if x == nil || x.Host == nil || x.endTurn != nil || len(x.Host.Services)+len(x.Host.Resources) <= largeHost {
+	if x == nil || x.Host == nil || x.endTurn != nil {
 		return nil
 	}
-	x.endTurn, err = x.response.limits.turns.Take(ctx, x.HostID)
+	line := x.response.limits.turns.small
+	if len(x.Host.Services)+len(x.Host.Resources) > largeHost {
+		line = x.response.limits.turns.large
+	}
+	x.endTurn, err = line.Take(ctx, x.HostID)
 	return err
 }
 
