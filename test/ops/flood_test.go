@@ -105,7 +105,7 @@ func TestFloodsUnderAMemoryCap(t *testing.T) {
 	wantAnswers("oversized and nested bodies")
 	f.newKeysAndProfiles()
 	wantAnswers("new keys and profiles")
-	f.newBrowsers()
+	f.newBrowsers(firstFarSlot)
 	f.guessers()
 	f.listersAndSearchers()
 	wantAnswers("floods at the page, the sign-in and the registry")
@@ -117,7 +117,7 @@ func TestFloodsUnderAMemoryCap(t *testing.T) {
 	if *long {
 		f.largeBodies()
 		f.newKeysAndProfiles()
-		f.newBrowsers()
+		f.newBrowsers(firstFarSlot + 1)
 		f.listersAndSearchers()
 		wantAnswers("large bodies, new keys, browsers and listers beside slow readers")
 	}

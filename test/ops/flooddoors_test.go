@@ -53,7 +53,8 @@ func pageFor(slot int) string {
 }
 
 // newBrowsers look at every month in many zones, and hold times, each with no cookie.
-func (f flood) newBrowsers() {
+// They hold every other slot after first.
+func (f flood) newBrowsers(first int) {
 	zones := []string{"UTC", "Asia/Kathmandu", "America/St_Johns", "Pacific/Chatham", "No/Such_Zone"}
 	var shown, held atomic.Int64
 	inParallel(size(16, 128), size(120, 6000), func(n int) {
@@ -62,7 +63,7 @@ func (f flood) newBrowsers() {
 			if status, _ := f.ask(f.host, http.MethodGet, "/book/cut?"+query.Encode(), "", ""); status == http.StatusOK {
 				shown.Add(1)
 			}
-		} else if status, _ := f.ask(f.host, http.MethodPost, pageFor(firstFarSlot+n), formType, "key="+rand.Text()); status == http.StatusSeeOther {
+		} else if status, _ := f.ask(f.host, http.MethodPost, pageFor(first+n), formType, "key="+rand.Text()); status == http.StatusSeeOther {
 			held.Add(1)
 		}
 	})
