@@ -106,6 +106,7 @@ const (
 	WarnTimeOff      WarningCode = "time_off"
 	WarnOutsideHours WarningCode = "outside_hours"
 	WarnPriceChanged WarningCode = "price_changed"
+	WarnRemoved      WarningCode = "resource_removed"
 )
 
 // Told says whether news of a change is on its way to the guest. With neither
@@ -255,6 +256,8 @@ type NewBooking struct {
 	OutsideHours bool         `json:"outside_hours,omitzero"`
 	// RefuseDuplicate refuses it, as "duplicate", if that name has the service at that start already.
 	RefuseDuplicate bool `json:"refuse_duplicate,omitzero"`
+	// RefuseOffDuty refuses it, as "off_duty", if it would go to staff outside their hours.
+	RefuseOffDuty bool `json:"refuse_off_duty,omitzero"`
 }
 
 // Note is the host's own words on why a guest is blocked.

@@ -58,6 +58,17 @@ type TimeOff struct {
 	Label     string        `json:"label,omitzero"`
 	// Clashes, in the answer that makes it, are the bookings under it. They still stand.
 	Clashes []Booking `json:"clashes,omitempty"`
+	// Withdrawn, in that answer too, are the offers that it ended.
+	Withdrawn []WithdrawnOffer `json:"withdrawn,omitempty"`
+}
+
+// WithdrawnOffer is a time that was offered on a booking, or to a waitlist entry, and no longer is.
+type WithdrawnOffer struct {
+	BookingID string      `json:"booking_id,omitzero"`
+	EntryID   string      `json:"entry_id,omitzero"`
+	Guest     schcp.Guest `json:"guest,omitzero"`
+	Offered   schcp.Slot  `json:"offered"`
+	Told      Told        `json:"told"`
 }
 
 // Entry is a guest's place on the waitlist.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
@@ -33,7 +34,8 @@ func (e *Engine) SetBusy(ctx context.Context, id string, busy ...Busy) error {
 		if err := w.replaceBusy(busy); err != nil || len(w.unsaved) == 0 {
 			return err
 		}
-		return w.withdrawLostOffers()
+		_, err := w.withdrawLostOffers()
+		return err
 	})
 }
 
@@ -102,8 +104,8 @@ type TimeOff struct {
 	Label      string
 }
 
-// Block takes time off. It ends the offers of that time, but cancels nothing:
-// Clashes lists the bookings under it.
+// Block takes time off. It ends the offers of that time, which WithdrawnBy lists,
+// but cancels nothing: Clashes lists the bookings under it.
 func (d *Desk) Block(ctx context.Context, off TimeOff) (*model.Block, error) {
 	const longest = 2 * 366 * 24 * time.Hour
 	return create(ctx, d, func(w *work) (*model.Block, error) {
@@ -122,7 +124,7 @@ func (d *Desk) Block(ctx context.Context, off TimeOff) (*model.Block, error) {
 		block := &model.Block{ID: model.NewID("off", w.now), Cause: model.CauseTimeOff, Label: off.Label}
 		for _, id := range slices.Compact(slices.Sorted(slices.Values(off.Resources))) {
 			if w.host.Resource(id) == nil {
-				return nil, booking.Invalid("resources", "%s has no such resource", w.host.Name)
+				return nil, noSuchResource(w.host.Definition, id)
 			}
 			block.Uses = append(block.Uses, availability.Use{Owner: block.ID, Resource: id, Span: span})
 		}
@@ -130,8 +132,49 @@ func (d *Desk) Block(ctx context.Context, off TimeOff) (*model.Block, error) {
 			block.Uses = []availability.Use{{Owner: block.ID, Span: span}}
 		}
 		w.save(block)
-		return block, w.withdrawLostOffers()
+		withdrawn, err := w.withdrawLostOffers()
+		if len(withdrawn) > 0 {
+			block.Withdrawn = withdrawn
+			w.save(block)
+		}
+		return block, err
 	})
+}
+
+func noSuchResource(def *host.Definition, id string) error {
+	var known []string
+	for _, r := range def.Resources {
+		known = append(known, r.ID+" ("+r.Name+")")
+	}
+	return booking.Invalid("resources", "%s has no resource with the id %q; its ids are %s", def.Name, id, strings.Join(known, ", "))
+}
+
+// Withdrawn is an offer that time off ended, with its booking or waitlist entry as that is now.
+type Withdrawn struct {
+	model.Withdrawal
+	Record model.Record
+}
+
+// WithdrawnBy lists the offers that some time off ended, but for those whose record is erased.
+func (d *Desk) WithdrawnBy(ctx context.Context, timeOffID string) (all []Withdrawn, err error) {
+	err = d.engine.view(ctx, d.host, func(r Reader) error {
+		found, _, err := readRecord(ctx, r, timeOffID)
+		block, ok := found.(*model.Block)
+		if !ok {
+			return err
+		}
+		for _, withdrawal := range block.Withdrawn {
+			record, _, err := readRecord(ctx, r, withdrawal.From)
+			if err != nil {
+				return err
+			}
+			if record != nil {
+				all = append(all, Withdrawn{withdrawal, record})
+			}
+		}
+		return nil
+	})
+	return all, err
 }
 
 // Unblock takes time off away.

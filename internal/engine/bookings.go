@@ -194,7 +194,7 @@ func (w *work) amend(b *model.Booking, edit func(*Amendment) error) error {
 		b.Sequence++
 	}
 	b.Details = amended.Details
-	b.Note(schcp.EventUpdated, w.now)
+	b.NoteUpdate(model.UpdateDetails, w.now)
 	return nil
 }
 

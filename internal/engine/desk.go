@@ -143,6 +143,8 @@ type Walkin struct {
 	OutsideHours bool
 	// RefuseDuplicate refuses it if its name has that service at that start already.
 	RefuseDuplicate bool
+	// RefuseOffDuty refuses it if it would go to staff outside their hours.
+	RefuseOffDuty bool
 }
 
 // Book makes a booking for a caller. On a person's calendar it waits, with a
@@ -165,6 +167,11 @@ func (d *Desk) Book(ctx context.Context, walkin Walkin) (*model.Booking, error) 
 		deal, err := w.board().Deal(model.DoorDesk, request, walkin.Place)
 		if err != nil {
 			return nil, err
+		}
+		if walkin.RefuseOffDuty {
+			if err := w.board().StaffAtWork(deal); err != nil {
+				return nil, err
+			}
 		}
 		b := booking.New(model.Requester{Door: model.DoorDesk}, deal, walkin.Details, w.policies(deal.Service), w.now)
 		if w.host.Kind == host.Person {

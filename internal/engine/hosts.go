@@ -86,7 +86,7 @@ func (w *work) redefine(def *host.Definition, busy []Busy) (Applied, error) {
 	if err := w.replaceBusy(busy); err != nil {
 		return Applied{}, err
 	}
-	if err := w.withdrawLostOffers(); err != nil {
+	if _, err := w.withdrawLostOffers(); err != nil {
 		return Applied{}, err
 	}
 	if err := w.publish(Event{Event: model.Event{Type: model.EventHostChanged}, Host: w.host, Previous: previous}); err != nil {

@@ -2,10 +2,14 @@ package engine
 
 import (
 	"context"
+	"math"
+	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/engine/waitlist"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/timeline"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -76,16 +80,20 @@ func (g *Guest) DeclineOffer(ctx context.Context, id string, require EntryPrecon
 	})
 }
 
-// withdrawLostOffers ends the offers that could no longer be accepted: the
-// waitlist's, and the host's own on what waits for an answer. It follows time off,
-// an outside event and a new definition.
-func (w *work) withdrawLostOffers() error {
+// withdrawLostOffers ends the offers that could no longer be accepted, the
+// waitlist's and the host's own, and lists them. It follows time off, an outside
+// event and a new definition.
+func (w *work) withdrawLostOffers() (withdrawn []model.Withdrawal, err error) {
 	if err := w.flush(); err != nil {
-		return err
+		return nil, err
 	}
 	entries, err := list[*model.Entry](w.ctx, w.tx, offeredEntries)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	bookings, err := w.mayHaveLostOffers()
+	if err != nil {
+		return nil, err
 	}
 	for _, listed := range entries {
 		if w.canGive(listed.Door, listed.Hold.Deal) {
@@ -93,32 +101,42 @@ func (w *work) withdrawLostOffers() error {
 		}
 		entry, err := load[*model.Entry](w, listed.ID)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		hold, err := load[*model.Hold](w, entry.Hold.ID)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		waitlist.Withdraw(entry, hold, w.now)
 		w.save(hold)
 		w.save(entry)
+		withdrawn = append(withdrawn, model.Withdrawal{From: entry.ID, Offered: hold.Slot(), At: w.now})
 	}
-	requests, err := list[*model.Booking](w.ctx, w.tx, model.Filter{Kind: model.KindBooking, Waiting: true})
-	if err != nil {
-		return err
-	}
-	for _, listed := range requests {
-		if offer := listed.HostsOffer(); offer == nil || w.canGive(listed.Door, offer.Deal) {
+	for _, listed := range bookings {
+		offer := listed.HostsOffer()
+		if offer == nil || w.canGive(listed.Door, offer.Deal) {
 			continue
 		}
 		b, err := load[*model.Booking](w, listed.ID)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		w.retractOffer(b)
 		w.save(b)
+		withdrawn = append(withdrawn, model.Withdrawal{From: b.ID, Offered: offer.Slot(), At: w.now})
 	}
-	return nil
+	return withdrawn, nil
+}
+
+// mayHaveLostOffers lists the bookings that wait for the host. No index has the offers
+// on the others, so all live ones are read, but only if a proposal lies under a block.
+func (w *work) mayHaveLostOffers() ([]*model.Booking, error) {
+	filter := model.Filter{Kind: model.KindBooking, Waiting: true}
+	blocked := w.board().Calendar.UnderBlocks(timeline.Span{Start: timeline.Of(w.now), End: math.MaxInt64})
+	if slices.ContainsFunc(blocked, change.IsID) {
+		filter = model.Filter{Kind: model.KindBooking, Statuses: liveStatuses, From: w.now}
+	}
+	return list[*model.Booking](w.ctx, w.tx, filter)
 }
 
 // canGive reports whether the host still has a held deal's service and time.

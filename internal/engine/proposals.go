@@ -130,6 +130,6 @@ func (d *Desk) Retract(ctx context.Context, id string) (*model.Booking, error) {
 
 func (w *work) retractOffer(b *model.Booking) {
 	change.DropCounter(b)
-	b.Note(schcp.EventUpdated, w.now)
+	b.NoteUpdate(model.UpdateOfferWithdrawn, w.now)
 	b.Announce(model.EventOfferWithdrawn)
 }

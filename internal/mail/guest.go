@@ -107,6 +107,7 @@ func (w *writer) guestNews() string {
 		return "Not final yet"
 	case w.News == changed:
 		w.say("Your booking at %s has changed.", name)
+		w.newResources()
 		w.answer()
 		return "Changed"
 	}

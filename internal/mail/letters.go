@@ -114,6 +114,20 @@ func (w *writer) terms(t model.Terms) {
 	}
 }
 
+// newResources names whom a changed booking has gone to, also where the guest had no
+// choice. A room or equipment is news only if the time is not.
+func (w *writer) newResources() {
+	for _, id := range w.Booking.MovedTo {
+		switch r := w.h.Resource(id); {
+		case r == nil || id == host.SelfResource:
+		case r.Type == host.Staff:
+			w.fact("Now with", r.Name)
+		case w.Was.IsZero():
+			w.fact("Now using", r.Name)
+		}
+	}
+}
+
 func (w *writer) invite(event ical.Event) {
 	if !w.Invite {
 		return
@@ -166,6 +180,7 @@ func (w *writer) forHost() {
 	case w.News == changed:
 		w.headline("Changed", what, start)
 		w.say("This booking has changed.")
+		w.newResources()
 	default:
 		w.headline("Booked", what, start)
 		w.say("%s has a new booking.", w.h.Name)

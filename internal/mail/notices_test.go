@@ -255,3 +255,22 @@ func TestACancellationIsSentThoughNothingMayBeKept(t *testing.T) {
 		t.Error("the booking outlives its messages")
 	}
 }
+
+func TestAChangeOfStaffIsNamedThoughTheGuestHadNoChoice(t *testing.T) {
+	w := start(t)
+	w.Apply("salon", strings.NewReplacer(", selectable: true", "", "{id: ben,", "{id: ben, name: Ben,").Replace(salon))
+	withAnyone := request("zoe@example.com", "cut", tuesday)
+	withAnyone.Ask.Resource = ""
+	b := w.did(w.guest("zoe").Confirm(t.Context(), withAnyone))
+	w.expect("ana: Booked", "hello: Booked", "zoe: Confirmed")
+	w.did(w.desk().Propose(t.Context(), b.ID, change.Ask{Assign: "ben"}, ""))
+	for _, m := range w.expect("ana: No longer yours", "ben: Changed", "hello: Changed", "zoe: Changed")[1:] {
+		if !strings.Contains(m.Text, "Now with: Ben") {
+			t.Errorf("%s is not told what changed:\n%s", m.To, m.Text)
+		}
+	}
+	w.did(w.desk().Propose(t.Context(), b.ID, change.Ask{Start: tuesday.Add(time.Hour), Assign: "ben"}, ""))
+	if text := w.expect("ben: Changed", "hello: Changed", "zoe: Changed")[2].Text; strings.Contains(text, "Now with") {
+		t.Errorf("a move in time alone says:\n%s", text)
+	}
+}

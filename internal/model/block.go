@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 // Cause says why a block takes time.
@@ -25,12 +26,22 @@ type Block struct {
 	Uses  []availability.Use `json:"uses,omitempty"`
 	// Label is the host's own note on time off.
 	Label string `json:"label,omitzero"`
+	// Withdrawn are the offers that time off ended when it was taken.
+	Withdrawn []Withdrawal `json:"withdrawn,omitempty"`
 	// Resource and Calendar say where outside busy time comes from.
 	Resource string  `json:"resource,omitzero"`
 	Calendar string  `json:"calendar,omitzero"`
 	Tallies  []Tally `json:"tallies,omitempty"`
 
 	news `json:"-"`
+}
+
+// Withdrawal is an offer that the host could no longer keep.
+type Withdrawal struct {
+	// From is the id of the booking or the waitlist entry that had the offer.
+	From    string     `json:"from"`
+	Offered schcp.Slot `json:"offered"`
+	At      time.Time  `json:"at"`
 }
 
 // EraseAt is when the block goes. Outside busy time stays until it is replaced.

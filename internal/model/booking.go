@@ -68,6 +68,8 @@ type Booking struct {
 	WasWith string `json:"was_with,omitzero"`
 	// WithdrawnOffer is the start that the host offered and took back, until the next proposal or change.
 	WithdrawnOffer time.Time `json:"withdrawn_offer,omitzero"`
+	// MovedTo has the ids of the resources that the latest change newly gave it.
+	MovedTo []string `json:"moved_to,omitempty"`
 
 	// RemindAt and AskReconfirmAt are cleared once their event is out.
 	RemindAt       time.Time `json:"remind_at,omitzero"`
@@ -103,7 +105,22 @@ type Details struct {
 type Step struct {
 	At    time.Time `json:"at"`
 	Event EventType `json:"event"`
+	// Update may say what a booking.updated was.
+	Update Update `json:"update,omitzero"`
 }
+
+// Update is a change for which the protocols have no event of its own.
+type Update string
+
+// The updates.
+const (
+	UpdatePaid           Update = "paid"
+	UpdateUnpaid         Update = "unpaid"
+	UpdateDetails        Update = "details"
+	UpdateOfferWithdrawn Update = "offer_withdrawn"
+	UpdateMoveHeld       Update = "move_held"
+	UpdateMoveDropped    Update = "move_dropped"
+)
 
 // Payment is money that the host's own checkout takes before a booking is
 // confirmed, or that the desk has marked as paid.
@@ -142,9 +159,15 @@ func (b *Booking) Note(event EventType, now time.Time) {
 	if len(b.History) == keep {
 		b.History = slices.Delete(b.History, 1, 2)
 	}
-	b.History = append(b.History, Step{now, event})
+	b.History = append(b.History, Step{At: now, Event: event})
 	b.Updated, b.changed = now, true
 	b.Announce(event)
+}
+
+// NoteUpdate is Note for a booking.updated, of which the history keeps what it was.
+func (b *Booking) NoteUpdate(update Update, now time.Time) {
+	b.Note(schcp.EventUpdated, now)
+	b.History[len(b.History)-1].Update = update
 }
 
 // LastEvent is the latest thing in the booking's history.

@@ -46,6 +46,13 @@ func Show(fields ...string) templ.Attributes {
 	return templ.Attributes{"name": showField, "value": set.Encode(), "formnovalidate": true}
 }
 
+// Keep gives the attributes of a text field outside a Screen, on a page of several
+// forms. With JavaScript, what is typed there stays in the tab under this name until
+// its own form is sent. The browser restores nothing, since it would go by position.
+func Keep(name string) templ.Attributes {
+	return templ.Attributes{"data-keep": name, "autocomplete": "off"}
+}
+
 // Showing reports whether a request, whose Form has been read, only asks to see its screen again.
 func Showing(r *http.Request) bool { return r.PostForm.Has(showField) }
 

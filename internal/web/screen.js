@@ -1,6 +1,7 @@
 // The script of a Screen, which screen.go describes. The form works without it.
 //   data-refresh   on or around a field: a change to it shows the screen again.
 //   data-fixed     on an element that another script fills: a refresh leaves it alone.
+//   data-keep      on a field of any other form: Keep, in screen.go.
 // The form is aria-busy while it waits, and gets a "refreshed" event afterwards.
 const form = document.querySelector("form[data-screen]");
 // A field's name hides the form's property of that name, so attributes are read instead.
@@ -118,6 +119,26 @@ function restoreDraft() {
   }
 }
 
+const keptName = field => "kept " + field.dataset.keep;
+function restoreKept() {
+  for (const field of document.querySelectorAll("[data-keep]")) {
+    field.value ||= inStorage(storage => storage.getItem(keptName(field))) ?? "";
+  }
+}
+restoreKept();
+addEventListener("input", ({target}) => target.dataset.keep && inStorage(storage => storage.setItem(keptName(target), target.value)));
+addEventListener("submit", event => {
+  if (event.defaultPrevented) return;
+  event.target.querySelectorAll("[data-keep]").forEach(field => inStorage(storage => storage.removeItem(keptName(field))));
+});
+
+// The answer to a refused form leads to what is wrong, unless the page has chosen a field for that.
+const problem = [...document.querySelectorAll("[data-posted] [role=alert]")].find(note => note.offsetParent);
+if (problem && !document.querySelector("[autofocus]")) {
+  problem.tabIndex = -1;
+  problem.focus();
+}
+
 // Only the newest request is answered. A button whose answer is still awaited is sent again with it.
 let request, pressed, timer, asked;
 const choices = () => JSON.stringify(fields().filter(field => field.closest("[data-refresh]")).map(read));
@@ -157,7 +178,9 @@ async function refresh() {
     location.replace(answer.url);
   } else {
     asked = undefined;
-    form.querySelector("[data-unanswered]").hidden = false;
+    const note = form.querySelector("[data-unanswered]");
+    note.hidden = false;
+    note.scrollIntoView({block: "nearest"});
   }
   form.removeAttribute("aria-busy");
 }

@@ -148,8 +148,12 @@ func TestARefreshThatFailsSaysSo(t *testing.T) {
 	b.Open(s.URL)
 	b.Type("Name", "Nora")
 	s.Close()
+	browsertest.Eval[bool](b, `(document.querySelector("[data-unanswered]").nextElementSibling.style.marginTop = "200vh", true)`)
 	b.Choose("Size", "L")
 	b.See("could not be brought up to date")
+	if top := browsertest.Eval[float64](b, `document.querySelector("[data-unanswered]").getBoundingClientRect().top`); top < -1 {
+		t.Errorf("the note is %v pixels above the view", -top)
+	}
 	if name := b.Value("Name"); name != "Nora" {
 		t.Errorf("the name is %q", name)
 	}

@@ -279,12 +279,12 @@ func TestCovers(t *testing.T) {
 		old, new, want string
 	}{
 		{0, "duration: 1h,", "duration: 2h, step: 7m, notice: 9d,", "<nil>"},
-		{0, "id: s,", "id: t,", "its service, s, is gone"},
+		{0, "id: s,", "id: t,", "its service, s, has been removed"},
 		{0, "[a, b]", "[b]", "its resources are not those that s now needs"},
 		{0, "{id: a}", "{id: a, hours: {mon: 09:30-17:00}}", "it is outside the hours"},
 		{0, "seats: 4", "seats: 3", "its class has more people than seats"},
 		{2, "capacity: 3", "capacity: 2", "more of bikes are booked than there are"},
-		{2, "bikes", "cycles", "its resource, bikes, is gone"},
+		{2, "bikes", "cycles", "bikes has been removed"},
 	} {
 		changed := newDesk(t, strings.ReplaceAll(classAndBikes, c.old, c.new)).def
 		if got := fmt.Sprint(d.calendar.Covers(changed, d.booked[c.booking], monday)); got != c.want {

@@ -24,7 +24,7 @@ type Booked struct {
 func (c *Calendar) Covers(def *host.Definition, b Booked, now timeline.Instant) error {
 	service := def.Service(b.Service)
 	if service == nil {
-		return refuse(InvalidService, "its service, %s, is gone", b.Service)
+		return refuse(InvalidService, "its service, %s, has been removed", b.Service)
 	}
 	t := terms{def: def, service: service, length: b.Slot.Duration(), party: cmp.Or(b.PartySize, service.Party.Min)}
 	if t.party > service.Party.Max {
@@ -36,7 +36,7 @@ func (c *Calendar) Covers(def *host.Definition, b Booked, now timeline.Instant) 
 		case use.Resource == host.SelfResource:
 			return refuse(InvalidResource, "it is with none of the staff or rooms, so it keeps them all busy")
 		default:
-			return refuse(InvalidResource, "its resource, %s, is gone", cmp.Or(b.Names[use.Resource], use.Resource))
+			return refuse(InvalidResource, "%s has been removed", cmp.Or(b.Names[use.Resource], use.Resource))
 		}
 	}
 	s := newSearch(c, t, timeline.Span{Start: b.Slot.Start, End: b.Slot.Start + 1}, now)

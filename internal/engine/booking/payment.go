@@ -5,7 +5,6 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 func paidFirst(service *host.Service) bool {
@@ -43,7 +42,7 @@ func MarkPaid(b *model.Booking, transactionID string, now time.Time) error {
 		b.Payment = &model.Payment{Amount: *b.Pricing.Total}
 	}
 	b.Payment.By, b.Payment.Paid, b.Payment.TransactionID = time.Time{}, now, transactionID
-	b.Note(schcp.EventUpdated, now)
+	b.NoteUpdate(model.UpdatePaid, now)
 	if b.Status.Live() {
 		Review(b, now)
 	}
@@ -63,6 +62,6 @@ func MarkUnpaid(b *model.Booking, now time.Time) error {
 	default:
 		b.Payment = nil
 	}
-	b.Note(schcp.EventUpdated, now)
+	b.NoteUpdate(model.UpdateUnpaid, now)
 	return nil
 }

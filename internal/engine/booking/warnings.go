@@ -2,7 +2,9 @@ package booking
 
 import (
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
+	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 // Blocked lists the deal's resources on which time off or an outside event lies.
@@ -18,4 +20,17 @@ func (b Board) Blocked(deal model.Deal) (ids []string) {
 // OffDuty lists the deal's resources whose hours do not cover it.
 func (b Board) OffDuty(deal model.Deal) []string {
 	return availability.OffDuty(b.Def, deal.Service, deal.Span(), deal.Resources())
+}
+
+// ReasonOffDuty is that of StaffAtWork's refusal.
+const ReasonOffDuty schcp.Reason = "off_duty"
+
+// StaffAtWork refuses a deal that takes one of the staff outside their hours.
+func (b Board) StaffAtWork(deal model.Deal) error {
+	for _, id := range b.OffDuty(deal) {
+		if r := b.Def.Resource(id); r != nil && r.Type == host.Staff {
+			return schcp.Refuse(schcp.CodeConflict, ReasonOffDuty, "nothing is booked yet: it would go to %s, who is not at work for all of that time", r.Name)
+		}
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ package change
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -13,13 +14,18 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
+const idPrefix = "chg"
+
+// IsID reports whether an id is a proposal's.
+func IsID(id string) bool { return strings.HasPrefix(id, idPrefix+"_") }
+
 func tooSoon(detail string) error {
 	return schcp.Refuse(schcp.CodeSlotUnavailable, schcp.ReasonTooSoon, "%s", detail)
 }
 
 // New makes a proposal that is on offer until expires.
 func New(by schcp.Side, deal model.Deal, now, expires time.Time) *model.Proposal {
-	return &model.Proposal{ID: model.NewID("chg", now), By: by, Deal: deal, Expires: expires}
+	return &model.Proposal{ID: model.NewID(idPrefix, now), By: by, Deal: deal, Expires: expires}
 }
 
 // OfferDeadline is how long a guest has to accept a change that they asked for. A
@@ -69,7 +75,7 @@ func Request(b *model.Booking, p *model.Proposal, now time.Time) error {
 	}
 	drop(b)
 	b.Proposal, b.DeclinedChange = p, nil
-	b.Note(schcp.EventUpdated, now)
+	b.NoteUpdate(model.UpdateMoveHeld, now)
 	return nil
 }
 
@@ -108,7 +114,7 @@ func Withdraw(b *model.Booking, message string, now time.Time) {
 	p := b.Proposal
 	drop(b)
 	if p.By == schcp.SideGuest {
-		b.Note(schcp.EventUpdated, now)
+		b.NoteUpdate(model.UpdateMoveDropped, now)
 		return
 	}
 	Refused(b, p, booking.Because(schcp.ReasonGuestCancelled, message, "the guest declined the host's proposal"), now)
@@ -148,6 +154,8 @@ func Apply(b *model.Booking, p *model.Proposal, policies host.Policies, now time
 		b.Moves++
 		b.MovedFrom = b.Start
 	}
+	had := b.Resources()
+	b.MovedTo = slices.DeleteFunc(p.Resources(), func(id string) bool { return slices.Contains(had, id) })
 	if b.Offer != p.Offer {
 		const keep = 16
 		if len(b.FormerOffers) == keep {
@@ -183,6 +191,6 @@ func Lapse(b *model.Booking, now time.Time) {
 	default:
 		b.LapsedOffers = slices.DeleteFunc(b.LapsedOffers, func(at time.Time) bool { return now.Sub(at) > model.ReputationWindow })
 		b.LapsedOffers = append(b.LapsedOffers, p.Expires)
-		b.Note(schcp.EventUpdated, now)
+		b.NoteUpdate(model.UpdateMoveDropped, now)
 	}
 }

@@ -241,7 +241,7 @@ func TestOnlyTheSaveThatLeavesABookingOutSaysSo(t *testing.T) {
 	owner, settings := p.owner(), p.origin+"/desk/settings"
 	owner.save(settings+"/hours", "hours.mon", "13:00-17:00").says(200, "no longer cover 1 booking", "Noor").hides("Odile")
 	owner.save(settings, "name", "Fern").says(200, "Saved").hides("no longer cover")
-	owner.post(settings+"/resource?id=ben", "do", "remove").says(200, "no longer cover 1 booking", "Odile", "Ben, is gone")
+	owner.post(settings+"/resource?id=ben", "do", "remove").says(200, "no longer cover 1 booking", "Odile", "Ben has been removed")
 }
 
 func TestMailIsNotSaidToWorkUntilItDoes(t *testing.T) {

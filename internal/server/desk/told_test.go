@@ -98,3 +98,38 @@ func TestAWalkInGoesToWhoeverIsAtWork(t *testing.T) {
 		wantWarnings(t, b, c.warning)
 	}
 }
+
+func TestAMistypedAddressIsTakenButNotCountedOn(t *testing.T) {
+	p := newSalon(t)
+	p.turnMailOn()
+	b := must(p.api.Book(t.Context(), deskapi.NewBooking{Service: "cut", Start: "tue 11am", Guest: schcp.Guest{Name: "Maria", Email: "maria@gmail"}}))
+	wantTold(t, b, false, false, "looks mistyped")
+}
+
+func TestARequestForARemovedStylistIsWarnedOf(t *testing.T) {
+	p := newSalon(t)
+	asked := p.guest("Sam").book(p.origin, schcp.HoldRequest{Service: "colour", Resource: "ben", Start: monday(13, 0)}, schcp.ConfirmRequest{})
+	p.removeBen()
+	const warning = "Ben has been removed, but still has this booking. Move it to give it to another."
+	p.owner().get(p.origin+"/desk/waiting").says(200, "Ben (removed)", warning)
+	wantWarnings(t, must(p.api.Approve(t.Context(), asked.ID, deskapi.Approval{})), "resource_removed: "+warning)
+}
+
+func TestThePageAsksBeforeAWalkInGoesToSomeoneWhoIsOff(t *testing.T) {
+	p := newSalon(t)
+	// Ben starts at 10:00.
+	p.writeDown("Ida", "cut", "ana", monday(9, 0))
+	p.writeDown("Eva", "cut", "cleo", monday(9, 0))
+	owner, form := p.owner(), []string{"do", "book", "service", "cut", "start", "now", "name", "Lou"}
+	owner.post(p.origin+"/desk/new", form...).says(409, "it would go to Ben", `name="off_duty"`)
+	p.has(2, 0)
+	owner.post(p.origin+"/desk/new", append(form, "off_duty", "yes")...).says(200, "Booked.", "outside the hours of Ben")
+}
+
+func TestTheHistoryTellsOfPayment(t *testing.T) {
+	p := newSalon(t)
+	b, owner := p.writeDown("Ida", "cut", "ana", monday(11, 0)), p.owner()
+	page := p.origin + "/desk/bookings/" + b.ID
+	owner.post(page, "do", "paid", "id", b.ID)
+	owner.post(page, "do", "unpaid", "id", b.ID).says(200, ">Paid<", "Marked as unpaid").hides("Updated")
+}

@@ -97,7 +97,7 @@ func (d *Desk) Book(ctx context.Context, in deskapi.NewBooking) (deskapi.Booking
 	}
 	b, err := d.Records.Book(ctx, engine.Walkin{
 		Ask: ask, Details: model.Details{Contact: in.Guest, Notes: in.Notes}, Assign: assigned, OutsideHours: in.OutsideHours || d.walksIn(in.Service, in.Start),
-		RefuseDuplicate: in.RefuseDuplicate,
+		RefuseDuplicate: in.RefuseDuplicate, RefuseOffDuty: in.RefuseOffDuty,
 	})
 	return d.changed(ctx, b, err)
 }

@@ -58,7 +58,7 @@ func (d *Desk) slotQuery(ctx context.Context, q deskapi.SlotQuery) (query availa
 	return change.Query(d.Host.Definition, b, d.withWhom(b, q.Resource, q.AnyResource)), b.OpenEnd, nil
 }
 
-// Block takes time off, and lists the bookings under it.
+// Block takes time off, and lists the bookings under it and the offers that it ended.
 func (d *Desk) Block(ctx context.Context, in deskapi.NewTimeOff) (deskapi.TimeOff, error) {
 	if in.Start == "" {
 		return deskapi.TimeOff{}, booking.Invalid("start", "time off needs its start")
@@ -79,6 +79,9 @@ func (d *Desk) Block(ctx context.Context, in deskapi.NewTimeOff) (deskapi.TimeOf
 		return deskapi.TimeOff{}, err
 	}
 	off := d.timeOff(block)
+	if off.Withdrawn, err = d.WithdrawnBy(ctx, block.ID); err != nil {
+		return deskapi.TimeOff{}, err
+	}
 	clashes, err := d.Records.Clashes(ctx, start, end)
 	off.Clashes = each(slices.DeleteFunc(clashes, func(b *model.Booking) bool {
 		return len(in.Resources) > 0 && !slices.ContainsFunc(b.Resources(), func(id string) bool { return slices.Contains(in.Resources, id) })

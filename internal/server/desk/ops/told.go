@@ -32,18 +32,51 @@ func (d *Desk) told(ctx context.Context, b *model.Booking) (*deskapi.Told, error
 	if err != nil {
 		return nil, err
 	}
-	told := &deskapi.Told{Mail: whyUnsent == "", Agent: agentHears(b)}
+	return new(toldBy(whyUnsent, agentHears(b), b.Door)), nil
+}
+
+// WithdrawnBy lists the offers that some time off ended, and whether each guest has been told.
+func (d *Desk) WithdrawnBy(ctx context.Context, timeOffID string) ([]deskapi.WithdrawnOffer, error) {
+	withdrawn, err := d.Records.WithdrawnBy(ctx, timeOffID)
+	if err != nil {
+		return nil, err
+	}
+	var offers []deskapi.WithdrawnOffer
+	for _, w := range withdrawn {
+		offer := deskapi.WithdrawnOffer{Offered: d.slot(w.Offered)}
+		switch record := w.Record.(type) {
+		case *model.Booking:
+			told, err := d.told(ctx, record)
+			if err != nil {
+				return nil, err
+			}
+			offer.BookingID, offer.Guest, offer.Told = record.ID, record.Contact, *told
+		case *model.Entry:
+			whyUnsent, err := d.site.Mail.WhyUnsentToEntry(ctx, d.Host.ID(), record, w.At)
+			if err != nil {
+				return nil, err
+			}
+			// An agent's entry ends with its offer, and both protocols have a webhook for that.
+			offer.EntryID, offer.Guest, offer.Told = record.ID, record.Contact, toldBy(whyUnsent, record.WebhookURL != "", record.Door)
+		}
+		offers = append(offers, offer)
+	}
+	return offers, nil
+}
+
+func toldBy(whyUnsent string, webhook bool, door model.Door) deskapi.Told {
+	told := deskapi.Told{Mail: whyUnsent == "", Agent: webhook}
 	switch {
 	case told.Mail:
 		told.Text = "An e-mail is on its way to the guest."
 	case told.Agent:
 		told.Text = "Word is on its way to the guest's assistant, but no e-mail: " + whyUnsent + "."
-	case b.Door == model.DoorSchCP || b.Door == model.DoorUSP:
+	case door == model.DoorSchCP || door == model.DoorUSP:
 		told.Text = "Nobody has told the guest: " + whyUnsent + ". Their assistant sees it only when it next looks."
 	default:
 		told.Text = "Nobody has told the guest: " + whyUnsent + "."
 	}
-	return told, nil
+	return told
 }
 
 // agentHears reports whether a webhook tells of the booking's latest change. USP

@@ -89,7 +89,9 @@ func (d *Desk) View(b *model.Booking) deskapi.Booking {
 		Source: b.Source, PastAllowance: b.WaitsForStep(),
 		Consent: b.Consent, Receipt: b.Receipt, Answer: b.Answer,
 		Proposal: d.change(b.Proposal), Draft: d.change(b.Draft), Payment: b.Payment, Refusal: b.Refusal,
-		History: each(b.History, func(step model.Step) model.Step { return model.Step{At: d.local(step.At), Event: step.Event} }),
+		History: each(b.History, func(step model.Step) model.Step {
+			return model.Step{At: d.local(step.At), Event: step.Event, Update: step.Update}
+		}),
 	}
 	if b.Door == model.DoorSchCP {
 		view.Principal = b.Guest

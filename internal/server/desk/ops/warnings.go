@@ -30,7 +30,7 @@ func (d *Desk) warned(ctx context.Context, bookings []*model.Booking) ([]deskapi
 		view := d.View(b)
 		if b.Status.Live() && !model.Passed(b.End, board.Now) {
 			deal, when := inQuestion(b)
-			view.Warnings = slices.Concat(d.timeWarnings(board, deal, when), priceWarnings(b.Payment, deal))
+			view.Warnings = slices.Concat(d.removedWarnings(deal), d.timeWarnings(board, deal, when), priceWarnings(b.Payment, deal))
 		}
 		return view
 	}), nil
@@ -50,6 +50,19 @@ func inQuestion(b *model.Booking) (deal model.Deal, when string) {
 	}
 	return b.Deal, "this time"
 }
+
+func (d *Desk) removedWarnings(deal model.Deal) (warnings []deskapi.Warning) {
+	for _, id := range deal.Resources() {
+		if d.Removed(id) {
+			text := deal.NameOf(id) + " has been removed, but still has this booking. Move it to give it to another."
+			warnings = append(warnings, deskapi.Warning{Code: deskapi.WarnRemoved, Text: text})
+		}
+	}
+	return warnings
+}
+
+// Removed reports whether a booking's resource is one that the host no longer has.
+func (d *Desk) Removed(id string) bool { return id != host.SelfResource && d.Host.Resource(id) == nil }
 
 func (d *Desk) timeWarnings(board booking.Board, deal model.Deal, when string) (warnings []deskapi.Warning) {
 	if blocked := board.Blocked(deal); len(blocked) > 0 {

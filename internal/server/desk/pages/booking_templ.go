@@ -322,7 +322,7 @@ func bookingPage(v *visit, b deskapi.Booking, record *model.Booking) templ.Compo
 			return templ_7745c5c3_Err
 		}
 		for _, s := range b.History {
-			templ_7745c5c3_Err = fact(v.moment(s.At), step(s.Event)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact(v.moment(s.At), step(s)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -373,7 +373,7 @@ func bookingFacts(v *visit, b deskapi.Booking, record *model.Booking) templ.Comp
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = fact("With", names(b.Resources)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = fact("With", v.with(b.Resources)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

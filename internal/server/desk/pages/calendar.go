@@ -251,7 +251,7 @@ func (c *calendar) addFormerResources() {
 				continue
 			}
 			known[id] = true
-			name := cmp.Or(c.names[id], id) + " (removed)"
+			name := cmp.Or(c.names[id], id) + removedMark
 			if id == host.SelfResource {
 				name = "Unassigned"
 			}

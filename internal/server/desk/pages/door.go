@@ -208,18 +208,18 @@ func (v *visit) render(section, title string, body templ.Component, styles ...we
 	if v.about, err = v.outcome(); err != nil {
 		return err
 	}
-	count := 0
+	toWaiting := web.Link{Label: "Waiting", URL: Home + "/waiting", More: waiting.Cursor != ""}
 	for _, b := range waiting.Bookings {
 		if !countered(b) {
-			count++
+			toWaiting.Count++
 		}
 	}
 	links := current(section, []web.Link{
-		{Label: "Calendar", URL: Home}, {Label: "Waiting", URL: Home + "/waiting", Count: count}, {Label: "Bookings", URL: Home + "/bookings"},
+		{Label: "Calendar", URL: Home}, toWaiting, {Label: "Bookings", URL: Home + "/bookings"},
 		{Label: "Time off", URL: Home + "/time-off"}, {Label: "Settings", URL: Home + "/settings"},
 	})
-	if count > 0 {
-		title = "(" + number(count) + ") " + title
+	if toWaiting.Count > 0 {
+		title = "(" + toWaiting.CountText() + ") " + title
 	}
 	v.write(title, shell(v, links, body), styles...)
 	return nil

@@ -67,7 +67,13 @@ func showTimeOff(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render("/time-off", "Time off", timeOffPage(v, off, clashes))
+	var withdrawn []deskapi.WithdrawnOffer
+	if v.form == nil && v.query.Has(aboutField) {
+		if withdrawn, err = v.WithdrawnBy(v.ctx, v.query.Get(aboutField)); err != nil {
+			return err
+		}
+	}
+	return v.render("/time-off", "Time off", timeOffPage(v, off, clashes, withdrawn))
 }
 
 func addTimeOff(v *visit) error {
@@ -75,10 +81,10 @@ func addTimeOff(v *visit) error {
 	typed := func(day, clock string) deskapi.Time {
 		return deskapi.Time(strings.TrimSpace(day + " " + v.form.Get(clock)))
 	}
-	_, err := v.Block(v.ctx, deskapi.NewTimeOff{
+	off, err := v.Block(v.ctx, deskapi.NewTimeOff{
 		Start: typed(first, "from"), End: typed(cmp.Or(v.form.Get("last"), first), "until"), Resources: v.form["resource"], Label: v.line("label"),
 	})
-	return v.done(err, v.here(), "saved")
+	return v.done(err, v.here()+"?"+aboutField+"="+off.ID, "saved")
 }
 
 func removeTimeOff(v *visit) error {

@@ -67,9 +67,9 @@ func bookingLine(v *visit, b deskapi.Booking, remark string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var4 string
-		templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(dotted(v.slot(b.Slot), what(b), names(b.Resources), remark))
+		templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(dotted(v.slot(b.Slot), what(b), v.with(b.Resources), remark))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `lists.templ`, Line: 17, Col: 81}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `lists.templ`, Line: 17, Col: 82}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 		if templ_7745c5c3_Err != nil {
@@ -556,7 +556,7 @@ func blockedPage(v *visit, blocked []deskapi.BlockedGuest) templ.Component {
 	})
 }
 
-func timeOffPage(v *visit, all []deskapi.TimeOff, clashes []*model.Booking) templ.Component {
+func timeOffPage(v *visit, all []deskapi.TimeOff, clashes []*model.Booking, withdrawn []deskapi.WithdrawnOffer) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -576,6 +576,12 @@ func timeOffPage(v *visit, all []deskapi.TimeOff, clashes []*model.Booking) temp
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 49, "<h1>Time off</h1>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
+		}
+		if len(withdrawn) > 0 {
+			templ_7745c5c3_Err = withdrawnOffers(v, withdrawn).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 		}
 		if len(clashes) > 0 {
 			templ_7745c5c3_Err = web.Note(web.Warn, "Time off or an outside event lies on these bookings. They stand until you move or cancel them.").Render(ctx, templ_7745c5c3_Buffer)
@@ -619,7 +625,7 @@ func timeOffPage(v *visit, all []deskapi.TimeOff, clashes []*model.Booking) temp
 				var templ_7745c5c3_Var26 string
 				templ_7745c5c3_Var26, templ_7745c5c3_Err = templ.JoinStringErrs(v.slot(schcp.Slot{Start: off.Start, End: off.End}))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `lists.templ`, Line: 128, Col: 67}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `lists.templ`, Line: 131, Col: 67}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var26))
 				if templ_7745c5c3_Err != nil {
@@ -632,7 +638,7 @@ func timeOffPage(v *visit, all []deskapi.TimeOff, clashes []*model.Booking) temp
 				var templ_7745c5c3_Var27 string
 				templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(dotted(off.Label, cmp.Or(names(off.Resources), "Everything")))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `lists.templ`, Line: 129, Col: 98}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `lists.templ`, Line: 132, Col: 98}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var27))
 				if templ_7745c5c3_Err != nil {

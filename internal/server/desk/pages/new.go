@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
@@ -47,6 +48,13 @@ func (v *visit) asksIfAnother() bool {
 	return v.reason == engine.ReasonDuplicate || v.form.Has(anotherField)
 }
 
+// offDutyField is ticked to let Anyone be one of the staff who is not at work then.
+const offDutyField = "off_duty"
+
+func (v *visit) asksIfOffDuty() bool {
+	return v.reason == booking.ReasonOffDuty || v.form.Has(offDutyField)
+}
+
 func book(v *visit) (err error) {
 	in := deskapi.NewBooking{
 		Service: v.form.Get("service"), Resource: v.form.Get("resource"), End: deskapi.Time(v.line("end")), Place: v.place(),
@@ -54,6 +62,9 @@ func book(v *visit) (err error) {
 	}
 	if in.Start, in.OutsideHours, err = v.pickedStart(v.Now); err != nil {
 		return err
+	}
+	if service := v.Host.Service(in.Service); service != nil && in.Resource == "" && !v.form.Has(offDutyField) {
+		in.RefuseOffDuty = slices.ContainsFunc(service.Needs, func(n host.Need) bool { return len(n.AnyOf) > 1 })
 	}
 	if in.PartySize, err = v.party(v.Host.Service(in.Service)); err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// aboutField names, beside the news in an address, the booking that was changed.
+// aboutField names, beside the news in an address, the booking that was changed or the time off that was taken.
 const aboutField = "about"
 
 // changed is done for an action on bookings. The next page also says whether their

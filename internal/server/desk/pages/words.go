@@ -3,6 +3,7 @@ package pages
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -100,8 +101,21 @@ func names(resources []schcp.Named) string {
 	return strings.Join(all, ", ")
 }
 
+// with is names, and marks those that the host has removed.
+func (v *visit) with(resources []schcp.Named) string {
+	marked := slices.Clone(resources)
+	for i, r := range marked {
+		if v.Removed(r.ID) {
+			marked[i].Name += removedMark
+		}
+	}
+	return names(marked)
+}
+
+const removedMark = " (removed)"
+
 func (v *visit) terms(t deskapi.Terms) string {
-	parts := []string{v.slot(t.Slot), names(t.Resources)}
+	parts := []string{v.slot(t.Slot), v.with(t.Resources)}
 	if t.Place != nil {
 		parts = append(parts, t.Place.String())
 	}
@@ -186,6 +200,15 @@ var stepWords = map[model.EventType]string{
 	schcp.EventNoShow:          "Marked as a no-show",
 }
 
-func step(event model.EventType) string {
-	return cmp.Or(stepWords[event], capital(strings.ReplaceAll(strings.TrimPrefix(string(event), "booking."), "_", " ")))
+var updateWords = map[model.Update]string{
+	model.UpdatePaid:           "Paid",
+	model.UpdateUnpaid:         "Marked as unpaid",
+	model.UpdateDetails:        "Details changed",
+	model.UpdateOfferWithdrawn: "Your offer was withdrawn",
+	model.UpdateMoveHeld:       "The guest looked at another time",
+	model.UpdateMoveDropped:    "The guest left it as it was",
+}
+
+func step(s model.Step) string {
+	return cmp.Or(updateWords[s.Update], stepWords[s.Event], capital(strings.ReplaceAll(strings.TrimPrefix(string(s.Event), "booking."), "_", " ")))
 }

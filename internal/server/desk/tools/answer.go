@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -24,6 +25,7 @@ type answer struct {
 	Booking   *summary      `json:"booking,omitzero"`
 	Bookings  []summary     `json:"bookings,omitzero"`
 	TimeOff   []timeOff     `json:"time_off,omitempty"`
+	Withdrawn []withdrawn   `json:"withdrawn_offers,omitempty"`
 	Free      []free        `json:"free,omitzero"`
 	Next      string        `json:"next,omitzero"`
 }
@@ -38,6 +40,16 @@ type timeOff struct {
 	When      string        `json:"when"`
 	Resources []schcp.Named `json:"resources,omitempty"`
 	Label     string        `json:"label,omitzero"`
+}
+
+// withdrawn is an offer that time off ended.
+type withdrawn struct {
+	BookingID string      `json:"booking_id,omitzero"`
+	Waitlist  bool        `json:"from_waitlist,omitzero"`
+	When      string      `json:"when"`
+	FromGuest schcp.Guest `json:"from_guest"`
+	GuestTold bool        `json:"guest_told"`
+	Told      string      `json:"told"`
 }
 
 type summary struct {
@@ -141,6 +153,27 @@ func (d desk) summaries(bookings []deskapi.Booking) []summary {
 
 func (d desk) timeOff(off deskapi.TimeOff) timeOff {
 	return timeOff{off.ID, d.span(off.Start, off.End), off.Resources, off.Label}
+}
+
+// blocked answers with new time off, and what is left to do about it.
+func (d desk) blocked(off deskapi.TimeOff) answer {
+	out := answer{TimeOff: []timeOff{d.timeOff(off)}}
+	var says []string
+	if len(off.Clashes) > 0 {
+		out.Bookings = d.summaries(off.Clashes)
+		says = append(says, "These bookings lie under it, and still stand. Ask the owner whether to counter or cancel each.")
+	}
+	for _, offer := range off.Withdrawn {
+		out.Withdrawn = append(out.Withdrawn, withdrawn{
+			BookingID: offer.BookingID, Waitlist: offer.EntryID != "", When: offer.Offered.Words(d.Host.Timezone),
+			FromGuest: offer.Guest, GuestTold: offer.Told.Mail || offer.Told.Agent, Told: offer.Told.Text,
+		})
+	}
+	if len(off.Withdrawn) > 0 {
+		says = append(says, "It withdrew these offers. Tell the owner of each, with the details of any guest who was not told, so that they can let them know.")
+	}
+	out.Next = cmp.Or(strings.Join(says, " "), "Done. No booking lies under it.")
+	return out
 }
 
 // changed answers with a booking, and what is left to do about it.

@@ -241,11 +241,7 @@ func block(ctx context.Context, d desk, in blockInput) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	out := answer{TimeOff: []timeOff{d.timeOff(off)}, Next: "Done. No booking lies under it."}
-	if len(off.Clashes) > 0 {
-		out.Bookings, out.Next = d.summaries(off.Clashes), "These bookings lie under it, and still stand. Ask the owner whether to counter or cancel each."
-	}
-	return out, nil
+	return d.blocked(off), nil
 }
 
 type unblockInput struct {
