@@ -120,6 +120,8 @@ func (w *writer) newResources() {
 	for _, id := range w.Booking.MovedTo {
 		switch r := w.h.Resource(id); {
 		case r == nil || id == host.SelfResource:
+		case id == w.Booking.Resource && w.swap != "":
+			// The terms say it.
 		case r.Type == host.Staff:
 			w.fact("Now with", r.Name)
 		case w.Was.IsZero():
