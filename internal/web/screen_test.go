@@ -60,7 +60,7 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if form.Get("day") != "" {
 		body.WriteString("<p>A note has appeared before the fields.</p>")
 	}
-	body.WriteString(`<label class="field"><span>Size</span><select name="size" data-refresh>`)
+	body.WriteString(`<label class="field"><span>Size</span><select autocomplete="off" name="size" data-refresh>`)
 	for _, size := range []string{"S", "M", "L"} {
 		fmt.Fprintf(&body, "<option %s>%s</option>", map[bool]string{true: "selected"}[size == form.Get("size")], size)
 	}

@@ -11,11 +11,9 @@ package web
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
-	"io"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -96,7 +94,7 @@ func Render(w http.ResponseWriter, r *http.Request, status int, page Page, body 
 		w.Header().Set("Cache-Control", "private, no-cache")
 	}
 	var html bytes.Buffer
-	if err := frame(page, r.Method == http.MethodPost, unrestored(body)).Render(r.Context(), &html); err != nil {
+	if err := frame(page, r.Method == http.MethodPost, body).Render(r.Context(), &html); err != nil {
 		if r.Context().Err() == nil {
 			slog.ErrorContext(r.Context(), "cannot render a page", "error", err)
 		}
@@ -107,27 +105,6 @@ func Render(w http.ResponseWriter, r *http.Request, status int, page Page, body 
 	w.WriteHeader(status)
 	_, _ = w.Write(html.Bytes()) // The client has gone.
 }
-
-// unrestored keeps a browser from restoring a page's choices after Back or a reload.
-// It does that by position, so in a list that has changed it ticks what nobody chose.
-// A Screen's script restores them by value instead. The attribute is not put on the
-// form, where it would also drop typed text. No user's text matches, as it is escaped.
-func unrestored(body templ.Component) templ.Component {
-	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
-		var html strings.Builder
-		if err := body.Render(ctx, &html); err != nil {
-			return err
-		}
-		_, err := autocompleteOff.WriteString(w, html.String())
-		return err
-	})
-}
-
-var autocompleteOff = strings.NewReplacer(
-	`<input type="radio"`, `<input autocomplete="off" type="radio"`,
-	`<input type="checkbox"`, `<input autocomplete="off" type="checkbox"`,
-	`<select `, `<select autocomplete="off" `,
-)
 
 // Say answers with a page that holds only a heading and a sentence.
 func Say(w http.ResponseWriter, r *http.Request, status int, title, text string) {
