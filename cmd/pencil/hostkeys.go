@@ -54,6 +54,8 @@ func disown(ctx context.Context, s *site.Site, h *engine.Host) error {
 	if feeds > 0 {
 		lines = append(lines, fmt.Sprintf("Closed %s of bookings. Open new ones at the desk.", counted(feeds, "feed")))
 	}
+	lines = append(lines, "Take a new backup now, and delete the older ones: restoring one brings the stolen keys and private links back. "+
+		"If you ever do restore one, run this again.")
 	lines = append(lines, "If the database or a backup was stolen, also change the desk's password, and the mail and calendar passwords.")
 	_, err = fmt.Println(strings.Join(lines, "\n"))
 	return err

@@ -121,7 +121,7 @@ func (c *cached) loadSetup(ctx context.Context, r Reader) (*setup, error) {
 		return nil, err
 	}
 	loaded := &setup{stamp: r.Head().SetupStamp, suspended: stored.Suspended}
-	if loaded.keys, err = parseKeys(stored.Keys); err != nil {
+	if loaded.keys, err = ParseKeys(stored.Keys); err != nil {
 		return nil, err
 	}
 	if len(stored.Definition) > 0 {

@@ -51,7 +51,8 @@ func (k *Keys) marshal() ([]byte, error) {
 	return json.Marshal(storedKeys{k.Signing.Export(), k.USP.Export(), k.Answering.Export(), k.Secret, k.Retired})
 }
 
-func parseKeys(data []byte) (*Keys, error) {
+// ParseKeys reads the keys of a stored setup.
+func ParseKeys(data []byte) (*Keys, error) {
 	var stored storedKeys
 	errDecode := json.Unmarshal(data, &stored)
 	signing, errSigning := sig.ParsePrivateKey(stored.Signing)

@@ -399,7 +399,8 @@ func TestABackupCarriesTheRegistry(t *testing.T) {
 			into = storetest.Postgres(t)
 		}
 		w.check(w.Store.Backup(t.Context(), file))
-		w.check(store.Restore(t.Context(), file, into))
+		_, err := store.Restore(t.Context(), file, into)
+		w.check(err)
 		restored := &world{sitetest.NewWith(t, sitetest.Config{Database: into, Registry: "registry"}), t}
 		restored.list("salon", salon)
 		restored.finds(`{"query": "haircut"}`, "cut trim")

@@ -128,7 +128,7 @@ func TestARestoredSiteForgetsWhatHasRunOut(t *testing.T) {
 
 	for days, kept := range map[int]bool{29: true, 31: false} {
 		database := storetest.SQLite(t)
-		check(t, store.Restore(t.Context(), backup, database))
+		must(store.Restore(t.Context(), backup, database))
 		sitetest.NewWith(t, sitetest.Config{Database: database}).Pass(time.Duration(days) * 24 * time.Hour)
 		found := false
 		for _, file := range must(filepath.Glob(filepath.Join(database.Dir, "*"))) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"filippo.io/age"
 )
@@ -20,8 +21,27 @@ var copiedTables = slices.Concat(hostTables, registryTables)
 
 // Backup writes one consistent state of the whole site to a new file, while
 // others go on using the database. The file is the same whichever sort it came
-// from, and is encrypted if there are recipients.
+// from, and is encrypted if there are recipients. If any value is damaged, it
+// writes nothing, and the error is [Faults].
 func (s *Store) Backup(ctx context.Context, path string, recipients ...age.Recipient) error {
+	return s.backup(ctx, path, recipients, func(_ conn, faults Faults) error { return faults })
+}
+
+// Salvage is Backup, but leaves out what is damaged, and returns that.
+func (s *Store) Salvage(ctx context.Context, path string, recipients ...age.Recipient) (leftOut Faults, err error) {
+	err = s.backup(ctx, path, recipients, func(copied conn, faults Faults) error {
+		leftOut = faults
+		for _, fault := range faults {
+			if err := fault.remove(ctx, copied); err != nil {
+				return fmt.Errorf("leave out %s: %w", fault.What, err)
+			}
+		}
+		return nil
+	})
+	return leftOut, err
+}
+
+func (s *Store) backup(ctx context.Context, path string, recipients []age.Recipient, onFaults func(conn, Faults) error) error {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s already exists, and a backup replaces nothing", path)
 	}
@@ -40,7 +60,7 @@ func (s *Store) Backup(ctx context.Context, path string, recipients ...age.Recip
 		defer os.RemoveAll(scratch)
 	}
 	copied, packed := filepath.Join(scratch, sqliteFile), filepath.Join(beside, "packed")
-	if err := s.copyTo(ctx, copied); err != nil {
+	if err := s.copyTo(ctx, copied, onFaults); err != nil {
 		return fmt.Errorf("write the backup: %w", err)
 	}
 	if err := packBackup(copied, packed, recipients); err != nil {
@@ -49,55 +69,97 @@ func (s *Store) Backup(ctx context.Context, path string, recipients ...age.Recip
 	return os.Rename(packed, path)
 }
 
-// copyTo writes the site as a new SQLite database in one file.
-func (s *Store) copyTo(ctx context.Context, path string) error {
+// copyTo writes the site as a new SQLite database in one file. It checks the copy
+// and not the site, which is then read for no longer than copying takes.
+func (s *Store) copyTo(ctx context.Context, path string, onFaults func(conn, Faults) error) error {
 	file, err := openSQLiteFile(ctx, path)
 	if err != nil {
 		return err
 	}
+	taken := time.Now()
 	err = s.db.view(ctx, func(from querier) error {
 		return file.writeLong(ctx, func(to *change) error { return copyTables(ctx, file, from, to) })
 	})
+	if err == nil {
+		err = file.writeLong(ctx, func(copied *change) error {
+			faults, err := findFaults(ctx, copied)
+			if err == nil && len(faults) > 0 {
+				err = onFaults(copied, faults)
+			}
+			if err != nil {
+				return err
+			}
+			return cmp.Or(
+				copied.exec(ctx, `CREATE TABLE backup (taken INTEGER NOT NULL)`),
+				copied.exec(ctx, `INSERT INTO backup VALUES ($1)`, seconds.of(taken)),
+			)
+		})
+	}
 	if err == nil {
 		err = file.emptyLog(ctx)
 	}
 	return errors.Join(err, file.close())
 }
 
+// BackupInfo is what a backup says of itself.
+type BackupInfo struct {
+	// Checksummed is false of format 1, which can be checked only in part.
+	Checksummed bool
+	// Taken is zero if the backup does not say. LastWrite is its hosts' latest change, if they have any.
+	Taken, LastWrite time.Time
+}
+
 // Restore fills a database that has no host from a backup, wholly or not at all.
 // An encrypted backup needs one of its identities. The caller must sweep the
 // database before it is served.
-func Restore(ctx context.Context, path string, into Options, identities ...age.Identity) error {
+func Restore(ctx context.Context, path string, into Options, identities ...age.Identity) (info BackupInfo, err error) {
 	scratch, err := os.MkdirTemp("", "pencil-restore-")
 	if err != nil {
-		return err
+		return info, err
 	}
 	defer os.RemoveAll(scratch)
-	file, err := openBackup(ctx, path, filepath.Join(scratch, sqliteFile), identities)
+	file, checksummed, err := openBackup(ctx, path, filepath.Join(scratch, sqliteFile), identities)
 	if err != nil {
-		return fmt.Errorf("cannot restore %s: %w", path, err)
+		return info, fmt.Errorf("cannot restore %s: %w", path, err)
 	}
 	defer file.close()
+	info.Checksummed = checksummed
+	if info.Taken, err = whenTaken(ctx, file); err != nil {
+		return info, fmt.Errorf("read when %s was taken: %w", path, err)
+	}
 
 	s, err := Open(ctx, into)
 	if err != nil {
-		return err
+		return info, err
 	}
-	return errors.Join(s.db.writeLong(ctx, func(to *change) error { return s.fill(ctx, to, file) }), s.Close())
+	if err = s.db.writeLong(ctx, func(to *change) error { return s.fill(ctx, to, file) }); err == nil {
+		info.LastWrite, err = s.LastWrite(ctx)
+	}
+	return info, errors.Join(err, s.Close())
 }
 
 // openBackup checks a backup, and opens a copy of it, which migrates an older one.
-func openBackup(ctx context.Context, path, copyPath string, identities []age.Identity) (*sqliteDB, error) {
-	checksummed, err := unpackBackup(path, copyPath, identities)
-	if err != nil {
-		return nil, err
+func openBackup(ctx context.Context, path, copyPath string, identities []age.Identity) (file *sqliteDB, checksummed bool, err error) {
+	if checksummed, err = unpackBackup(path, copyPath, identities); err != nil {
+		return nil, false, err
 	}
 	if !checksummed {
 		if err := checkFormat1(ctx, copyPath); err != nil {
-			return nil, cmp.Or(ctx.Err(), notBackup(err))
+			return nil, false, cmp.Or(ctx.Err(), notBackup(err))
 		}
 	}
-	return openSQLiteFile(ctx, copyPath)
+	file, err = openSQLiteFile(ctx, copyPath)
+	return file, checksummed, err
+}
+
+func whenTaken(ctx context.Context, file querier) (time.Time, error) {
+	says, err := queryRow(ctx, file, `SELECT name FROM sqlite_schema WHERE name = 'backup'`, nil, new(string))
+	if err != nil || !says {
+		return time.Time{}, err
+	}
+	var taken int64
+	_, err = queryRow(ctx, file, `SELECT taken FROM backup`, nil, &taken)
+	return seconds.at(taken), err
 }
 
 func (s *Store) fill(ctx context.Context, to *change, file *sqliteDB) error {

@@ -13,27 +13,56 @@ import (
 	"testing"
 
 	"filippo.io/age"
+	"filippo.io/age/armor"
+	"github.com/go-json-experiment/json"
 
 	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/sig"
 	"github.com/pencil-scheduling/pencil/internal/store"
 	"github.com/pencil-scheduling/pencil/internal/store/storetest"
 )
 
+// wholeBooking and wholeSetup are values that a backup can read.
+func wholeBooking(id string) model.Row {
+	b := &model.Booking{ID: id}
+	b.Start = noon
+	return model.Row{Index: b.Index(), Body: must(json.Marshal(b))}
+}
+
+func wholeSetup(t *testing.T, s *store.Store) model.Setup {
+	key := sig.NewEd25519().Export()
+	setup := model.Setup{
+		Keys: must(json.Marshal(map[string][]byte{"signing": key, "answering": key, "usp": sig.NewP256().Export()})),
+		Definition: must(host.Parse([]byte(`{url: "http://salon.localhost", name: Salon, timezone: UTC, hours: {mon-sun: "09:00-18:00"},
+  policies: {retention: P1D}, services: [{id: cut, name: Haircut, duration: 1h}]}`))).Marshal(),
+	}
+	for _, id := range []string{salon, clinic} {
+		check(t, s.Update(ctx, id, func(tx engine.Tx) error { return tx.SetSetup(ctx, setup) }))
+	}
+	return setup
+}
+
+func restore(path string, into store.Options, identities ...age.Identity) error {
+	_, err := store.Restore(ctx, path, into, identities...)
+	return err
+}
+
 // countedWrite keeps the head's stamp equal to the number of records and of messages.
 func countedWrite(tx engine.Tx) error {
 	id := fmt.Sprint(tx.Head().Stamp)
-	return errors.Join(tx.Put(ctx, booking(id)), tx.Enqueue(ctx, model.Message{Subject: id}, noon), increment(tx))
+	return errors.Join(tx.Put(ctx, wholeBooking(id)), tx.Enqueue(ctx, model.Message{Subject: id}, noon), increment(tx))
 }
 
 func TestBackupUnderLoadRestoresToEitherDatabase(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
-		setup := model.Setup{Definition: []byte("definition"), Keys: []byte{0, 1}}
+		setup := wholeSetup(t, s)
 		doc := document.Raw{Kind: "k", Key: "odd\x00", Body: []byte("body"), Expires: noon}
 		check(t, s.Scope(document.Site).PutDocument(ctx, doc))
 		must(s.UseNonce(ctx, salon, []byte("n"), noon))
-		check(t, s.Update(ctx, salon, func(tx engine.Tx) error { return errors.Join(tx.SetSetup(ctx, setup), countedWrite(tx)) }))
+		check(t, s.Update(ctx, salon, countedWrite))
 
 		load, stop := context.WithCancel(ctx)
 		var writer sync.WaitGroup
@@ -49,7 +78,7 @@ func TestBackupUnderLoadRestoresToEitherDatabase(t *testing.T) {
 		same(t, "files", len(must(os.ReadDir(filepath.Dir(path)))), 1)
 
 		storetest.Each(t, func(t *testing.T, database store.Options) {
-			check(t, store.Restore(ctx, path, database))
+			check(t, restore(path, database))
 			restored := storetest.Open(t, database)
 			check(t, restored.Update(ctx, salon, countedWrite))
 			writes := must(restored.Head(ctx, salon)).Stamp
@@ -61,7 +90,7 @@ func TestBackupUnderLoadRestoresToEitherDatabase(t *testing.T) {
 				same(t, "setup", must(r.Setup(ctx)), setup)
 				return nil
 			}))
-			wantText(t, store.Restore(ctx, path, database), "already has a host")
+			wantText(t, restore(path, database), "already has a host")
 		})
 	})
 }
@@ -76,6 +105,7 @@ func wantText(t *testing.T, err error, want string) {
 func TestBadBackupsAreRefused(t *testing.T) {
 	t.Parallel()
 	s, path := withHosts(t, storetest.SQLite(t)), filepath.Join(t.TempDir(), "site.backup")
+	wholeSetup(t, s)
 	check(t, s.Backup(ctx, path))
 	wantText(t, s.Backup(ctx, path), "already exists")
 
@@ -83,7 +113,7 @@ func TestBadBackupsAreRefused(t *testing.T) {
 	for _, content := range [][]byte{nil, []byte("url: http://salon.localhost\n"), whole[:len(whole)/2]} {
 		check(t, os.WriteFile(path, content, 0o600))
 		database := storetest.SQLite(t)
-		wantText(t, store.Restore(ctx, path, database), "not a whole Pencil backup")
+		wantText(t, restore(path, database), "not a whole Pencil backup")
 		_, err := os.Stat(database.Dir)
 		wantError(t, err, os.ErrNotExist)
 	}
@@ -92,14 +122,15 @@ func TestBadBackupsAreRefused(t *testing.T) {
 func TestAnyFlippedBitOrCutIsRefused(t *testing.T) {
 	t.Parallel()
 	s, key := withHosts(t, storetest.SQLite(t)), must(age.GenerateX25519Identity())
-	put(t, s, salon, booking("b"))
+	wholeSetup(t, s)
+	put(t, s, salon, wholeBooking("b"))
 	for name, recipients := range map[string][]age.Recipient{"plain": nil, "encrypted": {key.Recipient()}} {
 		path, database := filepath.Join(t.TempDir(), name), storetest.SQLite(t)
 		check(t, s.Backup(ctx, path, recipients...))
 		whole := must(os.ReadFile(path))
 		wantRefused := func(damage string, content []byte) {
 			check(t, os.WriteFile(path, content, 0o600))
-			if err := store.Restore(ctx, path, database, key); err == nil {
+			if err := restore(path, database, key); err == nil {
 				t.Fatalf("the %s backup was restored with %s", name, damage)
 			}
 			_, err := os.Stat(database.Dir)
@@ -121,7 +152,24 @@ func TestAnyFlippedBitOrCutIsRefused(t *testing.T) {
 		wantRefused("a byte added", append(bytes.Clone(whole), 0))
 
 		check(t, os.WriteFile(path, whole, 0o600))
-		check(t, store.Restore(ctx, path, database, key))
-		same(t, "records", bodies(t, storetest.Open(t, database), salon, allBookings), []string{"b"})
+		check(t, restore(path, database, key))
+		same(t, "records", bodies(t, storetest.Open(t, database), salon, allBookings), []string{string(wholeBooking("b").Body)})
 	}
+}
+
+func TestAnArmoredBackupIsRestored(t *testing.T) {
+	t.Parallel()
+	s, key, path := withHosts(t, storetest.SQLite(t)), must(age.GenerateX25519Identity()), filepath.Join(t.TempDir(), "site.backup")
+	wholeSetup(t, s)
+	check(t, s.Backup(ctx, path, key.Recipient()))
+	var armored bytes.Buffer
+	writer := armor.NewWriter(&armored)
+	must(writer.Write(must(os.ReadFile(path))))
+	check(t, writer.Close())
+	check(t, os.WriteFile(path, armored.Bytes(), 0o600))
+
+	database := storetest.SQLite(t)
+	wantText(t, restore(path, database), "it is encrypted")
+	check(t, restore(path, database, key))
+	same(t, "hosts", len(must(storetest.Open(t, database).Hosts(ctx))), 2)
 }

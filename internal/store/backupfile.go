@@ -10,10 +10,11 @@ import (
 	"os"
 
 	"filippo.io/age"
+	"filippo.io/age/armor"
 )
 
 // A backup file is one line of text and then a SQLite database, whose SHA-256 the
-// line gives. Format 1's is the database alone. Either may be inside an age file.
+// line gives. Format 1's is the database alone. Either may be inside an age file, armored or not.
 const (
 	backupPrefix = "pencil backup "
 	backupHeader = backupPrefix + "2 sha256 %x\n"
@@ -60,10 +61,14 @@ func unpackBackup(from, to string, identities []age.Identity) (checksummed bool,
 	if _, err := content.Peek(1); err != nil && !errors.Is(err, io.EOF) {
 		return false, err
 	}
-	if begins(content, agePrefix) {
-		if content, err = decrypt(content, identities); err != nil {
-			return false, err
-		}
+	switch {
+	case begins(content, armor.Header):
+		content, err = decrypt(armor.NewReader(content), identities)
+	case begins(content, agePrefix):
+		content, err = decrypt(content, identities)
+	}
+	if err != nil {
+		return false, err
 	}
 	if begins(content, sqlitePrefix) {
 		return false, writeNewFile(to, content)

@@ -104,13 +104,17 @@ func (s *Store) CreateHost(ctx context.Context, host string, local bool, head mo
 func (s *Store) RemoveHost(ctx context.Context, host string) error {
 	return s.update(ctx, host, func(t *tx) error {
 		t.change.head = nil
-		for _, table := range hostTables {
-			if err := t.change.exec(ctx, `DELETE FROM `+table+` WHERE host = $1`, host); err != nil {
-				return err
-			}
-		}
-		return nil
+		return deleteHost(ctx, t.change, host)
 	})
+}
+
+func deleteHost(ctx context.Context, c conn, host string) error {
+	for _, table := range hostTables {
+		if err := c.exec(ctx, `DELETE FROM `+table+` WHERE host = $1`, host); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Hosts implements engine.Store.

@@ -40,10 +40,14 @@ func (t *tx) Put(ctx context.Context, r model.Row) error {
 }
 
 func (t *tx) Erase(ctx context.Context, id string) error {
+	return eraseRecord(ctx, t.change, t.host, id)
+}
+
+func eraseRecord(ctx context.Context, c conn, host, id string) error {
 	return cmp.Or(
-		t.change.exec(ctx, `DELETE FROM records WHERE host = $1 AND id = $2`, t.host, id),
-		t.change.exec(ctx, `DELETE FROM outbox WHERE host = $1 AND subject = $2`, t.host, id),
-		t.change.exec(ctx, `UPDATE answers SET digest = NULL, body = NULL WHERE host = $1 AND subject <> '' AND subject = $2`, t.host, id),
+		c.exec(ctx, `DELETE FROM records WHERE host = $1 AND id = $2`, host, id),
+		c.exec(ctx, `DELETE FROM outbox WHERE host = $1 AND subject = $2`, host, id),
+		c.exec(ctx, `UPDATE answers SET digest = NULL, body = NULL WHERE host = $1 AND subject <> '' AND subject = $2`, host, id),
 	)
 }
 

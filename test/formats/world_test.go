@@ -153,7 +153,7 @@ func eachWay(t *testing.T, test func(*testing.T, *world)) {
 	t.Run("folder", func(t *testing.T) { test(t, open(t, dataFolder(t))) })
 	t.Run("backup", func(t *testing.T) {
 		storetest.Each(t, func(t *testing.T, database store.Options) {
-			check(t, store.Restore(t.Context(), unpack(t, "site.backup"), database))
+			must(store.Restore(t.Context(), unpack(t, "site.backup"), database))
 			test(t, open(t, database))
 		})
 	})

@@ -242,7 +242,7 @@ func TestAfterARestoreReleasesWaitEvenIfNoTimeWasLost(t *testing.T) {
 	s := newShopWithDeadlines(t, storetest.SQLite(t))
 	backup, database := filepath.Join(t.TempDir(), "site.backup"), storetest.SQLite(t)
 	ok(t, s.Store.Backup(ctx, backup))
-	ok(t, store.Restore(ctx, backup, database))
+	must(store.Restore(ctx, backup, database))(t)
 	restored := sitetest.NewWith(t, sitetest.Config{Database: database})
 	ok(t, restored.Engine.Clock().Restored(ctx))
 	restored.Restart()
