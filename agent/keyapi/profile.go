@@ -101,6 +101,24 @@ type Record struct {
 	Unsigned *UnsignedBooking `json:"unsigned,omitzero"`
 }
 
+// Recorded is the answer to a receipt that was handed back.
+type Recorded struct {
+	// Differs is set if the person has a later receipt than the host now shows. It is worded for them.
+	Differs string `json:"differs,omitzero"`
+}
+
+// KeptBooking is a booking as its host was last seen to have it.
+type KeptBooking struct {
+	// Host is the host's URL.
+	Host        string       `json:"host"`
+	ID          string       `json:"id"`
+	Status      schcp.Status `json:"status"`
+	Start       time.Time    `json:"start"`
+	ReceiptHash string       `json:"receipt_hash"`
+	// Differs is as in Recorded.
+	Differs string `json:"differs,omitzero"`
+}
+
 // UnsignedBooking is a booking at a business that gives no receipt.
 type UnsignedBooking struct {
 	// Host is the business's origin, or its profile's URL.

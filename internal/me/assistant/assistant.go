@@ -52,10 +52,8 @@ type Assistant struct {
 	verified *agent.Memory
 	// searches has the last search of each service, to compare a hold with.
 	searches *otter.Cache[string, search]
-	// recorded has the receipts that the key app was handed since the process began.
 	// visited has the hosts that were asked for their bookings, and whether it got them all.
-	recorded *otter.Cache[string, struct{}]
-	visited  *otter.Cache[string, bool]
+	visited *otter.Cache[string, bool]
 }
 
 // Open takes up the journal in a person's data folder. The client has the agent's
@@ -72,7 +70,6 @@ func Open(dataDir string, app keyapi.Client, sure func() time.Time, log *slog.Lo
 		app: app, sure: sure, log: cmp.Or(log, slog.Default()), dir: dir, meetings: agent.FileJournal{Dir: filepath.Join(dir, "meetings")},
 		verified: agent.NewMemory(),
 		searches: otter.Must(&otter.Options[string, search]{MaximumSize: 100}),
-		recorded: otter.Must(&otter.Options[string, struct{}]{MaximumSize: 5000}),
 		visited:  otter.Must(&otter.Options[string, bool]{MaximumSize: 5000}),
 	}
 	a.errands, err = openJournal(filepath.Join(dir, "errands"))
@@ -123,6 +120,9 @@ type session struct {
 	now    time.Time
 	// unknown is why the key app would not tell the agent about the person.
 	unknown error
+	// kept is read once, by keptBookings.
+	kept     map[string]keyapi.KeptBooking
+	readKept sync.Once
 	// revisited has the *agent.Host for each URL that revisit has found.
 	revisited sync.Map
 }

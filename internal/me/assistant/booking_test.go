@@ -261,3 +261,22 @@ func TestMistakesSayTheWayOn(t *testing.T) {
 	noor.approve(renewal)
 	noor.ask(w.salon, "cut", "fri 2pm").is("waiting_for_user")
 }
+
+func TestAHostThatRestoredABackupIsReported(t *testing.T) {
+	w := newWorld(t)
+	noor := w.person("Noor Haddad")
+	moved, cancelled := noor.book(w.salon, "cut", "fri 14:00"), noor.book(w.salon, "cut", "sat 14:00")
+	backup := w.Backup()
+	w.Pass(time.Minute)
+	noor.approve(noor.call("change_booking", `"booking_id": %q, "start": "3pm"`, moved.get("booking_id")))
+	noor.approve(noor.call("cancel_booking", `"booking_id": %q`, cancelled.get("booking_id")))
+	noor.book(w.salon, "cut", "sun 14:00")
+	noor.call("list_bookings", "").lacks(`"warning"`)
+
+	w.Restore(backup)
+	noor.call("list_bookings", "").counts("record differs from your receipt", 2).says("says: cancelled", "no longer has the user's booking for Sunday 7 March")
+	noor.reread(moved).is("confirmed", "The host has: confirmed, Friday 5 March 2027, 14:00", "says: confirmed, Friday 5 March 2027, 15:00")
+
+	noor.approve(noor.call("cancel_booking", `"booking_id": %q`, cancelled.get("booking_id")))
+	noor.reread(cancelled).is("cancelled").lacks(`"warning"`)
+}

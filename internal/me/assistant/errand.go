@@ -205,20 +205,6 @@ func (s *session) send(ctx context.Context, e *errand) error {
 	return nil
 }
 
-// record hands a receipt to the key app, for the person's history, feed and busy
-// time. Should that fail, the host is read again in the background.
-func (s *session) record(ctx context.Context, b *agent.Booking) {
-	hash := schcp.Hash(b.Receipt)
-	if _, known := s.recorded.GetIfPresent(hash); known || b.Receipt == "" {
-		return
-	}
-	if s.app.Record(ctx, keyapi.Record{Booking: keyapi.ProofOf(b)}) != nil {
-		s.visited.Set(b.HostID, false)
-		return
-	}
-	s.recorded.Set(hash, struct{}{})
-}
-
 // tidy follows an errand's end: it frees a time that will not be used, and tells
 // the person what came of their approval. Neither matters enough to be tried again,
 // since a held time lapses by itself.

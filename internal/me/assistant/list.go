@@ -81,21 +81,25 @@ type listed struct {
 
 // allBookings asks every host that the person has used, and names those that did not answer.
 func (s *session) allBookings(ctx context.Context, includePast bool) (entries []listed, warning string) {
+	// This is read first, so that a booking made meanwhile is not taken for a lost one.
+	kept := s.keptBookings(ctx)
 	found := make([][]*agent.Booking, len(s.person.Hosts))
 	errs := each(s.person.Hosts, func(i int, url string) (err error) {
 		found[i], err = s.bookingsAt(ctx, url)
 		return err
 	})
-	var silent []string
+	var silent, warnings []string
 	for i, url := range s.person.Hosts {
 		if errs[i] != nil {
 			silent = append(silent, url)
+		} else {
+			warnings = append(warnings, s.lostAt(url, kept, found[i])...)
 		}
 		for _, b := range found[i] {
 			// What the host ended is news until its time has passed.
 			past := !s.now.Before(agent.EndOf(b.Slot)) || b.CancelledBy == schcp.SideGuest
 			if (includePast || !past) && (b.Meeting == nil || !s.organizes(b.Meeting.MeetingID)) {
-				entries = append(entries, listed{b.Start, func() *report { return s.describe(url, b) }})
+				entries = append(entries, listed{b.Start, func() *report { return s.describe(url, b, s.record(ctx, b)) }})
 			}
 		}
 	}
@@ -110,9 +114,9 @@ func (s *session) allBookings(ctx context.Context, includePast bool) (entries []
 	}
 	slices.SortStableFunc(entries, func(a, b listed) int { return a.start.Compare(b.start) })
 	if len(silent) > 0 {
-		warning = "This list may be incomplete: bookings could not be read at " + strings.Join(silent, ", ") + ". Say so."
+		warnings = append(warnings, "This list may be incomplete: bookings could not be read at "+strings.Join(silent, ", ")+". Say so.")
 	}
-	return entries, warning
+	return entries, sentences(warnings...)
 }
 
 type contactView struct {

@@ -52,6 +52,7 @@ type report struct {
 type brief struct {
 	Status     string `json:"status"`
 	Summary    string `json:"summary"`
+	Warning    string `json:"warning,omitzero"`
 	BookingID  string `json:"booking_id,omitzero"`
 	HoldID     string `json:"hold_id,omitzero"`
 	WaitlistID string `json:"waitlist_id,omitzero"`

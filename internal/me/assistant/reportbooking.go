@@ -5,14 +5,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 func (s *session) reportBooking(ctx context.Context, url string, b *agent.Booking) *report {
-	s.record(ctx, b)
-	out := s.describe(url, b)
+	out := s.describe(url, b, s.record(ctx, b))
 	var unasked []string
 	for _, participant := range b.Participants {
 		if !participant.Required {
@@ -31,7 +31,8 @@ func (s *session) reportBooking(ctx context.Context, url string, b *agent.Bookin
 	return out
 }
 
-func (s *session) describe(url string, b *agent.Booking) *report {
+// describe puts a booking into words. differs is what record returned for it.
+func (s *session) describe(url string, b *agent.Booking, differs string) *report {
 	terms := b.Offer.Terms
 	out := s.reportTerms(url, terms, b.Slot)
 	out.Status, out.BookingID, out.RecordsKept = string(b.Status), handleOf(b), terms.Retention.Words()
@@ -71,6 +72,9 @@ func (s *session) describe(url string, b *agent.Booking) *report {
 		out.Reconfirm = "Done: the host knows that the user is coming."
 	}
 	s.addChanges(out, url, b, host)
+	if out.Warning = differs; differs != "" {
+		out.Next = "Tell the user what warning says: status and when are what the host has now. " + strings.TrimSuffix(out.Next, " Nothing more is needed.")
+	}
 	return out
 }
 

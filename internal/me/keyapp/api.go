@@ -54,6 +54,7 @@ func (a *App) API() http.Handler {
 	mux.Handle("GET /api/profile", s.signed(pairedOnly, s.profile))
 	mux.Handle("GET /api/busy", s.signed(pairedOnly, s.readBusy))
 	mux.Handle("POST /api/records", s.signed(pairedOnly, s.record))
+	mux.Handle("GET /api/records", s.signed(pairedOnly, s.ownAgentOnly(s.listKept)))
 	mux.Handle("GET /api/records/unsigned", s.signed(pairedOnly, s.ownAgentOnly(s.listUnsigned)))
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.reply(w, nil, schcp.Refuse(schcp.CodeNotFound, "", "the key app's API has no such route"))
@@ -283,7 +284,7 @@ func (s api) record(c call) (any, error) {
 	case record.Host != "" && record.Booking == nil && record.Unsigned == nil:
 		err = s.useHost(record.Host)
 	case record.Host == "" && record.Booking != nil && record.Unsigned == nil:
-		_, err = s.keep(c.Context(), *record.Booking)
+		return s.recordBooking(c.Context(), *record.Booking)
 	case record.Host == "" && record.Booking == nil && record.Unsigned != nil:
 		err = KeepUnsigned(s.Store, *record.Unsigned)
 	default:

@@ -61,10 +61,12 @@ func (a *App) entries() ([]Entry, error) {
 	records, recordsErr := a.Store.Records()
 	unsigned, err := a.unsignedBookings()
 	for _, record := range records {
-		b, offer := record.Booking, record.Booking.Offer.Terms
+		b, offer := record.Current(), record.Current().Offer.Terms
 		entry := Entry{
 			Host: record.URL, ID: b.ID, Title: b.Service.Name + " at " + offer.Host.Name,
-			Slot: b.Slot, Status: b.Status, Sequence: b.Sequence, receipt: b.Receipt,
+			Slot: b.Slot, Status: b.Status, receipt: b.Receipt,
+			// Calendar apps ignore an event whose sequence has gone down.
+			Sequence: record.Booking.Sequence,
 		}
 		if b.Place != nil {
 			entry.Where = b.Place.String()

@@ -190,7 +190,7 @@ func (a *App) reread(ctx context.Context, kept keystore.Record) (keystore.Record
 	if err != nil {
 		return kept, err
 	}
-	return a.Store.Keep(kept.URL, b)
+	return a.Store.KeepRead(kept.URL, b)
 }
 
 type bookingReview func(context.Context, schcp.PublicKey, keystore.Proof) (*keystore.Consent, error)
@@ -203,13 +203,13 @@ func (r reviewer) onBooking(ctx context.Context, verb string, proof keyapi.Proof
 	switch {
 	case err != nil:
 		return checked, err
-	case latest.Booking.Offer.JWS != proof.Offer:
+	case latest.Current().Offer.JWS != proof.Offer:
 		// A mandate closed on a booking's former offer still covers it, but would be shown with the old time.
 		return checked, schcp.Refuse(schcp.CodeConflict, schcp.ReasonReceiptInvalid, "the booking has changed since this receipt; read it again")
-	case !latest.Booking.Status.Live():
-		return checked, schcp.Refuse(schcp.CodeConflict, schcp.ReasonInvalidState, "the booking is %s", latest.Booking.Status)
+	case !latest.Current().Status.Live():
+		return checked, schcp.Refuse(schcp.CodeConflict, schcp.ReasonInvalidState, "the booking is %s", latest.Current().Status)
 	}
-	checked.title, checked.warnings = verb+latest.Booking.Service.Name, r.ownTime(latest.Booking.Slot, latest.Booking.Offer.Terms.Host.Timezone)
+	checked.title, checked.warnings = verb+latest.Current().Service.Name, r.ownTime(latest.Current().Slot, latest.Current().Offer.Terms.Host.Timezone)
 	checked.consent, err = review(ctx, r.agent, proofOf(proof))
 	return checked, err
 }

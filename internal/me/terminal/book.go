@@ -113,7 +113,7 @@ func (g *Guest) alreadyBooked(ctx context.Context, host *agent.Host, ask schcp.H
 	}
 	for _, b := range bookings {
 		if b.Status.Live() && b.Service.ID == ask.Service && b.Start.Equal(ask.Start) {
-			record, err := g.Store.Keep(host.URL, b)
+			record, err := g.Store.KeepRead(host.URL, b)
 			return record, true, err
 		}
 	}

@@ -33,7 +33,7 @@ func (g *Guest) Bookings(ctx context.Context, url string, all bool) error {
 	for _, record := range records {
 		switch {
 		case url != "" && record.URL != origin:
-		case !all && !g.Store.Now().Before(agent.EndOf(record.Booking.Slot)):
+		case !all && g.isOver(record.Booking.Slot) && g.isOver(record.Current().Slot):
 			hidden++
 		default:
 			result := resultOf(record)
@@ -53,7 +53,7 @@ func (g *Guest) Bookings(ctx context.Context, url string, all bool) error {
 		return err
 	}
 	for _, b := range others {
-		if all || g.Store.Now().Before(agent.EndOf(b.Slot)) {
+		if all || !g.isOver(b.Slot) {
 			results = append(results, b.result())
 		} else {
 			hidden++
@@ -73,6 +73,8 @@ func (g *Guest) Bookings(ctx context.Context, url string, all bool) error {
 		Bookings []bookingResult `json:"bookings"`
 	}{results}, strings.Join(texts, "\n\n"))
 }
+
+func (g *Guest) isOver(slot schcp.Slot) bool { return !g.Store.Now().Before(agent.EndOf(slot)) }
 
 // refresh brings the records up to date, and returns the ids of the bookings at
 // each host that answered.
@@ -120,7 +122,7 @@ func (g *Guest) readHosts(ctx context.Context, client agent.Client, hosts []stri
 			failures[i] = err
 			for _, b := range bookings {
 				ids[i] = append(ids[i], b.ID)
-				if _, err := g.Store.Keep(url, b); err != nil {
+				if _, err := g.Store.KeepRead(url, b); err != nil {
 					return err
 				}
 			}
@@ -146,8 +148,10 @@ func (g *Guest) readHosts(ctx context.Context, client agent.Client, hosts []stri
 // current is one of the person's bookings, just read from its host.
 type current struct {
 	keystore.Record
-	client agent.Client
-	host   *agent.Host
+	// Booking is what the host has, and so what can be acted on. It hides the record's.
+	Booking *agent.Booking
+	client  agent.Client
+	host    *agent.Host
 }
 
 func (c current) proof() keystore.Proof { return keystore.ProofOf(c.URL, c.Booking) }
@@ -172,15 +176,22 @@ func (g *Guest) open(ctx context.Context, id string) (c current, err error) {
 	if err := g.resume(ctx, c.URL); err != nil {
 		return c, err
 	}
-	b, err := c.host.Booking(ctx, c.Booking.ID)
+	id = c.Record.Booking.ID
+	b, err := c.host.Booking(ctx, id)
 	if agent.IsNotFound(err) {
-		return c, fmt.Errorf("%s no longer has booking %s: it was cancelled or is over, and its record has been erased", c.host.Host.Name, c.Booking.ID)
+		return c, fmt.Errorf("%s no longer has booking %s: it was cancelled or is over, and its record has been erased", c.host.Host.Name, id)
 	}
 	if err != nil {
 		return c, g.explain(c.host, err)
 	}
-	c.Record, err = g.Store.Keep(c.URL, b)
-	return c, err
+	if c.Record, err = g.Store.KeepRead(c.URL, b); err != nil {
+		return c, err
+	}
+	c.Booking = c.Current()
+	if differs := c.Differs(); differs != "" {
+		g.say("%s", differs)
+	}
+	return c, nil
 }
 
 var errNoBooking = errors.New("you have no such booking")
@@ -270,7 +281,7 @@ func (g *Guest) keep(c current, b *agent.Booking, err error) error {
 	if err != nil {
 		return g.explain(c.host, err)
 	}
-	record, err := g.Store.Keep(c.URL, b)
+	record, err := g.Store.KeepRead(c.URL, b)
 	if err != nil {
 		return err
 	}

@@ -25,14 +25,16 @@ type bookingResult struct {
 	Fee        *schcp.Money `json:"cancellation_fee,omitzero"`
 	// Stale says that the host could not be asked, or no longer has it, so this is as last seen.
 	Stale bool `json:"stale,omitzero"`
+	// Differs says how this, the host's record, differs from the later receipt in ReceiptFile.
+	Differs string `json:"differs,omitzero"`
 }
 
 func resultOf(record keystore.Record) bookingResult {
-	b := record.Booking
+	b := record.Current()
 	terms := b.Offer.Terms
 	return bookingResult{
 		Booking: b.Booking, URL: record.URL, Host: terms.Host, Total: terms.Total, Retention: terms.Retention,
-		Consent: b.Consent, ReceiptFile: record.ReceiptFile,
+		Consent: b.Consent, ReceiptFile: record.ReceiptFile, Differs: record.Differs(),
 	}
 }
 
@@ -70,6 +72,9 @@ func (r bookingResult) text() string {
 		text.WriteString(", as last seen")
 	}
 	line("When", "%s", r.Words(zone))
+	if r.Differs != "" {
+		line("Warning", "%s", r.Differs)
+	}
 	if r.Place != nil {
 		line("Where", "%s", r.Place)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -235,4 +236,54 @@ func TestTypedDetailsAreCleanedAndChecked(t *testing.T) {
 	if got := p.atHost()[0].Contact; got != (schcp.Guest{Name: "שרה", Phone: "416-555-0155"}) {
 		t.Errorf("the host is told %+v", got)
 	}
+}
+
+func TestAHostThatRestoredABackupIsShownAsItIs(t *testing.T) {
+	p := newPerson(t)
+	p.want("Confirmed", yes, p.book("cut", "fri 2pm"))
+	id, backup := p.atHost()[0].ID, p.Backup()
+	moveTo := func(when string) command {
+		return func(g *terminal.Guest) error { return g.Move(ctx, terminal.Move{Booking: id, When: when}) }
+	}
+	receipt := func() (path, content string) {
+		records, _ := p.store.Records()
+		data, err := os.ReadFile(records[0].ReceiptFile)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return records[0].ReceiptFile, string(data)
+	}
+	const has = "differs from your receipt. The host has: confirmed, Friday 5 March 2027, 14:00 to 15:00"
+
+	p.Pass(time.Minute)
+	p.want("15:00 to 16:00", yes, moveTo("3pm"))
+	path, moved := receipt()
+	p.Restore(backup)
+	p.want(has, "", bookings)
+	p.want("says: confirmed, Friday 5 March 2027, 15:00", "", bookings)
+	p.Pass(time.Minute)
+	if _, err := p.Engine.DisownKeys(ctx, p.ID("salon")); err != nil {
+		t.Fatal(err)
+	}
+	p.want(has, "", bookings)
+	if _, kept := receipt(); kept != moved {
+		t.Error("the later receipt was replaced")
+	}
+
+	p.want("Confirmed", yes, moveTo("3pm"))
+	if records, _ := p.store.Records(); p.atHost()[0].Start.UTC().Hour() != 15 || records[0].Differs() != "" {
+		t.Errorf("after moving again, the host has %v. %s", p.atHost()[0].Start, records[0].Differs())
+	}
+	aside, _ := filepath.Glob(strings.TrimSuffix(path, ".json") + "-superseded-*.json")
+	if len(aside) != 1 {
+		t.Errorf("the receipts set aside are %v", aside)
+	}
+
+	cancel := func(g *terminal.Guest) error { return g.Cancel(ctx, id, "") }
+	backup = p.Backup()
+	p.Pass(time.Minute)
+	p.want("Cancelled", yes, cancel)
+	p.Restore(backup)
+	p.want("says: cancelled", "", bookings)
+	p.want("Cancelled: Haircut", yes, cancel)
 }
