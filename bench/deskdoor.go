@@ -53,7 +53,7 @@ func (v visit) deskSearch() time.Duration {
 func (v visit) deskTimeOff() time.Duration {
 	return v.deskPage("/time-off", func(body []byte) {
 		// Some seeds give the absent doctor no booking that day, so the time off itself comes first.
-		shown := append(captures(`<p class="muted">(doctor-\d+)</p>`, body), linkedBookings(body)...)
+		shown := append(captures(`<p class="muted" dir="auto">(doctor-\d+)</p>`, body), linkedBookings(body)...)
 		insistSame("the time off and its clashes", shown, append([]string{absent}, idsOf(v.clashes())...))
 	})
 }
