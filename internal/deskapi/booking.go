@@ -214,8 +214,9 @@ type Proposal struct {
 	End      Time         `json:"end,omitzero"`
 	Resource string       `json:"resource,omitzero"`
 	Place    *schcp.Place `json:"place,omitzero"`
-	// AnyResource lets others take over from the booking's staff, if those are not free.
-	AnyResource bool `json:"any_resource,omitzero"`
+	// AnyResource says whether others may take over from the booking's staff, if those
+	// are not free. Left out, they may unless the booking's resource was chosen.
+	AnyResource *bool `json:"any_resource,omitzero"`
 	// OutsideHours ignores hours, notice and horizon, but never taken time.
 	OutsideHours bool   `json:"outside_hours,omitzero"`
 	Message      string `json:"message,omitzero"`

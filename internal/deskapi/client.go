@@ -204,7 +204,10 @@ func (c Client) UnblockGuest(ctx context.Context, id string) error {
 func (c Client) Slots(ctx context.Context, q SlotQuery) ([]schcp.Slot, error) {
 	values := url.Values{
 		"service": {q.Service}, "from": {string(q.From)}, "to": {string(q.To)}, "resource": {q.Resource},
-		"moving": {q.Moving}, "any_resource": {strconv.FormatBool(q.AnyResource)}, "party_size": {strconv.Itoa(q.PartySize)},
+		"moving": {q.Moving}, "party_size": {strconv.Itoa(q.PartySize)},
+	}
+	if q.AnyResource != nil {
+		values.Set("any_resource", strconv.FormatBool(*q.AnyResource))
 	}
 	found, err := call[Slots](ctx, c, http.MethodGet, "/slots?"+values.Encode(), nil)
 	return found.Slots, err

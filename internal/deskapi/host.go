@@ -30,7 +30,7 @@ type SlotQuery struct {
 	// Moving names a booking whose own time does not count as taken. Its service,
 	// party, length and staff are then those asked about, but for AnyResource as in a Proposal.
 	Moving      string
-	AnyResource bool
+	AnyResource *bool
 	// PartySize is the service's smallest if 0.
 	PartySize int
 }

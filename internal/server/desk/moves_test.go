@@ -90,17 +90,19 @@ func TestAMoveKeepsItsStylistOrSaysThatSheIsBusy(t *testing.T) {
 		t.Fatalf("the booking went to %v", b.Resources)
 	}
 	listed := func(anyone bool) bool {
-		free := must(p.api.Slots(ctx, deskapi.SlotQuery{Moving: b.ID, From: "today", To: "today", AnyResource: anyone}))
+		free := must(p.api.Slots(ctx, deskapi.SlotQuery{Moving: b.ID, From: "today", To: "today", AnyResource: &anyone}))
 		return slices.ContainsFunc(free, func(s schcp.Slot) bool { return s.Start.Equal(monday(14, 0)) })
 	}
 	if listed(false) || !listed(true) {
 		t.Errorf("Ana's taken time is listed: %v with her, %v with anyone", listed(false), listed(true))
 	}
-	_, err := p.api.Propose(ctx, b.ID, deskapi.Proposal{Start: "today 14:00"})
+	_, err := p.api.Propose(ctx, b.ID, deskapi.Proposal{Start: "today 14:00", AnyResource: new(false)})
 	if refused(t, err, "SLOT_UNAVAILABLE taken"); !strings.Contains(err.Error(), "Ana is not free") {
 		t.Errorf("the refusal says %q", err)
 	}
-	wantTerms(t, must(p.api.Propose(ctx, b.ID, deskapi.Proposal{Start: "today 14:00", AnyResource: true})).Terms, monday(14, 0), 45*time.Minute, "Ben", "55.00")
+	// A program that says nothing of the staff gets any that is free, since Noor chose none.
+	wantTerms(t, must(p.api.Preview(ctx, b.ID, deskapi.Proposal{Start: "today 14:00"})).Terms, monday(14, 0), 45*time.Minute, "Ben", "55.00")
+	wantTerms(t, must(p.api.Propose(ctx, b.ID, deskapi.Proposal{Start: "today 14:00", AnyResource: new(true)})).Terms, monday(14, 0), 45*time.Minute, "Ben", "55.00")
 }
 
 func TestARemovedStylistKeepsHisNameAndHisBookingsCanMove(t *testing.T) {

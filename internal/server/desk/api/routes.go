@@ -153,9 +153,12 @@ func slots(d *ops.Desk, r *http.Request) (any, error) {
 		Service: values.Get("service"), From: deskapi.Time(values.Get("from")), To: deskapi.Time(values.Get("to")),
 		Resource: values.Get("resource"), Moving: values.Get("moving"),
 	}
-	var err error
-	if q.AnyResource, err = flagIn(values, "any_resource"); err != nil {
+	anyResource, err := flagIn(values, "any_resource")
+	if err != nil {
 		return nil, err
+	}
+	if values.Has("any_resource") {
+		q.AnyResource = &anyResource
 	}
 	if q.PartySize, err = numberIn(values, "party_size"); err != nil {
 		return nil, err

@@ -11,10 +11,15 @@ import (
 )
 
 // withWhom is the part of a move that says who has the booking afterwards.
-func (d *Desk) withWhom(b *model.Booking, resource string, anyResource bool) change.Ask {
-	ask := change.Ask{Keep: change.KeepStaff}
-	if anyResource {
+func (d *Desk) withWhom(b *model.Booking, resource string, anyResource *bool) change.Ask {
+	var ask change.Ask
+	switch {
+	case anyResource == nil:
+		ask.Keep = change.KeepChoice
+	case *anyResource:
 		ask.Keep = change.KeepNone
+	default:
+		ask.Keep = change.KeepStaff
 	}
 	ask.Resource, ask.Assign = d.with(b.Service, resource)
 	return ask
@@ -28,9 +33,9 @@ func (d *Desk) moveAsk(b *model.Booking, in deskapi.Proposal) (change.Ask, error
 	return ask, times.err
 }
 
-// Kept lists the resources that a booking keeps when it is moved and none is named.
+// Kept lists the resources that a booking keeps when it is moved with its staff.
 func (d *Desk) Kept(b *model.Booking) []*host.Resource {
-	return change.Kept(d.Host.Definition, b, d.withWhom(b, "", false))
+	return change.Kept(d.Host.Definition, b, d.withWhom(b, "", new(false)))
 }
 
 // Preview gives the terms that Propose would, and changes nothing.

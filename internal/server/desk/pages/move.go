@@ -57,8 +57,8 @@ func showMove(v *visit) error {
 	if !v.form.Has("date") {
 		m.start = v.choice("start", v.timeOfDay(record.Start))
 	}
-	query := deskapi.SlotQuery{Moving: record.ID, Resource: m.resource, AnyResource: v.choice("resource", "") == anyone}
-	if query.AnyResource {
+	query := deskapi.SlotQuery{Moving: record.ID, Resource: m.resource, AnyResource: new(v.choice("resource", "") == anyone)}
+	if *query.AnyResource {
 		m.resource = anyone
 	}
 	v.listTimes(m.picker, query, record.Start, record.Start)
@@ -95,8 +95,9 @@ func (v *visit) staying(b *model.Booking) []option {
 // proposal reads the form.
 func (v *visit) proposal(b deskapi.Booking) (in deskapi.Proposal, err error) {
 	in = deskapi.Proposal{Seen: v.seen(), Resource: v.choice("resource", ""), End: deskapi.Time(v.line("end")), Place: v.place(), Message: v.line("message")}
-	if in.Resource == anyone {
-		in.Resource, in.AnyResource = "", true
+	in.AnyResource = new(in.Resource == anyone)
+	if *in.AnyResource {
+		in.Resource = ""
 	}
 	in.Start, in.OutsideHours, err = v.pickedStart(b.Start)
 	// A walk-in's start has seconds, which its time of day leaves out.

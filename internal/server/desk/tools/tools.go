@@ -112,7 +112,7 @@ func findFree(ctx context.Context, d desk, in findInput) (answer, error) {
 		return answer{}, booking.Invalid("service", "give a service, or the booking_id of one to be moved")
 	}
 	slots, err := d.Slots(ctx, deskapi.SlotQuery{
-		Service: in.Service, From: in.From, To: in.To, Resource: in.Resource, PartySize: in.PartySize, Moving: in.BookingID, AnyResource: in.AnyResource,
+		Service: in.Service, From: in.From, To: in.To, Resource: in.Resource, PartySize: in.PartySize, Moving: in.BookingID, AnyResource: &in.AnyResource,
 	})
 	out := answer{Free: []free{}}
 	for _, slot := range slots[:min(len(slots), mostListed)] {
@@ -173,7 +173,7 @@ type counterInput struct {
 func counter(ctx context.Context, d desk, in counterInput) (answer, error) {
 	return d.changed(d.Propose(ctx, in.BookingID, deskapi.Proposal{
 		Seen: in.seen(), Start: in.Start, End: in.End, Resource: in.Resource, Place: in.Place, OutsideHours: in.OutsideHours,
-		AnyResource: in.AnyResource, GuestAgreed: in.GuestAgreed, Message: typing.Text(in.Message),
+		AnyResource: &in.AnyResource, GuestAgreed: in.GuestAgreed, Message: typing.Text(in.Message),
 	}))
 }
 
