@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,8 +51,10 @@ func TestApprovingSeveralAtOnce(t *testing.T) {
 	owner.get(p.origin+"/desk").says(200, "some bookings wait for your yes")
 	owner.get(p.origin+"/desk/waiting").says(200, "4 of these came from one network address", "Approve several at once")
 	form := []string{"do", "approve"}
-	for _, tick := range ticks.FindAllStringSubmatch(owner.get(p.origin+"/desk/waiting/approve").main(), -1)[1:] {
-		form = append(form, "booking", html.UnescapeString(tick[1]))
+	for _, tick := range ticks.FindAllStringSubmatch(owner.get(p.origin+"/desk/waiting/approve").main(), -1) {
+		if !strings.HasPrefix(tick[1], made[2].ID) {
+			form = append(form, "booking", html.UnescapeString(tick[1]))
+		}
 	}
 	owner.post(p.origin+"/desk/waiting/approve", "do", "approve").says(400, "Choose from 1 to")
 	must(p.Engine.Desk(p.Host("studio")).Decline(t.Context(), made[5].ID, ""))
