@@ -57,20 +57,23 @@ type belongings struct {
 	bookings []*model.Booking
 }
 
-var activeHolds = model.Filter{Kind: model.KindHold, Statuses: []string{string(schcp.HoldActive)}}
+// activeHolds selects one guest's, or everyone's if guest is empty.
+func activeHolds(guest string) model.Filter {
+	return model.Filter{Kind: model.KindHold, Guest: guest, Statuses: []string{string(schcp.HoldActive)}}
+}
 
 func openEntries(now time.Time) model.Filter {
 	return model.Filter{Kind: model.KindEntry, Statuses: []string{string(schcp.WaitlistWaiting), string(schcp.WaitlistOffered)}, From: now}
 }
 
 func (w *work) endAllOf(guest string) (cancelled []*model.Booking, err error) {
-	entries, holds := openEntries(w.now), activeHolds
-	entries.Guest, holds.Guest = guest, guest
+	entries := openEntries(w.now)
+	entries.Guest = guest
 	var all belongings
 	if all.entries, err = list[*model.Entry](w.ctx, w.tx, entries); err != nil {
 		return nil, err
 	}
-	if all.holds, err = list[*model.Hold](w.ctx, w.tx, holds); err != nil {
+	if all.holds, err = list[*model.Hold](w.ctx, w.tx, activeHolds(guest)); err != nil {
 		return nil, err
 	}
 	bookings := model.Filter{Kind: model.KindBooking, Guest: guest, Statuses: liveStatuses, From: w.now}

@@ -118,7 +118,8 @@ func (d *Desk) Bookings(ctx context.Context, filter model.Filter) ([]*model.Book
 
 // Holds lists the active holds that overlap [from, to).
 func (d *Desk) Holds(ctx context.Context, from, to time.Time) ([]*model.Hold, error) {
-	filter := model.Filter{Kind: model.KindHold, Statuses: []string{string(schcp.HoldActive)}, From: from, To: to}
+	filter := activeHolds("")
+	filter.From, filter.To = from, to
 	return find[*model.Hold](ctx, d.engine, d.host, filter)
 }
 

@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -45,6 +47,14 @@ func newKeys() *Keys {
 	keys := &Keys{Signing: sig.NewEd25519(), USP: sig.NewP256(), Answering: sig.NewEd25519(), Secret: make([]byte, 32)}
 	rand.Read(keys.Secret)
 	return keys
+}
+
+// Derive gives a value that only the host can compute. The purpose keeps one use's
+// values apart from another's.
+func (k *Keys) Derive(purpose, subject string) []byte {
+	mac := hmac.New(sha256.New, k.Secret)
+	mac.Write([]byte(purpose + "\n" + subject))
+	return mac.Sum(nil)
 }
 
 func (k *Keys) marshal() ([]byte, error) {

@@ -15,14 +15,10 @@ func (g *Guest) Holds(ctx context.Context, service string) ([]*model.Hold, error
 	if err := g.admitReader(ctx); err != nil {
 		return nil, err
 	}
-	holds, err := find[*model.Hold](ctx, g.engine, g.host, g.activeHolds())
+	holds, err := find[*model.Hold](ctx, g.engine, g.host, activeHolds(g.caller.Guest))
 	return slices.DeleteFunc(holds, func(hold *model.Hold) bool {
 		return !g.tookItself(hold, service) || g.allows(schcp.ActionRead, hold.Deal) != nil
 	}), err
-}
-
-func (g *Guest) activeHolds() model.Filter {
-	return model.Filter{Kind: model.KindHold, Guest: g.caller.Guest, Statuses: []string{string(schcp.HoldActive)}}
 }
 
 func (g *Guest) tookItself(hold *model.Hold, service string) bool {
@@ -37,7 +33,7 @@ func (g *Guest) HoldInstead(ctx context.Context, ask booking.Ask) (*model.Hold, 
 			return nil, err
 		}
 		var old []*model.Hold
-		err = each(w, g.activeHolds(), func(hold *model.Hold) error {
+		err = each(w, activeHolds(g.caller.Guest), func(hold *model.Hold) error {
 			if g.tookItself(hold, ask.Service) {
 				old, request.Ignore = append(old, hold), append(request.Ignore, hold.ID)
 			}

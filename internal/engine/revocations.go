@@ -2,8 +2,6 @@ package engine
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -144,9 +142,7 @@ func (w *work) take(places ...place) (freeAt time.Time, err error) {
 	keys, taken := make([]string, len(places)), make([][]timeline.Instant, len(places))
 	for i, p := range places {
 		// A room outlasts its guest's records, so its name is not kept.
-		mac := hmac.New(sha256.New, w.host.Keys.Secret)
-		mac.Write([]byte("revocations\n" + p.room))
-		keys[i] = sig.EncodeBase64(mac.Sum(nil)[:16])
+		keys[i] = sig.EncodeBase64(w.host.Keys.Derive("revocations", p.room)[:16])
 		ends, _, err := rooms.Get(w.ctx, w.tx, keys[i], w.now)
 		if err != nil {
 			return time.Time{}, err

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
 	"encoding/hex"
 	"time"
 
@@ -32,9 +30,7 @@ const SourceBlockDays = 30
 
 // sourceOf names a network address, so that no record has to hold it.
 func (h *Host) sourceOf(address string) string {
-	mac := hmac.New(sha256.New, h.Keys.Secret)
-	mac.Write([]byte("source\n" + address))
-	return hex.EncodeToString(mac.Sum(nil)[:8])
+	return hex.EncodeToString(h.Keys.Derive("source", address)[:8])
 }
 
 // sourceOf finds where a booking came from.
@@ -153,7 +149,7 @@ func (d *Desk) CancelSource(ctx context.Context, bookingID string, how SourceCan
 	if all.entries, err = fromSource[*model.Entry](ctx, d, source, openEntries(now)); err != nil {
 		return nil, err
 	}
-	if all.holds, err = fromSource[*model.Hold](ctx, d, source, activeHolds); err != nil {
+	if all.holds, err = fromSource[*model.Hold](ctx, d, source, activeHolds("")); err != nil {
 		return nil, err
 	}
 	if all.bookings, err = d.upcomingFrom(ctx, source); err != nil {

@@ -1,8 +1,6 @@
 package mail
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
 	"fmt"
 	"strings"
 	"time"
@@ -131,9 +129,7 @@ func inbox(address string) string {
 func (b *batch) spend(bounds ...bound) (bool, error) {
 	next := map[string]tally{}
 	for _, each := range bounds {
-		mac := hmac.New(sha256.New, b.Host.Keys.Secret)
-		mac.Write([]byte("mail\n" + each.of))
-		key := sig.EncodeBase64(mac.Sum(nil)[:12])
+		key := sig.EncodeBase64(b.Host.Keys.Derive("mail", each.of)[:12])
 		t, found, err := tallies.GetWithin(b.ctx, b.in, key, b.At, each.period)
 		if err != nil {
 			return false, err

@@ -4,7 +4,6 @@ package pagelink
 
 import (
 	"crypto/hmac"
-	"crypto/sha256"
 	"net/url"
 	"strconv"
 	"strings"
@@ -108,10 +107,8 @@ func (k Kind) Opens(h *engine.Host, id, token string) bool {
 }
 
 func (k Kind) token(h *engine.Host, id string) string {
-	mac := hmac.New(sha256.New, h.Keys.Secret)
-	mac.Write([]byte("page\n" + string(k) + id))
 	// Mail readers leave a link's final hyphen or underscore out of it.
-	return strings.NewReplacer("-", "x", "_", "y").Replace(sig.EncodeBase64(mac.Sum(nil)[:18]))
+	return strings.NewReplacer("-", "x", "_", "y").Replace(sig.EncodeBase64(h.Keys.Derive("page", string(k)+id)[:18]))
 }
 
 // Return leads the browser that made a booking back to its private link, and nobody else.

@@ -3,7 +3,6 @@ package uspapi
 import (
 	"context"
 	"crypto/hmac"
-	"crypto/sha256"
 	"errors"
 	"net/http"
 	"net/url"
@@ -103,9 +102,7 @@ func PayURL(h *engine.Host, b *model.Booking) string {
 }
 
 func payToken(h *engine.Host, id string) string {
-	mac := hmac.New(sha256.New, h.Keys.Secret)
-	mac.Write([]byte("pay\n" + id))
-	return sig.EncodeBase64(mac.Sum(nil)[:16])
+	return sig.EncodeBase64(h.Keys.Derive("pay", id)[:16])
 }
 
 func (d *door) payPages() http.Handler {

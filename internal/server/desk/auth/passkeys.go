@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
 	"net/netip"
@@ -70,10 +69,7 @@ func (a account) WebAuthnCredentials() (credentials []webauthn.Credential) {
 const challengeHead = 8 + 16
 
 func seal(h *engine.Host, head []byte) []byte {
-	mac := hmac.New(sha256.New, h.Keys.Secret)
-	mac.Write([]byte("desk passkey challenge\n"))
-	mac.Write(head)
-	return mac.Sum(slices.Clone(head))
+	return slices.Concat(head, h.Keys.Derive("desk passkey challenge", string(head)))
 }
 
 func (k Keeper) newChallenge(h *engine.Host) []byte {
