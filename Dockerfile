@@ -6,7 +6,7 @@ RUN go mod download
 COPY . .
 ARG VERSION=devel
 RUN CGO_ENABLED=0 go build -trimpath \
-      -ldflags "-s -w -X $(go list -m)/internal/version.release=$VERSION" -o /out/pencil ./cmd/pencil \
+      -ldflags "-s -w -X $(go list -m)/internal/base/version.release=$VERSION" -o /out/pencil ./cmd/pencil \
  && mkdir -m 700 /out/data && mkdir -m 1777 /out/tmp
 
 FROM scratch

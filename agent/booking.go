@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/pencil-scheduling/pencil/internal/sig"
+	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/outbound"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/mail"
-	"github.com/pencil-scheduling/pencil/internal/mail/mailtest"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

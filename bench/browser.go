@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/pencil-scheduling/pencil/internal/outbound"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 )
 
 // browser keeps cookies, follows redirects and runs no script. Its requests are timed.

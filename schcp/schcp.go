@@ -12,7 +12,7 @@ package schcp
 import (
 	"strings"
 
-	"github.com/pencil-scheduling/pencil/internal/sig"
+	"github.com/pencil-scheduling/pencil/internal/base/sig"
 )
 
 // Version is the protocol version, as SchCP-Version and documents carry it.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/pencil-scheduling/pencil/internal/sig"
+	"github.com/pencil-scheduling/pencil/internal/base/sig"
 )
 
 // SDMandateClaims are a root mandate as an RFC 9901 SD-JWT. Only the guest's

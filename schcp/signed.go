@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/pencil-scheduling/pencil/internal/sig"
+	"github.com/pencil-scheduling/pencil/internal/base/sig"
 )
 
 // signed is the part that every Verified type has.

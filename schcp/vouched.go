@@ -3,7 +3,7 @@ package schcp
 import (
 	"slices"
 
-	"github.com/pencil-scheduling/pencil/internal/sig"
+	"github.com/pencil-scheduling/pencil/internal/base/sig"
 )
 
 // Publishes reports whether the host publishes the key that a signed object names.

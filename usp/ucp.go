@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/pencil-scheduling/pencil/internal/sig"
+	"github.com/pencil-scheduling/pencil/internal/base/sig"
 )
 
 // UCPProfilePath is where a UCP-native business is found.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/pencil-scheduling/pencil/internal/store/storetest"
-	"github.com/pencil-scheduling/pencil/internal/testenv"
+	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) {

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/mcphttp"
+	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/me"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
-	"github.com/pencil-scheduling/pencil/internal/outbound"
 	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
 	"github.com/pencil-scheduling/pencil/usp"
 )

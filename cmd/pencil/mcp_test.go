@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
-	"github.com/pencil-scheduling/pencil/internal/testenv"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 func TestNpmsMCPClientBooksOverHTTPAndStdio(t *testing.T) {

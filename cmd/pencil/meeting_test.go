@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/safefile"
 	"github.com/pencil-scheduling/pencil/internal/site"
 	"github.com/pencil-scheduling/pencil/internal/store"
-	"github.com/pencil-scheduling/pencil/internal/testenv"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

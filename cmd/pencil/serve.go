@@ -11,11 +11,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pencil-scheduling/pencil/internal/base/https"
+	"github.com/pencil-scheduling/pencil/internal/base/version"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/https"
 	"github.com/pencil-scheduling/pencil/internal/registry"
 	"github.com/pencil-scheduling/pencil/internal/site"
-	"github.com/pencil-scheduling/pencil/internal/version"
 )
 
 type serveCmd struct {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/pencil-scheduling/pencil/internal/version"
+	"github.com/pencil-scheduling/pencil/internal/base/version"
 )
 
 type versionCmd struct{}

@@ -13,9 +13,9 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"github.com/pencil-scheduling/pencil/internal/document"
+	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/base/fair"
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/fair"
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 

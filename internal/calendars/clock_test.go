@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
 
 func TestAWrongClockDropsNoBusyTimeAndEmptiesNoFeed(t *testing.T) {

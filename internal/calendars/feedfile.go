@@ -11,8 +11,8 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
-	"github.com/pencil-scheduling/pencil/internal/clock"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/model"
 )

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/calendars"
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
 
 func TestCalendarsThatHangDelayNoOther(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/sig"
+	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/outbound"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/me/find"
 	"github.com/pencil-scheduling/pencil/internal/me/unsigned"
-	period "github.com/pencil-scheduling/pencil/internal/when"
+	period "github.com/pencil-scheduling/pencil/internal/text/when"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/pencil-scheduling/pencil/internal/safefile"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

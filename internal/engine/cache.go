@@ -10,13 +10,13 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"github.com/pencil-scheduling/pencil/internal/clock"
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/standing"
 	"github.com/pencil-scheduling/pencil/internal/engine/waitlist"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 const (

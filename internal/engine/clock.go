@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/clock"
-	"github.com/pencil-scheduling/pencil/internal/document"
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
+	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 

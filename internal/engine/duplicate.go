@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/fold"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/fold"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

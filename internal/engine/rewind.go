@@ -3,7 +3,7 @@ package engine
 import (
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/clock"
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 

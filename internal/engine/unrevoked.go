@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/document"
+	"github.com/pencil-scheduling/pencil/internal/base/document"
 )
 
 // unrevoked remembers the mandates that were found not to be withdrawn, so that an

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/pencil-scheduling/pencil/internal/outbound"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 )
 
 func (c *checker) calendars(files *[]CalendarFile, email string) []Calendar {

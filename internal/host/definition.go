@@ -5,7 +5,7 @@ package host
 import (
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 )
 
 // Definition is a checked host. It comes only from Parse, Load or File.Check,

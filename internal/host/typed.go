@@ -3,7 +3,7 @@ package host
 import (
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/typing"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
 )
 
 // ParseDuration reads a length of time in any way that a host file may write it.

@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/net/idna"
 
-	"github.com/pencil-scheduling/pencil/internal/outbound"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pencil-scheduling/pencil/internal/mail/mailtest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
 )
 
 func TestDisowningKeysEndsPrivateLinksAndMailsNewOnes(t *testing.T) {

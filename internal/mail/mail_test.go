@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/mail"
-	"github.com/pencil-scheduling/pencil/internal/mail/mailtest"
-	"github.com/pencil-scheduling/pencil/internal/testenv"
+	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 func TestMistakesInSettingsAreNamed(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/mail"
-	"github.com/pencil-scheduling/pencil/internal/mail/mailtest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
 )
 
 func TestRecipientsThatHangDelayNoOtherMail(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/typing"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
 )
 
 // WhyUnsent says, in a clause, why no mail about a booking's latest change is on

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/document"
+	"github.com/pencil-scheduling/pencil/internal/base/document"
 )
 
 // Withheld is mail that was not sent, for the host to see. It holds nothing of a

@@ -13,10 +13,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/mcphttp"
+	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 	"github.com/pencil-scheduling/pencil/internal/me/assistant"
-	"github.com/pencil-scheduling/pencil/internal/outbound"
-	"github.com/pencil-scheduling/pencil/internal/safefile"
 )
 
 // logFile has what a process printed that was started by [Relay], after its id.

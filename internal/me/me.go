@@ -21,14 +21,14 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/base/inbound"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
+	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
-	"github.com/pencil-scheduling/pencil/internal/inbound"
 	"github.com/pencil-scheduling/pencil/internal/me/assistant"
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp/pages"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
-	"github.com/pencil-scheduling/pencil/internal/outbound"
-	"github.com/pencil-scheduling/pencil/internal/sig"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )

@@ -3,7 +3,7 @@ package model
 import (
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 // Record is a hold, a booking, a waitlist entry or a block.

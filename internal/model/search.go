@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/pencil-scheduling/pencil/internal/fold"
+	"github.com/pencil-scheduling/pencil/internal/text/fold"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/fair"
+	"github.com/pencil-scheduling/pencil/internal/base/fair"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
 	"github.com/pencil-scheduling/pencil/internal/store"
-	"github.com/pencil-scheduling/pencil/internal/store/storetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 )
 
 const salon = "salon.localhost"

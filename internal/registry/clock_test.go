@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/store/storetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 )
 
 func TestAWrongClockNeitherDropsAListingNorPutsOffItsReading(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
-	"github.com/pencil-scheduling/pencil/internal/clock"
-	"github.com/pencil-scheduling/pencil/internal/fair"
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
+	"github.com/pencil-scheduling/pencil/internal/base/fair"
 	"github.com/pencil-scheduling/pencil/internal/registry/index"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/outbound"
 	"github.com/pencil-scheduling/pencil/internal/registry/index"
 	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
 	"github.com/pencil-scheduling/pencil/usp"

@@ -12,7 +12,7 @@ import (
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/time/rate"
 
-	"github.com/pencil-scheduling/pencil/internal/fair"
+	"github.com/pencil-scheduling/pencil/internal/base/fair"
 )
 
 // The limits that every door shares.

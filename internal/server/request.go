@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/outbound"
 )
 
 // Request is what the server has learned about a request before its door runs.

@@ -18,8 +18,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/inbound"
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/inbound"
 )
 
 // Options configure a Server.

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/fair"
+	"github.com/pencil-scheduling/pencil/internal/base/fair"
 )
 
 // largeHost is the number of services and resources above which one answer can

@@ -14,9 +14,9 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/site"
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
 	"github.com/pencil-scheduling/pencil/internal/store"
-	"github.com/pencil-scheduling/pencil/internal/store/storetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 )
 
 // damagedCopy returns a copy of a site with one booking, changed by damage, and that booking's id.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
 
 // largeHost has as many services as resources. Each service can be given by any

@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/pencil-scheduling/pencil/internal/version"
+	"github.com/pencil-scheduling/pencil/internal/base/version"
 )
 
 // measure starts counting, and returns the handler for the metrics listener. No

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pencil-scheduling/pencil/internal/document"
-	"github.com/pencil-scheduling/pencil/internal/https"
+	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/base/https"
 )
 
 // Listeners are where a site answers. Only Main is required.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
-	"github.com/pencil-scheduling/pencil/internal/fold"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/fold"
 )
 
 // checkFormat1 looks for damage in a backup that has no checksum. SQLite checks

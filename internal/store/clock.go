@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/clock"
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
 )
 

@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"github.com/pencil-scheduling/pencil/internal/document"
+	"github.com/pencil-scheduling/pencil/internal/base/document"
 )
 
 // Scope implements document.Store. An unknown host has no documents to read.

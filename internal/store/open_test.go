@@ -16,8 +16,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pencil-scheduling/pencil/internal/store"
-	"github.com/pencil-scheduling/pencil/internal/store/storetest"
-	"github.com/pencil-scheduling/pencil/internal/testenv"
+	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 func openTogether(t *testing.T, database store.Options) {

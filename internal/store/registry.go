@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/document"
+	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/registry/index"
 )
 

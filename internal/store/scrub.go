@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/safefile"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 )
 
 const (

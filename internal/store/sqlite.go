@@ -20,7 +20,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"github.com/pencil-scheduling/pencil/internal/safefile"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 )
 
 const (

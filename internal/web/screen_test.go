@@ -15,8 +15,8 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 	"github.com/pencil-scheduling/pencil/internal/web"
-	"github.com/pencil-scheduling/pencil/internal/web/browsertest"
 )
 
 // shop takes orders on one screen, and refuses one without a name.

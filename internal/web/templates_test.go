@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pencil-scheduling/pencil/internal/testenv"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 var choiceTag = regexp.MustCompile(`<select\b[^>]*>|<input\b[^>]*type="(?:radio|checkbox)"[^>]*>`)

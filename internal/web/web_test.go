@@ -8,8 +8,8 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 	"github.com/pencil-scheduling/pencil/internal/web"
-	"github.com/pencil-scheduling/pencil/internal/web/browsertest"
 )
 
 func TestGuardRefusesChangesFromOtherOrigins(t *testing.T) {

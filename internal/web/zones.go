@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pencil-scheduling/pencil/internal/localtime"
+	"github.com/pencil-scheduling/pencil/internal/text/localtime"
 )
 
 //go:embed zones.js

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pencil-scheduling/pencil/internal/testenv"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

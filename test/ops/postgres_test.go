@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/pencil-scheduling/pencil/internal/testenv"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 // cluster is a PostgreSQL of the test's own, so that it may be crashed. It

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/testenv"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 var long = flag.Bool("long", false, "run the long forms")

@@ -8,16 +8,16 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
-	"github.com/pencil-scheduling/pencil/internal/clock"
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/mail"
-	"github.com/pencil-scheduling/pencil/internal/mail/mailtest"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/site"
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
 	"github.com/pencil-scheduling/pencil/internal/store"
-	"github.com/pencil-scheduling/pencil/internal/store/storetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/calendars/recur"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 // The limits of one reading. The work allowed, in recur's steps, takes a few seconds at worst.

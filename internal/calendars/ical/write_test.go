@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/pencil-scheduling/pencil/internal/testenv"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 const awkward = "Zoë; \"Z\", a\\b: ^n\r\nEND:VEVENT\rX:\x00" + "ééééééééééééééééééééééééééééééééééééééééé"

@@ -11,8 +11,8 @@ import (
 
 	ics "github.com/arran4/golang-ical"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/calendars/recur"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 // clock converts between one zone's readings and instants.

@@ -12,9 +12,9 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/outbound"
 )
 
 // Timeout bounds each call, and a whole Read.

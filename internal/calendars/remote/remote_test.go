@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
-	"github.com/pencil-scheduling/pencil/internal/calendars/radicaletest"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/outbound"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/internal/testkit/radicaletest"
 )
 
 const declinedAndNot = "BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTART:20280701\nEND:VEVENT\n" +

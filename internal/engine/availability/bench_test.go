@@ -11,7 +11,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/testenv"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 // fill books a service at random over 60 days, on the hour and its own length apart.

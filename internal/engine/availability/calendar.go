@@ -7,7 +7,7 @@ import (
 	"maps"
 	"math"
 
-	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 )
 
 // Use is time taken on one resource.

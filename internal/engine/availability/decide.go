@@ -3,7 +3,7 @@ package availability
 import (
 	"slices"
 
-	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 )
 
 // trial is one way in which the current start might be booked.

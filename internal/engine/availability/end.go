@@ -3,8 +3,8 @@ package availability
 import (
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 // EndAfter is the Request.End that asks for a length from a start, or 0 where the

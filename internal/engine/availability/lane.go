@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 )
 
 const (

@@ -3,8 +3,8 @@ package availability
 import (
 	"slices"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 // overtime is how far a schedule's nearest open time would have to be stretched

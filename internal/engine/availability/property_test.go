@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 var worlds = flag.Int("worlds", 150, "how many random hosts to try against the oracle")

@@ -3,7 +3,7 @@ package availability
 import (
 	"slices"
 
-	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 )
 
 // schedule follows the open time of all resources that keep the same hours.

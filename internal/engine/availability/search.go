@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 // search is the working state of one question, asked of starts in rising order.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 // Query asks for the free starts with From <= start < To.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 const day = 24 * time.Hour

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pencil-scheduling/pencil/internal/timeline"
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 )
 
 // UnderBlocks lists the owners of the uses within a span that are [Calendar.Blocked].

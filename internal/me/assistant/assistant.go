@@ -24,9 +24,9 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
-	"github.com/pencil-scheduling/pencil/internal/mcphttp"
-	"github.com/pencil-scheduling/pencil/internal/safefile"
-	"github.com/pencil-scheduling/pencil/internal/version"
+	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
+	"github.com/pencil-scheduling/pencil/internal/base/version"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

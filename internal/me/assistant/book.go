@@ -8,8 +8,8 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
-	"github.com/pencil-scheduling/pencil/internal/typing"
-	"github.com/pencil-scheduling/pencil/internal/when"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
+	"github.com/pencil-scheduling/pencil/internal/text/when"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

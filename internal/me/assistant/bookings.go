@@ -10,7 +10,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/me/choice"
-	"github.com/pencil-scheduling/pencil/internal/when"
+	"github.com/pencil-scheduling/pencil/internal/text/when"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/clock"
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/me"
 	"github.com/pencil-scheduling/pencil/internal/me/metest"
 	"github.com/pencil-scheduling/pencil/schcp"

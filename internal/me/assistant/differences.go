@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
-	"github.com/pencil-scheduling/pencil/internal/fold"
 	"github.com/pencil-scheduling/pencil/internal/me/choice"
-	"github.com/pencil-scheduling/pencil/internal/when"
+	"github.com/pencil-scheduling/pencil/internal/text/fold"
+	"github.com/pencil-scheduling/pencil/internal/text/when"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
-	"github.com/pencil-scheduling/pencil/internal/safefile"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

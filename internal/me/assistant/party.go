@@ -10,8 +10,8 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
-	"github.com/pencil-scheduling/pencil/internal/fold"
 	"github.com/pencil-scheduling/pencil/internal/me/choice"
+	"github.com/pencil-scheduling/pencil/internal/text/fold"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/pencil-scheduling/pencil/internal/me/find"
-	"github.com/pencil-scheduling/pencil/internal/when"
+	"github.com/pencil-scheduling/pencil/internal/text/when"
 )
 
 type searchArguments struct {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/me/choice"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
-	"github.com/pencil-scheduling/pencil/internal/when"
+	"github.com/pencil-scheduling/pencil/internal/text/when"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/pencil-scheduling/pencil/internal/mcphttp"
+	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
 )
 
 const instructions = `Pencil books the user's appointments and arranges their meetings. It never pays.

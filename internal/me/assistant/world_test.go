@@ -21,7 +21,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
 	"github.com/pencil-scheduling/pencil/internal/me/metest"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
-	"github.com/pencil-scheduling/pencil/internal/outbound"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -16,10 +16,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp/passkey"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
-	"github.com/pencil-scheduling/pencil/internal/safefile"
 )
 
 // The key app's own files, beside the store's.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
-	"github.com/pencil-scheduling/pencil/internal/fold"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/text/fold"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

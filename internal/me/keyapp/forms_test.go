@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/calendars/radicaletest"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
+	"github.com/pencil-scheduling/pencil/internal/testkit/radicaletest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

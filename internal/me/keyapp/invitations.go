@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/safefile"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

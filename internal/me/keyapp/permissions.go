@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
-	"github.com/pencil-scheduling/pencil/internal/clock"
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
 	"github.com/pencil-scheduling/pencil/schcp"
 )

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
-	"github.com/pencil-scheduling/pencil/internal/safefile"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

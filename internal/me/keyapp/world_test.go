@@ -19,7 +19,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
 	"github.com/pencil-scheduling/pencil/internal/me/metest"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

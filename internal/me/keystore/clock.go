@@ -5,8 +5,8 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/clock"
-	"github.com/pencil-scheduling/pencil/internal/safefile"
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 )
 
 // WatchClock measures the store's clock against the folder's record of it. A

@@ -10,7 +10,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
-	"github.com/pencil-scheduling/pencil/internal/safefile"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 )
 
 // readAll reads every record in one of the store's folders. What they point to is

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/safefile"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 )
 
 func TestAFolderIsNeverReadStale(t *testing.T) {

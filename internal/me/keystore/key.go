@@ -13,7 +13,7 @@ import (
 	"filippo.io/age/armor"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/pencil-scheduling/pencil/internal/safefile"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/pencil-scheduling/pencil/internal/safefile"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 )
 
 const sealedSuffix = ".sealed"

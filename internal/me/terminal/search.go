@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/me/find"
-	"github.com/pencil-scheduling/pencil/internal/when"
+	"github.com/pencil-scheduling/pencil/internal/text/when"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

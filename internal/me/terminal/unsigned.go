@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 	"github.com/pencil-scheduling/pencil/internal/me/choice"
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
 	"github.com/pencil-scheduling/pencil/internal/me/unsigned"
-	"github.com/pencil-scheduling/pencil/internal/safefile"
-	"github.com/pencil-scheduling/pencil/internal/when"
+	"github.com/pencil-scheduling/pencil/internal/text/when"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
-	"github.com/pencil-scheduling/pencil/internal/outbound"
-	"github.com/pencil-scheduling/pencil/internal/sig"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
+	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )

@@ -11,7 +11,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/document"
+	"github.com/pencil-scheduling/pencil/internal/base/document"
 )
 
 // Store is the registry's part of a database.

@@ -3,7 +3,7 @@ package desk_test
 import (
 	"testing"
 
-	"github.com/pencil-scheduling/pencil/internal/web/browsertest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 )
 
 func TestBackTicksHerOwnChoiceOrNone(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
-	"github.com/pencil-scheduling/pencil/internal/web/browsertest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

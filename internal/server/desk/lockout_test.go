@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pencil-scheduling/pencil/internal/mail/mailtest"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/site"
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
 
 const ownersPassword = "a long enough password"

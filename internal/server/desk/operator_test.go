@@ -6,7 +6,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
-	"github.com/pencil-scheduling/pencil/internal/web/browsertest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 )
 
 // walker compares what a walk does to the bookings with the screens that did it.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/mail"
-	"github.com/pencil-scheduling/pencil/internal/mail/mailtest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

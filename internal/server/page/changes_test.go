@@ -9,7 +9,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
-	"github.com/pencil-scheduling/pencil/internal/web/browsertest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 )
 
 func TestAMoveToSomeoneElseSaysSoAndHappensOnlyAsShown(t *testing.T) {

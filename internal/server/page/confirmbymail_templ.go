@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/pagelink"
+	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 )
 
 func (v *visit) confirmPage(b *model.Booking) templ.Component {

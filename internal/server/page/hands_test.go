@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/web/browsertest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 )
 
 // inEachWay runs a test at the club by touch, by keyboard and without scripts, on a slow connection.

@@ -3,7 +3,7 @@ package page_test
 import (
 	"testing"
 
-	"github.com/pencil-scheduling/pencil/internal/web/browsertest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 )
 
 // eachWay runs a test by touch, by keyboard and without JavaScript, with latency.

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/mail/mailtest"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

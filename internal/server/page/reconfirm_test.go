@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
-	"github.com/pencil-scheduling/pencil/internal/mail/mailtest"
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
 
 // friday is 10:00 with Ana, 103 hours after the clock's start. Reconfirming opens

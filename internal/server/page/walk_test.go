@@ -11,8 +11,8 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
-	"github.com/pencil-scheduling/pencil/internal/web/browsertest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
 
 // missing lists what a screen does not show of some terms. They state the time in the host's zone.

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/pencil-scheduling/pencil/internal/mail"
-	"github.com/pencil-scheduling/pencil/internal/mail/mailtest"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
 
 // The clock stands at Monday 1 March 2027, 03:00 in Toronto.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/localtime"
+	"github.com/pencil-scheduling/pencil/internal/text/localtime"
 )
 
 // chooseZone takes the zone that the request names, or else the one that the browser chose last.

@@ -4,8 +4,8 @@ import (
 	"sort"
 	"sync"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 // Position is a slot's place in a listing: by start, and then by a rank that the door gives.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 const (

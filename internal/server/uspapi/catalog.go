@@ -13,8 +13,8 @@ import (
 	"unicode"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/fold"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/text/fold"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 

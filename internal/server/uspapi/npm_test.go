@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/sig"
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
-	"github.com/pencil-scheduling/pencil/internal/testenv"
+	"github.com/pencil-scheduling/pencil/internal/base/sig"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 

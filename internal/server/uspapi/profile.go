@@ -7,10 +7,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
-	"github.com/pencil-scheduling/pencil/internal/sig"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 

@@ -3,7 +3,7 @@ package uspapi_test
 import (
 	"testing"
 
-	"github.com/pencil-scheduling/pencil/internal/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 

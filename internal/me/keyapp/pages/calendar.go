@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
-	"github.com/pencil-scheduling/pencil/internal/timeline"
 )
 
 type calendarView struct {

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pencil-scheduling/pencil/internal/fold"
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/text/fold"
 )
 
 func (v *visit) contacts() error {

@@ -10,12 +10,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/pencil-scheduling/pencil/internal/base/strictjson"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/server/schcpapi"
-	"github.com/pencil-scheduling/pencil/internal/strictjson"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
-	"github.com/pencil-scheduling/pencil/internal/document"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"

@@ -5,7 +5,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
-	"github.com/pencil-scheduling/pencil/internal/when"
+	"github.com/pencil-scheduling/pencil/internal/text/when"
 )
 
 // typed reads the times of one request, and keeps the first mistake. Each of

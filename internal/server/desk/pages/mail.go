@@ -6,7 +6,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/mail"
-	"github.com/pencil-scheduling/pencil/internal/typing"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

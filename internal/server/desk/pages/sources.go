@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
-	"github.com/pencil-scheduling/pencil/internal/typing"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 

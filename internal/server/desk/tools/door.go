@@ -10,11 +10,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/pencil-scheduling/pencil/internal/mcphttp"
+	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
+	"github.com/pencil-scheduling/pencil/internal/base/version"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
-	"github.com/pencil-scheduling/pencil/internal/version"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

@@ -6,11 +6,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
-	"github.com/pencil-scheduling/pencil/internal/mcphttp"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
-	"github.com/pencil-scheduling/pencil/internal/typing"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 

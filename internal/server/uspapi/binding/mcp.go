@@ -8,8 +8,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/pencil-scheduling/pencil/internal/mcphttp"
-	"github.com/pencil-scheduling/pencil/internal/version"
+	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
+	"github.com/pencil-scheduling/pencil/internal/base/version"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 

@@ -19,12 +19,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
-	"github.com/pencil-scheduling/pencil/internal/sig"
 	"github.com/pencil-scheduling/pencil/internal/store"
-	"github.com/pencil-scheduling/pencil/internal/store/storetest"
-	"github.com/pencil-scheduling/pencil/internal/testenv"
+	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 

@@ -1,0 +1,172 @@
+package when
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+)
+
+// Range reads the two ends of a range. It begins now and lasts a week, unless
+// told otherwise. A day that closes it is included whole.
+func Range(fromText, toText string, now time.Time, zone *time.Location) (from, to time.Time, err error) {
+	first, err := Parse(cmp.Or(fromText, "now"), now, zone)
+	if err != nil {
+		return from, to, err
+	}
+	if from = first.Time; toText == "" {
+		return from, dayAfter(from, 7), nil
+	}
+	last, err := until(fromText, toText, now, from)
+	if err != nil {
+		return from, to, err
+	}
+	if to = last.End(); !to.After(from) {
+		err = errors.New("a range must end after it begins")
+	}
+	return from, to, err
+}
+
+// Until reads what closes a range that opens at fromText, or now if that is empty.
+func Until(fromText, toText string, now time.Time, zone *time.Location) (Moment, error) {
+	first, err := Parse(cmp.Or(fromText, "now"), now, zone)
+	if err != nil {
+		return Moment{}, err
+	}
+	return until(fromText, toText, now, first.Time)
+}
+
+// Finish reads the end of something that begins at start, in that one's zone.
+// Like Start, it needs a time of day. The start's text may be empty.
+func Finish(startText, text string, now, start time.Time) (time.Time, error) {
+	moment, err := until(startText, text, now, start)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return moment.exact(text)
+}
+
+var countsFromNow = regexp.MustCompile(`\b(now|today|tonight|tomorrow|yesterday)\b`)
+
+// until reads an end as of its start: from "fri" to "mon" means the Monday after
+// that Friday, and to "5pm" that same day. "Tomorrow" is still the day after today.
+func until(fromText, toText string, now, from time.Time) (Moment, error) {
+	words := tidy(toText)
+	if countsFromNow.MatchString(words) {
+		return Parse(toText, now, from.Location())
+	}
+	// From "next fri" to "next fri" is one day, since the start has skipped the week already.
+	if rest, found := strings.CutPrefix(words, "next "); found && strings.HasPrefix(tidy(fromText), "next ") {
+		toText = rest
+	}
+	// As of the start's own time, "fri 2pm" to "fri 1pm" would be a week and not a slip.
+	return Parse(toText, dayAfter(from, 0), from.Location())
+}
+
+// dayAfter is the start of the day that many days after t's.
+func dayAfter(t time.Time, days int) time.Time {
+	local := timeline.In(t.Location())
+	return local.Day(timeline.DateOf(t) + timeline.Date(days)).Start.In(t.Location())
+}
+
+// Hours are the same part of each day. If To is not after From, they run over
+// midnight, so the zero Hours are the whole day.
+type Hours struct{ From, To time.Duration }
+
+// ParseHours reads two times of day, either of which may be empty.
+func ParseHours(from, to string) (hours Hours, err error) {
+	if hours.From, err = timeOfDay(cmp.Or(from, "0:00")); err == nil {
+		hours.To, err = timeOfDay(cmp.Or(to, "24:00"))
+	}
+	return hours, err
+}
+
+func timeOfDay(text string) (time.Duration, error) {
+	rest, clock, found, err := cutClock(strings.Replace(tidy(text), "midnight", "24:00", 1))
+	if err == nil && (!found || strings.TrimSpace(rest) != "") {
+		err = fmt.Errorf(`%q is not a time of day: write it like "18:00" or "6pm"`, text)
+	}
+	return clock, err
+}
+
+// Contain reports whether t, on its own clock, is from From and before To.
+func (h Hours) Contain(t time.Time) bool {
+	clock := time.Duration(t.Hour())*time.Hour + time.Duration(t.Minute())*time.Minute
+	if h.To > h.From {
+		return h.From <= clock && clock < h.To
+	}
+	return h.From <= clock || clock < h.To
+}
+
+// A Period is some hours of each day in a range. If it is one instant, To equals From.
+type Period struct {
+	From, To time.Time
+	Hours    Hours
+}
+
+// Contains reports whether t is in the period.
+func (p Period) Contains(t time.Time) bool {
+	return p.Hours.Contain(t.In(p.From.Location())) && (t.Equal(p.From) || t.After(p.From) && t.Before(p.To))
+}
+
+// Onward widens one instant to the rest of its day.
+func (p Period) Onward() Period {
+	if p.To.Equal(p.From) {
+		p.To = dayAfter(p.From, 1)
+	}
+	return p
+}
+
+var (
+	partOfDay = regexp.MustCompile(`(?:in the )?\b(morning|afternoon|evening|night)s?\b`)
+	dayParts  = map[string]Hours{
+		"morning": {0, 12 * time.Hour}, "afternoon": {12 * time.Hour, 18 * time.Hour},
+		"evening": {17 * time.Hour, 24 * time.Hour}, "night": {17 * time.Hour, 24 * time.Hour},
+	}
+	bounded = regexp.MustCompile(`\b(after|before) `)
+)
+
+// ParsePeriod reads what Parse does, and also "friday afternoon", "next week",
+// "this weekend", "fri after 3pm" and "fri 2pm to 5pm".
+func ParsePeriod(text string, now time.Time, zone *time.Location) (p Period, err error) {
+	now = now.In(zone)
+	words := strings.Replace(tidy(text), "tonight", "today evening", 1)
+	if part := partOfDay.FindStringSubmatch(words); part != nil {
+		p.Hours, words = dayParts[part[1]], strings.TrimSpace(strings.Replace(words, part[0], "", 1))
+		text = words
+	}
+	if side := bounded.FindStringSubmatch(words); side != nil {
+		if rest, clock, found, err := cutClock(strings.Replace(words, side[0], "", 1)); found && err == nil {
+			if p.Hours = (Hours{To: clock}); side[1] == "after" {
+				p.Hours = Hours{From: clock, To: 24 * time.Hour}
+			}
+			words = strings.TrimSpace(rest)
+			text = words
+		}
+	}
+	monday := 7 - (int(now.Weekday())+6)%7
+	switch from, to, isRange := strings.Cut(strings.TrimPrefix(words, "from "), " to "); {
+	case isRange:
+		p.From, p.To, err = Range(from, to, now, zone)
+	case words == "this week":
+		p.From, p.To = now, dayAfter(now, monday)
+	case words == "next week":
+		p.From, p.To = dayAfter(now, monday), dayAfter(now, monday+7)
+	case words == "weekend" || words == "this weekend":
+		p.From, p.To = dayAfter(now, monday-2), dayAfter(now, monday)
+	case words == "this":
+		p.From, p.To = now, dayAfter(now, 1)
+	case words == "":
+		p.From, p.To = now, dayAfter(now, 7)
+	default:
+		var moment Moment
+		if moment, err = Parse(text, now, zone); err == nil {
+			p.From, p.To = moment.Time, moment.End()
+		}
+	}
+	return p, err
+}
