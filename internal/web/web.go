@@ -1,5 +1,7 @@
-// Package web is what Pencil's pages share: one look, one frame, one way to make
-// a screen of choices, the headers that confine a page, and the cross-origin check.
+// Package web is the kit that all of Pencil's pages are made with. A [Door] serves
+// each request as a [Visit], which reads the form, turns errors into words, and
+// answers with a page, a redirect or a file. It keeps nothing of a visitor's in
+// memory, so any node can answer the next request.
 //
 // Styles and scripts travel inside the page, and its Content-Security-Policy
 // names each by its hash. So there are no asset routes to mount, and nothing

@@ -129,16 +129,21 @@ func (d *Desk) AddRule(ctx context.Context, in deskapi.Rule) (deskapi.Rule, erro
 	return rule(added), nil
 }
 
+// AsRefusal turns the errors that an owner can mend into refusals, and leaves any other as it is.
+func AsRefusal(err error) error {
+	_, mistaken := errors.AsType[host.Mistakes](err)
+	_, unreadable := errors.AsType[*calendars.ReadError](err)
+	if _, refused := errors.AsType[*schcp.Refusal](err); !refused && (mistaken || unreadable) {
+		return schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonMalformed, "%v", err)
+	}
+	return err
+}
+
 // Refusal is what a caller may be told of an error. One that is not their doing
 // is logged and masked.
 func (s *Site) Refusal(ctx context.Context, err error) *schcp.Refusal {
-	if refusal, ok := errors.AsType[*schcp.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*schcp.Refusal](AsRefusal(err)); ok {
 		return refusal
-	}
-	_, mistaken := errors.AsType[host.Mistakes](err)
-	_, unreadable := errors.AsType[*calendars.ReadError](err)
-	if mistaken || unreadable {
-		return schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonMalformed, "%v", err)
 	}
 	if ctx.Err() == nil {
 		s.Log.ErrorContext(ctx, "the desk failed", "error", err)

@@ -5,9 +5,8 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"maps"
-	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -24,42 +24,44 @@ import (
 
 var weekdays = []string{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"}
 
-func (d *Door) serveBusiness(w http.ResponseWriter, r *http.Request, secret string) {
-	ctx := r.Context()
-	form := url.Values{
-		"day": weekdays[:5], "opens": {"09:00"}, "closes": {"17:00"}, "duration": {"30m"}, "currency": {"USD"},
-		formKeyField: {rand.Text()},
-	}
+func (d *Door) serveBusiness(v *web.Visit) error {
+	secret := path.Base(v.R.URL.Path)
 	var err error
-	if r.Method == http.MethodPost {
+	if v.Posted() {
 		var link string
-		form = web.Form(r)
-		if link, err = d.signUp(ctx, secret, form); err == nil {
-			http.Redirect(w, r, link, http.StatusSeeOther)
-			return
+		if link, err = d.signUp(v.Ctx, secret, v.Form); err == nil {
+			return v.Redirect(link)
 		}
 	} else {
-		err = d.usable(ctx, secret)
-	}
-	status, problem := http.StatusOK, ""
-	if err != nil {
-		refusal := d.site.Refusal(ctx, err)
-		status, problem = refusal.Code.Status(), web.Sentence(refusal.Detail)
-	}
-	if mistakes, ok := errors.AsType[host.Mistakes](err); ok {
-		problem = inFormWords(mistakes)
+		v.Form = url.Values{
+			"day": weekdays[:5], "opens": {"09:00"}, "closes": {"17:00"}, "duration": {"30m"}, "currency": {"USD"},
+			formKeyField: {rand.Text()},
+		}
+		err = d.usable(v.Ctx, secret)
 	}
 	if errors.Is(err, errUsed) {
-		web.Say(w, r, status, "This link does not work", problem)
-		return
+		return err
 	}
-	page := web.Page{Title: "Set up your business", Scripts: []web.Asset{web.Zones}}
+	if err != nil {
+		v.Fail(err)
+	}
 	var operator *url.URL
 	if !d.firstRun {
 		operator = d.site.Operator
-		page.FormTargets = []string{operator.Scheme + "://*." + operator.Host}
+		v.Page.FormTargets = []string{operator.Scheme + "://*." + operator.Host}
 	}
-	web.Render(w, r, status, page, businessForm(server.From(ctx), operator, r.URL.Path, form, problem))
+	return v.Render("Set up your business", businessForm(v, server.From(v.Ctx), operator))
+}
+
+func explain(err error) web.Problem {
+	problem := web.ProblemOf(ops.AsRefusal(err))
+	if mistakes, ok := errors.AsType[host.Mistakes](err); ok {
+		problem.Text = inFormWords(mistakes)
+	}
+	if errors.Is(err, errUsed) {
+		problem.Title = "This link does not work"
+	}
+	return problem
 }
 
 // inFormWords names each mistake by the form's label, since its reader has seen no host file.
@@ -155,9 +157,7 @@ func retryKeyOf(form url.Values) string {
 	if form.Get(formKeyField) == "" {
 		return ""
 	}
-	sent := maps.Clone(form)
-	sent.Del("password")
-	return sent.Encode()
+	return web.WithoutPasswords(form).Encode()
 }
 
 // enterAgain answers the very form that used a link up as it was answered then.

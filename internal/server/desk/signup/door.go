@@ -14,6 +14,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/api"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
+	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
 // Door serves one sort of link.
@@ -32,14 +33,14 @@ func NewSetup(site *ops.Site) *Door { return &Door{site: site, firstRun: true} }
 func NewJoin(site *ops.Site, registry *url.URL) *Door { return &Door{site: site, registry: registry} }
 
 func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	secret := path.Base(r.URL.Path)
 	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
 	if r.Method == http.MethodPost && mediaType == "application/json" && !d.firstRun {
-		joined, err := d.joinPerson(r, secret)
+		joined, err := d.joinPerson(r, path.Base(r.URL.Path))
 		api.Reply(r.Context(), w, d.site, http.StatusCreated, joined, err)
 		return
 	}
-	d.serveBusiness(w, r, secret)
+	pages := &web.Door{Scripts: []web.Asset{web.Zones}, Log: d.site.Log, Explain: explain}
+	web.Handle(pages, func(v *web.Visit) (*web.Visit, error) { return v, nil }, d.serveBusiness).ServeHTTP(w, r)
 }
 
 const longestLabel = 40
