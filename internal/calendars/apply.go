@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
-	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -77,15 +76,8 @@ func (s *Service) Preview(ctx context.Context, def *host.Definition, typed host.
 	if err != nil {
 		return ical.Busy{}, err
 	}
-	return preview(ctx, sourceFor(def, calendar), s.engine.Now)
-}
-
-func preview(ctx context.Context, from source, clock func() time.Time) (ical.Busy, error) {
-	read, spans, _, err := from.read(ctx, progress{}, clock)
-	if err != nil {
-		return ical.Busy{}, &ReadError{Server: serverOf(from.Calendar), Cause: err}
-	}
-	return ical.Busy{Spans: spans, Problems: read.Problems, ProblemCount: read.ProblemCount}, nil
+	r, err := sourceFor(def, calendar).readFirst(ctx, "", s.engine.Now)
+	return r.busy(), err
 }
 
 // newOrChanged lists the connections whose known busy time does not serve def.
@@ -100,12 +92,6 @@ func newOrChanged(previous, def *host.Definition) []connection {
 	})
 }
 
-// reading is the outcome of reading one calendar in full.
-type reading struct {
-	progress
-	spans []timeline.Span
-}
-
 func (s *Service) apply(ctx context.Context, hostID string, affected []connection, commit func([]engine.Busy) (engine.Applied, error)) (Applied, error) {
 	began := s.engine.Now()
 	readings, err := s.readAll(ctx, affected)
@@ -115,14 +101,14 @@ func (s *Service) apply(ctx context.Context, hostID string, affected []connectio
 	var applied Applied
 	var busy []engine.Busy
 	for _, c := range affected {
-		busy = append(busy, engine.Busy{Resource: c.resource.ID, Calendar: c.ID, Spans: readings[c.Calendar].spans})
+		busy = append(busy, c.busy(*readings[c.Calendar]))
 		applied.Calendars = append(applied.Calendars, c.status(state{progress: readings[c.Calendar].progress}))
 	}
 	if applied.Applied, err = commit(busy); err != nil || len(affected) == 0 {
 		return applied, err
 	}
 	for _, c := range affected {
-		err := s.changeState(ctx, hostID, c.key(), func(st *state) {
+		err := s.owner(hostID).changeState(ctx, c.key(), func(st *state) {
 			raced := st.Checked.After(began)
 			st.progress, st.Due = readings[c.Calendar].progress, began.Add(RefreshEvery)
 			if raced {
@@ -152,10 +138,8 @@ func (s *Service) readAll(ctx context.Context, all []connection) (map[host.Calen
 		}
 		r := &reading{}
 		readings[c.Calendar] = r
-		group.Go(func() (err error) {
-			if r.progress, r.spans, _, err = c.read(ctx, progress{}, s.engine.Now); err != nil {
-				failures[i] = &ReadError{Resource: c.resource.ID, Server: serverOf(c.Calendar), Cause: err}
-			}
+		group.Go(func() error {
+			*r, failures[i] = c.readFirst(ctx, c.resource.ID, s.engine.Now)
 			return nil
 		})
 	}

@@ -1,8 +1,8 @@
 // Package calendars joins Pencil to the calendars that people already keep:
 // their events become busy time, and bookings go out as feeds and over CalDAV.
 //
-// A [Service] does this for the hosts of a site, and a [Personal] for one
-// person's own computer.
+// A [Service] does this for the hosts of a site, and a [Personal] for one person.
+// Both read calendars by the steps in sync.go, and keep feeds by those in feed.go.
 package calendars
 
 import (
@@ -20,8 +20,8 @@ import (
 )
 
 // Service keeps every host's outside calendars in step with its own. A server
-// runs [Service.Run], mounts the Service at [FeedPath], and registers
-// [Service.Channel] with its outbox as [ChannelName].
+// runs [Service.Run], calls [Service.ServeFeed] under [FeedPath], and
+// registers [Service.Channel] with its outbox as [ChannelName].
 type Service struct {
 	engine *engine.Engine
 	log    *slog.Logger
@@ -49,4 +49,8 @@ func New(e *engine.Engine, log *slog.Logger) *Service {
 	}
 }
 
-func (s *Service) documents(hostID string) document.Scope { return s.engine.Documents().Scope(hostID) }
+func (s *Service) owner(hostID string) owner {
+	return owner{store: s.engine.Documents(), scope: hostID, now: s.engine.Now}
+}
+
+func (s *Service) documents(hostID string) document.Scope { return s.owner(hostID).documents() }

@@ -1,13 +1,11 @@
 package calendars_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +16,6 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
-	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -229,13 +226,8 @@ func TestDaysPastTheLastReadingAreNotFree(t *testing.T) {
 	weekly := strings.Replace(busyAt(9), "DURATION", "RRULE:FREQ=WEEKLY\nDURATION", 1)
 	s, feed := sitetest.New(t), newProvider(t, weekly)
 	s.Apply("studio", studio(link(feed.url)))
-	p := &calendars.Personal{
-		Path: filepath.Join(t.TempDir(), "calendars.json"), Now: s.Clock.Now, Zone: func() *time.Location { return time.UTC },
-		Bookings: func(context.Context) ([]ical.Event, error) { return nil, nil },
-	}
-	if err := p.Connect(t.Context(), host.CalendarFile{URL: feed.url}); err != nil {
-		t.Fatal(err)
-	}
+	p := newPerson(t, s.Clock)
+	connect(t, p, feed.url)
 	want := func(week, count int) {
 		t.Helper()
 		from := tuesday(0).AddDate(0, 0, 7*week)

@@ -167,7 +167,7 @@ func (s *Service) tendCopies(ctx context.Context, h *engine.Host, c source, leas
 		}
 		until, err := s.copyBooking(calls, h, to, c.ID, seen.Booking)
 		if err == nil {
-			err = s.settleCopy(ctx, h.ID(), c.ID, seen, until)
+			err = s.recordCopy(ctx, h.ID(), c.ID, seen, until)
 		}
 		// One event that is refused must not hold up the rest; a server that is down is left alone.
 		if err != nil {
@@ -180,7 +180,7 @@ func (s *Service) tendCopies(ctx context.Context, h *engine.Host, c source, leas
 	if failure == leased.WriteFailure {
 		return nil
 	}
-	return s.changeState(ctx, h.ID(), leased.Key, func(st *state) { st.WriteFailure = failure })
+	return s.owner(h.ID()).changeState(ctx, leased.Key, func(st *state) { st.WriteFailure = failure })
 }
 
 // planFill makes each booking to come due for copying.
@@ -196,7 +196,7 @@ func (s *Service) planFill(ctx context.Context, h *engine.Host, c source, key st
 	if err != nil {
 		return err
 	}
-	err = s.engine.Documents().Atomically(ctx, h.ID(), func(in document.Scope) error {
+	err = s.owner(h.ID()).atomically(ctx, func(in document.Scope) error {
 		for _, id := range ids {
 			if err := copiesIn(c.ID).Put(ctx, in, id, bookingCopy{Booking: id, Due: now}, time.Time{}); err != nil {
 				return err
@@ -207,13 +207,13 @@ func (s *Service) planFill(ctx context.Context, h *engine.Host, c source, key st
 	if err != nil {
 		return err
 	}
-	return s.changeState(ctx, h.ID(), key, func(st *state) { st.Filled = true })
+	return s.owner(h.ID()).changeState(ctx, key, func(st *state) { st.Filled = true })
 }
 
-// settleCopy records what copyBooking did, unless the booking has changed since.
-func (s *Service) settleCopy(ctx context.Context, hostID, calendarID string, seen bookingCopy, until time.Time) error {
+// recordCopy records what copyBooking did, unless the booking has changed since.
+func (s *Service) recordCopy(ctx context.Context, hostID, calendarID string, seen bookingCopy, until time.Time) error {
 	copies := copiesIn(calendarID)
-	return s.engine.Documents().Atomically(ctx, hostID, func(in document.Scope) error {
+	return s.owner(hostID).atomically(ctx, func(in document.Scope) error {
 		latest, _, err := copies.Get(ctx, in, seen.Booking, s.engine.Now())
 		switch {
 		case err != nil || !latest.Due.Equal(seen.Due):

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"log/slog"
 	"net/http"
 	"slices"
 	"time"
@@ -11,7 +12,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -24,7 +24,8 @@ const bookingsPage = 1000
 type Feed struct {
 	// Resource is empty for all the host's bookings.
 	Resource string `json:"resource,omitzero"`
-	// URL is the secret: whoever has it can read the feed.
+	// URL is the secret: whoever has it can read the feed. A person's is only a path,
+	// since their key app may answer at several origins.
 	URL     string    `json:"url"`
 	Created time.Time `json:"created"`
 }
@@ -33,9 +34,44 @@ const feeds document.Collection[Feed] = "calendar-feed"
 
 func feedKey(resource string) string { return "/" + resource }
 
-func newFeedPath() string { return FeedPath + rand.Text() + ".ics" }
+// openFeed returns the feed of a resource, and makes it under origin if there is none.
+func (o owner) openFeed(ctx context.Context, origin, resource string) (feed Feed, err error) {
+	err = o.atomically(ctx, func(in document.Scope) (err error) {
+		now := o.now()
+		var found bool
+		if feed, found, err = feeds.Get(ctx, in, feedKey(resource), now); err != nil || found {
+			return err
+		}
+		feed = Feed{Resource: resource, URL: origin + FeedPath + rand.Text() + ".ics", Created: now}
+		return feeds.Put(ctx, in, feedKey(resource), feed, time.Time{})
+	})
+	return feed, err
+}
 
-func sameSecret(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+func (o owner) revokeFeed(ctx context.Context, resource string) error {
+	return feeds.Delete(ctx, o.documents(), feedKey(resource))
+}
+
+// serveFeed finds the feed under origin whose path was asked for, and sends what write makes of it.
+func (o owner) serveFeed(w http.ResponseWriter, r *http.Request, origin string, log *slog.Logger, write func(Feed) (feedFile, error)) {
+	asked := []byte(origin + r.URL.Path)
+	all, err := feeds.All(r.Context(), o.documents(), o.now())
+	i := slices.IndexFunc(all, func(f Feed) bool { return subtle.ConstantTimeCompare([]byte(f.URL), asked) == 1 })
+	if err == nil && i < 0 {
+		http.NotFound(w, r)
+		return
+	}
+	var file feedFile
+	if err == nil {
+		file, err = write(all[i])
+	}
+	if err != nil {
+		log.ErrorContext(r.Context(), "cannot make a feed", "owner", o.scope, "error", err)
+		http.Error(w, "The feed cannot be read just now.", http.StatusInternalServerError)
+		return
+	}
+	file.serve(w, r)
+}
 
 // Feeds lists the feeds that a host has opened. It has none at first.
 func (s *Service) Feeds(ctx context.Context, h *engine.Host) ([]Feed, error) {
@@ -48,16 +84,7 @@ func (s *Service) OpenFeed(ctx context.Context, h *engine.Host, resource string)
 	if err := checkResource(h, resource); err != nil {
 		return feed, err
 	}
-	err = s.engine.Documents().Atomically(ctx, h.ID(), func(in document.Scope) (err error) {
-		now := s.engine.Now()
-		var found bool
-		if feed, found, err = feeds.Get(ctx, in, feedKey(resource), now); err != nil || found {
-			return err
-		}
-		feed = Feed{Resource: resource, URL: h.URL + newFeedPath(), Created: now}
-		return feeds.Put(ctx, in, feedKey(resource), feed, time.Time{})
-	})
-	return feed, err
+	return s.owner(h.ID()).openFeed(ctx, h.URL, resource)
 }
 
 // RevokeFeed ends a feed's address for good. Opening it again gives a new one.
@@ -65,7 +92,7 @@ func (s *Service) RevokeFeed(ctx context.Context, h *engine.Host, resource strin
 	if err := checkResource(h, resource); err != nil {
 		return err
 	}
-	return feeds.Delete(ctx, s.documents(h.ID()), feedKey(resource))
+	return s.owner(h.ID()).revokeFeed(ctx, resource)
 }
 
 // RevokeFeeds ends all of a host's feeds, and returns how many there were.
@@ -75,7 +102,7 @@ func (s *Service) RevokeFeeds(ctx context.Context, h *engine.Host) (int, error) 
 		return 0, err
 	}
 	for _, feed := range open {
-		if err := feeds.Delete(ctx, s.documents(h.ID()), feedKey(feed.Resource)); err != nil {
+		if err := s.owner(h.ID()).revokeFeed(ctx, feed.Resource); err != nil {
 			return 0, err
 		}
 	}
@@ -93,25 +120,9 @@ func checkResource(h *engine.Host, resource string) error {
 	return schcp.Refuse(schcp.CodeNotFound, "", "%s has no resource %q; it has %s", h.Name, resource, join(", ", ids...))
 }
 
-// ServeHTTP serves a host's feeds.
-func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	h := server.From(r.Context()).Host
-	all, err := s.Feeds(r.Context(), h)
-	i := slices.IndexFunc(all, func(f Feed) bool { return sameSecret(f.URL, h.URL+r.URL.Path) })
-	if err == nil && i < 0 {
-		http.NotFound(w, r)
-		return
-	}
-	var file feedFile
-	if err == nil {
-		file, err = s.currentFeed(r.Context(), h, all[i])
-	}
-	if err != nil {
-		s.log.ErrorContext(r.Context(), "cannot make a feed", "host", h.ID(), "error", err)
-		http.Error(w, "The feed cannot be read just now.", http.StatusInternalServerError)
-		return
-	}
-	file.serve(w, r)
+// ServeFeed answers a request for one of a host's feeds.
+func (s *Service) ServeFeed(w http.ResponseWriter, r *http.Request, h *engine.Host) {
+	s.owner(h.ID()).serveFeed(w, r, h.URL, s.log, func(feed Feed) (feedFile, error) { return s.currentFeed(r.Context(), h, feed) })
 }
 
 // eachBooking visits the bookings that end after from, soonest first, until

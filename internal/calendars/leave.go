@@ -50,7 +50,7 @@ func (s *Service) leave(ctx context.Context, h *engine.Host, leased state) error
 		return err
 	}
 	var left []bookingCopy
-	err = s.engine.Documents().Atomically(ctx, h.ID(), func(in document.Scope) error {
+	err = s.owner(h.ID()).atomically(ctx, func(in document.Scope) error {
 		now := s.engine.Sure()
 		latest, stillLeaving, err := states.Get(ctx, in, leased.Key, now)
 		if err != nil || !stillLeaving {
@@ -135,7 +135,7 @@ func (s *Service) fillAgain(ctx context.Context, hostID string) error {
 	var errs []error
 	for _, c := range connections(h.Definition) {
 		if c.Write {
-			errs = append(errs, s.changeState(ctx, hostID, c.key(), func(st *state) { st.Filled = false }))
+			errs = append(errs, s.owner(hostID).changeState(ctx, c.key(), func(st *state) { st.Filled = false }))
 		}
 	}
 	return errors.Join(errs...)

@@ -1,27 +1,22 @@
 package calendars_test
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
-	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
-	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/testkit/radicaletest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
@@ -235,63 +230,5 @@ func TestNoFeedIsKeptPastItsGuestsRetention(t *testing.T) {
 	s.Pass(9 * 24 * time.Hour)
 	if after := s.Calendars.FeedsStillKept(ctx); before != 1 || after != 0 {
 		t.Errorf("%d feeds were kept before the erasure and %d after, want 1 and 0", before, after)
-	}
-}
-
-func TestPersonal(t *testing.T) {
-	clock, ctx := sitetest.NewClock(sitetest.Monday), t.Context()
-	haircut := ical.Event{UID: ical.UID("https://salon.example", "b1"), Start: tuesday(14), End: tuesday(15), Summary: "Cut"}
-	p := &calendars.Personal{
-		Path: filepath.Join(t.TempDir(), "calendars.json"), Now: clock.Now, Zone: func() *time.Location { return time.UTC },
-		Bookings: func(context.Context) ([]ical.Event, error) {
-			return []ical.Event{haircut, {UID: "off", Start: tuesday(17), End: tuesday(18), Status: ical.Cancelled}}, nil
-		},
-	}
-	wantBusy := func(want string) {
-		t.Helper()
-		var got []int
-		for _, span := range must(p.Busy(ctx, timeline.Span{Start: timeline.Of(tuesday(0)), End: timeline.Of(tuesday(24))})) {
-			got = append(got, span.Start.Time().Hour())
-		}
-		if fmt.Sprint(got) != want {
-			t.Errorf("busy at %v, want %s", got, want)
-		}
-	}
-	wantBusy("[]")
-
-	// The calendar still shows the haircut where it was before it moved.
-	feed := newProvider(t, strings.Replace(busyAt(12, 9), "SUMMARY", "UID:"+haircut.UID+"\nSUMMARY", 1))
-	if err := p.Connect(ctx, host.CalendarFile{URL: feed.url}); err != nil {
-		t.Fatal(err)
-	}
-	wantBusy("[9]")
-	feed.set(busyAt(10))
-	wantBusy("[9]")
-	clock.Advance(calendars.RefreshEvery)
-	wantBusy("[10]")
-	feed.set("")
-	clock.Advance(calendars.RefreshEvery)
-	wantBusy("[10]")
-	status := must(p.Statuses())[0]
-	if err := p.Disconnect(status.ID); err != nil || status.Failure == "" {
-		t.Errorf("%+v, %v", status, err)
-	}
-	for _, address := range []string{feed.url, "not an address"} {
-		if err := p.Connect(ctx, host.CalendarFile{URL: address}); err == nil {
-			t.Errorf("%s was connected", address)
-		}
-	}
-	wantBusy("[]")
-
-	app := httptest.NewServer(p)
-	defer app.Close()
-	url := app.URL + must(p.OpenFeed())
-	_, body := get(app.Client(), url)
-	wantEvents(t, body, "14 Cut")
-	if err := p.RevokeFeed(); err != nil {
-		t.Fatal(err)
-	}
-	if status, _ := get(app.Client(), url); status != http.StatusNotFound {
-		t.Errorf("a revoked feed answers %d", status)
 	}
 }

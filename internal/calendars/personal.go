@@ -1,17 +1,19 @@
 package calendars
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
-	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -21,225 +23,226 @@ const (
 	// personalAhead is the longest horizon that a host may have.
 	personalAhead        = 730 * day
 	maxPersonalCalendars = 10
+	// personalTimeout is short because someone is waiting, and the last busy time will do for them.
+	personalTimeout = 15 * time.Second
 )
 
-// Personal is a person's outside calendars and their feed, kept in a file on
-// their own computer. What it knows goes to no host.
+// A person's calendars and their busy time are kept under the calendar's ID, as its state is.
+const (
+	personalCalendars document.Collection[host.Calendar]   = "personal-calendar"
+	personalSpans     document.Collection[[]timeline.Span] = "personal-calendar-busy"
+)
+
+// Personal is one person's outside calendars and their feed. What it knows goes to
+// no host. It keeps nothing in memory, so one can be made for each request.
 type Personal struct {
-	// Path is the file, which holds secrets and is made when first needed.
-	Path string
+	// Store and Scope say where the person's documents are. These hold secrets.
+	Store document.Store
+	Scope string
+	Now   func() time.Time
 	// Zone returns the person's time zone.
-	Zone func() *time.Location
-	Now  func() time.Time
+	Zone func(context.Context) (*time.Location, error)
 	// Bookings lists what the person has booked, each under the ical.UID of its
 	// host and id. These make up the feed. Their copies in the person's calendars
 	// do not count as busy, since a copy may lag behind.
 	Bookings func(context.Context) ([]ical.Event, error)
-
-	refreshing sync.Mutex
+	// Reach may be outbound.Local only on the person's own computer.
+	Reach outbound.Reach
+	// Log is the default logger if nil.
+	Log *slog.Logger
 }
 
-type personalFile struct {
-	Calendars []personalCalendar `json:"calendars,omitempty"`
-	FeedPath  string             `json:"feed_path,omitzero"`
-}
+func (p Personal) owner() owner { return owner{store: p.Store, scope: p.Scope, now: p.Now} }
 
-type personalCalendar struct {
-	Calendar host.Calendar   `json:"calendar"`
-	Progress progress        `json:"progress"`
-	Spans    []timeline.Span `json:"spans,omitempty"`
-}
-
-func (f *personalFile) find(id string) int {
-	return slices.IndexFunc(f.Calendars, func(c personalCalendar) bool { return c.Calendar.ID == id })
-}
-
-func (p *Personal) load() (file personalFile, err error) {
-	_, err = safefile.ReadJSON(p.Path, &file)
-	return file, err
-}
-
-func (p *Personal) source(ctx context.Context, calendar host.Calendar) (source, error) {
+func (p Personal) source(ctx context.Context, calendar host.Calendar) (source, error) {
+	zone, err := p.Zone(ctx)
+	if err != nil {
+		return source{}, fmt.Errorf("read the person's time zone: %w", err)
+	}
 	bookings, err := p.Bookings(ctx)
+	if err != nil {
+		return source{}, fmt.Errorf("list the person's bookings: %w", err)
+	}
 	ours := map[string]bool{}
 	for _, b := range bookings {
 		ours[b.UID] = true
 	}
-	// The person typed the address on this computer, so it may lead back here.
 	return source{
-		Calendar: calendar, zone: p.Zone(), ahead: personalAhead, reach: outbound.Local,
+		Calendar: calendar, zone: zone, ahead: personalAhead, reach: p.Reach,
 		ignore: func(uid string) bool { return ours[uid] },
-	}, err
+	}, nil
 }
 
-func (p *Personal) check(ctx context.Context, typed host.CalendarFile) (source, error) {
-	calendar, err := typed.Check(true)
+// readTyped checks what the person typed, and reads that calendar in full.
+func (p Personal) readTyped(ctx context.Context, typed host.CalendarFile) (host.Calendar, reading, error) {
+	calendar, err := typed.Check(p.Reach == outbound.Local)
 	if err != nil {
-		return source{}, err
+		return calendar, reading{}, err
 	}
 	if calendar.Write {
-		return source{}, errors.New("bookings cannot be written to this calendar; subscribe to the feed in it instead")
+		return calendar, reading{}, errors.New("bookings cannot be written to this calendar; subscribe to the feed in it instead")
 	}
-	return p.source(ctx, calendar)
+	from, err := p.source(ctx, calendar)
+	if err != nil {
+		return calendar, reading{}, err
+	}
+	r, err := from.readFirst(ctx, "", p.Now)
+	return calendar, r, err
 }
 
 // Preview reads a calendar and keeps nothing.
-func (p *Personal) Preview(ctx context.Context, typed host.CalendarFile) (ical.Busy, error) {
-	from, err := p.check(ctx, typed)
-	if err != nil {
-		return ical.Busy{}, err
-	}
-	return preview(ctx, from, p.Now)
+func (p Personal) Preview(ctx context.Context, typed host.CalendarFile) (ical.Busy, error) {
+	_, r, err := p.readTyped(ctx, typed)
+	return r.busy(), err
 }
 
 // Connect reads a calendar and, if it can, keeps it. Connecting one again
 // replaces its password.
-func (p *Personal) Connect(ctx context.Context, typed host.CalendarFile) error {
-	from, err := p.check(ctx, typed)
+func (p Personal) Connect(ctx context.Context, typed host.CalendarFile) error {
+	calendar, r, err := p.readTyped(ctx, typed)
 	if err != nil {
 		return err
 	}
-	added := personalCalendar{Calendar: from.Calendar}
-	if added.Progress, added.Spans, _, err = from.read(ctx, progress{}, p.Now); err != nil {
-		return &ReadError{Server: serverOf(from.Calendar), Cause: err}
-	}
-	return safefile.Update(p.Path, func(file *personalFile) error {
-		switch i := file.find(from.ID); {
-		case i >= 0:
-			file.Calendars[i] = added
-		case len(file.Calendars) == maxPersonalCalendars:
-			return errors.New("ten calendars are connected already; remove one first")
-		default:
-			file.Calendars = append(file.Calendars, added)
+	return p.owner().atomically(ctx, func(in document.Scope) error {
+		all, err := personalCalendars.All(ctx, in, p.Now())
+		if err != nil {
+			return err
 		}
-		return nil
+		others := slices.DeleteFunc(all, func(c host.Calendar) bool { return c.ID == calendar.ID })
+		if len(others) >= maxPersonalCalendars {
+			return errors.New("ten calendars are connected already; remove one first")
+		}
+		return putPersonal(ctx, in, calendar, r)
 	})
+}
+
+// putPersonal stores one of a person's calendars with its latest reading.
+func putPersonal(ctx context.Context, in document.Scope, calendar host.Calendar, r reading) error {
+	id := calendar.ID
+	if err := personalCalendars.Put(ctx, in, id, calendar, time.Time{}); err != nil {
+		return err
+	}
+	if r.changed {
+		if err := personalSpans.Put(ctx, in, id, r.spans, time.Time{}); err != nil {
+			return err
+		}
+	}
+	return states.Put(ctx, in, id, state{Key: id, progress: r.progress, Due: r.Checked.Add(RefreshEvery)}, time.Time{})
 }
 
 // Disconnect forgets a calendar, with its address and its busy time.
-func (p *Personal) Disconnect(id string) error {
-	return safefile.Update(p.Path, func(file *personalFile) error {
-		if i := file.find(id); i >= 0 {
-			file.Calendars = slices.Delete(file.Calendars, i, i+1)
-		}
-		return nil
+func (p Personal) Disconnect(ctx context.Context, id string) error {
+	return p.owner().atomically(ctx, func(in document.Scope) error {
+		return errors.Join(personalCalendars.Delete(ctx, in, id), personalSpans.Delete(ctx, in, id), states.Delete(ctx, in, id))
 	})
 }
 
-// Statuses lists the connected calendars.
-func (p *Personal) Statuses() ([]Status, error) {
-	file, err := p.load()
-	var statuses []Status
-	for _, c := range file.Calendars {
-		statuses = append(statuses, Status{ID: c.Calendar.ID, Server: serverOf(c.Calendar), CalDAV: c.Calendar.CalDAV, Health: c.Progress.Health})
+// Statuses lists the connected calendars, by their servers' names. None is ever
+// Overdue, since they are read only when someone asks for busy time.
+func (p Personal) Statuses(ctx context.Context) (statuses []Status, err error) {
+	in := p.owner().documents()
+	all, err := personalCalendars.All(ctx, in, p.Now())
+	for _, calendar := range all {
+		st, _, err := states.Get(ctx, in, calendar.ID, p.Now())
+		if err != nil {
+			return nil, err
+		}
+		statuses = append(statuses, st.status(calendar))
 	}
+	slices.SortStableFunc(statuses, func(a, b Status) int { return cmp.Compare(a.Server, b.Server) })
 	return statuses, err
 }
 
 // Busy returns, in order, the spans within a window in which the calendars have
 // the person busy. Those that are due are read first; one that cannot be read
 // counts as it last was.
-func (p *Personal) Busy(ctx context.Context, window timeline.Span) ([]timeline.Span, error) {
+func (p Personal) Busy(ctx context.Context, window timeline.Span) ([]timeline.Span, error) {
 	if err := p.Refresh(ctx); err != nil {
 		return nil, err
 	}
-	file, err := p.load()
+	each, err := personalSpans.All(ctx, p.owner().documents(), p.Now())
 	if err != nil {
 		return nil, err
 	}
-	var spans []timeline.Span
-	for _, c := range file.Calendars {
-		spans = append(spans, c.Spans...)
-	}
-	return timeline.Merge(slices.DeleteFunc(spans, func(s timeline.Span) bool { return !s.Overlaps(window) })), nil
+	within := slices.DeleteFunc(slices.Concat(each...), func(s timeline.Span) bool { return !s.Overlaps(window) })
+	return timeline.Merge(within), nil
 }
 
 // Refresh reads the calendars that are due, all at once. A calendar's failure is
 // no error here: it shows in Statuses.
-func (p *Personal) Refresh(ctx context.Context) error {
-	p.refreshing.Lock()
-	defer p.refreshing.Unlock()
-	file, err := p.load()
+//
+// Unlike a host's refresh it takes no lease. The last reading may be days old, so
+// a second caller must read too, and not answer from that while the first is at work.
+func (p Personal) Refresh(ctx context.Context) error {
+	due, err := p.owner().due(ctx, 0)
 	if err != nil {
 		return err
 	}
-	var group errgroup.Group
-	for _, c := range file.Calendars {
-		if p.Now().Sub(c.Progress.Checked).Abs() >= RefreshEvery {
-			group.Go(func() error { return p.refresh(ctx, c) })
-		}
+	var readers errgroup.Group
+	for _, st := range due {
+		readers.Go(func() error { return p.refresh(ctx, st) })
 	}
-	return group.Wait()
+	return readers.Wait()
 }
 
-func (p *Personal) refresh(ctx context.Context, c personalCalendar) error {
-	from, err := p.source(ctx, c.Calendar)
+func (p Personal) refresh(ctx context.Context, seen state) error {
+	o := p.owner()
+	calendar, connected, err := personalCalendars.Get(ctx, o.documents(), seen.Key, p.Now())
+	if err != nil || !connected {
+		return err
+	}
+	from, err := p.source(ctx, calendar)
 	if err != nil {
 		return err
 	}
-	// Someone is waiting for an answer, and the last busy time will do for it.
-	const patience = 15 * time.Second
-	call, cancel := context.WithTimeoutCause(ctx, patience, outbound.ErrTimeout)
-	defer cancel()
-	next, spans, changed, _ := from.read(call, c.Progress, p.Now)
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if c.Progress = next; changed {
-		c.Spans = spans
-	} else if unknown, inView := from.unknown(next, p.Now()); inView {
-		c.Spans = timeline.Merge(append(c.Spans, unknown))
-	}
-	return safefile.Update(p.Path, func(file *personalFile) error {
-		if i := file.find(c.Calendar.ID); i >= 0 && file.Calendars[i].Calendar == c.Calendar {
-			file.Calendars[i] = c
+	from.timeout = personalTimeout
+	return o.refresh(ctx, from, seen, personalBusy{o, calendar})
+}
+
+// personalBusy is the busyStore of one of a person's calendars.
+type personalBusy struct {
+	owner
+	calendar host.Calendar
+}
+
+func (b personalBusy) lastBusy(ctx context.Context) ([]timeline.Span, error) {
+	spans, _, err := personalSpans.Get(ctx, b.documents(), b.calendar.ID, b.now())
+	return spans, err
+}
+
+func (b personalBusy) save(ctx context.Context, seen state, r reading) error {
+	return b.atomically(ctx, func(in document.Scope) error {
+		if superseded, err := b.superseded(ctx, in, seen); err != nil || superseded {
+			return err
 		}
-		return nil
+		return putPersonal(ctx, in, b.calendar, r)
 	})
 }
 
 // OpenFeed returns the secret path, under FeedPath, at which ServeHTTP gives the
 // person's bookings, and makes one if there is none.
-func (p *Personal) OpenFeed() (path string, err error) {
-	err = safefile.Update(p.Path, func(file *personalFile) error {
-		if file.FeedPath == "" {
-			file.FeedPath = newFeedPath()
-		}
-		path = file.FeedPath
-		return nil
-	})
-	return path, err
+func (p Personal) OpenFeed(ctx context.Context) (path string, err error) {
+	feed, err := p.owner().openFeed(ctx, "", "")
+	return feed.URL, err
 }
 
 // Feed returns the path that OpenFeed made; empty if there is none.
-func (p *Personal) Feed() (path string, err error) {
-	file, err := p.load()
-	return file.FeedPath, err
+func (p Personal) Feed(ctx context.Context) (path string, err error) {
+	feed, _, err := feeds.Get(ctx, p.owner().documents(), feedKey(""), p.Now())
+	return feed.URL, err
 }
 
 // RevokeFeed ends the feed's path for good.
-func (p *Personal) RevokeFeed() error {
-	return safefile.Update(p.Path, func(file *personalFile) error {
-		file.FeedPath = ""
-		return nil
-	})
-}
+func (p Personal) RevokeFeed(ctx context.Context) error { return p.owner().revokeFeed(ctx, "") }
 
 // ServeHTTP serves the feed. Mount it at FeedPath, outside any sign-in.
-func (p *Personal) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	path, err := p.Feed()
-	if err == nil && (path == "" || !sameSecret(path, r.URL.Path)) {
-		http.NotFound(w, r)
-		return
-	}
-	var bookings []ical.Event
-	if err == nil {
-		bookings, err = p.Bookings(r.Context())
-	}
-	if err != nil {
-		http.Error(w, "The feed cannot be read just now.", http.StatusInternalServerError)
-		return
-	}
-	bookings = slices.DeleteFunc(slices.Clone(bookings), func(b ical.Event) bool { return b.Status == ical.Cancelled })
-	fileOf(ical.Calendar{Name: "Pencil", Events: bookings}).serve(w, r)
+func (p Personal) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	p.owner().serveFeed(w, r, "", cmp.Or(p.Log, slog.Default()), func(Feed) (feedFile, error) {
+		bookings, err := p.Bookings(r.Context())
+		if err != nil {
+			return feedFile{}, err
+		}
+		standing := slices.DeleteFunc(slices.Clone(bookings), func(b ical.Event) bool { return b.Status == ical.Cancelled })
+		return fileOf(ical.Calendar{Name: "Pencil", Events: standing}), nil
+	})
 }

@@ -8,8 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pencil-scheduling/pencil/internal/base/clock"
-	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 )
@@ -22,35 +20,6 @@ const (
 	refreshesAtOnce = 16
 	slowAfter       = time.Second
 )
-
-// state is what the database holds of one connection, beside its busy time.
-type state struct {
-	Key string `json:"key"`
-	progress
-	// Due is when to read it next. The node that moves Due on has the calendar to
-	// itself, since a refresh ends well within RefreshEvery.
-	Due time.Time `json:"due"`
-	// Filled says that the bookings from before it was connected are on their way to it.
-	Filled bool `json:"filled,omitzero"`
-	// WriteFailure is why bookings could not be added to it or removed from it.
-	WriteFailure string `json:"write_failure,omitzero"`
-	// Leaving is set on the state of a calendar that is no longer written to.
-	Leaving *leaving `json:"leaving,omitzero"`
-}
-
-const states document.Collection[state] = "calendar"
-
-// changeState changes a connection's state, if it is still connected.
-func (s *Service) changeState(ctx context.Context, hostID, key string, change func(*state)) error {
-	return s.engine.Documents().Atomically(ctx, hostID, func(in document.Scope) error {
-		st, found, err := states.Get(ctx, in, key, s.engine.Now())
-		if err != nil || !found {
-			return err
-		}
-		change(&st)
-		return states.Put(ctx, in, key, st, time.Time{})
-	})
-}
 
 // Run refreshes calendars as they fall due, until ctx ends. It also drops the feeds that are out of date.
 func (s *Service) Run(ctx context.Context) {
@@ -68,7 +37,7 @@ func (s *Service) Run(ctx context.Context) {
 		hosts, err := s.engine.Documents().HostsWith(ctx, string(states))
 		s.complain(ctx, err)
 		for _, id := range hosts {
-			due, err := s.dueKeys(ctx, id, 0)
+			due, err := s.owner(id).due(ctx, 0)
 			s.complain(ctx, err)
 			if len(due) == 0 {
 				continue
@@ -107,7 +76,7 @@ func (s *Service) RefreshNow(ctx context.Context, hostID string) error {
 }
 
 func (s *Service) refreshHost(ctx context.Context, hostID string, early time.Duration) error {
-	due, err := s.dueKeys(ctx, hostID, early)
+	due, err := s.owner(hostID).due(ctx, early)
 	if err != nil {
 		return err
 	}
@@ -116,42 +85,28 @@ func (s *Service) refreshHost(ctx context.Context, hostID string, early time.Dur
 	return errors.Join(err, readers.Wait())
 }
 
-// dueBy is true too if the reading was put off under a clock that was ahead.
-func (st state) dueBy(t time.Time) bool {
-	return !t.Before(st.Due) || clock.Ahead(st.Due, t.Add(RefreshEvery))
-}
-
-// dueKeys lists the host's connections that are due now, or within early.
-func (s *Service) dueKeys(ctx context.Context, hostID string, early time.Duration) (keys []string, err error) {
-	all, err := states.All(ctx, s.documents(hostID), s.engine.Now())
-	for _, st := range all {
-		if st.dueBy(s.engine.Now().Add(early)) {
-			keys = append(keys, st.Key)
-		}
-	}
-	return keys, err
-}
-
 // startRefreshes hands each connection to start when its turn comes, so that
 // none waits for another's server.
-func (s *Service) startRefreshes(ctx context.Context, hostID string, keys []string, early time.Duration, start func(func() error)) error {
-	for _, key := range keys {
+func (s *Service) startRefreshes(ctx context.Context, hostID string, due []state, early time.Duration, start func(func() error)) error {
+	for _, st := range due {
 		done, err := s.turns.Take(ctx, hostID)
 		if err != nil {
 			return err
 		}
 		start(func() error {
 			defer done()
-			return s.leaseAndRefresh(ctx, hostID, key, early)
+			return s.leaseAndRefresh(ctx, hostID, st.Key, early)
 		})
 	}
 	return nil
 }
 
 // leaseAndRefresh does nothing if another node has taken the connection meanwhile.
+// The node that moves Due on has the calendar to itself, since a refresh ends well
+// within RefreshEvery.
 func (s *Service) leaseAndRefresh(ctx context.Context, hostID, key string, early time.Duration) error {
 	var leased state
-	err := s.changeState(ctx, hostID, key, func(st *state) {
+	err := s.owner(hostID).changeState(ctx, key, func(st *state) {
 		if now := s.engine.Now(); st.dueBy(now.Add(early)) {
 			st.Due = now.Add(RefreshEvery)
 			leased = *st
@@ -160,10 +115,6 @@ func (s *Service) leaseAndRefresh(ctx context.Context, hostID, key string, early
 	if err != nil || leased.Key == "" {
 		return err
 	}
-	return s.refresh(ctx, hostID, leased)
-}
-
-func (s *Service) refresh(ctx context.Context, hostID string, leased state) error {
 	h, err := s.engine.Host(ctx, hostID)
 	if err != nil {
 		return err
@@ -175,7 +126,7 @@ func (s *Service) refresh(ctx context.Context, hostID string, leased state) erro
 		if c.key() != leased.Key {
 			continue
 		}
-		if err := s.readAgain(ctx, h, c, leased); err != nil || !c.Write {
+		if err := s.owner(hostID).refresh(ctx, c.source, leased, hostBusy{s, h, c}); err != nil || !c.Write {
 			return err
 		}
 		return s.tendCopies(ctx, h, c.source, leased)
@@ -183,41 +134,39 @@ func (s *Service) refresh(ctx context.Context, hostID string, leased state) erro
 	return nil
 }
 
-func (s *Service) readAgain(ctx context.Context, h *engine.Host, c connection, leased state) error {
-	hostID := h.ID()
-	next, spans, changed, failure := c.read(ctx, leased.progress, s.engine.Now)
-	latest, _, err := states.Get(ctx, s.documents(hostID), c.key(), s.engine.Now())
-	if err != nil || !latest.Due.Equal(leased.Due) {
-		// The host has been applied meanwhile, with a newer reading than this.
-		return err
-	}
-	if failure != nil && leased.Failure == "" {
-		// The cause may quote the calendar, so only the desk shows it.
-		s.log.WarnContext(ctx, "cannot read an outside calendar", "host", hostID, "calendar", c.ID)
-	}
-	if unknown, inView := c.unknown(next, s.engine.Now()); inView {
-		if spans, err = s.lastBusy(ctx, h, c); err != nil {
-			return err
-		}
-		spans, changed = timeline.Merge(append(spans, unknown)), true
-	}
-	if changed {
-		if err := s.engine.SetBusy(ctx, hostID, engine.Busy{Resource: c.resource.ID, Calendar: c.ID, Spans: spans}); err != nil {
-			return err
-		}
-	}
-	return s.changeState(ctx, hostID, c.key(), func(st *state) { st.progress = next })
+// hostBusy is the busyStore of one of a host's connections.
+type hostBusy struct {
+	*Service
+	host       *engine.Host
+	connection connection
 }
 
-// lastBusy is the busy time that stands for a connection.
-func (s *Service) lastBusy(ctx context.Context, h *engine.Host, c connection) (spans []timeline.Span, err error) {
-	blocks, err := s.engine.Desk(h).Blocks(ctx, s.engine.Now().Add(-lookBack), time.Time{})
+func (b hostBusy) lastBusy(ctx context.Context) (spans []timeline.Span, err error) {
+	blocks, err := b.engine.Desk(b.host).Blocks(ctx, b.engine.Now().Add(-lookBack), time.Time{})
 	for _, block := range blocks {
-		if block.Resource == c.resource.ID && block.Calendar == c.ID {
+		if block.Resource == b.connection.resource.ID && block.Calendar == b.connection.ID {
 			for _, use := range block.Uses {
 				spans = append(spans, use.Span)
 			}
 		}
 	}
 	return spans, err
+}
+
+func (b hostBusy) save(ctx context.Context, seen state, r reading) error {
+	hostID := b.host.ID()
+	o := b.owner(hostID)
+	if superseded, err := o.superseded(ctx, o.documents(), seen); err != nil || superseded {
+		return err
+	}
+	if r.Failure != "" && seen.Failure == "" {
+		// The cause may quote the calendar, so only the desk shows it.
+		b.log.WarnContext(ctx, "cannot read an outside calendar", "host", hostID, "calendar", b.connection.ID)
+	}
+	if r.changed {
+		if err := b.engine.SetBusy(ctx, hostID, b.connection.busy(r)); err != nil {
+			return err
+		}
+	}
+	return o.changeState(ctx, seen.Key, func(st *state) { st.progress = r.progress })
 }

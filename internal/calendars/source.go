@@ -1,6 +1,7 @@
 package calendars
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/calendars/remote"
+	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
 )
 
@@ -54,6 +56,8 @@ type source struct {
 	zone  *time.Location
 	ahead time.Duration
 	reach outbound.Reach
+	// timeout, if set, ends a reading sooner than remote.Timeout.
+	timeout time.Duration
 	// ignore picks out the UIDs of our own bookings.
 	ignore func(uid string) bool
 }
@@ -78,9 +82,23 @@ func (s source) basis(now time.Time) string {
 	return fmt.Sprint(s.zone, s.window(now), s.Email)
 }
 
-// read asks for the busy time, unless it is as last read. It returns the new
-// progress in every case; only if changed is set are the spans of use.
-func (s source) read(ctx context.Context, last progress, clock func() time.Time) (next progress, spans []timeline.Span, changed bool, err error) {
+// reading is the outcome of asking a calendar for its busy time.
+type reading struct {
+	progress
+	// spans are of use only if changed is set.
+	spans   []timeline.Span
+	changed bool
+}
+
+func (r reading) busy() ical.Busy {
+	return ical.Busy{Spans: r.spans, Problems: r.Problems, ProblemCount: r.ProblemCount}
+}
+
+// read asks for the busy time, unless it is as last read. The reading has the new
+// progress even when there is an error.
+func (s source) read(ctx context.Context, last progress, clock func() time.Time) (reading, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(s.timeout, remote.Timeout), outbound.ErrTimeout)
+	defer cancel()
 	began := clock()
 	var since remote.Version
 	if last.Basis == s.basis(began) {
@@ -92,17 +110,27 @@ func (s source) read(ctx context.Context, last progress, clock func() time.Time)
 	if err == nil {
 		busy, version, err = calendar.Read(ctx, since, ical.Options{Zone: s.zone, Window: s.window(began), Ignore: s.ignore})
 	}
-	next = last
-	next.Checked = clock()
+	r := reading{progress: last}
+	r.Checked = clock()
 	switch {
 	case err == nil:
-		next.Version, next.Basis, next.Problems, next.ProblemCount = version, s.basis(began), busy.Problems, busy.ProblemCount
+		r.spans, r.changed = busy.Spans, true
+		r.Version, r.Basis, r.Problems, r.ProblemCount = version, s.basis(began), busy.Problems, busy.ProblemCount
 	case !errors.Is(err, remote.ErrUnchanged):
-		next.Failure = inWords(err)
-		return next, nil, false, err
+		r.Failure = inWords(err)
+		return r, err
 	}
-	next.Succeeded, next.Failure, next.Until = next.Checked, "", s.window(began).End
-	return next, busy.Spans, err == nil, nil
+	r.Succeeded, r.Failure, r.Until = r.Checked, "", s.window(began).End
+	return r, nil
+}
+
+// readFirst reads the whole calendar, or fails with a *ReadError that names the resource, if any.
+func (s source) readFirst(ctx context.Context, resource string, clock func() time.Time) (reading, error) {
+	r, err := s.read(ctx, progress{}, clock)
+	if err != nil {
+		return r, &ReadError{Resource: resource, Server: serverOf(s.Calendar), Cause: err}
+	}
+	return r, nil
 }
 
 // unknown is the time past the last reading, once the reserve has all but run out
@@ -121,6 +149,10 @@ type connection struct {
 }
 
 func (c connection) key() string { return c.resource.ID + "/" + c.ID }
+
+func (c connection) busy(r reading) engine.Busy {
+	return engine.Busy{Resource: c.resource.ID, Calendar: c.ID, Spans: r.spans}
+}
 
 func connections(def *host.Definition) []connection {
 	if def == nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
@@ -30,11 +31,14 @@ func (s Status) NeedsAttention() bool {
 	return s.Failure != "" || s.Overdue || s.WriteFailure != "" || s.ProblemCount > 0
 }
 
+func (st state) status(c host.Calendar) Status {
+	return Status{ID: c.ID, Server: serverOf(c), CalDAV: c.CalDAV, Write: c.Write, Health: st.Health, WriteFailure: st.WriteFailure}
+}
+
 func (c connection) status(st state) Status {
-	return Status{
-		ID: c.ID, Resource: c.resource.ID, ResourceName: c.resource.Name, Server: serverOf(c.Calendar),
-		CalDAV: c.CalDAV, Write: c.Write, Health: st.Health, WriteFailure: st.WriteFailure,
-	}
+	status := st.status(c.Calendar)
+	status.Resource, status.ResourceName = c.resource.ID, c.resource.Name
+	return status
 }
 
 // overdue reports whether a whole round has been missed. Due cannot tell once

@@ -4,6 +4,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/mail"
+	"github.com/pencil-scheduling/pencil/internal/server/feed"
 	"github.com/pencil-scheduling/pencil/internal/server/page"
 	"github.com/pencil-scheduling/pencil/internal/server/schcpapi"
 	"github.com/pencil-scheduling/pencil/internal/server/uspapi"
@@ -45,7 +46,7 @@ func (s *Site) addDoors() {
 	s.Calendars = calendars.New(s.Engine, s.Log)
 	s.Background(s.Calendars.Run)
 	s.Outbox.Register(calendars.ChannelName, s.Calendars.Channel())
-	s.Server.Mount("feed", s.Calendars, calendars.FeedPath)
+	feed.Mount(s.Server, s.Calendars)
 
 	s.addDesk()
 }

@@ -66,7 +66,7 @@ func (p person) wantNoorsThings() {
 	if rules := must(p.KeyApp.Permissions()).Rules; len(rules) != 1 {
 		t.Errorf("her rules are %+v", rules)
 	}
-	if outside := must(p.KeyApp.Outside.Statuses()); len(outside) != 1 {
+	if outside := must(p.KeyApp.Outside.Statuses(t.Context())); len(outside) != 1 {
 		t.Errorf("her outside calendars are %+v", outside)
 	}
 	for _, receipt := range must(filepath.Glob(filepath.Join(fixtures, "noor", "receipts", "*"))) {

@@ -293,7 +293,7 @@ func TestBusyTimeAndTheFeedHaveEveryBookingOnce(t *testing.T) {
 		t.Errorf("while locked, busy on %q, want %q; problems: %q", got, want, problems)
 	}
 
-	path := must(noor.KeyApp.Outside.OpenFeed())(t)
+	path := must(noor.KeyApp.Outside.OpenFeed(t.Context()))(t)
 	_, feed := (&tab{t, noor, &http.Client{}}).get(path)
 	wantText(t, feed, "SUMMARY:Haircut at Queen Street Salon", "SUMMARY:Meeting with Priya", "SUMMARY:Coffee")
 	if events := strings.Count(feed, "BEGIN:VEVENT"); events != 3 {

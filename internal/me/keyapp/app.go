@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp/passkey"
@@ -92,7 +93,10 @@ type notes struct {
 // New opens the key app in a store's folder. It starts locked.
 func New(options Options) (*App, error) {
 	a := &App{Options: options}
-	a.Outside = &calendars.Personal{Path: a.path(outsideFile), Zone: a.Zone, Now: a.Now, Bookings: a.events}
+	a.Outside = &calendars.Personal{
+		Store: documentFile(a.path(outsideFile)), Now: a.Now, Bookings: a.events, Reach: outbound.Local, Log: a.Log,
+		Zone: func(context.Context) (*time.Location, error) { return a.Zone(), nil },
+	}
 	var err error
 	if a.site, err = passkey.NewSite(a.URL); err != nil {
 		return nil, err

@@ -143,7 +143,7 @@ func (a *App) busy(ctx context.Context, from, to time.Time) (busy keyapi.Busy, e
 		busy.Spans = append(busy.Spans, keyapi.Span{Start: span.Start.Time(), End: span.End.Time()})
 	}
 	slices.SortStableFunc(busy.Spans, func(x, y keyapi.Span) int { return x.Start.Compare(y.Start) })
-	statuses, err := a.Outside.Statuses()
+	statuses, err := a.Outside.Statuses(ctx)
 	for _, status := range statuses {
 		if status.Failure != "" {
 			busy.Problems = append(busy.Problems, "the calendar at "+status.Server+": "+status.Failure)

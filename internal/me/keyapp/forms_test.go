@@ -129,13 +129,13 @@ func TestACalDAVCalendarBlocksBothWaysUntilDisconnected(t *testing.T) {
 	if here, there := busy(); !here || !there {
 		t.Fatalf("busy here: %t, on the calendar: %t", here, there)
 	}
-	b.submit("/calendars", "/calendars/disconnect", "id", must(noor.KeyApp.Outside.Statuses())(t)[0].ID)
+	b.submit("/calendars", "/calendars/disconnect", "id", must(noor.KeyApp.Outside.Statuses(t.Context()))(t)[0].ID)
 	if here, there := busy(); here || there {
 		t.Fatalf("after disconnecting, busy here: %t, on the calendar: %t", here, there)
 	}
 
 	b.submit("/calendars", "/calendars/feed")
-	path := must(noor.KeyApp.Outside.Feed())(t)
+	path := must(noor.KeyApp.Outside.Feed(t.Context()))(t)
 	before, _ := b.get(path)
 	b.submit("/calendars", "/calendars/feed", "revoke", "yes")
 	if after, _ := b.get(path); before != http.StatusOK || after != http.StatusNotFound {

@@ -69,6 +69,6 @@ func (a *App) DisconnectOutside(id string) (*Deed, error) {
 			if err != nil && !errors.Is(err, ErrNoCalendar) {
 				return Result{}, err
 			}
-			return Result{Message: "The calendar is disconnected."}, a.Outside.Disconnect(id)
+			return Result{Message: "The calendar is disconnected."}, a.Outside.Disconnect(ctx, id)
 		})
 }

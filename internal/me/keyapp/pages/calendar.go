@@ -40,7 +40,7 @@ func (v *visit) calendar() (err error) {
 		return err
 	}
 	view.coming = slices.DeleteFunc(view.coming, func(e keyapp.Entry) bool { return !e.Status.Live() || e.End().Before(v.app.Now()) })
-	statuses, err := v.app.Outside.Statuses()
+	statuses, err := v.app.Outside.Statuses(ctx)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (v *visit) calendar() (err error) {
 			view.outside = append(view.outside, outsideCalendar{Status: calendars.Status{ID: id, Server: server}, there: true})
 		}
 	}
-	if view.feed, err = v.app.Outside.Feed(); err != nil {
+	if view.feed, err = v.app.Outside.Feed(ctx); err != nil {
 		return err
 	}
 	return v.render("Calendar", calendarPage(v, view))
@@ -77,9 +77,9 @@ func (v *visit) disconnectOutside() (*keyapp.Deed, error) {
 
 func (v *visit) feed() (string, error) {
 	if v.form.Has("revoke") {
-		return "The feed's address no longer works.", v.app.Outside.RevokeFeed()
+		return "The feed's address no longer works.", v.app.Outside.RevokeFeed(v.r.Context())
 	}
-	_, err := v.app.Outside.OpenFeed()
+	_, err := v.app.Outside.OpenFeed(v.r.Context())
 	return "", err
 }
 
