@@ -146,16 +146,8 @@ func (h *Host) attempt(ctx context.Context, r request) (answer, error) {
 
 // do calls only what this host may send its guest to, whoever's client it uses.
 func (h *Host) do(req *http.Request) (*http.Response, error) {
-	reach := outbound.ReachOf(h.URL)
-	if h.client.HTTP == nil {
-		return outbound.Client{Reach: reach, MaxBytes: maxAnswer}.Do(req)
-	}
-	if err := reach.Check(req.URL); err != nil {
-		return nil, fmt.Errorf("%s: %w", outbound.Origin(req.URL), err)
-	}
-	client := *h.client.HTTP
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return client.Do(req)
+	guarded := outbound.Client{Reach: outbound.ClientReach(h.URL, h.client.PublicOnly), MaxBytes: maxAnswer}
+	return guarded.DoWith(h.client.HTTP, req)
 }
 
 func (h *Host) unanswered(err error) error {

@@ -39,8 +39,13 @@ type Client struct {
 	// Key signs requests, and Mandate is the chain that lets it act for a person.
 	Key     *schcp.PrivateKey
 	Mandate string
-	// HTTP replaces the default, which dials only public addresses, or loopback
-	// for a host that is itself on loopback. Redirects are never followed.
+	// PublicOnly refuses loopback addresses and *.localhost, which are otherwise
+	// reached for a host that is itself there. Set it on a server that calls
+	// addresses which other people give it. Other private addresses are always refused.
+	PublicOnly bool
+	// HTTP replaces the default client. Addresses are still checked as they are
+	// written, but it is then for that client to refuse a name that resolves to a
+	// private address. Redirects are never followed.
 	HTTP *http.Client
 	// Now replaces the clock.
 	Now func() time.Time

@@ -36,6 +36,8 @@ type Client struct {
 	// profile, which the server fetches; a key must always name the same one.
 	Key     *schcp.PrivateKey
 	Profile string
+	// PublicOnly refuses loopback addresses and *.localhost, as it does in [agent.Client].
+	PublicOnly bool
 	// Now replaces the clock.
 	Now func() time.Time
 	// Attempts is how often a call is tried before ErrNoAnswer; by default 3.
@@ -50,7 +52,7 @@ func (c Client) now() time.Time {
 }
 
 // A Server is a business or a registry whose profile has been read. It calls only
-// public addresses, unless the profile is itself on loopback.
+// public addresses, unless the profile is itself on loopback and the client is not PublicOnly.
 type Server struct {
 	Profile    *usp.Profile
 	ProfileURL string
@@ -158,7 +160,7 @@ func Address(profileURL string) string {
 // the first that is served at one of the origins or registries, or "".
 func (s *Server) GuestProfile(ctx context.Context, origins ...string) string {
 	for _, origin := range origins {
-		if origin == "" || outbound.ReachOf(origin) != s.reach() && s.reach() == outbound.Public {
+		if origin == "" || s.reach() == outbound.Public && outbound.ReachOf(origin) == outbound.Local {
 			continue
 		}
 		at := &Server{ProfileURL: origin + usp.GuestProfilePath, client: s.client}
@@ -171,10 +173,12 @@ func (s *Server) GuestProfile(ctx context.Context, origins ...string) string {
 	return ""
 }
 
-// As returns the server as called by another client.
+// As returns the server as called by another client. A server that was found by
+// a PublicOnly client stays so.
 func (s *Server) As(client Client) *Server {
 	as := *s
 	as.client = client
+	as.client.PublicOnly = client.PublicOnly || s.client.PublicOnly
 	return &as
 }
 
@@ -197,7 +201,9 @@ func (s *Server) Once(idempotencyKey string) *Server {
 	return &once
 }
 
-func (s *Server) reach() outbound.Reach { return outbound.ReachOf(s.ProfileURL) }
+func (s *Server) reach() outbound.Reach {
+	return outbound.ClientReach(s.ProfileURL, s.client.PublicOnly)
+}
 
 func (s *Server) invalid(format string, args ...any) error {
 	return &agent.InvalidError{Host: s.Origin(), Problem: fmt.Sprintf(format, args...)}

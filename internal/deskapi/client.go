@@ -20,6 +20,8 @@ import (
 type Client struct {
 	// URL is the host's origin.
 	URL, Token string
+	// PublicOnly refuses loopback addresses. A server sets it when it calls for a person.
+	PublicOnly bool
 	// HTTP is nil for Pencil's guarded client.
 	HTTP *http.Client
 
@@ -32,9 +34,15 @@ func (c Client) Once(key string) Client {
 	return c
 }
 
-// Join uses up an operator's invitation link. The client may be nil.
-func Join(ctx context.Context, client *http.Client, link string, request JoinRequest) (Joined, error) {
-	return send[Joined](ctx, Client{HTTP: client}, http.MethodPost, strings.TrimSpace(link), request)
+// Join uses up an operator's invitation link. It needs no URL or Token.
+func (c Client) Join(ctx context.Context, link string, request JoinRequest) (Joined, error) {
+	return send[Joined](ctx, c.withoutToken(), http.MethodPost, strings.TrimSpace(link), request)
+}
+
+// withoutToken is for calling a link, which may lead to anyone's server.
+func (c Client) withoutToken() Client {
+	c.Token = ""
+	return c
 }
 
 func call[Out any](ctx context.Context, c Client, method, path string, in any) (Out, error) {
@@ -59,11 +67,8 @@ func send[Out any](ctx context.Context, c Client, method, address string, in any
 	if c.idempotencyKey != "" {
 		request.Header.Set(schcp.HeaderIdempotencyKey, c.idempotencyKey)
 	}
-	do := outbound.Client{Reach: outbound.ReachOf(address), MaxBytes: mostBytes, Timeout: longestCall}.Do
-	if c.HTTP != nil {
-		do = c.HTTP.Do
-	}
-	response, err := do(request)
+	guarded := outbound.Client{Reach: outbound.ClientReach(address, c.PublicOnly), MaxBytes: mostBytes, Timeout: longestCall}
+	response, err := guarded.DoWith(c.HTTP, request)
 	if err != nil {
 		return out, err
 	}
@@ -72,7 +77,8 @@ func send[Out any](ctx context.Context, c Client, method, address string, in any
 		return out, err
 	}
 	if response.StatusCode/100 == 2 {
-		return out, json.Unmarshal(body, &out)
+		err = json.Unmarshal(body, &out)
+		return out, err
 	}
 	if refusal := new(schcp.Refusal); json.Unmarshal(body, refusal) == nil && refusal.Code != "" {
 		return out, refusal

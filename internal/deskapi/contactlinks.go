@@ -46,8 +46,8 @@ func (c Client) CloseContactLink(ctx context.Context, id string) (ContactLink, e
 	return call[ContactLink](ctx, c, http.MethodDelete, "/contact-links/"+url.PathEscape(id), nil)
 }
 
-// Introduce accepts a contact link. The client may be nil.
-func Introduce(ctx context.Context, client *http.Client, link string, me Introduction) error {
-	_, err := send[struct{}](ctx, Client{HTTP: client}, http.MethodPost, link, me)
+// Introduce accepts a contact link. It needs no URL or Token.
+func (c Client) Introduce(ctx context.Context, link string, me Introduction) error {
+	_, err := send[struct{}](ctx, c.withoutToken(), http.MethodPost, link, me)
 	return err
 }

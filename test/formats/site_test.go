@@ -66,7 +66,7 @@ func TestTheSiteHasEverything(t *testing.T) {
 		post(http.StatusSeeOther, facts.DeskLink, url.Values{"do": {"enter"}})
 		w.send(http.StatusOK, http.MethodPost, salon+"/desk/mcp", `{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`,
 			"Authorization", "Bearer "+facts.AssistantToken, "Content-Type", "application/json", "Accept", "application/json, text/event-stream")
-		must(deskapi.Join(t.Context(), nil, facts.Invitation,
+		must(deskapi.Client{}.Join(t.Context(), facts.Invitation,
 			deskapi.JoinRequest{Name: "Kim Park", Owner: schcp.Principal(schcp.NewKey().Public()), Timezone: "UTC"}))
 	})
 }

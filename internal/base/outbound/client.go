@@ -44,13 +44,27 @@ func (c Client) Do(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
+// DoWith is Do through a caller's own client, unless that is nil. The address is
+// still checked, and no redirect is followed. Dialling, time and size are left to
+// that client, so nothing here sees what a name resolves to.
+func (c Client) DoWith(own *http.Client, req *http.Request) (*http.Response, error) {
+	if own == nil {
+		return c.Do(req)
+	}
+	if err := c.Reach.Check(req.URL); err != nil {
+		return nil, fmt.Errorf("%s: %w", Origin(req.URL), err)
+	}
+	client := *own
+	client.CheckRedirect = followNone
+	return client.Do(req)
+}
+
+func followNone(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
 // HTTP returns c for libraries that want an *http.Client. That type quotes the
 // URL in its errors, so use Do where the URL is a secret.
 func (c Client) HTTP() *http.Client {
-	return &http.Client{
-		Transport:     c,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+	return &http.Client{Transport: c, CheckRedirect: followNone}
 }
 
 // RoundTrip implements http.RoundTripper.

@@ -35,13 +35,23 @@ func IsLoopback(hostname string) bool {
 	return name == "localhost" || strings.HasSuffix(name, ".localhost")
 }
 
-// ReachOf returns the reach of calls made for the party at rawURL: by a host
-// with that origin, or by a guest to an address which that party gave it.
+// ReachOf returns the reach of calls made for the party at rawURL. That must be an
+// address which whoever runs this program chose, such as a host's own origin. For
+// one that a client was given, use ClientReach.
 func ReachOf(rawURL string) Reach {
 	if u, err := url.Parse(rawURL); err == nil && IsLoopback(u.Hostname()) {
 		return Local
 	}
 	return Public
+}
+
+// ClientReach returns the reach of all the calls that follow from an address that
+// a client was given, under that client's PublicOnly option.
+func ClientReach(rawURL string, publicOnly bool) Reach {
+	if publicOnly {
+		return Public
+	}
+	return ReachOf(rawURL)
 }
 
 // Check refuses a URL that can be seen to be out of reach without calling it.

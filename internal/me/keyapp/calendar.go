@@ -53,10 +53,10 @@ func (a *App) Join(link, subdomain string) (*Deed, error) {
 	text := fmt.Sprintf("I get a calendar of my own, kept by %s.\nOnly my contacts can see when I am free, and nothing on it is agreed without my signature.\n"+
 		"%[1]s is told my name and e-mail, and can see my contacts and what is on the calendar.", operator)
 	return a.changing("Get your calendar", "Approve", text+leaving(person, ""), func(ctx context.Context, _ *keystore.Key) (Result, error) {
-		joined, err := deskapi.Join(ctx, a.Store.Client.HTTP, link, request)
+		joined, err := deskapi.Client{HTTP: a.Store.Client.HTTP}.Join(ctx, link, request)
 		if _, refused := errors.AsType[*schcp.Refusal](err); err != nil && !refused {
 			// The link may be used up with its answer lost, and only the same retry key gets that again.
-			joined, err = deskapi.Join(ctx, a.Store.Client.HTTP, link, request)
+			joined, err = deskapi.Client{HTTP: a.Store.Client.HTTP}.Join(ctx, link, request)
 		}
 		if err != nil {
 			return Result{}, err

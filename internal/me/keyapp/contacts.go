@@ -194,7 +194,7 @@ func (a *App) AcceptLink(ctx context.Context, link, name string) (*Deed, error) 
 	me := deskapi.Introduction{Principal: person.Principal, Calendar: kept.CalendarURL}
 	me.Proof = proveIntroduction(secret, me)
 	deed, err := a.saveContact(person, friend, "Add a contact", func(ctx context.Context) error {
-		return deskapi.Introduce(ctx, a.Store.Client.HTTP, u.String(), me)
+		return deskapi.Client{HTTP: a.Store.Client.HTTP}.Introduce(ctx, u.String(), me)
 	})
 	if err == nil {
 		deed.Warnings = []string{"Accept only if you know who sent you this link. Anyone can give a calendar any name."}

@@ -57,7 +57,7 @@ func TestOneLinkMakesContactsOnce(t *testing.T) {
 func TestWhoeverSeesOnlyALinksPathBecomesNoContact(t *testing.T) {
 	noor := newWorld(t).host("Noor Haddad")
 	path, _, _ := strings.Cut(noor.Do(noor.KeyApp.Invite("Priya")).Paste, "#")
-	check(t, deskapi.Introduce(t.Context(), nil, path, deskapi.Introduction{Principal: schcp.Principal(schcp.NewKey().Public()), Proof: []byte("a guess")}))
+	check(t, deskapi.Client{}.Introduce(t.Context(), path, deskapi.Introduction{Principal: schcp.Principal(schcp.NewKey().Public()), Proof: []byte("a guess")}))
 	check(t, noor.KeyApp.CatchUp(t.Context()))
 	if len(noor.profile().Contacts) != 0 || len(noor.onCalendar()) != 0 {
 		t.Fatal("an answer without the link's secret made a contact")

@@ -21,7 +21,7 @@ func invite(t *testing.T, s *sitetest.Site) string {
 // newCalendar is a person's own calendar, with one friend among its contacts.
 func newCalendar(t *testing.T) (p *shop, owner *schcp.PrivateKey, friend *guest) {
 	s, owner := newOperator(t), schcp.NewKey()
-	joined, err := deskapi.Join(t.Context(), nil, invite(t, s), deskapi.JoinRequest{Name: "Priya Shah", Owner: schcp.Principal(owner.Public()), Timezone: "Europe/Berlin"})
+	joined, err := deskapi.Client{}.Join(t.Context(), invite(t, s), deskapi.JoinRequest{Name: "Priya Shah", Owner: schcp.Principal(owner.Public()), Timezone: "Europe/Berlin"})
 	check(t, err)
 	p = &shop{Site: s, t: t, origin: joined.Host.URL, api: deskapi.Client{URL: joined.Host.URL, Token: joined.Token}}
 	friend = p.guest("Noor")
@@ -81,7 +81,7 @@ func TestAnInvitationMakesOneHost(t *testing.T) {
 	join := func(link string, edit func(*deskapi.JoinRequest)) (deskapi.Joined, error) {
 		request := deskapi.JoinRequest{Name: "Ellis", Owner: schcp.Principal(schcp.NewKey().Public()), Timezone: "UTC"}
 		edit(&request)
-		return deskapi.Join(ctx, nil, link, request)
+		return deskapi.Client{}.Join(ctx, link, request)
 	}
 	plain, retrying := func(*deskapi.JoinRequest) {}, func(r *deskapi.JoinRequest) { r.RetryKey = "mine" }
 
