@@ -11,7 +11,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/server/schcpapi"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -243,7 +242,7 @@ func (w *world) wantOff() {
 func (w *world) wantConfirmed(meeting *agent.Meeting, start time.Time) {
 	w.t.Helper()
 	for _, m := range w.members {
-		if _, err := schcp.VerifyEvidence(schcpapi.Evidence(m.site.Host(m.label), m.booking())); err != nil {
+		if _, err := schcp.VerifyEvidence(m.site.Host(m.label).Evidence(m.booking())); err != nil {
 			w.t.Errorf("%s's own evidence: %v", m.Name, err)
 		}
 	}

@@ -156,7 +156,7 @@ func (w *work) move(b *model.Booking, p *model.Proposal, answer *schcp.HostAnswe
 
 // Move changes a booking in one step, at a door where nothing is signed. The new
 // time is that of the guest's hold if holdID is set, and otherwise the ask's.
-// Where the host approves each booking, the move waits for it.
+// Where the host approves each booking, the move waits for it, if change.Allowed.
 func (g *Guest) Move(ctx context.Context, id string, ask change.Ask, holdID string) (*model.Booking, error) {
 	return g.move(ctx, id, ask, holdID, func(model.Deal) error { return nil })
 }
@@ -171,6 +171,10 @@ func (g *Guest) move(ctx context.Context, id string, ask change.Ask, holdID stri
 		if b.Offer != "" {
 			return booking.WrongState("the booking's terms are signed, so they change only by a change offer")
 		}
+		service := w.host.Service(b.Service)
+		if service != nil && !change.Allowed(b.Door, service) {
+			return schcp.Refuse(schcp.CodeConflict, model.ReasonMoveNeedsApproval, "%s approves each booking, so none can be moved; book the new time, and then cancel this one", w.host.Name)
+		}
 		var hold *model.Hold
 		if holdID != "" {
 			var err error
@@ -180,7 +184,7 @@ func (g *Guest) move(ctx context.Context, id string, ask change.Ask, holdID stri
 			ask.Start, ask.End, ask.Resource, ask.Location = hold.Start, hold.Slot().End, hold.Resource, hold.Location
 		}
 		// A listed slot ends after the service's usual length, which the guest did not choose.
-		if service := w.host.Service(b.Service); service != nil && !service.Length.Variable() {
+		if service != nil && !service.Length.Variable() {
 			ask.End = time.Time{}
 		}
 		p, err := g.planChange(w, b, ask, holdID)

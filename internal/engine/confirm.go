@@ -34,6 +34,11 @@ type Confirm struct {
 // Confirm makes a booking. A hold that has already become one gives that booking,
 // and one that a limit keeps from becoming one is released.
 func (g *Guest) Confirm(ctx context.Context, request Confirm) (*model.Booking, error) {
+	// The contact details that the person signed replace those that their agent gives.
+	if mandate := g.caller.Mandate; mandate != nil {
+		signed, given := mandate.Disclosed(), request.Contact
+		request.Contact = schcp.Guest{Name: cmp.Or(signed.Name, given.Name), Email: cmp.Or(signed.Email, given.Email), Phone: cmp.Or(signed.Phone, given.Phone)}
+	}
 	if err := checkDetails(request.Details, true); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@
 package host
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
@@ -73,6 +74,20 @@ func (d *Definition) Location(id string) *Location {
 		}
 	}
 	return nil
+}
+
+// LocationsOf returns the branches that can meet all of a service's needs.
+func (d *Definition) LocationsOf(s *Service) []*Location {
+	var found []*Location
+	for i := range d.Locations {
+		branch := &d.Locations[i]
+		here := func(r *Resource) bool { return r.Location == "" || r.Location == branch.ID }
+		unmet := func(need Need) bool { return !slices.ContainsFunc(need.AnyOf, here) }
+		if !slices.ContainsFunc(s.Needs, unmet) {
+			found = append(found, branch)
+		}
+	}
+	return found
 }
 
 // Knows reports whether principal is the owner or one of the contacts.

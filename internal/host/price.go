@@ -211,3 +211,6 @@ func (c *checker) payment(f *ServiceFile, s *Service) {
 		c.mistake(&f.Price, "for the largest booking, %v", err)
 	}
 }
+
+// PaidFirst reports whether a booking is paid for, in whole or in part, before it is confirmed.
+func (s *Service) PaidFirst() bool { return s.Payment == Prepaid || s.Payment == DepositFirst }

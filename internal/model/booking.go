@@ -97,7 +97,7 @@ type Details struct {
 	WebhookURL string      `json:"webhook_url,omitzero"`
 	// Zone is the IANA zone in which the guest reads times, if their door knows it.
 	Zone string `json:"zone,omitzero"`
-	// Extra belongs to the door. The engine keeps it, and erases it with the rest.
+	// Extra is a USP buyer's BuyerDetails, as JSON.
 	Extra jsontext.Value `json:"extra,omitzero"`
 }
 
@@ -142,14 +142,15 @@ func (p *Payment) ByHand() bool { return !p.Paid.IsZero() && (p.Marked || p.Tran
 
 // Reasons for which a booking ends or is refused, beyond SchCP's.
 const (
-	ReasonPaymentExpired  schcp.Reason = "payment_expired"
-	ReasonTransactionUsed schcp.Reason = "transaction_used"
-	ReasonPriceChanged    schcp.Reason = "price_changed"
-	ReasonChanged         schcp.Reason = "changed"
-	ReasonWaitlistFull    schcp.Reason = "waitlist_full"
-	ReasonBlocked         schcp.Reason = "blocked"
-	ReasonSuspended       schcp.Reason = "suspended"
-	ReasonErased          schcp.Reason = "erased"
+	ReasonPaymentExpired    schcp.Reason = "payment_expired"
+	ReasonTransactionUsed   schcp.Reason = "transaction_used"
+	ReasonPriceChanged      schcp.Reason = "price_changed"
+	ReasonChanged           schcp.Reason = "changed"
+	ReasonWaitlistFull      schcp.Reason = "waitlist_full"
+	ReasonBlocked           schcp.Reason = "blocked"
+	ReasonSuspended         schcp.Reason = "suspended"
+	ReasonErased            schcp.Reason = "erased"
+	ReasonMoveNeedsApproval schcp.Reason = "move_needs_approval"
 )
 
 // Note records that something visible happened. The engine answers it with a

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/pencil-scheduling/pencil/internal/text/fold"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -17,29 +15,12 @@ import (
 // typed characters would match nearly every one.
 func (b *Booking) searchText() string {
 	var parts []string
-	for _, person := range []schcp.Guest{b.Contact, b.recipient()} {
+	for _, person := range []schcp.Guest{b.Contact, b.BookedFor()} {
 		// Without its hyphen, "Anne-Marie" is found by "anne marie" and by "annemarie".
 		name := strings.Join(strings.FieldsFunc(fold.Name(person.Name), unicode.IsPunct), "")
 		parts = append(parts, name, fold.Name(person.Email), fold.Digits(fold.Text(person.Phone)))
 	}
 	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
-}
-
-// recipient is whom a USP buyer booked for; zero for any other booking.
-func (b *Booking) recipient() schcp.Guest {
-	var extra struct {
-		Recipient struct {
-			FirstName string `json:"first_name"`
-			LastName  string `json:"last_name"`
-			Email     string `json:"email"`
-			Phone     string `json:"phone_number"`
-		} `json:"recipient"`
-	}
-	if b.Door != DoorUSP || json.Unmarshal(b.Extra, &extra) != nil {
-		return schcp.Guest{}
-	}
-	r := extra.Recipient
-	return schcp.Guest{Name: r.FirstName + " " + r.LastName, Email: r.Email, Phone: r.Phone}
 }
 
 var (

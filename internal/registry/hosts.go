@@ -16,6 +16,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/hostcall"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
 	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
@@ -62,7 +63,9 @@ func ListHosts(e *engine.Engine, box *outbox.Outbox, log *slog.Logger) *Lister {
 		}
 		return messages, err
 	})
-	box.Register(channel, outbox.Channel{Send: l.send})
+	box.Register(channel, outbox.Channel{Send: hostcall.Sender(e, func(ctx context.Context, h *engine.Host, d outbox.Delivery) error {
+		return l.bringUpToDate(ctx, h, d.Target)
+	})})
 	return l
 }
 
@@ -118,26 +121,19 @@ func (l *Lister) Renew(ctx context.Context) error {
 func (l *Lister) Withdraw(ctx context.Context, hostID string) error {
 	// A host names one registry, so any others are those that it has not managed to leave.
 	const most = 100
-	all, err := l.engine.Documents().Scope(hostID).Documents(ctx, string(enrolments), "", most)
-	for _, standing := range all {
-		err = errors.Join(err, l.bringUpToDate(ctx, hostID, standing.Key))
-	}
-	return err
-}
-
-func (l *Lister) send(ctx context.Context, d outbox.Delivery) error {
-	err := l.bringUpToDate(ctx, d.Host, d.Target)
-	if errors.Is(err, outbound.ErrForbidden) || errors.Is(err, engine.ErrNoHost) {
-		return outbox.Permanent(err)
-	}
-	return err
-}
-
-func (l *Lister) bringUpToDate(ctx context.Context, hostID, address string) error {
 	h, err := l.engine.Host(ctx, hostID)
 	if err != nil {
 		return err
 	}
+	all, err := l.engine.Documents().Scope(hostID).Documents(ctx, string(enrolments), "", most)
+	for _, standing := range all {
+		err = errors.Join(err, l.bringUpToDate(ctx, h, standing.Key))
+	}
+	return err
+}
+
+func (l *Lister) bringUpToDate(ctx context.Context, h *engine.Host, address string) error {
+	hostID := h.ID()
 	standing, _, err := enrolments.Get(ctx, l.engine.Documents().Scope(hostID), address, l.engine.Now())
 	if err != nil {
 		return err
@@ -191,12 +187,10 @@ func claimOf(def *host.Definition) usp.RegisterRequest {
 			*labels = append(*labels, label)
 		}
 	}
-	for _, s := range def.Services {
-		if booking.OpenTo(model.DoorUSP, def, s) {
-			add(&claim.Verticals, s.Vertical)
-			for _, category := range s.Categories {
-				add(&claim.Categories, category.ID)
-			}
+	for _, s := range booking.Offered(model.DoorUSP, def) {
+		add(&claim.Verticals, s.Vertical)
+		for _, category := range s.Categories {
+			add(&claim.Categories, category.ID)
 		}
 	}
 	if def.Address != "" || def.Coordinates != nil {

@@ -2,11 +2,10 @@ package server
 
 import (
 	"fmt"
-	"io"
-	"math"
 	"net/http"
-	"strconv"
 	"time"
+
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 // Refusal is why the server did not let a request reach its door.
@@ -25,6 +24,26 @@ type Refusal struct {
 // Any other door's are plain text. From(r.Context()).Host may be nil.
 type Refuser interface {
 	Refuse(w http.ResponseWriter, r *http.Request, refusal Refusal)
+}
+
+// InSchCP words the refusal as SchCP and the desk's API do.
+func (r Refusal) InSchCP() *schcp.Refusal {
+	code, ok := map[int]schcp.Code{
+		http.StatusForbidden:           schcp.CodeNotPermitted,
+		http.StatusNotFound:            schcp.CodeNotFound,
+		http.StatusTooManyRequests:     schcp.CodeLimited,
+		http.StatusInternalServerError: schcp.CodeInternal,
+		http.StatusServiceUnavailable:  schcp.CodeUnavailable,
+	}[r.Status]
+	if !ok {
+		code = schcp.CodeInvalidRequest
+	}
+	translated := &schcp.Refusal{Code: code, Reason: schcp.Reason(r.Reason), Detail: r.Detail}
+	if r.RetryAfter > 0 {
+		translated.Details = &schcp.Details{RetryAfter: schcp.Duration((r.RetryAfter + time.Second - 1).Truncate(time.Second))}
+		return translated.WithRemedy(schcp.RemedyRetryLater, "wait as long as Retry-After says")
+	}
+	return translated
 }
 
 var (
@@ -51,9 +70,7 @@ func tooFast(wait time.Duration) *Refusal {
 }
 
 func (x *exchange) refuse(refusal Refusal) {
-	if refusal.RetryAfter > 0 {
-		x.response.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
-	}
+	SetRetryAfter(&x.response, refusal.RetryAfter)
 	if x.door != nil {
 		if refuser, ok := x.door.handler.(Refuser); ok {
 			refuser.Refuse(&x.response, x.request, refusal)
@@ -61,12 +78,4 @@ func (x *exchange) refuse(refusal Refusal) {
 		}
 	}
 	plain(&x.response, refusal.Status, refusal.Detail)
-}
-
-func plain(w http.ResponseWriter, status int, text string) {
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	_, _ = io.WriteString(w, text+"\n") // The client has gone.
 }

@@ -5,10 +5,11 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/server/desk"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
+	"github.com/pencil-scheduling/pencil/internal/server/uspapi"
 )
 
 func (s *Site) desks() *ops.Site {
-	return &ops.Site{Engine: s.Engine, Calendars: s.Calendars, Outbox: s.Outbox, Mail: s.Mail, Operator: s.Operator, Log: s.Log}
+	return &ops.Site{Engine: s.Engine, Calendars: s.Calendars, Outbox: s.Outbox, Mail: s.Mail, USPHasEvent: uspapi.HasEvent, Operator: s.Operator, Log: s.Log}
 }
 
 func (s *Site) addDesk() { desk.Mount(s.Server, s.desks(), s.Registry) }

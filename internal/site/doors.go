@@ -6,6 +6,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/mail"
 	"github.com/pencil-scheduling/pencil/internal/server/feed"
 	"github.com/pencil-scheduling/pencil/internal/server/page"
+	"github.com/pencil-scheduling/pencil/internal/server/pay"
 	"github.com/pencil-scheduling/pencil/internal/server/schcpapi"
 	"github.com/pencil-scheduling/pencil/internal/server/uspapi"
 )
@@ -37,7 +38,8 @@ func (s *Site) addDoors() {
 	schcpapi.Deliver(s.Engine, s.Outbox)
 	uspapi.Mount(s.Server, s.Engine, s.Log)
 	uspapi.Deliver(s.Engine, s.Outbox)
-	page.Mount(s.Server, page.Options{Engine: s.Engine, MailOn: s.Mail.On, WhyUnsent: s.Mail.WhyUnsent, PayURL: uspapi.PayURL, Log: s.Log})
+	page.Mount(s.Server, page.Options{Engine: s.Engine, MailOn: s.Mail.On, WhyUnsent: s.Mail.WhyUnsent, Log: s.Log})
+	pay.Mount(s.Server, s.Engine, s.Log)
 	s.addRegistry()
 	if s.Operator != nil {
 		schcpapi.MountOperator(s.Server, s.Engine, s.Operator, s.Log)

@@ -69,3 +69,6 @@ func Merge(spans []Span) []Span {
 	}
 	return merged
 }
+
+// Ceil is Of, rounded up. As a bound on whole seconds it keeps "from <= i < to" exact.
+func Ceil(t time.Time) Instant { return Of(t.Add(time.Second - 1)) }

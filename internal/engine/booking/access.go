@@ -3,6 +3,8 @@
 package booking
 
 import (
+	"slices"
+
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -14,6 +16,19 @@ func OpenTo(door model.Door, def *host.Definition, service *host.Service) bool {
 	return door == model.DoorSchCP || door == model.DoorDesk ||
 		def.Kind == host.Business && service.Access == host.AccessPublic &&
 			service.ClosedMandate == host.ClosedNever && service.Eligibility == host.Anyone
+}
+
+// Offered lists the services that are OpenTo a door.
+func Offered(door model.Door, def *host.Definition) []*host.Service {
+	return slices.DeleteFunc(slices.Clone(def.Services), func(s *host.Service) bool { return !OpenTo(door, def, s) })
+}
+
+// OfferedService returns the service with an id if it is OpenTo a door, and otherwise nil.
+func OfferedService(door model.Door, def *host.Definition, id string) *host.Service {
+	if s := def.Service(id); s != nil && OpenTo(door, def, s) {
+		return s
+	}
+	return nil
 }
 
 // Admit finds the service that a guest asks about, if they may see its time.

@@ -123,7 +123,7 @@ func (b Board) Amend(hold *model.Hold, party int, place *schcp.Place) (model.Dea
 // Confirmation says whether a booking through a door waits for the host. SchCP
 // cannot carry a payment, so there the host approves once it has been paid.
 func Confirmation(door model.Door, service *host.Service) schcp.Confirmation {
-	if service.Confirmation == host.HostApproval || door == model.DoorSchCP && paidFirst(service) {
+	if service.Confirmation == host.HostApproval || door == model.DoorSchCP && service.PaidFirst() {
 		return schcp.ConfirmationHostApproval
 	}
 	return schcp.ConfirmationInstant

@@ -7,14 +7,10 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
-func paidFirst(service *host.Service) bool {
-	return service.Payment == host.Prepaid || service.Payment == host.DepositFirst
-}
-
 // AwaitPayment has a booking wait for the host's own checkout, if its service
 // is paid for first and its door can send the guest there.
 func AwaitPayment(b *model.Booking, def *host.Definition, service *host.Service, now time.Time) (err error) {
-	if !paidFirst(service) || b.Pricing.Total == nil || b.Door == model.DoorSchCP || b.Door == model.DoorDesk {
+	if !service.PaidFirst() || b.Pricing.Total == nil || b.Door == model.DoorSchCP || b.Door == model.DoorDesk {
 		return nil
 	}
 	total := *b.Pricing.Total

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
+	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/web"
@@ -18,9 +19,11 @@ type booked struct {
 	path string
 	// service is nil once this door no longer offers it.
 	service *host.Service
-	// A booking that the desk wrote down has no guest to act as, and a signed one
-	// changes only by signature.
-	canCancel, canMove bool
+	// canChange is false for a booking that the desk wrote down, which has no guest
+	// to act as, and for a signed one, which changes only by signature.
+	canChange, canMove bool
+	// open is set while the booking can be changed and its end is still to come.
+	open bool
 	// linkMailed is set while the booking waits for its guest to open a link in their e-mail.
 	linkMailed bool
 }
@@ -35,9 +38,10 @@ func (v *visit) booking() (booked, error) {
 
 func (v *visit) bookedOf(record *model.Booking) (b booked, err error) {
 	b = booked{Booking: record, path: pagelink.Booking.Path(v.h, record.ID), service: v.offered(record.Service)}
-	b.canCancel = (b.Door == model.DoorPage || b.Door == model.DoorUSP) && b.Status.Live() && v.now.Before(b.Start)
-	// The guest has one move at a time, and USP cannot tell its platform of one that waits.
-	b.canMove = b.canCancel && b.service != nil && b.Proposal == b.HostsOffer() && (b.Door == model.DoorPage || b.service.Confirmation == host.Instant)
+	b.canChange = (b.Door == model.DoorPage || b.Door == model.DoorUSP) && b.Status.Live()
+	b.open = b.canChange && !model.Passed(b.End, v.now)
+	// While the guest's own move waits, the page offers to withdraw it instead.
+	b.canMove = b.canChange && b.service != nil && b.Proposal == b.HostsOffer() && change.CanMove(v.h.Definition, record, v.now)
 	v.useZoneOf(b.Details)
 	b.linkMailed, err = v.linkWasMailed(record)
 	return b, err
@@ -80,7 +84,7 @@ func (v *visit) headline(b booked) (title string, tone web.Tone, text string) {
 
 // offer is the host's open offer of other terms, if this link can answer it.
 func (b booked) offer() *model.Proposal {
-	if !b.canCancel {
+	if !b.canChange {
 		return nil
 	}
 	return b.HostsOffer()
@@ -175,7 +179,7 @@ func (v *visit) sendCalendar() error {
 
 // asksToReconfirm reports whether the time has come for the guest to say that they are still coming.
 func (v *visit) asksToReconfirm(b booked) bool {
-	return b.canCancel && !b.ReconfirmBy().IsZero() && !v.now.Before(b.Reconfirmation.OpensAt)
+	return b.canChange && !b.ReconfirmBy().IsZero() && !v.now.Before(b.Reconfirmation.OpensAt)
 }
 
 func (v *visit) reconfirm() error {
@@ -196,7 +200,7 @@ func (v *visit) showCancel() error {
 	if err != nil {
 		return err
 	}
-	if !b.canCancel {
+	if !b.canChange {
 		return v.goTo(b.path)
 	}
 	return v.show(http.StatusOK, "Cancel", v.cancelPage(b, ""))
@@ -207,7 +211,7 @@ func (v *visit) cancel() error {
 	if err != nil {
 		return err
 	}
-	if b.canCancel {
+	if b.canChange {
 		_, err = v.as(b.Requester).Cancel(v.ctx, b.ID, schcp.CancelRequest{Message: v.text("message")})
 	}
 	if refusal := refusalIn(err); refusal != nil && refusal.Code == schcp.CodeInvalidRequest {

@@ -105,16 +105,11 @@ func (v *visit) country(s *host.Service) string {
 }
 
 // branches lists the locations at which a service can be had, if there are several.
-func (v *visit) branches(s *host.Service) []host.Location {
-	branches := slices.DeleteFunc(slices.Clone(v.h.Locations), func(at host.Location) bool {
-		return slices.ContainsFunc(s.Needs, func(need host.Need) bool {
-			return !slices.ContainsFunc(need.AnyOf, func(r *host.Resource) bool { return r.Location == "" || r.Location == at.ID })
-		})
-	})
-	if len(branches) < 2 {
-		return nil
+func (v *visit) branches(s *host.Service) []*host.Location {
+	if branches := v.h.LocationsOf(s); len(branches) > 1 {
+		return branches
 	}
-	return branches
+	return nil
 }
 
 // lengths lists those to choose from, thinned out if they are very many.

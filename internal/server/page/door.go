@@ -43,9 +43,7 @@ type Options struct {
 	MailOn func() bool
 	// WhyUnsent is empty if mail about a booking's latest change is on its way to the guest.
 	WhyUnsent func(ctx context.Context, hostID string, b *model.Booking) (string, error)
-	// PayURL leads to the host's checkout, for a booking that waits for payment.
-	PayURL func(*engine.Host, *model.Booking) string
-	Log    *slog.Logger
+	Log       *slog.Logger
 }
 
 // Mount serves the booking page under every host, at every path that no other door has.
@@ -142,10 +140,7 @@ func (v *visit) service() (*host.Service, error) {
 }
 
 func (v *visit) offered(id string) *host.Service {
-	if s := v.h.Service(id); s != nil && booking.OpenTo(model.DoorPage, v.h.Definition, s) {
-		return s
-	}
-	return nil
+	return booking.OfferedService(model.DoorPage, v.h.Definition, id)
 }
 
 // linked reads the record whose private link the path is.

@@ -143,7 +143,7 @@ func (v *visit) answerProposal(answer schcp.ProposalResponse) error {
 	if err != nil {
 		return err
 	}
-	if !b.canCancel {
+	if !b.canChange {
 		return v.goTo(b.path)
 	}
 	id := v.form.Get("proposal")

@@ -384,7 +384,7 @@ func (v *visit) proposal(b booked) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-		} else if b.canCancel && b.Proposal != nil {
+		} else if b.canChange && b.Proposal != nil {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<form method=\"post\" action=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -33,7 +33,7 @@ func (d *Door) serveAvailability(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	query := availability.Query{
-		Service: in.Service, From: roundUp(in.From), To: roundUp(in.To),
+		Service: in.Service, From: timeline.Ceil(in.From), To: timeline.Ceil(in.To),
 		Resource: in.Resource, PartySize: in.PartySize, Duration: time.Duration(in.Duration),
 	}
 	// A cursor is the start of the first slot that the page before left out.
@@ -63,12 +63,9 @@ func (d *Door) serveAvailability(w http.ResponseWriter, r *http.Request) error {
 	} else {
 		*buffer = append(page, "]}"...)
 	}
-	send(w, http.StatusOK, jsonType, *buffer)
+	server.Send(w, http.StatusOK, server.JSONType, *buffer)
 	return nil
 }
-
-// roundUp keeps "from <= start < to" true of starts, which are whole seconds.
-func roundUp(t time.Time) timeline.Instant { return timeline.Of(t.Add(time.Second - 1)) }
 
 // writeSlots writes each FreeSlot by hand, since reflection would cost many
 // times what finding it does.

@@ -52,10 +52,9 @@ func (d *Door) authenticate(c *call, now time.Time) error {
 	c.signer = signed.Key()
 	c.caller.Agent = c.signer.Thumbprint()
 	c.caller.Nonce, c.caller.NonceExpires = c.caller.Agent+" "+signed.Nonce(), signed.NonceExpires()
-	if network := server.From(c.Context()).Network; network.IsValid() {
-		c.caller.Address = network.String()
-	}
-	if c.caller.IdempotencyKey = signed.IdempotencyKey(); c.caller.IdempotencyKey != "" {
+	c.caller.Address = server.From(c.Context()).Address()
+	c.caller.IdempotencyKey = signed.IdempotencyKey()
+	if c.caller.IdempotencyKey != "" {
 		digest := sha256.Sum256([]byte(c.Method + " " + c.URL.RequestURI() + " " + c.Header.Get("Content-Digest")))
 		c.caller.Digest = digest[:]
 	}

@@ -12,14 +12,12 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-func (d *Door) serveDiscovery(w http.ResponseWriter, r *http.Request) {
-	if err := reply(w, http.StatusOK, Discovery(server.From(r.Context()).Host)); err != nil {
-		d.fail(w, r, err)
-	}
+func serveDiscovery(w http.ResponseWriter, r *http.Request) error {
+	return reply(w, http.StatusOK, renderDiscovery(server.From(r.Context()).Host))
 }
 
-// Discovery is what a host tells anyone who asks. It has no owner and no contacts.
-func Discovery(h *engine.Host) schcp.Discovery {
+// renderDiscovery is what a host tells anyone who asks. It has no owner and no contacts.
+func renderDiscovery(h *engine.Host) schcp.Discovery {
 	policies := &h.Policies
 	document := schcp.Discovery{
 		Version:  schcp.Version,
@@ -27,7 +25,7 @@ func Discovery(h *engine.Host) schcp.Discovery {
 		Endpoint: h.URL + Prefix,
 		Schema:   h.URL + schemaPath,
 		OpenAPI:  h.URL + openAPIPath,
-		Keys:     []schcp.JWK{h.Keys.Signing.Public().NamedJWK()},
+		Keys:     h.PublishedKeys(),
 		Capabilities: []string{
 			schcp.CapabilityHolds, schcp.CapabilityChanges, schcp.CapabilityParticipants, schcp.CapabilityWebhooks,
 			schcp.CapabilitySharedLimits, schcp.CapabilityRevocations, schcp.CapabilitySDJWT,
@@ -46,9 +44,6 @@ func Discovery(h *engine.Host) schcp.Discovery {
 	// Where a person lives is for their contacts, who see it in an offer.
 	if h.Kind != host.Person {
 		document.Host.Address = h.Address
-	}
-	for _, retired := range h.Keys.Retired {
-		document.Keys = append(document.Keys, retired.Signing)
 	}
 	if slices.ContainsFunc(h.Services, func(s *host.Service) bool { return s.Waitlist }) {
 		document.Capabilities = append(document.Capabilities, schcp.CapabilityWaitlist)

@@ -8,12 +8,10 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/maypok86/otter/v2"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -31,8 +29,6 @@ const (
 	openAPIPath = Prefix + "/openapi.json"
 )
 
-var availabilityPath = Prefix + availabilityRoute.Path
-
 // Door serves SchCP for every host.
 type Door struct {
 	engine   *engine.Engine
@@ -45,11 +41,14 @@ type Door struct {
 // Mount makes the door and serves it under every host.
 func Mount(s *server.Server, e *engine.Engine, log *slog.Logger) {
 	d := &Door{engine: e, log: log, routes: http.NewServeMux(), mandates: sync.OnceValue(newMandateCache)}
-	d.routes.Handle("GET "+schcp.DiscoveryPath, server.ReadsInTurn(http.HandlerFunc(d.serveDiscovery)))
+	d.routes.Handle("GET "+schcp.DiscoveryPath, server.ReadsInTurn(d.handler(serveDiscovery)))
 	d.routes.HandleFunc("GET "+schemaPath, serveSchema)
 	d.routes.HandleFunc("GET "+openAPIPath, serveOpenAPI)
+	d.routes.Handle(availabilityRoute.Method+" "+Prefix+availabilityRoute.Path, d.handler(d.serveAvailability))
 	for _, route := range routes {
-		d.routes.HandleFunc(route.Method+" "+Prefix+route.Path, d.handler(route))
+		d.routes.Handle(route.Method+" "+Prefix+route.Path, d.handler(func(w http.ResponseWriter, r *http.Request) error {
+			return d.serve(w, r, route)
+		}))
 	}
 	d.routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		refuse(w, schcp.Refuse(schcp.CodeNotFound, "", "SchCP has no such route; check the method and the path"))
@@ -62,95 +61,56 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, schcp.Refuse(schcp.CodeNotFound, "", "this host speaks only USP"))
 		return
 	}
-	// The busiest route skips the mux.
-	if r.URL.Path == availabilityPath && r.Method == availabilityRoute.Method {
-		if err := d.serveAvailability(w, r); err != nil {
-			d.fail(w, r, err)
-		}
-		return
-	}
-	// The mux answers an unclean path itself, with a redirect.
-	w.Header()["Schcp-Version"] = versionHeader
+	setVersion(w)
 	d.routes.ServeHTTP(w, r)
 }
 
 // Refuse implements server.Refuser.
 func (d *Door) Refuse(w http.ResponseWriter, _ *http.Request, refusal server.Refusal) {
-	refuse(w, Translate(refusal))
+	refuse(w, refusal.InSchCP())
 }
 
-// Translate words one of the server's own refusals as SchCP does.
-func Translate(refusal server.Refusal) *schcp.Refusal {
-	code, ok := map[int]schcp.Code{
-		http.StatusForbidden:           schcp.CodeNotPermitted,
-		http.StatusNotFound:            schcp.CodeNotFound,
-		http.StatusTooManyRequests:     schcp.CodeLimited,
-		http.StatusInternalServerError: schcp.CodeInternal,
-		http.StatusServiceUnavailable:  schcp.CodeUnavailable,
-	}[refusal.Status]
-	if !ok {
-		code = schcp.CodeInvalidRequest
-	}
-	translated := &schcp.Refusal{Code: code, Reason: schcp.Reason(refusal.Reason), Detail: refusal.Detail}
-	if refusal.RetryAfter > 0 {
-		translated.Details = &schcp.Details{RetryAfter: schcp.Duration((refusal.RetryAfter + time.Second - 1).Truncate(time.Second))}
-		return translated.WithRemedy(schcp.RemedyRetryLater, "wait as long as Retry-After says")
-	}
-	return translated
-}
-
-// fail answers with a refusal, or logs any other error and hides it.
-func (d *Door) fail(w http.ResponseWriter, r *http.Request, err error) {
-	refusal, ok := errors.AsType[*schcp.Refusal](err)
-	switch {
-	case ok:
-	case errors.Is(err, engine.ErrNoHost):
-		refusal = schcp.Refuse(schcp.CodeNotFound, "", "this host is no longer served here")
-	default:
-		if r.Context().Err() == nil {
-			d.log.ErrorContext(r.Context(), "an SchCP call failed", "route", r.Pattern, "error", err)
+// handler answers serve's error with a refusal. Any other error is logged and hidden.
+func (d *Door) handler(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := serve(w, r); err != nil {
+			refuse(w, d.refusalFor(r, err))
 		}
-		refusal = schcp.Refuse(schcp.CodeInternal, "", "the host failed, and a write may or may not have been made").
-			WithRemedy(schcp.RemedyRetryLater, "sign the request again, with the same idempotency key")
 	}
-	refuse(w, refusal)
 }
 
-// Header values that every answer shares.
-var (
-	versionHeader = []string{schcp.Version}
-	jsonType      = []string{"application/json"}
-	problemType   = []string{"application/problem+json"}
-	noStore       = []string{"no-store"}
-)
+func (d *Door) refusalFor(r *http.Request, err error) *schcp.Refusal {
+	if refusal, ok := errors.AsType[*schcp.Refusal](err); ok {
+		return refusal
+	}
+	if errors.Is(err, engine.ErrNoHost) {
+		return schcp.Refuse(schcp.CodeNotFound, "", "this host is no longer served here")
+	}
+	if r.Context().Err() == nil {
+		d.log.ErrorContext(r.Context(), "an SchCP call failed", "route", r.Pattern, "error", err)
+	}
+	return schcp.Refuse(schcp.CodeInternal, "", "the host failed, and a write may or may not have been made").
+		WithRemedy(schcp.RemedyRetryLater, "sign the request again, with the same idempotency key")
+}
 
 func refuse(w http.ResponseWriter, refusal *schcp.Refusal) {
-	if refusal.Details != nil && refusal.Details.RetryAfter > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(time.Duration(refusal.Details.RetryAfter).Seconds())))
+	if refusal.Details != nil {
+		server.SetRetryAfter(w, time.Duration(refusal.Details.RetryAfter))
 	}
-	// A detail may quote bytes from a header, which need not be UTF-8.
-	body, _ := json.Marshal(refusal, jsontext.AllowInvalidUTF8(true)) // Nothing else in a refusal can fail.
-	send(w, refusal.Code.Status(), problemType, body)
+	setVersion(w)
+	server.SendProblem(w, refusal.Code.Status(), refusal)
 }
+
+func setVersion(w http.ResponseWriter) { w.Header().Set("Schcp-Version", schcp.Version) }
 
 func reply(w http.ResponseWriter, status int, message any) error {
 	body, err := json.Marshal(message)
 	if err == nil {
-		send(w, status, jsonType, body)
+		server.Send(w, status, server.JSONType, body)
 	}
 	return err
 }
 
-func send(w http.ResponseWriter, status int, contentType []string, body []byte) {
-	header := w.Header()
-	header["Schcp-Version"] = versionHeader
-	header["Content-Type"] = contentType
-	header["Cache-Control"] = noStore
-	header["Content-Length"] = []string{strconv.Itoa(len(body))}
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // The client has gone.
-}
-
 func serveSchema(w http.ResponseWriter, _ *http.Request) {
-	send(w, http.StatusOK, []string{"application/schema+json"}, schcp.Schema())
+	server.Send(w, http.StatusOK, "application/schema+json", schcp.Schema())
 }

@@ -12,11 +12,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 func serveOpenAPI(w http.ResponseWriter, _ *http.Request) {
-	send(w, http.StatusOK, jsonType, openAPIJSON())
+	server.Send(w, http.StatusOK, server.JSONType, openAPIJSON())
 }
 
 // openAPIJSON is printed from the routes and the schema. Its paths are relative
@@ -116,7 +117,7 @@ func describeAPI(schemas jsontext.Value) apiDocument {
 		},
 		Webhooks: map[string]apiPath{"event": {"post": {
 			ID: "receiveEvent", Security: []apiHeaders{signedWith(schcp.HeaderHost)},
-			Body:      &apiBody{Required: true, Content: content(jsonType, reflect.TypeFor[schcp.WebhookEvent]())},
+			Body:      &apiBody{Required: true, Content: content(server.JSONType, reflect.TypeFor[schcp.WebhookEvent]())},
 			Responses: map[string]apiResponse{"2XX": {Description: "Received. After any other answer the event is sent again."}},
 		}}},
 		Components: apiComponents{SecuritySchemes: map[string]apiScheme{}, Schemas: schemas},
@@ -153,7 +154,7 @@ func (r route) describe() apiOperation {
 	}
 	if r.Method == http.MethodPost {
 		// A body may be left out exactly if the door would take an empty one.
-		operation.Body = &apiBody{Required: new(call).decode(reflect.New(r.In).Interface()) != nil, Content: content(jsonType, r.In)}
+		operation.Body = &apiBody{Required: new(call).decode(reflect.New(r.In).Interface()) != nil, Content: content(server.JSONType, r.In)}
 	}
 	switch r.In {
 	case availabilityRoute.In:
@@ -174,11 +175,11 @@ func signedWith(headers ...string) apiHeaders {
 
 func responses(status int, message reflect.Type) map[string]apiResponse {
 	return map[string]apiResponse{
-		strconv.Itoa(status): {Description: http.StatusText(status), Content: content(jsonType, message)},
-		"default":            {Description: "A refusal, whose code decides the status.", Content: content(problemType, reflect.TypeFor[schcp.Refusal]())},
+		strconv.Itoa(status): {Description: http.StatusText(status), Content: content(server.JSONType, message)},
+		"default":            {Description: "A refusal, whose code decides the status.", Content: content(server.ProblemType, reflect.TypeFor[schcp.Refusal]())},
 	}
 }
 
-func content(contentType []string, message reflect.Type) apiContent {
-	return apiContent{contentType[0]: {Schema: apiSchema{Ref: schemaPrefix + message.Name()}}}
+func content(contentType string, message reflect.Type) apiContent {
+	return apiContent{contentType: {Schema: apiSchema{Ref: schemaPrefix + message.Name()}}}
 }

@@ -38,6 +38,11 @@ func MountOperator(s *server.Server, e *engine.Engine, origin *url.URL, log *slo
 }
 
 func (o *operator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	setVersion(w)
+	o.handler(o.serveDocument)(w, r)
+}
+
+func (o *operator) serveDocument(w http.ResponseWriter, r *http.Request) error {
 	document := schcp.OperatorDocument{Version: schcp.Version, Operator: schcp.Operator{URL: o.origin}}
 	var err error
 	if query := r.URL.Query(); query.Has("host_domain") {
@@ -45,12 +50,10 @@ func (o *operator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else {
 		document.Hosts, err = o.businesses(r.Context())
 	}
-	if err == nil {
-		err = reply(w, http.StatusOK, document)
-	}
 	if err != nil {
-		o.fail(w, r, err)
+		return err
 	}
+	return reply(w, http.StatusOK, document)
 }
 
 func (o *operator) businesses(ctx context.Context) ([]schcp.OperatedHost, error) {

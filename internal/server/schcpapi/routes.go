@@ -1,7 +1,6 @@
 package schcpapi
 
 import (
-	"cmp"
 	"net/http"
 	"reflect"
 	"strconv"
@@ -72,14 +71,6 @@ var routes = []route{
 	on("revoke", "POST", "/revocations", http.StatusOK, revoke),
 }
 
-func (d *Door) handler(route route) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if err := d.serve(w, r, route); err != nil {
-			d.fail(w, r, err)
-		}
-	}
-}
-
 func (d *Door) serve(w http.ResponseWriter, r *http.Request, route route) error {
 	c := d.anonymous(r)
 	if err := d.authenticate(&c, d.engine.Now()); err != nil {
@@ -136,11 +127,6 @@ func confirm(c *call, g *engine.Guest, in *schcp.ConfirmRequest) (schcp.BookingR
 	request := engine.Confirm{
 		HoldID: in.HoldID, OfferHash: in.OfferHash, Participants: in.Participants, Answers: in.Answers,
 		Details: model.Details{Contact: in.Guest, Notes: in.Notes, WebhookURL: in.WebhookURL},
-	}
-	// What the person signed beats what their agent says.
-	if mandate, contact := c.caller.Mandate, &request.Contact; mandate != nil {
-		signed := mandate.Disclosed()
-		*contact = schcp.Guest{Name: cmp.Or(signed.Name, contact.Name), Email: cmp.Or(signed.Email, contact.Email), Phone: cmp.Or(signed.Phone, contact.Phone)}
 	}
 	err := checkWebhookURL(c.host, in.WebhookURL)
 	if err == nil && in.Meeting != "" {

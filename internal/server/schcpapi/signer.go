@@ -24,15 +24,3 @@ func (Signer) Receipt(h *engine.Host, b *model.Booking, now time.Time) (string, 
 		ContractHash: booking.ContractHash, Booking: booking, Consent: b.Consent, Retention: b.Retention,
 	})
 }
-
-// Evidence is the host's own proof of a booking that has a receipt, for `pencil verify`.
-func Evidence(h *engine.Host, b *model.Booking) schcp.Evidence {
-	evidence := schcp.Evidence{
-		Version: schcp.Version, Hosts: []schcp.HostKeys{Discovery(h).HostKeys()},
-		Offers: []string{b.Offer}, Receipts: []string{b.Receipt},
-	}
-	if b.Meeting != nil {
-		evidence.Meeting, evidence.Acceptances = b.Meeting.Contract, b.Meeting.Acceptances
-	}
-	return evidence
-}

@@ -2,7 +2,6 @@ package schcpapi
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/hostcall"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -22,25 +22,16 @@ const webhookChannel = "schcp_webhook"
 // Deliver has the outbox send SchCP's messages: webhooks, to which it subscribes,
 // and the give-backs of shared limits. Every process that writes needs it.
 func Deliver(e *engine.Engine, box *outbox.Outbox) {
-	e.Subscribe(Webhooks)
-	box.Register(webhookChannel, outbox.Channel{Send: func(ctx context.Context, d outbox.Delivery) error {
-		h, err := e.Host(ctx, d.Host)
-		if err == nil {
-			// It is signed as it leaves, so that a retry is never stale.
-			_, err = callAs(ctx, h, e.Now(), http.MethodPost, d.Target, d.Body)
-		}
-		return lasting(err)
-	}})
-	box.Register(engine.GiveBackChannel, outbox.Channel{RetryFor: engine.GiveBackFor, Send: func(ctx context.Context, d outbox.Delivery) error {
-		return lasting(e.SendGiveBack(ctx, d.Host, d.Body))
-	}})
-}
-
-func lasting(err error) error {
-	if errors.Is(err, outbound.ErrForbidden) || errors.Is(err, engine.ErrNoHost) {
-		return outbox.Permanent(err)
+	sendWebhook := func(ctx context.Context, h *engine.Host, d outbox.Delivery) error {
+		_, err := hostcall.SchCP(ctx, h, e.Now(), http.MethodPost, d.Target, d.Body)
+		return err
 	}
-	return err
+	giveBack := func(ctx context.Context, _ *engine.Host, d outbox.Delivery) error {
+		return e.SendGiveBack(ctx, d.Host, d.Body)
+	}
+	e.Subscribe(Webhooks)
+	box.Register(webhookChannel, outbox.Channel{Send: hostcall.Sender(e, sendWebhook)})
+	box.Register(engine.GiveBackChannel, outbox.Channel{Send: hostcall.Sender(e, giveBack), RetryFor: engine.GiveBackFor})
 }
 
 func checkWebhookURL(h *engine.Host, target string) error {

@@ -130,8 +130,7 @@ func dayOrInstant(zone *timeline.Zone, text string) (timeline.Span, bool) {
 		return zone.Day(timeline.DateOf(date)), err == nil
 	}
 	t, err := time.Parse(time.RFC3339, text)
-	// Starts are whole seconds, so rounding up keeps both bounds exact.
-	at := timeline.Of(t.Add(time.Second - 1))
+	at := timeline.Ceil(t)
 	return timeline.Span{Start: at, End: at}, err == nil
 }
 

@@ -34,7 +34,7 @@ func (d *door) createBooking(ctx context.Context, c *call, r *usp.CreateBookingR
 		return nil, err
 	}
 	ask.PartySize = int(r.PartySize)
-	extra := Extra{Consent: r.Consent, Recipient: r.Recipient, Address: r.DeliveryAddress}
+	extra := model.BuyerDetails{Consent: r.Consent, Recipient: r.Recipient, Address: r.DeliveryAddress}
 	if extra.ReturnURL, err = returnURL(c, r.Return); err != nil {
 		return nil, err
 	}
@@ -130,10 +130,10 @@ func (d *door) updateBooking(ctx context.Context, c *call, r *usp.UpdateBookingR
 	}
 	return d.changeBooking(ctx, c, r.BookingID, noteService, func(g *engine.Guest) (*model.Booking, error) {
 		return g.Update(ctx, r.BookingID, func(a *engine.Amendment) (err error) {
-			extra := ExtraOf(model.Requester{Door: model.DoorUSP}, a.Details)
+			extra := a.Details.Buyer()
 			extra.Recipient, a.Notes = cmp.Or(r.Recipient, extra.Recipient), *cmp.Or(r.Notes, &a.Notes)
 			if r.Buyer != nil {
-				extra.setBuyer(&a.Details, r.Buyer)
+				setBuyer(&a.Details, &extra, r.Buyer)
 			}
 			if r.DeliveryAddress != nil {
 				extra.Address = r.DeliveryAddress
@@ -141,7 +141,7 @@ func (d *door) updateBooking(ctx context.Context, c *call, r *usp.UpdateBookingR
 					return err
 				}
 			}
-			return extra.store(&a.Details)
+			return storeExtra(&a.Details, extra)
 		})
 	})
 }
@@ -160,17 +160,14 @@ func (d *door) rescheduleBooking(ctx context.Context, c *call, r *usp.Reschedule
 	if err != nil {
 		return d.refuseBooking(ctx, c, r.BookingID, err)
 	}
-	movable := func(b *model.Booking) error {
+	sameService := func(b *model.Booking) error {
 		if b.Service != ask.Service {
 			return booking.Invalid("start", "the slot is of another service than the booking")
-		}
-		if s := c.Target.Service(b.Service); s != nil && s.Confirmation == host.HostApproval {
-			return schcp.Refuse(schcp.CodeConflict, reasonNeedsApproval, "%s approves each booking, so none can be moved; book the new time, and then cancel this one", c.Target.Name)
 		}
 		return nil
 	}
 	var moved *model.Booking
-	out, err := d.changeBooking(ctx, c, r.BookingID, movable, func(g *engine.Guest) (_ *model.Booking, err error) {
+	out, err := d.changeBooking(ctx, c, r.BookingID, sameService, func(g *engine.Guest) (_ *model.Booking, err error) {
 		moved, err = g.Move(ctx, r.BookingID, change.Ask{Start: ask.Start, End: ask.End, Resource: ask.Resource, Location: ask.Location}, r.HoldID)
 		return moved, d.afterHold(ctx, c, ask, err)
 	})

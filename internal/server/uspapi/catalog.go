@@ -169,7 +169,7 @@ func categoryIDs(s *host.Service) []string {
 
 func locationIDs(def *host.Definition, s *host.Service) []string {
 	var ids []string
-	for _, location := range locationsOf(def, s) {
+	for _, location := range def.LocationsOf(s) {
 		ids = append(ids, location.ID)
 	}
 	return ids
@@ -206,7 +206,7 @@ func distance(def *host.Definition, s *host.Service, from *usp.BuyerPosition) fl
 	if from == nil {
 		return nearest
 	}
-	for _, location := range locationsOf(def, s) {
+	for _, location := range def.LocationsOf(s) {
 		if at := renderLocation(location).Coordinates; at != nil {
 			nearest = min(nearest, at.KilometresTo(usp.Coordinates{Lat: from.Latitude, Lng: from.Longitude}))
 		}

@@ -16,39 +16,18 @@ import (
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
-// Extra is what a USP buyer told the host beyond what every door asks. The
-// engine keeps it with the record, and erases it with the rest.
-type Extra struct {
-	// LastName is the end of the contact's name.
-	LastName  string               `json:"last_name,omitzero"`
-	Consent   map[string]bool      `json:"consent,omitempty"`
-	Recipient *usp.Buyer           `json:"recipient,omitzero"`
-	Address   *usp.DeliveryAddress `json:"address,omitzero"`
-	// ReturnURL is where the buyer's browser goes after the checkout.
-	ReturnURL string              `json:"return_url,omitzero"`
-	Preferred []usp.PreferredSlot `json:"preferred,omitempty"`
-}
-
-// ExtraOf reads the extra details of a record; they are zero if another door made it.
-func ExtraOf(who model.Requester, details model.Details) Extra {
-	var extra Extra
-	if who.Door == model.DoorUSP {
-		_ = json.Unmarshal(details.Extra, &extra) // Only this door writes it.
-	}
-	return extra
-}
-
 // setBuyer keeps the consent on record unless the buyer states it anew.
-func (x *Extra) setBuyer(details *model.Details, buyer *usp.Buyer) {
+func setBuyer(details *model.Details, x *model.BuyerDetails, buyer *usp.Buyer) {
 	first, last := strings.TrimSpace(buyer.FirstName), strings.TrimSpace(buyer.LastName)
 	details.Contact = schcp.Guest{Name: strings.TrimSpace(first + " " + last), Email: strings.TrimSpace(buyer.Email), Phone: strings.TrimSpace(buyer.Phone)}
-	if x.LastName = last; buyer.Consent != nil {
+	x.LastName = last
+	if buyer.Consent != nil {
 		x.Consent = buyer.Consent
 	}
 }
 
-// buyer follows the contact, which the desk may have corrected.
-func (x *Extra) buyer(contact schcp.Guest) usp.Buyer {
+// renderBuyer follows the contact, which the desk may have corrected.
+func renderBuyer(x model.BuyerDetails, contact schcp.Guest) usp.Buyer {
 	first, found := strings.CutSuffix(contact.Name, " "+x.LastName)
 	last := x.LastName
 	if !found {
@@ -57,8 +36,8 @@ func (x *Extra) buyer(contact schcp.Guest) usp.Buyer {
 	return usp.Buyer{FirstName: first, LastName: last, Email: contact.Email, Phone: contact.Phone, Consent: x.Consent}
 }
 
-// store checks the extra details as the engine checks the others, and puts them into details.
-func (x *Extra) store(details *model.Details) (err error) {
+// storeExtra checks the extra details as the engine checks the others, and puts them into details.
+func storeExtra(details *model.Details, x model.BuyerDetails) (err error) {
 	lines := map[string][]string{"buyer.consent": slices.Collect(maps.Keys(x.Consent))}
 	if r := x.Recipient; r != nil {
 		lines["recipient"] = slices.AppendSeq([]string{r.FirstName, r.LastName}, maps.Keys(r.Consent))
@@ -79,7 +58,7 @@ func (x *Extra) store(details *model.Details) (err error) {
 }
 
 // newDetails starts the details of a record that the caller makes.
-func newDetails(c *call, buyer *usp.Buyer, notes string, extra Extra) (model.Details, error) {
+func newDetails(c *call, buyer *usp.Buyer, notes string, extra model.BuyerDetails) (model.Details, error) {
 	details := model.Details{Notes: notes}
 	// A profile is shared, so a webhook that may not be called must not stop its users from booking.
 	if hook := c.Platform.WebhookURL; hook != "" {
@@ -87,8 +66,9 @@ func newDetails(c *call, buyer *usp.Buyer, notes string, extra Extra) (model.Det
 			details.WebhookURL = hook
 		}
 	}
-	extra.setBuyer(&details, buyer)
-	return details, extra.store(&details)
+	setBuyer(&details, &extra, buyer)
+	err := storeExtra(&details, extra)
+	return details, err
 }
 
 // placeOf is the place that the engine needs for a service, or nil.
@@ -126,8 +106,8 @@ func returnURL(c *call, r *usp.ReturnRequest) (string, error) {
 	return u.String(), nil
 }
 
-// recipient gives one who has no e-mail address the buyer's, since the contract wants one.
-func (x *Extra) recipient(contact schcp.Guest) *usp.Buyer {
+// renderRecipient gives one who has no e-mail address the buyer's, since the contract wants one.
+func renderRecipient(x model.BuyerDetails, contact schcp.Guest) *usp.Buyer {
 	if x.Recipient == nil {
 		return nil
 	}

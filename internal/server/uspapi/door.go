@@ -1,7 +1,7 @@
 // Package uspapi is the USP door of a business: its profile, and the 25
 // operations that package binding serves over REST and MCP. It translates to and
 // from the engine, and keeps only what the engine has no notion of: the catalog's
-// feed, its subscribers, and the way to the host's checkout.
+// feed and its subscribers.
 package uspapi
 
 import (
@@ -45,7 +45,6 @@ func Mount(s *server.Server, e *engine.Engine, log *slog.Logger) {
 	s.Mount("usp", http.HandlerFunc(d.serveProfile), usp.ProfilePath)
 	s.Mount("usp", binding.Profile(usp.GuestProfile), usp.GuestProfilePath)
 	d.mountUCP(s)
-	s.Mount("usp", d.payPages(), payPath)
 	s.Mount("usp", http.HandlerFunc(serveSlotLink), slotPath)
 }
 
@@ -108,7 +107,7 @@ func (d *door) reader(c *call) *engine.Guest {
 // write makes the call's one change, under its proof and idempotency key. The
 // precondition may be nil.
 func write[R any](ctx context.Context, d *door, c *call, require engine.Precondition, change func(*engine.Guest) (R, error)) (record R, err error) {
-	caller := engine.Caller{Door: model.DoorUSP, Guest: c.Caller.ID, Agent: c.ProfileURL, Address: network(ctx), Require: require}
+	caller := engine.Caller{Door: model.DoorUSP, Guest: c.Caller.ID, Agent: c.ProfileURL, Address: server.From(ctx).Address(), Require: require}
 	if caller.IdempotencyKey = c.IdempotencyKey; c.IdempotencyKey != "" {
 		if caller.Digest, err = c.Digest(); err != nil {
 			return record, err
@@ -127,19 +126,8 @@ func write[R any](ctx context.Context, d *door, c *call, require engine.Precondi
 	return record, err
 }
 
-// network is what the caller's limits per address count against; empty if they are lifted.
-func network(ctx context.Context) string {
-	if prefix := server.From(ctx).Network; prefix.IsValid() {
-		return prefix.String()
-	}
-	return ""
-}
-
-// Reasons for which this door's own preconditions refuse.
-const (
-	reasonNeedsApproval schcp.Reason = "move_needs_approval"
-	reasonAccepted      schcp.Reason = "offer_accepted"
-)
+// reasonAccepted refuses a change to a waitlist entry that has become a booking.
+const reasonAccepted schcp.Reason = "offer_accepted"
 
 // fieldNames gives USP's names for the engine's.
 var fieldNames = map[string]string{
@@ -212,7 +200,7 @@ func outcomeOf(refusal *schcp.Refusal, field string) usp.Outcome {
 		return usp.PaymentUnverifiable
 	case model.ReasonPriceChanged:
 		return usp.PriceMismatch
-	case reasonNeedsApproval:
+	case model.ReasonMoveNeedsApproval:
 		return usp.RescheduleLimitReached
 	case reasonAccepted:
 		return usp.OfferAlreadyAccepted

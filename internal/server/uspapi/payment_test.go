@@ -73,6 +73,9 @@ func TestPayingAtTheExampleCheckout(t *testing.T) {
 		pay(w.get(link).header.Get("Location"))
 		w.get(link + "/return")
 		agent.on(deposit, usp.GetBooking, nil).ok("booking.status", "confirmed", "booking.payment.status", "deposit_paid")
+		if _, err := w.Engine.Desk(w.Host("studio")).MarkUnpaid(t.Context(), deposit.at("booking.id")); err == nil {
+			t.Error("the desk unmarked what the checkout vouched for on the buyer's return")
+		}
 		agent.on(deposit, usp.RescheduleBooking, object{"slot_id": w.slot("kayak", 4, 2)}).refused(usp.PriceMismatch)
 		agent.on(deposit, usp.RescheduleBooking, object{"slot_id": w.slot("kayak", 4, 0)}).ok()
 		w.heard("booking.confirmed", "booking.rescheduled")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/pencil-scheduling/pencil/internal/checkout"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -32,7 +33,7 @@ func statusOf(b *model.Booking) usp.BookingStatus {
 		return usp.NoShow
 	case b.Status == schcp.StatusConfirmed:
 		return usp.Confirmed
-	case !b.PayBy().IsZero():
+	case checkout.Due(b):
 		return usp.RequiresAction
 	}
 	return usp.Pending
@@ -41,12 +42,12 @@ func statusOf(b *model.Booking) usp.BookingStatus {
 func revisionOf(b *model.Booking) string { return "r" + strconv.Itoa(b.Revision) }
 
 func renderBooking(h *engine.Host, b *model.Booking) *usp.Booking {
-	extra := ExtraOf(b.Requester, b.Details)
+	extra := b.Buyer()
 	out := &usp.Booking{
 		ID: b.ID, ServiceID: b.Service, ServiceName: b.ServiceName, Slot: slotOf(h.Definition, b.Terms),
-		Buyer: extra.buyer(b.Contact), Recipient: extra.recipient(b.Contact), DeliveryAddress: extra.Address,
+		Buyer: renderBuyer(extra, b.Contact), Recipient: renderRecipient(extra, b.Contact), DeliveryAddress: extra.Address,
 		PartySize: b.PartySize, Notes: b.Notes, Status: statusOf(b), Payment: renderPayment(h, b), Revision: revisionOf(b),
-		ConfirmationMode: confirmationMode(b.Confirmation == schcp.ConfirmationHostApproval),
+		ConfirmationMode: confirmationMode(b.Confirmation),
 		CreatedAt:        b.Created.In(h.Zone), UpdatedAt: b.Updated.In(h.Zone),
 	}
 	for _, id := range b.Resources() {
@@ -123,7 +124,7 @@ func renderPayment(h *engine.Host, b *model.Booking) *usp.Payment {
 func paymentAction(h *engine.Host, b *model.Booking) usp.Action {
 	due := b.Payment.Amount
 	context := &usp.PaymentContext{
-		AmountDue: due.Minor, Currency: due.Currency, Description: paymentWords(h, b),
+		AmountDue: due.Minor, Currency: due.Currency, Description: checkout.Description(h, b),
 		Metadata: usp.PaymentMetadata{BookingID: b.ID, ServiceID: b.Service, ServiceType: "appointment", SlotStart: b.Start.In(h.Zone)},
 	}
 	if s := h.Service(b.Service); s != nil {
@@ -137,17 +138,9 @@ func paymentAction(h *engine.Host, b *model.Booking) usp.Action {
 		context.LineItems = append(context.LineItems, usp.LineItem{Label: line.Label, Amount: line.Amount.Minor, Quantity: 1, ItemID: b.Service})
 	}
 	return usp.Action{
-		Type: "payment", Status: "pending", ContinueURL: PayURL(h, b), ExpiresAt: b.PayBy().In(h.Zone), PaymentContext: context,
+		Type: "payment", Status: "pending", ContinueURL: checkout.PayURL(h, b), ExpiresAt: b.PayBy().In(h.Zone), PaymentContext: context,
 		Message: usp.Refuse(usp.PaymentRequired, "The buyer must pay "+due.String()+" at continue_url, in person and not through an agent."),
 	}
-}
-
-func paymentWords(h *engine.Host, b *model.Booking) string {
-	words := b.ServiceName + " at " + h.Name + ", " + b.Start.In(h.Zone).Format(timeWords)
-	if b.Payment.Deposit {
-		return "Deposit for " + words
-	}
-	return words
 }
 
 func entryStatus(e *model.Entry) string {
@@ -167,9 +160,9 @@ func entryStatus(e *model.Entry) string {
 func entryRevision(e *model.Entry) string { return entryStatus(e) + "-" + strconv.Itoa(e.Position) }
 
 func renderEntry(h *engine.Host, e *model.Entry) *usp.Entry {
-	extra := ExtraOf(e.Requester, e.Details)
+	extra := e.Buyer()
 	out := &usp.Entry{
-		ID: e.ID, ServiceID: e.Wish.Service, Buyer: extra.buyer(e.Contact), PreferredSlots: extra.Preferred,
+		ID: e.ID, ServiceID: e.Wish.Service, Buyer: renderBuyer(extra, e.Contact), PreferredSlots: extra.Preferred,
 		// The contract has no position for an entry that no longer waits.
 		Status: entryStatus(e), Position: max(1, e.Position), CreatedAt: e.Created.In(h.Zone), Revision: entryRevision(e),
 	}

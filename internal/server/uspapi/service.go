@@ -1,30 +1,22 @@
 package uspapi
 
 import (
-	"cmp"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
-// offered returns the services whose terms this door can keep.
-func offered(def *host.Definition) []*host.Service {
-	return slices.DeleteFunc(slices.Clone(def.Services), func(s *host.Service) bool { return !booking.OpenTo(model.DoorUSP, def, s) })
-}
+func offered(def *host.Definition) []*host.Service { return booking.Offered(model.DoorUSP, def) }
 
-// offeredService returns one of those, or nil.
 func offeredService(def *host.Definition, id string) *host.Service {
-	if s := def.Service(id); s != nil && booking.OpenTo(model.DoorUSP, def, s) {
-		return s
-	}
-	return nil
+	return booking.OfferedService(model.DoorUSP, def, id)
 }
 
 func unknownService() error {
@@ -43,8 +35,8 @@ func isoDays(d time.Duration) string {
 
 const day = 24 * time.Hour
 
-func confirmationMode(manual bool) string {
-	if manual {
+func confirmationMode(confirmation schcp.Confirmation) string {
+	if confirmation == schcp.ConfirmationHostApproval {
 		return "manual"
 	}
 	return "auto"
@@ -52,7 +44,6 @@ func confirmationMode(manual bool) string {
 
 // renderService describes a service without its hint, so the result changes only when the host does.
 func renderService(h *engine.Host, s *host.Service) usp.Service {
-	manual := s.Confirmation == host.HostApproval
 	out := usp.Service{
 		ID: s.ID, BusinessID: h.ID(), Provider: &usp.Provider{Name: h.Name, URL: h.URL},
 		Name: s.Name, Description: usp.Description(s.Description), Type: s.Vertical, Tags: s.Tags, Status: "active",
@@ -60,11 +51,10 @@ func renderService(h *engine.Host, s *host.Service) usp.Service {
 		Channel:  usp.Channel{Type: s.Channel.Type, VirtualProvider: s.Channel.Provider, Instructions: s.Channel.Instructions},
 		Capacity: &usp.Capacity{Min: s.Party.Min, Max: s.Party.Max, Waitlist: s.Waitlist},
 		Policies: usp.Policies{
-			Cancellation: usp.CancellationPolicy{Allowed: true},
-			// A move would need the host's yes too, and USP has no way to wait for it.
-			Rescheduling:     usp.ReschedulingPolicy{Allowed: !manual},
+			Cancellation:     usp.CancellationPolicy{Allowed: true},
+			Rescheduling:     usp.ReschedulingPolicy{Allowed: change.Allowed(model.DoorUSP, s)},
 			BookingWindow:    usp.BookingWindow{MinAdvance: iso(s.Notice), MaxAdvance: isoDays(s.Horizon), SlotInterval: iso(s.Step)},
-			ConfirmationMode: confirmationMode(manual),
+			ConfirmationMode: confirmationMode(booking.Confirmation(model.DoorUSP, s)),
 		},
 		Localized: renderTranslations(s.Translations),
 	}
@@ -98,7 +88,7 @@ func renderService(h *engine.Host, s *host.Service) usp.Service {
 
 // renderPremises names a remote service's branches, but gives no address to go to.
 func renderPremises(def *host.Definition, s *host.Service) (premises []usp.Location) {
-	for _, location := range locationsOf(def, s) {
+	for _, location := range def.LocationsOf(s) {
 		if s.Channel.Remote() {
 			location = &host.Location{ID: location.ID, Name: location.Name}
 		}
@@ -220,18 +210,6 @@ func renderLocation(l *host.Location) usp.Location {
 		out.Coordinates = &usp.Coordinates{Lat: l.Coordinates.Lat, Lng: l.Coordinates.Lng}
 	}
 	return out
-}
-
-// locationsOf returns the branches that can meet all of a service's needs.
-func locationsOf(def *host.Definition, s *host.Service) []*host.Location {
-	var found []*host.Location
-	for i := range def.Locations {
-		here := func(r *host.Resource) bool { return cmp.Or(r.Location, def.Locations[i].ID) == def.Locations[i].ID }
-		if !slices.ContainsFunc(s.Needs, func(n host.Need) bool { return !slices.ContainsFunc(n.AnyOf, here) }) {
-			found = append(found, &def.Locations[i])
-		}
-	}
-	return found
 }
 
 func renderTranslations(translations map[string]host.Translation) usp.Localized {

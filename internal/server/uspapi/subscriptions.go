@@ -11,8 +11,10 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/hostcall"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
+	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -87,7 +89,7 @@ func (d *door) subscribe(ctx context.Context, c *call, r *usp.SubscribeRequest) 
 	if s.Events = slices.Compact(slices.Sorted(slices.Values(r.Events))); len(s.Events) == 0 {
 		s.Events = []string{usp.ServiceCreated, usp.ServiceUpdated, usp.ServiceDeleted, usp.ServiceSuspended}
 	}
-	if address := network(ctx); address != "" {
+	if address := server.From(ctx).Address(); address != "" {
 		s.Network = sig.Hash(string(c.Target.Keys.Secret) + address)
 	}
 	return d.keep(ctx, c, func(h *engine.Host, documents document.Scope) (subscription, []model.Message, error) {
@@ -152,7 +154,7 @@ func (d *door) setSubscription(status string) func(context.Context, *call, *usp.
 
 // sendChanges tells one subscriber of each change that it has not seen, noting
 // its place after each, so that the next attempt goes on from there.
-func (d *describer) sendChanges(ctx context.Context, delivery outbox.Delivery) error {
+func (d *describer) sendChanges(ctx context.Context, _ *engine.Host, delivery outbox.Delivery) error {
 	e := d.engine
 	id, documents := string(delivery.Body), e.Documents().Scope(delivery.Host)
 	for {
@@ -160,6 +162,7 @@ func (d *describer) sendChanges(ctx context.Context, delivery outbox.Delivery) e
 		if err != nil || s.Status != usp.SubscriptionActive {
 			return err
 		}
+		// The host may have changed while the last event was sent.
 		h, err := e.Host(ctx, delivery.Host)
 		if err != nil {
 			return err
@@ -222,7 +225,7 @@ func (s subscription) send(ctx context.Context, d *describer, h *engine.Host, c 
 	}
 	body, err := json.Marshal(event)
 	if err == nil {
-		_, err = post(ctx, h, d.engine.Now(), s.CallbackURL, body)
+		_, err = hostcall.USP(ctx, h, d.engine.Now(), s.CallbackURL, body)
 	}
 	return err
 }

@@ -18,10 +18,8 @@ const ucpPrefix = "/ucp"
 
 var ucpCapabilities = usp.Declare(usp.CapCatalog, usp.CapAvailability, usp.CapBookings, usp.CapWaitlist)
 
-func paidFirst(s *host.Service) bool { return s != nil && timingOf(s.Payment) != usp.PayAtService }
-
 // hiddenFrom reports whether the call's endpoint leaves out a service that USP offers.
-func hiddenFrom(c *call, s *host.Service) bool { return c.Site.Prefix == ucpPrefix && paidFirst(s) }
+func hiddenFrom(c *call, s *host.Service) bool { return c.Site.Prefix == ucpPrefix && s.PaidFirst() }
 
 func (d *door) mountUCP(s *server.Server) {
 	var operations []binding.Operation[*engine.Host]
@@ -50,7 +48,7 @@ func (d *door) resolveUCP(r *http.Request) (*binding.Site, *engine.Host, error) 
 
 func (d *door) serveUCPProfile(w http.ResponseWriter, r *http.Request) {
 	site, h, err := d.resolveUCP(r)
-	if err != nil || len(slices.DeleteFunc(offered(h.Definition), paidFirst)) == 0 {
+	if err != nil || len(slices.DeleteFunc(offered(h.Definition), (*host.Service).PaidFirst)) == 0 {
 		binding.Fail(w, r, notNative())
 		return
 	}
@@ -72,7 +70,7 @@ func screenUCP(c *call, request usp.Checker) error {
 	case *usp.JoinRequest:
 		id = r.ServiceID
 	}
-	if paidFirst(c.Target.Service(id)) {
+	if s := c.Target.Service(id); s != nil && s.PaidFirst() {
 		return refusal()
 	}
 	return nil

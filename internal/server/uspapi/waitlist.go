@@ -43,7 +43,7 @@ func (d *door) joinWaitlist(ctx context.Context, c *call, r *usp.JoinRequest) (*
 	if ask.Place, err = placeOf(s, r.DeliveryAddress); err != nil {
 		return nil, err
 	}
-	details, err := newDetails(c, &r.Buyer, "", Extra{Preferred: r.PreferredSlots, Address: r.DeliveryAddress})
+	details, err := newDetails(c, &r.Buyer, "", model.BuyerDetails{Preferred: r.PreferredSlots, Address: r.DeliveryAddress})
 	if err != nil {
 		return nil, err
 	}

@@ -1,21 +1,15 @@
 package uspapi
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"net/http"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
-	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/hostcall"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -25,57 +19,18 @@ import (
 const (
 	webhookChannel = "usp_webhook"
 	catalogChannel = "usp_catalog"
-
-	callTimeout = 10 * time.Second
-	mostAnswer  = 16 << 10
 )
 
 // Deliver keeps each catalog's feed, and has the outbox send USP's webhooks.
 // Every process that writes needs it.
 func Deliver(e *engine.Engine, box *outbox.Outbox) {
+	sendWebhook := func(ctx context.Context, h *engine.Host, d outbox.Delivery) error {
+		_, err := hostcall.USP(ctx, h, e.Now(), d.Target, d.Body)
+		return err
+	}
 	e.Subscribe(messagesFor)
-	register := func(channel string, send func(context.Context, outbox.Delivery) error) {
-		box.Register(channel, outbox.Channel{Send: func(ctx context.Context, d outbox.Delivery) error {
-			err := send(ctx, d)
-			if errors.Is(err, outbound.ErrForbidden) || errors.Is(err, engine.ErrNoHost) {
-				return outbox.Permanent(err)
-			}
-			return err
-		}})
-	}
-	register(webhookChannel, func(ctx context.Context, d outbox.Delivery) error { return sendWebhook(ctx, e, d) })
-	register(catalogChannel, newDescriber(e).sendChanges)
-}
-
-func sendWebhook(ctx context.Context, e *engine.Engine, d outbox.Delivery) error {
-	h, err := e.Host(ctx, d.Host)
-	if err == nil {
-		_, err = post(ctx, h, e.Now(), d.Target, d.Body)
-	}
-	return err
-}
-
-// post makes a call that the host signs as it leaves, so that a retry is never stale.
-func post(ctx context.Context, h *engine.Host, now time.Time, target string, body []byte) (answer []byte, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target, bytes.NewReader(body))
-	if err != nil {
-		return nil, fmt.Errorf("%w: it is not a URL", outbound.ErrForbidden)
-	}
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set(usp.HeaderAgent, usp.AgentHeader(h.URL+usp.ProfilePath))
-	if err := usp.SignRequest(h.Keys.USP, request, body, now); err != nil {
-		return nil, err
-	}
-	response, err := outbound.Client{Reach: outbound.ReachOf(h.URL), Timeout: callTimeout}.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode/100 != 2 {
-		return nil, fmt.Errorf("%s answered %d", outbound.Origin(request.URL), response.StatusCode)
-	}
-	answer, _ = io.ReadAll(io.LimitReader(response.Body, mostAnswer)) // A webhook is delivered all the same.
-	return answer, nil
+	box.Register(webhookChannel, outbox.Channel{Send: hostcall.Sender(e, sendWebhook)})
+	box.Register(catalogChannel, outbox.Channel{Send: hostcall.Sender(e, newDescriber(e).sendChanges)})
 }
 
 // eventNames gives USP's name for each event that it has one for.

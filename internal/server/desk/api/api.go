@@ -15,7 +15,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
-	"github.com/pencil-scheduling/pencil/internal/server/schcpapi"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -50,7 +49,7 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) { d.mux().Serve
 
 // Refuse implements server.Refuser.
 func (d *Door) Refuse(w http.ResponseWriter, _ *http.Request, refusal server.Refusal) {
-	write(w, refusal.Status, problemType, schcpapi.Translate(refusal))
+	server.SendProblem(w, refusal.Status, refusal.InSchCP())
 }
 
 func (d *Door) serve(status int, handle handler) http.HandlerFunc {
@@ -70,24 +69,18 @@ func (d *Door) serve(status int, handle handler) http.HandlerFunc {
 	}
 }
 
-const problemType = "application/problem+json"
-
 // Reply sends an answer or, if there is an error, its refusal.
 func Reply(ctx context.Context, w http.ResponseWriter, site *ops.Site, status int, answer any, err error) {
+	var body []byte
+	if err == nil {
+		body, err = json.Marshal(answer, jsontext.AllowInvalidUTF8(true))
+	}
 	if err != nil {
 		refusal := site.Refusal(ctx, err)
-		write(w, refusal.Code.Status(), problemType, refusal)
+		server.SendProblem(w, refusal.Code.Status(), refusal)
 		return
 	}
-	write(w, status, "application/json", answer)
-}
-
-func write(w http.ResponseWriter, status int, contentType string, body any) {
-	w.Header().Set("Content-Type", contentType)
-	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	// A refusal may quote bytes from a query. Otherwise it fails only if the client has gone.
-	_ = json.MarshalWrite(w, body, jsontext.AllowInvalidUTF8(true))
+	server.Send(w, status, server.JSONType, body)
 }
 
 // Decode reads a request's body. An empty one leaves every member out.

@@ -12,6 +12,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/mail"
+	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
@@ -23,6 +24,8 @@ type Site struct {
 	Calendars *calendars.Service
 	Outbox    *outbox.Outbox
 	Mail      *mail.Service
+	// USPHasEvent reports whether USP's webhooks tell of an event.
+	USPHasEvent func(model.EventType) bool
 	// Operator is nil unless the server keeps calendars for others.
 	Operator *url.URL
 	Log      *slog.Logger

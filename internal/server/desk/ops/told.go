@@ -5,7 +5,6 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/server/uspapi"
 )
 
 // Changed renders a booking that the desk has just changed, with its warnings
@@ -32,7 +31,7 @@ func (d *Desk) told(ctx context.Context, b *model.Booking) (*deskapi.Told, error
 	if err != nil {
 		return nil, err
 	}
-	return new(toldBy(whyUnsent, agentHears(b), b.Door)), nil
+	return new(toldBy(whyUnsent, d.agentHears(b), b.Door)), nil
 }
 
 // WithdrawnBy lists the offers that some time off ended, and whether each guest has been told.
@@ -81,9 +80,9 @@ func toldBy(whyUnsent string, webhook bool, door model.Door) deskapi.Told {
 
 // agentHears reports whether a webhook tells of the booking's latest change. USP
 // has one only for a booking that is confirmed, moved or called off.
-func agentHears(b *model.Booking) bool {
+func (d *Desk) agentHears(b *model.Booking) bool {
 	if b.WebhookURL == "" {
 		return false
 	}
-	return b.Door == model.DoorSchCP || uspapi.HasEvent(b.LastEvent())
+	return b.Door == model.DoorSchCP || d.site.USPHasEvent(b.LastEvent())
 }

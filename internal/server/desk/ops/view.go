@@ -6,7 +6,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/server/uspapi"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -96,10 +95,9 @@ func (d *Desk) View(b *model.Booking) deskapi.Booking {
 	if b.Door == model.DoorSchCP {
 		view.Principal = b.Guest
 	}
-	extra := uspapi.ExtraOf(b.Requester, b.Details)
-	if view.DataUse = extra.Consent; extra.Recipient != nil {
-		r := extra.Recipient
-		view.Recipient = &schcp.Guest{Name: r.FirstName + " " + r.LastName, Email: r.Email, Phone: r.Phone}
+	view.DataUse = b.Buyer().Consent
+	if recipient := b.BookedFor(); recipient.Name != "" {
+		view.Recipient = &recipient
 	}
 	if b.Status.Live() {
 		view.ExpiresAt, view.DeclinedOffer = d.local(b.ExpiresAt()), d.declinedOffer(b.DeclinedChange)

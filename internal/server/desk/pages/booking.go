@@ -9,7 +9,6 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/server/schcpapi"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -114,7 +113,7 @@ func downloadReceipt(v *visit) error {
 		return schcp.Refuse(schcp.CodeNotFound, "", "nothing was signed for this booking, so it has no receipt")
 	}
 	v.attach("application/json", b.ID+".json")
-	return v.writeJSON(schcpapi.Evidence(v.Host, b), jsontext.Multiline(true))
+	return v.writeJSON(v.Host.Evidence(b), jsontext.Multiline(true))
 }
 
 func (v *visit) attach(contentType, name string) {

@@ -2,7 +2,6 @@ package binding
 
 import (
 	"cmp"
-	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/dunglas/httpsfv"
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/usp"
@@ -47,11 +45,11 @@ func (s *Server[T]) serveREST(op *Operation[T], w http.ResponseWriter, r *http.R
 	}
 	switch {
 	case answer.refused:
-		write(w, http.StatusOK, "application/json", answer.body)
+		server.Send(w, http.StatusOK, server.JSONType, answer.body)
 	case op.Status == http.StatusNoContent:
 		w.WriteHeader(op.Status)
 	default:
-		write(w, op.Status, "application/json", answer.body)
+		server.Send(w, op.Status, server.JSONType, answer.body)
 	}
 }
 
@@ -137,9 +135,7 @@ func agentProfile(h http.Header) (string, *usp.Error) {
 // Fail answers a request with an error, in the form of whichever binding it was sent to.
 func Fail(w http.ResponseWriter, r *http.Request, failed *usp.Error) {
 	problem := failed.Problem()
-	if failed.RetryAfter > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(failed.RetryAfter.Seconds()))))
-	}
+	server.SetRetryAfter(w, failed.RetryAfter)
 	if strings.HasSuffix(r.URL.Path, MCPPath) {
 		failMCP(w, r, failed)
 		return
@@ -152,19 +148,7 @@ func Fail(w http.ResponseWriter, r *http.Request, failed *usp.Error) {
 		}
 		w.Header().Set("WWW-Authenticate", challenge)
 	}
-	body, _ := json.Marshal(problem, jsontext.AllowInvalidUTF8(true)) // Strings and numbers always encode.
-	write(w, problem.Status, "application/problem+json", body)
-}
-
-func write(w http.ResponseWriter, status int, contentType string, body []byte) {
-	h := w.Header()
-	h.Set("Content-Type", contentType)
-	h.Set("Content-Length", strconv.Itoa(len(body)))
-	if h["Cache-Control"] == nil {
-		h.Set("Cache-Control", "no-store")
-	}
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // The client has gone.
+	server.SendProblem(w, problem.Status, problem)
 }
 
 // ServeProfile answers a request for a site's profile.
@@ -180,5 +164,5 @@ func ServeProfile(w http.ResponseWriter, r *http.Request, profile any) {
 	}
 	w.Header().Set("Cache-Control", "public, max-age=60")
 	w.Header().Set("Access-Control-Allow-Origin", "*")
-	write(w, http.StatusOK, "application/json", body)
+	server.Send(w, http.StatusOK, server.JSONType, body)
 }
