@@ -47,7 +47,7 @@ func (v visit) restoreFrom(file string) {
 	restored := v.newFolder()
 	v.pencil("", "restore", file, "--data", restored.Dir)
 	v.inspect(restored, "clinic", func(desk *engine.Desk) {
-		insistSame("the restored bookings", mapped(must(desk.Bookings(v.ctx, model.Filter{})), (*model.Booking).Name), idsOf(v.booked))
+		insistSame("the restored bookings", mapped(must(desk.Bookings(v.ctx, model.Filter{})), (*model.Booking).RecordID), idsOf(v.booked))
 	})
 	check(os.RemoveAll(restored.Dir))
 }

@@ -82,8 +82,8 @@ type Booking struct {
 	Meeting *Meeting       `json:"meeting,omitzero"`
 	Payment *model.Payment `json:"payment,omitzero"`
 	// Refusal says why the booking was declined, cancelled or expired.
-	Refusal *schcp.Refusal `json:"refusal,omitzero"`
-	History []model.Step   `json:"history,omitempty"`
+	Refusal *schcp.Refusal       `json:"refusal,omitzero"`
+	History []model.HistoryEntry `json:"history,omitempty"`
 
 	// Warnings are about the time that the host is asked for or has offered, or else the booking's own.
 	Warnings []Warning `json:"warnings,omitempty"`

@@ -121,7 +121,7 @@ func each[R model.Record](w *work, filter model.Filter, rule func(R) error) erro
 // eachOf runs a rule on the transaction's own copy of each record that is still there.
 func eachOf[R model.Record](w *work, listed []R, rule func(R) error) error {
 	for _, one := range listed {
-		loaded, err := w.record(one.Name())
+		loaded, err := w.record(one.RecordID())
 		if record, there := loaded.(R); there {
 			err = rule(record)
 		}

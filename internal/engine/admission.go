@@ -32,7 +32,7 @@ func (g *Guest) requester(w *work, serviceID string) (standing.Check, error) {
 	if err != nil {
 		return check, err
 	}
-	return check, booking.Eligible(w.host.Definition, service, check.Who)
+	return check, booking.CheckEligible(w.host.Definition, service, check.Who)
 }
 
 // checkOf looks up a guest's kept appointments, and what the host has said of their source.
@@ -55,7 +55,7 @@ func (w *work) checkOf(who model.Requester) (standing.Check, error) {
 	}
 	filter := model.Filter{Kind: model.KindBooking, Guest: who.Guest, Statuses: keptStatuses, EndedBy: w.now, Descending: true, Limit: latest}
 	kept, err := list[*model.Booking](w.ctx, w.tx, filter)
-	check.Who.Unproven, check.Record = len(kept) == 0, standing.RecordOf(kept, w.host.Zone)
+	check.Who.Unproven, check.TrackRecord = len(kept) == 0, standing.TrackRecordOf(kept, w.host.Zone)
 	return check, err
 }
 
@@ -87,8 +87,8 @@ func (w *work) admittedChange(check standing.Check, b *model.Booking, deal model
 		check.Replaces = slices.Concat(check.Replaces, hold.claim.Tallies)
 	}
 	deal, err = w.admitted(check, deal)
-	if b.WaitsForStep() {
-		deal = booking.WithAdmission(deal, model.SteppedUp)
+	if b.WaitsPastAllowance() {
+		deal = booking.WithAdmission(deal, model.PastAllowance)
 	}
 	return deal, err
 }

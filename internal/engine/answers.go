@@ -56,7 +56,7 @@ func (d *Desk) Approve(ctx context.Context, id string, approval Approval) (*mode
 			b.Admission = ""
 			change.DropCounter(b)
 			booking.Accept(b, answer)
-			booking.Review(b, w.now)
+			booking.UpdateStatus(b, w.now)
 		}
 		return nil
 	})
@@ -94,9 +94,9 @@ func (d *Desk) Decline(ctx context.Context, id, message string) (*model.Booking,
 	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
 		switch question, _ := b.Question(); {
 		case question == model.AskMove:
-			change.Decline(b, w.host.Definition, message, w.now)
+			change.Decline(b, message, w.now)
 		case b.PendingRevision() != nil:
-			meeting.DropRevision(b, booking.Because(schcp.ReasonHostDeclined, message, w.host.Name+" said no to the change"), w.now)
+			meeting.DropRevision(b, model.NewRefusal(model.WhyHostDeclinedChange, message), w.now)
 		default:
 			return booking.Decline(b, w.host.Definition, message, w.now)
 		}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -59,9 +58,9 @@ func (w *work) replaceBusy(busy []Busy) error {
 			block = known[i]
 		}
 		spans := w.withUnreadBusy(source.Spans, block.Uses)
-		uses := make([]availability.Use, len(spans))
+		uses := make([]model.Use, len(spans))
 		for i, span := range spans {
-			uses[i] = availability.Use{Owner: block.ID, Resource: source.Resource, Span: span}
+			uses[i] = model.Use{Owner: block.ID, Resource: source.Resource, Span: span}
 		}
 		if !slices.Equal(uses, block.Uses) {
 			block.Uses = uses
@@ -73,7 +72,7 @@ func (w *work) replaceBusy(busy []Busy) error {
 
 // withUnreadBusy adds to a reading the known busy time that a wrong clock may have
 // left out of it: what seems to be over, or lies beyond where the reading ends.
-func (w *work) withUnreadBusy(read []timeline.Span, known []availability.Use) []timeline.Span {
+func (w *work) withUnreadBusy(read []timeline.Span, known []model.Use) []timeline.Span {
 	ahead, behind := w.sure.Before(w.now), w.engine.clock.Status().Behind()
 	if !ahead && !behind {
 		return read
@@ -126,10 +125,10 @@ func (d *Desk) Block(ctx context.Context, off TimeOff) (*model.Block, error) {
 			if w.host.Resource(id) == nil {
 				return nil, noSuchResource(w.host.Definition, id)
 			}
-			block.Uses = append(block.Uses, availability.Use{Owner: block.ID, Resource: id, Span: span})
+			block.Uses = append(block.Uses, model.Use{Owner: block.ID, Resource: id, Span: span})
 		}
 		if len(off.Resources) == 0 {
-			block.Uses = []availability.Use{{Owner: block.ID, Span: span}}
+			block.Uses = []model.Use{{Owner: block.ID, Span: span}}
 		}
 		w.save(block)
 		withdrawn, err := w.withdrawLostOffers()

@@ -173,7 +173,7 @@ func (g *Guest) Update(ctx context.Context, id string, edit func(*Amendment) err
 }
 
 func (w *work) amend(b *model.Booking, edit func(*Amendment) error) error {
-	if err := booking.Live(b); err != nil {
+	if err := booking.CheckLive(b); err != nil {
 		return err
 	}
 	if b.Door == model.DoorSchCP {

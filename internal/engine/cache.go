@@ -135,7 +135,7 @@ func (c *cached) loadSetup(ctx context.Context, r Reader) (*setup, error) {
 
 func loadSnapshot(ctx context.Context, r Reader, sure time.Time) (*snapshot, error) {
 	s := &snapshot{stamp: r.Head().Stamp, loaded: sure, books: &books{stamp: r.Head().Stamp}}
-	var uses []availability.Use
+	var uses []model.Use
 	var wishes []*model.Wish
 	var claims model.ClaimReader
 	err := r.Claims(ctx, sure.Add(-clock.Tolerance), func(stored []byte) error {

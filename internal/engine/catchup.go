@@ -11,7 +11,6 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
@@ -48,7 +47,7 @@ func nextStamp(stamp int64) int64 { return (stamp>>32+1)<<32 | int64(rand.Uint32
 func stepKey(stamp int64) string { return fmt.Sprintf("%016x", uint64(stamp)) }
 
 // replace changes the snapshot and its books, and returns the uses that went and came.
-func (s *snapshot) replace(changes []replacement) (before, after []availability.Use) {
+func (s *snapshot) replace(changes []replacement) (before, after []model.Use) {
 	for _, change := range changes {
 		s.books.ledger.Remove(change.Before.Tallies)
 		s.books.ledger.Add(change.After.Tallies)

@@ -38,7 +38,7 @@ func (g *Guest) planChange(w *work, b *model.Booking, ask change.Ask, holdID str
 	if err != nil {
 		return nil, err
 	}
-	if err := change.Room(b); err != nil {
+	if err := change.CheckCount(b); err != nil {
 		return nil, err
 	}
 	ask.OutsideHours, ask.Held = false, holdID != ""
@@ -146,11 +146,11 @@ func (w *work) move(b *model.Booking, p *model.Proposal, answer *schcp.HostAnswe
 	} else {
 		booking.AwaitHost(b, policies, w.now)
 	}
-	if err := booking.InTime(b, w.now); err != nil {
+	if err := booking.CheckInTime(b, w.now); err != nil {
 		return err
 	}
 	b.Note(event, w.now)
-	booking.Review(b, w.now)
+	booking.UpdateStatus(b, w.now)
 	return nil
 }
 
@@ -194,10 +194,10 @@ func (g *Guest) move(ctx context.Context, id string, ask change.Ask, holdID stri
 		if err := agreed(p.Deal); err != nil {
 			return err
 		}
-		if err := booking.KeepsPayment(b, p.Deal); err != nil {
+		if err := booking.CheckSamePrice(b, p.Deal); err != nil {
 			return err
 		}
-		if b.Door == model.DoorUSP && p.Admission == model.SteppedUp && b.Readmits(p.Terms) && !b.WaitsForStep() {
+		if b.Door == model.DoorUSP && p.Admission == model.PastAllowance && b.Readmits(p.Terms) && !b.WaitsPastAllowance() {
 			return schcp.Refuse(schcp.CodeLimited, schcp.ReasonUnproven, "a booking this long needs the approval of %s, which a move cannot wait for; contact them directly", w.host.Name)
 		}
 		b.DeclinedChange = nil
@@ -217,5 +217,5 @@ func (g *Guest) holdToMoveTo(w *work, b *model.Booking, id string) (*model.Hold,
 	if hold.Service != b.Service {
 		return nil, booking.Invalid("hold_id", "the hold is for another service")
 	}
-	return hold, booking.Usable(hold, w.host.Zone)
+	return hold, booking.CheckUsable(hold, w.host.Zone)
 }

@@ -83,5 +83,5 @@ func (e *Engine) rewindHosts(ctx context.Context) error {
 			err = errors.Join(err, fmt.Errorf("%s: %w", id, failure))
 		}
 	}
-	return errors.Join(err, e.store.HastenMessages(ctx, now))
+	return errors.Join(err, e.store.RescheduleFutureMessages(ctx, now))
 }

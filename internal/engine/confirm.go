@@ -96,7 +96,7 @@ func (g *Guest) bookAtOnce(w *work, request Confirm) (*model.Booking, error) {
 }
 
 func (g *Guest) bookHold(w *work, hold *model.Hold, request Confirm, consent schcp.Consent) (*model.Booking, error) {
-	if err := booking.Usable(hold, w.host.Zone); err != nil {
+	if err := booking.CheckUsable(hold, w.host.Zone); err != nil {
 		return nil, err
 	}
 	check, err := g.requester(w, hold.Service)
@@ -126,7 +126,7 @@ func (g *Guest) bookHold(w *work, hold *model.Hold, request Confirm, consent sch
 }
 
 func useHold(b *model.Booking, hold *model.Hold, w *work) {
-	booking.Convert(hold, b.ID, w.now)
+	booking.MarkBooked(hold, b.ID, w.now)
 	b.Sources = append(b.Sources, hold.ID)
 	if hold.EntryID != "" {
 		b.Sources = append(b.Sources, hold.EntryID)
@@ -174,7 +174,7 @@ func (g *Guest) draftBooking(w *work, check standing.Check, deal model.Deal, req
 
 func (w *work) openBooking(b *model.Booking) error {
 	w.save(b)
-	if !b.WaitsForStep() {
+	if !b.WaitsPastAllowance() {
 		return nil
 	}
 	return w.noteLimitReached()

@@ -26,9 +26,9 @@ type Desk struct {
 // Desk acts for a host.
 func (e *Engine) Desk(h *Host) *Desk { return &Desk{engine: e, host: h} }
 
-// Seen returns a desk that changes a booking only if it is still at the revision
+// AtRevision returns a desk that changes a booking only if it is still at the revision
 // that the owner looked at. Zero accepts any.
-func (d *Desk) Seen(revision int) *Desk {
+func (d *Desk) AtRevision(revision int) *Desk {
 	guarded := *d
 	guarded.require = func(b *model.Booking, _ time.Time) error {
 		if revision != 0 && b.Revision != revision {

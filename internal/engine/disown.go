@@ -67,8 +67,8 @@ func eachRecord[R model.Record](ctx context.Context, e *Engine, id string, filte
 			}
 			more = len(listed) == filter.Limit
 			for _, copied := range listed {
-				filter.AfterStart, filter.AfterID = copied.Index().Start, copied.Name()
-				record, err := load[R](w, copied.Name())
+				filter.AfterStart, filter.AfterID = copied.Index().Start, copied.RecordID()
+				record, err := load[R](w, copied.RecordID())
 				if err != nil {
 					return err
 				}

@@ -72,9 +72,9 @@ func (d *Desk) rememberEdit(w *work, applied Applied) error {
 	return namedEdits.Put(w.ctx, w.tx, latestEdit, edit, w.now.Add(time.Hour))
 }
 
-// Edited gives the answer of this desk's Edit again, if that call, as named by
+// ReplayEdit gives the answer of this desk's Edit again, if that call, as named by
 // Once, is what made the definition that is now in force.
-func (d *Desk) Edited(ctx context.Context) (applied Applied, found bool, err error) {
+func (d *Desk) ReplayEdit(ctx context.Context) (applied Applied, found bool, err error) {
 	edit, found, err := namedEdits.Get(ctx, d.engine.Documents().Scope(d.host.ID()), latestEdit, d.engine.Now())
 	if err != nil || !found {
 		return applied, false, err

@@ -275,7 +275,7 @@ func (w *work) flushAndOffer() error {
 		if err != nil {
 			return err
 		}
-		if waitlist.Creeps(entry, slot, freed, passedOn) {
+		if waitlist.OnlyAdjacent(entry, slot, freed, passedOn) {
 			continue
 		}
 		if err := w.offer(entry, slot); err != nil {

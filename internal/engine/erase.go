@@ -26,7 +26,7 @@ func (w *work) reprieve(id string, changed time.Time) (time.Time, error) {
 
 // eraseBooking also erases the holds and the waitlist entry that it came from.
 func (w *work) eraseBooking(b *model.Booking) (err error) {
-	if b.Reprieve, err = w.reprieve(b.ID, b.Updated); err != nil || !b.Reprieve.IsZero() {
+	if b.EraseAfter, err = w.reprieve(b.ID, b.Updated); err != nil || !b.EraseAfter.IsZero() {
 		return err
 	}
 	if trace := b.Trace(w.sure); trace != nil {
@@ -45,7 +45,7 @@ func (w *work) eraseBooking(b *model.Booking) (err error) {
 }
 
 func (w *work) eraseEntry(entry *model.Entry) (err error) {
-	if entry.Reprieve, err = w.reprieve(entry.ID, entry.Ended); err != nil || !entry.Reprieve.IsZero() {
+	if entry.EraseAfter, err = w.reprieve(entry.ID, entry.Ended); err != nil || !entry.EraseAfter.IsZero() {
 		return err
 	}
 	return w.erase(entry)

@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
@@ -50,23 +49,23 @@ func (w *work) flush() error {
 }
 
 // noteFreed keeps, for the waitlist, the time that was taken before and is not after.
-func (w *work) noteFreed(before, after []availability.Use) {
+func (w *work) noteFreed(before, after []model.Use) {
 	if w.state.wishes == 0 {
 		return
 	}
-	kept := map[model.Taking]int{}
+	kept := map[model.Occupancy]int{}
 	for _, use := range after {
-		kept[model.TakingOf(use)]++
+		kept[use.Occupancy()]++
 	}
 	for _, use := range before {
-		if kept[model.TakingOf(use)]--; kept[model.TakingOf(use)] < 0 && use.Span.End > timeline.Of(w.now) {
+		if kept[use.Occupancy()]--; kept[use.Occupancy()] < 0 && use.Span.End > timeline.Of(w.now) {
 			w.freed = append(w.freed, use.Span)
 		}
 	}
 }
 
 func (w *work) putRecord(t *tracked, claim model.Claim) error {
-	news := t.record.TakeNews()
+	news := t.record.TakeEvents()
 	event := Event{Host: w.host}
 	switch record := t.record.(type) {
 	case *model.Booking:

@@ -90,9 +90,9 @@ func (g *Guest) useNonceIn(w *work) error {
 	return g.useNonce(func(nonce []byte) (bool, error) { return w.tx.UseNonce(w.ctx, nonce, g.caller.NonceExpires) })
 }
 
-// Admit uses up the nonce and checks that the mandate is current. Every method
+// Authenticate uses up the nonce and checks that the mandate is current. Every method
 // does this itself; a door calls it when it answers from elsewhere.
-func (g *Guest) Admit(ctx context.Context) error {
+func (g *Guest) Authenticate(ctx context.Context) error {
 	err := g.useNonce(func(nonce []byte) (bool, error) {
 		return g.engine.store.UseNonce(ctx, g.host.ID(), nonce, g.caller.NonceExpires)
 	})
@@ -166,7 +166,7 @@ func (g *Guest) usualReads(w *work, key []byte) {
 
 // keepAnswer stores a record, as it was last flushed, for the retries of a call.
 func keepAnswer(w *work, key, digest []byte, record model.Record) error {
-	id := record.Name()
+	id := record.RecordID()
 	return w.tx.PutAnswer(w.ctx, model.StoredAnswer{Key: key, Digest: digest, Body: w.records[id].body, Subject: id, Expires: w.now.Add(answerLife)})
 }
 
@@ -193,7 +193,7 @@ func (g *Guest) owns(r model.Requester) bool {
 // own loads one of the caller's records.
 func own[R model.Owned](w *work, g *Guest, id string) (R, error) {
 	record, err := load[R](w, id)
-	if err == nil && !g.owns(record.Owner()) {
+	if err == nil && !g.owns(record.RequestedBy()) {
 		err = notFound()
 	}
 	return record, err
@@ -205,7 +205,7 @@ func readOwn[R model.Owned](ctx context.Context, g *Guest, id string) (record R,
 		return record, err
 	}
 	found, err := get[R](ctx, g.engine, g.host, id)
-	if err != nil || !g.owns(found.Owner()) {
+	if err != nil || !g.owns(found.RequestedBy()) {
 		return record, orRefusal(err, notFound())
 	}
 	return found, nil
@@ -215,7 +215,7 @@ func (g *Guest) admitReader(ctx context.Context) error {
 	if g.caller.Guest == "" || g.caller.Door == model.DoorSchCP && g.caller.Mandate == nil {
 		return mandateRequired()
 	}
-	return g.Admit(ctx)
+	return g.Authenticate(ctx)
 }
 
 func orRefusal(err error, refusal *schcp.Refusal) error {

@@ -17,7 +17,7 @@ func suspended(h *Host) error {
 
 // admit finds a service, if the host gives its time to this guest.
 func (w *work) admit(serviceID string, who model.Requester) (*host.Service, error) {
-	service, err := booking.Admit(w.host.Definition, serviceID, who)
+	service, err := booking.VisibleService(w.host.Definition, serviceID, who)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (w *work) saveHold(hold *model.Hold) error {
 	w.save(hold)
 	record, err := w.record(hold.EntryID)
 	if entry, ok := record.(*model.Entry); ok {
-		waitlist.Follow(entry, hold, w.now)
+		waitlist.FollowHold(entry, hold, w.now)
 		w.passedOn = append(w.passedOn, hold.Span())
 		w.save(entry)
 	}

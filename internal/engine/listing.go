@@ -79,13 +79,13 @@ func (l *Listing) AppendQuestion(question []byte) []byte {
 // List checks that the guest may ask, and answers queries that differ only in their details.
 func (g *Guest) List(ctx context.Context, queries ...availability.Query) (*Listing, error) {
 	service := queries[0].Service
-	if err := g.Admit(ctx); err != nil {
+	if err := g.Authenticate(ctx); err != nil {
 		return nil, err
 	}
 	if err := g.allowsService(schcp.ActionRead, service); err != nil {
 		return nil, err
 	}
-	offered, err := booking.Admit(g.host.Definition, service, model.Requester{Guest: g.caller.Guest, Door: g.caller.Door})
+	offered, err := booking.VisibleService(g.host.Definition, service, model.Requester{Guest: g.caller.Guest, Door: g.caller.Door})
 	if err != nil {
 		return nil, err
 	}

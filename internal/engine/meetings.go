@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 
-	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/meeting"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -64,7 +63,7 @@ func (g *Guest) Revise(ctx context.Context, id string, contract *schcp.VerifiedM
 func (g *Guest) WithdrawRevision(ctx context.Context, id string, request schcp.WithdrawRequest) (*model.Booking, error) {
 	return g.changeMeeting(ctx, id, func(w *work, b *model.Booking) error {
 		if pending := b.PendingRevision(); pending != nil && (request.Revision == 0 || request.Revision == pending.Number) {
-			meeting.DropRevision(b, booking.Because(schcp.ReasonOrganizerWithdrew, request.Message, "the organizer withdrew the change"), w.now)
+			meeting.DropRevision(b, model.NewRefusal(model.WhyRevisionWithdrawn, request.Message), w.now)
 		}
 		return nil
 	})

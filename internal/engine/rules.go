@@ -82,7 +82,7 @@ func (w *work) rules() ([]*schcp.VerifiedRule, error) {
 // Signed is the offer or contract that a rule's acceptance names.
 func (w *work) standingYes(b *model.Booking, deal model.Deal, signed string, answers schcp.Answers) (*schcp.HostAnswer, error) {
 	switch {
-	case deal.Admission == model.SteppedUp && deal.Confirmation == schcp.ConfirmationHostApproval:
+	case deal.Admission == model.PastAllowance && deal.Confirmation == schcp.ConfirmationHostApproval:
 		return nil, nil
 	case w.host.Kind == host.Business && deal.Confirmation == schcp.ConfirmationInstant:
 		return booking.Yes(schcp.ByHost, w.now), nil

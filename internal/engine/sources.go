@@ -55,7 +55,7 @@ func fromSource[R model.Owned](ctx context.Context, d *Desk, source string, filt
 			return nil, err
 		}
 		for _, record := range page {
-			if record.Owner().Source == source {
+			if record.RequestedBy().Source == source {
 				found = append(found, record)
 			}
 		}
@@ -113,7 +113,7 @@ func (d *Desk) TrustSource(ctx context.Context, bookingID, note string) (waiting
 	}
 	asking, err := fromSource[*model.Booking](ctx, d, source, model.Filter{Kind: model.KindBooking, Waiting: true})
 	for _, b := range asking {
-		if b.WaitsForStep() && b.Proposal == nil && booking.OnlySteppedUp(d.host.Definition, b.Door, b.Deal) {
+		if b.WaitsPastAllowance() && b.Proposal == nil && booking.OnlyPastAllowance(d.host.Definition, b.Door, b.Deal) {
 			waiting = append(waiting, b)
 		}
 	}

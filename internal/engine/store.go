@@ -48,8 +48,8 @@ type Store interface {
 	LastWrite(ctx context.Context) (time.Time, error)
 	// HostsWrittenAfter lists the hosts whose Head.LastWrite is after a time.
 	HostsWrittenAfter(ctx context.Context, t time.Time) ([]string, error)
-	// HastenMessages makes due now the messages that a clock which was ahead put off.
-	HastenMessages(ctx context.Context, now time.Time) error
+	// RescheduleFutureMessages makes due now the messages that a clock which was ahead put off.
+	RescheduleFutureMessages(ctx context.Context, now time.Time) error
 
 	// UseNonce durably records a nonce, without the host's lock, and reports
 	// whether it was new. It does not look for the host.

@@ -176,7 +176,7 @@ func load[R model.Record](w *work, id string) (R, error) {
 
 // save marks a new or loaded record to be written by the next flush.
 func (w *work) save(record model.Record) *tracked {
-	id := record.Name()
+	id := record.RecordID()
 	t, ok := w.records[id]
 	if !ok {
 		t = &tracked{record: record}

@@ -66,7 +66,7 @@ func (b *batch) senderBounds(who model.Requester) (bounds []bound) {
 	switch {
 	case who.Trusted, b.Type == model.EventReminder, b.Type == schcp.EventReconfirmRequested, b.approvesRequest():
 		return nil
-	case b.Booking != nil && b.Booking.Admission == model.SteppedUp && b.Booking.Answer == nil:
+	case b.Booking != nil && b.Booking.Admission == model.PastAllowance && b.Booking.Answer == nil:
 		if who.Source != "" {
 			bounds = append(bounds, bound{"waiting network\n" + who.Source, perNetworkWaitingDaily * limits.BookingsPerAddress, day,
 				"requests from one network address have caused %d messages in a day"})
@@ -108,7 +108,7 @@ func (b *batch) mayTellHost(n notice) (bool, error) {
 func (b *batch) sparesHost(toldGuest bool) (bool, error) {
 	def := b.Host.Definition
 	switch {
-	case !b.Booking.WaitsForStep() || b.Booking.DeclinedChange != nil || !booking.OnlySteppedUp(def, b.Booking.Door, b.Booking.Deal):
+	case !b.Booking.WaitsPastAllowance() || b.Booking.DeclinedChange != nil || !booking.OnlyPastAllowance(def, b.Booking.Door, b.Booking.Deal):
 		return false, nil
 	case toldGuest && booking.ConfirmsByMail(def, b.Booking):
 		return true, nil

@@ -128,7 +128,7 @@ func (w *writer) answer() {
 	}
 }
 
-func (w *writer) hostsWords(why *schcp.Refusal) {
+func (w *writer) hostsWords(why *model.Refusal) {
 	if why.Reason == schcp.ReasonHostCancelled || why.Reason == schcp.ReasonHostDeclined {
 		w.fact(w.h.Name+" wrote", why.Message)
 	}

@@ -161,7 +161,7 @@ func (w *writer) forHost() {
 		return
 	case w.News == closed:
 		w.headline(endings[b.Status], what, start)
-		w.say("This booking is off: %s.", b.Refusal.Detail)
+		w.say("This booking is off: %s.", b.Refusal.Words(w.h.Name))
 		w.fact("Message", b.Refusal.Message)
 	case w.News == offerDeclined:
 		w.headline("Offer declined", what, start)

@@ -177,7 +177,7 @@ func (s *Service) Queue(ctx context.Context, hostID string, m Message) error {
 	if !s.On() {
 		return ErrOff
 	}
-	return s.engine.Keep(ctx, hostID, func(_ *engine.Host, _ document.Scope, now time.Time) ([]model.Message, error) {
+	return s.engine.UpdateDocuments(ctx, hostID, func(_ *engine.Host, _ document.Scope, now time.Time) ([]model.Message, error) {
 		id := model.NewID("msg", now)
 		body, err := json.Marshal(queued{ID: id, At: now, Message: &m})
 		return []model.Message{{Channel: ChannelName, Target: m.To, Subject: id, Body: body}}, err

@@ -20,9 +20,9 @@ const (
 	Earned Admission = "earned"
 	// Allowed is a time within the allowances for new guests.
 	Allowed Admission = "allowed"
-	// SteppedUp is a time past an allowance. It needs one more step: the host's
+	// PastAllowance is a time past an allowance. It needs one more step: the host's
 	// approval, or a link in the guest's e-mail.
-	SteppedUp Admission = "stepped_up"
+	PastAllowance Admission = "stepped_up"
 )
 
 // AllowancePeriod is how long a new guest's booking counts against the host's
@@ -77,7 +77,7 @@ func ClassOf(source string, t Terms) string {
 	return source + " " + t.Service + " " + strconv.FormatInt(t.Start.Unix(), 10)
 }
 
-func (d Deal) usesAllowance() bool { return d.Admission == Allowed || d.Admission == SteppedUp }
+func (d Deal) usesAllowance() bool { return d.Admission == Allowed || d.Admission == PastAllowance }
 
 // sourceTallies count an amount against the source of a deal, if it uses an allowance.
 func (r Requester) sourceTallies(d Deal, amount Amount, until time.Time) []Tally {
@@ -101,7 +101,7 @@ func (r Requester) hostTallies(d Deal, until time.Time) []Tally {
 
 // waitingTallies count some seats of a deal that is past an allowance.
 func (r Requester) waitingTallies(d Deal, seats int, until time.Time) []Tally {
-	if r.Source == "" || d.Admission != SteppedUp || seats == 0 {
+	if r.Source == "" || d.Admission != PastAllowance || seats == 0 {
 		return nil
 	}
 	return []Tally{{Counter: WaitingSeats, Of: ClassOf(r.Source, d.Terms), Until: timeline.Of(until), Weight: seats}}
@@ -138,9 +138,9 @@ func (r Requester) Customer(contact schcp.Guest) string {
 	return r.Guest
 }
 
-// WaitsForStep reports whether the booking is past an allowance, and has not had its further step.
-func (b *Booking) WaitsForStep() bool {
-	return b.Admission == SteppedUp && b.Status == schcp.StatusPendingHost
+// WaitsPastAllowance reports whether the booking is past an allowance, and has not had its further step.
+func (b *Booking) WaitsPastAllowance() bool {
+	return b.Admission == PastAllowance && b.Status == schcp.StatusPendingHost
 }
 
 // liveTallies are those of a booking that is still to come.
@@ -154,7 +154,7 @@ func (b *Booking) liveTallies() []Tally {
 	tallies = append(tallies, b.hostTallies(b.Deal, recent)...)
 	tallies = append(tallies, b.earnedTallies(b.Deal, b.End)...)
 	unvouched := b.PartySize
-	if !b.WaitsForStep() {
+	if !b.WaitsPastAllowance() {
 		unvouched-- // A link in an e-mail shows that one person is real, and not their whole party.
 	}
 	tallies = append(tallies, b.waitingTallies(b.Deal, unvouched, b.End)...)
@@ -173,5 +173,5 @@ func (b *Booking) endedTallies() []Tally {
 // Readmits reports whether a guest's change to these terms must pass the allowances
 // again. A booking that stands may move freely for as long as it does not grow.
 func (b *Booking) Readmits(to Terms) bool {
-	return b.WaitsForStep() || !to.Amount().Within(b.Amount())
+	return b.WaitsPastAllowance() || !to.Amount().Within(b.Amount())
 }

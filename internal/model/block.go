@@ -3,7 +3,6 @@ package model
 import (
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -21,9 +20,9 @@ const (
 
 // Block takes time for no guest.
 type Block struct {
-	ID    string             `json:"id"`
-	Cause Cause              `json:"cause"`
-	Uses  []availability.Use `json:"uses,omitempty"`
+	ID    string `json:"id"`
+	Cause Cause  `json:"cause"`
+	Uses  []Use  `json:"uses,omitempty"`
 	// Label is the host's own note on time off.
 	Label string `json:"label,omitzero"`
 	// Withdrawn are the offers that time off ended when it was taken.
@@ -33,7 +32,7 @@ type Block struct {
 	Calendar string  `json:"calendar,omitzero"`
 	Tallies  []Tally `json:"tallies,omitempty"`
 
-	news `json:"-"`
+	pendingEvents `json:"-"`
 }
 
 // Withdrawal is an offer that the host could no longer keep.
@@ -56,8 +55,8 @@ func (b *Block) EraseAt() time.Time {
 	}
 }
 
-// Name implements Record.
-func (b *Block) Name() string { return b.ID }
+// RecordID implements Record.
+func (b *Block) RecordID() string { return b.ID }
 
 // Index implements Record.
 func (b *Block) Index() Index {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -53,8 +52,8 @@ type Booking struct {
 	Proposal *Proposal `json:"proposal,omitzero"`
 	// Draft is a proposal on a person's calendar that waits for their signature.
 	// It holds no time, and the guest does not see it.
-	Draft          *Proposal             `json:"draft,omitzero"`
-	DeclinedChange *schcp.DeclinedChange `json:"declined_change,omitzero"`
+	Draft          *Proposal       `json:"draft,omitzero"`
+	DeclinedChange *DeclinedChange `json:"declined_change,omitzero"`
 	// LapsedOffers are the times at which change offers that the guest asked for ran out.
 	LapsedOffers []time.Time `json:"lapsed_offers,omitempty"`
 	// Released is set once a no-show has given its time back. It stays set if
@@ -78,16 +77,16 @@ type Booking struct {
 	ReconfirmMailed bool `json:"reconfirm_mailed,omitzero"`
 
 	// Closed is when the booking was declined, cancelled or expired, and Refusal says why.
-	Closed      time.Time      `json:"closed,omitzero"`
-	Refusal     *schcp.Refusal `json:"refusal,omitzero"`
-	CancelledBy schcp.Side     `json:"cancelled_by,omitzero"`
-	// Reprieve puts its erasure off, while the news of its end is on its way.
-	Reprieve time.Time `json:"reprieve,omitzero"`
+	Closed      time.Time  `json:"closed,omitzero"`
+	Refusal     *Refusal   `json:"refusal,omitzero"`
+	CancelledBy schcp.Side `json:"cancelled_by,omitzero"`
+	// EraseAfter puts its erasure off, while the news of its end is on its way.
+	EraseAfter time.Time `json:"reprieve,omitzero"`
 
-	History []Step `json:"history,omitempty"`
+	History []HistoryEntry `json:"history,omitempty"`
 
-	news    `json:"-"`
-	changed bool
+	pendingEvents `json:"-"`
+	changed       bool
 }
 
 // Details are what a guest tells the host.
@@ -101,8 +100,8 @@ type Details struct {
 	Extra jsontext.Value `json:"extra,omitzero"`
 }
 
-// Step is one line of a booking's history.
-type Step struct {
+// HistoryEntry is one line of a booking's history.
+type HistoryEntry struct {
 	At    time.Time `json:"at"`
 	Event EventType `json:"event"`
 	// Update may say what a booking.updated was.
@@ -160,7 +159,7 @@ func (b *Booking) Note(event EventType, now time.Time) {
 	if len(b.History) == keep {
 		b.History = slices.Delete(b.History, 1, 2)
 	}
-	b.History = append(b.History, Step{At: now, Event: event})
+	b.History = append(b.History, HistoryEntry{At: now, Event: event})
 	b.Updated, b.changed = now, true
 	b.Announce(event)
 }
@@ -300,8 +299,8 @@ func (b *Booking) Changes() []*Proposal {
 	return changes
 }
 
-// Owners lists the ids under which the booking takes time.
-func (b *Booking) Owners() []string {
+// UseOwners lists the ids under which the booking takes time.
+func (b *Booking) UseOwners() []string {
 	owners := []string{b.ID}
 	for _, change := range b.Changes() {
 		owners = append(owners, change.ID)
@@ -309,12 +308,12 @@ func (b *Booking) Owners() []string {
 	return owners
 }
 
-// Name implements Record.
-func (b *Booking) Name() string { return b.ID }
+// RecordID implements Record.
+func (b *Booking) RecordID() string { return b.ID }
 
 // Index implements Record.
 func (b *Booking) Index() Index {
-	due := Latest(b.EraseAt(), b.Reprieve)
+	due := Latest(b.EraseAt(), b.EraseAfter)
 	if b.Status.Live() {
 		due = Earliest(due, b.ExpiresAt(), b.ReconfirmBy(), b.RemindAt, b.AskReconfirmAt)
 		for _, change := range b.Changes() {
@@ -358,7 +357,7 @@ func (b *Booking) Claim() Claim {
 		claim.Tallies = append(claim.Tallies, change.Mandates...)
 		for _, use := range change.taken(change.ID, Earliest(change.Expires, lapses)) {
 			// A change of place alone must not take a second seat in the same class.
-			if !slices.ContainsFunc(claim.Uses, func(own availability.Use) bool { return TakingOf(own) == TakingOf(use) }) {
+			if !slices.ContainsFunc(claim.Uses, func(own Use) bool { return own.Occupancy() == use.Occupancy() }) {
 				claim.Uses = append(claim.Uses, use)
 			}
 		}

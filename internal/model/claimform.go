@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 )
 
 // Loading a calendar is mostly reading its claims, which as JSON took six times as
@@ -23,7 +22,7 @@ func (c *Claim) walk(w *walker) {
 		w.failed = true
 		return
 	}
-	list(w, &c.Uses, func(u *availability.Use) {
+	list(w, &c.Uses, func(u *Use) {
 		w.text(&u.Owner)
 		w.name(&u.Resource)
 		w.name(&u.Service)

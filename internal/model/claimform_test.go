@@ -9,7 +9,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 )
 
 // The claims are drawn by reflection, so a member that walk lacks fails this.
@@ -31,7 +30,7 @@ func TestAStoredClaimReadsBackWhole(t *testing.T) {
 
 func TestTheStoredFormOfAClaimStays(t *testing.T) {
 	claim := Claim{
-		Uses:    []availability.Use{{Owner: "o", Resource: "r", Service: "s", Span: timeline.Span{Start: 1, End: 2}, Slot: timeline.Span{Start: 3, End: 4}, Seats: 5, Expires: 6}},
+		Uses:    []Use{{Owner: "o", Resource: "r", Service: "s", Span: timeline.Span{Start: 1, End: 2}, Slot: timeline.Span{Start: 3, End: 4}, Seats: 5, Expires: 6}},
 		Tallies: []Tally{{GuestBookings, "g", 7, 3}},
 		Wish:    &Wish{EntryID: "e", Turn: 8, Service: "s", Windows: []timeline.Span{{Start: 9, End: 10}}, Resource: "r", Location: "l", PartySize: 11, Duration: 12},
 	}

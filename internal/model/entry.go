@@ -31,8 +31,8 @@ func (w *Wish) Bounds() timeline.Span {
 	return bounds
 }
 
-// Rivals reports whether one time could meet both wishes.
-func (w *Wish) Rivals(other *Wish) bool {
+// CompetesWith reports whether one time could meet both wishes.
+func (w *Wish) CompetesWith(other *Wish) bool {
 	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
 	if w.Service != other.Service || differ(w.Resource, other.Resource) || differ(w.Location, other.Location) {
 		return false
@@ -52,8 +52,8 @@ type Entry struct {
 	Created   time.Time            `json:"created"`
 	// Ended is when it stopped waiting for good.
 	Ended time.Time `json:"ended,omitzero"`
-	// Reprieve puts its erasure off, while the news of its end is on its way.
-	Reprieve time.Time `json:"reprieve,omitzero"`
+	// EraseAfter puts its erasure off, while the news of its end is on its way.
+	EraseAfter time.Time `json:"reprieve,omitzero"`
 	// Hold is the time that was offered last, as it was then.
 	Hold      *Hold  `json:"hold,omitzero"`
 	BookingID string `json:"booking_id,omitzero"`
@@ -69,7 +69,7 @@ type Entry struct {
 	// those who wait for the same times.
 	Position int `json:"position,omitzero"`
 
-	news `json:"-"`
+	pendingEvents `json:"-"`
 }
 
 // Open reports whether the entry waits, or has an offer.
@@ -88,12 +88,12 @@ func (e *Entry) EraseAt() time.Time {
 	return e.Ended.AddDate(0, 0, min(e.Retention.Days(), mostDays))
 }
 
-// Name implements Record.
-func (e *Entry) Name() string { return e.ID }
+// RecordID implements Record.
+func (e *Entry) RecordID() string { return e.ID }
 
 // Index implements Record. An offered entry waits for its guest's answer, and its deadline is its hold's.
 func (e *Entry) Index() Index {
-	due := Latest(e.EraseAt(), e.Reprieve)
+	due := Latest(e.EraseAt(), e.EraseAfter)
 	if e.Status == schcp.WaitlistWaiting {
 		due = e.Expires()
 	}

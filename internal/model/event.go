@@ -44,14 +44,14 @@ func (e Event) Subject() string {
 	return ""
 }
 
-// news collects a record's events until the engine saves it.
-type news struct{ events []EventType }
+// pendingEvents collects a record's events until the engine saves it.
+type pendingEvents struct{ events []EventType }
 
 // Announce has an event sent when the record is saved.
-func (n *news) Announce(event EventType) { n.events = append(n.events, event) }
+func (n *pendingEvents) Announce(event EventType) { n.events = append(n.events, event) }
 
-// TakeNews implements Record.
-func (n *news) TakeNews() []EventType {
+// TakeEvents implements Record.
+func (n *pendingEvents) TakeEvents() []EventType {
 	events := n.events
 	n.events = nil
 	return events

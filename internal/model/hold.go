@@ -26,7 +26,7 @@ type Hold struct {
 	// Units were claimed, or may have been, for a confirm that has not happened yet.
 	Units []Unit `json:"units,omitempty"`
 
-	news `json:"-"`
+	pendingEvents `json:"-"`
 }
 
 // Active reports whether the hold can still be confirmed. The engine settles
@@ -41,8 +41,8 @@ func (h *Hold) EraseAt() time.Time {
 	return Earliest(h.Ended.Add(ReputationWindow), h.KeepUntil(h.End))
 }
 
-// Name implements Record.
-func (h *Hold) Name() string { return h.ID }
+// RecordID implements Record.
+func (h *Hold) RecordID() string { return h.ID }
 
 // Index implements Record.
 func (h *Hold) Index() Index {

@@ -8,31 +8,30 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 )
 
 // Record is a hold, a booking, a waitlist entry or a block.
 type Record interface {
-	// Name is the record's id.
-	Name() string
+	// RecordID is the record's id.
+	RecordID() string
 	Index() Index
 	Claim() Claim
-	// TakeNews returns what has happened to the record since it was last asked.
-	TakeNews() []EventType
+	// TakeEvents returns what has happened to the record since it was last asked.
+	TakeEvents() []EventType
 }
 
 // Owned is a record that a guest made.
 type Owned interface {
 	Record
-	Owner() Requester
+	RequestedBy() Requester
 }
 
 // Claim is what a record takes from others. It is a pure function of the
 // record, so the engine finds what a change frees or uses up by comparing the
 // claims before and after it, and no transition has to remember to give back.
 type Claim struct {
-	Uses    []availability.Use `json:"uses,omitempty"`
-	Tallies []Tally            `json:"tallies,omitempty"`
+	Uses    []Use   `json:"uses,omitempty"`
+	Tallies []Tally `json:"tallies,omitempty"`
 	// Wish is set for a waitlist entry that waits for an offer.
 	Wish *Wish `json:"wish,omitzero"`
 	// Units are kept out of the cache: only the record's own changes need them.
@@ -60,16 +59,6 @@ func (c Claim) Until() time.Time {
 	}
 	return until.Time()
 }
-
-// Taking is what a use takes, whoever owns it.
-type Taking struct {
-	resource string
-	span     timeline.Span
-	seats    int
-}
-
-// TakingOf returns what a use takes.
-func TakingOf(use availability.Use) Taking { return Taking{use.Resource, use.Span, use.Seats} }
 
 // LookBack is how long taken time still matters after it has passed: the
 // longest buffer ahead of a walk-in who is written down a day late.

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -35,8 +34,8 @@ type Requester struct {
 	Trusted bool   `json:"trusted,omitzero"`
 }
 
-// Owner implements Owned.
-func (r Requester) Owner() Requester { return r }
+// RequestedBy implements Owned.
+func (r Requester) RequestedBy() Requester { return r }
 
 // Terms are what a host offers. They are copied from the definition when the
 // offer is made, so that editing the host changes no agreement.
@@ -84,7 +83,7 @@ func (t Terms) KeepUntil(end time.Time) time.Time {
 // Deal is terms together with the time that they take.
 type Deal struct {
 	Terms
-	Uses []availability.Use `json:"uses,omitempty"`
+	Uses []Use `json:"uses,omitempty"`
 	// Names are those of the resources other than Terms.Resource, for when the host has removed one.
 	Names []schcp.Named `json:"names,omitempty"`
 	// Offer is the signed form of the terms. It is empty where nobody signs.
@@ -135,8 +134,8 @@ func (d Deal) Resources() []string {
 }
 
 // taken returns the deal's uses as those of owner, until expires if that is set.
-func (d Deal) taken(owner string, expires time.Time) []availability.Use {
-	uses := make([]availability.Use, len(d.Uses))
+func (d Deal) taken(owner string, expires time.Time) []Use {
+	uses := make([]Use, len(d.Uses))
 	for i, use := range d.Uses {
 		use.Owner = owner
 		if !expires.IsZero() {

@@ -108,7 +108,7 @@ func (l *Lister) Renew(ctx context.Context) error {
 	for _, id := range ids {
 		all, err := enrolments.All(ctx, l.engine.Documents().Scope(id), l.engine.Now())
 		if slices.ContainsFunc(all, func(e enrolment) bool { return e.due(l.engine.Now()) }) {
-			err = l.engine.Keep(ctx, id, func(h *engine.Host, documents document.Scope, now time.Time) ([]model.Message, error) {
+			err = l.engine.UpdateDocuments(ctx, id, func(h *engine.Host, documents document.Scope, now time.Time) ([]model.Message, error) {
 				return enrol(ctx, documents, h, now)
 			})
 		}
@@ -168,7 +168,7 @@ func (l *Lister) bringUpToDate(ctx context.Context, h *engine.Host, address stri
 
 // note records the id under which a host is listed, or "" if it is not.
 func (l *Lister) note(ctx context.Context, hostID, address, id string) error {
-	return l.engine.Keep(ctx, hostID, func(h *engine.Host, documents document.Scope, now time.Time) ([]model.Message, error) {
+	return l.engine.UpdateDocuments(ctx, hostID, func(h *engine.Host, documents document.Scope, now time.Time) ([]model.Message, error) {
 		if id == "" && h.Registry != address {
 			return nil, enrolments.Delete(ctx, documents, address)
 		}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/text/fold"
 )
@@ -93,7 +92,7 @@ func (r recordRow) agreesInFormat1(record model.Record, claims *model.ClaimReade
 }
 
 // sameTimeTaken leaves out the rest of a use, which today's rules may derive otherwise.
-func sameTimeTaken(a, b availability.Use) bool { return model.TakingOf(a) == model.TakingOf(b) }
+func sameTimeTaken(a, b model.Use) bool { return a.Occupancy() == b.Occupancy() }
 
 func checkFormat1Registry(ctx context.Context, q querier) error {
 	return q.query(ctx, `SELECT 'listings', body FROM listings

@@ -20,9 +20,9 @@ func (s *Store) HostsWrittenAfter(ctx context.Context, t time.Time) ([]string, e
 	return queryColumn[string](ctx, s.db, `SELECT host FROM hosts WHERE last_write > $1 ORDER BY host`, nanos.of(t))
 }
 
-// HastenMessages implements engine.Store. A new message is due when it is queued,
+// RescheduleFutureMessages implements engine.Store. A new message is due when it is queued,
 // and no other is put off for longer than the outbox's longest delay.
-func (s *Store) HastenMessages(ctx context.Context, now time.Time) error {
+func (s *Store) RescheduleFutureMessages(ctx context.Context, now time.Time) error {
 	present := now.Add(clock.Tolerance)
 	changed, err := s.db.writeAlone(ctx, `UPDATE outbox SET due = $1 WHERE id IN
 		(SELECT id FROM outbox WHERE due <> 0 AND due > $2 AND (due = queued OR due > $3)`+s.skipLocked+`)`,

@@ -16,7 +16,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
 	"github.com/pencil-scheduling/pencil/internal/registry/index"
@@ -59,7 +58,7 @@ func TestMigrationDerivesEveryRecordFromItsBody(t *testing.T) {
 		var b model.Booking
 		b.Guest, b.Status, b.Start, b.End = "guest", schcp.StatusConfirmed, noon, noon.Add(time.Hour)
 		b.Contact.Name = "Nora\x00Shaw"
-		b.Uses = []availability.Use{{Resource: "chair", Span: timeline.Span{Start: timeline.Of(b.Start), End: timeline.Of(b.End)}}}
+		b.Uses = []model.Use{{Resource: "chair", Span: timeline.Span{Start: timeline.Of(b.Start), End: timeline.Of(b.End)}}}
 		old := format1Tables(t, database)
 		filling := must(old.Begin())
 		for _, host := range []string{salon, clinic} {

@@ -113,7 +113,7 @@ func TestTimeFreedDuringASuspensionGoesToTheWaitlist(t *testing.T) {
 func TestARefusedChangeOfADoorsDocumentsIsUndone(t *testing.T) {
 	const notes document.Collection[string] = "note"
 	w := newWorld(t, instant)
-	refused(t, w.Engine.Keep(ctx, w.ID("host"), func(_ *engine.Host, documents document.Scope, _ time.Time) ([]model.Message, error) {
+	refused(t, w.Engine.UpdateDocuments(ctx, w.ID("host"), func(_ *engine.Host, documents document.Scope, _ time.Time) ([]model.Message, error) {
 		if err := notes.Put(ctx, documents, "a", "half done", time.Time{}); err != nil {
 			return nil, err
 		}

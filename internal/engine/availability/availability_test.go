@@ -12,6 +12,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
@@ -153,10 +154,10 @@ func TestBookingsAreSpread(t *testing.T) {
 func TestOnlyBookingsCountTowardsAFairShare(t *testing.T) {
 	d := newDesk(t, "resources: [{id: a}, {id: b}]\nservices: [{id: s, duration: 1h, needs: [{any_of: [a, b]}]}]")
 	// More than fill a chunk: a's outside events or time off, every evening.
-	var evenings []availability.Use
+	var evenings []model.Use
 	for day := range 100 {
 		from := hour(float64(24*day + 18))
-		evenings = append(evenings, availability.Use{Owner: "block", Resource: "a", Span: span{Start: from, End: from.Add(time.Hour)}})
+		evenings = append(evenings, model.Use{Owner: "block", Resource: "a", Span: span{Start: from, End: from.Add(time.Hour)}})
 	}
 	d.calendar = availability.New(evenings)
 	for i, day := range []float64{0, 1, 2, 3, 4, 7, 8, 9} {

@@ -8,28 +8,8 @@ import (
 	"math"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/model"
 )
-
-// Use is time taken on one resource.
-type Use struct {
-	// Owner is the id of the hold, booking or block.
-	Owner string `json:"owner,omitzero"`
-	// Resource is empty to take every resource.
-	Resource string `json:"resource,omitzero"`
-	// Span includes the buffers.
-	Span timeline.Span `json:"span"`
-	// Service is empty for a block or an outside event, which shares with nothing.
-	Service string `json:"service,omitzero"`
-	// Slot is the booking's own time, without buffers.
-	Slot timeline.Span `json:"slot,omitzero"`
-	// Seats counts seats of a class or units of equipment; 0 takes the resource whole.
-	Seats int `json:"seats,omitzero"`
-	// Expires is the instant from which the use blocks nothing; 0 is never.
-	Expires timeline.Instant `json:"expires,omitzero"`
-}
-
-// booked reports whether a guest has the time, rather than time off or an outside event.
-func (u *Use) booked() bool { return u.Service != "" }
 
 // Calendar is an immutable snapshot of a host's taken time. It depends neither
 // on the definition nor on the clock. The zero value is an empty calendar.
@@ -56,24 +36,24 @@ func (c *Calendar) expired(now timeline.Instant) timeline.Instant {
 }
 
 // New returns the calendar of these uses.
-func New(uses []Use) *Calendar { return new(Calendar).With(nil, uses) }
+func New(uses []model.Use) *Calendar { return new(Calendar).With(nil, uses) }
 
 // With returns a calendar that lacks remove and has add, and shares the rest
 // with c. A use to remove is known by its owner, resource and span; one that is
 // not there is passed over.
-func (c *Calendar) With(remove, add []Use) *Calendar {
-	kept := make([]*Use, len(add))
+func (c *Calendar) With(remove, add []model.Use) *Calendar {
+	kept := make([]*model.Use, len(add))
 	for i, use := range add {
 		kept[i] = &use
 	}
-	gone := make([]*Use, len(remove))
+	gone := make([]*model.Use, len(remove))
 	for i := range remove {
 		gone[i] = &remove[i]
 	}
 	return &Calendar{
 		expiringBy: c.expiringBy,
-		byResource: edit(c.byResource, gone, kept, func(u *Use) (string, bool) { return u.Resource, true }),
-		byService:  edit(c.byService, gone, kept, func(u *Use) (string, bool) { return u.Service, u.Seats > 0 && u.Service != "" }),
+		byResource: edit(c.byResource, gone, kept, func(u *model.Use) (string, bool) { return u.Resource, true }),
+		byService:  edit(c.byService, gone, kept, func(u *model.Use) (string, bool) { return u.Service, u.Seats > 0 && u.Service != "" }),
 	}
 }
 
@@ -95,10 +75,10 @@ func (c *Calendar) Steady(now timeline.Instant) timeline.Span {
 }
 
 // edit returns lanes with the changes that laneOf assigns to them.
-func edit(lanes map[string]lane, remove, add []*Use, laneOf func(*Use) (string, bool)) map[string]lane {
-	type change struct{ remove, add []*Use }
+func edit(lanes map[string]lane, remove, add []*model.Use, laneOf func(*model.Use) (string, bool)) map[string]lane {
+	type change struct{ remove, add []*model.Use }
 	changes := map[string]change{}
-	for i, uses := range [2][]*Use{remove, add} {
+	for i, uses := range [2][]*model.Use{remove, add} {
 		for _, use := range uses {
 			key, ok := laneOf(use)
 			if !ok || use.Span.Empty() {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
 // Booked is what an existing booking was given.
@@ -13,7 +14,7 @@ type Booked struct {
 	Service   string
 	Slot      timeline.Span
 	PartySize int
-	Uses      []Use
+	Uses      []model.Use
 	// Names has those of its resources, by id, where they are known.
 	Names map[string]string
 }
@@ -43,7 +44,7 @@ func (c *Calendar) Covers(def *host.Definition, b Booked, now timeline.Instant) 
 	defer s.release()
 	for i := range s.needs {
 		s.needs[i].tracks = slices.DeleteFunc(s.needs[i].tracks, func(t *track) bool {
-			return !slices.ContainsFunc(b.Uses, func(u Use) bool { return u.Resource == t.resource.ID })
+			return !slices.ContainsFunc(b.Uses, func(u model.Use) bool { return u.Resource == t.resource.ID })
 		})
 	}
 	s.empty, s.anyStart, s.anyHour = true, true, true

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
 // Request asks for one time.
@@ -42,7 +43,7 @@ type Placement struct {
 	// Slot is, for an open booking, the time set aside.
 	Slot timeline.Span
 	// Uses has one for each need, in order. The caller sets Owner and Expires.
-	Uses []Use
+	Uses []model.Use
 	// Location is a location's id; empty if no resource taken has one.
 	Location string
 	// Resource is the guest's choice, or else what was given for the first
@@ -128,8 +129,8 @@ func (s *search) rank(start timeline.Instant, prefer []string) {
 			t.bookings += c.bookings
 		}
 		ahead := t.cursor
-		ahead.during(today, &s.filter, func(u *Use) {
-			if u.booked() {
+		ahead.during(today, &s.filter, func(u *model.Use) {
+			if u.Booked() {
 				t.booked += u.Span.Intersect(today).Duration()
 			}
 		})
@@ -178,14 +179,14 @@ func (s *search) whyNot() error {
 }
 
 func (s *search) placement() Placement {
-	p := Placement{Slot: s.slot, Location: s.location(), PartySize: s.party, SeatsLeft: s.seatsLeft(), Uses: make([]Use, len(s.needs))}
+	p := Placement{Slot: s.slot, Location: s.location(), PartySize: s.party, SeatsLeft: s.seatsLeft(), Uses: make([]model.Use, len(s.needs))}
 	if s.chosen != nil {
 		p.Resource = s.chosen.ID
 	}
 	for i := range s.needs {
 		n := &s.needs[i]
 		r := n.given.resource
-		p.Uses[i] = Use{Resource: r.ID, Span: s.buffered(s.slot), Service: s.service.ID, Slot: s.slot}
+		p.Uses[i] = model.Use{Resource: r.ID, Span: s.buffered(s.slot), Service: s.service.ID, Slot: s.slot}
 		if s.service.Seats > 0 || r.Type == host.Equipment {
 			p.Uses[i].Seats = n.units
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
 const (
@@ -32,10 +33,10 @@ type chunk struct {
 type entry struct {
 	timeline.Span
 	expires timeline.Instant
-	use     *Use
+	use     *model.Use
 }
 
-func compareUses(a, b *Use) int {
+func compareUses(a, b *model.Use) int {
 	if a.Span.Start != b.Span.Start {
 		return cmp.Compare(a.Span.Start, b.Span.Start)
 	}
@@ -43,7 +44,7 @@ func compareUses(a, b *Use) int {
 }
 
 // with returns the lane after a change. It reorders add.
-func (l lane) with(remove, add []*Use) lane {
+func (l lane) with(remove, add []*model.Use) lane {
 	l = slices.Clone(l)
 	for _, use := range remove {
 		if c, i := l.find(use); c >= 0 {
@@ -67,20 +68,20 @@ func (l lane) with(remove, add []*Use) lane {
 	return l
 }
 
-func (c chunk) last() *Use { return c.entries[len(c.entries)-1].use }
+func (c chunk) last() *model.Use { return c.entries[len(c.entries)-1].use }
 
 // chunkFor returns the first chunk that reaches use, or else the last.
-func (l lane) chunkFor(use *Use) int {
-	i, _ := slices.BinarySearchFunc(l, use, func(c chunk, use *Use) int { return compareUses(c.last(), use) })
+func (l lane) chunkFor(use *model.Use) int {
+	i, _ := slices.BinarySearchFunc(l, use, func(c chunk, use *model.Use) int { return compareUses(c.last(), use) })
 	return min(i, len(l)-1)
 }
 
 // find locates a use, or gives -1. Of several with its owner, resource and
 // span, it prefers one that is equal in every field.
-func (l lane) find(use *Use) (chunkAt, entryAt int) {
+func (l lane) find(use *model.Use) (chunkAt, entryAt int) {
 	chunkAt = -1
 	for c := max(l.chunkFor(use), 0); c < len(l); c++ {
-		i, _ := slices.BinarySearchFunc(l[c].entries, use, func(e entry, use *Use) int { return compareUses(e.use, use) })
+		i, _ := slices.BinarySearchFunc(l[c].entries, use, func(e entry, use *model.Use) int { return compareUses(e.use, use) })
 		for ; i < len(l[c].entries); i++ {
 			switch found := l[c].entries[i].use; {
 			case *found == *use:
@@ -94,7 +95,7 @@ func (l lane) find(use *Use) (chunkAt, entryAt int) {
 	return chunkAt, entryAt
 }
 
-func merge(entries []entry, add []*Use) []entry {
+func merge(entries []entry, add []*model.Use) []entry {
 	merged := make([]entry, 0, len(entries)+len(add))
 	for _, use := range add {
 		for len(entries) > 0 && compareUses(entries[0].use, use) <= 0 {
@@ -116,7 +117,7 @@ func cut(entries []entry) lane {
 		}
 		for _, e := range c.entries {
 			c.end, c.expiring = max(c.end, e.End), c.expiring || e.expires != never
-			if e.use.booked() {
+			if e.use.Booked() {
 				c.bookings++
 			}
 		}
@@ -161,7 +162,7 @@ func (c *cursor) seek(t timeline.Instant, f *filter) *entry {
 
 // during calls yield with each use that counts and overlaps span. It moves the
 // cursor only as far as the first.
-func (c *cursor) during(span timeline.Span, f *filter, yield func(*Use)) {
+func (c *cursor) during(span timeline.Span, f *filter, yield func(*model.Use)) {
 	e := c.seek(span.Start, f)
 	for ahead := *c; e != nil && e.Start < span.End; e = ahead.seek(span.Start, f) {
 		yield(e.use)

@@ -7,12 +7,13 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
 // oracle applies the rules by trying everything, sharing no code with the search.
 type oracle struct {
 	def    *host.Definition
-	uses   []availability.Use
+	uses   []model.Use
 	now    instant
 	ranges map[*host.Resource][]datedRange
 }
@@ -181,7 +182,7 @@ func (o *oracle) end(q availability.Query, s *host.Service, start instant, taken
 
 func (o *oracle) hasRoom(q availability.Query, s *host.Service, need host.Need, r *host.Resource, slot span) bool {
 	wanted := span{Start: slot.Start.Add(-s.BufferBefore), End: slot.End.Add(s.BufferAfter)}
-	var others []availability.Use
+	var others []model.Use
 	class, classIn := map[string]int{}, map[string]bool{}
 	for _, u := range o.uses {
 		if u.Expires != 0 && u.Expires <= o.now || slices.Contains(q.Ignore, u.Owner) {

@@ -13,6 +13,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
 var worlds = flag.Int("worlds", 150, "how many random hosts to try against the oracle")
@@ -133,7 +134,7 @@ func TestAgreesWithOracle(t *testing.T) {
 			for i := range 12 {
 				remove, add := randomChange(t, rng, o, calendar, window, fmt.Sprint(round, "-", i))
 				calendar = calendar.With(remove, add)
-				o.uses = append(slices.DeleteFunc(o.uses, func(u availability.Use) bool { return slices.Contains(remove, u) }), add...)
+				o.uses = append(slices.DeleteFunc(o.uses, func(u model.Use) bool { return slices.Contains(remove, u) }), add...)
 				booked += len(add)
 			}
 			o.now = o.now.Add(time.Minute * 5)
@@ -152,15 +153,15 @@ func TestAgreesWithOracle(t *testing.T) {
 }
 
 // randomChange blocks time, gives some up, or books a listed slot.
-func randomChange(t *testing.T, rng *rand.Rand, o *oracle, calendar *availability.Calendar, window span, owner string) (remove, add []availability.Use) {
+func randomChange(t *testing.T, rng *rand.Rand, o *oracle, calendar *availability.Calendar, window span, owner string) (remove, add []model.Use) {
 	switch rng.IntN(10) {
 	case 0:
 		start := window.Start + instant(rng.IntN(600))*tick
-		return nil, []availability.Use{{Owner: owner, Resource: pick(rng, "", pick(rng, o.def.Resources...).ID), Span: span{Start: start, End: start + instant(1+rng.IntN(40))*tick}}}
+		return nil, []model.Use{{Owner: owner, Resource: pick(rng, "", pick(rng, o.def.Resources...).ID), Span: span{Start: start, End: start + instant(1+rng.IntN(40))*tick}}}
 	case 1:
 		if len(o.uses) > 0 {
 			gone := pick(rng, o.uses...).Owner
-			remove = slices.DeleteFunc(slices.Clone(o.uses), func(u availability.Use) bool { return u.Owner != gone })
+			remove = slices.DeleteFunc(slices.Clone(o.uses), func(u model.Use) bool { return u.Owner != gone })
 		}
 		return remove, nil
 	}
@@ -242,7 +243,7 @@ func TestSnapshotsFollowTheirUses(t *testing.T) {
 	const ticks = 3000
 	type snapshot struct {
 		calendar *availability.Calendar
-		uses     []availability.Use
+		uses     []model.Use
 	}
 	history := []snapshot{{calendar: availability.New(nil)}}
 	for step := range 60 {
@@ -250,10 +251,10 @@ func TestSnapshotsFollowTheirUses(t *testing.T) {
 		uses := slices.Clone(last.uses)
 		rng.Shuffle(len(uses), func(i, j int) { uses[i], uses[j] = uses[j], uses[i] })
 		gone := min(len(uses), pick(rng, 1, 5, 150))
-		var add []availability.Use
+		var add []model.Use
 		for range pick(rng, 1, 20, 200) {
 			start := monday + instant(rng.IntN(ticks))*tick
-			use := availability.Use{Owner: strconv.Itoa(step % 3), Resource: host.SelfResource, Span: span{Start: start, End: start + pick[instant](rng, 1, 1, 2, 9)*tick}}
+			use := model.Use{Owner: strconv.Itoa(step % 3), Resource: host.SelfResource, Span: span{Start: start, End: start + pick[instant](rng, 1, 1, 2, 9)*tick}}
 			twin := use
 			twin.Expires = monday
 			add = append(add, use, twin)

@@ -6,13 +6,14 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
 // Two things let bookings overlap on a resource: being in the same class, and
 // equipment of which there are several units.
 
 // classmate reports whether a use has seats in the class at the current start.
-func (s *search) classmate(u *Use) bool {
+func (s *search) classmate(u *model.Use) bool {
 	return s.service.Seats > 0 && u.Seats > 0 && u.Slot == s.slot && u.Service == s.service.ID
 }
 
@@ -26,8 +27,8 @@ func (s *search) findClass() {
 		}
 	}
 	// A booking has a use for each need, and the lane keeps them together.
-	var previous *Use
-	s.class.during(timeline.Span{Start: s.slot.Start, End: s.slot.Start + 1}, &s.filter, func(u *Use) {
+	var previous *model.Use
+	s.class.during(timeline.Span{Start: s.slot.Start, End: s.slot.Start + 1}, &s.filter, func(u *model.Use) {
 		if !s.classmate(u) {
 			return
 		}
@@ -62,7 +63,7 @@ func (s *search) shares(n *need, t *track) bool {
 		return t.next.Start >= s.trial.span.End
 	}
 	onlyClassmates := true
-	t.cursor.during(s.trial.span, &s.filter, func(u *Use) { onlyClassmates = onlyClassmates && s.classmate(u) })
+	t.cursor.during(s.trial.span, &s.filter, func(u *model.Use) { onlyClassmates = onlyClassmates && s.classmate(u) })
 	return onlyClassmates
 }
 
@@ -82,7 +83,7 @@ type edge struct {
 // whether some use takes the resource whole.
 func (s *search) unitsInUse(t *track, span timeline.Span) (peak int, whole bool) {
 	s.edges = s.edges[:0]
-	t.cursor.during(span, &s.filter, func(u *Use) {
+	t.cursor.during(span, &s.filter, func(u *model.Use) {
 		if u.Seats == 0 || u.Service == "" {
 			whole = true
 			return

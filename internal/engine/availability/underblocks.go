@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
 // UnderBlocks lists the owners of the uses within a span that are [Calendar.Blocked].
@@ -14,11 +15,11 @@ func (c *Calendar) UnderBlocks(within timeline.Span) []string {
 	for _, taken := range c.byResource {
 		for _, blocks := range [2]lane{taken, c.byResource[""]} {
 			ahead, under := cursor{rest: blocks}, cursor{rest: taken}
-			ahead.during(timeline.Span{End: never}, all, func(block *Use) {
+			ahead.during(timeline.Span{End: never}, all, func(block *model.Use) {
 				if block.Service != "" {
 					return
 				}
-				under.during(block.Span, all, func(use *Use) {
+				under.during(block.Span, all, func(use *model.Use) {
 					if use.Service != "" && use.Span.Overlaps(within) {
 						owners[use.Owner] = true
 					}

@@ -31,9 +31,9 @@ func OfferedService(door model.Door, def *host.Definition, id string) *host.Serv
 	return nil
 }
 
-// Admit finds the service that a guest asks about, if they may see its time.
+// VisibleService finds the service that a guest asks about, if they may see its time.
 // Strangers to a private calendar get one answer, whatever they ask.
-func Admit(def *host.Definition, serviceID string, who model.Requester) (*host.Service, error) {
+func VisibleService(def *host.Definition, serviceID string, who model.Requester) (*host.Service, error) {
 	service := def.Service(serviceID)
 	access := def.Policies.Access
 	if service != nil {
@@ -49,8 +49,8 @@ func Admit(def *host.Definition, serviceID string, who model.Requester) (*host.S
 	return service, nil
 }
 
-// Eligible refuses a newcomer a service that is for returning guests.
-func Eligible(def *host.Definition, service *host.Service, who model.Requester) error {
+// CheckEligible refuses a newcomer a service that is for returning guests.
+func CheckEligible(def *host.Definition, service *host.Service, who model.Requester) error {
 	if service.Eligibility == host.Returning && who.Unproven {
 		return schcp.Refuse(schcp.CodeNotPermitted, schcp.ReasonNotEligible, "%s is only for guests who have kept an appointment at %s", service.Name, def.Name).
 			WithRemedy(schcp.RemedySearchAgain, "book a service that is open to new guests")
@@ -68,11 +68,6 @@ func Invalid(field, format string, args ...any) *schcp.Refusal {
 // WrongState refuses what a record's status does not allow.
 func WrongState(format string, args ...any) *schcp.Refusal {
 	return schcp.Refuse(schcp.CodeConflict, schcp.ReasonInvalidState, format, args...)
-}
-
-// Because makes the refusal that a booking keeps, with the words of whoever said no.
-func Because(reason schcp.Reason, message, detail string) *schcp.Refusal {
-	return &schcp.Refusal{Code: schcp.CodeConflict, Reason: reason, Detail: detail, Message: message}
 }
 
 // MandateSpent refuses a booking beyond a mandate's max_bookings.

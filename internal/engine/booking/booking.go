@@ -15,13 +15,13 @@ func New(who model.Requester, deal model.Deal, details model.Details, policies h
 		ID: model.NewID("bkg", now), Requester: who, Details: details,
 		Status: schcp.StatusPendingHost, Created: now,
 	}
-	Adopt(b, deal, policies, now)
+	SetDeal(b, deal, policies, now)
 	AwaitHost(b, policies, now)
 	return b
 }
 
-// Adopt puts a booking on a deal, and sets the deadlines that follow from its start.
-func Adopt(b *model.Booking, deal model.Deal, policies host.Policies, now time.Time) {
+// SetDeal puts a booking on a deal, and sets the deadlines that follow from its start.
+func SetDeal(b *model.Booking, deal model.Deal, policies host.Policies, now time.Time) {
 	b.Deal = deal
 	awaitReconfirmation(b, now)
 	b.RemindAt = time.Time{}
@@ -35,7 +35,7 @@ func AwaitHost(b *model.Booking, policies host.Policies, now time.Time) {
 	b.Answer, b.AnswerBy = nil, model.Earliest(now.Add(policies.ApprovalTimeout), b.Start)
 }
 
-// Accept records the host's yes. Open or Review then works out the status.
+// Accept records the host's yes. Open or UpdateStatus then works out the status.
 func Accept(b *model.Booking, answer *schcp.HostAnswer) {
 	b.Answer, b.AnswerBy = answer, time.Time{}
 }
@@ -53,8 +53,8 @@ func Answerer(def *host.Definition) schcp.AnsweredBy {
 	return schcp.ByHost
 }
 
-// InTime refuses a booking that would wait for an answer that it is too late to give.
-func InTime(b *model.Booking, now time.Time) error {
+// CheckInTime refuses a booking that would wait for an answer that it is too late to give.
+func CheckInTime(b *model.Booking, now time.Time) error {
 	if model.Passed(b.ExpiresAt(), now) {
 		return schcp.Refuse(schcp.CodeSlotUnavailable, schcp.ReasonTooSoon, "the start has come, so there is no time left for an answer").
 			WithRemedy(schcp.RemedySearchAgain, "choose a later time")
@@ -64,7 +64,7 @@ func InTime(b *model.Booking, now time.Time) error {
 
 // Open gives a new booking its first status.
 func Open(b *model.Booking, now time.Time) error {
-	if err := InTime(b, now); err != nil {
+	if err := CheckInTime(b, now); err != nil {
 		return err
 	}
 	if b.Status = status(b); b.Status == schcp.StatusConfirmed {
@@ -75,8 +75,8 @@ func Open(b *model.Booking, now time.Time) error {
 	return nil
 }
 
-// Review gives a live booking the status that follows from what it still waits for.
-func Review(b *model.Booking, now time.Time) {
+// UpdateStatus gives a live booking the status that follows from what it still waits for.
+func UpdateStatus(b *model.Booking, now time.Time) {
 	was := b.Status
 	switch b.Status = status(b); {
 	case b.Status == was:
@@ -97,8 +97,8 @@ func status(b *model.Booking) schcp.Status {
 	return schcp.StatusConfirmed
 }
 
-// Live refuses a booking that has been called off or is over.
-func Live(b *model.Booking) error {
+// CheckLive refuses a booking that has been called off or is over.
+func CheckLive(b *model.Booking) error {
 	if !b.Status.Live() {
 		return WrongState("the booking is %s", b.Status)
 	}

@@ -22,11 +22,11 @@ func finish(b *model.Booking, status schcp.Status, event model.EventType, now ti
 
 // callOff ends a booking that will not happen, keeping why a move that was
 // waiting will not happen either.
-func callOff(b *model.Booking, status schcp.Status, event model.EventType, why *schcp.Refusal, now time.Time) {
+func callOff(b *model.Booking, status schcp.Status, event model.EventType, why model.Refusal, now time.Time) {
 	if p := b.Proposal; p != nil && p.AwaitingHost {
-		b.DeclinedChange = &schcp.DeclinedChange{ProposalID: p.ID, Start: p.Start, Place: p.Place, Refusal: *why}
+		b.DeclinedChange = p.Declined(why)
 	}
-	b.Closed, b.Refusal = now, why
+	b.Closed, b.Refusal = now, &why
 	finish(b, status, event, now)
 }
 
@@ -35,24 +35,24 @@ func Cancel(b *model.Booking, by schcp.Side, request schcp.CancelRequest, now ti
 	if !b.Closed.IsZero() {
 		return nil
 	}
-	if err := Live(b); err != nil {
+	if err := CheckLive(b); err != nil {
 		return err
 	}
-	event, why := schcp.EventCancelled, Because(schcp.ReasonGuestCancelled, request.Message, "the guest cancelled the booking")
+	event, why := schcp.EventCancelled, model.WhyGuestCancelled
 	switch {
 	case by == schcp.SideHost:
-		event, why = schcp.EventCancelledByHost, Because(schcp.ReasonHostCancelled, request.Message, "the host cancelled the booking")
+		event, why = schcp.EventCancelledByHost, model.WhyHostCancelled
 	case b.Meeting != nil && request.Reason == schcp.ReasonMeetingIncomplete:
-		why = Because(request.Reason, request.Message, "the organizer called the meeting off, since not every member is in it")
+		why = model.WhyOrganizerCancelled
 	}
 	b.CancelledBy = by
-	callOff(b, schcp.StatusCancelled, event, why, now)
+	callOff(b, schcp.StatusCancelled, event, model.NewRefusal(why, request.Message), now)
 	return nil
 }
 
 // Decline is the host's no to a booking that is not final. It may take back a yes.
 func Decline(b *model.Booking, def *host.Definition, message string, now time.Time) error {
-	if err := Live(b); err != nil {
+	if err := CheckLive(b); err != nil {
 		return err
 	}
 	if b.Status == schcp.StatusConfirmed {
@@ -60,7 +60,7 @@ func Decline(b *model.Booking, def *host.Definition, message string, now time.Ti
 			WithRemedy(schcp.RemedyFixRequest, "cancel it instead")
 	}
 	b.Answer = &schcp.HostAnswer{By: Answerer(def), Decision: schcp.DecisionDeclined, Message: message, At: now}
-	callOff(b, schcp.StatusDeclined, schcp.EventDeclined, Because(schcp.ReasonHostDeclined, message, def.Name+" said no"), now)
+	callOff(b, schcp.StatusDeclined, schcp.EventDeclined, model.NewRefusal(model.WhyHostDeclined, message), now)
 	return nil
 }
 
@@ -70,20 +70,20 @@ func Lapse(b *model.Booking, now time.Time) {
 	if !b.Status.Live() || !model.Passed(missed, now) {
 		return
 	}
-	var why *schcp.Refusal
+	var why model.Refusal
 	switch {
 	case missed.Equal(b.AnswerBy) && b.Answer != nil:
-		why = Because(schcp.ReasonHostTimeout, b.Answer.Message, "the host offered other terms, and they were not accepted in time")
+		why = model.NewRefusal(model.WhyCounterTimeout, b.Answer.Message)
 	case missed.Equal(b.AnswerBy):
-		why = Because(schcp.ReasonHostTimeout, "", "the host did not answer in time")
+		why = model.NewRefusal(model.WhyHostTimeout, "")
 	case missed.Equal(b.CommitBy()):
-		why = Because(schcp.ReasonMeetingIncomplete, "", "not every member of the meeting said yes in time")
+		why = model.NewRefusal(model.WhyMembersTimeout, "")
 	case missed.Equal(b.ParticipantsBy):
-		why = Because(schcp.ReasonParticipantsTimeout, "", "a required participant did not answer in time")
+		why = model.NewRefusal(model.WhyParticipantsTimeout, "")
 	case missed.Equal(b.PayBy()):
-		why = Because(model.ReasonPaymentExpired, "", "the booking was not paid for in time")
+		why = model.NewRefusal(model.WhyPaymentTimeout, "")
 	default:
-		why = Because(schcp.ReasonNotReconfirmed, "", "the booking was not reconfirmed in time")
+		why = model.NewRefusal(model.WhyNotReconfirmed, "")
 	}
 	callOff(b, schcp.StatusExpired, schcp.EventExpired, why, now)
 	b.Closed = missed

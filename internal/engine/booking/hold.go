@@ -34,8 +34,8 @@ func LapseHold(h *model.Hold, now time.Time) {
 	}
 }
 
-// Usable refuses a hold that can no longer become a booking.
-func Usable(h *model.Hold, zone *time.Location) error {
+// CheckUsable refuses a hold that can no longer become a booking.
+func CheckUsable(h *model.Hold, zone *time.Location) error {
 	if h.Active() {
 		return nil
 	}
@@ -45,8 +45,8 @@ func Usable(h *model.Hold, zone *time.Location) error {
 		WithRemedy(schcp.RemedySearchAgain, "search again and take a new hold")
 }
 
-// Convert marks a hold as used by a booking, which has the time from now on.
-func Convert(h *model.Hold, bookingID string, now time.Time) {
+// MarkBooked marks a hold as used by a booking, which has the time from now on.
+func MarkBooked(h *model.Hold, bookingID string, now time.Time) {
 	h.Status, h.Ended, h.BookingID = schcp.HoldBooked, now, bookingID
 	h.Uses, h.Units = nil, nil
 }

@@ -60,7 +60,7 @@ func participant(b *model.Booking, principal string) *schcp.Participant {
 
 // AnswerAsParticipant records a required participant's answer. A no ends the booking.
 func AnswerAsParticipant(b *model.Booking, principal string, answer schcp.ParticipantAnswer, now time.Time) error {
-	if err := Live(b); err != nil {
+	if err := CheckLive(b); err != nil {
 		return err
 	}
 	person := participant(b, principal)
@@ -71,7 +71,7 @@ func AnswerAsParticipant(b *model.Booking, principal string, answer schcp.Partic
 		return WrongState("the booking is confirmed, and only its guest can cancel it")
 	case !answer.Accept:
 		person.Status = schcp.ParticipantDeclined
-		why := Because(schcp.ReasonParticipantDeclined, answer.Message, "a required participant said no")
+		why := model.NewRefusal(model.WhyParticipantDeclined, answer.Message)
 		callOff(b, schcp.StatusDeclined, schcp.EventDeclined, why, now)
 		return nil
 	}
@@ -80,7 +80,7 @@ func AnswerAsParticipant(b *model.Booking, principal string, answer schcp.Partic
 		b.ParticipantsBy = time.Time{}
 	}
 	b.Note(schcp.EventParticipantAnswered, now)
-	Review(b, now)
+	UpdateStatus(b, now)
 	return nil
 }
 
@@ -93,7 +93,8 @@ func ForParticipant(b *model.Booking, principal string) *model.Booking {
 		Closed:       b.Closed, CancelledBy: b.CancelledBy,
 	}
 	if b.Refusal != nil {
-		view.Refusal = Because(b.Refusal.Reason, "", b.Refusal.Detail)
+		view.Refusal = new(*b.Refusal)
+		view.Refusal.Message = ""
 	}
 	return view
 }

@@ -40,7 +40,7 @@ func MarkPaid(b *model.Booking, transactionID string, now time.Time) error {
 	b.Payment.By, b.Payment.Paid, b.Payment.TransactionID = time.Time{}, now, transactionID
 	b.NoteUpdate(model.UpdatePaid, now)
 	if b.Status.Live() {
-		Review(b, now)
+		UpdateStatus(b, now)
 	}
 	return nil
 }

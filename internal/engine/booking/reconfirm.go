@@ -60,7 +60,7 @@ func TooLateToAsk(b *model.Booking, now time.Time) bool {
 
 // Reconfirm records that the guest is still coming.
 func Reconfirm(b *model.Booking, zone *time.Location, now time.Time) error {
-	if err := Live(b); err != nil || b.ReconfirmBy().IsZero() {
+	if err := CheckLive(b); err != nil || b.ReconfirmBy().IsZero() {
 		return err
 	}
 	if opens := b.Reconfirmation.OpensAt; now.Before(opens) {

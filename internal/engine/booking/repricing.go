@@ -5,9 +5,9 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// KeepsPayment refuses a guest's move to a deal at another price once a payment
+// CheckSamePrice refuses a guest's move to a deal at another price once a payment
 // has been asked for or made, since nothing here can charge or refund the difference.
-func KeepsPayment(b *model.Booking, deal model.Deal) error {
+func CheckSamePrice(b *model.Booking, deal model.Deal) error {
 	if b.Payment == nil || deal.Pricing.Total != nil && *deal.Pricing.Total == *b.Pricing.Total {
 		return nil
 	}

@@ -38,9 +38,9 @@ func OfferDeadline(b *model.Booking, to model.Deal, policies host.Policies, now 
 	return deadline
 }
 
-// Room refuses a guest one more change to a booking that already carries many
+// CheckCount refuses a guest one more change to a booking that already carries many
 // mandates or holds from earlier ones, since it keeps them all.
-func Room(b *model.Booking) error {
+func CheckCount(b *model.Booking) error {
 	const most = 50
 	if len(b.Mandates)+len(b.Sources) >= most {
 		return booking.WrongState("the booking has been changed too often").
@@ -117,12 +117,12 @@ func Withdraw(b *model.Booking, message string, now time.Time) {
 		b.NoteUpdate(model.UpdateMoveDropped, now)
 		return
 	}
-	Refused(b, p, booking.Because(schcp.ReasonGuestCancelled, message, "the guest declined the host's proposal"), now)
+	RecordRefusal(b, p, model.NewRefusal(model.WhyGuestDeclinedProposal, message), now)
 }
 
-// Refused keeps on the booking why a change did not happen, for a guest who polls.
-func Refused(b *model.Booking, p *model.Proposal, why *schcp.Refusal, now time.Time) {
-	b.DeclinedChange = &schcp.DeclinedChange{ProposalID: p.ID, Start: p.Start, Place: p.Place, Refusal: *why}
+// RecordRefusal keeps on the booking why a change did not happen, for a guest who polls.
+func RecordRefusal(b *model.Booking, p *model.Proposal, why model.Refusal, now time.Time) {
+	b.DeclinedChange = p.Declined(why)
 	b.Note(schcp.EventChangeDeclined, now)
 }
 
@@ -138,10 +138,10 @@ func AwaitHost(b *model.Booking, p *model.Proposal, policies host.Policies, now 
 }
 
 // Decline is the host's no to a move that waits for it.
-func Decline(b *model.Booking, def *host.Definition, message string, now time.Time) {
+func Decline(b *model.Booking, message string, now time.Time) {
 	p := b.Proposal
 	drop(b)
-	Refused(b, p, booking.Because(schcp.ReasonHostDeclined, message, def.Name+" said no to the change"), now)
+	RecordRefusal(b, p, model.NewRefusal(model.WhyHostDeclinedChange, message), now)
 }
 
 // Apply moves a booking onto a proposal. The caller then settles who has yet to answer.
@@ -163,7 +163,7 @@ func Apply(b *model.Booking, p *model.Proposal, policies host.Policies, now time
 		}
 		b.FormerOffers = append(b.FormerOffers, b.OfferHash())
 	}
-	booking.Adopt(b, p.Deal, policies, now)
+	booking.SetDeal(b, p.Deal, policies, now)
 	booking.AskParticipants(b, policies, now)
 	if p.Consent != (schcp.Consent{}) {
 		b.Consent = p.Consent
@@ -185,9 +185,9 @@ func Lapse(b *model.Booking, now time.Time) {
 	drop(b)
 	switch {
 	case p.AwaitingHost:
-		Refused(b, p, booking.Because(schcp.ReasonHostTimeout, "", "the host did not answer in time"), now)
+		RecordRefusal(b, p, model.NewRefusal(model.WhyHostTimeout, ""), now)
 	case p.By == schcp.SideHost:
-		Refused(b, p, booking.Because(schcp.ReasonHoldExpired, "", "the guest did not answer the host's proposal in time"), now)
+		RecordRefusal(b, p, model.NewRefusal(model.WhyProposalTimeout, ""), now)
 	default:
 		b.LapsedOffers = slices.DeleteFunc(b.LapsedOffers, func(at time.Time) bool { return now.Sub(at) > model.ReputationWindow })
 		b.LapsedOffers = append(b.LapsedOffers, p.Expires)

@@ -86,7 +86,7 @@ func Query(def *host.Definition, b *model.Booking, ask Ask) availability.Query {
 }
 
 func movable(b *model.Booking, ask Ask, now time.Time) error {
-	if err := booking.Live(b); err != nil {
+	if err := booking.CheckLive(b); err != nil {
 		return err
 	}
 	switch {
@@ -109,7 +109,7 @@ func requestFor(def *host.Definition, b *model.Booking, ask Ask) (availability.R
 		return request, err
 	}
 	sameStart := ask.Start.Equal(b.Start)
-	request.Assign, request.Ignore, request.Prefer = ask.Assign, b.Owners(), b.Resources()
+	request.Assign, request.Ignore, request.Prefer = ask.Assign, b.UseOwners(), b.Resources()
 	request.SameStart, request.OutsideHours = ask.Held || sameStart, ask.OutsideHours
 	request.Agreed.PartySize = b.PartySize
 	// An open booking has no length of its own, and a seat takes that of the class which it joins.

@@ -87,7 +87,7 @@ func Question(signed string, def *host.Definition) (schcp.Question, error) {
 // member has accepted. This calendar's own answer is the one that it has stored,
 // whatever acceptance it is shown.
 func Commit(board booking.Board, b *model.Booking, request schcp.CommitRequest, policies host.Policies) error {
-	if err := booking.Live(b); err != nil {
+	if err := booking.CheckLive(b); err != nil {
 		return err
 	}
 	names := func(contract string) bool {
@@ -103,7 +103,7 @@ func Commit(board booking.Board, b *model.Booking, request schcp.CommitRequest, 
 		return err
 	}
 	b.Meeting.Committed, b.Meeting.Acceptances, b.Proposal = true, request.Acceptances, nil
-	booking.Review(b, board.Now)
+	booking.UpdateStatus(b, board.Now)
 	return nil
 }
 

@@ -19,7 +19,7 @@ func Has(b *model.Booking, contract *schcp.VerifiedMeeting) bool {
 // Revision checks a contract as the meeting's next. Its entry for this calendar
 // names the open change offer or, if nothing changes here, the booking's own offer.
 func Revision(b *model.Booking, def *host.Definition, contract *schcp.VerifiedMeeting, now time.Time) (*model.Revision, error) {
-	if err := booking.Live(b); err != nil {
+	if err := booking.CheckLive(b); err != nil {
 		return nil, err
 	}
 	claims, m := contract.Claims(), b.Meeting
@@ -61,7 +61,7 @@ func Revise(b *model.Booking, revision *model.Revision, policies host.Policies, 
 	change.Apply(b, &revision.Change, policies, now)
 	standOn(b, revision)
 	b.Note(schcp.EventChanged, now)
-	booking.Review(b, now)
+	booking.UpdateStatus(b, now)
 }
 
 // CanMove refuses a revision to another time, if the host has become busy then
@@ -95,10 +95,10 @@ func commitRevision(board booking.Board, b *model.Booking, acceptances []string,
 }
 
 // DropRevision leaves a confirmed meeting as it was, and keeps why.
-func DropRevision(b *model.Booking, why *schcp.Refusal, now time.Time) {
+func DropRevision(b *model.Booking, why model.Refusal, now time.Time) {
 	revision := b.Meeting.Pending
 	b.Meeting.Pending = nil
-	change.Refused(b, &revision.Change, why, now)
+	change.RecordRefusal(b, &revision.Change, why, now)
 	b.DeclinedChange.Revision = revision.Number
 }
 
@@ -107,8 +107,8 @@ func Lapse(b *model.Booking, now time.Time) {
 	switch revision := b.PendingRevision(); {
 	case revision == nil || !model.Passed(revision.Change.Expires, now):
 	case revision.Answer == nil:
-		DropRevision(b, booking.Because(schcp.ReasonHostTimeout, "", "this member did not answer the change in time"), now)
+		DropRevision(b, model.NewRefusal(model.WhyRevisionHostTimeout, ""), now)
 	default:
-		DropRevision(b, booking.Because(schcp.ReasonMeetingIncomplete, "", "not every member said yes to the change in time"), now)
+		DropRevision(b, model.NewRefusal(model.WhyRevisionMembersTimeout, ""), now)
 	}
 }

@@ -15,17 +15,17 @@ const (
 	hostCeiling   = 10
 )
 
-// Record is what a guest's kept appointments have earned them.
-type Record struct {
+// TrackRecord is what a guest's kept appointments have earned them.
+type TrackRecord struct {
 	// Days counts the dates on which they kept one. Many short ones in a row show no more than one does.
 	Days int
 	// Largest has the largest party and the longest stay among them.
 	Largest model.Amount
 }
 
-// RecordOf sums up kept appointments.
-func RecordOf(kept []*model.Booking, zone *time.Location) Record {
-	record := Record{Largest: model.Amount{Bookings: 1}}
+// TrackRecordOf sums up kept appointments.
+func TrackRecordOf(kept []*model.Booking, zone *time.Location) TrackRecord {
+	record := TrackRecord{Largest: model.Amount{Bookings: 1}}
 	dates := map[string]bool{}
 	for _, b := range kept {
 		dates[b.Start.In(zone).Format(time.DateOnly)] = true
@@ -43,7 +43,7 @@ func (c Check) Admit(terms model.Terms, seats int) (model.Admission, error) {
 	switch {
 	case c.Who.Trusted, !c.Who.Unproven && c.Who.Source == "":
 		return "", nil
-	case c.count(model.GuestEarned, c.Who.Guest) < c.Record.Days && asked.Within(c.Record.Largest):
+	case c.count(model.GuestEarned, c.Who.Guest) < c.TrackRecord.Days && asked.Within(c.TrackRecord.Largest):
 		return model.Earned, nil
 	case c.SourceBlocked:
 		return "", c.sourceBlocked()
@@ -55,9 +55,9 @@ func (c Check) Admit(terms model.Terms, seats int) (model.Admission, error) {
 	}
 	// A source's only request is not refused for its size when it waits because of what others have booked.
 	if c.sourceAllows(asked) && c.Who.Source != "" && c.count(model.SourcePeople, c.Who.Source) == 0 {
-		return model.SteppedUp, nil
+		return model.PastAllowance, nil
 	}
-	return model.SteppedUp, c.roomInClass(terms, seats)
+	return model.PastAllowance, c.roomInClass(terms, seats)
 }
 
 func (c Check) sourceBlocked() error {

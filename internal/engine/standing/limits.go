@@ -25,8 +25,8 @@ type Check struct {
 	Who    model.Requester
 	// Owner is set on the guest's own calendar, which they may fill as they like.
 	Owner bool
-	// Record is needed only for a proven guest who has a source.
-	Record Record
+	// TrackRecord is needed only for a proven guest who has a source.
+	TrackRecord TrackRecord
 	// SourceBlocked is set if the host gives the guest's source no allowance.
 	SourceBlocked bool
 	// Replaces are the tallies of the booking that is being changed.

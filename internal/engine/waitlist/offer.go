@@ -16,18 +16,18 @@ func Offer(entry *model.Entry, hold *model.Hold) {
 	entry.Announce(schcp.EventWaitlistOffered)
 }
 
-// Creeps reports whether a slot would go to an entry that has had an offer only for
+// OnlyAdjacent reports whether a slot would go to an entry that has had an offer only for
 // lying next to one that was passed on. Offers that nobody answers would otherwise
 // work their way through all of a day's free time.
-func Creeps(entry *model.Entry, slot timeline.Span, freed, passedOn []timeline.Span) bool {
+func OnlyAdjacent(entry *model.Entry, slot timeline.Span, freed, passedOn []timeline.Span) bool {
 	givenUp := func(span timeline.Span) bool { return !slices.ContainsFunc(passedOn, span.Covers) }
 	return entry.Hold != nil && !slices.Contains(passedOn, slot) && !slices.ContainsFunc(freed, givenUp)
 }
 
-// Follow settles an entry as its offered hold ended. An offer that was declined or
+// FollowHold settles an entry as its offered hold ended. An offer that was declined or
 // ignored passes on, and does not come back to block the same time again. SchCP
 // and USP end the entry with it. On the page it keeps its turn for its other times.
-func Follow(entry *model.Entry, hold *model.Hold, now time.Time) {
+func FollowHold(entry *model.Entry, hold *model.Hold, now time.Time) {
 	if entry.Status != schcp.WaitlistOffered || entry.Hold.ID != hold.ID {
 		return
 	}

@@ -66,7 +66,7 @@ func countFor(service string, wishes []*model.Wish) (count int) {
 func (q *Queue) rivalsAhead(wish *model.Wish) (count int) {
 	at, _ := slices.BinarySearchFunc(q.wishes, wish, byTurn)
 	for _, earlier := range q.wishes[:at] {
-		if earlier.Rivals(wish) {
+		if earlier.CompetesWith(wish) {
 			count++
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 // asksByMail reports whether a booking on these terms would be confirmed by a link in the guest's e-mail.
 func (v *visit) asksByMail(terms model.Terms, admission model.Admission) bool {
-	return v.MailOn() && booking.OnlySteppedUp(v.h.Definition, model.DoorPage, model.Deal{Terms: terms, Admission: admission})
+	return v.MailOn() && booking.OnlyPastAllowance(v.h.Definition, model.DoorPage, model.Deal{Terms: terms, Admission: admission})
 }
 
 // orderText is what a new booking's guest agrees to.
@@ -28,7 +28,7 @@ func (v *visit) stepWords(o order) string {
 	switch {
 	case v.asksByMail(o.terms, o.admission):
 		return "This booking takes one more step: we e-mail you a link that confirms it. Without an e-mail address, it waits for " + v.h.Name + " to say yes."
-	case booking.OnlySteppedUp(v.h.Definition, model.DoorPage, model.Deal{Terms: o.terms, Admission: o.admission}):
+	case booking.OnlyPastAllowance(v.h.Definition, model.DoorPage, model.Deal{Terms: o.terms, Admission: o.admission}):
 		return "This booking takes one more step: " + v.h.Name + " has to say yes. The time is kept for you meanwhile."
 	}
 	return ""

@@ -61,7 +61,7 @@ func (d door) serve(w http.ResponseWriter, r *http.Request, returned bool) {
 	case b.Door == model.DoorPage && (returned || !checkout.Due(b)):
 		http.Redirect(w, r, pagelink.Return(id), http.StatusSeeOther)
 	case !b.Closed.IsZero():
-		web.Say(w, r, http.StatusGone, "Nothing to pay", what+" is no longer booked: "+b.Refusal.Detail+". If you have paid, ask "+h.Name+" for your money.")
+		web.Say(w, r, http.StatusGone, "Nothing to pay", what+" is no longer booked: "+b.Refusal.Words(h.Name)+". If you have paid, ask "+h.Name+" for your money.")
 	case !checkout.Due(b):
 		web.Say(w, r, http.StatusOK, "Paid", what+" is paid for. The booking is "+statusWord(b)+".")
 	case err != nil || h.Checkout == nil:

@@ -52,7 +52,7 @@ func renderBooking(h *engine.Host, b *model.Booking) schcp.Booking {
 		Resource: b.Resource, ResourceName: b.ResourceName, PartySize: b.PartySize, Place: b.Place,
 		ContractHash: schcp.Hash(b.Contract()), Notes: b.Notes, Participants: b.Participants,
 		ExpiresAt: local(h, b.ExpiresAt()), Answers: b.Answers, Answer: b.Answer, Reconfirm: b.Reconfirmation,
-		DeclinedChange: b.DeclinedChange, CancelledBy: b.CancelledBy, Refusal: b.Refusal, Event: renderEvent(h, b),
+		DeclinedChange: b.DeclinedChange.SchCP(h.Name), CancelledBy: b.CancelledBy, Refusal: b.Refusal.SchCP(h.Name), Event: renderEvent(h, b),
 	}
 	if b.Contact.Name != "" {
 		wire.Guest = &b.Contact

@@ -195,7 +195,7 @@ func (d *door) confirmBooking(ctx context.Context, c *call, r *usp.ConfirmReques
 	if status := statusOf(b); status != usp.Pending {
 		return answerWith(c, b, usp.Refuse(usp.InvalidTransition, "The booking is "+string(status)+", and only a pending one can be confirmed.")), nil
 	}
-	approved, err := desk.Seen(b.Revision).Approve(ctx, b.ID, engine.Approval{Message: r.Notes})
+	approved, err := desk.AtRevision(b.Revision).Approve(ctx, b.ID, engine.Approval{Message: r.Notes})
 	if err = translate(err, noBooking()); err == nil {
 		return &usp.BookingResponse{Booking: renderBooking(c.Target, approved)}, nil
 	}

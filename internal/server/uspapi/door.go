@@ -60,7 +60,7 @@ func (d *door) resolve(r *http.Request) (*binding.Site, *engine.Host, error) {
 		ByHand: func(request any) string { return byHand(h, request) },
 		// The engine keeps the nonces, so that it can spend one in a write's own transaction.
 		UseNonce: func(ctx context.Context, nonce binding.Nonce) (bool, error) {
-			err := d.engine.Guest(h, engine.Caller{Door: model.DoorUSP, Nonce: nonce.Value, NonceExpires: nonce.Expires}).Admit(ctx)
+			err := d.engine.Guest(h, engine.Caller{Door: model.DoorUSP, Nonce: nonce.Value, NonceExpires: nonce.Expires}).Authenticate(ctx)
 			if schcp.ReasonOf(err) == schcp.ReasonReplayedNonce {
 				return false, nil
 			}
@@ -119,7 +119,7 @@ func write[R any](ctx context.Context, d *door, c *call, require engine.Precondi
 	guest := d.engine.Guest(c.Target, caller)
 	if record, err = change(guest); err != nil {
 		// The engine may have refused before it came to the nonce.
-		if spending := guest.Admit(context.WithoutCancel(ctx)); spending != nil {
+		if spending := guest.Authenticate(context.WithoutCancel(ctx)); spending != nil {
 			err = spending
 		}
 	}

@@ -170,7 +170,7 @@ func (d *describer) currentFeed(ctx context.Context, h *engine.Host) (feed, *eng
 		d.feeds().Set(key, f)
 		return f, h, nil
 	}
-	err = e.Keep(ctx, h.ID(), func(h *engine.Host, documents document.Scope, now time.Time) (messages []model.Message, err error) {
+	err = e.UpdateDocuments(ctx, h.ID(), func(h *engine.Host, documents document.Scope, now time.Time) (messages []model.Message, err error) {
 		f, messages, err = updateFeed(ctx, documents, h, now)
 		return messages, err
 	})

@@ -21,7 +21,7 @@ func (d *door) holdSlot(ctx context.Context, c *call, r *usp.HoldRequest) (*usp.
 	if err == nil {
 		// The credential outlasts the hold, so that a late release learns that it expired.
 		out := &usp.HoldResponse{Hold: renderHold(c.Target, hold), Credential: credential(c, hold.ID, hold.Expires.Add(model.ReputationWindow))}
-		if hold.Admission == model.SteppedUp {
+		if hold.Admission == model.PastAllowance {
 			out.Messages = approvalRequired(c.Target)
 		}
 		return out, nil

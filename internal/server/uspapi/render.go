@@ -62,7 +62,7 @@ func renderBooking(h *engine.Host, b *model.Booking) *usp.Booking {
 	if b.Answer != nil && b.Answer.Message != "" && b.Closed.IsZero() {
 		out.Messages = []usp.Message{{Type: usp.MessageInfo, Code: "business_note", Content: b.Answer.Message}}
 	}
-	if b.WaitsForStep() {
+	if b.WaitsPastAllowance() {
 		out.Messages = append(out.Messages, approvalRequired(h)...)
 	}
 	if offer := b.HostsOffer(); offer != nil {
@@ -74,7 +74,7 @@ func renderBooking(h *engine.Host, b *model.Booking) *usp.Booking {
 	case usp.RequiresAction:
 		out.Actions = []usp.Action{paymentAction(h, b)}
 	case usp.Canceled:
-		out.Cancellation = &usp.Cancellation{Reason: cmp.Or(b.Refusal.Message, b.Refusal.Detail), CanceledBy: "business", CanceledAt: b.Closed.In(h.Zone)}
+		out.Cancellation = &usp.Cancellation{Reason: cmp.Or(b.Refusal.Message, b.Refusal.Words(h.Name)), CanceledBy: "business", CanceledAt: b.Closed.In(h.Zone)}
 		if b.Status == schcp.StatusExpired {
 			out.Cancellation.CanceledBy = "system"
 		} else if b.CancelledBy == schcp.SideGuest {

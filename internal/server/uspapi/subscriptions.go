@@ -63,7 +63,7 @@ func (s subscription) save(ctx context.Context, documents document.Scope, now ti
 // keep makes one change to a host's subscriptions, once for each idempotency key.
 func (d *door) keep(ctx context.Context, c *call, change func(*engine.Host, document.Scope) (subscription, []model.Message, error)) (*usp.SubscriptionResponse, error) {
 	out := &usp.SubscriptionResponse{}
-	err := d.engine.Keep(ctx, c.Target.ID(), func(h *engine.Host, documents document.Scope, _ time.Time) (messages []model.Message, err error) {
+	err := d.engine.UpdateDocuments(ctx, c.Target.ID(), func(h *engine.Host, documents document.Scope, _ time.Time) (messages []model.Message, err error) {
 		out.Subscription, err = binding.Once(ctx, documents, c, func() (_ usp.Subscription, err error) {
 			var s subscription
 			if s, messages, err = change(h, documents); err == nil {
@@ -178,7 +178,7 @@ func (d *describer) sendChanges(ctx context.Context, _ *engine.Host, delivery ou
 		if err := s.send(ctx, d, h, owed[0]); err != nil {
 			return err
 		}
-		err = e.Keep(ctx, delivery.Host, func(_ *engine.Host, documents document.Scope, now time.Time) ([]model.Message, error) {
+		err = e.UpdateDocuments(ctx, delivery.Host, func(_ *engine.Host, documents document.Scope, now time.Time) ([]model.Message, error) {
 			s, found, err := subscriptions.Get(ctx, documents, id, now)
 			if err != nil || !found {
 				return nil, err

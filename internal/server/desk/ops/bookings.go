@@ -104,13 +104,13 @@ func (d *Desk) Book(ctx context.Context, in deskapi.NewBooking) (deskapi.Booking
 
 // Approve says yes to what waits on a booking.
 func (d *Desk) Approve(ctx context.Context, id string, in deskapi.Approval) (deskapi.Booking, error) {
-	b, err := d.Records.Seen(in.Revision).Approve(ctx, id, engine.Approval{Acceptance: in.Acceptance, Message: in.Message})
+	b, err := d.Records.AtRevision(in.Revision).Approve(ctx, id, engine.Approval{Acceptance: in.Acceptance, Message: in.Message})
 	return d.changed(ctx, b, err)
 }
 
 // Decline says no to what waits on a booking.
 func (d *Desk) Decline(ctx context.Context, id string, in deskapi.Words) (deskapi.Booking, error) {
-	b, err := d.Records.Seen(in.Revision).Decline(ctx, id, in.Message)
+	b, err := d.Records.AtRevision(in.Revision).Decline(ctx, id, in.Message)
 	return d.changed(ctx, b, err)
 }
 
@@ -124,9 +124,9 @@ func (d *Desk) Propose(ctx context.Context, id string, in deskapi.Proposal) (des
 	if err != nil {
 		return deskapi.Booking{}, err
 	}
-	propose := d.Records.Seen(in.Revision).Propose
+	propose := d.Records.AtRevision(in.Revision).Propose
 	if in.GuestAgreed {
-		propose = d.Records.Seen(in.Revision).MoveAsAgreed
+		propose = d.Records.AtRevision(in.Revision).MoveAsAgreed
 	}
 	moved, err := propose(ctx, id, ask, in.Message)
 	return d.changed(ctx, moved, err)
@@ -134,19 +134,19 @@ func (d *Desk) Propose(ctx context.Context, id string, in deskapi.Proposal) (des
 
 // Retract drops the host's draft or proposal.
 func (d *Desk) Retract(ctx context.Context, id string, in deskapi.Seen) (deskapi.Booking, error) {
-	b, err := d.Records.Seen(in.Revision).Retract(ctx, id)
+	b, err := d.Records.AtRevision(in.Revision).Retract(ctx, id)
 	return d.changed(ctx, b, err)
 }
 
 // Cancel calls a booking off.
 func (d *Desk) Cancel(ctx context.Context, id string, in deskapi.Words) (deskapi.Booking, error) {
-	b, err := d.Records.Seen(in.Revision).Cancel(ctx, id, in.Message)
+	b, err := d.Records.AtRevision(in.Revision).Cancel(ctx, id, in.Message)
 	return d.changed(ctx, b, err)
 }
 
 // End ends an open booking now.
 func (d *Desk) End(ctx context.Context, id string, in deskapi.Seen) (deskapi.Booking, error) {
-	return d.answer(d.Records.Seen(in.Revision).End(ctx, id))
+	return d.answer(d.Records.AtRevision(in.Revision).End(ctx, id))
 }
 
 // Attend records whether the guest came.
@@ -154,12 +154,12 @@ func (d *Desk) Attend(ctx context.Context, id string, in deskapi.Attendance) (de
 	if in.Status != schcp.StatusCompleted && in.Status != schcp.StatusNoShow {
 		return deskapi.Booking{}, booking.Invalid("status", "status must be completed or no_show")
 	}
-	return d.answer(d.Records.Seen(in.Revision).Attend(ctx, id, in.Status == schcp.StatusCompleted))
+	return d.answer(d.Records.AtRevision(in.Revision).Attend(ctx, id, in.Status == schcp.StatusCompleted))
 }
 
 // MarkPaid records that the host has been paid.
 func (d *Desk) MarkPaid(ctx context.Context, id string, in deskapi.Paid) (deskapi.Booking, error) {
-	b, err := d.Records.Seen(in.Revision).MarkPaid(ctx, id, in.TransactionID)
+	b, err := d.Records.AtRevision(in.Revision).MarkPaid(ctx, id, in.TransactionID)
 	// It is news to the guest only if the booking waited for it.
 	if err == nil && b.LastEvent() == schcp.EventConfirmed {
 		return d.Changed(ctx, b)
@@ -169,7 +169,7 @@ func (d *Desk) MarkPaid(ctx context.Context, id string, in deskapi.Paid) (deskap
 
 // MarkUnpaid undoes MarkPaid.
 func (d *Desk) MarkUnpaid(ctx context.Context, id string, in deskapi.Seen) (deskapi.Booking, error) {
-	return d.answer(d.Records.Seen(in.Revision).MarkUnpaid(ctx, id))
+	return d.answer(d.Records.AtRevision(in.Revision).MarkUnpaid(ctx, id))
 }
 
 // BlockGuest blocks a booking's guest, and lists the bookings that this cancelled.

@@ -67,7 +67,7 @@ func (d *Desk) redefine(ctx context.Context, seen string, edit func(*host.Defini
 	applied := read.Applied
 	if schcp.ReasonOf(err) == model.ReasonChanged {
 		// What changed them may be this very request, sent twice.
-		if first, found, lookErr := d.Records.Edited(ctx); found || lookErr != nil {
+		if first, found, lookErr := d.Records.ReplayEdit(ctx); found || lookErr != nil {
 			applied, err = first, lookErr
 		}
 	}

@@ -69,7 +69,7 @@ func (d *Desk) change(p *model.Proposal) *deskapi.Change {
 }
 
 // declinedOffer is nil for a move of the guest's that the host did not make.
-func (d *Desk) declinedOffer(change *schcp.DeclinedChange) *deskapi.DeclinedOffer {
+func (d *Desk) declinedOffer(change *model.DeclinedChange) *deskapi.DeclinedOffer {
 	if change == nil {
 		return nil
 	}
@@ -85,11 +85,11 @@ func (d *Desk) View(b *model.Booking) deskapi.Booking {
 	view := deskapi.Booking{
 		ID: b.ID, Status: b.Status, Revision: b.Revision, Terms: d.terms(b.Deal),
 		Guest: b.Contact, Door: b.Door, Agent: b.Agent, Notes: b.Notes, Participants: b.Participants,
-		Source: b.Source, PastAllowance: b.WaitsForStep(),
+		Source: b.Source, PastAllowance: b.WaitsPastAllowance(),
 		Consent: b.Consent, Receipt: b.Receipt, Answer: b.Answer,
-		Proposal: d.change(b.Proposal), Draft: d.change(b.Draft), Payment: b.Payment, Refusal: b.Refusal,
-		History: each(b.History, func(step model.Step) model.Step {
-			return model.Step{At: d.local(step.At), Event: step.Event, Update: step.Update}
+		Proposal: d.change(b.Proposal), Draft: d.change(b.Draft), Payment: b.Payment, Refusal: b.Refusal.SchCP(d.Host.Name),
+		History: each(b.History, func(step model.HistoryEntry) model.HistoryEntry {
+			return model.HistoryEntry{At: d.local(step.At), Event: step.Event, Update: step.Update}
 		}),
 	}
 	if b.Door == model.DoorSchCP {

@@ -40,7 +40,7 @@ func showMove(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if err := booking.Live(record); err != nil {
+	if err := booking.CheckLive(record); err != nil {
 		return err
 	}
 	service := v.Host.Service(record.Service)

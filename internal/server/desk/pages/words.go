@@ -209,6 +209,6 @@ var updateWords = map[model.Update]string{
 	model.UpdateMoveDropped:    "The guest left it as it was",
 }
 
-func step(s model.Step) string {
+func step(s model.HistoryEntry) string {
 	return cmp.Or(updateWords[s.Update], stepWords[s.Event], capital(strings.ReplaceAll(strings.TrimPrefix(string(s.Event), "booking."), "_", " ")))
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
-// Keep changes a door's documents and sends the messages that follow from it, in
+// UpdateDocuments changes a door's documents and sends the messages that follow from it, in
 // one transaction, serial with the host's changes and so with every Subscriber.
-func (e *Engine) Keep(ctx context.Context, id string, change func(h *Host, documents document.Scope, now time.Time) ([]model.Message, error)) error {
+func (e *Engine) UpdateDocuments(ctx context.Context, id string, change func(h *Host, documents document.Scope, now time.Time) ([]model.Message, error)) error {
 	return e.update(ctx, id, func(w *work) error {
 		// The change may write before it refuses.
 		w.wrote = true
