@@ -9,12 +9,13 @@ import (
 	"sync"
 	"time"
 
+	deskaccount "github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/waitlist"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/store"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -86,11 +87,10 @@ func (s *scene) seedClinic() *clinic {
 		c.fillClasses(fill, h, s.waiting)
 		must(fill.Engine.Desk(h).Block(s.ctx, engine.TimeOff{Resources: []string{absent}, Start: localTime(dayOff, 0), End: localTime(dayOff+1, 0)}))
 
-		keeper := auth.Of(fill.Engine, h.ID())
-		token, _, err := keeper.NewToken(s.ctx, "The benchmark", false)
+		accounts := ops.Accounts(fill.Engine, h.ID())
+		token, _, err := accounts.NewToken(s.ctx, deskaccount.Owner, "The benchmark", false)
 		check(err)
-		link := must(keeper.NewLink(s.ctx, false))
-		c.desk, c.session = deskapi.Client{URL: c.origin, Token: token}, must(keeper.SignInByLink(s.ctx, link[strings.LastIndexByte(link, '/')+1:]))
+		c.desk, c.session = deskapi.Client{URL: c.origin, Token: token}, must(accounts.StartSession(s.ctx, deskaccount.Owner))
 	})
 	slices.SortFunc(c.booked, func(a, b entry) int { return cmp.Or(a.start.Compare(b.start), cmp.Compare(a.id, b.id)) })
 	c.takeTime()

@@ -6,8 +6,9 @@ import (
 	"net"
 	"os"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
 	"github.com/pencil-scheduling/pencil/internal/site"
 )
@@ -30,7 +31,7 @@ type hostTokenCmd struct {
 
 func (c hostTokenCmd) Run(ctx context.Context) error {
 	return c.withHost(ctx, func(e *engine.Engine, h *engine.Host) error {
-		secret, _, err := auth.Of(e, h.ID()).NewToken(ctx, c.Label, c.Assistant)
+		secret, _, err := ops.Accounts(e, h.ID()).NewToken(ctx, account.Owner, c.Label, c.Assistant)
 		return handOver(secret, "A bearer token for the desk of "+h.Name+". It cannot be shown again:", err)
 	})
 }
@@ -42,8 +43,8 @@ type hostLoginCmd struct {
 
 func (c hostLoginCmd) Run(ctx context.Context) error {
 	return c.withHost(ctx, func(e *engine.Engine, h *engine.Host) error {
-		path, err := auth.Of(e, h.ID()).NewLink(ctx, c.Admin)
-		return handOver(h.URL+path, fmt.Sprintf("This link opens the desk of %s, once, within %.0f minutes:", h.Name, auth.LinkLife.Minutes()), err)
+		path, err := ops.NewSignInLink(ctx, ops.Accounts(e, h.ID()), c.Admin)
+		return handOver(h.URL+path, fmt.Sprintf("This link opens the desk of %s, once, within %.0f minutes:", h.Name, account.LinkLife.Minutes()), err)
 	})
 }
 

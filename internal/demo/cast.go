@@ -8,8 +8,9 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -133,7 +134,7 @@ func when(t time.Time) string {
 
 // desk is a business's front desk, calling the desk API.
 func (s *story) desk(name string) deskapi.Client {
-	token, _, err := auth.Of(s.site.Engine, s.id(name)).NewToken(s.ctx, "The demo's stories", false)
+	token, _, err := ops.Accounts(s.site.Engine, s.id(name)).NewToken(s.ctx, account.Owner, "The demo's stories", false)
 	check(err)
 	return deskapi.Client{URL: s.url(name), Token: token}
 }

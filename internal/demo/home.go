@@ -19,7 +19,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
@@ -111,7 +111,7 @@ func (w *world) openDesk(out http.ResponseWriter, r *http.Request) {
 		http.NotFound(out, r)
 		return
 	}
-	path, err := auth.Of(w.site.Engine, w.id(name)).NewLink(r.Context(), false)
+	path, err := ops.NewSignInLink(r.Context(), ops.Accounts(w.site.Engine, w.id(name)), false)
 	if err != nil {
 		w.fail(out, r, err)
 		return

@@ -14,13 +14,14 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/me"
 	"github.com/pencil-scheduling/pencil/internal/me/assistant"
 	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
 	"github.com/pencil-scheduling/pencil/internal/me/metest"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -82,7 +83,7 @@ func (w *world) salonWith(name, policies string) string {
 }
 
 func (w *world) desk(name string) deskapi.Client {
-	token, _, err := auth.Of(w.Engine, w.ID(name)).NewToken(w.t.Context(), "Test", false)
+	token, _, err := ops.Accounts(w.Engine, w.ID(name)).NewToken(w.t.Context(), account.Owner, "Test", false)
 	w.check(err)
 	return deskapi.Client{URL: w.URL(name), Token: token}
 }

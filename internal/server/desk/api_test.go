@@ -21,7 +21,7 @@ func TestATokenOpensOnlyItsOwnDeskAndIsKeptAsAHash(t *testing.T) {
 		b := p.writeDown("Noor", "cut", "", monday(10, 0))
 		refused(t, second(other.api.Booking(ctx, b.ID)), "NOT_FOUND")
 		assistant := must(p.api.NewAssistantToken(ctx, "Assistant"))
-		kept := must(p.keeper.Tokens(ctx))
+		kept := must(p.accounts.Tokens(ctx))
 		for _, token := range []string{"", "guess", other.api.Token, assistant.Token, kept[0].ID} {
 			refused(t, second(deskapi.Client{URL: p.origin, Token: token}.Host(ctx)), "UNAUTHENTICATED")
 		}
@@ -31,11 +31,11 @@ func TestATokenOpensOnlyItsOwnDeskAndIsKeptAsAHash(t *testing.T) {
 			}
 		}
 		check(t, p.api.RevokeAssistantToken(ctx, assistant.ID))
-		left := must(p.keeper.Tokens(ctx))
+		left := must(p.accounts.Tokens(ctx))
 		if len(left) != 1 || left[0].Assistant {
 			t.Fatalf("the tokens left are %v", left)
 		}
-		check(t, p.keeper.RevokeToken(ctx, left[0].ID))
+		check(t, p.accounts.RevokeToken(ctx, left[0].ID))
 		refused(t, second(p.api.Host(ctx)), "UNAUTHENTICATED")
 	})
 }

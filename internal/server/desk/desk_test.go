@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -69,15 +70,15 @@ func second[T any](_ T, err error) error { return err }
 // shop is a host, with its owner's ways in.
 type shop struct {
 	*sitetest.Site
-	t      *testing.T
-	origin string
-	keeper auth.Keeper
-	api    deskapi.Client
+	t        *testing.T
+	origin   string
+	accounts account.Accounts
+	api      deskapi.Client
 }
 
 func newShop(t *testing.T, s *sitetest.Site, name, file string) *shop {
-	p := &shop{Site: s, t: t, origin: s.Apply(name, file), keeper: auth.Of(s.Engine, s.ID(name))}
-	token, _, err := p.keeper.NewToken(t.Context(), "Test", false)
+	p := &shop{Site: s, t: t, origin: s.Apply(name, file), accounts: ops.Accounts(s.Engine, s.ID(name))}
+	token, _, err := p.accounts.NewToken(t.Context(), account.Owner, "Test", false)
 	check(t, err)
 	p.api = deskapi.Client{URL: p.origin, Token: token}
 	return p
@@ -85,7 +86,9 @@ func newShop(t *testing.T, s *sitetest.Site, name, file string) *shop {
 
 func newSalon(t *testing.T) *shop { return newShop(t, sitetest.New(t), "salon", salon) }
 
-func (p *shop) link() string { return p.origin + must(p.keeper.NewLink(p.t.Context(), false)) }
+func (p *shop) link() string {
+	return p.origin + must(ops.NewSignInLink(p.t.Context(), p.accounts, false))
+}
 
 func (p *shop) writeDown(name, service, with string, start time.Time) deskapi.Booking {
 	p.t.Helper()

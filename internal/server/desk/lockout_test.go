@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/site"
 	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
@@ -21,7 +21,7 @@ func TestStrangersGuessesLockOutNoBrowserThatHasSignedIn(t *testing.T) {
 		o.TrustedProxies = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
 	}})
 	p := newShop(t, s, "salon", salon)
-	signIn, account := p.origin+"/desk/sign-in", p.origin+"/desk/settings/account"
+	signIn, settings := p.origin+"/desk/sign-in", p.origin+"/desk/settings/account"
 	try := func(v *visitor, password string) reply { return v.post(signIn, "do", "password", "password", password) }
 	from := func(v *visitor, address int) *visitor {
 		v.header.Set("X-Forwarded-For", fmt.Sprint("127.0.1.", address))
@@ -29,14 +29,14 @@ func TestStrangersGuessesLockOutNoBrowserThatHasSignedIn(t *testing.T) {
 	}
 
 	thrownOut, expired := p.owner(), p.owner()
-	expired.post(account, "do", "sign-out-others").says(200)
-	s.Pass(auth.SessionLife)
+	expired.post(settings, "do", "sign-out-others").says(200)
+	s.Pass(account.SessionLife)
 	signedOut := p.owner()
-	signedOut.post(account, "do", "sign-out").says(200, "Sign in to the desk")
+	signedOut.post(settings, "do", "sign-out").says(200, "Sign in to the desk")
 	// This one has only a session, as one from before an upgrade does.
 	upgraded, desk := p.visitor(), must(url.Parse(p.origin+"/desk"))
 	upgraded.Jar.SetCookies(desk, []*http.Cookie{cookieOf(p.owner(), desk, "pencil_desk")})
-	upgraded.post(account, "do", "sign-out").says(200, "Sign in to the desk")
+	upgraded.post(settings, "do", "sign-out").says(200, "Sign in to the desk")
 	neighbour := newShop(t, s, "other", salon)
 	foreign := p.visitor()
 	foreign.Jar.SetCookies(desk, []*http.Cookie{cookieOf(neighbour.owner(), must(url.Parse(neighbour.origin+"/desk")), "pencil_browser")})
@@ -45,12 +45,12 @@ func TestStrangersGuessesLockOutNoBrowserThatHasSignedIn(t *testing.T) {
 	for guess := range 100 {
 		try(from(p.visitor(), 1+guess/10), "a guess").says(401)
 	}
-	p.owner().post(account, "do", "password", "password", ownersPassword).says(200, "password is saved")
+	p.owner().post(settings, "do", "password", "password", ownersPassword).says(200, "password is saved")
 	try(from(p.visitor(), 20), ownersPassword).says(429)
 	try(from(foreign, 21), ownersPassword).says(429)
 	s.Restart()
 	for _, known := range []*visitor{thrownOut, expired, signedOut, upgraded} {
-		known.get(account).says(200, "Sign in to the desk")
+		known.get(settings).says(200, "Sign in to the desk")
 		// Even a guesser's own address does not stop it.
 		try(from(known, 1), ownersPassword).says(200, "Calendar")
 	}
@@ -75,10 +75,10 @@ func cookieOf(v *visitor, address *url.URL, name string) *http.Cookie {
 
 func TestStrangersCannotUseUpAKnownBrowsersSignInLinks(t *testing.T) {
 	p, smtp := newSalon(t), mailtest.New(t, mailtest.Config{SignIn: true})
-	owner, account := p.owner(), p.origin+"/desk/settings/account"
+	owner, settings := p.owner(), p.origin+"/desk/settings/account"
 	owner.post(p.origin+"/desk/settings/mail", "do", "save", "server", smtp.Address, "user", mailtest.User, "password", mailtest.Password, "from", "desk@example.com")
-	owner.post(account, "do", "email", "email", "fern@example.com").says(200, "Saved")
-	owner.post(account, "do", "sign-out")
+	owner.post(settings, "do", "email", "email", "fern@example.com").says(200, "Saved")
+	owner.post(settings, "do", "sign-out")
 	for name, v := range map[string]*visitor{"a stranger": p.visitor(), "the owner": owner} {
 		smtp.Take()
 		for range 5 {

@@ -18,10 +18,11 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/net/html"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/pages"
 	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
@@ -61,20 +62,20 @@ func TestEveryPageNeedsItsOwnHostsSessionAndOrigin(t *testing.T) {
 func TestSigningIn(t *testing.T) {
 	sitetest.Each(t, func(t *testing.T, s *sitetest.Site) {
 		p := newShop(t, s, "salon", salon)
-		signIn, account := p.origin+"/desk/sign-in", p.origin+"/desk/settings/account"
+		signIn, settings := p.origin+"/desk/sign-in", p.origin+"/desk/settings/account"
 		link, first, other := p.link(), p.visitor(), p.owner()
 		first.post(signIn, "do", "password", "password", "").says(401)
 		first.get(link).says(200, "Open the desk")
 		first.post(link, "do", "enter").says(200, "no way yet to sign in")
 		p.visitor().post(link, "do", "enter").says(401, "has been used")
 
-		first.post(account, "do", "password", "password", "short").says(400, "at least 10")
-		first.post(account, "do", "password", "password", "caf\u00e9 au lait, please").says(200, "password is saved")
-		other.get(account).says(200, "Sign in to the desk")
+		first.post(settings, "do", "password", "password", "short").says(400, "at least 10")
+		first.post(settings, "do", "password", "password", "caf\u00e9 au lait, please").says(200, "password is saved")
+		other.get(settings).says(200, "Sign in to the desk")
 		if got := other.post(signIn+"?next=//elsewhere.localhost/../..", "do", "password", "password", "cafe\u0301 au lait, please"); got.Request.URL.String() != p.origin+"/desk" {
 			t.Errorf("signing in led to %s", got.Request.URL)
 		}
-		other.post(account, "do", "sign-out").says(200, "Sign in to the desk")
+		other.post(settings, "do", "sign-out").says(200, "Sign in to the desk")
 
 		guesser := p.visitor()
 		for range 10 {
@@ -83,12 +84,12 @@ func TestSigningIn(t *testing.T) {
 		guesser.post(signIn, "do", "password", "password", "caf\u00e9 au lait, please").says(429)
 
 		late := p.link()
-		s.Pass(auth.LinkLife)
+		s.Pass(account.LinkLife)
 		guesser.post(late, "do", "enter").says(401, "expired")
 		guesser.post(signIn+"?next=/waiting", "do", "password", "password", "caf\u00e9 au lait, please").says(200, "Nothing waits")
-		first.post(account, "do", "password", "password", "left open and taken over").says(403, "signing in again")
-		s.Pass(auth.SessionLife)
-		first.get(account).says(200, "Sign in to the desk")
+		first.post(settings, "do", "password", "password", "left open and taken over").says(403, "signing in again")
+		s.Pass(account.SessionLife)
+		first.get(settings).says(200, "Sign in to the desk")
 	})
 }
 
@@ -128,7 +129,7 @@ func TestMailIsSetUpAtTheDeskAndResetsAPassword(t *testing.T) {
 	neighbour := newShop(t, p.Site, "other", salon)
 	neighbour.owner().post(neighbour.origin+"/desk/settings/mail", "do", "off").says(403, "whoever runs this server").hides(smtp.Address)
 	admin := p.visitor()
-	admin.post(p.origin+must(p.keeper.NewLink(t.Context(), true)), "do", "enter")
+	admin.post(p.origin+must(ops.NewSignInLink(t.Context(), p.accounts, true)), "do", "enter")
 	admin.post(settings, "do", "off").says(200, "Mail is off")
 }
 

@@ -6,8 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/store"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
@@ -30,7 +31,7 @@ func TestABookingsLife(t *testing.T) {
 		).says("is confirmed: Haircut, Wed 3 Mar 2027 09:00 EST")
 		w.agent().book(slot, nil).refused(usp.SlotUnavailable, "booking", "")
 		atTheDesk := w.request(http.MethodGet, w.origin+"/desk/api/bookings/"+made.at("booking.id"), nil)
-		token, _, _ := auth.Of(w.Engine, w.ID("studio")).NewToken(w.t.Context(), "test", false)
+		token, _, _ := ops.Accounts(w.Engine, w.ID("studio")).NewToken(w.t.Context(), account.Owner, "test", false)
 		atTheDesk.Header.Set("Authorization", "Bearer "+token)
 		w.send(atTheDesk).want("guest.name", "Ada Mary de Lovelace", "recipient.name", "Byron King", "data_use.marketing", "false")
 		holder := agent.holding(made)
@@ -227,7 +228,7 @@ func TestWaitlist(t *testing.T) {
 func TestManualConfirmation(t *testing.T) {
 	bothBindings(t, func(t *testing.T, w *world) {
 		token := func(host string, assistant bool) caller {
-			secret, _, err := auth.Of(w.Engine, w.ID(host)).NewToken(t.Context(), "test", assistant)
+			secret, _, err := ops.Accounts(w.Engine, w.ID(host)).NewToken(t.Context(), account.Owner, "test", assistant)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/server/slotcache"
 	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -56,7 +56,10 @@ func (d *door) resolve(r *http.Request) (*binding.Site, *engine.Host, error) {
 	site := &binding.Site{
 		ID: h.ID(), Origin: h.URL, Capabilities: capabilities, Credentials: issuer(h).Open,
 		Clients: h.USP.Clients, OAuthIssuer: h.USP.OAuthIssuer, OAuthAudience: h.USP.OAuthAudience,
-		Staff:  auth.Of(d.engine, h.ID()).Speaks,
+		Staff: func(ctx context.Context, secret string) (bool, error) {
+			_, found, err := account.New(d.engine.Documents(), h.ID(), d.engine.Now).FullAccessToken(ctx, secret)
+			return found, err
+		},
 		ByHand: func(request any) string { return byHand(h, request) },
 		// The engine keeps the nonces, so that it can spend one in a write's own transaction.
 		UseNonce: func(ctx context.Context, nonce binding.Nonce) (bool, error) {

@@ -10,10 +10,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/base/strictjson"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/server"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -56,7 +56,7 @@ func (d *Door) serve(status int, handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		desk := d.site.Desk(r.Context())
 		var answer any
-		allowed, err := desk.Keeper.Speaks(r.Context(), auth.Bearer(r))
+		_, allowed, err := desk.Accounts.FullAccessToken(r.Context(), account.Bearer(r))
 		switch {
 		case allowed:
 			desk.Records = desk.Records.Once(r.Header.Get(schcp.HeaderIdempotencyKey), append([]byte(r.URL.Path+"\n"), server.From(r.Context()).Body...))

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -168,15 +168,15 @@ func slots(d *ops.Desk, r *http.Request) (any, error) {
 }
 
 func newAssistantToken(d *ops.Desk, ctx context.Context, in deskapi.AssistantToken) (deskapi.AssistantToken, error) {
-	secret, token, err := d.Keeper.NewToken(ctx, in.Label, true)
+	secret, token, err := d.Accounts.NewToken(ctx, account.Owner, in.Label, true)
 	return deskapi.AssistantToken{Label: token.Label, ID: token.ID, Token: secret, Endpoint: d.Host.URL + deskapi.ToolsPath}, err
 }
 
 func revokeAssistantToken(d *ops.Desk, r *http.Request) (any, error) {
-	tokens, err := d.Keeper.Tokens(r.Context())
+	tokens, err := d.Accounts.Tokens(r.Context())
 	id := r.PathValue("id")
-	if slices.ContainsFunc(tokens, func(t auth.Token) bool { return t.ID == id && t.Assistant }) {
-		err = d.Keeper.RevokeToken(r.Context(), id)
+	if slices.ContainsFunc(tokens, func(t account.Token) bool { return t.ID == id && t.Assistant }) {
+		err = d.Accounts.RevokeToken(r.Context(), id)
 	}
 	return struct{}{}, err
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -34,7 +34,7 @@ func (d *Desk) NewContactLink(ctx context.Context, in deskapi.ContactLink) (desk
 	if !schcp.IsLine(in.Name) {
 		return in, booking.Invalid("name", "a contact needs a name of one short line")
 	}
-	secret, id := auth.NewSecret("")
+	secret, id := account.NewSecret("")
 	link := deskapi.ContactLink{Name: in.Name, ID: id, Expires: d.Now.Add(contactLinkLife)}
 	err := d.atomically(ctx, func(scope document.Scope) error {
 		open, err := contactLinks.All(ctx, scope, d.Now)

@@ -9,13 +9,13 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/mail"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
 	"github.com/pencil-scheduling/pencil/internal/server"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 )
 
 // Site is what every desk on a server works with.
@@ -37,8 +37,8 @@ type Desk struct {
 	// Host is as it was when the request came.
 	Host *engine.Host
 	// Records reads and changes the host's records as the engine keeps them.
-	Records *engine.Desk
-	Keeper  auth.Keeper
+	Records  *engine.Desk
+	Accounts account.Accounts
 	// Now is in the host's zone.
 	Now time.Time
 }
@@ -50,7 +50,7 @@ func (s *Site) Desk(ctx context.Context) *Desk {
 
 // DeskOf opens a host's desk.
 func (s *Site) DeskOf(h *engine.Host) *Desk {
-	return &Desk{site: s, Host: h, Records: s.Engine.Desk(h), Keeper: auth.Of(s.Engine, h.ID()), Now: s.Engine.Now().In(h.Zone)}
+	return &Desk{site: s, Host: h, Records: s.Engine.Desk(h), Accounts: Accounts(s.Engine, h.ID()), Now: s.Engine.Now().In(h.Zone)}
 }
 
 func each[From, To any](items []From, convert func(From) To) []To {

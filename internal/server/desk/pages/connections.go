@@ -18,7 +18,7 @@ func showTokens(v *visit) error { return v.tokens("") }
 
 // tokens shows the list, with the secret of one that was just made.
 func (v *visit) tokens(secret string) error {
-	tokens, err := v.Keeper.Tokens(v.ctx)
+	tokens, err := v.Accounts.Tokens(v.ctx)
 	if err != nil {
 		return err
 	}
@@ -26,7 +26,7 @@ func (v *visit) tokens(secret string) error {
 }
 
 func addToken(v *visit) error {
-	secret, _, err := v.Keeper.NewToken(v.ctx, typing.Line(v.form.Get("label")), v.form.Get("reach") != "all")
+	secret, _, err := v.Accounts.NewToken(v.ctx, v.session.User, typing.Line(v.form.Get("label")), v.form.Get("reach") != "all")
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func addToken(v *visit) error {
 }
 
 func revokeToken(v *visit) error {
-	return v.done(v.Keeper.RevokeToken(v.ctx, v.form.Get("id")), v.here(), "removed")
+	return v.done(v.Accounts.RevokeToken(v.ctx, v.form.Get("id")), v.here(), "removed")
 }
 
 func showDeliveries(v *visit) error {

@@ -17,9 +17,9 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -135,7 +135,7 @@ type visit struct {
 	r    *http.Request
 	ctx  context.Context
 	// session has no ID on an open page, unless the browser is signed in.
-	session auth.Session
+	session account.Session
 	// form is nil for a GET.
 	query, form url.Values
 

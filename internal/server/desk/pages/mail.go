@@ -13,8 +13,8 @@ import (
 // runsServer reports whether this visitor may change what every host shares.
 // The owner of a server's only host does, unless an operator keeps it.
 func (v *visit) runsServer() (bool, error) {
-	owner, err := v.Keeper.Owner(v.ctx)
-	if err != nil || v.session.Admin || owner.Admin {
+	user, err := v.Accounts.User(v.ctx, v.session.User)
+	if err != nil || v.session.Admin || user.Admin {
 		return err == nil, err
 	}
 	if v.site.Operator != nil {

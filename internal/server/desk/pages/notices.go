@@ -26,8 +26,8 @@ func (v *visit) notices() (all []notice, err error) {
 
 	all = append(all, v.clockNotices()...)
 
-	owner, ownerErr := v.Keeper.Owner(v.ctx)
-	add(owner.Password == nil && len(owner.Passkeys) == 0, web.Plain, "You have no way yet to sign in again.", "Choose a password or a passkey", at("/settings/account"))
+	user, userErr := v.Accounts.User(v.ctx, v.session.User)
+	add(user.Password == nil && len(user.Passkeys) == 0, web.Plain, "You have no way yet to sign in again.", "Choose a password or a passkey", at("/settings/account"))
 
 	reached, limitErr := v.Records.LimitReached(v.ctx)
 	add(!reached.IsZero(), web.Warn, "Since "+v.moment(reached)+", some bookings wait for your yes because new guests, or the guests at one network address, booked so much.", "See who waits", at("/waiting"))
@@ -44,5 +44,5 @@ func (v *visit) notices() (all []notice, err error) {
 	clashes, clashErr := v.Records.Clashes(v.ctx, v.Now, time.Time{})
 	add(len(clashes) > 0, web.Bad, "Time off or an outside event lies on "+counted(len(clashes), "booking", "bookings")+".", "See the clashes", at("/time-off"))
 
-	return all, errors.Join(ownerErr, limitErr, failuresErr, withheldErr, statusErr, clashErr)
+	return all, errors.Join(userErr, limitErr, failuresErr, withheldErr, statusErr, clashErr)
 }

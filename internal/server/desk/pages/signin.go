@@ -6,66 +6,30 @@ import (
 	"net/url"
 	"strings"
 
-	jsonv1 "github.com/go-json-experiment/json/v1"
-
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/mail"
 	"github.com/pencil-scheduling/pencil/internal/server"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// The cookies hold the session's secret, and that of a browser which has signed in before.
-const sessionCookie, browserCookie = "pencil_desk", "pencil_browser"
-
-// cookie adds our port to the name, since browsers share cookies between ports.
-func (v *visit) cookie(name, secret string, maxAge int) *http.Cookie {
-	cookie := &http.Cookie{
-		Name: name + (&url.URL{Host: v.Host.ID()}).Port(), Value: secret, Path: Home, MaxAge: maxAge,
-		HttpOnly: true, SameSite: http.SameSiteLaxMode,
-	}
-	if server.From(v.ctx).Secure {
-		// With this prefix, no other host under an operator's domain can set it.
-		cookie.Name, cookie.Path, cookie.Secure = "__Host-"+cookie.Name, "/", true
-	}
-	return cookie
-}
-
-// secretIn returns what the browser sent in one of the cookies, or nothing.
-func (v *visit) secretIn(name string) string {
-	cookie, absent := v.r.Cookie(v.cookie(name, "", 0).Name)
-	if absent != nil {
-		return ""
-	}
-	return cookie.Value
+// browser reads and sets the desk's cookies.
+func (v *visit) browser() account.Browser {
+	port := (&url.URL{Host: v.Host.ID()}).Port()
+	cookies := account.Cookies{Session: "pencil_desk" + port, Browser: "pencil_browser" + port, Path: Home, Secure: server.From(v.ctx).Secure}
+	return v.Accounts.Browser(v.w, v.r, cookies, v.site.Log)
 }
 
 // resume finds the browser's session, if it has one.
 func (v *visit) resume() (err error) {
-	secret := v.secretIn(sessionCookie)
-	if secret == "" {
-		return nil
-	}
-	var found bool
-	if v.session, found, err = v.Keeper.Session(v.ctx, secret); found && v.secretIn(browserCookie) == "" {
-		v.rememberBrowser(secret)
-	}
+	v.session, _, err = v.browser().Session()
 	return err
 }
 
-// rememberBrowser only logs a failure, so that the desk can be read while the disk is full.
-func (v *visit) rememberBrowser(session string) {
-	secret, err := v.Keeper.RememberBrowser(v.ctx, session, v.secretIn(browserCookie))
-	if err != nil {
-		v.site.Log.ErrorContext(v.ctx, "cannot remember a browser", "error", err)
-		return
-	}
-	http.SetCookie(v.w, v.cookie(browserCookie, secret, int(auth.BrowserLife.Seconds())))
-}
-
-func (v *visit) visitor() auth.Visitor {
-	return auth.Visitor{Network: server.From(v.ctx).Network.String(), Browser: v.secretIn(browserCookie)}
+func (v *visit) visitor() account.Visitor {
+	return v.browser().Visitor(server.From(v.ctx).Network.String())
 }
 
 func (v *visit) askToSignIn() error {
@@ -85,8 +49,7 @@ func (v *visit) enter(secret string, err error) error {
 	if err != nil {
 		return err
 	}
-	http.SetCookie(v.w, v.cookie(sessionCookie, secret, int(auth.SessionLife.Seconds())))
-	v.rememberBrowser(secret)
+	v.browser().SignIn(secret)
 	next := v.query.Get("next")
 	if _, err := url.Parse(Home + next); err != nil || strings.Contains(next, "..") || strings.IndexAny(next, "/?") != 0 {
 		next = ""
@@ -98,7 +61,7 @@ func (v *visit) enter(secret string, err error) error {
 }
 
 func showSignIn(v *visit) error {
-	owner, err := v.Keeper.Owner(v.ctx)
+	owner, err := v.Accounts.User(v.ctx, account.Owner)
 	if err == nil {
 		v.write("Sign in", signInPage(v, len(owner.Passkeys) > 0))
 	}
@@ -107,33 +70,33 @@ func showSignIn(v *visit) error {
 
 var signInActions = actions{
 	"password": func(v *visit) error {
-		return v.enter(v.Keeper.SignInByPassword(v.ctx, v.form.Get("password"), v.visitor()))
+		return v.enter(v.Accounts.SignInByPassword(v.ctx, account.Owner, v.form.Get("password"), v.visitor()))
 	},
 	"passkey": func(v *visit) error {
-		return v.enter(v.Keeper.SignInByPasskey(v.ctx, v.Host, v.form.Get("credential")))
+		return v.enter(v.Accounts.SignInByPasskey(v.ctx, v.PasskeySite(), v.form.Get("credential")))
 	},
 	"reset": mailLink,
 }
 
 // mailLink answers alike whether or not the address is the owner's.
 func mailLink(v *visit) error {
-	owner, err := v.Keeper.Owner(v.ctx)
+	owner, err := v.Accounts.User(v.ctx, account.Owner)
 	if err != nil || owner.Email == "" || !strings.EqualFold(owner.Email, typing.Line(v.form.Get("email"))) || !v.site.Mail.On() {
 		return v.done(err, v.here(), "link-sent")
 	}
-	if err := v.Keeper.RationLink(v.ctx, v.visitor()); schcp.ReasonOf(err) == schcp.ReasonRate {
+	if err := v.Accounts.CountLinkRequest(v.ctx, v.visitor()); schcp.ReasonOf(err) == schcp.ReasonRate {
 		return v.done(nil, v.here(), "link-sent")
 	} else if err != nil {
 		return err
 	}
-	path, err := v.Keeper.NewLink(v.ctx, false)
+	path, err := ops.NewSignInLink(v.ctx, v.Accounts, false)
 	if err != nil {
 		return err
 	}
 	const text = "This link opens the desk of %s, where you can choose a new password. It works once, within %.0f minutes:\n\n%s\n\nIf you did not ask for it, you need do nothing.\n"
 	return v.done(v.site.Mail.Queue(v.ctx, v.Host.ID(), mail.Message{
-		To: owner.Email, Subject: "Sign in to your desk", Expires: v.Now.Add(auth.LinkLife),
-		Text: fmt.Sprintf(text, v.Host.Name, auth.LinkLife.Minutes(), v.Host.URL+path+"?next=/settings/account"),
+		To: owner.Email, Subject: "Sign in to your desk", Expires: v.Now.Add(account.LinkLife),
+		Text: fmt.Sprintf(text, v.Host.Name, account.LinkLife.Minutes(), v.Host.URL+path+"?next=/settings/account"),
 	}), v.here(), "link-sent")
 }
 
@@ -144,7 +107,7 @@ func showLink(v *visit) error {
 }
 
 func signInByLink(v *visit) error {
-	return v.enter(v.Keeper.SignInByLink(v.ctx, v.r.PathValue("secret")))
+	return v.enter(v.Accounts.SignInByLink(v.ctx, v.r.PathValue("secret")))
 }
 
 // answerScript gives the passkey script its options, or a sentence to show.
@@ -154,41 +117,40 @@ func (v *visit) answerScript(options any, err error) error {
 		http.Error(v.w, web.Sentence(refusal.Detail), refusal.Code.Status())
 		return nil
 	}
-	return v.writeJSON(options, jsonv1.DefaultOptionsV1())
+	return v.writeJSON(options)
 }
 
-func passkeyToUse(v *visit) error { return v.answerScript(v.Keeper.PasskeyToUse(v.Host)) }
+func passkeyToUse(v *visit) error { return v.answerScript(v.Accounts.SignInOptions(v.PasskeySite())) }
 
 func passkeyToMake(v *visit) error {
-	return v.answerScript(v.Keeper.PasskeyToMake(v.ctx, v.Host, v.session))
+	return v.answerScript(v.NewPasskeyOptions(v.ctx, v.session))
 }
 
 func showAccount(v *visit) error {
-	owner, err := v.Keeper.Owner(v.ctx)
+	user, err := v.Accounts.User(v.ctx, v.session.User)
 	if err != nil {
 		return err
 	}
-	return v.settings("/settings/account", "Signing in", accountPage(v, owner))
+	return v.settings("/settings/account", "Signing in", accountPage(v, user))
 }
 
 var accountActions = actions{
 	"password": func(v *visit) error {
-		return v.done(v.Keeper.SetPassword(v.ctx, v.session, v.form.Get("password")), v.here(), "password")
+		return v.done(v.Accounts.SetPassword(v.ctx, v.session, v.form.Get("password")), v.here(), "password")
 	},
 	"email": func(v *visit) error {
-		return v.done(v.Keeper.SetEmail(v.ctx, v.session, v.form.Get("email")), v.here(), "saved")
+		return v.done(v.Accounts.SetEmail(v.ctx, v.session, v.form.Get("email")), v.here(), "saved")
 	},
 	"add-passkey": func(v *visit) error {
-		return v.done(v.Keeper.AddPasskey(v.ctx, v.Host, v.session, v.form.Get("credential")), v.here(), "passkey")
+		return v.done(v.AddPasskey(v.ctx, v.session, v.form.Get("credential")), v.here(), "passkey")
 	},
 	"remove-passkey": func(v *visit) error {
-		return v.done(v.Keeper.RemovePasskey(v.ctx, v.session, v.form.Get("id")), v.here(), "removed")
+		return v.done(v.RemovePasskey(v.ctx, v.session, v.form.Get("id")), v.here(), "removed")
 	},
 	"sign-out-others": func(v *visit) error {
-		return v.done(v.Keeper.SignOutOthers(v.ctx, v.session), v.here(), "signed-out")
+		return v.done(v.Accounts.SignOutOthers(v.ctx, v.session), v.here(), "signed-out")
 	},
 	"sign-out": func(v *visit) error {
-		http.SetCookie(v.w, v.cookie(sessionCookie, "", -1))
-		return v.done(v.Keeper.SignOut(v.ctx, v.session), "/sign-in", "")
+		return v.done(v.browser().SignOut(v.session), "/sign-in", "")
 	},
 }

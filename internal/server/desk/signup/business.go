@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/server"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/internal/web"
@@ -129,22 +129,22 @@ func (d *Door) createBusiness(ctx context.Context, secret string, form url.Value
 	if err != nil {
 		return "", err
 	}
-	password, err := auth.NewPassword(ctx, form.Get("password"))
+	password, err := account.NewPassword(ctx, form.Get("password"))
 	if err != nil {
 		return "", err
 	}
 	if _, err := d.create(ctx, secret, retryKeyOf(form), def); err != nil {
 		return "", err
 	}
-	ctx, keeper := context.WithoutCancel(ctx), auth.Of(d.site.Engine, def.ID())
-	if err := keeper.Welcome(ctx, auth.Owner{Email: def.Email, Password: password, Admin: d.firstRun}); err != nil {
+	ctx, accounts := context.WithoutCancel(ctx), ops.Accounts(d.site.Engine, def.ID())
+	if err := accounts.PutUser(ctx, account.User{ID: account.Owner, Email: def.Email, Password: password, Admin: d.firstRun}); err != nil {
 		return "", err
 	}
 	return d.firstVisit(ctx, def)
 }
 
 func (d *Door) firstVisit(ctx context.Context, def *host.Definition) (link string, err error) {
-	link, err = auth.Of(d.site.Engine, def.ID()).NewLink(ctx, false)
+	link, err = ops.NewSignInLink(ctx, ops.Accounts(d.site.Engine, def.ID()), false)
 	return def.URL + link + "?new", err
 }
 

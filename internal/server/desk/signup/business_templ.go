@@ -12,8 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"net/url"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/server"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
@@ -166,7 +166,7 @@ func businessForm(v *web.Visit, request *server.Request, operator *url.URL) temp
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = web.Password("password", "Password", "At least ten characters. You can add a passkey afterwards.", "new-password", web.Required, templ.Attributes{"minlength": auth.ShortestPassword}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = web.Password("password", "Password", "At least ten characters. You can add a passkey afterwards.", "new-password", web.Required, templ.Attributes{"minlength": account.ShortestPassword}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -11,10 +11,10 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -50,7 +50,7 @@ const (
 )
 
 func newLink(ctx context.Context, e *engine.Engine, prefix string, made invitation) (string, error) {
-	secret, hash := auth.NewSecret("")
+	secret, hash := account.NewSecret("")
 	return prefix + secret, invitations.Put(ctx, e.Documents().Scope(document.Site), hash, made, made.Expires)
 }
 

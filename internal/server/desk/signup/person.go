@@ -7,11 +7,12 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/api"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -37,7 +38,7 @@ func (d *Door) joinPerson(r *http.Request, secret string) (joined deskapi.Joined
 	}
 	desk := d.site.DeskOf(h)
 	joined.Host = desk.About()
-	joined.Token, _, err = desk.Keeper.NewToken(ctx, "Key app", false)
+	joined.Token, _, err = desk.Accounts.NewToken(ctx, account.Owner, "Key app", false)
 	return joined, err
 }
 
@@ -50,7 +51,7 @@ func (d *Door) createPerson(ctx context.Context, secret string, in deskapi.JoinR
 	if err != nil {
 		return nil, err
 	}
-	return h, auth.Of(d.site.Engine, h.ID()).Welcome(ctx, auth.Owner{Email: h.Email})
+	return h, ops.Accounts(d.site.Engine, h.ID()).PutUser(ctx, account.User{ID: account.Owner, Email: h.Email})
 }
 
 func (d *Door) createPersonAt(ctx context.Context, secret, subdomain string, in deskapi.JoinRequest) (*engine.Host, error) {

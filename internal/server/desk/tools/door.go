@@ -10,10 +10,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
 	"github.com/pencil-scheduling/pencil/internal/base/version"
 	"github.com/pencil-scheduling/pencil/internal/server"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/auth"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -41,7 +41,7 @@ func New(site *ops.Site) http.Handler {
 }
 
 func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	_, found, err := d.site.Desk(r.Context()).Keeper.Token(r.Context(), auth.Bearer(r))
+	_, found, err := d.site.Desk(r.Context()).Accounts.Token(r.Context(), account.Bearer(r))
 	switch {
 	case err != nil:
 		d.Refuse(w, r, server.Refusal{Status: http.StatusInternalServerError, Detail: d.site.Refusal(r.Context(), err).Detail})

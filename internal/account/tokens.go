@@ -1,0 +1,96 @@
+package account
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// Token is what is kept of a bearer token.
+type Token struct {
+	// ID is the token's hash.
+	ID string `json:"id"`
+	// User is the id of the user that it acts for.
+	User    string    `json:"user"`
+	Label   string    `json:"label"`
+	Created time.Time `json:"created"`
+	// Assistant confines the token to the assistant's tools.
+	Assistant bool `json:"assistant,omitzero"`
+}
+
+const (
+	tokens document.Collection[Token] = "desk_token"
+
+	mostTokens = 100
+)
+
+// NewToken makes a token for a user. Its secret cannot be shown again.
+func (a Accounts) NewToken(ctx context.Context, userID, label string, assistant bool) (secret string, token Token, err error) {
+	token = Token{User: userID, Label: strings.TrimSpace(label), Created: a.now(), Assistant: assistant}
+	if !schcp.IsLine(token.Label) {
+		return "", Token{}, invalid("label", "a token needs a label of one short line, to tell it from the others")
+	}
+	secret, token.ID = NewSecret("pencil_desk_")
+	return secret, token, a.users.atomically(ctx, func(scope document.Scope) error {
+		known, err := tokens.All(ctx, scope, token.Created)
+		if err != nil {
+			return err
+		}
+		if len(known) >= mostTokens {
+			return invalid("label", "a desk may have %d tokens; revoke one first", mostTokens)
+		}
+		return tokens.Put(ctx, scope, token.ID, token, time.Time{})
+	})
+}
+
+// Tokens lists every user's tokens, oldest first.
+func (a Accounts) Tokens(ctx context.Context) ([]Token, error) {
+	all, err := tokens.All(ctx, a.users.scope(), a.now())
+	for i := range all {
+		all[i].User = ownerIfEmpty(all[i].User)
+	}
+	slices.SortStableFunc(all, func(a, b Token) int { return a.Created.Compare(b.Created) })
+	return all, err
+}
+
+// RevokeToken ends the token with this id, if there is one.
+func (a Accounts) RevokeToken(ctx context.Context, id string) error {
+	// The id comes from a request, and may have bytes that a database refuses in a key.
+	all, err := a.Tokens(ctx)
+	if err != nil || !slices.ContainsFunc(all, func(t Token) bool { return t.ID == id }) {
+		return err
+	}
+	return tokens.Delete(ctx, a.users.scope(), id)
+}
+
+// Token finds the token with this secret.
+func (a Accounts) Token(ctx context.Context, secret string) (token Token, found bool, err error) {
+	token, found, err = tokens.Get(ctx, a.users.scope(), schcp.Hash(secret), a.now())
+	if found {
+		token.User = ownerIfEmpty(token.User)
+	}
+	return token, found, err
+}
+
+// FullAccessToken is Token, but does not find one that is confined to the assistant's tools.
+func (a Accounts) FullAccessToken(ctx context.Context, secret string) (token Token, found bool, err error) {
+	token, found, err = a.Token(ctx, secret)
+	if token.Assistant {
+		return Token{}, false, nil
+	}
+	return token, found, err
+}
+
+// Bearer returns a request's bearer token, or nothing.
+func Bearer(r *http.Request) string {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(secret)
+}

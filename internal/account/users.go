@@ -1,0 +1,96 @@
+package account
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// Owner is the id of the user whose desk or key app it is. That user always
+// exists, at first with no way to sign in but a link.
+const Owner = "owner"
+
+// User is someone who can sign in.
+type User struct {
+	ID string `json:"id"`
+	// Name may be empty for the owner.
+	Name string `json:"name,omitzero"`
+	// Email is where a link is sent when the password is forgotten. It is apart
+	// from the host's own address, which any token can change.
+	Email    string    `json:"email,omitzero"`
+	Password *Password `json:"password,omitzero"`
+	Passkeys []Passkey `json:"passkeys,omitempty"`
+	// Handle is the WebAuthn user handle. Passkeys stop working if it changes.
+	Handle []byte `json:"handle,omitzero"`
+	// Admin is set for whoever set the server up.
+	Admin bool `json:"admin,omitzero"`
+}
+
+const users document.Collection[User] = "desk_owner"
+
+// ownerIfEmpty gives the user of a stored record. Format 1 had only the owner, and named no user.
+func ownerIfEmpty(userID string) string { return cmp.Or(userID, Owner) }
+
+// User reads a user.
+func (a Accounts) User(ctx context.Context, id string) (User, error) {
+	return a.readUser(ctx, a.users.scope(), id)
+}
+
+func (a Accounts) readUser(ctx context.Context, scope document.Scope, id string) (User, error) {
+	user, found, err := users.Get(ctx, scope, id, a.now())
+	if err != nil {
+		return User{}, fmt.Errorf("read a user: %w", err)
+	}
+	if !found && id != Owner {
+		return User{}, schcp.Refuse(schcp.CodeNotFound, "", "there is no such user")
+	}
+	user.ID = id
+	if len(user.Handle) == 0 {
+		// This is the handle that format 1 gave a desk's owner, without storing it.
+		user.Handle = []byte(schcp.Hash(a.users.id))
+	}
+	return user, nil
+}
+
+// PutUser stores a user, in place of any with that id. One without a handle gets a random one.
+func (a Accounts) PutUser(ctx context.Context, user User) error {
+	if len(user.Handle) == 0 {
+		user.Handle = []byte(rand.Text())
+	}
+	return users.Put(ctx, a.users.scope(), user.ID, user, time.Time{})
+}
+
+// editUser changes a user in one transaction, in which edit may write other documents too.
+func (a Accounts) editUser(ctx context.Context, id string, edit func(document.Scope, *User) error) error {
+	return a.users.atomically(ctx, func(scope document.Scope) error {
+		user, err := a.readUser(ctx, scope, id)
+		if err != nil {
+			return err
+		}
+		if err := edit(scope, &user); err != nil {
+			return err
+		}
+		return users.Put(ctx, scope, id, user, time.Time{})
+	})
+}
+
+// SetEmail says where a forgotten password's link goes. Empty is nowhere. The session must be fresh.
+func (a Accounts) SetEmail(ctx context.Context, by Session, email string) error {
+	email, err := typing.Email(email)
+	if err != nil {
+		return err
+	}
+	if err := a.RequireFresh(by); err != nil {
+		return err
+	}
+	return a.editUser(ctx, by.User, func(_ document.Scope, user *User) error {
+		user.Email = email
+		return nil
+	})
+}
