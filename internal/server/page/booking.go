@@ -1,8 +1,6 @@
 package page
 
 import (
-	"net/http"
-
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
@@ -28,55 +26,51 @@ type booked struct {
 	linkMailed bool
 }
 
-func (v *visit) booking() (booked, error) {
-	record, err := linked[*model.Booking](v, pagelink.Booking)
-	if err != nil {
-		return booked{}, err
-	}
-	return v.bookedOf(record)
+// onBooking serves a booking's private link.
+func onBooking(serve func(*visit, booked) error) func(*visit) error {
+	return onLink(pagelink.Booking, func(v *visit, record *model.Booking) error {
+		b, err := v.bookedOf(record)
+		if err != nil {
+			return err
+		}
+		return serve(v, b)
+	})
 }
 
 func (v *visit) bookedOf(record *model.Booking) (b booked, err error) {
-	b = booked{Booking: record, path: pagelink.Booking.Path(v.h, record.ID), service: v.offered(record.Service)}
+	b = booked{Booking: record, path: pagelink.Booking.Path(v.Host, record.ID), service: v.offered(record.Service)}
 	b.canChange = (b.Door == model.DoorPage || b.Door == model.DoorUSP) && b.Status.Live()
-	b.open = b.canChange && !model.Passed(b.End, v.now)
+	b.open = b.canChange && !model.Passed(b.End, v.Now)
 	// While the guest's own move waits, the page offers to withdraw it instead.
-	b.canMove = b.canChange && b.service != nil && b.Proposal == b.HostsOffer() && change.CanMove(v.h.Definition, record, v.now)
+	b.canMove = b.canChange && b.service != nil && b.Proposal == b.HostsOffer() && change.CanMove(v.Host.Definition, record, v.Now)
 	v.useZoneOf(b.Details)
 	b.linkMailed, err = v.linkWasMailed(record)
 	return b, err
-}
-
-// useZoneOf shows times in the zone in which a guest booked, unless the browser has named one.
-func (v *visit) useZoneOf(details model.Details) {
-	if zone := host.LoadZone(details.Zone); zone != nil && !v.zoneKnown {
-		v.zone = zone
-	}
 }
 
 // headline is the page's title, its tone, and a sentence on where things stand.
 func (v *visit) headline(b booked) (title string, tone web.Tone, text string) {
 	switch {
 	case !b.Closed.IsZero():
-		text = sentence(b.WhyOff(v.h.Name))
+		text = web.Sentence(b.WhyOff(v.Host.Name))
 		if b.Payment != nil && !b.Payment.Paid.IsZero() {
-			text += " For a refund of what you paid, contact " + v.h.Name + "."
+			text += " For a refund of what you paid, contact " + v.Host.Name + "."
 		}
 		return "This booking is off", web.Bad, text
 	case b.offer() != nil && b.Status == schcp.StatusPendingHost:
-		return "Another time is offered", web.Warn, "Nothing is booked yet. " + v.h.Name + " keeps this time for you until " + v.at(b.offer().Expires) + "."
+		return "Another time is offered", web.Warn, "Nothing is booked yet. " + v.Host.Name + " keeps this time for you until " + v.Deadline(b.offer().Expires) + "."
 	case b.offer() != nil:
-		return "Another time is offered", web.Warn, v.h.Name + " keeps it for you until " + v.at(b.offer().Expires) + ". Nothing changes unless you accept."
+		return "Another time is offered", web.Warn, v.Host.Name + " keeps it for you until " + v.Deadline(b.offer().Expires) + ". Nothing changes unless you accept."
 	case b.linkMailed:
 		return "Check your e-mail", web.Warn, "It is not final yet. Open the link that we sent to " + b.Contact.Email + ". If none comes, " +
-			v.h.Name + " has until " + v.at(b.AnswerBy) + " to say yes instead."
+			v.Host.Name + " has until " + v.Deadline(b.AnswerBy) + " to say yes instead."
 	case !b.PayBy().IsZero():
-		return "Payment needed", web.Warn, "The time is kept until " + v.at(b.PayBy()) + "."
+		return "Payment needed", web.Warn, "The time is kept until " + v.Deadline(b.PayBy()) + "."
 	case b.Status == schcp.StatusPendingHost:
-		return "Request sent", web.Warn, "It is not final yet. " + v.h.Name + " has until " + v.at(b.AnswerBy) + " to answer."
+		return "Request sent", web.Warn, "It is not final yet. " + v.Host.Name + " has until " + v.Deadline(b.AnswerBy) + " to answer."
 	case b.Status == schcp.StatusTentative:
-		return "Not final yet", web.Warn, "The time is kept until " + v.at(b.ExpiresAt()) + "."
-	case !b.Status.Live() || model.Passed(b.End, v.now):
+		return "Not final yet", web.Warn, "The time is kept until " + v.Deadline(b.ExpiresAt()) + "."
+	case !b.Status.Live() || model.Passed(b.End, v.Now):
 		return "This booking is over", web.Plain, ""
 	}
 	return "You are booked", web.Good, ""
@@ -93,14 +87,14 @@ func (b booked) offer() *model.Proposal {
 // lastChange says what came of the latest move or offer.
 func (v *visit) lastChange(b booked) (tone web.Tone, text string) {
 	switch refused := b.DeclinedChange; {
-	case !b.Status.Live() || b.Proposal != nil || model.Passed(b.End, v.now):
+	case !b.Status.Live() || b.Proposal != nil || model.Passed(b.End, v.Now):
 		return web.Plain, ""
 	case refused != nil && refused.Refusal.Reason == schcp.ReasonGuestCancelled:
-		return web.Plain, "You said no to " + v.at(refused.Start) + ", so nothing has changed."
+		return web.Plain, "You said no to " + v.Deadline(refused.Start) + ", so nothing has changed."
 	case refused != nil:
-		return web.Warn, "Your booking was not moved to " + v.at(refused.Start) + "."
+		return web.Warn, "Your booking was not moved to " + v.Deadline(refused.Start) + "."
 	case !b.WithdrawnOffer.IsZero():
-		return web.Warn, v.h.Name + " no longer offers " + v.dayAndClock(b.WithdrawnOffer) + "."
+		return web.Warn, v.Host.Name + " no longer offers " + v.Moment(b.WithdrawnOffer) + "."
 	}
 	what, with := "Your booking", withOther(b.Terms, b.WasWith)
 	if b.Status == schcp.StatusPendingHost {
@@ -108,7 +102,7 @@ func (v *visit) lastChange(b booked) (tone web.Tone, text string) {
 	}
 	switch {
 	case !b.MovedFrom.IsZero():
-		return web.Good, what + " has moved from " + v.dayAndClock(b.MovedFrom) + " to " + v.dayAndClock(b.Start) + with + "."
+		return web.Good, what + " has moved from " + v.Moment(b.MovedFrom) + " to " + v.Moment(b.Start) + with + "."
 	case with != "":
 		return web.Plain, what + " is at the same time" + with + "."
 	}
@@ -123,8 +117,8 @@ func withOther(terms model.Terms, resourceName string) string {
 	return ""
 }
 
-// hostsWords are those that came with the host's latest answer.
-func (b booked) hostsWords() string {
+// hostMessage is the one that came with the host's latest answer.
+func (b booked) hostMessage() string {
 	switch {
 	case b.Refusal != nil && b.CancelledBy != schcp.SideGuest:
 		return b.Refusal.Message
@@ -140,84 +134,60 @@ func (b booked) hostsWords() string {
 	return ""
 }
 
-func (v *visit) showBooking() error {
-	b, err := v.booking()
-	if err != nil {
-		return err
-	}
-	return v.showBooked(b, http.StatusOK, "")
-}
-
-func (v *visit) showBooked(b booked, status int, problem string) error {
+func (v *visit) showBooking(b booked) error {
 	title, _, _ := v.headline(b)
-	return v.show(status, title, v.bookingPage(b, problem))
+	return v.Render(title, v.bookingPage(b))
 }
 
 // returnToBooking is where a checkout sends people, so that it never learns the private link.
 func (v *visit) returnToBooking() error {
-	b, err := v.as(v.visitor()).Booking(v.ctx, v.r.PathValue("id"))
-	if refusalIn(err) != nil {
-		const title = "Open your private link"
-		return v.show(http.StatusOK, title, v.problemPage(title, "To see how your booking stands, open the link that you were given when you booked."))
+	b, err := v.as(v.visitor()).Booking(v.Ctx, v.R.PathValue("id"))
+	if web.RefusalIn(err) != nil {
+		return v.RenderProblem(web.Problem{
+			Title: "Open your private link", Text: "To see how your booking stands, open the link that you were given when you booked.",
+		})
 	} else if err != nil {
 		return err
 	}
-	return v.goTo(pagelink.Booking.Path(v.h, b.ID))
+	return v.Redirect(pagelink.Booking.Path(v.Host, b.ID))
 }
 
-func (v *visit) sendCalendar() error {
-	b, err := v.booking()
-	if err != nil {
-		return err
-	}
-	calendar := ical.Calendar{Events: []ical.Event{calendars.GuestEventOf(v.h.Definition, b.Booking, v.h.URL+b.path)}}
-	v.w.Header().Set("Content-Type", calendar.ContentType())
-	v.w.Header().Set("Content-Disposition", `attachment; filename="booking.ics"`)
-	_, _ = v.w.Write(calendar.Bytes()) // The client has gone.
-	return nil
+func (v *visit) sendCalendar(b booked) error {
+	calendar := ical.Calendar{Events: []ical.Event{calendars.GuestEventOf(v.Host.Definition, b.Booking, v.Host.URL+b.path)}}
+	return v.Download("booking.ics", calendar.ContentType(), calendar.Bytes())
 }
 
 // asksToReconfirm reports whether the time has come for the guest to say that they are still coming.
 func (v *visit) asksToReconfirm(b booked) bool {
-	return b.canChange && !b.ReconfirmBy().IsZero() && !v.now.Before(b.Reconfirmation.OpensAt)
+	return b.canChange && !b.ReconfirmBy().IsZero() && !v.Now.Before(b.Reconfirmation.OpensAt)
 }
 
-func (v *visit) reconfirm() error {
-	b, err := v.booking()
-	if err != nil {
-		return err
-	}
+func (v *visit) reconfirm(b booked) error {
 	if v.asksToReconfirm(b) {
-		if _, err := v.as(b.Requester).Reconfirm(v.ctx, b.ID); err != nil {
+		if _, err := v.as(b.Requester).Reconfirm(v.Ctx, b.ID); err != nil {
 			return err
 		}
 	}
-	return v.goTo(b.path)
+	return v.Redirect(b.path)
 }
 
-func (v *visit) showCancel() error {
-	b, err := v.booking()
-	if err != nil {
-		return err
-	}
+func (v *visit) showCancel(b booked) error {
 	if !b.canChange {
-		return v.goTo(b.path)
+		return v.Redirect(b.path)
 	}
-	return v.show(http.StatusOK, "Cancel", v.cancelPage(b, ""))
+	return v.Render("Cancel", v.cancelPage(b))
 }
 
-func (v *visit) cancel() error {
-	b, err := v.booking()
-	if err != nil {
-		return err
+func (v *visit) cancel(b booked) error {
+	if !b.canChange {
+		return v.Redirect(b.path)
 	}
-	if b.canChange {
-		_, err = v.as(b.Requester).Cancel(v.ctx, b.ID, schcp.CancelRequest{Message: v.text("message")})
-	}
-	if refusal := refusalIn(err); refusal != nil && refusal.Code == schcp.CodeInvalidRequest {
-		return v.show(http.StatusBadRequest, "Cancel", v.cancelPage(b, sentence(refusal.Detail)))
+	_, err := v.as(b.Requester).Cancel(v.Ctx, b.ID, schcp.CancelRequest{Message: v.Text("message")})
+	if web.Refused(err, schcp.CodeInvalidRequest) {
+		v.Fail(err)
+		return v.showCancel(b)
 	} else if err != nil {
 		return err
 	}
-	return v.goTo(b.path)
+	return v.Redirect(b.path)
 }

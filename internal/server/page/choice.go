@@ -3,7 +3,9 @@ package page
 import (
 	"cmp"
 	"maps"
+	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,6 +14,8 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/plural"
+	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -22,37 +26,37 @@ func (v *visit) choice() (*host.Service, pagelink.Choice, error) {
 	if err != nil {
 		return nil, pagelink.Choice{}, err
 	}
-	c, err := pagelink.ParseChoice(v.h, s.ID, v.form)
-	if plain := (pagelink.Choice{Service: s.ID}).Path(); len(v.form) > 0 {
-		v.back = plain
+	c, err := pagelink.ParseChoice(v.Host, s.ID, v.Form)
+	if plain := (pagelink.Choice{Service: s.ID}).Path(); len(v.Form) > 0 {
+		v.Back = plain
 	}
 	return s, c, err
 }
 
-// parameters has those of a link that a refusal's field can stand for.
+// parameters maps the field that a refusal names to a link's parameters.
 var parameters = map[string][]string{
 	"start": {"start"}, "resource": {"with", "at"}, "party": {"party"}, "party_size": {"party"}, "minutes": {"minutes"}, "duration": {"minutes"},
 }
 
-// usableChoice is choice without the parts that the service could meet at no time. Problem says what is wrong with them.
-func (v *visit) usableChoice() (s *host.Service, c pagelink.Choice, problem string, err error) {
+// usableChoice is choice without the parts that the service could meet at no time. The visit's Problem says what is wrong with them.
+func (v *visit) usableChoice() (s *host.Service, c pagelink.Choice, err error) {
 	if s, err = v.service(); err != nil {
-		return nil, c, "", err
+		return nil, c, err
 	}
-	form := maps.Clone(v.form)
+	form := maps.Clone(v.Form)
 	for {
-		if c, err = pagelink.ParseChoice(v.h, s.ID, form); err == nil {
-			_, err = v.as(v.visitor()).Slots(v.ctx, queryFor(c))
+		if c, err = pagelink.ParseChoice(v.Host, s.ID, form); err == nil {
+			_, err = v.as(v.visitor()).Slots(v.Ctx, queryFor(c))
 		}
-		refusal := refusalIn(err)
+		refusal := web.RefusalIn(err)
 		if refusal == nil || refusal.Details == nil || !slices.ContainsFunc(parameters[refusal.Details.Field], form.Has) {
-			return s, c, problem, err
+			return s, c, err
 		}
-		words := sentence(refusal.Detail)
+		words := web.Sentence(refusal.Detail)
 		if refusal.Details.Field == "resource" {
 			words = "Who or where you chose is not offered for " + s.Name + ". Please choose again." // The refusal lists ids.
 		}
-		problem = cmp.Or(problem, words)
+		v.Refuse(http.StatusBadRequest, cmp.Or(v.Problem.Text, words))
 		for _, name := range parameters[refusal.Details.Field] {
 			form.Del(name)
 		}
@@ -61,7 +65,7 @@ func (v *visit) usableChoice() (s *host.Service, c pagelink.Choice, problem stri
 
 func (v *visit) askFor(c pagelink.Choice, place *schcp.Place) booking.Ask {
 	ask := booking.Ask{Service: c.Service, Start: c.Start, Resource: c.Resource, Location: c.Location, PartySize: c.Party, Place: place}
-	if end := availability.EndAfter(v.h.Definition, v.h.Service(c.Service), timeline.Of(c.Start), c.Length); c.Length > 0 && end != 0 {
+	if end := availability.EndAfter(v.Host.Definition, v.Host.Service(c.Service), timeline.Of(c.Start), c.Length); c.Length > 0 && end != 0 {
 		ask.End = end.Time()
 	}
 	return ask
@@ -73,12 +77,12 @@ func (v *visit) choiceOf(t model.Terms) pagelink.Choice {
 	if t.Chosen {
 		c.Resource = t.Resource
 	}
-	if s := v.h.Service(t.Service); s != nil {
+	if s := v.Host.Service(t.Service); s != nil {
 		if t.PartySize != s.Party.Min {
 			c.Party = t.PartySize
 		}
 		if span := t.Span(); s.Length.Variable() {
-			c.Length = availability.Request{Service: s.ID, Start: span.Start, End: span.End}.Length(v.h.Definition)
+			c.Length = availability.Request{Service: s.ID, Start: span.Start, End: span.End}.Length(v.Host.Definition)
 		}
 	}
 	return c
@@ -89,7 +93,7 @@ func (v *visit) place(s *host.Service) (*schcp.Place, error) {
 	if s.Place == host.PlaceHost {
 		return nil, nil
 	}
-	place := &schcp.Place{Address: v.line("address"), PostalCode: v.line("postal_code"), Country: strings.ToUpper(v.line("country"))}
+	place := &schcp.Place{Address: v.Line("address"), PostalCode: v.Line("postal_code"), Country: strings.ToUpper(v.Line("country"))}
 	if place.Address == "" {
 		return nil, booking.Invalid("address", "please say where")
 	}
@@ -97,16 +101,17 @@ func (v *visit) place(s *host.Service) (*schcp.Place, error) {
 	return place, err
 }
 
-func (v *visit) country(s *host.Service) string {
-	if s.Area != nil && !v.form.Has("country") {
-		return s.Area.Country
+// usualCountry is the one in which a service is offered, if it has an area.
+func usualCountry(s *host.Service) string {
+	if s.Area == nil {
+		return ""
 	}
-	return v.line("country")
+	return s.Area.Country
 }
 
 // branches lists the locations at which a service can be had, if there are several.
 func (v *visit) branches(s *host.Service) []*host.Location {
-	if branches := v.h.LocationsOf(s); len(branches) > 1 {
+	if branches := v.Host.LocationsOf(s); len(branches) > 1 {
 		return branches
 	}
 	return nil
@@ -123,6 +128,8 @@ func lengths(length host.Length, chosen time.Duration) []time.Duration {
 	return slices.Compact(all)
 }
 
+func minutes(d time.Duration) string { return strconv.Itoa(int(d / time.Minute)) }
+
 // choiceWords gives the label of a service's choice of resource, and the words for leaving it open.
 func choiceWords(s *host.Service) (label, whichever string) {
 	if s.Choices()[0].Type == host.Staff {
@@ -131,14 +138,14 @@ func choiceWords(s *host.Service) (label, whichever string) {
 	return "Which", "Any"
 }
 
-// extentWords gives the length of some terms, and the party wherever it can be more than one.
-func (v *visit) extentWords(t model.Terms) string {
+// partyAndLength gives the length of some terms, and the party wherever it can be more than one.
+func (v *visit) partyAndLength(t model.Terms) string {
 	words := "No fixed end"
 	if !t.OpenEnd {
-		words = durationWords(cmp.Or(v.choiceOf(t).Length, t.End.Sub(t.Start)))
+		words = v.Duration(cmp.Or(v.choiceOf(t).Length, t.End.Sub(t.Start)))
 	}
-	if s := v.h.Service(t.Service); t.PartySize > 1 || t.PartySize == 1 && s != nil && s.Party.Max > 1 {
-		return count(t.PartySize, "person", "people") + " · " + words
+	if s := v.Host.Service(t.Service); t.PartySize > 1 || t.PartySize == 1 && s != nil && s.Party.Max > 1 {
+		return plural.Count(t.PartySize, "person", "people") + " · " + words
 	}
 	return words
 }

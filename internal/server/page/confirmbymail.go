@@ -1,8 +1,6 @@
 package page
 
 import (
-	"net/http"
-
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
@@ -11,7 +9,7 @@ import (
 
 // asksByMail reports whether a booking on these terms would be confirmed by a link in the guest's e-mail.
 func (v *visit) asksByMail(terms model.Terms, admission model.Admission) bool {
-	return v.MailOn() && booking.OnlyPastAllowance(v.h.Definition, model.DoorPage, model.Deal{Terms: terms, Admission: admission})
+	return v.MailOn() && booking.OnlyPastAllowance(v.Host.Definition, model.DoorPage, model.Deal{Terms: terms, Admission: admission})
 }
 
 // orderText is what a new booking's guest agrees to.
@@ -20,49 +18,41 @@ func (v *visit) orderText(terms model.Terms, admission model.Admission) string {
 		return v.termsText(terms, nil)
 	}
 	terms.Confirmation = schcp.ConfirmationInstant
-	return v.termsText(terms, nil) + "\nIt is not final until I open a link that is sent to my e-mail address, or " + v.h.Name + " says yes."
+	return v.termsText(terms, nil) + "\nIt is not final until I open a link that is sent to my e-mail address, or " + v.Host.Name + " says yes."
 }
 
 // stepWords says, above the form, why a booking takes one more step than the service's page let on.
 func (v *visit) stepWords(o order) string {
 	switch {
 	case v.asksByMail(o.terms, o.admission):
-		return "This booking takes one more step: we e-mail you a link that confirms it. Without an e-mail address, it waits for " + v.h.Name + " to say yes."
-	case booking.OnlyPastAllowance(v.h.Definition, model.DoorPage, model.Deal{Terms: o.terms, Admission: o.admission}):
-		return "This booking takes one more step: " + v.h.Name + " has to say yes. The time is kept for you meanwhile."
+		return "This booking takes one more step: we e-mail you a link that confirms it. Without an e-mail address, it waits for " + v.Host.Name + " to say yes."
+	case booking.OnlyPastAllowance(v.Host.Definition, model.DoorPage, model.Deal{Terms: o.terms, Admission: o.admission}):
+		return "This booking takes one more step: " + v.Host.Name + " has to say yes. The time is kept for you meanwhile."
 	}
 	return ""
 }
 
 // linkWasMailed reports whether a booking waits for a link that is really on its way.
 func (v *visit) linkWasMailed(b *model.Booking) (bool, error) {
-	if !booking.ConfirmsByMail(v.h.Definition, b) {
+	if !booking.ConfirmsByMail(v.Host.Definition, b) {
 		return false, nil
 	}
-	whyNot, err := v.WhyUnsent(v.ctx, v.h.ID(), b)
+	whyNot, err := v.WhyUnsent(v.Ctx, v.Host.ID(), b)
 	return whyNot == "", err
 }
 
 // showConfirm only asks, since mail programs open links by themselves.
-func (v *visit) showConfirm() error {
-	b, err := linked[*model.Booking](v, pagelink.Confirm)
-	if err != nil {
-		return err
-	}
-	if !booking.ConfirmsByMail(v.h.Definition, b) {
-		return v.goTo(pagelink.Booking.Path(v.h, b.ID))
+func (v *visit) showConfirm(b *model.Booking) error {
+	if !booking.ConfirmsByMail(v.Host.Definition, b) {
+		return v.Redirect(pagelink.Booking.Path(v.Host, b.ID))
 	}
 	v.useZoneOf(b.Details)
-	return v.show(http.StatusOK, "Confirm your booking", v.confirmPage(b))
+	return v.Render("Confirm your booking", v.confirmPage(b))
 }
 
-func (v *visit) confirmByMail() error {
-	b, err := linked[*model.Booking](v, pagelink.Confirm)
-	if err != nil {
+func (v *visit) confirmByMail(b *model.Booking) error {
+	if _, err := v.as(b.Requester).ConfirmByMail(v.Ctx, b.ID); err != nil {
 		return err
 	}
-	if _, err := v.as(b.Requester).ConfirmByMail(v.ctx, b.ID); err != nil {
-		return err
-	}
-	return v.goTo(pagelink.Booking.Path(v.h, b.ID))
+	return v.Redirect(pagelink.Booking.Path(v.Host, b.ID))
 }

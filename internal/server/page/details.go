@@ -29,66 +29,66 @@ type order struct {
 // quoted reports whether the order has terms. One without a hold has none once its time cannot be booked.
 func (o order) quoted() bool { return o.terms.Service != "" }
 
-func (v *visit) showDetails(o order, status int, problem string) error {
+func (v *visit) showDetails(o order) error {
 	booked, err := v.bookedWithin(o.who, o.terms.Span())
 	if err != nil {
 		return err
 	}
-	v.recall()
-	return v.show(status, "Your details", v.detailsPage(o, booked, problem))
+	v.loadTyped()
+	return v.Render("Your details", v.detailsPage(o, booked))
 }
 
 // answerDetails books an order or gives it up. Whatever stops the booking, what was typed is kept.
 func (v *visit) answerDetails(o order) error {
-	if web.Showing(v.r) {
-		return v.showDetails(o, http.StatusOK, "")
+	if web.Showing(v.R) {
+		return v.showDetails(o)
 	}
-	if v.form.Has("other") {
-		return v.giveUp(o)
+	if v.Form.Has("other") {
+		return v.chooseOtherTime(o)
 	}
 	b, err := v.book(&o)
 	if err == nil {
-		v.forget()
+		v.clearTyped()
 		return v.answerBooked(o.who, b.ID)
 	}
-	v.remember()
-	refusal, s := refusalIn(err), v.offered(o.choice.Service)
-	if refusal != nil && refusal.Code == schcp.CodeSlotUnavailable && s != nil {
-		return v.showTimes(s, o.choice, http.StatusConflict, "That time has gone, and nothing was booked. Please choose another; your details are kept.")
+	v.saveTyped()
+	if s := v.offered(o.choice.Service); s != nil && web.Refused(err, schcp.CodeSlotUnavailable) {
+		v.Refuse(http.StatusConflict, "That time has gone, and nothing was booked. Please choose another; your details are kept.")
+		return v.showTimes(s, o.choice)
 	}
 	if !o.quoted() {
 		return err
 	}
-	v.noteRefused(err)
-	status, _, text := v.explain(err)
-	return v.showDetails(o, status, text)
+	v.Fail(err)
+	return v.showDetails(o)
 }
 
 // answerBooked leads from a details form to its booking. That may be from an
 // earlier sending of the form, with other details.
 func (v *visit) answerBooked(who model.Requester, id string) error {
-	record, err := v.as(who).Booking(v.ctx, id)
+	record, err := v.as(who).Booking(v.Ctx, id)
 	if err != nil {
 		return err
 	}
 	if sent, err := v.details(); err == nil && sent.Contact == record.Contact && sent.Notes == record.Notes {
-		return v.goTo(pagelink.Booking.Path(v.h, id))
+		return v.Redirect(pagelink.Booking.Path(v.Host, id))
 	}
 	b, err := v.bookedOf(record)
 	if err != nil {
 		return err
 	}
-	return v.showBooked(b, http.StatusConflict, sentence("this was already booked, so your changes were not saved. To change the details below, contact "+v.h.Name))
+	v.Refuse(http.StatusConflict, "This was already booked, so your changes were not saved. "+web.Sentence("to change the details below, contact "+v.Host.Name))
+	return v.showBooking(b)
 }
 
-func (v *visit) giveUp(o order) error {
-	v.remember()
+func (v *visit) chooseOtherTime(o order) error {
+	v.saveTyped()
 	if o.hold != nil {
-		if _, err := v.as(o.who).Release(v.ctx, o.hold.ID); err != nil {
+		if _, err := v.as(o.who).Release(v.Ctx, o.hold.ID); err != nil {
 			return err
 		}
 	}
-	return v.goTo(v.otherTimes(o.choice))
+	return v.Redirect(v.otherTimes(o.choice))
 }
 
 // book makes the booking. If the order's hold has run out, the order gets a new one first, or else goes without.
@@ -106,18 +106,18 @@ func (v *visit) book(o *order) (*model.Booking, error) {
 	if o.hold == nil {
 		return v.bookAtOnce(*o, ask, details)
 	}
-	if err := v.checkWarned(*o); err != nil {
+	if err := v.checkOverlap(*o); err != nil {
 		return nil, err
 	}
 	// The engine answers a hold that is already booked with its booking.
-	return v.as(o.who).Confirm(v.ctx, engine.Confirm{HoldID: o.hold.ID, Details: details})
+	return v.as(o.who).Confirm(v.Ctx, engine.Confirm{HoldID: o.hold.ID, Details: details})
 }
 
 // holdAgain gets someone who typed slowly their time, if it is free and on the terms that they read.
 func (v *visit) holdAgain(o *order, ask booking.Ask) error {
 	read := v.orderText(o.terms, o.admission)
-	hold, err := v.as(o.who, "again", o.hold.ID).Hold(v.ctx, ask)
-	if noHoldToBeHad(err) {
+	hold, err := v.as(o.who, "again", o.hold.ID).Hold(v.Ctx, ask)
+	if web.Refused(err, schcp.CodeLimited) {
 		// Whatever refuses these terms will refuse the booking too.
 		*o, _ = v.unheldOrder(o.who, o.choice, ask.Place)
 		return nil
@@ -132,13 +132,13 @@ func (v *visit) holdAgain(o *order, ask booking.Ask) error {
 	return nil
 }
 
-// checkWarned refuses a second booking at one time, unless the form told of the first.
-func (v *visit) checkWarned(o order) error {
+// checkOverlap refuses a second booking at one time, unless the form told of the first.
+func (v *visit) checkOverlap(o order) error {
 	booked, err := v.bookedWithin(o.who, o.terms.Span())
 	unseen := func(b *model.Booking) bool {
 		// The first of two taps may have made it a moment ago.
 		ours := o.hold != nil && slices.Contains(b.Sources, o.hold.ID)
-		return !ours && !slices.Contains(v.form["beside"], b.ID)
+		return !ours && !slices.Contains(v.Form["beside"], b.ID)
 	}
 	if slices.ContainsFunc(booked, unseen) {
 		return schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "nothing more was booked, since you have a booking at this time")
@@ -151,7 +151,7 @@ func (v *visit) bookedWithin(who model.Requester, span timeline.Span) ([]*model.
 	if who.Guest == "" {
 		return nil, nil
 	}
-	return v.as(who).BookingsWithin(v.ctx, span)
+	return v.as(who).BookingsWithin(v.Ctx, span)
 }
 
-func (v *visit) secondsLeft(until time.Time) int { return int(until.Sub(v.now).Seconds()) }
+func (v *visit) secondsLeft(until time.Time) int { return int(until.Sub(v.Now).Seconds()) }

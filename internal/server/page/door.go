@@ -7,14 +7,8 @@ package page
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"log/slog"
 	"net/http"
-	"net/url"
-	"strconv"
-	"time"
-
-	"github.com/a-h/templ"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -52,6 +46,10 @@ func Mount(s *server.Server, options Options) {
 	hold, booked, entry := string(pagelink.Hold)+private, string(pagelink.Booking)+private, string(pagelink.Entry)+private
 	confirm := string(pagelink.Confirm) + private
 	mux := http.NewServeMux()
+	door := &web.Door{
+		Home: "/", HomeLabel: "Go to the front page", Styles: []web.Asset{style}, Scripts: []web.Asset{script, web.Zones},
+		Log: options.Log, Explain: explain,
+	}
 	for pattern, serve := range map[string]func(*visit) error{
 		"/":                            func(*visit) error { return errNotFound },
 		"GET /{$}":                     (*visit).showHome,
@@ -62,77 +60,57 @@ func Mount(s *server.Server, options Options) {
 		"GET /wait/{service}":          (*visit).showJoin,
 		"POST /wait/{service}":         (*visit).join,
 
-		"GET " + hold:  (*visit).showHold,
-		"POST " + hold: (*visit).confirm,
+		"GET " + hold:  onHold((*visit).showHeld),
+		"POST " + hold: onHold((*visit).answerHeld),
 
-		"GET " + confirm:  (*visit).showConfirm,
-		"POST " + confirm: (*visit).confirmByMail,
+		"GET " + confirm:  onLink(pagelink.Confirm, (*visit).showConfirm),
+		"POST " + confirm: onLink(pagelink.Confirm, (*visit).confirmByMail),
 
 		"GET " + pagelink.Return("{id}"):  (*visit).returnToBooking,
-		"GET " + booked:                   (*visit).showBooking,
-		"GET " + booked + "/calendar.ics": (*visit).sendCalendar,
-		"GET " + booked + "/move":         (*visit).showMove,
-		"POST " + booked + "/move":        (*visit).answerMove,
-		"POST " + booked + "/accept":      (*visit).acceptProposal,
-		"POST " + booked + "/stay":        (*visit).declineProposal,
-		"POST " + booked + "/reconfirm":   (*visit).reconfirm,
-		"GET " + booked + "/cancel":       (*visit).showCancel,
-		"POST " + booked + "/cancel":      (*visit).cancel,
+		"GET " + booked:                   onBooking((*visit).showBooking),
+		"GET " + booked + "/calendar.ics": onBooking((*visit).sendCalendar),
+		"GET " + booked + "/move":         onBooking((*visit).showMove),
+		"POST " + booked + "/move":        onBooking((*visit).answerMove),
+		"POST " + booked + "/accept":      onBooking((*visit).acceptProposal),
+		"POST " + booked + "/stay":        onBooking((*visit).declineProposal),
+		"POST " + booked + "/reconfirm":   onBooking((*visit).reconfirm),
+		"GET " + booked + "/cancel":       onBooking((*visit).showCancel),
+		"POST " + booked + "/cancel":      onBooking((*visit).cancel),
 
-		"GET " + entry:              (*visit).showEntry,
-		"POST " + entry + "/accept": (*visit).acceptOffer,
-		"POST " + entry + "/pass":   (*visit).passOffer,
-		"POST " + entry + "/leave":  (*visit).leave,
+		"GET " + entry:              onLink(pagelink.Entry, (*visit).showEntry),
+		"POST " + entry + "/accept": onLink(pagelink.Entry, (*visit).acceptOffer),
+		"POST " + entry + "/pass":   onLink(pagelink.Entry, (*visit).passOffer),
+		"POST " + entry + "/leave":  onLink(pagelink.Entry, (*visit).leave),
 	} {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			v := &visit{Options: &options, w: w, r: r, ctx: r.Context(), h: server.From(r.Context()).Host, now: options.Engine.Now(), back: "/"}
-			err := v.begin()
-			if err == nil {
-				err = serve(v)
-			}
-			if err != nil {
-				v.fail(err)
-			}
-		})
+		mux.Handle(pattern, web.Handle(door, options.begin, serve))
 	}
 	s.Mount("page", web.Guard(server.ReadsInTurn(mux)), "/")
 }
 
-// visit is one request.
+// visit is one request. Its Form has the query too, since a link and a form make the same choices.
 type visit struct {
+	*web.Visit
 	*Options
-	w   http.ResponseWriter
-	r   *http.Request
-	ctx context.Context
-	h   *engine.Host
-	now time.Time
-	// form has the query and the body.
-	form url.Values
-	// zone is the one in which times are shown. Until zoneKnown it is the host's.
-	zone      *time.Location
+	Host *engine.Host
+	// zoneKnown says that the browser has named its zone. Until then, times are in the host's.
 	zoneKnown bool
-	// back is where a refusal sends the visitor.
-	back string
-	// refused is the field that a refusal names.
-	refused string
 }
 
-func (v *visit) begin() error {
-	err := v.r.ParseForm()
-	web.Form(v.r)
-	v.form = v.r.Form
+func (o *Options) begin(base *web.Visit) (*visit, error) {
+	request := server.From(base.Ctx)
+	v := &visit{Visit: base, Options: o, Host: request.Host}
+	v.Name, v.Now, v.Form = v.Host.Name, o.Engine.Now(), v.R.Form
+	v.Cookies = web.Cookies{Secure: request.Secure}
+	v.Help = v.contact("You can also reach " + v.Host.Name + " at ")
 	v.chooseZone()
-	if err != nil {
-		return booking.Invalid("", "this address or form cannot be read")
-	}
-	return nil
+	return v, nil
 }
 
 var errNotFound = schcp.Refuse(schcp.CodeNotFound, "", "no such page")
 
 // service is the one that the path names, if this door may offer it.
 func (v *visit) service() (*host.Service, error) {
-	s := v.offered(v.r.PathValue("service"))
+	s := v.offered(v.R.PathValue("service"))
 	if s == nil {
 		return nil, errNotFound
 	}
@@ -140,64 +118,35 @@ func (v *visit) service() (*host.Service, error) {
 }
 
 func (v *visit) offered(id string) *host.Service {
-	return booking.OfferedService(model.DoorPage, v.h.Definition, id)
+	return booking.OfferedService(model.DoorPage, v.Host.Definition, id)
 }
 
-// linked reads the record whose private link the path is.
-func linked[R model.Owned](v *visit, kind pagelink.Kind) (record R, err error) {
-	id := v.r.PathValue("id")
-	if !kind.Opens(v.h, id, v.r.PathValue("token")) {
-		return record, errNotFound
+// onLink serves a private link with the record that it opens.
+func onLink[R model.Owned](kind pagelink.Kind, serve func(*visit, R) error) func(*visit) error {
+	return func(v *visit) error {
+		id := v.R.PathValue("id")
+		if !kind.Opens(v.Host, id, v.R.PathValue("token")) {
+			return errNotFound
+		}
+		v.Back = kind.Path(v.Host, id)
+		record, err := engine.Linked[R](v.Ctx, v.Engine, v.Host, id)
+		if err != nil {
+			return err
+		}
+		return serve(v, record)
 	}
-	v.back = kind.Path(v.h, id)
-	return engine.Linked[R](v.ctx, v.Engine, v.h, id)
 }
 
-func (v *visit) page(title string) web.Page {
-	return web.Page{Title: title + " · " + v.h.Name, Styles: []web.Asset{style}, Scripts: []web.Asset{script, web.Zones}}
-}
-
-func (v *visit) show(status int, title string, body templ.Component) error {
-	web.Render(v.w, v.r, status, v.page(title), body)
-	return nil
-}
-
-func (v *visit) goTo(path string) error {
-	http.Redirect(v.w, v.r, path, http.StatusSeeOther)
-	return nil
-}
-
-func refusalIn(err error) *schcp.Refusal {
-	if refusal, ok := errors.AsType[*schcp.Refusal](err); ok && refusal.Code != schcp.CodeInternal {
-		return refusal
-	}
-	return nil
-}
-
-// fail answers with what went wrong, and a way on.
-func (v *visit) fail(err error) {
-	status, title, text := v.explain(err)
-	web.Render(v.w, v.r, status, v.page(title), v.problemPage(title, text))
-}
-
-// explain puts an error into a visitor's words, and logs one that is no refusal.
-func (v *visit) explain(err error) (status int, title, text string) {
-	status, title, text = http.StatusInternalServerError, "Something went wrong", "Try again in a moment. Sending a form again books nothing twice."
-	switch refusal := refusalIn(err); {
+// explain puts an error into a guest's words.
+func explain(err error) web.Problem {
+	problem := web.ProblemOf(err)
+	switch refusal := web.RefusalIn(err); {
 	case refusal == nil:
-		if v.ctx.Err() == nil {
-			v.Log.ErrorContext(v.ctx, "the booking page failed", "error", err)
-		}
+		problem.Text = "Try again in a moment. Sending a form again books nothing twice."
 	case refusal.Code == schcp.CodeNotFound:
-		status, title, v.back = http.StatusNotFound, "Nothing is here", "/"
-		text = "The link may be incomplete, or what it led to has ended and been erased."
+		problem.Title, problem.Text = "Nothing is here", "The link may be incomplete, or what it led to has ended and been erased."
 	case refusal.Code == schcp.CodeLimited:
-		status, title, text = refusal.Code.Status(), "Not just now", "Online booking has reached a limit: "+refusal.Detail+"."
-		if refusal.Details != nil && refusal.Details.RetryAfter > 0 {
-			v.w.Header().Set("Retry-After", strconv.Itoa(int(time.Duration(refusal.Details.RetryAfter).Seconds())))
-		}
-	default:
-		status, title, text = refusal.Code.Status(), "That did not work", sentence(refusal.Detail)
+		problem.Title, problem.Text = "Not just now", "Online booking has reached a limit: "+refusal.Detail+"."
 	}
-	return status, title, text
+	return problem
 }

@@ -2,34 +2,28 @@ package page
 
 import (
 	"cmp"
-	"net/http"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/localtime"
+	"github.com/pencil-scheduling/pencil/internal/text/plural"
+	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-func (v *visit) showEntry() error { return v.showWaiting(http.StatusOK, "") }
-
-func (v *visit) showWaiting(status int, problem string) error {
-	entry, err := linked[*model.Entry](v, pagelink.Entry)
+func (v *visit) showEntry(entry *model.Entry) error {
+	if entry.BookingID != "" {
+		return v.Redirect(pagelink.Booking.Path(v.Host, entry.BookingID))
+	}
+	// Its guest also learns its place in the queue.
+	entry, err := v.as(entry.Requester).Entry(v.Ctx, entry.ID)
 	if err != nil {
 		return err
 	}
-	if entry.BookingID != "" {
-		return v.goTo(pagelink.Booking.Path(v.h, entry.BookingID))
-	}
-	// Its guest also learns its place in the queue.
-	if entry, err = v.as(entry.Requester).Entry(v.ctx, entry.ID); err != nil {
-		return err
-	}
-	if zone := host.LoadZone(entry.Zone); zone != nil && !v.zoneKnown {
-		v.zone = zone
-	}
-	return v.show(status, entryTitle(entry), v.entryPage(entry, problem))
+	v.useZoneOf(entry.Details)
+	return v.Render(entryTitle(entry), v.entryPage(entry))
 }
 
 func entryTitle(entry *model.Entry) string {
@@ -53,10 +47,10 @@ func (v *visit) lastOffer(entry *model.Entry) string {
 	if entry.Hold == nil || entry.Hold.Active() {
 		return ""
 	}
-	when := v.dayAndClock(entry.Hold.Start)
+	when := v.Moment(entry.Hold.Start)
 	text := "The offer of " + when + " ran out."
 	if entry.Withdrawn {
-		text = v.h.Name + " can no longer give " + when + "."
+		text = v.Host.Name + " can no longer give " + when + "."
 	} else if entry.Hold.Status == schcp.HoldReleased {
 		text = "You passed on " + when + "."
 	}
@@ -67,70 +61,62 @@ func (v *visit) lastOffer(entry *model.Entry) string {
 }
 
 func (v *visit) wishWords(entry *model.Entry) string {
-	const layout = "Monday 2 January"
 	wish, bounds := entry.Wish, entry.Wish.Bounds()
 	what, lastStart := wish.Service, bounds.End-1
-	if s := v.h.Service(wish.Service); s != nil {
+	if s := v.Host.Service(wish.Service); s != nil {
 		what, lastStart = s.Name, bounds.End.Add(-max(time.Second, cmp.Or(time.Duration(wish.Duration), s.Length.Default)))
 	}
-	if resource := v.h.Resource(wish.Resource); resource != nil {
+	if resource := v.Host.Resource(wish.Resource); resource != nil {
 		what += " with " + resource.Name
 	}
 	if wish.PartySize > 1 {
-		what += " for " + count(wish.PartySize, "person", "people")
+		what += " for " + plural.Count(wish.PartySize, "person", "people")
 	}
-	first, last := bounds.Start.In(v.zone).Format(layout), lastStart.In(v.zone).Format(layout)
+	first, last := v.Date(v.DateOf(bounds.Start.Time()), localtime.LongDate), v.Date(v.DateOf(lastStart.Time()), localtime.LongDate)
 	switch {
 	case lastStart <= bounds.Start:
-		return what + ", on " + first + " at " + v.clock(bounds.Start.Time())
+		return what + ", on " + first + " at " + v.Clock(bounds.Start.Time())
 	case first == last:
 		return what + ", on " + first
 	}
 	return what + ", between " + first + " and " + last
 }
 
-func (v *visit) acceptOffer() error {
-	return v.answerOffer("accept", func(g *engine.Guest, id string, shown engine.EntryPrecondition) error {
-		_, err := g.AcceptOffer(v.ctx, id, shown)
+func (v *visit) acceptOffer(entry *model.Entry) error {
+	return v.answerOffer(entry, "accept", func(g *engine.Guest, id string, shown engine.EntryPrecondition) error {
+		_, err := g.AcceptOffer(v.Ctx, id, shown)
 		return err
 	})
 }
 
-func (v *visit) passOffer() error {
-	return v.answerOffer("pass", func(g *engine.Guest, id string, shown engine.EntryPrecondition) error {
-		_, err := g.DeclineOffer(v.ctx, id, shown)
+func (v *visit) passOffer(entry *model.Entry) error {
+	return v.answerOffer(entry, "pass", func(g *engine.Guest, id string, shown engine.EntryPrecondition) error {
+		_, err := g.DeclineOffer(v.Ctx, id, shown)
 		return err
 	})
 }
 
 // answerOffer answers the offer that the form showed. The entry may have had another since.
-func (v *visit) answerOffer(name string, answer func(g *engine.Guest, id string, shown engine.EntryPrecondition) error) error {
-	entry, err := linked[*model.Entry](v, pagelink.Entry)
-	if err != nil {
-		return err
-	}
-	offer := v.form.Get("offer")
-	err = answer(v.as(entry.Requester, name, entry.ID, offer), entry.ID, func(e *model.Entry) error {
+func (v *visit) answerOffer(entry *model.Entry, name string, answer func(g *engine.Guest, id string, shown engine.EntryPrecondition) error) error {
+	offer := v.Form.Get("offer")
+	err := answer(v.as(entry.Requester, name, entry.ID, offer), entry.ID, func(e *model.Entry) error {
 		if e.Status != schcp.WaitlistOffered || e.Hold.ID != offer {
 			return schcp.Refuse(schcp.CodeConflict, schcp.ReasonHoldExpired, "that offer had already ended, so nothing was booked")
 		}
 		return nil
 	})
-	if refusal := refusalIn(err); refusal != nil {
-		return v.showWaiting(refusal.Code.Status(), sentence(refusal.Detail))
+	if web.RefusalIn(err) != nil {
+		v.Problem = web.ProblemOf(err)
+		return onLink(pagelink.Entry, (*visit).showEntry)(v)
 	} else if err != nil {
 		return err
 	}
-	return v.goTo(v.back)
+	return v.Redirect(v.Back)
 }
 
-func (v *visit) leave() error {
-	entry, err := linked[*model.Entry](v, pagelink.Entry)
-	if err != nil {
+func (v *visit) leave(entry *model.Entry) error {
+	if _, err := v.as(entry.Requester).Leave(v.Ctx, entry.ID); err != nil {
 		return err
 	}
-	if _, err := v.as(entry.Requester).Leave(v.ctx, entry.ID); err != nil {
-		return err
-	}
-	return v.goTo(v.back)
+	return v.Redirect(v.Back)
 }

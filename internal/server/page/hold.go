@@ -18,24 +18,25 @@ func (v *visit) takeHold(s *host.Service, c pagelink.Choice) error {
 		return err
 	}
 	if s.Place != host.PlaceHost {
-		v.remember()
+		v.saveTyped()
 	}
-	v.back = v.otherTimes(c)
+	v.Back = v.otherTimes(c)
 	place, err := v.place(s)
 	var hold *model.Hold
 	if err == nil {
 		hold, err = v.holdInstead(who, c, place)
 	}
-	switch refusal := refusalIn(err); {
+	switch {
 	case err == nil:
-		return v.goTo(pagelink.Hold.Path(v.h, hold.ID))
-	case refusal == nil:
-	case noHoldToBeHad(err) && !v.holdsSome(who, c.Service):
-		return v.goTo(unheldPath(c))
-	case refusal.Code == schcp.CodeSlotUnavailable:
-		return v.showTimes(s, c, http.StatusConflict, timeGone)
-	case refusal.Code == schcp.CodeInvalidRequest:
-		return v.showAgain(s, c, http.StatusBadRequest, sentence(refusal.Detail))
+		return v.Redirect(pagelink.Hold.Path(v.Host, hold.ID))
+	case web.Refused(err, schcp.CodeLimited) && !v.holdsSome(who, c.Service):
+		return v.Redirect(unheldPath(c))
+	case web.Refused(err, schcp.CodeSlotUnavailable):
+		v.Refuse(http.StatusConflict, timeGone)
+		return v.showTimes(s, c)
+	case web.Refused(err, schcp.CodeInvalidRequest):
+		v.Problem = web.ProblemOf(err)
+		return v.showChoice(s, c)
 	}
 	return err
 }
@@ -45,7 +46,7 @@ func (v *visit) heldBy(who model.Requester, service string) ([]*model.Hold, erro
 	if who.Guest == "" {
 		return nil, nil
 	}
-	return v.as(who).Holds(v.ctx, service)
+	return v.as(who).Holds(v.Ctx, service)
 }
 
 // holdInstead takes a hold in place of the browser's others of that service: someone
@@ -65,66 +66,54 @@ func (v *visit) holdInstead(who model.Requester, c pagelink.Choice, place *schcp
 	if place != nil {
 		where = place.String()
 	}
-	return v.as(who, "hold", v.form.Get("key"), c.Path(), where).HoldInstead(v.ctx, ask)
+	return v.as(who, "hold", v.Form.Get("key"), c.Path(), where).HoldInstead(v.Ctx, ask)
 }
 
 // isFor reports whether a hold is just what is asked for.
 func (v *visit) isFor(hold *model.Hold, ask booking.Ask) bool {
-	s, had := v.h.Service(ask.Service), v.askFor(v.choiceOf(hold.Terms), hold.Place)
+	s, had := v.Host.Service(ask.Service), v.askFor(v.choiceOf(hold.Terms), hold.Place)
 	return had.Start.Equal(ask.Start) && had.End.Equal(ask.End) && had.Resource == ask.Resource &&
 		(ask.Location == "" || ask.Location == had.Location) && schcp.SamePlace(had.Place, ask.Place) &&
 		hold.PartySize == max(ask.PartySize, s.Party.Min)
 }
 
-// heldOrder reads the order of the hold whose private link the path is.
-func (v *visit) heldOrder() (order, error) {
-	hold, err := linked[*model.Hold](v, pagelink.Hold)
-	if err != nil {
-		return order{}, err
-	}
-	o := v.orderOf(hold)
-	v.back = v.otherTimes(o.choice)
-	return o, nil
+// onHold serves a hold's private link.
+func onHold(serve func(*visit, order) error) func(*visit) error {
+	return onLink(pagelink.Hold, func(v *visit, hold *model.Hold) error {
+		o := v.orderOf(hold)
+		v.Back = v.otherTimes(o.choice)
+		return serve(v, o)
+	})
 }
 
 func (v *visit) orderOf(hold *model.Hold) order {
-	return order{who: hold.Requester, choice: v.choiceOf(hold.Terms), terms: hold.Terms, admission: hold.Admission, path: pagelink.Hold.Path(v.h, hold.ID), hold: hold}
-}
-
-func (v *visit) showHold() error {
-	o, err := v.heldOrder()
-	if err != nil {
-		return err
-	}
-	return v.showHeld(o)
+	return order{who: hold.Requester, choice: v.choiceOf(hold.Terms), terms: hold.Terms, admission: hold.Admission, path: pagelink.Hold.Path(v.Host, hold.ID), hold: hold}
 }
 
 // showHeld shows the details form, or what has become of its hold.
 func (v *visit) showHeld(o order) error {
 	switch o.hold.Status {
 	case schcp.HoldBooked:
-		return v.goTo(pagelink.Booking.Path(v.h, o.hold.BookingID))
+		return v.Redirect(pagelink.Booking.Path(v.Host, o.hold.BookingID))
 	case schcp.HoldReleased:
-		const title = "This time is no longer held"
-		return v.show(http.StatusGone, title, v.problemPage(title, "You let it go, or chose another. Nothing was booked at this time."))
+		return v.RenderProblem(web.Problem{
+			Status: http.StatusGone, Title: "This time is no longer held", Text: "You let it go, or chose another. Nothing was booked at this time.",
+		})
 	}
-	return v.showDetails(o, http.StatusOK, "")
+	return v.showDetails(o)
 }
 
-// confirm answers the details form of a hold.
-func (v *visit) confirm() error {
-	o, err := v.heldOrder()
+// answerHeld answers the details form of a hold.
+func (v *visit) answerHeld(o order) error {
 	switch {
-	case err != nil:
-		return err
-	case o.hold.Status == schcp.HoldBooked && (web.Showing(v.r) || v.form.Has("other")):
+	case o.hold.Status == schcp.HoldBooked && (web.Showing(v.R) || v.Form.Has("other")):
 		return v.showHeld(o)
 	case o.hold.Status == schcp.HoldBooked:
 		return v.answerBooked(o.who, o.hold.BookingID)
-	case o.hold.Status == schcp.HoldReleased && web.InPlace(v.r):
-		return v.goTo(o.path)
-	case o.hold.Status == schcp.HoldReleased && !v.form.Has("other"):
-		v.remember()
+	case o.hold.Status == schcp.HoldReleased && web.InPlace(v.R):
+		return v.Redirect(o.path)
+	case o.hold.Status == schcp.HoldReleased && !v.Form.Has("other"):
+		v.saveTyped()
 		return v.showHeld(o)
 	}
 	return v.answerDetails(o)

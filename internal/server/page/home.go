@@ -1,13 +1,12 @@
 package page
 
 import (
-	"net/http"
 	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/internal/text/localtime"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 )
 
@@ -20,8 +19,8 @@ type listing struct {
 func (v *visit) showHome() error {
 	const nextTimes, servicesWithTimes = 3, 40
 	var listings []listing
-	for _, s := range v.h.Services {
-		if v.offered(s.ID) == nil || v.h.Suspended {
+	for _, s := range v.Host.Services {
+		if v.offered(s.ID) == nil || v.Host.Suspended {
 			continue
 		}
 		l := listing{Service: s}
@@ -33,13 +32,11 @@ func (v *visit) showHome() error {
 		}
 		listings = append(listings, l)
 	}
-	page := v.page("")
-	page.Title = v.h.Name
-	if page.Public = v.h.Kind == host.Business && v.h.Policies.Access == host.AccessPublic || len(listings) > 0; page.Public {
-		page.Head = v.head("/", v.h.Description, v.business(listings))
+	v.Page.Public = v.Host.Kind == host.Business && v.Host.Policies.Access == host.AccessPublic || len(listings) > 0
+	if v.Page.Public {
+		v.Page.Head = v.head("/", v.Host.Description, v.business(listings))
 	}
-	web.Render(v.w, v.r, http.StatusOK, page, v.homePage(listings, page.Public))
-	return nil
+	return v.Render("", v.homePage(listings, v.Page.Public))
 }
 
 func (l listing) path(start time.Time) string {
@@ -48,9 +45,8 @@ func (l listing) path(start time.Time) string {
 
 // week lists the usual opening hours from Monday on, like days together.
 func (v *visit) week() (runs []openDays) {
-	for i := range 7 {
-		day := (time.Monday + time.Weekday(i)) % 7
-		if ranges := v.h.Hours.Week[day]; i > 0 && slices.Equal(ranges, runs[len(runs)-1].ranges) {
+	for i, day := range localtime.Week {
+		if ranges := v.Host.Hours.Week[day]; i > 0 && slices.Equal(ranges, runs[len(runs)-1].ranges) {
 			runs[len(runs)-1].last = day
 		} else {
 			runs = append(runs, openDays{day, day, ranges})

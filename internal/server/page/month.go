@@ -12,6 +12,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/text/localtime"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 )
@@ -46,8 +47,8 @@ func queryFor(c pagelink.Choice) availability.Query {
 	return availability.Query{Service: c.Service, Resource: c.Resource, Location: c.Location, PartySize: c.Party, Duration: c.Length}
 }
 
-// anyRoom widens a query to every class that meets, however few seats it has left.
-func anyRoom(s *host.Service, query availability.Query) availability.Query {
+// withFullClasses widens a query to every class that meets, however few seats it has left.
+func withFullClasses(s *host.Service, query availability.Query) availability.Query {
 	if s.Seats > 0 {
 		query.PartySize, query.Full = 0, true
 	}
@@ -56,10 +57,10 @@ func anyRoom(s *host.Service, query availability.Query) availability.Query {
 
 // nextFree lists the first free starts from the query's From, up to the service's horizon.
 func (v *visit) nextFree(s *host.Service, query availability.Query, most int) (starts []time.Time, err error) {
-	guest, end := v.as(v.visitor()), timeline.Of(v.now.Add(s.Horizon))
-	for query.From = max(query.From, timeline.Of(v.now.Add(s.Notice))); query.From <= end && starts == nil; query.From = query.To {
+	guest, end := v.as(v.visitor()), timeline.Of(v.Now.Add(s.Horizon))
+	for query.From = max(query.From, timeline.Of(v.Now.Add(s.Notice))); query.From <= end && starts == nil; query.From = query.To {
 		query.To = query.From.Add(engine.MaxRangeDays * 24 * time.Hour)
-		slots, err := guest.Slots(v.ctx, query)
+		slots, err := guest.Slots(v.Ctx, query)
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +76,7 @@ func (v *visit) nextFree(s *host.Service, query availability.Query, most int) (s
 // freeAt finds the slot with this start, if it is free.
 func (v *visit) freeAt(query availability.Query, start time.Time) (found availability.Slot, free bool, err error) {
 	query.From, query.To = timeline.Of(start), timeline.Of(start)+1
-	slots, err := v.as(v.visitor()).Slots(v.ctx, query)
+	slots, err := v.as(v.visitor()).Slots(v.Ctx, query)
 	if err != nil {
 		return found, false, err
 	}
@@ -87,10 +88,10 @@ func (v *visit) freeAt(query availability.Query, start time.Time) (found availab
 
 // dateIn reads a date from the form; otherwise is for one that is left out.
 func (v *visit) dateIn(name string, otherwise timeline.Date) (timeline.Date, error) {
-	if v.form.Get(name) == "" {
+	if v.Form.Get(name) == "" {
 		return otherwise, nil
 	}
-	day, err := time.Parse(time.DateOnly, v.form.Get(name))
+	day, err := time.Parse(time.DateOnly, v.Form.Get(name))
 	if err != nil {
 		return 0, booking.Invalid(name, "%s must be a date, such as 2027-03-01", name)
 	}
@@ -100,23 +101,22 @@ func (v *visit) dateIn(name string, otherwise timeline.Date) (timeline.Date, err
 // dayToShow is the day that the form asks for, or else that of near, or else the
 // first with a time: in the month that the form asks for, or at all.
 func (v *visit) dayToShow(s *host.Service, query availability.Query, near time.Time) (timeline.Date, error) {
-	zone := timeline.In(v.zone)
-	if v.form.Get("day") != "" || !near.IsZero() && !v.form.Has("month") {
-		return v.dateIn("day", zone.Date(timeline.Of(near)))
+	if v.Form.Get("day") != "" || !near.IsZero() && !v.Form.Has("month") {
+		return v.dateIn("day", v.DateOf(near))
 	}
-	today := zone.Date(timeline.Of(v.now))
+	today := v.Today()
 	from, err := v.dateIn("month", today)
 	if err != nil {
 		return 0, err
 	}
 	from = max(from, today)
-	query.From = zone.At(from, 0)
-	next, err := v.nextFree(s, anyRoom(s, query), 1)
+	query.From = v.Bounds(from).Start
+	next, err := v.nextFree(s, withFullClasses(s, query), 1)
 	if next == nil {
 		return from, err
 	}
-	day := zone.Date(timeline.Of(next[0]))
-	if v.form.Has("month") && day >= monthAfter(from, 1) {
+	day := v.DateOf(next[0])
+	if v.Form.Has("month") && day >= localtime.AddMonths(from, 1) {
 		return from, nil
 	}
 	return day, nil
@@ -128,10 +128,9 @@ func (v *visit) pick(s *host.Service, query availability.Query, near time.Time, 
 	if err != nil {
 		return nil, err
 	}
-	zone := timeline.In(v.zone)
-	today, last := zone.Date(timeline.Of(v.now)), zone.Date(timeline.Of(v.now.Add(s.Horizon)))
+	today, last := v.Today(), v.DateOf(v.Now.Add(s.Horizon))
 	day := min(max(asked, today), last)
-	first, after := monthAfter(day, 0), monthAfter(day, 1)
+	first, after := localtime.AddMonths(day, 0), localtime.AddMonths(day, 1)
 	p := &picker{
 		path: path, query: kept, first: first, day: day, today: today,
 		days: make([]dayState, after-first), hasEarlier: first > today, hasLater: after <= last,
@@ -141,12 +140,12 @@ func (v *visit) pick(s *host.Service, query availability.Query, near time.Time, 
 	} else if asked > last {
 		p.outOfRange = "That day cannot be booked yet. This is the last that can."
 	}
-	query.From, query.To = zone.At(first, 0), zone.At(after, 0)
+	query.From, query.To = v.Bounds(first).Start, v.Bounds(after).Start
 	if err := v.fill(p, query, dayFree); err != nil {
 		return nil, err
 	}
 	if s.Seats > 0 {
-		if err := v.fill(p, anyRoom(s, query), dayFull); err != nil {
+		if err := v.fill(p, withFullClasses(s, query), dayFull); err != nil {
 			return nil, err
 		}
 	}
@@ -158,11 +157,11 @@ func (v *visit) pick(s *host.Service, query availability.Query, near time.Time, 
 
 // fill adds a query's slots to a picker. Those that it has already stay as they are.
 func (v *visit) fill(p *picker, query availability.Query, state dayState) error {
-	slots, err := v.as(v.visitor()).Slots(v.ctx, query)
+	slots, err := v.as(v.visitor()).Slots(v.Ctx, query)
 	if err != nil {
 		return err
 	}
-	zone := timeline.In(v.zone)
+	zone := timeline.In(v.Zone)
 	for slot := range slots {
 		date := zone.Date(slot.Start)
 		// Clocks that go back at midnight can put a start on the day before.
@@ -185,7 +184,6 @@ func (v *visit) fill(p *picker, query availability.Query, state dayState) error 
 // nearestDays finds a few days with a free time around the picker's own.
 func (v *visit) nearestDays(s *host.Service, query availability.Query, p *picker) (days []timeline.Date, err error) {
 	const most = 3
-	zone := timeline.In(v.zone)
 	for i, state := range p.days {
 		if day := p.first + timeline.Date(i); state == dayFree && day != p.day {
 			days = append(days, day)
@@ -198,7 +196,7 @@ func (v *visit) nearestDays(s *host.Service, query availability.Query, p *picker
 			return nil, err
 		}
 		for _, start := range next {
-			if day := zone.Date(timeline.Of(start)); day != p.day && !slices.Contains(days, day) {
+			if day := v.DateOf(start); day != p.day && !slices.Contains(days, day) {
 				days = append(days, day)
 			}
 		}
@@ -218,18 +216,9 @@ func (p *picker) full() []availability.Slot {
 	return slices.DeleteFunc(slices.Clone(p.times), func(slot availability.Slot) bool { return !slot.Full })
 }
 
-// monthAfter is the first day of the month that is so many after a day's own.
-func monthAfter(day timeline.Date, months int) timeline.Date {
-	year, month, _ := midnight(day).Date()
-	return timeline.DateOf(time.Date(year, month+time.Month(months), 1, 0, 0, 0, 0, time.UTC))
-}
-
-// midnight is for a date's name and number only.
-func midnight(d timeline.Date) time.Time { return time.Unix(int64(d)*24*60*60, 0).UTC() }
-
 // weeks lays the month out from Monday to Sunday. Days outside it are 0.
 func (p *picker) weeks() (weeks [][7]timeline.Date) {
-	lead := int(p.first.Weekday()+6) % 7
+	lead := int(p.first - localtime.StartOfWeek(p.first))
 	weeks = make([][7]timeline.Date, (lead+len(p.days)+6)/7)
 	for i := range p.days {
 		weeks[(lead+i)/7][(lead+i)%7] = p.first + timeline.Date(i)
@@ -253,7 +242,7 @@ type partOfDay struct {
 func (v *visit) partsOfDay(times []availability.Slot) (parts []partOfDay) {
 	for _, slot := range times {
 		name := "Evening"
-		if hour := slot.Start.In(v.zone).Hour(); hour < 5 {
+		if hour := slot.Start.In(v.Zone).Hour(); hour < 5 {
 			name = "Night"
 		} else if hour < 12 {
 			name = "Morning"

@@ -60,7 +60,7 @@ type (
 )
 
 func (v *visit) business(listings []listing) localBusiness {
-	h := v.h
+	h := v.Host
 	b := localBusiness{
 		Context: "https://schema.org", Type: "LocalBusiness",
 		Name: h.Name, URL: h.URL + "/", Description: h.Description, Address: h.Address, Telephone: h.Phone, Email: h.Email,
@@ -73,7 +73,7 @@ func (v *visit) business(listings []listing) localBusiness {
 			if r.To == 24*time.Hour {
 				r.To -= time.Minute // Search engines read 00:00 to 00:00 as closed.
 			}
-			b.Hours = append(b.Hours, openingHours{"OpeningHoursSpecification", time.Weekday(day).String(), timeOfDay(r.From), timeOfDay(r.To)})
+			b.Hours = append(b.Hours, openingHours{"OpeningHoursSpecification", time.Weekday(day).String(), isoTime(r.From), isoTime(r.To)})
 		}
 	}
 	for _, l := range listings {
@@ -99,4 +99,8 @@ func priceOf(s *host.Service) *priceSpecification {
 func (b localBusiness) element() (string, error) {
 	data, err := json.Marshal(b, jsontext.EscapeForHTML(true))
 	return `<script type="application/ld+json">` + string(data) + "</script>", err
+}
+
+func isoTime(sinceMidnight time.Duration) string {
+	return time.Time{}.Add(sinceMidnight).Format("15:04")
 }

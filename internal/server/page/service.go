@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -30,48 +29,46 @@ func (v *visit) searchFor(c pagelink.Choice) (availability.Query, error) {
 }
 
 func (v *visit) showService() error {
-	s, c, problem, err := v.usableChoice()
+	s, c, err := v.usableChoice()
 	if err != nil {
 		return err
 	}
-	if problem != "" {
-		return v.showAgain(s, c, http.StatusBadRequest, problem)
-	}
-	return v.showAgain(s, c, http.StatusOK, "")
+	return v.showChoice(s, c)
 }
 
-// showAgain shows the screen that a choice belongs to.
-func (v *visit) showAgain(s *host.Service, c pagelink.Choice, status int, problem string) error {
-	if c.Start.IsZero() || v.r.PostForm.Has("day") {
-		return v.showTimes(s, c, status, problem)
+// showChoice shows the screen that a choice belongs to.
+func (v *visit) showChoice(s *host.Service, c pagelink.Choice) error {
+	if c.Start.IsZero() || v.R.PostForm.Has("day") {
+		return v.showTimes(s, c)
 	}
-	return v.showChosen(s, c, status, problem)
+	return v.showChosen(s, c)
 }
 
 // choose answers the form of the month, or of a preselected time.
 func (v *visit) choose() error {
-	s, c, problem, err := v.usableChoice()
-	onMonth := v.r.PostForm.Has("day")
+	s, c, err := v.usableChoice()
+	onMonth := v.R.PostForm.Has("day")
 	switch {
 	case err != nil:
 		return err
-	case problem != "":
-		return v.showAgain(s, c, http.StatusBadRequest, problem)
-	case web.Showing(v.r) && onMonth && !web.InPlace(v.r):
+	case v.Problem.Text != "":
+		return v.showChoice(s, c)
+	case web.Showing(v.R) && onMonth && !web.InPlace(v.R):
 		// A page that was fetched is fetched again after Back, and so is never stale.
-		return v.goTo(pagelink.WithQuery(pagelink.Choice{Service: s.ID}.Path(), v.inZone(v.withDay(c.Query()))))
-	case web.Showing(v.r):
-		return v.showAgain(s, c, http.StatusOK, "")
-	case v.form.Has("wait"):
+		return v.Redirect(pagelink.WithQuery(pagelink.Choice{Service: s.ID}.Path(), v.inZone(v.withDay(c.Query()))))
+	case web.Showing(v.R):
+		return v.showChoice(s, c)
+	case v.Form.Has("wait"):
 		return v.goToWaitlist(c)
-	case v.form.Has("other"):
-		v.remember()
-		return v.goTo(v.otherTimes(c))
+	case v.Form.Has("other"):
+		v.saveTyped()
+		return v.Redirect(v.otherTimes(c))
 	case c.Start.IsZero():
-		return v.showTimes(s, c, http.StatusBadRequest, "Please choose a time.")
+		v.Refuse(http.StatusBadRequest, "Please choose a time.")
+		return v.showTimes(s, c)
 	case onMonth && s.Place != host.PlaceHost:
 		// The terms name the place, so where there is one to ask for, that comes before the hold.
-		return v.goTo(v.addressOf(c))
+		return v.Redirect(v.addressOf(c))
 	}
 	return v.takeHold(s, c)
 }
@@ -79,7 +76,7 @@ func (v *visit) choose() error {
 // withDay adds the day or the month that the form asks for to a query.
 func (v *visit) withDay(query url.Values) url.Values {
 	for _, name := range []string{"day", "month"} {
-		if value := v.form.Get(name); value != "" {
+		if value := v.Form.Get(name); value != "" {
 			query.Set(name, value)
 		}
 	}
@@ -89,16 +86,16 @@ func (v *visit) withDay(query url.Values) url.Values {
 // goToWaitlist starts its form at the class whose button was pressed, or else at the day shown.
 func (v *visit) goToWaitlist(c pagelink.Choice) error {
 	query := c.Query()
-	if start := v.form.Get("wait"); start != "" {
+	if start := v.Form.Get("wait"); start != "" {
 		query.Set("start", start)
 	} else {
 		v.withDay(query)
 	}
-	return v.goTo(pagelink.WithQuery("/wait/"+url.PathEscape(c.Service), v.inZone(query)))
+	return v.Redirect(pagelink.WithQuery("/wait/"+url.PathEscape(c.Service), v.inZone(query)))
 }
 
 // showTimes shows the month, at the choice's start if it has one.
-func (v *visit) showTimes(s *host.Service, c pagelink.Choice, status int, problem string) error {
+func (v *visit) showTimes(s *host.Service, c pagelink.Choice) error {
 	near := c.Start
 	c.Start = time.Time{}
 	path := pagelink.Choice{Service: s.ID}.Path()
@@ -110,22 +107,18 @@ func (v *visit) showTimes(s *host.Service, c pagelink.Choice, status int, proble
 	if err != nil {
 		return err
 	}
-	zone := timeline.In(v.zone)
-	booked, err := v.bookedWithin(v.visitor(), zone.Day(p.day))
+	booked, err := v.bookedWithin(v.visitor(), v.Bounds(p.day))
 	if err != nil {
 		return err
 	}
-	page := v.page(s.Name)
-	page.Public = len(v.form) == 0
-	if page.Public {
-		page.Head = v.head(path, s.Description, v.business([]listing{{Service: s}}))
+	if len(v.Form) == 0 {
+		v.Page.Public, v.Page.Head = true, v.head(path, s.Description, v.business([]listing{{Service: s}}))
 	}
-	web.Render(v.w, v.r, status, page, v.timesPage(s, c, p, booked, problem))
-	return nil
+	return v.Render(s.Name, v.timesPage(s, c, p, booked))
 }
 
 // showChosen shows a preselected time, with its other choices and the button that holds it.
-func (v *visit) showChosen(s *host.Service, c pagelink.Choice, status int, problem string) error {
+func (v *visit) showChosen(s *host.Service, c pagelink.Choice) error {
 	query, err := v.searchFor(c)
 	if err != nil {
 		return err
@@ -135,35 +128,36 @@ func (v *visit) showChosen(s *host.Service, c pagelink.Choice, status int, probl
 		return err
 	}
 	// Someone who is still changing the choices stays with their fields.
-	if !free && !web.Showing(v.r) {
-		return v.showTimes(s, c, http.StatusConflict, cmp.Or(problem, timeGone))
+	if !free && !web.Showing(v.R) {
+		v.Refuse(http.StatusConflict, cmp.Or(v.Problem.Text, timeGone))
+		return v.showTimes(s, c)
 	}
-	v.recall()
+	v.loadTyped()
 	length := cmp.Or(c.Length, s.Length.Default)
 	terms := model.Terms{
 		Service: s.ID, ServiceName: s.Name, Start: c.Start, End: slot.End.Time(), OpenEnd: s.Length.Open, PartySize: cmp.Or(c.Party, s.Party.Min),
 	}
 	if !free {
 		terms.End = c.Start.Add(length)
-		class, meets, err := v.freeAt(anyRoom(s, query), c.Start)
+		class, meets, err := v.freeAt(withFullClasses(s, query), c.Start)
 		if err != nil {
 			return err
 		}
 		if meets {
-			problem = cmp.Or(problem, roomWords(class)+".")
+			v.Problem.Text = cmp.Or(v.Problem.Text, roomWords(class)+".")
 		}
 	}
-	if resource := v.h.Resource(c.Resource); resource != nil {
+	if resource := v.Host.Resource(c.Resource); resource != nil {
 		terms.ResourceName = resource.Name
 	}
 	if terms.Pricing, err = s.Quote(terms.PartySize, length); err != nil {
 		return err
 	}
 	// The field still shows a party that was refused, so the ticket must not speak of another.
-	if typed := v.line("party"); problem != "" && s.Party.Max > s.Party.Min && typed != "" && typed != strconv.Itoa(terms.PartySize) {
+	if typed := v.Line("party"); v.Problem.Text != "" && s.Party.Max > s.Party.Min && typed != "" && typed != strconv.Itoa(terms.PartySize) {
 		terms.PartySize, terms.Pricing = 0, schcp.Pricing{}
 	}
-	return v.show(status, s.Name, v.chosenPage(s, c, terms, free, problem))
+	return v.Render(s.Name, v.chosenPage(s, c, terms, free))
 }
 
 // roomWords says why a class cannot take the party.
@@ -183,6 +177,6 @@ func (v *visit) addressOf(c pagelink.Choice) string {
 func (v *visit) otherTimes(c pagelink.Choice) string {
 	query := c.Query()
 	query.Del("start")
-	query.Set("day", c.Start.In(v.zone).Format(time.DateOnly))
+	query.Set("day", v.DateOf(c.Start).String())
 	return pagelink.WithQuery(pagelink.Choice{Service: c.Service}.Path(), v.inZone(query))
 }

@@ -22,12 +22,12 @@ const (
 
 var typedFields = []string{"name", "email", "phone", "notes", "address", "postal_code", "country"}
 
-// recall fills the fields that the request lacks with what was typed earlier.
-func (v *visit) recall() {
+// loadTyped fills the fields that the request lacks with what was typed earlier.
+func (v *visit) loadTyped() {
 	const longest = 64 << 10
 	var packed strings.Builder
 	for i := range typedCookies {
-		packed.WriteString(v.cookie(typedCookie + strconv.Itoa(i)))
+		packed.WriteString(v.Cookie(typedCookie + strconv.Itoa(i)))
 	}
 	text, err := io.ReadAll(io.LimitReader(flate.NewReader(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(packed.String()))), longest))
 	values := strings.Split(string(text), "\x00")
@@ -35,18 +35,18 @@ func (v *visit) recall() {
 		return
 	}
 	for i, name := range typedFields {
-		if !v.form.Has(name) && values[i] != "" {
-			v.form.Set(name, values[i])
+		if !v.Form.Has(name) && values[i] != "" {
+			v.Form.Set(name, values[i])
 		}
 	}
 }
 
-// remember keeps what the form has, beside what was typed on other screens.
-func (v *visit) remember() {
-	v.recall()
+// saveTyped keeps what the form has, beside what was typed on other screens.
+func (v *visit) saveTyped() {
+	v.loadTyped()
 	var values []string
 	for _, name := range typedFields {
-		values = append(values, v.text(name))
+		values = append(values, v.Text(name))
 	}
 	// Neither this level nor a write to memory can fail.
 	var packed bytes.Buffer
@@ -59,17 +59,18 @@ func (v *visit) remember() {
 	}
 }
 
-// forget leaves a new, meaningless value. A browser drops the pages that it has
+// clearTyped leaves a new, meaningless value. A browser drops the pages that it has
 // kept for Back when a cookie changes, and so does not show the form again.
-func (v *visit) forget() { v.setTyped(rand.Text()) }
+func (v *visit) clearTyped() { v.setTyped(rand.Text()) }
 
 func (v *visit) setTyped(text string) {
 	for i := range typedCookies {
-		part, life := text[:min(len(text), typedCookieSize)], typedLife
+		name, part := typedCookie+strconv.Itoa(i), text[:min(len(text), typedCookieSize)]
 		if part == "" {
-			life = -time.Second
+			v.DeleteCookie(name)
+		} else {
+			v.SetCookie(name, part, typedLife)
 		}
-		v.setCookie(typedCookie+strconv.Itoa(i), part, life)
 		text = text[len(part):]
 	}
 }

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"crypto/rand"
 	"net/http"
 	"net/url"
 
@@ -13,14 +14,8 @@ import (
 )
 
 // When the limits leave no hold for a visitor, the page takes their details without
-// one, and books the time if it is still free on the terms that they read.
-
-// noHoldToBeHad reports whether a hold met a limit. The details page then asks for
-// the terms, and so refuses before its form if a booking would meet one too.
-func noHoldToBeHad(err error) bool {
-	refusal := refusalIn(err)
-	return refusal != nil && refusal.Code == schcp.CodeLimited
-}
+// one, and books the time if it is still free on the terms that they read. The details
+// page asks for those terms first, and so refuses before its form if a booking would meet a limit too.
 
 // holdsSome reports whether a browser keeps a hold of the service, which a booking without one would leave standing.
 func (v *visit) holdsSome(who model.Requester, service string) bool {
@@ -34,7 +29,7 @@ func unheldPath(c pagelink.Choice) string {
 
 // unheldOrder has no terms if the time cannot be booked, and then the error says why.
 func (v *visit) unheldOrder(who model.Requester, c pagelink.Choice, place *schcp.Place) (order, error) {
-	deal, err := v.as(who).Quote(v.ctx, v.askAsShown(c, place))
+	deal, err := v.as(who).Quote(v.Ctx, v.askAsShown(c, place))
 	o := order{who: who, choice: c, terms: model.Terms{Place: place}, path: unheldPath(c)}
 	if err == nil {
 		o.terms, o.admission = deal.Terms, deal.Admission
@@ -48,48 +43,49 @@ func (v *visit) answerUnheld() (err error) {
 	if err != nil {
 		return err
 	}
-	v.back = v.otherTimes(c)
-	posted, who := v.r.Method == http.MethodPost, v.visitor()
-	if posted {
+	v.Back = v.otherTimes(c)
+	who := v.visitor()
+	if v.Posted() {
 		who, err = v.sender()
 	} else if who.Guest == "" {
 		// A browser without cookies is a new guest with each form.
-		who = visitorWith(v.formKey())
+		who = visitorWith(rand.Text())
 	}
 	if err != nil {
 		return err
 	}
-	v.recall()
+	v.loadTyped()
 	place, err := v.place(s)
 	if err != nil || c.Start.IsZero() {
-		return v.goTo(v.addressOf(c))
+		return v.Redirect(v.addressOf(c))
 	}
 	o, err := v.unheldOrder(who, c, place)
 	switch {
 	// The time may be taken by this very form, sent a moment ago.
-	case posted && !web.Showing(v.r):
+	case v.Posted() && !web.Showing(v.R):
 		return v.answerDetails(o)
 	case schcp.ReasonOf(err) == schcp.ReasonTaken:
-		return v.showTimes(s, c, http.StatusConflict, timeGone)
+		v.Refuse(http.StatusConflict, timeGone)
+		return v.showTimes(s, c)
 	case err != nil:
 		return err
 	}
-	return v.showDetails(o, http.StatusOK, "")
+	return v.showDetails(o)
 }
 
 // bookAtOnce makes its checks only when the engine books, so that a form sent twice gets its first answer.
 func (v *visit) bookAtOnce(o order, ask booking.Ask, details model.Details) (*model.Booking, error) {
-	var unwarned error
+	var overlap error
 	if o.quoted() {
-		unwarned = v.checkWarned(o)
+		overlap = v.checkOverlap(o)
 	}
 	agreed := func(deal model.Deal) error {
-		if schcp.Hash(v.orderText(deal.Terms, deal.Admission)) != v.form.Get(termsField) {
+		if schcp.Hash(v.orderText(deal.Terms, deal.Admission)) != v.Form.Get(termsField) {
 			return schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "the terms have changed since you opened this page, and nothing was booked. Please read them again")
 		}
-		return unwarned
+		return overlap
 	}
-	return v.as(o.who, "book", v.form.Get("key"), o.choice.Path()).Confirm(v.ctx, engine.Confirm{Ask: &ask, Agreed: agreed, Details: details})
+	return v.as(o.who, "book", v.Form.Get("key"), o.choice.Path()).Confirm(v.Ctx, engine.Confirm{Ask: &ask, Agreed: agreed, Details: details})
 }
 
 // A details form carries the hash of the terms that it showed, and the resource that they named.
@@ -97,12 +93,12 @@ const termsField, shownField = "terms", "shown"
 
 func (v *visit) askAsShown(c pagelink.Choice, place *schcp.Place) booking.Ask {
 	ask := v.askFor(c, place)
-	ask.Shown = v.form.Get(shownField)
+	ask.Shown = v.Form.Get(shownField)
 	return ask
 }
 
-// carried are the fields by which a details form could be booked without a hold.
-func (v *visit) carried(o order) url.Values {
+// unheldFields are the fields by which a details form could be booked without a hold.
+func (v *visit) unheldFields(o order) url.Values {
 	fields := url.Values{termsField: {schcp.Hash(v.orderText(o.terms, o.admission))}, shownField: {o.terms.Resource}}
 	if place := o.terms.Place; place != nil {
 		fields["address"], fields["postal_code"], fields["country"] = []string{place.Address}, []string{place.PostalCode}, []string{place.Country}

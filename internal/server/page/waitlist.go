@@ -2,7 +2,6 @@ package page
 
 import (
 	"cmp"
-	"net/http"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
@@ -31,14 +30,12 @@ func (v *visit) wish() (w wish, err error) {
 	if !w.service.Waitlist {
 		return w, errNotFound
 	}
-	zone := timeline.In(v.zone)
-	today := zone.Date(timeline.Of(v.now))
-	if w.first, err = v.dateIn("day", zone.Date(timeline.Of(cmp.Or(w.Start, v.now)))); err != nil {
+	if w.first, err = v.dateIn("day", v.DateOf(cmp.Or(w.Start, v.Now))); err != nil {
 		return w, err
 	}
-	w.first = max(w.first, today)
+	w.first = max(w.first, v.Today())
 	w.last = w.first
-	if w.Start.IsZero() && v.form.Get("day") == "" {
+	if w.Start.IsZero() && v.Form.Get("day") == "" {
 		w.last += 7
 	}
 	if w.service.Length.Overnight {
@@ -65,8 +62,7 @@ func (w wish) address() string {
 
 // timesOfFirstDay leads back to where the visitor came from.
 func (v *visit) timesOfFirstDay(w wish) string {
-	zone := timeline.In(v.zone)
-	w.Start = zone.At(w.first, 12*time.Hour).Time()
+	w.Start = v.Bounds(w.first).Start.Time()
 	return v.otherTimes(w.Choice)
 }
 
@@ -87,25 +83,24 @@ func (v *visit) window(w wish) schcp.Window {
 	if !w.Start.IsZero() {
 		return schcp.Window{From: w.Start, To: w.oneTime().End}
 	}
-	zone := timeline.In(v.zone)
-	end := zone.At(w.last+1, 0)
+	end := v.Bounds(w.last).End
 	// A stay that begins on the last day ends after it.
 	if w.service.Length.Overnight {
 		end = end.Add(w.length() - time.Second)
 	}
-	return schcp.Window{From: zone.At(w.first, 0).Time(), To: end.Time()}
+	return schcp.Window{From: v.Bounds(w.first).Start.Time(), To: end.Time()}
 }
 
 func (v *visit) showJoin() error {
-	v.recall()
+	v.loadTyped()
 	w, err := v.wish()
 	if err != nil {
 		return err
 	}
-	return v.showWish(w, http.StatusOK, "")
+	return v.showWish(w)
 }
 
-func (v *visit) showWish(w wish, status int, problem string) error {
+func (v *visit) showWish(w wish) error {
 	var free bool
 	if !w.Start.IsZero() {
 		query, err := v.searchFor(w.Choice)
@@ -113,11 +108,11 @@ func (v *visit) showWish(w wish, status int, problem string) error {
 			return err
 		}
 		// A party or a length that is refused here is refused, with its reason, on joining.
-		if _, free, err = v.freeAt(query, w.Start); err != nil && refusalIn(err) == nil {
+		if _, free, err = v.freeAt(query, w.Start); err != nil && web.RefusalIn(err) == nil {
 			return err
 		}
 	}
-	return v.show(status, "Waitlist", v.joinPage(w, free, problem))
+	return v.Render("Waitlist", v.joinPage(w, free))
 }
 
 func (v *visit) join() error {
@@ -125,21 +120,21 @@ func (v *visit) join() error {
 	if err != nil {
 		return err
 	}
-	if web.Showing(v.r) {
-		return v.showWish(w, http.StatusOK, "")
+	if web.Showing(v.R) {
+		return v.showWish(w)
 	}
-	v.remember()
-	if v.form.Has("other") {
-		return v.goTo(v.timesOfFirstDay(w))
+	v.saveTyped()
+	if v.Form.Has("other") {
+		return v.Redirect(v.timesOfFirstDay(w))
 	}
 	entry, err := v.enter(w)
-	if refusal := refusalIn(err); refusal != nil {
-		v.noteRefused(err)
-		return v.showWish(w, refusal.Code.Status(), sentence(refusal.Detail))
+	if web.RefusalIn(err) != nil {
+		v.Problem = web.ProblemOf(err)
+		return v.showWish(w)
 	} else if err != nil {
 		return err
 	}
-	return v.goTo(pagelink.Entry.Path(v.h, entry.ID))
+	return v.Redirect(pagelink.Entry.Path(v.Host, entry.ID))
 }
 
 func (v *visit) enter(w wish) (*model.Entry, error) {
@@ -163,13 +158,13 @@ func (v *visit) enter(w wish) (*model.Entry, error) {
 	if ask.Place, err = v.place(w.service); err != nil {
 		return nil, err
 	}
-	entry, err := v.as(who, "join", v.form.Encode()).JoinInstead(v.ctx, ask, details)
+	entry, err := v.as(who, "join", v.Form.Encode()).JoinInstead(v.Ctx, ask, details)
 	if err != nil {
 		return nil, err
 	}
 	// A form that is sent again gets its first answer, which a correction may have replaced since.
-	if entry, err = v.as(who).Entry(v.ctx, entry.ID); err != nil || !entry.Replaced {
+	if entry, err = v.as(who).Entry(v.Ctx, entry.ID); err != nil || !entry.Replaced {
 		return entry, err
 	}
-	return v.as(who).JoinInstead(v.ctx, ask, details)
+	return v.as(who).JoinInstead(v.Ctx, ask, details)
 }

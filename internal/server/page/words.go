@@ -1,54 +1,22 @@
 package page
 
 import (
-	"fmt"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/text/localtime"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// sentence makes one of a refusal's detail.
-func sentence(detail string) string {
-	first, size := utf8.DecodeRuneInString(detail)
-	return string(unicode.ToUpper(first)) + strings.TrimSuffix(detail[size:], ".") + "."
-}
-
-func durationWords(d time.Duration) string {
-	const day = 24 * time.Hour
-	hours, minutes := int(d/time.Hour), int(d%time.Hour/time.Minute)
-	switch {
-	case d%day == 0:
-		return count(int(d/day), "day", "days")
-	case hours == 0:
-		return fmt.Sprintf("%d min", minutes)
-	case minutes == 0:
-		return count(hours, "hour", "hours")
-	}
-	return fmt.Sprintf("%d h %d min", hours, minutes)
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}
-
-func lengthWords(length host.Length) string {
+func (v *visit) lengthWords(length host.Length) string {
 	switch {
 	case length.Open:
 		return "No fixed end"
 	case length.Variable():
-		return durationWords(length.Min) + " to " + durationWords(length.Max)
+		return v.Duration(length.Min) + " to " + v.Duration(length.Max)
 	}
-	return durationWords(length.Default)
+	return v.Duration(length.Default)
 }
 
 // leastTotal is the least that a booking of the service costs with its fees and
@@ -75,30 +43,15 @@ func priceWords(s *host.Service) string {
 	}
 }
 
-func (v *visit) zoneName() string { return v.zone.String() }
+func (v *visit) zoneName() string { return v.Zone.String() }
 
-func (v *visit) at(t time.Time) string { return localtime.At(t, v.zoneName()) }
-
-// clock shows a time of day, with its zone's letters on a day when clocks change.
-func (v *visit) clock(t time.Time) string {
-	zone := timeline.In(v.zone)
-	if zone.Day(zone.Date(timeline.Of(t))).Duration() > 24*time.Hour {
-		return t.In(v.zone).Format("15:04 MST")
-	}
-	return t.In(v.zone).Format("15:04")
-}
-
-func (v *visit) dayAndClock(t time.Time) string {
-	return t.In(v.zone).Format("Mon 2 Jan, ") + v.clock(t)
-}
-
-func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+func rfc3339(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // termsText is what an agent's person would be asked to sign for the same terms.
 func (v *visit) termsText(terms model.Terms, change *schcp.Change) string {
 	reconfirm := terms.Reconfirm
 	terms.Reconfirm = nil // Here it binds only a guest who can be written to.
-	text := schcp.OfferText(v.h.OfferClaims(model.Offer{Terms: terms, Change: change}))
+	text := schcp.OfferText(v.Host.OfferClaims(model.Offer{Terms: terms, Change: change}))
 	if reconfirm != nil {
 		text += "\nIf I give an e-mail address, I am asked there whether I am still coming. I must then reconfirm at least " +
 			reconfirm.Deadline.Words() + " before the start, or the booking is released."
@@ -108,31 +61,29 @@ func (v *visit) termsText(terms model.Terms, change *schcp.Change) string {
 
 // paymentWords says what the host's checkout takes first, which no signed offer has to.
 func (v *visit) paymentWords(terms model.Terms) string {
-	s, total := v.h.Service(terms.Service), terms.Pricing.Total
+	s, total := v.Host.Service(terms.Service), terms.Pricing.Total
 	switch {
 	case s == nil || total == nil || total.Minor == 0:
 	case s.Payment == host.Prepaid:
-		return "Next you pay " + total.String() + " at " + v.h.Name + "'s checkout. The booking is final once it is paid."
+		return "Next you pay " + total.String() + " at " + v.Host.Name + "'s checkout. The booking is final once it is paid."
 	case s.Payment == host.DepositFirst:
 		if deposit, err := s.Deposit.Of(*total); err == nil && deposit.Minor > 0 {
 			kind := "non-refundable"
 			if s.Deposit.Refundable {
 				kind = "refundable"
 			}
-			return "Next you pay a " + kind + " deposit of " + deposit.String() + " at " + v.h.Name + "'s checkout. The booking is final once it is paid."
+			return "Next you pay a " + kind + " deposit of " + deposit.String() + " at " + v.Host.Name + "'s checkout. The booking is final once it is paid."
 		}
 	}
 	return ""
 }
 
-func (v *visit) bookWords(terms model.Terms) string {
+func bookWords(terms model.Terms) string {
 	if terms.Confirmation == schcp.ConfirmationHostApproval {
 		return "Agree and send request"
 	}
 	return "Agree and book"
 }
-
-func timeOfDay(d time.Duration) string { return time.Time{}.Add(d).Format("15:04") }
 
 // openDays is a run of weekdays with the same hours.
 type openDays struct {
@@ -140,11 +91,11 @@ type openDays struct {
 	ranges      []timeline.Range
 }
 
-func (o openDays) days() string {
-	if o.first == o.last {
-		return o.first.String()[:3]
+func (v *visit) weekdays(run openDays) string {
+	if run.first == run.last {
+		return v.Weekday(run.first)
 	}
-	return o.first.String()[:3] + "–" + o.last.String()[:3]
+	return v.Weekday(run.first) + "–" + v.Weekday(run.last)
 }
 
 func areaWords(area *host.Area) string {

@@ -7,27 +7,36 @@ import (
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/text/localtime"
+	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
 // chooseZone takes the zone that the request names, or else the one that the browser chose last.
 func (v *visit) chooseZone() {
-	if zone := host.LoadZone(localtime.ZoneName(v.form.Get("tz"))); zone != nil {
-		v.zone = zone
-		v.setCookie(zoneCookie, zone.String(), 0)
+	if zone := host.LoadZone(localtime.ZoneName(v.Form.Get("tz"))); zone != nil {
+		v.Zone = zone
+		v.SetCookie(zoneCookie, zone.String(), 0)
 	} else {
-		v.zone = host.LoadZone(localtime.ZoneName(v.cookie(zoneCookie)))
+		v.Zone = host.LoadZone(localtime.ZoneName(v.Cookie(zoneCookie)))
 	}
 	// A zone that we do not know still counts as an answer, or the script would ask for ever.
-	v.zoneKnown = v.zone != nil || v.form.Has("tz") || v.r.Method != http.MethodGet
-	if v.zone == nil || v.zoneName() == localtime.ZoneName(v.h.Timezone) {
-		v.zone = v.h.Zone
+	v.zoneKnown = v.Zone != nil || v.Form.Has("tz") || v.R.Method != http.MethodGet
+	if v.Zone == nil || v.zoneName() == localtime.ZoneName(v.Host.Timezone) {
+		v.Zone = v.Host.Zone
+	}
+}
+
+// useZoneOf shows times in the zone in which a guest booked, unless the browser has named one.
+func (v *visit) useZoneOf(details model.Details) {
+	if zone := host.LoadZone(details.Zone); zone != nil && !v.zoneKnown {
+		v.Zone = zone
 	}
 }
 
 // inZone adds the zone to an address's query, for a browser that keeps no cookies.
 func (v *visit) inZone(query url.Values) url.Values {
-	if v.form.Has("tz") {
+	if v.Form.Has("tz") {
 		query.Set("tz", v.zoneName())
 	}
 	return query
@@ -41,9 +50,11 @@ var commonZones = strings.Fields(`Africa/Cairo Africa/Johannesburg Africa/Lagos 
 	Asia/Shanghai Asia/Singapore Asia/Tehran Asia/Tokyo Australia/Adelaide Australia/Brisbane Australia/Perth Australia/Sydney
 	Europe/Athens Europe/Berlin Europe/Istanbul Europe/Kyiv Europe/London Europe/Moscow Europe/Paris Pacific/Auckland Pacific/Honolulu UTC`)
 
-// otherZones lists those to choose from beside the host's, by city.
-func (v *visit) otherZones() []string {
+// zoneOptions lists the host's zone, and then the others by city.
+func (v *visit) zoneOptions() []web.Option {
 	zones := append(slices.Clone(commonZones), localtime.ZoneName(v.zoneName()))
 	slices.SortFunc(zones, func(a, b string) int { return strings.Compare(localtime.ZoneCity(a), localtime.ZoneCity(b)) })
-	return slices.DeleteFunc(slices.Compact(zones), func(name string) bool { return name == localtime.ZoneName(v.h.Timezone) })
+	zones = slices.DeleteFunc(slices.Compact(zones), func(name string) bool { return name == localtime.ZoneName(v.Host.Timezone) })
+	hosts := web.Option{Value: v.Host.Timezone, Label: localtime.ZoneCity(v.Host.Timezone) + " (" + v.Host.Name + ")"}
+	return web.Options(zones, func(name string) (string, string) { return name, localtime.ZoneCity(name) }, hosts)
 }

@@ -29,7 +29,6 @@ const (
 	DayMonth      Style = "2 January"
 	WeekdayDay    Style = "Mon 2"
 	DayOnly       Style = "2"
-	ShortWeekday  Style = "Mon"
 	MonthYear     Style = "January 2006"
 	Month         Style = "January"
 	ShortMonth    Style = "Jan"
@@ -67,6 +66,9 @@ func (r Reader) City() string { return ZoneCity(r.Zone.String()) }
 // Date writes a date in a style.
 func (r Reader) Date(d timeline.Date, style Style) string { return utc(d).Format(string(style)) }
 
+// Weekday writes "Mon".
+func (r Reader) Weekday(day time.Weekday) string { return day.String()[:3] }
+
 // Dates writes a run of days as a heading: "1 Mar – 7 Mar 2027".
 func (r Reader) Dates(first, last timeline.Date) string {
 	return r.Date(first, "2 Jan") + " – " + r.Date(last, "2 Jan 2006")
@@ -101,6 +103,16 @@ func (r Reader) Moment(t time.Time) string { return r.Day(t) + ", " + r.Clock(t)
 // MomentIn is Moment with the date in a given style.
 func (r Reader) MomentIn(t time.Time, style Style) string {
 	return r.Date(r.DateOf(t), style) + ", " + r.Clock(t)
+}
+
+// Elsewhere writes an instant by another zone's clock, as "Mon 08:30 in Toronto".
+// It is empty if that clock shows the same as the reader's.
+func (r Reader) Elsewhere(t time.Time, zone *time.Location) string {
+	_, here := t.In(r.Zone).Zone()
+	if _, there := t.In(zone).Zone(); here == there {
+		return ""
+	}
+	return t.In(zone).Format("Mon 15:04") + " in " + ZoneCity(zone.String())
 }
 
 // Deadline writes an instant in full, with its zone's city, as [At] does.
