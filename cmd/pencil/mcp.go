@@ -12,7 +12,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/me"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
-	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
+	"github.com/pencil-scheduling/pencil/internal/server/binding"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 

@@ -5,7 +5,6 @@ import (
 	"crypto/subtle"
 	"errors"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/registry/index"
-	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
@@ -32,7 +30,7 @@ type catalog struct {
 	rows     []index.Row
 }
 
-// read subscribes first, so that no change falls between the two. It sets the
+// read reads a catalog. It subscribes first, so that no change is missed. It sets the
 // listing's Subscription even if it fails.
 func (r *Registry) read(ctx context.Context, l *listing, business *uspclient.Server) (catalog, error) {
 	r.subscribe(ctx, l, business)
@@ -48,21 +46,22 @@ func (r *Registry) read(ctx context.Context, l *listing, business *uspclient.Ser
 	for _, s := range services {
 		// One service that cannot be indexed does not spoil the others.
 		row, err := l.Shown.ServiceRow(s, r.now())
-		if size += len(row.Terms) + len(row.Facts) + len(row.Body); err == nil && size <= 2*largestCatalog {
+		size += len(row.Terms) + len(row.Facts) + len(row.Body)
+		if err == nil && size <= 2*largestCatalog {
 			found.rows = append(found.rows, row)
 		}
 	}
 	return found, nil
 }
 
-// shelf gathers the services that can be booked.
-type shelf struct {
+// serviceSet gathers the services that can be booked.
+type serviceSet struct {
 	services map[string]usp.Service
 	bytes    int
 }
 
 // put reports whether there is room for more.
-func (s *shelf) put(service usp.Service, size int, deleted bool) bool {
+func (s *serviceSet) put(service usp.Service, size int, deleted bool) bool {
 	delete(s.services, service.ID)
 	if !deleted && service.ID != "" && service.Name != "" && size <= largestService && (service.Status == "" || service.Status == active) {
 		s.services[service.ID] = service
@@ -71,7 +70,7 @@ func (s *shelf) put(service usp.Service, size int, deleted bool) bool {
 	return len(s.services) < mostServices && s.bytes < largestCatalog
 }
 
-func (s *shelf) sorted() []usp.Service {
+func (s *serviceSet) sorted() []usp.Service {
 	return slices.SortedFunc(maps.Values(s.services), func(a, b usp.Service) int { return strings.Compare(a.ID, b.ID) })
 }
 
@@ -79,7 +78,7 @@ const pageSize = 100
 
 // readFeed reads from the start: a cursor would skip the services whose hints alone have changed.
 func readFeed(ctx context.Context, business *uspclient.Server) ([]usp.Service, error) {
-	s := shelf{services: map[string]usp.Service{}}
+	s := serviceSet{services: map[string]usp.Service{}}
 	for item, err := range business.Feed(ctx, usp.FeedRequest{PageRequest: usp.PageRequest{Limit: pageSize}}) {
 		if err != nil {
 			return nil, err
@@ -94,7 +93,7 @@ func readFeed(ctx context.Context, business *uspclient.Server) ([]usp.Service, e
 }
 
 func readList(ctx context.Context, business *uspclient.Server) ([]usp.Service, error) {
-	s := shelf{services: map[string]usp.Service{}}
+	s := serviceSet{services: map[string]usp.Service{}}
 	for service, err := range business.Services(ctx, usp.ListServicesRequest{Pagination: usp.PageRequest{Limit: pageSize}}) {
 		if err != nil {
 			return nil, err
@@ -113,7 +112,8 @@ func (r *Registry) subscribe(ctx context.Context, l *listing, business *uspclien
 		return
 	}
 	client, err := r.reader(ctx)
-	if r.complain(ctx, err); err != nil {
+	if err != nil {
+		r.logFailure(ctx, err)
 		return
 	}
 	var answer usp.SubscriptionResponse
@@ -123,7 +123,7 @@ func (r *Registry) subscribe(ctx context.Context, l *listing, business *uspclien
 			return
 		}
 	}
-	request := usp.SubscribeRequest{CallbackURL: r.url + changesPath + l.Shown.ID + "/" + l.Secret}
+	request := usp.SubscribeRequest{CallbackURL: r.url + ChangesPath + l.Shown.ID + "/" + l.Secret}
 	if business.As(client).Call(ctx, usp.Subscribe, request, &answer) == nil {
 		l.Subscription = clip(answer.Subscription.ID, longestName)
 	}
@@ -131,40 +131,33 @@ func (r *Registry) subscribe(ctx context.Context, l *listing, business *uspclien
 
 func (r *Registry) unsubscribe(ctx context.Context, business *uspclient.Server, id string) {
 	client, err := r.reader(ctx)
-	if r.complain(ctx, err); err == nil {
-		// If this fails, the business's posts are accepted and ignored.
-		_ = business.As(client).Call(ctx, usp.Unsubscribe, usp.SubscriptionRequest{SubscriptionID: id}, new(usp.SubscriptionResponse))
-	}
-}
-
-// serveChange takes a subscription's post as a reason to read the catalog again.
-// It believes nothing in the body, so a forged, late or repeated one is harmless.
-func (r *Registry) serveChange(w http.ResponseWriter, request *http.Request) {
-	if request.Method != http.MethodPost {
-		binding.Fail(w, request, usp.NotFound("route"))
+	if err != nil {
+		r.logFailure(ctx, err)
 		return
 	}
-	ctx := request.Context()
-	id, secret, _ := strings.Cut(strings.TrimPrefix(request.URL.Path, r.site.Prefix+changesPath), "/")
+	// If this fails, the business's posts are accepted and ignored.
+	_ = business.As(client).Call(ctx, usp.Unsubscribe, usp.SubscriptionRequest{SubscriptionID: id}, new(usp.SubscriptionResponse))
+}
+
+// MarkChanged has a listing's catalog read again soon. It ignores a wrong id or secret.
+func (r *Registry) MarkChanged(ctx context.Context, id, secret string) error {
 	isNews := func(l *listing) bool {
 		return l != nil && !l.Changed && subtle.ConstantTimeCompare([]byte(secret), []byte(l.Secret)) == 1
 	}
+	// Most posts are no news, and then cost no transaction.
 	l, err := decodeListing(r.store.Listing(ctx, id))
-	if err == nil && isNews(l) {
-		err = r.store.UpdateRegistry(ctx, func(tx index.Tx) error {
-			l, err := decodeListing(tx.Listing(ctx, id))
-			if err != nil || !isNews(l) {
-				return err
-			}
-			if l.Changed = true; l.Reading == "" {
-				l.Due = r.now()
-			}
-			return l.save(ctx, tx)
-		})
+	if err != nil || !isNews(l) {
+		return err
 	}
-	if err != nil {
-		r.fail(w, request, err)
-		return
-	}
-	w.WriteHeader(http.StatusNoContent)
+	return r.store.UpdateRegistry(ctx, func(tx index.Tx) error {
+		l, err := decodeListing(tx.Listing(ctx, id))
+		if err != nil || !isNews(l) {
+			return err
+		}
+		l.Changed = true
+		if l.Reading == "" {
+			l.Due = r.now()
+		}
+		return l.save(ctx, tx)
+	})
 }

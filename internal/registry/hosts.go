@@ -19,7 +19,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/hostcall"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
-	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
@@ -29,7 +28,7 @@ const (
 	renewEvery = 24 * time.Hour
 )
 
-// enrolment is a host's standing with one registry, under the registry's URL.
+// enrolment is a host's listing in one registry, under the registry's URL.
 type enrolment struct {
 	// ID is empty until the registry has answered.
 	ID    string    `json:"id,omitzero"`
@@ -59,7 +58,7 @@ func ListHosts(e *engine.Engine, box *outbox.Outbox, log *slog.Logger) *Lister {
 		}
 		messages, err := enrol(ctx, documents, event.Host, event.At)
 		if was := event.Previous; was != nil && was.Registry != "" && was.Registry != event.Host.Registry {
-			messages = append(messages, tell(was.Registry))
+			messages = append(messages, updateMessage(was.Registry))
 		}
 		return messages, err
 	})
@@ -69,8 +68,8 @@ func ListHosts(e *engine.Engine, box *outbox.Outbox, log *slog.Logger) *Lister {
 	return l
 }
 
-// tell says only which registry to bring up to date, so a late message is never stale.
-func tell(registry string) model.Message {
+// updateMessage says only which registry to bring up to date, so a late message is never stale.
+func updateMessage(registry string) model.Message {
 	return model.Message{Channel: channel, Target: registry, Subject: "listing"}
 }
 
@@ -78,12 +77,12 @@ func enrol(ctx context.Context, documents document.Scope, h *engine.Host, now ti
 	if h.Registry == "" {
 		return nil, nil
 	}
-	standing, _, err := enrolments.Get(ctx, documents, h.Registry, now)
+	enrolled, _, err := enrolments.Get(ctx, documents, h.Registry, now)
 	if err != nil {
 		return nil, err
 	}
-	standing.Renew = now.Add(renewEvery)
-	return []model.Message{tell(h.Registry)}, enrolments.Put(ctx, documents, h.Registry, standing, time.Time{})
+	enrolled.Renew = now.Add(renewEvery)
+	return []model.Message{updateMessage(h.Registry)}, enrolments.Put(ctx, documents, h.Registry, enrolled, time.Time{})
 }
 
 // Run renews the listings until ctx ends.
@@ -126,24 +125,24 @@ func (l *Lister) Withdraw(ctx context.Context, hostID string) error {
 		return err
 	}
 	all, err := l.engine.Documents().Scope(hostID).Documents(ctx, string(enrolments), "", most)
-	for _, standing := range all {
-		err = errors.Join(err, l.bringUpToDate(ctx, h, standing.Key))
+	for _, enrolled := range all {
+		err = errors.Join(err, l.bringUpToDate(ctx, h, enrolled.Key))
 	}
 	return err
 }
 
 func (l *Lister) bringUpToDate(ctx context.Context, h *engine.Host, address string) error {
 	hostID := h.ID()
-	standing, _, err := enrolments.Get(ctx, l.engine.Documents().Scope(hostID), address, l.engine.Now())
+	enrolled, _, err := enrolments.Get(ctx, l.engine.Documents().Scope(hostID), address, l.engine.Now())
 	if err != nil {
 		return err
 	}
 	claim := claimOf(h.Definition)
 	wanted := h.Registry == address && !h.Suspended && len(claim.Verticals) > 0
-	if !wanted && standing.ID == "" {
-		return l.note(ctx, hostID, address, "")
+	if !wanted && enrolled.ID == "" {
+		return l.saveID(ctx, hostID, address, "")
 	}
-	if _, err := binding.CheckURL(outbound.ReachOf(h.URL), address); err != nil {
+	if _, err := outbound.ReachOf(h.URL).Parse(address); err != nil {
 		return err
 	}
 	// The host's profile publishes this key, which shows that the listing is its own.
@@ -155,7 +154,7 @@ func (l *Lister) bringUpToDate(ctx context.Context, h *engine.Host, address stri
 	if wanted {
 		listed, err = registry.Register(ctx, claim)
 	} else {
-		err = registry.Call(ctx, usp.DeleteRegistration, usp.RegistrationRequest{ID: standing.ID}, new(usp.Envelope))
+		err = registry.Call(ctx, usp.DeleteRegistration, usp.RegistrationRequest{ID: enrolled.ID}, new(usp.Envelope))
 		if failed, ok := errors.AsType[*usp.Error](err); ok && failed.Status == http.StatusNotFound {
 			err = nil
 		}
@@ -163,11 +162,11 @@ func (l *Lister) bringUpToDate(ctx context.Context, h *engine.Host, address stri
 	if err != nil {
 		return err
 	}
-	return l.note(ctx, hostID, address, clip(listed.ID, longestName))
+	return l.saveID(ctx, hostID, address, clip(listed.ID, longestName))
 }
 
-// note records the id under which a host is listed, or "" if it is not.
-func (l *Lister) note(ctx context.Context, hostID, address, id string) error {
+// saveID records the id under which a host is listed, or "" if it is not.
+func (l *Lister) saveID(ctx context.Context, hostID, address, id string) error {
 	return l.engine.UpdateDocuments(ctx, hostID, func(h *engine.Host, documents document.Scope, now time.Time) ([]model.Message, error) {
 		if id == "" && h.Registry != address {
 			return nil, enrolments.Delete(ctx, documents, address)

@@ -24,24 +24,24 @@ type Limits struct {
 	PerKey, PerDomain int
 }
 
-// share is a limit that a listing counts against.
-type share struct {
+// quota is a limit that a listing counts against.
+type quota struct {
 	name string
 	most int
 	of   string
 }
 
-// listed counts the listings of each share, under the hash of its name.
+// listed counts the listings of each quota, under the hash of its name.
 const listed document.Collection[int] = "registry-listed"
 
-func (limits Limits) sharesOf(l *listing) []share {
+func (limits Limits) quotasOf(l *listing) []quota {
 	domain, perDomain := domainOf(l.Claim.ProfileURL), cmp.Or(limits.PerDomain, 1000)
-	shares := []share{{"key " + l.Owner, cmp.Or(limits.PerKey, 100), "by one key"}, {"domain " + domain, perDomain, "under " + domain}}
+	quotas := []quota{{"key " + l.Owner, cmp.Or(limits.PerKey, 100), "by one key"}, {"domain " + domain, perDomain, "under " + domain}}
 	if !l.Shown.Own {
 		// Strangers must not be able to use up a domain's room for its own listings.
-		shares = append(shares, share{"strangers " + domain, (perDomain + 1) / 2, "under " + domain + " by keys that their profiles do not publish"})
+		quotas = append(quotas, quota{"strangers " + domain, (perDomain + 1) / 2, "under " + domain + " by keys that their profiles do not publish"})
 	}
-	return shares
+	return quotas
 }
 
 // domainOf is the part of a URL's host that someone registered.
@@ -59,13 +59,14 @@ func domainOf(profileURL string) string {
 	return cmp.Or(domain, name)
 }
 
-// countAgainst moves a listing from the shares that it counted against to these.
-// It refuses only for a share that is new to it, so a listing can always be renewed.
-func (l *listing) countAgainst(ctx context.Context, tx index.Tx, shares []share, now time.Time) error {
+// countAgainst moves a listing from the quotas that it counted against to these.
+// It refuses only for a quota that is new to it, so a listing can always be renewed.
+func (l *listing) countAgainst(ctx context.Context, tx index.Tx, quotas []quota, now time.Time) error {
 	var keys []string
-	for _, s := range shares {
+	for _, s := range quotas {
 		key := schcp.Hash(s.name)
-		if keys = append(keys, key); slices.Contains(l.Counted, key) {
+		keys = append(keys, key)
+		if slices.Contains(l.Counted, key) {
 			continue
 		}
 		count, err := addTo(ctx, tx, key, 1, now)
@@ -94,7 +95,8 @@ func addTo(ctx context.Context, tx index.Tx, key string, change int, now time.Ti
 	if err != nil {
 		return 0, err
 	}
-	if count += change; count == 0 {
+	count += change
+	if count == 0 {
 		return 0, listed.Delete(ctx, tx, key)
 	}
 	return count, listed.Put(ctx, tx, key, count, time.Time{})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/registry/index"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
@@ -72,22 +73,23 @@ func businessOf(profileURL string) string {
 	return authority + clean + "?" + u.RawQuery
 }
 
-// isPlain reports whether businessOf drops nothing of a URL by which a server
-// that many businesses share could answer with another one's profile.
+// isPlain reports whether a URL has a clean path and no query. businessOf ignores
+// anything else, but a server that many businesses share might not.
 func isPlain(profileURL string) bool {
 	u, err := url.Parse(profileURL)
 	return err == nil && u.RawPath == "" && u.Path == path.Clean(u.Path) && u.RawQuery == ""
 }
 
-// describe works out what to show. Anyone may make a claim, so it stands only
-// where the business is silent, or made the claim itself.
+// describe works out what to show. Anyone may list a business, so what they say
+// is used only where the business publishes nothing, or if they are the business.
 func (l *listing) describe(profile *usp.Profile, services []usp.Service) {
 	shown := &l.Shown
 	shown.RegisterRequest, shown.Status, shown.Own = l.Claim, active, profile.Publishes(l.Thumbprint)
 	published := *cmp.Or(profile.USP.Business, &usp.Business{})
 	locations := slices.Clone(published.Locations)
 	for _, s := range services {
-		if locations = append(locations, s.Locations...); s.Provider != nil {
+		locations = append(locations, s.Locations...)
+		if s.Provider != nil {
 			published.Name = cmp.Or(published.Name, s.Provider.Name)
 		}
 	}
@@ -95,7 +97,7 @@ func (l *listing) describe(profile *usp.Profile, services []usp.Service) {
 		site, _, _ := strings.Cut(businessOf(shown.ProfileURL), "/")
 		shown.Name = clip(cmp.Or(published.Name, site), longestName)
 	}
-	if isZone(published.Timezone) {
+	if host.LoadZone(published.Timezone) != nil {
 		shown.Timezone = published.Timezone
 	}
 	for i := range locations {
@@ -116,11 +118,6 @@ func (l *listing) describe(profile *usp.Profile, services []usp.Service) {
 
 func clip(text string, bytes int) string {
 	return strings.ToValidUTF8(text[:min(len(text), bytes)], "")
-}
-
-func isZone(name string) bool {
-	_, err := time.LoadLocation(name)
-	return err == nil && name != "" && name != "Local"
 }
 
 func (l *listing) save(ctx context.Context, tx index.Tx) error {

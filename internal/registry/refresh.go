@@ -30,22 +30,22 @@ const (
 	lookEvery = time.Second
 )
 
-// newReaders bounds the catalogs that are in memory at once. The parties are
+// newReadLimit bounds the catalogs that are in memory at once. The parties are
 // domains, which have to be bought: each can have a business read while others hang.
-func newReaders() *fair.Places { return &fair.Places{Shared: 16, Each: 1, Most: 64} }
+func newReadLimit() *fair.Places { return &fair.Places{Shared: 16, Each: 1, Most: 64} }
 
 // Run keeps the catalogs current until ctx ends.
 func (r *Registry) Run(ctx context.Context) {
 	var readers sync.WaitGroup
 	defer readers.Wait()
 	start := func(read func() error) {
-		readers.Go(func() { r.complain(ctx, read()) })
+		readers.Go(func() { r.logFailure(ctx, read()) })
 	}
 	look := time.NewTicker(lookEvery)
 	defer look.Stop()
 	for {
 		_, err := r.dispatch(ctx, start)
-		r.complain(ctx, err)
+		r.logFailure(ctx, err)
 		select {
 		case <-look.C:
 		case <-ctx.Done():
@@ -77,24 +77,24 @@ func (r *Registry) dispatch(ctx context.Context, start func(read func() error)) 
 	}
 	for _, next := range due {
 		domain := domainOf("//" + next.Business)
-		if !r.reads.Take(domain) {
+		if !r.dueReads.Take(domain) {
 			more = true
 			continue
 		}
-		l, err := r.take(ctx, next.ID)
+		l, err := r.leaseListing(ctx, next.ID)
 		if err != nil {
-			r.reads.Leave(domain)
+			r.dueReads.Leave(domain)
 			return false, err
 		}
 		start(func() error {
-			defer r.reads.Leave(domain)
+			defer r.dueReads.Leave(domain)
 			if l == nil {
 				return nil
 			}
 			return r.refresh(ctx, l)
 		})
 	}
-	return more || len(due) == batch, r.index.Purge(ctx, r.now())
+	return more || len(due) == batch, r.Index.Purge(ctx, r.now())
 }
 
 // latestDue is the furthest that a read is put off. A listing that is due later
@@ -107,8 +107,8 @@ func (l *listing) beginReading(now time.Time) {
 	l.Reading, l.Changed, l.Due = rand.Text(), false, now.Add(lease)
 }
 
-// take returns a listing that is this node's to read, or nil.
-func (r *Registry) take(ctx context.Context, id string) (taken *listing, err error) {
+// leaseListing returns a listing that is this node's to read, or nil.
+func (r *Registry) leaseListing(ctx context.Context, id string) (taken *listing, err error) {
 	err = r.store.UpdateRegistry(ctx, func(tx index.Tx) error {
 		l, err := decodeListing(tx.Listing(ctx, id))
 		if err != nil || l == nil || !l.dueAt(r.now()) {
@@ -140,10 +140,12 @@ func (r *Registry) finish(ctx context.Context, read *listing, found catalog, fai
 			return err
 		}
 		now := r.now()
-		if l.Reading, l.Subscription = "", read.Subscription; failure != nil {
+		l.Reading, l.Subscription = "", read.Subscription
+		if failure != nil {
 			return l.failed(ctx, tx, errors.Is(failure, uspclient.ErrNotUSP), now, r.sure())
 		}
-		if l.Shown, l.FailingSince, l.Due = found.business, (time.Time{}), now.Add(readEvery); l.Changed {
+		l.Shown, l.FailingSince, l.Due = found.business, (time.Time{}), now.Add(readEvery)
+		if l.Changed {
 			l.Due = now
 		}
 		if err := l.publish(ctx, tx, now); err != nil {

@@ -8,27 +8,34 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
+	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
+	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/registry/index"
-	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
-type call = binding.Call[struct{}]
+// Caller is who asks for a change to a listing.
+type Caller struct {
+	// ID owns the listings that it makes. Thumbprint names its key.
+	ID, Thumbprint string
+	Attempt        document.Attempt
+	Now            time.Time
+}
 
 const (
 	longestName, longestAddress, longestDescription = 400, 1000, 8000
 	mostLabels                                      = 100
 
-	// visitTime is how long a caller waits for a business. A slower catalog is read later.
-	visitTime = 8 * time.Second
+	// askedReadTime is how long a caller waits for a business. A slower catalog is read later.
+	askedReadTime = 8 * time.Second
 )
 
 func checkClaim(claim usp.RegisterRequest) error {
 	tooLong := func(label string) bool { return len(label) > longestName }
 	switch {
-	case !isZone(claim.Timezone):
+	case host.LoadZone(claim.Timezone) == nil:
 		return usp.Errorf(usp.ValidationError, "timezone must be an IANA zone, such as America/Toronto.")
 	case len(claim.Name) > longestName || len(claim.Description) > longestDescription || claim.Location != nil && len(claim.Location.Address) > longestAddress:
 		return usp.Errorf(usp.ValidationError, "name may have %d bytes, location.address %d and description %d.", longestName, longestAddress, longestDescription)
@@ -41,7 +48,7 @@ func checkClaim(claim usp.RegisterRequest) error {
 // open reads a business's profile, if the registry may call it. Unless it is the
 // registry's own fault, an error is the business's.
 func (r *Registry) open(ctx context.Context, claim usp.RegisterRequest) (*uspclient.Server, error) {
-	if _, err := binding.CheckURL(r.site.Reach(), claim.ProfileURL); err != nil {
+	if _, err := outbound.ReachOf(r.url).Parse(claim.ProfileURL); err != nil {
 		return nil, err
 	}
 	business, err := uspclient.Client{Now: r.now, Attempts: 1}.Open(ctx, claim.ProfileURL, claim.DeploymentMode)
@@ -62,14 +69,14 @@ func refusalFor(err error) error {
 	return usp.Errorf(usp.ProfileUnreachable, "profile_url did not answer with a profile. Redirects are not followed.")
 }
 
-// visit bounds the calls that a caller has the registry make to a business.
-func (r *Registry) visit(ctx context.Context, profileURL string) (_ context.Context, leave func(), err error) {
+// limitRead bounds the calls that a caller has the registry make to a business.
+func (r *Registry) limitRead(ctx context.Context, profileURL string) (_ context.Context, done func(), err error) {
 	domain := domainOf(profileURL)
-	if !r.visits.Take(domain) {
-		return nil, nil, &usp.Error{Code: usp.ServiceUnavailable, Content: "Too many businesses are being read.", RetryAfter: visitTime}
+	if !r.askedReads.Take(domain) {
+		return nil, nil, &usp.Error{Code: usp.ServiceUnavailable, Content: "Too many businesses are being read.", RetryAfter: askedReadTime}
 	}
-	ctx, cancel := context.WithTimeout(ctx, visitTime)
-	return ctx, func() { cancel(); r.visits.Leave(domain) }, nil
+	ctx, cancel := context.WithTimeout(ctx, askedReadTime)
+	return ctx, func() { cancel(); r.askedReads.Leave(domain) }, nil
 }
 
 func notYours() error {
@@ -77,39 +84,40 @@ func notYours() error {
 }
 
 // mayChange is true for the listing's owner, and for the business itself if its profile is given.
-func (l *listing) mayChange(c *call, profile *usp.Profile) bool {
-	return l.Owner == c.Caller.ID || profile != nil && profile.Publishes(c.Caller.Thumbprint)
+func (l *listing) mayChange(c Caller, profile *usp.Profile) bool {
+	return l.Owner == c.ID || profile != nil && profile.Publishes(c.Thumbprint)
 }
 
-func (r *Registry) register(ctx context.Context, c *call, claim *usp.RegisterRequest) (*usp.RegistrationResponse, error) {
-	return r.list(ctx, c, "", *claim)
+// Register lists a business, or takes over or renews its listing.
+func (r *Registry) Register(ctx context.Context, c Caller, claim usp.RegisterRequest) (usp.Registration, error) {
+	return r.list(ctx, c, "", claim)
 }
 
-func (r *Registry) update(ctx context.Context, c *call, request *usp.UpdateRegistrationRequest) (*usp.RegistrationResponse, error) {
-	if _, err := r.get(ctx, c, &request.RegistrationRequest); err != nil {
-		return nil, err
+// Update replaces a listing.
+func (r *Registry) Update(ctx context.Context, c Caller, id string, claim usp.RegisterRequest) (usp.Registration, error) {
+	if _, err := r.Get(ctx, id); err != nil {
+		return usp.Registration{}, err
 	}
-	return r.list(ctx, c, request.ID, request.RegisterRequest)
+	return r.list(ctx, c, id, claim)
 }
 
 // list saves a claim, under the given id if there is one, and reads the catalog.
-func (r *Registry) list(ctx context.Context, c *call, id string, claim usp.RegisterRequest) (*usp.RegistrationResponse, error) {
+func (r *Registry) list(ctx context.Context, c Caller, id string, claim usp.RegisterRequest) (shown usp.Registration, err error) {
 	if err := checkClaim(claim); err != nil {
-		return nil, err
+		return shown, err
 	}
-	visiting, leave, err := r.visit(ctx, claim.ProfileURL)
+	reading, done, err := r.limitRead(ctx, claim.ProfileURL)
 	if err != nil {
-		return nil, err
+		return shown, err
 	}
-	defer leave()
-	business, err := r.open(visiting, claim)
+	defer done()
+	business, err := r.open(reading, claim)
 	if err != nil {
-		return nil, refusalFor(err)
+		return shown, refusalFor(err)
 	}
-	var saved *listing
-	out := &usp.RegistrationResponse{}
+	var saved *listing // It stays nil on a retry.
 	err = r.store.UpdateRegistry(ctx, func(tx index.Tx) (err error) {
-		out.Registration, err = binding.Once(ctx, tx, c, func() (_ usp.Registration, err error) {
+		shown, err = document.Once(ctx, tx, c.Attempt, c.Now, func() (_ usp.Registration, err error) {
 			if saved, err = r.claimListing(ctx, tx, c, id, claim, business.Profile); err != nil {
 				return usp.Registration{}, err
 			}
@@ -118,29 +126,30 @@ func (r *Registry) list(ctx context.Context, c *call, id string, claim usp.Regis
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return shown, err
 	}
 	if saved != nil {
-		found, failure := r.read(visiting, saved, business)
-		r.complain(ctx, r.finish(ctx, saved, found, failure))
+		found, failure := r.read(reading, saved, business)
+		r.logFailure(ctx, r.finish(ctx, saved, found, failure))
 	}
 	// The catalog may have told more of where the business is.
-	if current, err := r.get(ctx, c, &usp.RegistrationRequest{ID: out.Registration.ID}); err == nil {
+	if current, err := r.Get(ctx, shown.ID); err == nil {
 		return current, nil
 	}
-	return out, nil
+	return shown, nil
 }
 
-func (r *Registry) claimListing(ctx context.Context, tx index.Tx, c *call, id string, claim usp.RegisterRequest, profile *usp.Profile) (*listing, error) {
+func (r *Registry) claimListing(ctx context.Context, tx index.Tx, c Caller, id string, claim usp.RegisterRequest, profile *usp.Profile) (*listing, error) {
 	l, err := decodeListing(tx.ListingOf(ctx, businessOf(claim.ProfileURL)))
-	witness := profile
+	// Another spelling of the URL may lead to another's profile, so its keys prove nothing.
+	proof := profile
 	if l != nil && l.Shown.Own && l.Claim.ProfileURL != claim.ProfileURL && !isPlain(claim.ProfileURL) {
-		witness = nil
+		proof = nil
 	}
 	switch {
 	case err != nil:
 		return nil, err
-	case l != nil && !l.mayChange(c, witness):
+	case l != nil && !l.mayChange(c, proof):
 		return nil, notYours()
 	case id != "" && (l == nil || l.Shown.ID != id):
 		if l, err = moveListing(ctx, tx, c, id, l); err != nil {
@@ -150,9 +159,9 @@ func (r *Registry) claimListing(ctx context.Context, tx index.Tx, c *call, id st
 		l = &listing{Secret: rand.Text()}
 		l.Shown.ID, l.Shown.CreatedAt = model.NewID("reg", c.Now), c.Now.UTC().Truncate(time.Second)
 	}
-	l.Claim, l.Owner, l.Thumbprint = claim, c.Caller.ID, c.Caller.Thumbprint
+	l.Claim, l.Owner, l.Thumbprint = claim, c.ID, c.Thumbprint
 	l.describe(profile, nil)
-	if err := l.countAgainst(ctx, tx, r.limits.sharesOf(l), c.Now); err != nil {
+	if err := l.countAgainst(ctx, tx, r.limits.quotasOf(l), c.Now); err != nil {
 		return nil, err
 	}
 	l.beginReading(c.Now)
@@ -162,14 +171,13 @@ func (r *Registry) claimListing(ctx context.Context, tx index.Tx, c *call, id st
 	return l, l.publish(ctx, tx, c.Now)
 }
 
-// moveListing frees a listing for another business, in the place of any that this had.
-func moveListing(ctx context.Context, tx index.Tx, c *call, id string, replaced *listing) (*listing, error) {
-	l, err := decodeListing(tx.Listing(ctx, id))
+// moveListing clears a listing so that it can name another business, and removes
+// the listing that this business already has, if any.
+func moveListing(ctx context.Context, tx index.Tx, c Caller, id string, replaced *listing) (*listing, error) {
+	l, err := existing(tx.Listing(ctx, id))
 	switch {
 	case err != nil:
 		return nil, err
-	case l == nil:
-		return nil, usp.NotFound("registration")
 	case !l.mayChange(c, nil):
 		return nil, notYours()
 	case replaced != nil:
@@ -181,40 +189,44 @@ func moveListing(ctx context.Context, tx index.Tx, c *call, id string, replaced 
 	return l, l.hide(ctx, tx, c.Now)
 }
 
-func (r *Registry) get(ctx context.Context, _ *call, request *usp.RegistrationRequest) (*usp.RegistrationResponse, error) {
-	l, err := decodeListing(r.store.Listing(ctx, request.ID))
-	if err != nil {
-		return nil, err
-	}
-	if l == nil {
+// existing is decodeListing for a listing that a caller names.
+func existing(body []byte, err error) (*listing, error) {
+	if err == nil && body == nil {
 		return nil, usp.NotFound("registration")
 	}
-	return &usp.RegistrationResponse{Registration: l.Shown.Registration}, nil
+	return decodeListing(body, err)
 }
 
-func (r *Registry) delete(ctx context.Context, c *call, request *usp.RegistrationRequest) (*usp.Envelope, error) {
-	seen, err := decodeListing(r.store.Listing(ctx, request.ID))
+// Get returns a listing as it is shown.
+func (r *Registry) Get(ctx context.Context, id string) (usp.Registration, error) {
+	l, err := existing(r.store.Listing(ctx, id))
 	if err != nil {
-		return nil, err
+		return usp.Registration{}, err
+	}
+	return l.Shown.Registration, nil
+}
+
+// Delete removes a listing, and ends its subscription.
+func (r *Registry) Delete(ctx context.Context, c Caller, id string) error {
+	seen, err := decodeListing(r.store.Listing(ctx, id))
+	if err != nil {
+		return err
 	}
 	var business *uspclient.Server
-	visiting := ctx
+	reading := ctx
 	if seen != nil {
-		var leave func()
-		if visiting, leave, err = r.visit(ctx, seen.Claim.ProfileURL); err != nil {
-			return nil, err
+		var done func()
+		if reading, done, err = r.limitRead(ctx, seen.Claim.ProfileURL); err != nil {
+			return err
 		}
-		defer leave()
-		business, _ = r.open(visiting, seen.Claim) // Its owner can delete one that has gone.
+		defer done()
+		business, _ = r.open(reading, seen.Claim) // Its owner can delete one that has gone.
 	}
 	err = r.store.UpdateRegistry(ctx, func(tx index.Tx) error {
-		_, err := binding.Once(ctx, tx, c, func() (bool, error) {
-			l, err := decodeListing(tx.Listing(ctx, request.ID))
-			switch {
-			case err != nil:
+		_, err := document.Once(ctx, tx, c.Attempt, c.Now, func() (bool, error) {
+			l, err := existing(tx.Listing(ctx, id))
+			if err != nil {
 				return false, err
-			case l == nil:
-				return false, usp.NotFound("registration")
 			}
 			var profile *usp.Profile
 			if business != nil && business.ProfileURL == l.Claim.ProfileURL {
@@ -228,7 +240,7 @@ func (r *Registry) delete(ctx context.Context, c *call, request *usp.Registratio
 		return err
 	})
 	if err == nil && business != nil && seen.Subscription != "" {
-		r.unsubscribe(visiting, business, seen.Subscription)
+		r.unsubscribe(reading, business, seen.Subscription)
 	}
-	return &usp.Envelope{}, err
+	return err
 }

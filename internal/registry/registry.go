@@ -6,7 +6,6 @@ package registry
 import (
 	"context"
 	"log/slog"
-	"net/http"
 	"net/url"
 	"time"
 
@@ -16,18 +15,17 @@ import (
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/fair"
-	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/internal/registry/index"
-	"github.com/pencil-scheduling/pencil/internal/server"
-	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
+// Paths below a registry's URL, which it gives to the businesses that it reads.
 const (
-	// readerProfilePath is the registry's profile as a platform that subscribes to catalogs.
-	readerProfilePath = binding.RESTPath + "/registry/reader-profile.json"
-	changesPath       = binding.RESTPath + "/registry/changes/"
+	// ReaderProfilePath serves ReaderProfile.
+	ReaderProfilePath = "/usp/registry/reader-profile.json"
+	// ChangesPath, followed by a listing's id, a slash and its secret, leads to MarkChanged.
+	ChangesPath = "/usp/registry/changes/"
 )
 
 // Store is what a registry needs of a database.
@@ -38,39 +36,26 @@ type Store interface {
 
 // Registry is the registry at one URL.
 type Registry struct {
-	site   *binding.Site
+	// Index answers searches.
+	Index *index.Index
+
 	url    string
 	store  Store
-	index  *index.Index
 	limits Limits
 	// sure is the latest time that has surely come, by which a business is given up.
 	now, sure func() time.Time
 	log       *slog.Logger
-	// visits has a place for each business that is being read on a caller's behalf,
-	// and reads for each that is being read because it is due.
-	visits, reads *fair.Places
+	// askedReads has a place for each business that is being read on a caller's behalf,
+	// and dueReads for each that is being read because it is due.
+	askedReads, dueReads *fair.Places
 }
 
-// Mount serves a registry at a URL, which may have a path. Its catalogs stay current once Run is called.
-func Mount(s *server.Server, at *url.URL, store Store, limits Limits, now, sure func() time.Time, log *slog.Logger) *Registry {
-	r := &Registry{
-		site: &binding.Site{
-			ID: document.Site, Origin: outbound.Origin(at), Prefix: at.Path, OtherProfileURL: at.String() + usp.ProfilePath,
-			Capabilities: usp.Declare(usp.CapRegistry),
-		},
-		url:   at.String(),
-		store: store, index: index.New(store), limits: limits, now: now, sure: sure, log: log, visits: newReaders(), reads: newReaders(),
+// New returns the registry at a URL. Its catalogs stay current once Run is called.
+func New(at *url.URL, store Store, limits Limits, now, sure func() time.Time, log *slog.Logger) *Registry {
+	return &Registry{
+		Index: index.New(store), url: at.String(), store: store, limits: limits, now: now, sure: sure, log: log,
+		askedReads: newReadLimit(), dueReads: newReadLimit(),
 	}
-	mount := func(handler http.Handler, path string) { s.MountOrigin(at, "registry", handler, at.Path+path) }
-	mount(binding.New(binding.Config[struct{}]{
-		Name: "pencil-registry", Instructions: instructions, Operations: r.operations(), Prefix: at.Path, Store: store, Now: now, Log: log,
-		Resolve: func(*http.Request) (*binding.Site, struct{}, error) { return r.site, struct{}{}, nil },
-	}), binding.RESTPath+"/")
-	mount(binding.Profile(r.site.Profile), usp.ProfilePath)
-	mount(binding.Profile(usp.GuestProfile), usp.GuestProfilePath)
-	mount(http.HandlerFunc(r.serveReaderProfile), readerProfilePath)
-	mount(http.HandlerFunc(r.serveChange), changesPath)
-	return r
 }
 
 const keys document.Collection[[]byte] = "registry-key"
@@ -91,29 +76,24 @@ func (r *Registry) reader(ctx context.Context) (client uspclient.Client, err err
 	if err != nil {
 		return client, err
 	}
-	client = uspclient.Client{Profile: r.url + readerProfilePath, Now: r.now, Attempts: 1}
+	client = uspclient.Client{Profile: r.url + ReaderProfilePath, Now: r.now, Attempts: 1}
 	client.Key, err = sig.ParsePrivateKey(stored)
 	return client, err
 }
 
-func (r *Registry) serveReaderProfile(w http.ResponseWriter, request *http.Request) {
-	client, err := r.reader(request.Context())
+// ReaderProfile is the registry's profile as a platform that subscribes to catalogs.
+func (r *Registry) ReaderProfile(ctx context.Context) (*usp.Profile, error) {
+	client, err := r.reader(ctx)
 	if err != nil {
-		r.fail(w, request, err)
-		return
+		return nil, err
 	}
 	jwk, _ := json.Marshal(client.Key.Public().NamedJWK()) // Strings of ASCII always encode.
 	profile := usp.PlatformProfile(usp.CapCatalog, usp.CapSubscriptions)
 	profile.Keys = []jsontext.Value{jwk}
-	binding.ServeProfile(w, request, profile)
+	return profile, nil
 }
 
-func (r *Registry) fail(w http.ResponseWriter, request *http.Request, err error) {
-	r.complain(request.Context(), err)
-	binding.Fail(w, request, usp.Errorf(usp.ServerError, "The server failed."))
-}
-
-func (r *Registry) complain(ctx context.Context, err error) {
+func (r *Registry) logFailure(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil {
 		r.log.ErrorContext(ctx, "the registry cannot use the database", "error", err)
 	}

@@ -67,9 +67,9 @@ func (l *limits) admit(x *exchange) *Refusal {
 	return nil
 }
 
-// rest stops counting a request as working. That happens as its answer begins,
+// stopWorking stops counting a request as working. That happens as its answer begins,
 // so that a slow reader keeps nobody else out.
-func (l *limits) rest(x *exchange) {
+func (l *limits) stopWorking(x *exchange) {
 	if x.endTurn != nil {
 		x.endTurn()
 		x.endTurn = nil
@@ -82,7 +82,7 @@ func (l *limits) rest(x *exchange) {
 }
 
 func (l *limits) release(x *exchange) {
-	l.rest(x)
+	l.stopWorking(x)
 	if x.reserved > 0 {
 		l.reserved.Add(-x.reserved)
 	}

@@ -83,8 +83,8 @@ func http1Only() *http.Protocols {
 	return &protocols
 }
 
-// connections keeps their number bounded by closing the one that has been of no
-// use for longest. Refusing the newest would let slow clients shut all others out.
+// connections bounds how many are open, by closing the one that has been unused
+// for longest. Refusing the newest would let slow clients shut all others out.
 type connections struct {
 	limit int
 	mu    sync.Mutex
@@ -135,7 +135,8 @@ func (c *connection) makeRoom(size int) (sent func()) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	own := cs.sending.PushBack(&answer{c.conn, size})
-	for cs.unsent += size; cs.unsent > largeAnswerBudget && cs.sending.Front() != own; {
+	cs.unsent += size
+	for cs.unsent > largeAnswerBudget && cs.sending.Front() != own {
 		cs.drop(cs.forget(cs.sending.Front()))
 	}
 	return func() {
@@ -159,7 +160,8 @@ func (cs *connections) add(ctx context.Context, conn net.Conn) context.Context {
 	if cs.open == nil {
 		cs.open = map[net.Conn]*connection{}
 	}
-	if cs.open[conn] = c; len(cs.open) > cs.limit {
+	cs.open[conn] = c
+	if len(cs.open) > cs.limit {
 		stalest, since := conn, c.lastUsed.Load()
 		for other, state := range cs.open {
 			if used := state.lastUsed.Load(); used < since && !state.working.Load() {

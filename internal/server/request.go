@@ -79,7 +79,7 @@ type exchange struct {
 	door         *door
 	began        time.Time
 	fromLoopback bool
-	// vouched says that trusted proxies name the client, with nobody else's word before theirs.
+	// vouched says that only trusted proxies wrote X-Forwarded-For, and that it names the client.
 	vouched bool
 	// working, reserved and endTurn are what limits.release gives back.
 	working  bool
@@ -143,9 +143,9 @@ func (s *Server) trusts(peer netip.Addr) bool {
 	return false
 }
 
-// forwardedClient reads from the right, where our own proxies wrote, and stops
-// at the first stranger: what stands left of that is the stranger's word. Vouched
-// says that there was a list, and no such word in it.
+// forwardedClient reads X-Forwarded-For from the right, where our own proxies wrote,
+// and stops at the first address that is not trusted: that client may have forged
+// anything to its left. Vouched says that there was a list, with nothing left over.
 func (s *Server) forwardedClient(peer netip.Addr, lines []string) (client netip.Addr, vouched bool) {
 	list := strings.Join(lines, ",")
 	client, rest := peer, list
@@ -204,7 +204,7 @@ func (r *response) Write(p []byte) (int, error) {
 	// The request keeps its turn until there is room, or answers would pile up waiting for it.
 	sent := r.exchange.conn.makeRoom(len(p))
 	defer sent()
-	r.limits.rest(r.exchange)
+	r.limits.stopWorking(r.exchange)
 	return r.ResponseWriter.Write(p)
 }
 

@@ -184,7 +184,8 @@ func (s *Server) finish(x *exchange) {
 			s.options.Log.ErrorContext(x, "panic", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
 		}
 		// Half an answer must not look like a whole one.
-		if abort = x.response.status != 0; !abort {
+		abort = x.response.status != 0
+		if !abort {
 			x.refuse(failed)
 		}
 	}

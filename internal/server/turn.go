@@ -13,7 +13,7 @@ import (
 // cost many milliseconds.
 const largeHost = 100
 
-// turns are those of large hosts, and those of all others.
+// turns has one queue for the reads of large hosts, and one for all others.
 type turns struct{ large, small *fair.Turns }
 
 // newTurns leaves half of the processors to others, however busy one large host is.

@@ -45,9 +45,9 @@ type entry struct {
 	// Price is in minor units and Length in seconds. Each is nil if unknown.
 	Price  *interval `json:"price,omitzero"`
 	Length *interval `json:"length,omitzero"`
-	// Rulers are empty unless the hint is sound. They rank until the millisecond Until.
-	Rulers []ruler `json:"rulers,omitempty"`
-	Until  int64   `json:"until,omitzero"`
+	// Grids are empty unless the hint is sound. They rank until the millisecond Until.
+	Grids []startGrid `json:"rulers,omitempty"`
+	Until int64       `json:"until,omitzero"`
 
 	size int
 }
@@ -75,13 +75,14 @@ func (b Business) ServiceRow(s usp.Service, now time.Time) (Row, error) {
 		Verticals: []string{s.Type}, Currency: strings.ToUpper(s.Pricing.Currency), Price: priceOf(s.Pricing), Length: lengthOf(s.Duration),
 	}
 	for _, c := range s.Categories {
-		if labels = append(labels, c.Name, c.Value, c.ID); c.ID != "" && !slices.Contains(e.Categories, c.ID) {
+		labels = append(labels, c.Name, c.Value, c.ID)
+		if c.ID != "" && !slices.Contains(e.Categories, c.ID) {
 			e.Categories = append(e.Categories, c.ID)
 		}
 	}
 	e.Labels = words(labels...)
 	if zone, err := time.LoadLocation(b.Timezone); err == nil && s.Hint != nil {
-		e.Rulers, e.Until = rulersOf(s.Hint, zone, now)
+		e.Grids, e.Until = startGridsOf(s.Hint, zone, now)
 	}
 	body := serviceBody{Places: b.placesOf(s), Hit: usp.ServiceHit{
 		ServiceID: s.ID, ServiceName: s.Name, Category: labelOf(s), CategoryIDs: e.Categories, Pricing: s.Pricing,

@@ -19,8 +19,8 @@ const (
 	clockSkew     = 5 * time.Minute
 )
 
-// ruler is the free starts of one length. Its times are in milliseconds.
-type ruler struct {
+// startGrid is the free starts of one length. Its times are in milliseconds.
+type startGrid struct {
 	// Length is in seconds.
 	Length int64 `json:"length"`
 	Origin int64 `json:"origin"`
@@ -42,20 +42,21 @@ func (b *bits) UnmarshalText(text []byte) error {
 	return err
 }
 
-// rulersOf returns nothing for a hint that is damaged or contradicts itself.
-func rulersOf(hint *usp.Hint, zone *time.Location, now time.Time) (rulers []ruler, until int64) {
+// startGridsOf returns nothing for a hint that is damaged or contradicts itself.
+func startGridsOf(hint *usp.Hint, zone *time.Location, now time.Time) (found []startGrid, until int64) {
 	if hint.GeneratedAt.IsZero() || hint.GeneratedAt.After(now.Add(clockSkew)) {
 		return nil, 0
 	}
 	first := int64(math.MaxInt64)
 	for _, b := range hint.Bitmaps {
 		free, err := b.Bits()
-		r := ruler{secondsOf(b.Duration), b.StartsAt.UnixMilli(), secondsOf(b.StartInterval) * 1000, int64(b.SlotCount), bits{free}}
+		r := startGrid{secondsOf(b.Duration), b.StartsAt.UnixMilli(), secondsOf(b.StartInterval) * 1000, int64(b.SlotCount), bits{free}}
 		if err != nil || r.Length <= 0 || r.Step <= 0 || r.Count <= 0 || r.Count > min(math.MaxUint32, math.MaxInt64/4/r.Step) || b.StartsAt.IsZero() ||
-			slices.ContainsFunc(rulers, func(other ruler) bool { return other.Length == r.Length }) {
+			slices.ContainsFunc(found, func(other startGrid) bool { return other.Length == r.Length }) {
 			return nil, 0
 		}
-		if rulers = append(rulers, r); !free.IsEmpty() {
+		found = append(found, r)
+		if !free.IsEmpty() {
 			first = min(first, r.start(int64(free.Minimum())))
 		}
 	}
@@ -67,15 +68,15 @@ func rulersOf(hint *usp.Hint, zone *time.Location, now time.Time) (rulers []rule
 		return nil, 0
 	}
 	if hint.ValidUntil.IsZero() {
-		return rulers, hint.GeneratedAt.Add(usualHintLife).UnixMilli()
+		return found, hint.GeneratedAt.Add(usualHintLife).UnixMilli()
 	}
-	return rulers, hint.ValidUntil.UnixMilli()
+	return found, hint.ValidUntil.UnixMilli()
 }
 
-func (r *ruler) start(i int64) int64 { return r.Origin + i*r.Step }
+func (r *startGrid) start(i int64) int64 { return r.Origin + i*r.Step }
 
 // before counts the starts that lie before an instant.
-func (r *ruler) before(t int64) int64 {
+func (r *startGrid) before(t int64) int64 {
 	if t <= r.Origin {
 		return 0
 	}
@@ -109,7 +110,7 @@ func wishesOf(preferences []usp.TimePreference) (wishes []wish, err error) {
 	return wishes, nil
 }
 
-// fit is how well one ruler suits a buyer. The zero fit is neutral.
+// fit is how well one startGrid suits a buyer. The zero fit is neutral.
 type fit struct {
 	known                              bool
 	score, coverage, density, soonness float64
@@ -119,8 +120,8 @@ func (f fit) compare(other fit) int {
 	return cmp.Or(cmp.Compare(f.score, other.score), cmp.Compare(f.density, other.density))
 }
 
-// fit is unknown if the buyer wants none of the ruler's starts.
-func (r *ruler) fit(wishes []wish, preferSooner bool, now int64) fit {
+// fit is unknown if the buyer wants none of the startGrid's starts.
+func (r *startGrid) fit(wishes []wish, preferSooner bool, now int64) fit {
 	f := fit{known: true, density: float64(r.Free.GetCardinality()) / float64(r.Count)}
 	soonness := func(first, anchor int64) float64 {
 		return max(0, 1-float64(max(0, r.start(first)-anchor))/float64(horizon.Milliseconds()))
@@ -129,7 +130,8 @@ func (r *ruler) fit(wishes []wish, preferSooner bool, now int64) fit {
 		if !r.Free.IsEmpty() {
 			f.soonness = soonness(int64(r.Free.Minimum()), now)
 		}
-		if f.score = f.density; preferSooner {
+		f.score = f.density
+		if preferSooner {
 			f.score = f.soonness
 		}
 		return f
@@ -140,7 +142,8 @@ func (r *ruler) fit(wishes []wish, preferSooner bool, now int64) fit {
 		if w.moment {
 			hi = min(hi, lo+1)
 		}
-		if lo = max(lo, counted); lo >= hi {
+		lo = max(lo, counted)
+		if lo >= hi {
 			continue
 		}
 		earlier := uint64(0)
@@ -157,7 +160,8 @@ func (r *ruler) fit(wishes []wish, preferSooner bool, now int64) fit {
 		return fit{}
 	}
 	f.coverage = float64(open) / float64(wanted)
-	if f.score = f.coverage; preferSooner {
+	f.score = f.coverage
+	if preferSooner {
 		f.score *= f.soonness
 	}
 	return f

@@ -62,8 +62,8 @@ type query struct {
 	price, length         *rangeFilter
 	wishes                []wish
 	preferSooner          bool
-	// hopeless is a text with no word in it.
-	hopeless bool
+	// matchesNothing is set for a text with no word in it.
+	matchesNothing bool
 }
 
 const (
@@ -79,9 +79,10 @@ func newQuery(kind string, r usp.RegistrySearch, otherFilter bool) (*query, erro
 	}
 	q := &query{kind: kind, terms: queryTerms(r.Query), verticals: r.Verticals, categories: r.Categories, km: math.Inf(1)}
 	hasText := strings.TrimSpace(r.Query) != ""
-	q.hopeless = hasText && len(q.terms) == 0
+	q.matchesNothing = hasText && len(q.terms) == 0
 	if r.Location != nil {
-		if q.centre = r.Location.Coordinates; q.centre == nil {
+		q.centre = r.Location.Coordinates
+		if q.centre == nil {
 			return nil, usp.Errorf(usp.ValidationError, "location needs coordinates.")
 		}
 		q.km = *cmp.Or(r.Location.RadiusKM, &q.km)
@@ -101,7 +102,8 @@ func servicesQuery(r usp.SearchServicesRequest) (*query, error) {
 		return nil, err
 	}
 	if p := r.PriceRange; p != nil {
-		if q.currency = strings.ToUpper(cmp.Or(p.Currency, r.Context.Currency)); q.currency == "" {
+		q.currency = strings.ToUpper(cmp.Or(p.Currency, r.Context.Currency))
+		if q.currency == "" {
 			return nil, usp.Errorf(usp.ValidationError, "price_range needs a currency, there or in context. Nothing is converted.")
 		}
 		if q.price, err = newRangeFilter("price_range", p.Min, p.Max, 1, p.Match); err != nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
-// Relevance is the sum of the first three. Availability is worth less than being
-// the business's own listing, and less than a word in the name over one elsewhere.
+// Relevance is the sum of the first three. Availability is added to it, and
+// counts for less than a listing being the business's own, or a word being in its name.
 const (
 	textWeight         = 0.7
 	ownWeight          = 0.2
@@ -30,16 +30,17 @@ type ranked struct {
 }
 
 func (q *query) rank(id int64, e *entry, km float64, now int64) ranked {
-	r := ranked{id: id, key: e.Key, usable: len(e.Rulers) > 0 && now < e.Until}
-	if r.relevance = textWeight*q.textScore(e) + nearWeight*halfNear/(halfNear+km); e.Own {
+	r := ranked{id: id, key: e.Key, usable: len(e.Grids) > 0 && now < e.Until}
+	r.relevance = textWeight*q.textScore(e) + nearWeight*halfNear/(halfNear+km)
+	if e.Own {
 		r.relevance = min(1, r.relevance+ownWeight)
 	}
-	for i := 0; r.usable && i < len(e.Rulers); i++ {
-		length := interval{e.Rulers[i].Length, e.Rulers[i].Length}
+	for i := 0; r.usable && i < len(e.Grids); i++ {
+		length := interval{e.Grids[i].Length, e.Grids[i].Length}
 		if e.Length != nil && !length.within(*e.Length) || q.length != nil && !length.within(q.length.interval) {
 			continue
 		}
-		if f := e.Rulers[i].fit(q.wishes, q.preferSooner, now); f.known && (!r.fit.known || f.compare(r.fit) > 0) {
+		if f := e.Grids[i].fit(q.wishes, q.preferSooner, now); f.known && (!r.fit.known || f.compare(r.fit) > 0) {
 			r.fit = f
 		}
 	}
@@ -47,7 +48,7 @@ func (q *query) rank(id int64, e *entry, km float64, now int64) ranked {
 	return r
 }
 
-// textScore goes by where each term is found. That it is found somewhere is known.
+// textScore goes by where each term is found. The database has found each somewhere.
 func (q *query) textScore(e *entry) float64 {
 	if len(q.terms) == 0 {
 		return 1

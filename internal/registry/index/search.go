@@ -115,7 +115,7 @@ func (x *Index) begin(ctx context.Context, request any, text string, now time.Ti
 // search shows one page of what a query admits.
 func search[Body any](ctx context.Context, x *Index, q *query, request any, page usp.PageRequest, now time.Time, show func(ranked, Body)) (next usp.Pagination, err error) {
 	c, err := x.begin(ctx, request, page.Cursor, now)
-	if err != nil || q.hopeless {
+	if err != nil || q.matchesNothing {
 		return next, err
 	}
 	candidates, err := x.store.MatchEntries(ctx, c.snapshot, q.groups())

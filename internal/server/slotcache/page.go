@@ -55,7 +55,7 @@ var drafts = sync.Pool{New: func() any { return new(Draft) }}
 
 // Begin comes before each slot's text. Once it reports false, no more are wanted.
 func (d *Draft) Begin(at Position) bool {
-	// A piece has all the slots of a start or none.
+	// A piece must not end between two slots with the same start.
 	if rows := d.piece.rows; len(rows) >= d.wanted && rows[len(rows)-1].Start != at.Start {
 		d.piece.starts.End = at.Start
 		return false
@@ -93,7 +93,8 @@ func (c *Cache) AppendPage(out []byte, l *engine.Listing, from Position, limit i
 			if i < len(pieces) {
 				gap.End = min(gap.End, pieces[i].starts.Start)
 			}
-			if p = d.fill(write, gap, limit+1); sheet != nil {
+			p = d.fill(write, gap, limit+1)
+			if sheet != nil {
 				c.keep(d.question, sheet, p)
 			}
 		}

@@ -54,7 +54,8 @@ func (c *Cache) find(question []byte, l *engine.Listing) (*sheet, []*piece) {
 	if old := c.sheets[string(question)]; old != nil {
 		c.size -= old.size
 	}
-	if c.size += begun.size; c.sheets == nil || c.size > budget {
+	c.size += begun.size
+	if c.sheets == nil || c.size > budget {
 		c.sheets, c.size = map[string]*sheet{}, begun.size
 	}
 	c.sheets[string(question)] = begun
@@ -75,7 +76,8 @@ func (c *Cache) keep(question []byte, s *sheet, p *piece) {
 		return
 	}
 	s.pieces = slices.Concat(s.pieces[:i], []*piece{kept}, s.pieces[i:])
-	if s.size, c.size = s.size+size, c.size+size; c.size > budget {
+	s.size, c.size = s.size+size, c.size+size
+	if c.size > budget {
 		c.sheets, c.size = nil, 0
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
-	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/server/slotcache"
@@ -28,7 +27,7 @@ const (
 
 func (d *door) queryAvailability(ctx context.Context, c *call, r *usp.AvailabilityRequest) (*slotPage, error) {
 	h := c.Target
-	s := offeredService(h.Definition, r.ServiceID)
+	s := serviceFor(c, r.ServiceID)
 	if s == nil {
 		return nil, unknownService()
 	}
@@ -60,7 +59,7 @@ func (d *door) queryAvailability(ctx context.Context, c *call, r *usp.Availabili
 		if refusal == nil {
 			return nil, err
 		}
-		// The contract wants slots in every answer, so a party that can never fit gets none, and why.
+		// USP wants slots in every answer, so a party that can never fit gets an empty list and a warning.
 		refusal.Type, refusal.Severity = usp.MessageWarning, ""
 		page.Messages = []usp.Message{*refusal}
 		return page, nil
@@ -105,8 +104,8 @@ func (p *slotPage) plan(r *usp.AvailabilityRequest, query availability.Query) ([
 func bounds(def *host.Definition, timezone, first, last string) (timeline.Span, error) {
 	location := def.Zone
 	if timezone != def.Timezone {
-		var err error
-		if location, err = time.LoadLocation(timezone); err != nil || timezone == "Local" {
+		location = host.LoadZone(timezone)
+		if location == nil {
 			return timeline.Span{}, usp.Errorf(usp.ValidationError, "timezone must be an IANA name, such as %s.", def.Timezone)
 		}
 	}
@@ -209,14 +208,4 @@ func openingHours(hours *timeline.Hours) []usp.OpeningHours {
 		}
 	}
 	return out
-}
-
-// isFree reports whether a hold's time could be had again now.
-func (d *door) isFree(ctx context.Context, h *engine.Host, guest *engine.Guest, request availability.Request) bool {
-	query := availability.Query{
-		Service: request.Service, From: request.Start, To: request.Start + 1,
-		Resource: request.Resource, Location: request.Location, PartySize: request.PartySize, Duration: request.Length(h.Definition),
-	}
-	slots, err := guest.Slots(ctx, query)
-	return err == nil && len(slices.Collect(slots)) > 0
 }

@@ -16,18 +16,19 @@ import (
 
 func noBooking() *usp.Error { return usp.Errorf(usp.BookingNotFound, "There is no such booking.") }
 
-// bookingCredential lasts as far past the booking as any horizon reaches, since
-// some clients keep only the first one and the booking may move.
+// bookingCredential lasts two years past the booking, the longest horizon: some
+// clients keep only the first credential, and the booking may move.
 func bookingCredential(c *call, b *model.Booking) *usp.Credential {
 	return credential(c, b.ID, b.End.AddDate(2, 0, 0))
 }
 
 func (d *door) createBooking(ctx context.Context, c *call, r *usp.CreateBookingRequest) (*usp.BookingResponse, error) {
-	ask, err := parseSlot(c.Target.Definition, r.ServiceID, r.SlotID)
+	ask, err := askFor(c, r.ServiceID, r.SlotID)
 	if err != nil {
 		return nil, err
 	}
-	if ask.Resource = cmp.Or(ask.Resource, r.ResourceID); cmp.Or(r.ResourceID, ask.Resource) != ask.Resource {
+	ask.Resource = cmp.Or(ask.Resource, r.ResourceID)
+	if cmp.Or(r.ResourceID, ask.Resource) != ask.Resource {
 		return nil, usp.Errorf(usp.ValidationError, "resource_id is not the resource of slot_id. Choose the slot that has the resource.")
 	}
 	if ask.Place, err = placeOf(c.Target.Service(ask.Service), r.DeliveryAddress); err != nil {
@@ -50,7 +51,7 @@ func (d *door) createBooking(ctx context.Context, c *call, r *usp.CreateBookingR
 		return nil, usp.Errorf(usp.BookingNotFound, "This request was carried out, and its booking has since been erased.")
 	}
 	if err != nil {
-		return nil, translate(d.afterHold(ctx, c, ask, err), unknownHold())
+		return nil, translate(d.explainLapse(ctx, c, ask, err), unknownHold())
 	}
 	return &usp.BookingResponse{Booking: renderBooking(c.Target, b), Credential: bookingCredential(c, b)}, nil
 }
@@ -61,7 +62,7 @@ func (d *door) ownBooking(ctx context.Context, c *call, id string) (*model.Booki
 	if err != nil {
 		return nil, translate(err, noBooking())
 	}
-	return b, spentCredential(c, !b.Status.Live())
+	return b, checkCredentialLive(c, !b.Status.Live())
 }
 
 func (d *door) getBooking(ctx context.Context, c *call, r *usp.BookingRequest) (*usp.BookingResponse, error) {
@@ -81,7 +82,7 @@ func (d *door) changeBooking(ctx context.Context, c *call, id string, require fu
 		}
 	}
 	b, err := write(ctx, d, c, func(b *model.Booking, _ time.Time) error {
-		if err := staleRevision(c, revisionOf(b)); err != nil {
+		if err := checkRevision(c, revisionOf(b)); err != nil {
 			return err
 		}
 		// USP refuses even a second cancel, which the engine would let pass.
@@ -169,7 +170,7 @@ func (d *door) rescheduleBooking(ctx context.Context, c *call, r *usp.Reschedule
 	var moved *model.Booking
 	out, err := d.changeBooking(ctx, c, r.BookingID, sameService, func(g *engine.Guest) (_ *model.Booking, err error) {
 		moved, err = g.Move(ctx, r.BookingID, change.Ask{Start: ask.Start, End: ask.End, Resource: ask.Resource, Location: ask.Location}, r.HoldID)
-		return moved, d.afterHold(ctx, c, ask, err)
+		return moved, d.explainLapse(ctx, c, ask, err)
 	})
 	if err == nil && moved != nil {
 		out.Credential = bookingCredential(c, moved)
@@ -189,7 +190,7 @@ func (d *door) confirmBooking(ctx context.Context, c *call, r *usp.ConfirmReques
 	case statusOf(b) == usp.Confirmed:
 		return &usp.BookingResponse{Booking: renderBooking(c.Target, b)}, nil
 	}
-	if err := staleRevision(c, revisionOf(b)); err != nil {
+	if err := checkRevision(c, revisionOf(b)); err != nil {
 		return nil, translate(err, nil)
 	}
 	if status := statusOf(b); status != usp.Pending {

@@ -22,7 +22,7 @@ const usualServices, mostServices = 20, 200
 
 // describe returns a service as a buyer sees it now: with its hint, and in their
 // language, which may be empty.
-func (d *describer) describe(ctx context.Context, h *engine.Host, s *host.Service, language string) (out usp.Service, err error) {
+func (d *catalogs) describe(ctx context.Context, h *engine.Host, s *host.Service, language string) (out usp.Service, err error) {
 	out = renderService(h, s)
 	t := translation(s, language)
 	out.Name, out.Description = cmp.Or(t.Name, out.Name), cmp.Or(usp.Description(t.Description), out.Description)
@@ -59,7 +59,7 @@ func translation(s *host.Service, tag string) host.Translation {
 }
 
 func (d *door) getService(ctx context.Context, c *call, r *usp.ServiceRequest) (*usp.ServiceResponse, error) {
-	s := offeredService(c.Target.Definition, r.ServiceID)
+	s := serviceFor(c, r.ServiceID)
 	if s == nil {
 		return nil, usp.NotFound("service")
 	}
@@ -73,8 +73,8 @@ func (d *door) lookupServices(ctx context.Context, c *call, r *usp.LookupRequest
 		if slices.Index(r.IDs, id) < i {
 			continue
 		}
-		s := offeredService(c.Target.Definition, id)
-		if s == nil || hiddenFrom(c, s) {
+		s := serviceFor(c, id)
+		if s == nil {
 			out.Messages = append(out.Messages, usp.Message{
 				Type: usp.MessageWarning, Code: usp.ServiceNotFound, Content: fmt.Sprintf("There is no service %.64q.", id), Path: fmt.Sprintf("$.ids[%d]", i),
 			})
@@ -160,7 +160,8 @@ func shares(a, b []string) bool {
 func categoryIDs(s *host.Service) []string {
 	var ids []string
 	for _, c := range s.Categories {
-		if ids = append(ids, c.ID); c.Parent != "" {
+		ids = append(ids, c.ID)
+		if c.Parent != "" {
 			ids = append(ids, c.Parent)
 		}
 	}

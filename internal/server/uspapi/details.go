@@ -11,7 +11,6 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -62,7 +61,7 @@ func newDetails(c *call, buyer *usp.Buyer, notes string, extra model.BuyerDetail
 	details := model.Details{Notes: notes}
 	// A profile is shared, so a webhook that may not be called must not stop its users from booking.
 	if hook := c.Platform.WebhookURL; hook != "" {
-		if _, err := binding.CheckURL(c.Site.Reach(), hook); err == nil {
+		if _, err := c.Site.Reach().Parse(hook); err == nil {
 			details.WebhookURL = hook
 		}
 	}
@@ -94,7 +93,7 @@ func returnURL(c *call, r *usp.ReturnRequest) (string, error) {
 	if r == nil {
 		return "", nil
 	}
-	u, err := binding.CheckURL(c.Site.Reach(), r.URL)
+	u, err := c.Site.Reach().Parse(r.URL)
 	if err != nil {
 		return "", usp.Errorf(usp.ValidationError, "post_payment_return_request.url: %v.", err)
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server"
+	"github.com/pencil-scheduling/pencil/internal/server/binding"
 	"github.com/pencil-scheduling/pencil/internal/server/slotcache"
-	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -27,7 +27,7 @@ type door struct {
 	engine  *engine.Engine
 	log     *slog.Logger
 	slots   slotcache.Cache
-	catalog *describer
+	catalog *catalogs
 }
 
 // call is a request to one host.
@@ -37,15 +37,19 @@ var capabilities = usp.Declare(usp.CapCatalog, usp.CapSubscriptions, usp.CapAvai
 
 // Mount serves USP under every host.
 func Mount(s *server.Server, e *engine.Engine, log *slog.Logger) {
-	d := &door{engine: e, log: log, catalog: newDescriber(e)}
-	s.Mount("usp", binding.New(binding.Config[*engine.Host]{
-		Name: "pencil-usp", Instructions: instructions, Operations: d.operations(),
-		Resolve: d.resolve, Store: e.Documents(), Now: e.Now, Log: log,
-	}), binding.RESTPath+"/")
+	d := &door{engine: e, log: log, catalog: newCatalogs(e)}
+	d.mountEndpoint(s, "", d.operations(), d.resolve)
 	s.Mount("usp", http.HandlerFunc(d.serveProfile), usp.ProfilePath)
 	s.Mount("usp", binding.Profile(usp.GuestProfile), usp.GuestProfilePath)
 	d.mountUCP(s)
 	s.Mount("usp", http.HandlerFunc(serveSlotLink), slotPath)
+}
+
+func (d *door) mountEndpoint(s *server.Server, prefix string, operations []binding.Operation[*engine.Host], resolve func(*http.Request) (*binding.Site, *engine.Host, error)) {
+	s.Mount("usp", binding.New(binding.Config[*engine.Host]{
+		Name: "pencil-usp", Instructions: instructions, Operations: operations, Prefix: prefix,
+		Resolve: resolve, Store: d.engine.Documents(), Now: d.engine.Now, Log: d.log,
+	}), prefix+binding.RESTPath+"/")
 }
 
 func (d *door) resolve(r *http.Request) (*binding.Site, *engine.Host, error) {
@@ -92,9 +96,9 @@ func credential(c *call, id string, expires time.Time) *usp.Credential {
 	return issuer(c.Target).Issue(usp.Grant{Resource: id, Caller: c.Caller.ID, Expires: expires})
 }
 
-// spentCredential refuses a bearer credential whose record has come to its end.
+// checkCredentialLive refuses a bearer credential whose record has ended.
 // The key or client that made the record can still read it.
-func spentCredential(c *call, ended bool) error {
+func checkCredentialLive(c *call, ended bool) error {
 	if !ended || c.Caller.Mechanism != usp.ScopedCredential {
 		return nil
 	}
@@ -111,13 +115,10 @@ func (d *door) reader(c *call) *engine.Guest {
 // precondition may be nil.
 func write[R any](ctx context.Context, d *door, c *call, require engine.Precondition, change func(*engine.Guest) (R, error)) (record R, err error) {
 	caller := engine.Caller{Door: model.DoorUSP, Guest: c.Caller.ID, Agent: c.ProfileURL, Address: server.From(ctx).Address(), Require: require}
-	if caller.IdempotencyKey = c.IdempotencyKey; c.IdempotencyKey != "" {
-		if caller.Digest, err = c.Digest(); err != nil {
-			return record, err
-		}
-	}
+	caller.IdempotencyKey, caller.Digest = c.IdempotencyKey, c.Digest
 	if c.Proof != nil {
-		caller.Nonce, caller.NonceExpires, c.Proof = c.Proof.Value, c.Proof.Expires, nil
+		caller.Nonce, caller.NonceExpires = c.Proof.Value, c.Proof.Expires
+		c.Proof = nil
 	}
 	guest := d.engine.Guest(c.Target, caller)
 	if record, err = change(guest); err != nil {
@@ -224,8 +225,8 @@ func refusalIn(err error) *usp.Message {
 	return message
 }
 
-// staleRevision refuses a write whose If-Match is not the record's revision.
-func staleRevision(c *call, revision string) error {
+// checkRevision refuses a write whose If-Match is not the record's revision.
+func checkRevision(c *call, revision string) error {
 	if c.IfMatch == "" || c.IfMatch == revision {
 		return nil
 	}

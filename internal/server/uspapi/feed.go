@@ -64,7 +64,8 @@ func (f *feed) record(h *engine.Host, now time.Time) (changed bool, err error) {
 	latest := make(map[string]serviceChange, len(f.Changes))
 	var news []serviceChange
 	for _, c := range f.Changes {
-		if latest[c.Service] = c; !c.deleted() && offeredService(h.Definition, c.Service) == nil {
+		latest[c.Service] = c
+		if !c.deleted() && offeredService(h.Definition, c.Service) == nil {
 			c.Digest = ""
 			news = append(news, c)
 		}
@@ -153,7 +154,7 @@ func (f feed) bytes() int { return 256 * (1 + len(f.Changes)) }
 // currentFeed returns a host's feed, which the caller must not change, and the host
 // that it describes, which may be newer than h. The feed is written with each change
 // to the host, so it is behind only when a new release describes a service differently.
-func (d *describer) currentFeed(ctx context.Context, h *engine.Host) (feed, *engine.Host, error) {
+func (d *catalogs) currentFeed(ctx context.Context, h *engine.Host) (feed, *engine.Host, error) {
 	e, key := d.engine, weak.Make(h.Definition)
 	if f, ok := d.feeds().GetIfPresent(key); ok {
 		return f, h, nil
@@ -203,7 +204,8 @@ func (d *door) readFeed(ctx context.Context, c *call, r *usp.FeedRequest) (*usp.
 		if r.LocationID != "" && !slices.Contains(change.Locations, r.LocationID) {
 			continue
 		}
-		if out.Pagination.HasMore = len(out.Items) == r.Size(usualChanges, mostServices); out.Pagination.HasMore {
+		out.Pagination.HasMore = len(out.Items) == r.Size(usualChanges, mostServices)
+		if out.Pagination.HasMore {
 			break
 		}
 		item := usp.FeedItem{State: usp.FeedDeleted, ModifiedAt: change.At}
@@ -222,7 +224,8 @@ func (d *door) readFeed(ctx context.Context, c *call, r *usp.FeedRequest) (*usp.
 	if !out.Pagination.HasMore {
 		cursor = f.Last
 	}
-	if out.Pagination.Cursor = strconv.FormatInt(cursor, 36); cursor < f.Floor {
+	out.Pagination.Cursor = strconv.FormatInt(cursor, 36)
+	if cursor < f.Floor {
 		out.Pagination.Cursor = "0" + out.Pagination.Cursor
 	}
 	out.Pagination.NextCursor = out.Pagination.Cursor

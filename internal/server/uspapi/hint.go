@@ -26,7 +26,7 @@ const (
 type keptHint struct {
 	*usp.Hint
 	state engine.State
-	// steady is the time in which no hold lapses.
+	// steady is the span in which no hold lapses, so that the hint stays true.
 	steady timeline.Span
 }
 
@@ -40,7 +40,7 @@ func (k keptHint) bytes() int {
 
 // hint returns a service's hint, which the caller must not change. It is made
 // again when the calendar changes, and otherwise after hintKeep.
-func (d *describer) hint(ctx context.Context, h *engine.Host, s *host.Service) (*usp.Hint, error) {
+func (d *catalogs) hint(ctx context.Context, h *engine.Host, s *host.Service) (*usp.Hint, error) {
 	now := timeline.Of(d.engine.Now())
 	within := timeline.Span{Start: now, End: now.Add(min(s.Notice+hintDays*day, s.Horizon+time.Second))}
 	within.Start = min(now.Add(s.Notice), within.End)
@@ -75,7 +75,8 @@ func makeHint(h *engine.Host, s *host.Service, listing *engine.Listing, within t
 		var starts []timeline.Instant
 		for slot := range listing.Slots(n, listing.Starts()) {
 			// An open-ended service has no length of its own but the time set aside.
-			if starts = append(starts, slot.Start); length == 0 {
+			starts = append(starts, slot.Start)
+			if length == 0 {
 				length = max(s.Length.Default, s.Step)
 			}
 		}

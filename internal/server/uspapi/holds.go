@@ -3,6 +3,7 @@ package uspapi
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -12,7 +13,7 @@ import (
 )
 
 func (d *door) holdSlot(ctx context.Context, c *call, r *usp.HoldRequest) (*usp.HoldResponse, error) {
-	ask, err := parseSlot(c.Target.Definition, r.ServiceID, r.SlotID)
+	ask, err := askFor(c, r.ServiceID, r.SlotID)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func (d *door) releaseHold(ctx context.Context, c *call, r *usp.ReleaseRequest) 
 		if err != nil {
 			return nil, translate(err, missing)
 		}
-		if err := spentCredential(c, !hold.Active()); err != nil {
+		if err := checkCredentialLive(c, !hold.Active()); err != nil {
 			return nil, err
 		}
 	}
@@ -82,13 +83,16 @@ func (d *door) checkHold(ctx context.Context, c *call, id string, ask booking.As
 	return nil
 }
 
-// afterHold tells a hold that has merely lapsed from one whose slot has since gone.
-func (d *door) afterHold(ctx context.Context, c *call, ask booking.Ask, err error) error {
-	if schcp.ReasonOf(err) != schcp.ReasonHoldExpired {
-		return err
+// explainLapse rewords the refusal of a lapsed hold if its slot has since been taken.
+func (d *door) explainLapse(ctx context.Context, c *call, ask booking.Ask, cause error) error {
+	request, err := ask.Request()
+	if err != nil || schcp.ReasonOf(cause) != schcp.ReasonHoldExpired {
+		return cause
 	}
-	if request, invalid := ask.Request(); invalid == nil && !d.isFree(ctx, c.Target, d.reader(c), request) {
-		return usp.Refuse(usp.SlotUnavailable, "The hold has ended, and its slot is no longer free. Query availability again.")
+	query := request.Query(c.Target.Definition)
+	query.From, query.To = request.Start, request.Start+1
+	if slots, err := d.reader(c).Slots(ctx, query); err == nil && len(slices.Collect(slots)) > 0 {
+		return cause
 	}
-	return err
+	return usp.Refuse(usp.SlotUnavailable, "The hold has ended, and its slot is no longer free. Query availability again.")
 }

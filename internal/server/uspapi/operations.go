@@ -2,7 +2,7 @@ package uspapi
 
 import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
+	"github.com/pencil-scheduling/pencil/internal/server/binding"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 

@@ -11,7 +11,8 @@ import (
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
-// confirmPayment takes the platform's word as a reason to ask the checkout, and no more.
+// confirmPayment asks the host's checkout about the payment that a platform reports.
+// The report alone confirms nothing.
 func (d *door) confirmPayment(ctx context.Context, c *call, r *usp.ConfirmPaymentRequest) (*usp.BookingResponse, error) {
 	b, err := d.ownBooking(ctx, c, r.BookingID)
 	if err != nil {
@@ -20,7 +21,7 @@ func (d *door) confirmPayment(ctx context.Context, c *call, r *usp.ConfirmPaymen
 	if statusOf(b) != usp.RequiresAction {
 		return answerWith(c, b, nothingToPay(b)), nil
 	}
-	if err := staleRevision(c, revisionOf(b)); err != nil {
+	if err := checkRevision(c, revisionOf(b)); err != nil {
 		return nil, translate(err, nil)
 	}
 	if due := b.Payment.Amount; r.Result.AmountPaid != due.Minor || !strings.EqualFold(r.Result.Currency, due.Currency) {

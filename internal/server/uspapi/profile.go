@@ -10,7 +10,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
+	"github.com/pencil-scheduling/pencil/internal/server/binding"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 

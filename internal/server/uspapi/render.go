@@ -114,7 +114,8 @@ func renderPayment(h *engine.Host, b *model.Booking) *usp.Payment {
 		out.Status, out.Timing, out.DepositAmount = "deposit_paid", usp.PayDeposit, p.Amount.Minor
 	}
 	if p.Paid.IsZero() {
-		if out.Status = "pending"; b.Status.Live() {
+		out.Status = "pending"
+		if b.Status.Live() {
 			out.AmountDue = p.Amount.Minor
 		}
 	}

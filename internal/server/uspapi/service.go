@@ -19,6 +19,14 @@ func offeredService(def *host.Definition, id string) *host.Service {
 	return booking.OfferedService(model.DoorUSP, def, id)
 }
 
+// serviceFor returns a service that the call's endpoint offers, or nil.
+func serviceFor(c *call, id string) *host.Service {
+	if s := offeredService(c.Target.Definition, id); s != nil && !hiddenFrom(c, s) {
+		return s
+	}
+	return nil
+}
+
 func unknownService() error {
 	return usp.Errorf(usp.ValidationError, "service_id: there is no such service. List them with %s.", usp.ListServices.Name)
 }
@@ -58,7 +66,8 @@ func renderService(h *engine.Host, s *host.Service) usp.Service {
 		},
 		Localized: renderTranslations(s.Translations),
 	}
-	if out.Policies.RequiresPayment = out.Pricing.Model != priceFree; out.Policies.RequiresPayment {
+	out.Policies.RequiresPayment = out.Pricing.Model != priceFree
+	if out.Policies.RequiresPayment {
 		out.Policies.PaymentTiming = timingOf(s.Payment)
 	}
 	if h.Suspended {
@@ -168,7 +177,8 @@ func renderPricing(def *host.Definition, s *host.Service) usp.Pricing {
 	}
 	p := s.Price
 	bare := len(p.Fees) == 0 && len(p.Surcharges) == 0
-	switch out.Currency = p.Currency; {
+	out.Currency = p.Currency
+	switch {
 	case bare && p.PerPerson && p.Per == host.PerBooking:
 		out.Model, out.Amount = pricePerPerson, p.Amount
 	case bare && !p.PerPerson && p.Per == host.PerHour && !s.Length.Open:

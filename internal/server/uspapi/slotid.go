@@ -45,11 +45,16 @@ func slotOf(def *host.Definition, t model.Terms) usp.SlotReference {
 	}
 }
 
-// parseSlot reads a slot's id. If service is not empty, the slot must be of it.
-func parseSlot(def *host.Definition, service, id string) (booking.Ask, error) {
-	if service != "" && offeredService(def, service) == nil {
+// askFor reads the slot that a call wants to hold or book.
+func askFor(c *call, service, slotID string) (booking.Ask, error) {
+	if serviceFor(c, service) == nil {
 		return booking.Ask{}, unknownService()
 	}
+	return parseSlot(c.Target.Definition, service, slotID)
+}
+
+// parseSlot reads a slot's id. If service is not empty, the slot must be of it.
+func parseSlot(def *host.Definition, service, id string) (booking.Ask, error) {
 	var parts [5]string
 	copy(parts[:], strings.SplitN(id, "~", len(parts)))
 	start, errStart := strconv.ParseUint(parts[1], 36, 35)

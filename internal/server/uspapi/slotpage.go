@@ -116,22 +116,25 @@ func (p *slotPage) rows(starts timeline.Span) iter.Seq[row] {
 	}
 }
 
-// each visits the page's first slots, and returns the cursor of the one after them, if there is one.
-func (p *slotPage) each(limit int, visit func(row)) (cursor string) {
+// firstRows returns the page's first slots, and the cursor of the one after them if there is one.
+func (p *slotPage) firstRows(limit int) (rows []row, cursor string) {
 	if p.listing == nil {
-		return ""
+		return nil, ""
 	}
 	for r := range p.rows(p.listing.Starts()) {
 		switch at := r.position(); {
 		case at.Start == p.from.Start && at.Rank < p.from.Rank:
-		case limit == 0:
-			return cursorAt(&at)
+		case len(rows) == limit:
+			return rows, cursorAt(&at)
 		default:
-			limit--
-			visit(r)
+			rows = append(rows, r)
 		}
 	}
-	return ""
+	return rows, ""
+}
+
+func (p *slotPage) slotID(r row) string {
+	return string(appendSlotTime(nil, p.service.ID, r.span, p.service.Length.Open)) + r.choice.id
 }
 
 func (p *slotPage) state(r row) string {
@@ -190,7 +193,8 @@ func (p *slotPage) write(draft *slotcache.Draft, starts timeline.Span) {
 			return
 		}
 		out, tail := draft.Text, r.choice.tail
-		if r.choice = nil; r == previous {
+		r.choice = nil
+		if r == previous {
 			draft.Text = append(append(out, out[head[0]:head[1]]...), tail...)
 			continue
 		}

@@ -15,12 +15,11 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
 	"github.com/pencil-scheduling/pencil/internal/server"
-	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
-// subscription is a place in the feed. No event is queued for it, only the wish
-// to catch up, so a pause or an outage of any length loses nothing.
+// subscription is a position in the feed. The outbox holds no event for it, only a
+// message to send what it has not seen, so a pause or an outage of any length loses nothing.
 type subscription struct {
 	usp.Subscription
 	Owner string `json:"owner"`
@@ -60,11 +59,11 @@ func (s subscription) save(ctx context.Context, documents document.Scope, now ti
 	return subscriptions.Put(ctx, documents, s.ID, s, expires)
 }
 
-// keep makes one change to a host's subscriptions, once for each idempotency key.
-func (d *door) keep(ctx context.Context, c *call, change func(*engine.Host, document.Scope) (subscription, []model.Message, error)) (*usp.SubscriptionResponse, error) {
+// changeSubscription makes one change to a host's subscriptions, once for each idempotency key.
+func (d *door) changeSubscription(ctx context.Context, c *call, change func(*engine.Host, document.Scope) (subscription, []model.Message, error)) (*usp.SubscriptionResponse, error) {
 	out := &usp.SubscriptionResponse{}
 	err := d.engine.UpdateDocuments(ctx, c.Target.ID(), func(h *engine.Host, documents document.Scope, _ time.Time) (messages []model.Message, err error) {
-		out.Subscription, err = binding.Once(ctx, documents, c, func() (_ usp.Subscription, err error) {
+		out.Subscription, err = document.Once(ctx, documents, c.Attempt(), c.Now, func() (_ usp.Subscription, err error) {
 			var s subscription
 			if s, messages, err = change(h, documents); err == nil {
 				err = s.save(ctx, documents, c.Now)
@@ -77,7 +76,7 @@ func (d *door) keep(ctx context.Context, c *call, change func(*engine.Host, docu
 }
 
 func (d *door) subscribe(ctx context.Context, c *call, r *usp.SubscribeRequest) (*usp.SubscriptionResponse, error) {
-	if _, err := binding.CheckURL(c.Site.Reach(), r.CallbackURL); err != nil {
+	if _, err := c.Site.Reach().Parse(r.CallbackURL); err != nil {
 		return nil, usp.Errorf(usp.ValidationError, "callback_url: %v.", err)
 	}
 	if len(r.Categories) > mostCategories || slices.ContainsFunc(r.Categories, func(id string) bool { return len(id) > mostCategoryLength }) {
@@ -86,18 +85,19 @@ func (d *door) subscribe(ctx context.Context, c *call, r *usp.SubscribeRequest) 
 	s := subscription{Owner: c.Caller.ID, Subscription: usp.Subscription{
 		ID: model.NewID("sub", c.Now), SubscribeRequest: *r, Status: usp.SubscriptionActive, CreatedAt: timeOf(c),
 	}}
-	if s.Events = slices.Compact(slices.Sorted(slices.Values(r.Events))); len(s.Events) == 0 {
+	s.Events = slices.Compact(slices.Sorted(slices.Values(r.Events)))
+	if len(s.Events) == 0 {
 		s.Events = []string{usp.ServiceCreated, usp.ServiceUpdated, usp.ServiceDeleted, usp.ServiceSuspended}
 	}
 	if address := server.From(ctx).Address(); address != "" {
 		s.Network = sig.Hash(string(c.Target.Keys.Secret) + address)
 	}
-	return d.keep(ctx, c, func(h *engine.Host, documents document.Scope) (subscription, []model.Message, error) {
+	return d.changeSubscription(ctx, c, func(h *engine.Host, documents document.Scope) (subscription, []model.Message, error) {
 		others, err := subscriptions.All(ctx, documents, c.Now)
 		if err != nil {
 			return s, nil, err
 		}
-		if !s.fitsBeside(others) {
+		if !s.withinLimits(others) {
 			return s, nil, &usp.Error{Code: usp.RateLimited, RetryAfter: day, Content: "There are too many subscriptions. Cancel one, or read the feed instead."}
 		}
 		f, messages, err := updateFeed(ctx, documents, h, timeOf(c))
@@ -106,7 +106,7 @@ func (d *door) subscribe(ctx context.Context, c *call, r *usp.SubscribeRequest) 
 	})
 }
 
-func (s subscription) fitsBeside(others []subscription) bool {
+func (s subscription) withinLimits(others []subscription) bool {
 	var own, near int
 	for _, other := range others {
 		if other.Owner == s.Owner && other.Status != usp.SubscriptionCanceled {
@@ -137,7 +137,7 @@ func (d *door) getSubscription(ctx context.Context, c *call, r *usp.Subscription
 // setSubscription returns the operation that gives a subscription a status.
 func (d *door) setSubscription(status string) func(context.Context, *call, *usp.SubscriptionRequest) (*usp.SubscriptionResponse, error) {
 	return func(ctx context.Context, c *call, r *usp.SubscriptionRequest) (*usp.SubscriptionResponse, error) {
-		out, err := d.keep(ctx, c, func(_ *engine.Host, documents document.Scope) (subscription, []model.Message, error) {
+		out, err := d.changeSubscription(ctx, c, func(_ *engine.Host, documents document.Scope) (subscription, []model.Message, error) {
 			s, err := ownSubscription(ctx, documents, c, r.SubscriptionID)
 			if s.Status == status || s.Status == usp.SubscriptionCanceled {
 				return s, nil, err
@@ -154,7 +154,7 @@ func (d *door) setSubscription(status string) func(context.Context, *call, *usp.
 
 // sendChanges tells one subscriber of each change that it has not seen, noting
 // its place after each, so that the next attempt goes on from there.
-func (d *describer) sendChanges(ctx context.Context, _ *engine.Host, delivery outbox.Delivery) error {
+func (d *catalogs) sendChanges(ctx context.Context, _ *engine.Host, delivery outbox.Delivery) error {
 	e := d.engine
 	id, documents := string(delivery.Body), e.Documents().Scope(delivery.Host)
 	for {
@@ -171,11 +171,11 @@ func (d *describer) sendChanges(ctx context.Context, _ *engine.Host, delivery ou
 		if err != nil {
 			return err
 		}
-		owed := slices.DeleteFunc(slices.Clone(f.after(s.Seen)), func(c serviceChange) bool { return !s.wants(h, c) })
-		if len(owed) == 0 {
+		unsent := slices.DeleteFunc(slices.Clone(f.after(s.Seen)), func(c serviceChange) bool { return !s.wants(h, c) })
+		if len(unsent) == 0 {
 			return nil
 		}
-		if err := s.send(ctx, d, h, owed[0]); err != nil {
+		if err := s.send(ctx, d, h, unsent[0]); err != nil {
 			return err
 		}
 		err = e.UpdateDocuments(ctx, delivery.Host, func(_ *engine.Host, documents document.Scope, now time.Time) ([]model.Message, error) {
@@ -183,7 +183,8 @@ func (d *describer) sendChanges(ctx context.Context, _ *engine.Host, delivery ou
 			if err != nil || !found {
 				return nil, err
 			}
-			if s.Seen = max(s.Seen, owed[0].Number); len(owed) == 1 {
+			s.Seen = max(s.Seen, unsent[0].Number)
+			if len(unsent) == 1 {
 				s.CaughtUp = s.Seen
 			}
 			return nil, s.save(ctx, documents, now)
@@ -211,7 +212,7 @@ func (s subscription) wants(h *engine.Host, c serviceChange) bool {
 	return slices.Contains(s.Events, s.eventFor(h, c)) && (len(s.Categories) == 0 || shares(s.Categories, c.Categories))
 }
 
-func (s subscription) send(ctx context.Context, d *describer, h *engine.Host, c serviceChange) error {
+func (s subscription) send(ctx context.Context, d *catalogs, h *engine.Host, c serviceChange) error {
 	event := usp.Event[usp.Service]{
 		Name: s.eventFor(h, c), ID: "evt_" + sig.Hash(s.ID + strconv.FormatInt(c.Number, 10))[:24],
 		ServiceID: c.Service, SubscriptionID: s.ID, Timestamp: c.At,

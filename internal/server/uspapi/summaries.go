@@ -99,58 +99,61 @@ func saySubscription(r *usp.SubscriptionResponse) string {
 }
 
 func saySlots(p *slotPage) string {
-	body := make([]byte, 0, 4<<10)
-	n, prices := 0, p.prices()
-	var clock row
-	var heading timeline.Date
-	var times []byte
-	var firstFree string
-	cursor := p.each(min(p.limit, usualToolSlots), func(r row) {
-		if n++; r.span != clock.span {
-			clock = r
-			start, end := r.span.Start.In(p.def.Zone), r.span.End.In(p.def.Zone)
-			if date := timeline.DateOf(start); date != heading {
-				heading, body = date, start.AppendFormat(append(body, '\n'), dayWords+" 2006:")
-			}
-			layout := "-15:04"
-			if timeline.DateOf(end) != heading {
-				layout = " to Mon 2 Jan 15:04"
-			}
-			if times = start.AppendFormat(times[:0], "\n- 15:04"); !p.service.Length.Open {
-				times = end.AppendFormat(times, layout)
-			}
+	var (
+		listed    lines
+		heading   timeline.Date
+		firstFree string
+	)
+	rows, cursor := p.firstRows(min(p.limit, usualToolSlots))
+	prices := p.prices()
+	for _, r := range rows {
+		if start := r.span.Start.In(p.def.Zone); timeline.DateOf(start) != heading {
+			heading = timeline.DateOf(start)
+			listed = append(listed, start.Format(dayWords+" 2006:"))
 		}
-		body = append(body, times...)
-		if resource := r.choice.resource; resource != nil {
-			body = append(append(body, ", "...), resource.Name...)
-		}
-		if location := r.choice.location; location != nil {
-			body = append(append(body, ", at "...), location.Name...)
-		}
-		if r.full {
-			body = append(body, ", full: waitlist only"...)
-		} else if r.seatsLeft > 0 {
-			body = append(append(body, ", "...), count(r.seatsLeft, "seat left", "seats left")...)
-		}
-		if prices != nil {
-			body = append(append(body, ", "...), money(prices[r.variant], p.service.Price.Currency)...)
-		}
-		body = append(appendSlotTime(append(body, ", slot_id "...), p.service.ID, r.span, p.service.Length.Open), r.choice.id...)
+		listed = append(listed, "- "+p.saySlot(r, prices))
 		if firstFree == "" && !r.full {
-			firstFree = string(appendSlotTime(nil, p.service.ID, r.span, p.service.Length.Open)) + r.choice.id
+			firstFree = p.slotID(r)
 		}
-	})
-	out := lines{fmt.Sprintf("%s for %s, in %s time.%s", count(n, "slot", "slots"), p.service.Name, p.def.Timezone, body)}
+	}
+	out := append(lines{fmt.Sprintf("%s for %s, in %s time.", count(len(rows), "slot", "slots"), p.service.Name, p.def.Timezone)}, listed...)
 	if firstFree != "" {
 		out.add("The first free one, for a person to book in a browser: %s", p.def.URL+pageFor(p.def, "", firstFree, p.party))
 	}
 	switch {
 	case cursor != "":
 		out.add("There are more: pass cursor %s", cursor)
-	case n == 0 && p.service.Waitlist:
+	case len(rows) == 0 && p.service.Waitlist:
 		out.add("Try other days, or %s.", usp.JoinWaitlist.Name)
 	}
 	return out.with(p.Messages)
+}
+
+func (p *slotPage) saySlot(r row, prices []int64) string {
+	start, end := r.span.Start.In(p.def.Zone), r.span.End.In(p.def.Zone)
+	text := start.Format("15:04")
+	switch {
+	case p.service.Length.Open:
+	case timeline.DateOf(end) == timeline.DateOf(start):
+		text += end.Format("-15:04")
+	default:
+		text += end.Format(" to Mon 2 Jan 15:04")
+	}
+	if resource := r.choice.resource; resource != nil {
+		text += ", " + resource.Name
+	}
+	if location := r.choice.location; location != nil {
+		text += ", at " + location.Name
+	}
+	if r.full {
+		text += ", full: waitlist only"
+	} else if r.seatsLeft > 0 {
+		text += ", " + count(r.seatsLeft, "seat left", "seats left")
+	}
+	if prices != nil {
+		text += ", " + money(prices[r.variant], p.service.Price.Currency)
+	}
+	return text + ", slot_id " + p.slotID(r)
 }
 
 func sayHold(r *usp.HoldResponse) string {

@@ -7,7 +7,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/server"
-	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
+	"github.com/pencil-scheduling/pencil/internal/server/binding"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
@@ -22,16 +22,10 @@ var ucpCapabilities = usp.Declare(usp.CapCatalog, usp.CapAvailability, usp.CapBo
 func hiddenFrom(c *call, s *host.Service) bool { return c.Site.Prefix == ucpPrefix && s.PaidFirst() }
 
 func (d *door) mountUCP(s *server.Server) {
-	var operations []binding.Operation[*engine.Host]
-	for _, op := range d.operations() {
-		if ucpCapabilities.Has(op.Capability) && op.Method != usp.ConfirmPayment {
-			operations = append(operations, op.Screened(screenUCP))
-		}
-	}
-	s.Mount("usp", binding.New(binding.Config[*engine.Host]{
-		Name: "pencil-usp", Instructions: instructions, Operations: operations, Prefix: ucpPrefix,
-		Resolve: d.resolveUCP, Store: d.engine.Documents(), Now: d.engine.Now, Log: d.log,
-	}), ucpPrefix+binding.RESTPath+"/")
+	operations := slices.DeleteFunc(d.operations(), func(op binding.Operation[*engine.Host]) bool {
+		return !ucpCapabilities.Has(op.Capability) || op.Method == usp.ConfirmPayment
+	})
+	d.mountEndpoint(s, ucpPrefix, operations, d.resolveUCP)
 	s.Mount("usp", http.HandlerFunc(d.serveUCPProfile), usp.UCPProfilePath)
 }
 
@@ -53,25 +47,4 @@ func (d *door) serveUCPProfile(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	binding.ServeProfile(w, r, profile(site, h, d.engine.Now()).UCP())
-}
-
-func screenUCP(c *call, request usp.Checker) error {
-	var id string
-	refusal := unknownService
-	switch r := request.(type) {
-	case *usp.ServiceRequest:
-		id, refusal = r.ServiceID, func() error { return usp.NotFound("service") }
-	case *usp.AvailabilityRequest:
-		id = r.ServiceID
-	case *usp.HoldRequest:
-		id = r.ServiceID
-	case *usp.CreateBookingRequest:
-		id = r.ServiceID
-	case *usp.JoinRequest:
-		id = r.ServiceID
-	}
-	if s := c.Target.Service(id); s != nil && s.PaidFirst() {
-		return refusal()
-	}
-	return nil
 }

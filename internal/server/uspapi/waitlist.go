@@ -20,7 +20,7 @@ func noEntry() *usp.Error { return usp.Errorf(usp.EntryNotFound, "There is no su
 
 func (d *door) joinWaitlist(ctx context.Context, c *call, r *usp.JoinRequest) (*usp.EntryResponse, error) {
 	def := c.Target.Definition
-	s := offeredService(def, r.ServiceID)
+	s := serviceFor(c, r.ServiceID)
 	if s == nil {
 		return nil, unknownService()
 	}
@@ -142,7 +142,7 @@ func (d *door) ownEntry(ctx context.Context, c *call, id string) (*model.Entry, 
 	if err != nil {
 		return nil, translate(err, noEntry())
 	}
-	return entry, spentCredential(c, !entry.Open())
+	return entry, checkCredentialLive(c, !entry.Open())
 }
 
 func (d *door) getEntry(ctx context.Context, c *call, r *usp.EntryRequest) (*usp.EntryResponse, error) {
@@ -164,7 +164,7 @@ func changeEntry[R any](ctx context.Context, d *door, c *call, id string, apply 
 	}
 	record, err := write(ctx, d, c, nil, func(g *engine.Guest) (R, error) {
 		return apply(g, func(entry *model.Entry) error {
-			if err := staleRevision(c, entryRevision(entry)); err != nil || entry.Status != schcp.WaitlistBooked {
+			if err := checkRevision(c, entryRevision(entry)); err != nil || entry.Status != schcp.WaitlistBooked {
 				return err
 			}
 			return schcp.Refuse(schcp.CodeConflict, reasonAccepted, "the offer was accepted, and became booking %s", entry.BookingID)

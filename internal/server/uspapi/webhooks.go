@@ -30,7 +30,7 @@ func Deliver(e *engine.Engine, box *outbox.Outbox) {
 	}
 	e.Subscribe(messagesFor)
 	box.Register(webhookChannel, outbox.Channel{Send: hostcall.Sender(e, sendWebhook)})
-	box.Register(catalogChannel, outbox.Channel{Send: hostcall.Sender(e, newDescriber(e).sendChanges)})
+	box.Register(catalogChannel, outbox.Channel{Send: hostcall.Sender(e, newCatalogs(e).sendChanges)})
 }
 
 // eventNames gives USP's name for each event that it has one for.

@@ -55,13 +55,17 @@ type incoming struct {
 	now    time.Time
 }
 
-// admission is what the gate has learned of a call.
-type admission struct {
-	caller   Caller
-	platform *usp.Profile
-	// proof is still to be spent.
-	proof          *Nonce
-	idempotencyKey string
+// Admission is what authenticating a call has shown.
+type Admission struct {
+	// Caller is zero on a public call.
+	Caller Caller
+	// Platform is the profile that the call names; nil if a public call named none.
+	Platform *usp.Profile
+	// Proof is the proof's nonce, while it is still to be spent. Only an
+	// operation that SpendsProof sees one, and sets this to nil once it has.
+	Proof *Nonce
+	// IdempotencyKey is empty unless the caller sent one or signed the request.
+	IdempotencyKey string
 }
 
 // gate decides who is calling.
@@ -89,32 +93,33 @@ const maxIdempotencyKey = 255
 
 // admit authenticates a call and reads its platform's profile. Even with an
 // error, the admission has any proof that is still to be spent.
-func (g *gate) admit(ctx context.Context, in *incoming, keepProof bool) (a admission, err error) {
-	if a.idempotencyKey = in.idempotencyKey; len(a.idempotencyKey) > maxIdempotencyKey {
+func (g *gate) admit(ctx context.Context, in *incoming, keepProof bool) (a Admission, err error) {
+	a.IdempotencyKey = in.idempotencyKey
+	if len(a.IdempotencyKey) > maxIdempotencyKey {
 		return a, usp.Errorf(usp.InvalidRequest, "An idempotency key may have at most %d bytes.", maxIdempotencyKey)
 	}
 	switch in.method.Access {
 	case usp.BusinessOnly:
-		return a, staff(ctx, in)
+		return a, byStaffToken(ctx, in)
 	case usp.Public:
 		if in.profileURL != "" {
-			a.platform, err = g.profile(ctx, in, false)
+			a.Platform, err = g.profile(ctx, in, false)
 		}
 		return a, err
 	}
 	if err := g.authenticate(ctx, in, &a); err != nil {
 		return a, err
 	}
-	if proof := a.proof; proof != nil && !keepProof {
-		a.proof = nil
+	if proof := a.Proof; proof != nil && !keepProof {
+		a.Proof = nil
 		if err := g.spend(ctx, in, proof); err != nil {
 			return a, err
 		}
 	}
-	if a.platform, err = g.profile(ctx, in, false); err != nil {
+	if a.Platform, err = g.profile(ctx, in, false); err != nil {
 		return a, err
 	}
-	return a, g.pair(ctx, in, a.caller)
+	return a, g.pair(ctx, in, a.Caller)
 }
 
 func (g *gate) profile(ctx context.Context, in *incoming, refresh bool) (*usp.Profile, error) {
@@ -124,14 +129,14 @@ func (g *gate) profile(ctx context.Context, in *incoming, refresh bool) (*usp.Pr
 	return g.profiles.get(ctx, in.site, in.profileURL, in.now, refresh)
 }
 
-// header returns the scheme, in lower case, and the token of the Authorization header.
-func (in *incoming) header() (scheme, token string) {
+// authorizationHeader returns the scheme, in lower case, and the token of the Authorization header.
+func (in *incoming) authorizationHeader() (scheme, token string) {
 	scheme, token, _ = strings.Cut(in.request.Header.Get("Authorization"), " ")
 	return strings.ToLower(scheme), strings.TrimSpace(token)
 }
 
-func staff(ctx context.Context, in *incoming) error {
-	if scheme, token := in.header(); scheme == "bearer" && in.site.Staff != nil {
+func byStaffToken(ctx context.Context, in *incoming) error {
+	if scheme, token := in.authorizationHeader(); scheme == "bearer" && in.site.Staff != nil {
 		if ok, err := in.site.Staff(ctx, token); ok || err != nil {
 			return err
 		}
@@ -141,14 +146,14 @@ func staff(ctx context.Context, in *incoming) error {
 
 // authenticate judges a call by the first kind of evidence that it brings. It
 // never falls back on another, whatever mechanism the call declares.
-func (g *gate) authenticate(ctx context.Context, in *incoming, a *admission) (err error) {
+func (g *gate) authenticate(ctx context.Context, in *incoming, a *Admission) (err error) {
 	declared, proof := in.authorization.Mechanism, in.authorization.Proof
 	switch declared {
 	case "", usp.PlatformKeyPop, usp.ScopedCredential, usp.HTTPMessageSignature, usp.APIKey, usp.OAuth2Bearer, usp.MutualTLS:
 	default:
 		return usp.Errorf(usp.AuthenticationRequired, "That mechanism is not known here.")
 	}
-	scheme, token := in.header()
+	scheme, token := in.authorizationHeader()
 	// A proof inside a tool call speaks for that call, whatever token its connection has.
 	if scheme != "bearer" && scheme != "dpop" || in.arguments != nil && proof != "" && !strings.HasPrefix(token, usp.CredentialPrefix) {
 		token = ""
@@ -157,21 +162,21 @@ func (g *gate) authenticate(ctx context.Context, in *incoming, a *admission) (er
 	h := in.request.Header
 	switch {
 	case strings.HasPrefix(token, usp.CredentialPrefix):
-		err := possess(in, token, a)
-		if err == nil && in.arguments == nil && a.caller.Thumbprint != "" && scheme != "dpop" {
+		err := byProofOrCredential(in, token, a)
+		if err == nil && in.arguments == nil && a.Caller.Thumbprint != "" && scheme != "dpop" {
 			return unauthenticated(usp.PopProofRequired, usp.PlatformKeyPop, "A credential that is bound to a key goes under the DPoP scheme, not Bearer.")
 		}
 		return err
 	case token == "" && (proof != "" || declared == usp.PlatformKeyPop):
-		return possess(in, "", a)
+		return byProofOrCredential(in, "", a)
 	case token != "":
-		a.caller, err = g.byToken(ctx, in, token)
+		a.Caller, err = g.byToken(ctx, in, token)
 		return err
 	case h.Get("Signature") != "" || h.Get("Signature-Input") != "" || declared == usp.HTTPMessageSignature:
 		return g.bySignature(ctx, in, a)
 	}
 	var known bool
-	if a.caller, known = byCertificate(in); known {
+	if a.Caller, known = byCertificate(in); known {
 		return nil
 	}
 	var accepted []string
@@ -181,7 +186,7 @@ func (g *gate) authenticate(ctx context.Context, in *incoming, a *admission) (er
 	return usp.Errorf(usp.AuthenticationRequired, "This call must be authenticated, by one of: %s.", strings.Join(accepted, ", "))
 }
 
-func possess(in *incoming, credential string, a *admission) (err error) {
+func byProofOrCredential(in *incoming, credential string, a *Admission) (err error) {
 	site := in.site
 	verifier := usp.Verifier{Credentials: site.Credentials, OtherAudience: site.OtherProfileURL, Now: in.now}
 	if in.method.Access == usp.Scoped {
@@ -200,17 +205,17 @@ func possess(in *incoming, credential string, a *admission) (err error) {
 		return err
 	}
 	if shown.ProofID != "" {
-		a.proof = &Nonce{Value: shown.Thumbprint + shown.ProofID, Expires: in.now.Add(2*usp.ProofWindow + time.Second)}
+		a.Proof = &Nonce{Value: shown.Thumbprint + shown.ProofID, Expires: in.now.Add(2*usp.ProofWindow + time.Second)}
 	}
 	if credential != "" && shown.Grant.Thumbprint == "" {
-		a.caller = Caller{ID: shown.Grant.Caller, Mechanism: usp.ScopedCredential}
+		a.Caller = Caller{ID: shown.Grant.Caller, Mechanism: usp.ScopedCredential}
 	} else {
-		a.caller = keyHolder(usp.PlatformKeyPop, shown.Thumbprint)
+		a.Caller = keyHolder(usp.PlatformKeyPop, shown.Thumbprint)
 	}
 	return nil
 }
 
-func (g *gate) bySignature(ctx context.Context, in *incoming, a *admission) error {
+func (g *gate) bySignature(ctx context.Context, in *incoming, a *Admission) error {
 	message := sig.RequestMessage(in.request)
 	message.Scheme, message.Authority, _ = strings.Cut(in.site.Origin, "://")
 	signed, err := usp.VerifyRequest(message, in.body, in.now, func(kid string) ([]byte, error) {
@@ -226,15 +231,15 @@ func (g *gate) bySignature(ctx context.Context, in *incoming, a *admission) erro
 	if err != nil {
 		return err
 	}
-	a.caller = keyHolder(usp.HTTPMessageSignature, signed.Thumbprint)
+	a.Caller = keyHolder(usp.HTTPMessageSignature, signed.Thumbprint)
 	// The idempotency key is a signed write's only guard against replay.
-	a.idempotencyKey = cmp.Or(a.idempotencyKey, "signature "+signed.Fingerprint)
+	a.IdempotencyKey = cmp.Or(a.IdempotencyKey, "signature "+signed.Fingerprint)
 	return nil
 }
 
 const spentProofs document.Collection[bool] = "usp-proof"
 
-// spend makes the last of a proof's checks.
+// spend records a proof as used, and refuses one that was used before.
 func (g *gate) spend(ctx context.Context, in *incoming, proof *Nonce) (err error) {
 	ctx = context.WithoutCancel(ctx)
 	var fresh bool
@@ -244,7 +249,8 @@ func (g *gate) spend(ctx context.Context, in *incoming, proof *Nonce) (err error
 		key := hashHex([]byte(proof.Value))
 		err = g.store.Atomically(ctx, in.site.ID, func(scope document.Scope) error {
 			_, spent, err := spentProofs.Get(ctx, scope, key, in.now)
-			if fresh = !spent; err != nil || spent {
+			fresh = !spent
+			if err != nil || spent {
 				return err
 			}
 			return spentProofs.Put(ctx, scope, key, true, proof.Expires)

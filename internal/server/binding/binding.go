@@ -6,6 +6,7 @@ package binding
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -91,21 +92,30 @@ func (s *Site) policy() *usp.AuthorizationPolicy {
 type Call[T any] struct {
 	Site   *Site
 	Target T
-	// Caller is zero on a public call.
-	Caller Caller
-	// Platform is the profile at ProfileURL; nil if a public call named none.
-	Platform   *usp.Profile
+	Admission
 	ProfileURL string
-	// IdempotencyKey and IfMatch are empty unless the caller sent them.
-	IdempotencyKey, IfMatch string
-	OverMCP                 bool
-	Now                     time.Time
-	// Proof is the proof's nonce, while it is still to be spent. Only an
-	// operation that SpendsProof sees one, and sets this to nil once it has.
-	Proof *Nonce
+	// IfMatch is empty unless the caller sent it.
+	IfMatch string
+	// Digest is set on a write with an IdempotencyKey. It tells a retry from another
+	// call under the same key, and is the same over either transport.
+	Digest  []byte
+	OverMCP bool
+	Now     time.Time
+}
 
-	method  string
-	request usp.Checker
+// Attempt names a write for document.Once, for operations whose state is documents.
+func (c *Call[T]) Attempt() document.Attempt {
+	if c.IdempotencyKey == "" {
+		return document.Attempt{}
+	}
+	return document.Attempt{Kind: "usp-answer", Key: hashHex([]byte(c.Caller.ID + "\n" + c.IdempotencyKey)), Digest: c.Digest}
+}
+
+func digestOf(method usp.Method, request usp.Checker) ([]byte, error) {
+	h := sha256.New()
+	h.Write([]byte(method.Name))
+	err := json.MarshalWrite(h, request, json.Deterministic(true))
+	return h.Sum(nil), err
 }
 
 // Operation is one row of a table.
@@ -239,13 +249,12 @@ func (s *Server[T]) serve(op *Operation[T], in *incoming, request usp.Checker, b
 
 func (s *Server[T]) perform(op *Operation[T], in *incoming, request usp.Checker) (response usp.Response, summary string, err error) {
 	ctx := in.request.Context()
-	call := &Call[T]{Now: s.config.Now(), OverMCP: in.arguments != nil, ProfileURL: in.profileURL, IfMatch: in.ifMatch, method: op.Name, request: request}
+	call := &Call[T]{Now: s.config.Now(), OverMCP: in.arguments != nil, ProfileURL: in.profileURL, IfMatch: in.ifMatch}
 	if call.Site, call.Target, err = s.config.Resolve(in.request); err != nil {
 		return nil, "", err
 	}
 	in.site, in.method, in.now = call.Site, op.Method, call.Now
-	admitted, err := s.gate.admit(ctx, in, op.SpendsProof)
-	call.Caller, call.Platform, call.Proof, call.IdempotencyKey = admitted.caller, admitted.platform, admitted.proof, admitted.idempotencyKey
+	call.Admission, err = s.gate.admit(ctx, in, op.SpendsProof)
 
 	var meta usp.Meta
 	if err == nil {
@@ -253,6 +262,9 @@ func (s *Server[T]) perform(op *Operation[T], in *incoming, request usp.Checker)
 	}
 	if err == nil {
 		err = request.Check()
+	}
+	if err == nil && op.Writes && call.IdempotencyKey != "" {
+		call.Digest, err = digestOf(op.Method, request)
 	}
 	if err == nil && op.Access == usp.Public {
 		err = server.TakeTurn(ctx)
@@ -281,6 +293,9 @@ func (s *Server[T]) perform(op *Operation[T], in *incoming, request usp.Checker)
 func (s *Server[T]) mask(ctx context.Context, method string, err error) *usp.Error {
 	if known, ok := errors.AsType[*usp.Error](err); ok {
 		return known
+	}
+	if errors.Is(err, document.ErrKeyReused) {
+		return usp.Errorf(usp.IdempotencyConflict, "This idempotency key was used for another request.")
 	}
 	if ctx.Err() == nil {
 		s.config.Log.ErrorContext(ctx, "USP call failed", "method", method, "error", err)

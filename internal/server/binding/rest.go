@@ -62,7 +62,8 @@ func readREST(method usp.Method, r *http.Request, request any) (*incoming, *usp.
 	if in.ifMatch == "*" {
 		in.ifMatch = ""
 	}
-	if in.body = server.From(r.Context()).Body; len(in.body) > maxBody {
+	in.body = server.From(r.Context()).Body
+	if len(in.body) > maxBody {
 		return nil, usp.Errorf(usp.InvalidRequest, "A body may have at most %d bytes.", maxBody)
 	}
 	if len(in.body) > 0 {
@@ -118,7 +119,8 @@ func unquote(value string) string { return strings.Trim(value, `"`) }
 func agentProfile(h http.Header) (string, *usp.Error) {
 	values := h.Values(usp.HeaderAgent)
 	if len(values) == 0 {
-		if values = h.Values(usp.HeaderUCPAgent); len(values) == 0 {
+		values = h.Values(usp.HeaderUCPAgent)
+		if len(values) == 0 {
 			return "", nil
 		}
 	}
@@ -165,4 +167,9 @@ func ServeProfile(w http.ResponseWriter, r *http.Request, profile any) {
 	w.Header().Set("Cache-Control", "public, max-age=60")
 	w.Header().Set("Access-Control-Allow-Origin", "*")
 	server.Send(w, http.StatusOK, server.JSONType, body)
+}
+
+// Profile serves a profile that depends on nothing in the request.
+func Profile(profile func() *usp.Profile) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { ServeProfile(w, r, profile()) })
 }

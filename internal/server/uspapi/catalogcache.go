@@ -10,17 +10,17 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/host"
 )
 
-// describer describes catalogs, and remembers the two parts that are costly to
+// catalogs describes hosts' services, and remembers the two parts that are costly to
 // work out. Each change to a host gives it a new definition and new services, so
 // their addresses are the keys. They are weak, so that no old definition is kept alive.
-type describer struct {
+type catalogs struct {
 	engine *engine.Engine
 	hints  func() *otter.Cache[weak.Pointer[host.Service], keptHint]
 	feeds  func() *otter.Cache[weak.Pointer[host.Definition], feed]
 }
 
-func newDescriber(e *engine.Engine) *describer {
-	return &describer{engine: e, hints: lazyCache[host.Service](keptHint.bytes), feeds: lazyCache[host.Definition](feed.bytes)}
+func newCatalogs(e *engine.Engine) *catalogs {
+	return &catalogs{engine: e, hints: lazyCache[host.Service](keptHint.bytes), feeds: lazyCache[host.Definition](feed.bytes)}
 }
 
 func lazyCache[K, V any](bytes func(V) int) func() *otter.Cache[weak.Pointer[K], V] {

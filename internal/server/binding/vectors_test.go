@@ -21,7 +21,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/internal/server"
-	"github.com/pencil-scheduling/pencil/internal/server/uspapi/binding"
+	"github.com/pencil-scheduling/pencil/internal/server/binding"
 	"github.com/pencil-scheduling/pencil/internal/store"
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,7 +21,6 @@ import (
 
 // Strangers choose what is fetched, so everything about it is bounded.
 const (
-	maxURL        = 2048
 	maxDocument   = 256 << 10
 	maxCacheBytes = 8 << 20
 	fetchTimeout  = 5 * time.Second
@@ -121,7 +118,7 @@ type statusError int
 func (e statusError) Error() string { return strconv.Itoa(int(e)) }
 
 func (f *fetcher[D]) read(ctx context.Context, reach outbound.Reach, address string) (data []byte, keep time.Duration, err error) {
-	if _, err := CheckURL(reach, address); err != nil {
+	if _, err := reach.Parse(address); err != nil {
 		return nil, 0, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -153,13 +150,4 @@ func keepFor(h http.Header) time.Duration {
 		}
 	}
 	return shortestKeep
-}
-
-// CheckURL refuses an address, given by a caller, that a site may not call.
-func CheckURL(reach outbound.Reach, address string) (*url.URL, error) {
-	u, err := url.Parse(address)
-	if err != nil || len(address) > maxURL || u.User != nil {
-		return nil, fmt.Errorf("%w: it must be a URL of at most %d characters, with no user or password", outbound.ErrForbidden, maxURL)
-	}
-	return u, reach.Check(u)
 }
