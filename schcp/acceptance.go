@@ -1,8 +1,6 @@
 package schcp
 
 import (
-	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,9 +13,7 @@ type VerifiedRule struct{ signed[RuleClaims] }
 // SignRule signs a rule with the person's key. It fills in iss and issuer_jwk,
 // and jti if that is empty.
 func SignRule(person *PrivateKey, claims RuleClaims) (string, error) {
-	claims.Issuer, claims.IssuerJWK = Principal(person.Public()), person.Public().JWK()
-	claims.ID = cmp.Or(claims.ID, rand.Text())
-	return signAsIssuer(person, TypeRule, &claims)
+	return signedBy(person)(PrepareRule(person.Public(), claims))
 }
 
 // VerifyRule checks a rule's signature. Reaches says when it may answer.
@@ -81,10 +77,7 @@ type VerifiedAcceptance struct {
 
 // SignAcceptance is a person's own yes to the contract or offer with this hash.
 func SignAcceptance(person *PrivateKey, contractHash string, now time.Time) (string, error) {
-	return signAsIssuer(person, TypeAcceptance, &AcceptanceClaims{
-		Issuer: Principal(person.Public()), IssuedAt: SecondsAt(now), IssuerJWK: person.Public().JWK(),
-		ContractHash: contractHash, By: ByPerson,
-	})
+	return signedBy(person)(PrepareAcceptance(person.Public(), contractHash, now))
 }
 
 // SignRuleAcceptance is a yes by a rule, signed with the key that the rule names.

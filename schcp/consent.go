@@ -91,8 +91,17 @@ func (o *OfferClaims) priceWords() string {
 
 // ParticipantText is what a required participant agrees to by answering someone else's booking.
 func ParticipantText(offer OfferClaims, contacts Contacts) string {
+	return participantText("I will come to %s, booked by %s.", offer, contacts)
+}
+
+// AbsenceText is what a required participant says by declining someone else's booking.
+func AbsenceText(offer OfferClaims, contacts Contacts) string {
+	return participantText("I will not come to %s, booked by %s.", offer, contacts)
+}
+
+func participantText(answer string, offer OfferClaims, contacts Contacts) string {
 	var text prose
-	text.add("I will come to %s, booked by %s.", offer.subject(), contacts.Name(offer.Principal, ""))
+	text.add(answer, offer.subject(), contacts.Name(offer.Principal, ""))
 	offer.addTerms(&text)
 	text.add("%s keeps the booking's details %s.", offer.Host.Name, offer.Retention.Words())
 	return text.String()

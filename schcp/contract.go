@@ -14,9 +14,7 @@ type VerifiedMeeting struct{ signed[MeetingClaims] }
 // SignMeeting signs a contract with the organizer's key. It fills in iss,
 // issuer_jwk and the statement.
 func SignMeeting(organizer *PrivateKey, claims MeetingClaims) (string, error) {
-	claims.Issuer, claims.IssuerJWK = Principal(organizer.Public()), organizer.Public().JWK()
-	claims.Statement = meetingStatement(claims)
-	return signAsIssuer(organizer, TypeMeeting, &claims)
+	return signedBy(organizer)(PrepareMeeting(organizer.Public(), claims))
 }
 
 // VerifyMeeting checks a contract's signature and its own rules. Current checks its time.

@@ -23,12 +23,11 @@ func JoinChain(links ...string) string { return strings.Join(links, ",") }
 // SignMandate signs a root mandate with the person's key. It fills in iss, sub
 // and issuer_jwk, and jti if that is empty.
 func SignMandate(person *PrivateKey, claims MandateClaims) (string, error) {
-	claims.issuedBy(Principal(person.Public()), person)
-	return signAsIssuer(person, TypeMandate, &claims)
+	return signedBy(person)(PrepareMandate(person.Public(), claims))
 }
 
-func (m *MandateClaims) issuedBy(principal string, key *PrivateKey) {
-	m.Issuer, m.Subject, m.IssuerJWK = principal, principal, key.Public().JWK()
+func (m *MandateClaims) issuedBy(principal string, key PublicKey) {
+	m.Issuer, m.Subject, m.IssuerJWK = principal, principal, key.JWK()
 	m.ID = cmp.Or(m.ID, rand.Text())
 }
 
@@ -43,7 +42,7 @@ func Delegate(chain *VerifiedMandate, agent *PrivateKey, claims MandateClaims) (
 	if len(chain.links) == MaxChainLinks {
 		return "", fmt.Errorf("a chain has at most %d links", MaxChainLinks)
 	}
-	claims.issuedBy(chain.Principal(), agent)
+	claims.issuedBy(chain.Principal(), agent.Public())
 	claims.Parent = last.Hash
 	claims.Expires = min(cmp.Or(claims.Expires, last.Claims.Expires), last.Claims.Expires)
 	link, err := signAsIssuer(agent, TypeMandate, &claims)

@@ -17,7 +17,7 @@ func TestChainsThatDoNotVerify(t *testing.T) {
 	root := must(SignMandate(noor, standing()))
 	child := func(signer *PrivateKey, parent string, change func(*MandateClaims)) string {
 		claims := standing()
-		claims.issuedBy(who(noor), signer)
+		claims.issuedBy(who(noor), signer.Public())
 		claims.Parent = Hash(parent)
 		change(&claims)
 		return forge(signer, TypeMandate, claims)

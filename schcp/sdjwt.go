@@ -30,7 +30,7 @@ func SignSDMandate(person *PrivateKey, claims MandateClaims, details Guest) (str
 	if person.Public().Algorithm() != sig.ES256 {
 		return "", errors.New("an SD-JWT mandate is signed with a P-256 key")
 	}
-	claims.issuedBy(Principal(person.Public()), person)
+	claims.issuedBy(Principal(person.Public()), person.Public())
 	selective := SDMandateClaims{MandateClaims: claims, Algorithm: "sha-256"}
 	disclosures := "~"
 	for name, value := range details.disclosable() {

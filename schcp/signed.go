@@ -37,16 +37,8 @@ func signAsHost(key *PrivateKey, typ string, claims any) (string, error) {
 	return sig.SignJWS(key, sig.Header{Typ: typ, Kid: key.Public().Thumbprint()}, payload)
 }
 
-// signAsIssuer refuses to sign what no verifier would take.
 func signAsIssuer(key *PrivateKey, typ string, claims any) (string, error) {
-	if key.Public().Algorithm() != sig.EdDSA {
-		return "", errNotEd25519
-	}
-	payload, err := Encode(claims)
-	if err != nil {
-		return "", err
-	}
-	return sig.SignJWS(key, sig.Header{Typ: typ}, payload)
+	return signedBy(key)(prepare(key.Public(), typ, claims))
 }
 
 // open parses a signed object and decodes its claims. It checks no signature.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 )
@@ -15,7 +16,23 @@ func (s *Store) Atomically(ctx context.Context, host string, fn func(document.Sc
 	if host == document.Site {
 		return s.updateSite(ctx, func(c *change) error { return fn(documents{c, host}) })
 	}
+	if strings.HasPrefix(host, document.PersonPrefix) {
+		return s.updatePerson(ctx, host, fn)
+	}
 	return s.update(ctx, host, func(t *tx) error { return fn(t.documents) })
+}
+
+// updatePerson runs a change to one person's documents, serial with their others.
+func (s *Store) updatePerson(ctx context.Context, scope string, fn func(document.Scope) error) error {
+	return s.db.write(ctx, scope, func(c *change) error {
+		// SQLite has one writer, and so needs no lock.
+		if s.postgres {
+			if err := c.exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, scope); err != nil {
+				return err
+			}
+		}
+		return fn(documents{c, scope})
+	})
 }
 
 // HostsWith implements document.Store.

@@ -16,6 +16,9 @@ import (
 // Site is the scope of documents that belong to the whole server, not to a host.
 const Site = ""
 
+// PersonPrefix begins the scope of each person's documents. No host's id has a slash.
+const PersonPrefix = "person/"
+
 // Raw is a document as stored.
 type Raw struct {
 	Kind, Key string
@@ -84,28 +87,22 @@ func (c Collection[T]) Delete(ctx context.Context, in Scope, key string) error {
 
 // All returns every unexpired value, in key order.
 func (c Collection[T]) All(ctx context.Context, in Scope, now time.Time) ([]T, error) {
-	const page = 500
+	docs, err := Read(ctx, in, string(c))
+	if err != nil {
+		return nil, err
+	}
 	var values []T
-	for after := ""; ; {
-		docs, err := in.Documents(ctx, string(c), after, page)
+	for _, doc := range docs {
+		if doc.expired(now) {
+			continue
+		}
+		value, err := c.decode(doc)
 		if err != nil {
 			return nil, err
 		}
-		for _, doc := range docs {
-			if doc.expired(now) {
-				continue
-			}
-			value, err := c.decode(doc)
-			if err != nil {
-				return nil, err
-			}
-			values = append(values, value)
-		}
-		if len(docs) < page {
-			return values, nil
-		}
-		after = docs[page-1].Key
+		values = append(values, value)
 	}
+	return values, nil
 }
 
 func (c Collection[T]) decode(doc Raw) (value T, err error) {

@@ -37,17 +37,29 @@ type JWS struct {
 
 // SignJWS returns the compact JWS of a payload. It sets the header's alg.
 func SignJWS(key *PrivateKey, header Header, payload []byte) (string, error) {
-	header.Alg = key.public.Algorithm()
+	message, err := PrepareJWS(key.public, header, payload)
+	if err != nil {
+		return "", err
+	}
+	return AttachJWS(message, key.Sign(message)), nil
+}
+
+// PrepareJWS returns the bytes that a key signs to make a compact JWS. It sets the header's alg.
+func PrepareJWS(key PublicKey, header Header, payload []byte) ([]byte, error) {
+	header.Alg = key.Algorithm()
 	protected, err := json.Marshal(&header)
 	if err != nil {
-		return "", fmt.Errorf("writing a JWS header: %w", err)
+		return nil, fmt.Errorf("writing a JWS header: %w", err)
 	}
 	const dotsAndSignature = 90
 	out := make([]byte, 0, base64url.EncodedLen(len(protected)+len(payload))+dotsAndSignature)
 	out = append(base64url.AppendEncode(out, protected), '.')
-	out = base64url.AppendEncode(out, payload)
-	signature := key.Sign(out)
-	return string(base64url.AppendEncode(append(out, '.'), signature)), nil
+	return base64url.AppendEncode(out, payload), nil
+}
+
+// AttachJWS completes what PrepareJWS returned.
+func AttachJWS(message, signature []byte) string {
+	return string(base64url.AppendEncode(append(message, '.'), signature))
 }
 
 // ParseJWS splits and decodes a compact JWS.
