@@ -1,25 +1,20 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"fmt"
 	"net/http"
-	"os/exec"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/me/assistant"
+	"github.com/go-json-experiment/json"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
-
-// toolResult reads the answer of a tool that must have succeeded.
-func toolResult[T any](body []byte) T {
-	result := parse[toolAnswer[T]](body).Result
-	insist(result.Content != nil && !result.IsError, "a tool gave %.600s", body)
-	return *result.Content
-}
 
 // toolReport has what is read here of any tool's result.
 type toolReport struct {
@@ -42,31 +37,28 @@ func (r toolReport) booking() string {
 type tools func(name string, arguments map[string]string) toolReport
 
 func (p person) overHTTP() tools {
-	endpoint, token := p.me()+assistant.Path, must(assistant.Token(p.store.Dir))
-	c := dial(p.keyApp.address, 0)
-	p.later(func() { _ = c.Close() })
-	return func(name string, arguments map[string]string) toolReport {
-		call := toolCall(endpoint, name, arguments, func(r *http.Request, _ []byte) { r.Header.Set("Authorization", "Bearer "+token) })
-		var body []byte
-		p.timed(func() { body = c.do(call) })
-		return toolResult[toolReport](body)
-	}
+	endpoint := p.me() + "/mcp"
+	token := strings.TrimSpace(string(must.Get(os.ReadFile(filepath.Join(p.folder, "assistant", "token")))))
+	client := localClient(func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+token) })
+	return p.connect(&mcp.StreamableClientTransport{Endpoint: endpoint, HTTPClient: client, DisableStandaloneSSE: true})
 }
 
 func (p person) overStdio() tools {
-	endpoint := p.me()
-	relay := exec.CommandContext(p.ctx, p.program, "mcp", "--data", p.store.Dir)
-	in, out := must(relay.StdinPipe()), bufio.NewReader(must(relay.StdoutPipe()))
-	check(relay.Start())
-	p.later((&process{Cmd: relay}).stop)
+	p.me()
+	return p.connect(&mcp.CommandTransport{Command: p.command("mcp", "--data", p.folder)})
+}
+
+func (p person) connect(transport mcp.Transport) tools {
+	session := must.Get(mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(p.ctx, transport, nil))
+	p.later(func() { _ = session.Close() })
 	return func(name string, arguments map[string]string) toolReport {
-		_, message, _ := bytes.Cut(toolCall(endpoint, name, arguments, nil), []byte("\r\n\r\n"))
-		var line []byte
+		var result *mcp.CallToolResult
 		p.timed(func() {
-			must(in.Write(append(message, '\n')))
-			line = must(out.ReadBytes('\n'))
+			result = must.Get(session.CallTool(p.ctx, &mcp.CallToolParams{Name: name, Arguments: arguments}))
 		})
-		return toolResult[toolReport](line)
+		report := must.Get(json.Marshal(result.StructuredContent))
+		insist(!result.IsError, "%s gave %.600s", name, must.Get(json.Marshal(result.Content)))
+		return parse[toolReport](report)
 	}
 }
 
@@ -97,7 +89,7 @@ func (p person) listBookings() time.Duration {
 	const mostListed = 50
 	call := p.overHTTP()
 	return p.repeat(manyTimes, func(int) {
-		insistSame("the bookings", mapped(call("list_bookings", nil).Bookings, toolReport.booking), mapped(first(p.haircuts, mostListed), haircut.name))
+		insistSame("the bookings", mapped(call("list_bookings", map[string]string{}).Bookings, toolReport.booking), mapped(first(p.haircuts, mostListed), haircut.name))
 	})
 }
 

@@ -4,14 +4,15 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -22,6 +23,12 @@ type window struct{ from, to int }
 func (w window) dates() (first, last string) {
 	return localTime(w.from, 0).Format(time.DateOnly), localTime(w.to-1, 0).Format(time.DateOnly)
 }
+
+func (w window) has(t time.Time) bool {
+	return !t.Before(localTime(w.from, 0)) && t.Before(localTime(w.to, 0))
+}
+
+var firstWeek = window{1, 8}
 
 // windows lists every window of a length within the booked days, in random order.
 func (b *bench) windows(days int) (windows []window) {
@@ -38,17 +45,21 @@ type listing struct {
 	query  func(origin string, w window) []byte
 	// signed is set if each query is signed under a mandate, and so can be sent only once.
 	signed bool
+	// grid is how far apart the starts that can be checked are.
+	grid time.Duration
 	// read also says whether the answer is only a first page.
 	read func(body []byte) (free []place, more bool)
 }
 
-func schcpQuery(origin string, w window, sign func(*http.Request, []byte)) []byte {
-	return request(origin+"/schcp/availability", schcp.AvailabilityRequest{Service: "cut", From: localTime(w.from, 0), To: localTime(w.to, 0)}, sign)
+func schcpQuery(service string, w window) schcp.AvailabilityRequest {
+	return schcp.AvailabilityRequest{Service: service, From: localTime(w.from, 0), To: localTime(w.to, 0)}
 }
 
 var overSchCP = listing{
-	name: "SchCP", target: schcpListTarget,
-	query: func(origin string, w window) []byte { return schcpQuery(origin, w, nil) },
+	name: "SchCP", target: schcpListTarget, grid: step,
+	query: func(origin string, w window) []byte {
+		return request(origin+"/schcp/availability", schcpQuery("cut", w), nil)
+	},
 	read: func(body []byte) (free []place, more bool) {
 		answer := parse[schcp.AvailabilityResponse](body)
 		for _, slot := range answer.Slots {
@@ -58,32 +69,27 @@ var overSchCP = listing{
 	},
 }
 
-var overSignedSchCP = listing{name: "SchCP, signed", target: signedListTarget, query: overSchCP.query, signed: true, read: overSchCP.read}
+var overSignedSchCP = listing{name: "SchCP, signed", target: signedListTarget, query: overSchCP.query, signed: true, grid: step, read: overSchCP.read}
 
-// queries asks about the windows in turn.
-func (b *bench) queries(l listing, windows []window) (queries [][]byte) {
-	if !l.signed {
-		for _, w := range windows {
-			queries = append(queries, l.query(b.url("salon"), w))
-		}
-		return queries
-	}
+// signedQueries asks about the windows in turn, each time under a new signature.
+func (b *bench) signedQueries(windows []window) [][]byte {
 	const count = 20_000
-	agents := signers(false)
-	queries = make([][]byte, count)
-	share(count, func(n int) { queries[n] = schcpQuery(b.url("salon"), windows[n%len(windows)], agents[n%clients]) })
+	agents, queries := signers(false), make([][]byte, count)
+	share(count, func(n int) {
+		queries[n] = request(b.url("salon")+"/schcp/availability", schcpQuery("cut", windows[n%len(windows)]), agents[n%clients])
+	})
 	return queries
 }
 
-func uspQuery(w window) usp.AvailabilityRequest {
+func uspQuery(service string, w window) usp.AvailabilityRequest {
 	first, last := w.dates()
-	return usp.AvailabilityRequest{ServiceID: "cut", StartDate: first, EndDate: last}
+	return usp.AvailabilityRequest{ServiceID: service, StartDate: first, EndDate: last}
 }
 
 var overUSP = listing{
-	name: "USP", target: uspListTarget,
+	name: "USP", target: uspListTarget, grid: step,
 	query: func(origin string, w window) []byte {
-		return request(origin+"/usp/availability/query", uspQuery(w), nil)
+		return request(origin+"/usp/availability/query", uspQuery("cut", w), nil)
 	},
 	read: func(body []byte) (free []place, more bool) {
 		answer := parse[usp.AvailabilityResponse](body)
@@ -98,7 +104,7 @@ var overUSP = listing{
 
 func placeOf(slot usp.Slot) place {
 	p := place{start: slot.Start.Unix()}
-	must(fmt.Sscanf(slot.Resources[0].ID, "stylist-%d", &p.stylist))
+	must.Get(fmt.Sscanf(slot.Resources[0].ID, "stylist-%d", &p.stylist))
 	p.stylist--
 	return p
 }
@@ -108,7 +114,7 @@ func placeOf(slot usp.Slot) place {
 func (l listing) verify(body []byte, w window, before, after taken) {
 	free, more := l.read(body)
 	insist(len(free) > 0 && !more, "%s listed %d slots on days %v, and says there are more: %v", l.name, len(free), w, more)
-	listed, starts := takenOf(free), startsOn(w.from, w.to, step)
+	listed, starts := takenOf(free), startsOn(w.from, w.to, l.grid)
 	choices := []int{anyStylist}
 	if free[0].stylist != anyStylist {
 		choices = []int{0, 1, 2, 3, 4, 5, 6, 7}
@@ -124,7 +130,7 @@ func (l listing) verify(body []byte, w window, before, after taken) {
 			}
 		}
 	}
-	insist(seen == len(free), "%s listed %d slots that are no starts on days %v", l.name, len(free)-seen, w)
+	insist(seen == len(free) || l.grid != step, "%s listed %d slots that are no starts on days %v", l.name, len(free)-seen, w)
 }
 
 // sample is an answer that is kept, to be checked after the timing.
@@ -167,42 +173,35 @@ func (b *bench) read(addresses []string, clients int, queries, writes [][]byte) 
 	return r
 }
 
-// booked checks the answers to the writes, which were for these places, and lists those made.
-func (r reading) booked(places []place, verify func([]byte, place)) (made []place) {
-	for n, answer := range r.written {
-		if answer != nil {
-			verify(answer, places[n])
-			made = append(made, places[n])
-		}
+// verifyReading checks the answers that were kept, and returns what is taken after the writes.
+func (b *bench) verifyReading(l listing, run reading, windows []window, writes prepared) (after taken) {
+	before, after := takenOf(b.salon().booked), takenOf(b.salon().booked, writes.made(run.written))
+	for _, s := range run.samples {
+		l.verify(s.body, windows[s.query%len(windows)], before, after)
 	}
-	return made
+	return after
 }
 
 // listRate measures Pencil's availability on a site that it may change. It also
 // returns an answer of the usual size.
 func (b *bench) listRate(l listing, days int, database store.Options, nodes int) (rate float64, usual []byte) {
-	var addresses []string
-	for n := range nodes {
-		server := b.serve(database, n)
-		defer server.stop()
-		addresses = append(addresses, server.address)
-	}
-	salon, windows := b.salon(), b.windows(days)
-	queries, writes := b.queries(l, windows), 2000
-	if l.signed {
-		writes = len(queries) / readsPerWrite
-	}
-	run := b.read(addresses, clients, queries, b.uspBookings(addresses[0], "salon", salon.free[:writes]))
-	before, after := takenOf(salon.booked), takenOf(salon.booked, run.booked(salon.free, verifyUSPBooking))
-	for _, s := range run.samples {
-		l.verify(s.body, windows[s.query%len(windows)], before, after)
-	}
-	// Once the writes have ended, no node may be stale.
-	for _, address := range addresses {
-		c := dial(address, 0)
-		l.verify(c.do(l.query(b.url("salon"), windows[0])), windows[0], after, after)
-		check(c.Close())
-	}
+	windows := b.windows(days)
+	plain := mapped(windows, func(w window) []byte { return l.query(b.url("salon"), w) })
+	var run reading
+	b.onNodes(database, nodes, func(addresses []string) {
+		queries, mostWrites := plain, 2000
+		if l.signed {
+			queries = b.signedQueries(windows)
+			mostWrites = len(queries) / readsPerWrite
+		}
+		writes := b.uspBookings(addresses[0], "salon", first(b.salon().free, mostWrites))
+		run = b.read(addresses, clients, queries, writes.requests)
+		after := b.verifyReading(l, run, windows, writes)
+		// Once the writes have ended, no node may be stale.
+		for _, address := range addresses {
+			l.verify(ask(address, plain[0]), windows[0], after, after)
+		}
+	})
 	slices.SortFunc(run.samples, func(a, b sample) int { return len(a.body) - len(b.body) })
 	return run.rate, run.samples[len(run.samples)/2].body
 }
@@ -211,7 +210,7 @@ func (b *bench) listRate(l listing, days int, database store.Options, nodes int)
 func (b *bench) memoryRate(l listing, answer []byte) float64 {
 	server := b.baseline(answer)
 	defer server.stop()
-	run := b.read([]string{server.address}, clients, [][]byte{l.query(b.url("salon"), window{1, 8})}, nil)
+	run := b.read([]string{server.address}, clients, [][]byte{l.query(b.url("salon"), firstWeek)}, nil)
 	for _, s := range run.samples {
 		insist(bytes.Equal(s.body, answer), "the handler gave other bytes")
 	}
@@ -220,8 +219,8 @@ func (b *bench) memoryRate(l listing, answer []byte) float64 {
 
 func (b *bench) baseline(answer []byte) *process {
 	file := filepath.Join(b.dir, "answer.json")
-	check(os.WriteFile(file, answer, 0o600))
-	return b.start(b.nextPort(2), must(os.Executable()), "-baseline", file, "-port", b.nextPort(2))
+	must.Do(os.WriteFile(file, answer, 0o600))
+	return launch(b.ports[2], exec.CommandContext(b.ctx, must.Get(os.Executable()), "-baseline", file, "-port", b.ports[2]))
 }
 
 func (b *bench) availability() {

@@ -13,6 +13,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/mail"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -22,19 +23,19 @@ func (s *scene) sweep() (each time.Duration) {
 	s.seed(s.newFolder(), func() time.Time { return now }, func(fill seeder) {
 		h, places := fill.apply("salon", salonFile()), s.places(1, horizonDays-1)[:s.lapsing]
 		share(len(places), func(n int) {
-			must(fill.guest(h, n).Hold(s.ctx, booking.Ask{Service: "cut", Start: places[n].time(), Resource: stylist(places[n].stylist)}))
+			must.Get(fill.guest(h, n).Hold(s.ctx, booking.Ask{Service: "cut", Start: places[n].time(), Resource: stylist(places[n].stylist)}))
 		})
 		// The engine would settle the deadlines before it answered, so the store is asked.
 		active := func() (count int) {
-			check(fill.Store.View(s.ctx, h.ID(), func(r engine.Reader) error {
-				count = len(must(r.Records(s.ctx, model.Filter{Kind: model.KindHold, Statuses: []string{string(schcp.HoldActive)}})))
+			must.Do(fill.Store.View(s.ctx, h.ID(), func(r engine.Reader) error {
+				count = len(must.Get(r.Records(s.ctx, model.Filter{Kind: model.KindHold, Statuses: []string{string(schcp.HoldActive)}})))
 				return nil
 			}))
 			return count
 		}
 		before := active()
 		now = now.Add(time.Hour)
-		each = s.repeat(1, func(int) { s.timed(func() { check(fill.Engine.Sweep(s.ctx)) }) }) / time.Duration(len(places))
+		each = s.repeat(1, func(int) { s.timed(func() { must.Do(fill.Engine.Sweep(s.ctx)) }) }) / time.Duration(len(places))
 		insist(before == len(places) && active() == 0, "of %d holds, %d were active before the sweep and %d after", len(places), before, active())
 	})
 	return each
@@ -43,13 +44,13 @@ func (s *scene) sweep() (each time.Duration) {
 // mail queues the confirmations in this process, and times their sending to an SMTP server.
 func (s *scene) mail() (each time.Duration) {
 	server, stop, err := mailtest.Start(mailtest.Config{})
-	check(err)
+	must.Do(err)
 	defer stop()
 	s.seed(s.newFolder(), time.Now, func(fill seeder) {
-		check(fill.Mail.Save(s.ctx, mail.Settings{Server: server.Address, From: "salon@example.org"}))
+		must.Do(fill.Mail.Save(s.ctx, mail.Settings{Server: server.Address, From: "salon@example.org"}))
 		places := s.places(1, horizonDays-1)[:s.messages]
 		fill.salon("salon", places)
-		each = s.repeat(1, func(int) { s.timed(func() { check(fill.Outbox.Drain(s.ctx)) }) }) / time.Duration(len(places))
+		each = s.repeat(1, func(int) { s.timed(func() { must.Do(fill.Outbox.Drain(s.ctx)) }) }) / time.Duration(len(places))
 		var want []string
 		for n, p := range places {
 			want = append(want, fmt.Sprint([]string{guestNumber(n).Email}, []string{p.time().UTC().Format(calendarTime)}))
@@ -90,14 +91,14 @@ func (v visit) deliver() time.Duration {
 	func() {
 		defer close(open)
 		share(len(ids), func(n int) {
-			ids[n] = must(h.Cancel(v.ctx, v.book(h, "visit", starts[n], receiver.URL).ID, schcp.CancelRequest{})).ID
+			ids[n] = must.Get(h.Cancel(v.ctx, v.book(h, "visit", starts[n], receiver.URL).ID, schcp.CancelRequest{})).ID
 		})
 	}()
 	began := time.Now()
 	posts := awaitWebhooks(received, v.messages)
 	each, told := time.Since(began)/time.Duration(len(posts)), map[string][]schcp.EventType{}
 	for _, post := range posts {
-		event := must(h.CheckWebhook(post))
+		event := must.Get(h.CheckWebhook(post))
 		told[event.Booking.ID] = append(told[event.Booking.ID], event.Type)
 	}
 	for _, id := range ids {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -16,12 +17,11 @@ import (
 const timedBookings = 3500
 
 // uspBookings writes a request for each place, with a proof by one of the clients' keys.
-func (b *bench) uspBookings(address, host string, places []place) [][]byte {
-	origin, c := b.url(host), dial(address, 0)
-	defer c.Close()
+func (b *bench) uspBookings(address, host string, places []place) prepared {
+	origin := b.url(host)
 	slotIDs := map[place]string{}
 	for from := 1; from < horizonDays; from += 7 {
-		for _, slot := range parse[usp.AvailabilityResponse](c.do(overUSP.query(origin, window{from, from + 7}))).Slots {
+		for _, slot := range parse[usp.AvailabilityResponse](ask(address, overUSP.query(origin, window{from, from + 7}))).Slots {
 			if slot.State == usp.SlotAvailable {
 				slotIDs[placeOf(slot)] = slot.ID
 			}
@@ -38,10 +38,10 @@ func (b *bench) uspBookings(address, host string, places []place) [][]byte {
 		requests[n] = request(url, usp.CreateBookingRequest{ServiceID: "cut", SlotID: slotIDs[p], Buyer: buyer}, func(r *http.Request, _ []byte) {
 			r.Header.Set(usp.HeaderAgent, usp.AgentHeader(b.url("salon")+usp.GuestProfilePath))
 			r.Header.Set(usp.HeaderIdempotencyKey, rand.Text())
-			r.Header.Set(usp.HeaderProof, must(usp.Prove(keys[n%clients], usp.RESTTarget(r.Method, url), "", "", time.Now())))
+			r.Header.Set(usp.HeaderProof, must.Get(usp.Prove(keys[n%clients], usp.RESTTarget(r.Method, url), "", "", time.Now())))
 		})
 	}
-	return requests
+	return prepared{places, requests, verifyUSPBooking}
 }
 
 func verifyUSPBooking(body []byte, p place) {
@@ -62,25 +62,28 @@ var ways = []way{
 }
 
 func (b *bench) bookOverUSP(addresses []string, places []place) float64 {
-	rate, answers := load{addresses: addresses, clients: clients}.send(b.uspBookings(addresses[0], "salon", places))
-	for n, answer := range answers {
-		verifyUSPBooking(answer, places[n])
-	}
-	return rate
+	return load{addresses: addresses, clients: clients}.book(b.uspBookings(addresses[0], "salon", places))
 }
 
-// signers returns what signs requests for each client: a new person's agent, under limits that allow booking.
+var guestActions = []schcp.Action{schcp.ActionRead, schcp.ActionHold, schcp.ActionBook, schcp.ActionCancel}
+
+// newAgent is a new person's, and may book and cancel unasked.
+func newAgent() agent.Client {
+	key, now := schcp.NewKey(), time.Now()
+	limits := agent.Within(key.Public(), schcp.Constraints{Actions: guestActions}, now, now.Add(time.Hour))
+	return agent.Client{Key: key, Mandate: must.Get(schcp.SignMandate(schcp.NewKey(), limits))}
+}
+
+// signers returns what signs requests for each client, as an agent of its own.
 func signers(writes bool) (signers []func(*http.Request, []byte)) {
-	limits := schcp.Constraints{Actions: []schcp.Action{schcp.ActionRead, schcp.ActionHold, schcp.ActionBook}}
 	for range clients {
-		key := schcp.NewKey()
-		mandate := must(schcp.SignMandate(schcp.NewKey(), agent.Within(key.Public(), limits, time.Now(), time.Now().Add(time.Hour))))
+		signer := newAgent()
 		signers = append(signers, func(r *http.Request, body []byte) {
 			idempotencyKey := ""
 			if writes {
 				idempotencyKey = rand.Text()
 			}
-			check(schcp.SignRequest(r, body, key, mandate, idempotencyKey, time.Now()))
+			must.Do(schcp.SignRequest(r, body, signer.Key, signer.Mandate, idempotencyKey, time.Now()))
 		})
 	}
 	return signers
@@ -101,9 +104,9 @@ func (b *bench) bookOverSchCP(addresses []string, places []place) float64 {
 		confirm := schcp.ConfirmRequest{HoldID: hold.ID, OfferHash: schcp.Hash(hold.Offer), Guest: guestNumber(n)}
 		answers[n] = slices.Clone(c.do(request(origin+"/schcp/bookings", confirm, signers[n%clients])))
 	})
-	keys := must(agent.Client{}.Discover(b.ctx, origin)).HostKeys()
+	keys := must.Get(agent.Client{}.Discover(b.ctx, origin)).HostKeys()
 	for n, answer := range answers {
-		signed := must(schcp.VerifyReceipt(parse[schcp.BookingResponse](answer).Receipt, keys)).Claims().Booking
+		signed := must.Get(schcp.VerifyReceipt(parse[schcp.BookingResponse](answer).Receipt, keys)).Claims().Booking
 		insist(signed.Status == schcp.StatusConfirmed && signed.Start.Unix() == places[n].start && signed.Resource == stylist(places[n].stylist),
 			"booking %s over SchCP gave %.300s", places[n].time(), answer)
 	}
@@ -113,23 +116,14 @@ func (b *bench) bookOverSchCP(addresses []string, places []place) float64 {
 // bookRate books on a site that it may change, and checks after a kill that every booking is there.
 func (b *bench) bookRate(w way, database store.Options, nodes, count int) (rate float64) {
 	salon := b.salon()
-	func() {
-		var addresses []string
-		for n := range nodes {
-			server := b.serve(database, n)
-			defer server.stop()
-			addresses = append(addresses, server.address)
+	b.onNodes(database, nodes, func(addresses []string) { rate = w.book(b, addresses, salon.free[:count]) })
+	b.onNodes(database, 1, func(addresses []string) {
+		all := takenOf(salon.booked, salon.free[:count])
+		for from := 1; from+8 < horizonDays; from += 8 {
+			days := window{from, from + 8}
+			overUSP.verify(ask(addresses[0], overUSP.query(b.url("salon"), days)), days, all, all)
 		}
-		rate = w.book(b, addresses, salon.free[:count])
-	}()
-	server := b.serve(database, 0)
-	defer server.stop()
-	c, all := dial(server.address, 0), takenOf(salon.booked, salon.free[:count])
-	defer c.Close()
-	for from := 1; from+8 < horizonDays; from += 8 {
-		days := window{from, from + 8}
-		overUSP.verify(c.do(overUSP.query(b.url("salon"), days)), days, all, all)
-	}
+	})
 	return rate
 }
 

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 // browser keeps cookies, follows redirects and runs no script. Its requests are timed.
@@ -21,7 +22,7 @@ type browser struct {
 }
 
 func (s *scene) browser() browser {
-	return browser{s, &http.Client{Transport: outbound.Client{Reach: outbound.Local}, Jar: must(cookiejar.New(nil))}}
+	return browser{s, &http.Client{Transport: outbound.Client{Reach: outbound.Local}, Jar: must.Get(cookiejar.New(nil))}}
 }
 
 // page is what a browser shows.
@@ -34,9 +35,9 @@ type page struct {
 func (b browser) load(send func() (*http.Response, error)) page {
 	p := page{browser: b}
 	b.timed(func() {
-		response := must(send())
+		response := must.Get(send())
 		defer response.Body.Close()
-		p.location, p.body = response.Request.URL, must(io.ReadAll(response.Body))
+		p.location, p.body = response.Request.URL, must.Get(io.ReadAll(response.Body))
 		insist(response.StatusCode == http.StatusOK, "%s gave %s", p.location.Path, response.Status)
 	})
 	return p
@@ -66,12 +67,12 @@ func (p page) touch(words string, key *passkey, typed ...string) page {
 }
 
 func (p page) post(path string, values url.Values) page {
-	action := must(p.location.Parse(path)).String()
+	action := must.Get(p.location.Parse(path)).String()
 	return p.load(func() (*http.Response, error) { return p.client.PostForm(action, values) })
 }
 
 func (p page) fill(words string, typed []string) (*html.Node, url.Values) {
-	for button := range must(html.Parse(bytes.NewReader(p.body))).Descendants() {
+	for button := range must.Get(html.Parse(bytes.NewReader(p.body))).Descendants() {
 		if button.Data != "button" || button.FirstChild == nil || !strings.HasPrefix(button.FirstChild.Data, words) {
 			continue
 		}
@@ -105,4 +106,17 @@ func attribute(n *html.Node, name string) string {
 // captures lists what the pattern's one group matches in a text.
 func captures(pattern string, text []byte) []string {
 	return mapped(regexp.MustCompile(pattern).FindAllSubmatch(text, -1), func(match [][]byte) string { return html.UnescapeString(string(match[1])) })
+}
+
+// localClient calls this machine's servers, and does before each request what it is given.
+func localClient(before func(*http.Request)) *http.Client {
+	return &http.Client{Transport: preparing(before)}
+}
+
+type preparing func(*http.Request)
+
+func (prepare preparing) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	prepare(r)
+	return outbound.Client{Reach: outbound.Local}.RoundTrip(r)
 }

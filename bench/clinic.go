@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	deskaccount "github.com/pencil-scheduling/pencil/internal/account"
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -17,6 +17,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -38,18 +39,16 @@ var (
 
 const classSeats, classes = 12, 90
 
-var (
-	clinicServices = []string{"visit", "class", "surgery"}
-	firstWeek      = window{1, 8}
-)
+var clinicServices = []string{"visit", "class", "surgery"}
 
 // clinic is a generated host that is being served, with what it takes to open its desk.
 type clinic struct {
-	account
+	ledger
 	database        store.Options
 	origin, address string
 	desk            deskapi.Client
 	session         string
+	feedURL         string
 	// spared counts the spare starts that have been handed out.
 	spared int
 }
@@ -83,14 +82,15 @@ func (s *scene) seedClinic() *clinic {
 		fill.apply("salon", salonFile())
 		c.hire(s)
 		h := fill.apply("clinic", c.file())
+		c.feedURL = must.Get(fill.Calendars.OpenFeed(s.ctx, h, "")).URL
 		c.bookVisits(fill, h, s.visits)
 		c.fillClasses(fill, h, s.waiting)
-		must(fill.Engine.Desk(h).Block(s.ctx, engine.TimeOff{Resources: []string{absent}, Start: localTime(dayOff, 0), End: localTime(dayOff+1, 0)}))
+		must.Get(fill.Engine.Desk(h).Block(s.ctx, engine.TimeOff{Resources: []string{absent}, Start: localTime(dayOff, 0), End: localTime(dayOff+1, 0)}))
 
 		accounts := ops.Accounts(fill.Engine, h.ID())
-		token, _, err := accounts.NewToken(s.ctx, deskaccount.Owner, "The benchmark", false)
-		check(err)
-		c.desk, c.session = deskapi.Client{URL: c.origin, Token: token}, must(accounts.StartSession(s.ctx, deskaccount.Owner))
+		token, _, err := accounts.NewToken(s.ctx, account.Owner, "The benchmark", false)
+		must.Do(err)
+		c.desk, c.session = deskapi.Client{URL: c.origin, Token: token}, must.Get(accounts.StartSession(s.ctx, account.Owner))
 	})
 	slices.SortFunc(c.booked, func(a, b entry) int { return cmp.Or(a.start.Compare(b.start), cmp.Compare(a.id, b.id)) })
 	c.takeTime()
@@ -117,12 +117,11 @@ func (c *clinic) hire(s *scene) {
 
 func (c *clinic) file() string {
 	days := []string{"mon", "tue", "wed", "thu", "fri", "sat", "sun"}
-	clock := func(d time.Duration) string { return time.Time{}.Add(d).Format("15:04") }
 	var resources, needs []string
 	for i, kind := range c.needs {
 		for _, r := range kind {
 			resources = append(resources, fmt.Sprintf(`{id: %s, name: %[1]s, type: %s, hours: {%s-%s: ["%s-%s"]}}`,
-				r.id, r.sort, days[r.firstDay], days[r.lastDay], clock(r.opens), clock(r.closes)))
+				r.id, r.sort, days[r.firstDay], days[r.lastDay], onClock(r.opens), onClock(r.closes)))
 		}
 		needs = append(needs, fmt.Sprintf("{any_of: [%s], selectable: %v}", strings.Join(mapped(kind, resource.name), ", "), i == 0))
 	}
@@ -155,7 +154,7 @@ func (c *clinic) bookVisits(fill seeder, h *engine.Host, count int) {
 	}
 }
 
-// bookAll enters in the account those of the asks that are not refused as taken.
+// bookAll enters in the ledger those of the asks that are not refused as taken.
 func (c *clinic) bookAll(fill seeder, h *engine.Host, count int, ask func(n int) (guest int, ask booking.Ask)) {
 	var entering sync.Mutex
 	share(count, func(n int) {
@@ -164,7 +163,7 @@ func (c *clinic) bookAll(fill seeder, h *engine.Host, count int, ask func(n int)
 		if schcp.ReasonOf(err) == schcp.ReasonTaken {
 			return
 		}
-		check(err)
+		must.Do(err)
 		entering.Lock()
 		defer entering.Unlock()
 		c.booked = append(c.booked, entry{b.ID, asked.Service, guestNumber(guest), asked.Start, b.Resources()})
@@ -181,7 +180,7 @@ func (c *clinic) fillClasses(fill seeder, h *engine.Host, waiting int) {
 	c.line = make([]string, waiting)
 	share(waiting, func(n int) {
 		ask := waitlist.Ask{Service: "class", Windows: []schcp.Window{{From: classAt(0), To: classAt(1)}}}
-		joined := must(fill.guest(h, n).Join(fill.ctx, ask, model.Details{Contact: guestNumber(n)}))
+		joined := must.Get(fill.guest(h, n).Join(fill.ctx, ask, model.Details{Contact: guestNumber(n)}))
 		insist(joined.Position >= 1 && joined.Position <= waiting, "a guest joined as number %d of %d", joined.Position, waiting)
 		c.line[joined.Position-1] = joined.ID
 	})
@@ -197,6 +196,6 @@ func (c *clinic) spareStart() time.Time {
 
 // insistKept asks the desk how a booking stands, whichever door it was made through.
 func (v visit) insistKept(id string, start time.Time, status schcp.Status) {
-	b := must(v.desk.Booking(v.ctx, id))
+	b := must.Get(v.desk.Booking(v.ctx, id))
 	insist(b.Start.Equal(start) && b.Status == status, "the desk has the booking as %s at %s, not %s at %s", b.Status, b.Start, status, start)
 }

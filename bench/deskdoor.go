@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -23,8 +24,8 @@ func (v visit) bearer(r *http.Request, _ []byte) {
 }
 
 func (v visit) deskPage(path string, verify func(body []byte)) time.Duration {
-	return v.fetch(v.address, request(v.origin+"/desk"+path, nil, func(r *http.Request, _ []byte) {
-		r.Header.Set("Cookie", "pencil_desk"+v.port+"="+v.session)
+	return v.fetch(nil, request(v.origin+"/desk"+path, nil, func(r *http.Request, _ []byte) {
+		r.Header.Set("Cookie", "pencil_desk"+v.ports[0]+"="+v.session)
 	}), verify)
 }
 
@@ -68,7 +69,7 @@ func (v visit) deskWaitlist() time.Duration {
 
 func (v visit) deskCSV() time.Duration {
 	return v.deskPage("/bookings.csv", func(body []byte) {
-		rows := must(csv.NewReader(bytes.NewReader(body)).ReadAll())
+		rows := must.Get(csv.NewReader(bytes.NewReader(body)).ReadAll())
 		column := func(name string) int { return slices.Index(rows[0], name) }
 		start, with, email := column("start"), column("with"), column("email")
 		insistSame("the rows", mapped(rows[1:], func(row []string) [4]string {
@@ -81,7 +82,7 @@ func (v visit) deskCSV() time.Duration {
 }
 
 func (v visit) listAtDesk() time.Duration {
-	return v.fetch(v.address, request(v.origin+deskapi.Prefix+"/bookings", nil, v.bearer), func(body []byte) {
+	return v.fetch(nil, request(v.origin+deskapi.Prefix+"/bookings", nil, v.bearer), func(body []byte) {
 		insistSame("the bookings", mapped(parse[deskapi.Bookings](body).Bookings, func(b deskapi.Booking) string { return fmt.Sprint(b.ID, stamp(b.Start), b.Guest) }),
 			mapped(first(v.booked, deskPageSize), func(e entry) string { return fmt.Sprint(e.id, stamp(e.start), e.guest) }))
 	})
@@ -89,7 +90,7 @@ func (v visit) listAtDesk() time.Duration {
 
 func (v visit) agenda() time.Duration {
 	arguments := map[string]string{"day": localTime(usualDay, 0).Format(time.DateOnly)}
-	return v.fetch(v.address, toolCall(v.origin+deskapi.ToolsPath, "agenda", arguments, v.bearer), func(body []byte) {
+	return v.fetch(nil, toolCall(v.origin+deskapi.ToolsPath, "agenda", arguments, v.bearer), func(body []byte) {
 		insistSame("the day's bookings", mapped(toolResult[toolReport](body).Bookings, toolReport.booking), idsOf(first(v.on(usualDay), deskPageSize)))
 	})
 }
@@ -99,12 +100,12 @@ func (v visit) bookAtDesk() time.Duration {
 		start, later := v.spareStart(), v.spareStart()
 		var b deskapi.Booking
 		v.timed(func() {
-			b = must(v.desk.Book(v.ctx, deskapi.NewBooking{Service: "visit", Start: deskapi.At(start), Guest: guestNumber(n)}))
+			b = must.Get(v.desk.Book(v.ctx, deskapi.NewBooking{Service: "visit", Start: deskapi.At(start), Guest: guestNumber(n)}))
 		})
 		v.insistKept(b.ID, start, schcp.StatusConfirmed)
 		v.timed(func() {
-			must(v.desk.Propose(v.ctx, b.ID, deskapi.Proposal{Start: deskapi.At(later)}))
-			must(v.desk.Cancel(v.ctx, b.ID, deskapi.Words{}))
+			must.Get(v.desk.Propose(v.ctx, b.ID, deskapi.Proposal{Start: deskapi.At(later)}))
+			must.Get(v.desk.Cancel(v.ctx, b.ID, deskapi.Words{}))
 		})
 		v.insistKept(b.ID, later, schcp.StatusCancelled)
 	})
@@ -116,13 +117,13 @@ func (v visit) approveAtDesk() time.Duration {
 		start := v.spareStart()
 		asked := v.book(h, "surgery", start, "")
 		v.timed(func() {
-			waiting := must(v.desk.Waiting(v.ctx))
+			waiting := must.Get(v.desk.Waiting(v.ctx))
 			insist(len(waiting) == 1 && waiting[0].ID == asked.ID, "%d bookings wait, and only %s should", len(waiting), asked.ID)
-			must(v.desk.Approve(v.ctx, asked.ID, deskapi.Approval{}))
+			must.Get(v.desk.Approve(v.ctx, asked.ID, deskapi.Approval{}))
 		})
-		status := must(h.Booking(v.ctx, asked.ID)).Status
+		status := must.Get(h.Booking(v.ctx, asked.ID)).Status
 		insist(status == schcp.StatusConfirmed, "the guest's receipt says %s", status)
-		must(h.Cancel(v.ctx, asked.ID, schcp.CancelRequest{}))
+		must.Get(h.Cancel(v.ctx, asked.ID, schcp.CancelRequest{}))
 	})
 }
 
@@ -130,13 +131,13 @@ func (v visit) cancelForWaitlist() time.Duration {
 	seats := kept(v.booked, func(e entry) bool { return e.service == "class" && e.start.Equal(classAt(0)) })
 	freed := 0
 	median := v.repeat(min(len(seats), len(v.line)-1), func(n int) {
-		v.timed(func() { must(v.desk.Cancel(v.ctx, seats[n].id, deskapi.Words{})) })
+		v.timed(func() { must.Get(v.desk.Cancel(v.ctx, seats[n].id, deskapi.Words{})) })
 		freed++
 	})
-	page, id := must(v.desk.Waitlist(v.ctx, "")), func(e deskapi.Entry) string { return e.ID }
+	page, id := must.Get(v.desk.Waitlist(v.ctx, "")), func(e deskapi.Entry) string { return e.ID }
 	entries := page.Items
 	for page.Cursor != "" {
-		page = must(v.desk.Waitlist(v.ctx, page.Cursor))
+		page = must.Get(v.desk.Waitlist(v.ctx, page.Cursor))
 		entries = append(entries, page.Items...)
 	}
 	offered := kept(entries, func(e deskapi.Entry) bool { return e.Offered != nil && e.Offered.Start.Equal(classAt(0)) })

@@ -1,10 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 // feature is one row: something that a user does, through one door.
@@ -23,7 +24,7 @@ var features = []feature{
 	{"Desk: every booking as CSV", atClinic(visit.deskCSV)},
 	{"Desk API: 100 bookings", atClinic(visit.listAtDesk)},
 	{"Desk over MCP: a day's agenda", atClinic(visit.agenda)},
-	{"Feed: every booking as iCalendar, unchanged", atClinic(func(v visit) time.Duration { return v.feed(nothing) })},
+	{"Feed: every booking as iCalendar, unchanged", atClinic(func(v visit) time.Duration { return v.feed(nil) })},
 	{"Feed: the same, after a write", atClinic(func(v visit) time.Duration { return v.feed(v.writer()) })},
 	{"Operator: `pencil backup`, while serving", atClinic(visit.backup)},
 	{"Operator: `pencil restore`", atClinic(visit.restore)},
@@ -31,7 +32,7 @@ var features = []feature{
 	{"Operator: `pencil host apply`, reading an outside calendar", (*scene).applyWithCalendar},
 	{"Operator: `pencil check`", atClinic(visit.conformance)},
 	{"SchCP: discovery", atClinic(visit.discovery)},
-	{"SchCP: a week of visits, three resources at once", atClinic(func(v visit) time.Duration { return v.weekOverSchCP(nothing) })},
+	{"SchCP: a week of visits, three resources at once", atClinic(func(v visit) time.Duration { return v.weekOverSchCP(nil) })},
 	{"SchCP: a week of visits, after a write", atClinic(func(v visit) time.Duration { return v.weekOverSchCP(v.writer()) })},
 	{"SchCP: the one seat in a month of full classes, after a write", atClinic(visit.lastSeat)},
 	{"SDK: find a visit, hold, confirm and cancel it", atClinic(visit.bookBySDK)},
@@ -39,12 +40,12 @@ var features = []feature{
 	{"SDK: join the waitlist, read the entry and leave", atClinic(visit.waitBySDK)},
 	{"SDK: list a person's bookings", asPerson(person.listBySDK)},
 	{"USP over REST: the catalog, with hints", atClinic(visit.catalog)},
-	{"USP over REST: a week of visits, a page of up to 5,000", atClinic(func(v visit) time.Duration { return v.weekOverREST(nothing) })},
+	{"USP over REST: a week of visits, a page of up to 5,000", atClinic(func(v visit) time.Duration { return v.weekOverREST(nil) })},
 	{"USP over REST: a week of visits, after a write", atClinic(func(v visit) time.Duration { return v.weekOverREST(v.writer()) })},
-	{"USP over REST: hold, book, move and cancel", atClinic(func(v visit) time.Duration { return v.bookOverUSP(v.overREST()) })},
+	{"USP over REST: hold, book, move and cancel", atClinic(func(v visit) time.Duration { return v.bookOverUSP("rest") })},
 	{"USP over REST: read a place on the waitlist", atClinic(visit.placeInLine)},
 	{"USP over MCP: a page of 50 visits", atClinic(visit.weekOverMCP)},
-	{"USP over MCP: hold, book, move and cancel", atClinic(func(v visit) time.Duration { return v.bookOverUSP(v.overMCP()) })},
+	{"USP over MCP: hold, book, move and cancel", atClinic(func(v visit) time.Duration { return v.bookOverUSP("mcp") })},
 	{"Booking page: a month of visits", atClinic(visit.monthOnPage)},
 	{"Booking page: hold, book and cancel", atClinic(visit.bookOnPage)},
 	{"Desk API: book for a caller, move and cancel", atClinic(visit.bookAtDesk)},
@@ -81,7 +82,7 @@ func (b *bench) features() {
 			defer s.close()
 			for _, f := range chosen {
 				if err := attempt(func() { columns[i] = append(columns[i], took(f.time(s))) }); err != nil {
-					check(fmt.Errorf("%s: %w", f.name, err))
+					must.Do(fmt.Errorf("%s: %w", f.name, err))
 				}
 			}
 		}()
@@ -100,8 +101,6 @@ type scene struct {
 	household *household
 	registry  *registry
 	closers   []func()
-	// spent is the time of the calls that the present step has made.
-	spent time.Duration
 }
 
 func (s *scene) later(closer func()) { s.closers = append(s.closers, closer) }
@@ -111,94 +110,3 @@ func (s *scene) close() {
 		closer()
 	}
 }
-
-// How often a step is taken at most. Writes leave records behind, and slow commands take the run's time.
-const manyTimes, someTimes, fewTimes = 500, 40, 3
-
-// repeat takes a step a few times, and goes on for a fifth of the period. It returns the
-// median time of a step's calls; preparing them and checking their answers does not count.
-func (s *scene) repeat(most int, step func(n int)) time.Duration {
-	var each []time.Duration
-	for began := time.Now(); len(each) < min(most, fewTimes) || len(each) < most && time.Since(began) < s.period/5; {
-		s.spent = 0
-		step(len(each))
-		each = append(each, s.spent)
-	}
-	return middle(each)
-}
-
-// timed counts the time of a call towards the present step.
-func (s *scene) timed(call func()) {
-	began := time.Now()
-	call()
-	s.spent += time.Since(began)
-}
-
-// fetch times a request that changes nothing. It verifies each answer that differs from the one before.
-func (s *scene) fetch(address string, request []byte, verify func(body []byte)) time.Duration {
-	return s.fetchAfter(nothing, address, request, verify)
-}
-
-func nothing() {}
-
-// fetchAfter is fetch, with something done before each request that is not timed.
-func (s *scene) fetchAfter(before func(), address string, request []byte, verify func(body []byte)) time.Duration {
-	c := dial(address, 0)
-	defer c.Close()
-	// The first may load the host, and checking it would use up the row's time.
-	verified := slices.Clone(c.do(request))
-	verify(verified)
-	return s.repeat(manyTimes, func(int) {
-		var body []byte
-		before()
-		s.timed(func() { body = c.do(request) })
-		if !bytes.Equal(body, verified) {
-			verified = slices.Clone(body)
-			verify(verified)
-		}
-	})
-}
-
-// fetchWeeks asks about another week each time, and verifies the answers afterwards.
-// Weeks overlap, so unless before writes, a door can copy slots from its earlier pages.
-func (v visit) fetchWeeks(before func(), ask func(week window) []byte, verify func(week window, body []byte)) time.Duration {
-	c, weeks := dial(v.address, 0), v.windows(7)
-	defer c.Close()
-	c.do(ask(firstWeek)) // It may load the host.
-	var bodies [][]byte
-	median := v.repeat(someTimes, func(n int) {
-		var body []byte
-		request := ask(weeks[n])
-		before()
-		v.timed(func() { body = c.do(request) })
-		bodies = append(bodies, slices.Clone(body))
-	})
-	for n, body := range bodies {
-		verify(weeks[n], body)
-	}
-	return median
-}
-
-// insistSame fails the run unless a list is as the benchmark's own account has it.
-func insistSame[T comparable](what string, got, want []T) {
-	for i := range min(len(got), len(want)) {
-		insist(got[i] == want[i], "item %d of %s is %v, not %v", i, what, got[i], want[i])
-	}
-	insist(len(got) == len(want), "there are %d of %s, not %d", len(got), what, len(want))
-	insist(len(want) > 0, "there are none of %s to compare", what)
-}
-
-func mapped[From, To any](items []From, convert func(From) To) (converted []To) {
-	for _, item := range items {
-		converted = append(converted, convert(item))
-	}
-	return converted
-}
-
-func kept[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
-}
-
-func first[T any](items []T, most int) []T { return items[:min(most, len(items))] }
-
-func sorted(items []string) []string { return slices.Sorted(slices.Values(items)) }

@@ -18,7 +18,7 @@ type grown struct {
 
 	client *connection
 	// requests has each salon's bookings.
-	requests          [][][]byte
+	requests          []prepared
 	booked, listed    [][]byte
 	bookings, queries []time.Duration
 }
@@ -31,7 +31,7 @@ func (g *grown) step(b *bench, n int, w window) {
 	}
 	at := n % len(g.hosts)
 	query := overSchCP.query(b.url(g.hosts[at]), w)
-	timed(g.requests[at][n/len(g.hosts)], &g.bookings, &g.booked)
+	timed(g.requests[at].requests[n/len(g.hosts)], &g.bookings, &g.booked)
 	timed(query, &g.queries, &g.listed)
 }
 
@@ -45,7 +45,7 @@ func (b *bench) byTurns(sites []*grown) {
 		for _, name := range g.hosts {
 			g.requests = append(g.requests, b.uspBookings(server.address, name, salon.free[:steps/len(g.hosts)]))
 		}
-		g.client = dial(server.address, 0)
+		g.client = dial(server.address)
 		defer g.client.Close()
 	}
 	for n := range steps {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -45,7 +46,7 @@ func (p person) profile() time.Duration {
 	app := p.api()
 	return p.repeat(manyTimes, func(int) {
 		var got *keyapi.Profile
-		p.timed(func() { got = must(app.Profile(p.ctx)) })
+		p.timed(func() { got = must.Get(app.Profile(p.ctx)) })
 		insist(got.Guest == personalDetails && got.Standing == p.own.Mandate && len(got.Limits) == 1 && len(got.Hosts) == 2, "the profile is %+v", got)
 	})
 }
@@ -54,42 +55,42 @@ func (p person) busyTime() time.Duration {
 	app, want := p.api(), kept(p.haircuts, func(h haircut) bool { return firstWeek.has(h.start) })
 	return p.repeat(manyTimes, func(int) {
 		var busy *keyapi.Busy
-		p.timed(func() { busy = must(app.Busy(p.ctx, localTime(firstWeek.from, 0), localTime(firstWeek.to, 0))) })
+		p.timed(func() { busy = must.Get(app.Busy(p.ctx, localTime(firstWeek.from, 0), localTime(firstWeek.to, 0))) })
 		insistSame("the busy times", mapped(busy.Spans, func(s keyapi.Span) string { return s.BookingID + stamp(s.Start) }),
 			mapped(want, func(h haircut) string { return h.id + stamp(h.start) }))
 	})
 }
 
 func (p person) askAndDecline() time.Duration {
-	app, b, h := p.api(), p.ownBrowser(), must(p.own.Discover(p.ctx, p.origin))
+	app, b, h := p.api(), p.ownBrowser(), must.Get(p.own.Discover(p.ctx, p.origin))
 	return p.repeat(someTimes, func(int) {
 		start := p.spareStart()
-		hold := must(h.Hold(p.ctx, schcp.HoldRequest{Service: "visit", Start: start}))
+		hold := must.Get(h.Hold(p.ctx, schcp.HoldRequest{Service: "visit", Start: start}))
 		var asked *keyapi.Request
-		p.timed(func() { asked = must(app.Ask(p.ctx, keyapi.Ask{Offer: &keyapi.Offer{JWS: hold.JWS}})) })
+		p.timed(func() { asked = must.Get(app.Ask(p.ctx, keyapi.Ask{Offer: &keyapi.Offer{JWS: hold.JWS}})) })
 		inbox := b.open(p.me()).body
 		insist(asked.Text == hold.Text() && bytes.Contains(inbox, []byte(asked.ID)), "the inbox lacks the request, which says %q", asked.Text)
 		b.open(asked.Link).says(start.Format("2 January 2006, 15:04")).press("Decline")
-		status := must(app.Request(p.ctx, asked.ID)).Status
+		status := must.Get(app.Request(p.ctx, asked.ID)).Status
 		insist(status == keyapi.Declined, "after a no, the request is %s", status)
-		check(h.Release(p.ctx, hold.ID()))
+		must.Do(h.Release(p.ctx, hold.ID()))
 	})
 }
 
 // approve checks each yes by booking with it.
 func (p person) approve() time.Duration {
-	app, b, h, key := p.api(), p.ownBrowser(), must(p.own.Discover(p.ctx, p.origin)), newPasskey()
+	app, b, h, key := p.api(), p.ownBrowser(), must.Get(p.own.Discover(p.ctx, p.origin)), newPasskey()
 	b.open(p.me()+"/settings").touch("Add this device", key, "passphrase", passphrase).says("The passkey is added")
 	return p.repeat(someTimes, func(int) {
 		start := p.spareStart()
-		hold := must(h.Hold(p.ctx, schcp.HoldRequest{Service: "visit", Start: start}))
-		asked := must(app.Ask(p.ctx, keyapi.Ask{Offer: &keyapi.Offer{JWS: hold.JWS}}))
+		hold := must.Get(h.Hold(p.ctx, schcp.HoldRequest{Service: "visit", Start: start}))
+		asked := must.Get(app.Ask(p.ctx, keyapi.Ask{Offer: &keyapi.Offer{JWS: hold.JWS}}))
 		b.open(asked.Link).says(start.Format("2 January 2006, 15:04")).touch("Approve with passkey", key).says("Approved")
-		grant := must(app.Request(p.ctx, asked.ID)).Grant
+		grant := must.Get(app.Request(p.ctx, asked.ID)).Grant
 		insist(grant != nil, "a yes granted nothing")
-		booked := must(h.Under(grant.Mandate).Confirm(p.ctx, hold.Offer, schcp.ConfirmRequest{Guest: grant.Guest}))
+		booked := must.Get(h.Under(grant.Mandate).Confirm(p.ctx, hold.Offer, schcp.ConfirmRequest{Guest: grant.Guest}))
 		insist(booked.Consent.Approved == schcp.ApprovedOffer, "the receipt says that the person approved the %s", booked.Consent.Approved)
 		p.insistKept(booked.ID, start, schcp.StatusConfirmed)
-		must(p.desk.Cancel(p.ctx, booked.ID, deskapi.Words{}))
+		must.Get(p.desk.Cancel(p.ctx, booked.ID, deskapi.Words{}))
 	})
 }

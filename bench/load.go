@@ -3,21 +3,24 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"io"
 	"net"
 	"net/http"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
-// The client shares the cores with the server, so it does as little as it can
-// while the clock runs: requests are written out beforehand, and answers are
-// parsed afterwards.
+// The client shares the cores with the server. The SDK signs, decodes and verifies
+// on every call, which takes longer than the server does to answer most reads, so a
+// rate or a single read timed through it would measure the client. Those use the
+// lean client in this file: requests are written out beforehand, and answers are
+// parsed afterwards. Whatever a user does in several steps goes through the SDK.
 
 const clients = 32
 
@@ -25,9 +28,9 @@ const clients = 32
 func request(url string, body any, sign func(*http.Request, []byte)) []byte {
 	method, content := http.MethodGet, []byte(nil)
 	if body != nil {
-		method, content = http.MethodPost, must(json.Marshal(body))
+		method, content = http.MethodPost, must.Get(json.Marshal(body))
 	}
-	r := must(http.NewRequest(method, url, bytes.NewReader(content)))
+	r := must.Get(http.NewRequest(method, url, bytes.NewReader(content)))
 	if body != nil {
 		r.Header.Set("Content-Type", "application/json")
 	}
@@ -35,33 +38,31 @@ func request(url string, body any, sign func(*http.Request, []byte)) []byte {
 		sign(r, content)
 	}
 	var written bytes.Buffer
-	check(r.Write(&written))
+	must.Do(r.Write(&written))
 	return written.Bytes()
 }
 
 // connection is one client.
 type connection struct {
 	net.Conn
-	// number tells the clients apart.
-	number int
 	reader *bufio.Reader
 	body   bytes.Buffer
 }
 
-func dial(address string, number int) *connection {
-	c := &connection{Conn: must(net.Dial("tcp", address)), number: number}
+func dial(address string) *connection {
+	c := &connection{Conn: must.Get(net.Dial("tcp", address))}
 	c.reader = bufio.NewReaderSize(c, 64<<10)
 	return c
 }
 
 // do sends a request that must succeed. The body is valid until the next.
 func (c *connection) do(request []byte) []byte {
-	check(c.SetDeadline(time.Now().Add(time.Minute)))
-	must(c.Write(request))
-	response := must(http.ReadResponse(c.reader, nil))
+	must.Do(c.SetDeadline(time.Now().Add(time.Minute)))
+	must.Get(c.Write(request))
+	response := must.Get(http.ReadResponse(c.reader, nil))
 	defer response.Body.Close()
 	c.body.Reset()
-	must(io.Copy(&c.body, response.Body))
+	must.Get(io.Copy(&c.body, response.Body))
 	if response.StatusCode/100 != 2 {
 		line, _, _ := bytes.Cut(request, []byte("\r\n"))
 		insist(false, "%s gave %s: %.300s", line, response.Status, c.body.Bytes())
@@ -69,9 +70,11 @@ func (c *connection) do(request []byte) []byte {
 	return c.body.Bytes()
 }
 
-func parse[T any](body []byte) (value T) {
-	check(json.Unmarshal(body, &value))
-	return value
+// ask makes one request on a connection of its own.
+func ask(address string, request []byte) []byte {
+	c := dial(address)
+	defer c.Close()
+	return c.do(request)
 }
 
 // load is a number of clients that share out numbered operations.
@@ -87,70 +90,70 @@ type load struct {
 func (l load) run(operation func(c *connection, n int)) float64 {
 	connections := make([]*connection, l.clients)
 	for i := range connections {
-		connections[i] = dial(l.addresses[i%len(l.addresses)], i)
+		connections[i] = dial(l.addresses[i%len(l.addresses)])
 		defer connections[i].Close()
 	}
-	var next, done atomic.Int64
+	var done atomic.Int64
 	began := time.Now()
-	together(l.clients, func(client int) {
-		for n := next.Add(1) - 1; int(n) < l.count && (l.period == 0 || time.Since(began) < l.period); n = next.Add(1) - 1 {
-			operation(connections[client], int(n))
-			done.Add(1)
-		}
+	shareAmong(l.clients, l.count, func(client, n int) bool {
+		operation(connections[client], n)
+		done.Add(1)
+		return l.period == 0 || time.Since(began) < l.period
 	})
 	return float64(done.Load()) / time.Since(began).Seconds()
 }
 
-// send makes each request once, and keeps the answers.
-func (l load) send(requests [][]byte) (rate float64, answers [][]byte) {
-	l.count, answers = len(requests), make([][]byte, len(requests))
-	return l.run(func(c *connection, n int) { answers[n] = slices.Clone(c.do(requests[n])) }), answers
+// prepared are requests that each book one place.
+type prepared struct {
+	places   []place
+	requests [][]byte
+	verify   func(answer []byte, booked place)
 }
 
-// inRounds takes several measures by turns, so that the machine's drift touches
-// them alike, and returns the median of each.
-func (b *bench) inRounds(measures ...func() float64) []float64 {
-	taken, medians := make([][]float64, len(measures)), make([]float64, len(measures))
-	for range max(b.rounds, 1) {
-		for i, measure := range measures {
-			taken[i] = append(taken[i], measure())
+// made checks the answers, which are nil for requests that were not sent, and lists the places booked.
+func (p prepared) made(answers [][]byte) (made []place) {
+	for n, answer := range answers {
+		if answer != nil {
+			p.verify(answer, p.places[n])
+			made = append(made, p.places[n])
 		}
 	}
-	for i := range taken {
-		medians[i] = middle(taken[i])
-	}
-	return medians
+	return made
 }
 
-func middle[T cmp.Ordered](values []T) T {
-	slices.Sort(values)
-	return values[len(values)/2]
+// book sends each request once, and returns the rate.
+func (l load) book(bookings prepared) float64 {
+	l.count = len(bookings.requests)
+	answers := make([][]byte, l.count)
+	rate := l.run(func(c *connection, n int) { answers[n] = slices.Clone(c.do(bookings.requests[n])) })
+	bookings.made(answers)
+	return rate
 }
 
-// together runs count jobs at once, and fails if any does.
-func together(count int, job func(n int)) {
-	failures := make([]error, count)
-	var running sync.WaitGroup
-	for n := range count {
-		running.Go(func() { failures[n] = attempt(func() { job(n) }) })
+// shareAmong has some workers take count jobs in turn, each worker until a job
+// returns false. It fails if any job does.
+func shareAmong(workers, count int, job func(worker, n int) (goOn bool)) {
+	var next atomic.Int64
+	take := func() int { return int(next.Add(1) - 1) }
+	var group errgroup.Group
+	for worker := range workers {
+		group.Go(func() error {
+			return attempt(func() {
+				for n := take(); n < count; n = take() {
+					if !job(worker, n) {
+						return
+					}
+				}
+			})
+		})
 	}
-	running.Wait()
-	if first := slices.IndexFunc(failures, func(err error) bool { return err != nil }); first >= 0 {
-		check(failures[first])
-	}
+	must.Do(group.Wait())
 }
 
-// medianOf times an operation that can be done only so often.
-func medianOf(count int, operation func(n int)) time.Duration {
-	return timeEach(operation, func(done int) bool { return done < count })
-}
-
-func timeEach(operation func(n int), more func(done int) bool) time.Duration {
-	var each []time.Duration
-	for more(len(each)) {
-		start := time.Now()
-		operation(len(each))
-		each = append(each, time.Since(start))
-	}
-	return middle(each)
+// share does count jobs, many at a time so that their commits are grouped.
+func share(count int, job func(n int)) {
+	shareAmong(64, count, func(_, n int) bool {
+		job(n)
+		return true
+	})
 }

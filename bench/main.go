@@ -7,21 +7,21 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 // bench is one run.
@@ -30,9 +30,12 @@ type bench struct {
 	out     table
 	dir     string
 	program string
-	// port is in the hosts' names, so every server of a run listens on it in turn.
-	port   string
-	random *rand.Rand
+	// ports are for servers that run side by side. The first is in the hosts' names,
+	// so every site of a run listens on it in turn.
+	ports [3]string
+	// startNode runs a server. It is runNode, except in the benchmark's own test.
+	startNode func(node) *process
+	random    *rand.Rand
 
 	// rows chooses among a section's rows.
 	rows     *regexp.Regexp
@@ -45,6 +48,8 @@ type bench struct {
 	salons    *seeded
 	peerSalon store.Options
 	figures   map[*target][]float64
+	// spent is the time of the calls that the present step has made.
+	spent time.Duration
 }
 
 var sections = []struct {
@@ -72,18 +77,22 @@ func main() {
 	flag.StringVar(&b.peer, "calnode", "", "compare with this Calnode `program`, built as the docs say")
 	flag.StringVar(&b.postgres, "postgres", "", "`URL` of a PostgreSQL database in which a schema may be made and dropped")
 	flag.BoolVar(&b.large, "large", false, "also measure 10,000 hosts with a million bookings, which takes minutes")
-	flag.StringVar(&b.port, "port", "8790", "loopback `port` for the servers, which also use the next two")
+	port := flag.Int("port", 8790, "loopback `port` for the servers, which also use the next two")
 	flag.Parse()
 	b.random = rand.New(rand.NewPCG(*seed, 0))
+	b.startNode = b.runNode
+	for n := range b.ports {
+		b.ports[n] = strconv.Itoa(*port + n)
+	}
 	slog.SetLogLoggerLevel(slog.LevelWarn)
 
 	err := attempt(func() {
 		if *baseline != "" {
-			serveBaseline(b.port, *baseline)
+			serveBaseline(b.ports[0], *baseline)
 		} else {
 			sections, rows, _ := strings.Cut(*only, "/")
-			b.rows = must(regexp.Compile(rows))
-			b.run(must(regexp.Compile(sections)))
+			b.rows = must.Get(regexp.Compile(rows))
+			b.run(must.Get(regexp.Compile(sections)))
 		}
 	})
 	if err != nil {
@@ -95,13 +104,10 @@ func main() {
 func (b *bench) run(only *regexp.Regexp) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	b.ctx, b.dir = ctx, must(os.MkdirTemp("", "pencil-bench-"))
+	b.ctx, b.dir = ctx, must.Get(os.MkdirTemp("", "pencil-bench-"))
 	defer os.RemoveAll(b.dir)
 	if b.program == "" {
-		b.program = filepath.Join(b.dir, "pencil")
-		build := exec.CommandContext(ctx, "go", "build", "-o", b.program, "github.com/pencil-scheduling/pencil/cmd/pencil")
-		build.Stderr = os.Stderr
-		check(build.Run())
+		b.program = must.Get(testenv.Build(b.dir))
 	}
 
 	fmt.Fprintf(b.out, "%s %s/%s, %d cores for client and server together\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
@@ -114,39 +120,3 @@ func (b *bench) run(only *regexp.Regexp) {
 }
 
 func (b *bench) wants(row string) bool { return b.rows.MatchString(row) }
-
-// failure ends the run. Any error makes the figures worthless, so steps panic
-// with one, which also stops the servers that they started, and main reports it.
-type failure struct{ error }
-
-func attempt(run func()) (err error) {
-	defer func() {
-		switch stopped := recover().(type) {
-		case nil:
-		case failure:
-			err = stopped.error
-		default:
-			panic(stopped)
-		}
-	}()
-	run()
-	return nil
-}
-
-func check(err error) {
-	if err != nil {
-		panic(failure{err})
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-// insist fails the run on a wrong answer.
-func insist(right bool, format string, args ...any) {
-	if !right {
-		check(errors.New("wrong answer: " + fmt.Sprintf(format, args...)))
-	}
-}

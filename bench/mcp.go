@@ -3,21 +3,22 @@ package main
 import (
 	"context"
 	"io"
+	"math"
 	"net/http"
 	"os"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
 // serveBaseline is what Pencil is compared with where there is no peer: net/http
 // returning a file from memory, and the MCP SDK running a tool that does nothing.
 func serveBaseline(port, file string) {
-	answer := must(os.ReadFile(file))
+	answer := must.Get(os.ReadFile(file))
 	size := strconv.Itoa(len(answer))
 	tools := mcp.NewServer(&mcp.Implementation{Name: "baseline"}, nil)
 	mcp.AddTool(tools, &mcp.Tool{Name: "nothing"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, struct{}, error) {
@@ -32,7 +33,7 @@ func serveBaseline(port, file string) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		_, _ = w.Write(answer)
 	})
-	check((&http.Server{Addr: "127.0.0.1:" + port, Handler: mux, ReadHeaderTimeout: time.Minute}).ListenAndServe())
+	must.Do((&http.Server{Addr: "127.0.0.1:" + port, Handler: mux, ReadHeaderTimeout: time.Minute}).ListenAndServe())
 }
 
 func toolCall[T any](url, name string, arguments T, sign func(*http.Request, []byte)) []byte {
@@ -54,22 +55,16 @@ func toolCall[T any](url, name string, arguments T, sign func(*http.Request, []b
 	})
 }
 
-type toolAnswer[T any] struct {
-	Result struct {
-		Content *T   `json:"structuredContent"`
-		IsError bool `json:"isError"`
-	} `json:"result"`
-}
-
-// timeQueries is the median time of one client's requests, taken in turn. The last answer to each is returned.
-func (b *bench) timeQueries(address string, requests [][]byte) (time.Duration, [][]byte) {
-	c, answers := dial(address, 0), make([][]byte, len(requests))
-	defer c.Close()
-	began := time.Now()
-	return timeEach(func(n int) {
-		n %= len(requests)
-		answers[n] = append(answers[n][:0], c.do(requests[n])...)
-	}, func(done int) bool { return done < len(requests) || time.Since(began) < b.period/3 }), answers
+// toolResult reads the answer to a toolCall that must have succeeded.
+func toolResult[T any](body []byte) T {
+	result := parse[struct {
+		Result struct {
+			Content *T   `json:"structuredContent"`
+			IsError bool `json:"isError"`
+		} `json:"result"`
+	}](body).Result
+	insist(result.Content != nil && !result.IsError, "a tool gave %.600s", body)
+	return *result.Content
 }
 
 func (b *bench) mcp() {
@@ -77,8 +72,11 @@ func (b *bench) mcp() {
 	defer server.stop()
 	defer empty.stop()
 	origin := b.url("salon")
-	nothing, answers := b.timeQueries(empty.address, [][]byte{toolCall("http://"+empty.address+"/mcp", "nothing", struct{}{}, nil)})
-	insist(parse[toolAnswer[struct{}]](answers[0]).Result.Content != nil, "the empty tool gave %.300s", answers[0])
+	timeEach := func(address string, requests [][]byte, verify func(n int, body []byte)) time.Duration {
+		return b.timeReads(pace{len(requests), math.MaxInt, b.period / 3}, reads{address: address, requests: requests, verify: verify})
+	}
+	nothing := timeEach(empty.address, [][]byte{toolCall("http://"+empty.address+"/mcp", "nothing", struct{}{}, nil)},
+		func(_ int, body []byte) { toolResult[struct{}](body) })
 
 	b.out.head("One client, median", "MCP", "REST", "An empty SDK tool", "MCP against their sum")
 	for _, page := range []struct {
@@ -87,18 +85,20 @@ func (b *bench) mcp() {
 	}{{"USP availability, 50 slots", 50}, {"USP availability, a whole week", 5000}} {
 		var overREST, overMCP [][]byte
 		for _, w := range b.windows(7) {
-			query := uspQuery(w)
+			query := uspQuery("cut", w)
 			query.Limit = page.slots
 			overREST = append(overREST, request(origin+"/usp/availability/query", query, nil))
 			overMCP = append(overMCP, toolCall(origin+"/usp/mcp", usp.QueryAvailability.Name, query, nil))
 		}
-		rest, plain := b.timeQueries(server.address, overREST)
-		tool, wrapped := b.timeQueries(server.address, overMCP)
-		for n := range plain {
-			want, got := parse[usp.AvailabilityResponse](plain[n]).Slots, parse[toolAnswer[usp.AvailabilityResponse]](wrapped[n]).Result.Content
-			same := func(a, b usp.Slot) bool { return a.ID == b.ID }
-			insist(len(want) >= 50 && got != nil && slices.EqualFunc(got.Slots, want, same), "MCP and REST differ: %.300s", wrapped[n])
+		idsOf := func(answer usp.AvailabilityResponse) []string {
+			insist(len(answer.Slots) >= 50, "a week has only %d slots", len(answer.Slots))
+			return mapped(answer.Slots, func(s usp.Slot) string { return s.ID })
 		}
+		want := make([][]string, len(overREST))
+		rest := timeEach(server.address, overREST, func(n int, body []byte) { want[n] = idsOf(parse[usp.AvailabilityResponse](body)) })
+		tool := timeEach(server.address, overMCP, func(n int, body []byte) {
+			insistSame("the slots over MCP", idsOf(toolResult[usp.AvailabilityResponse](body)), want[n])
+		})
 		b.out.row(page.name, took(tool), took(rest), took(nothing), b.against(mcpTarget, ratio(tool, rest+nothing)))
 	}
 }

@@ -7,19 +7,12 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
-	"github.com/pencil-scheduling/pencil/internal/base/outbound"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// distant puts every calendar a round trip away.
-type distant struct{ http.RoundTripper }
-
+// roundTrip is how far away every calendar is.
 const roundTrip = 50 * time.Millisecond
-
-func (d distant) RoundTrip(r *http.Request) (*http.Response, error) {
-	time.Sleep(roundTrip)
-	return d.RoundTripper.RoundTrip(r)
-}
 
 // meetings times all that an organizer's agent does, from finding a time to the
 // last commit. Every member has a rule that says yes.
@@ -34,7 +27,7 @@ func (b *bench) meetings() {
 			}
 			h := s.apply(name, fmt.Sprintf("name: Person %d\nkind: person\nowner: %s\ncontacts: [%q]\ntimezone: UTC\nhours: {mon-sun: 08:00-22:00}\n"+
 				"services: [{id: call, name: Call}]%s", n, schcp.Principal(owner.Public()), schcp.Principal(organizer.Public()), unlimited))
-			must(s.Engine.Desk(h).AddRule(b.ctx, must(schcp.SignRule(owner, schcp.RuleClaims{
+			must.Get(s.Engine.Desk(h).AddRule(b.ctx, must.Get(schcp.SignRule(owner, schcp.RuleClaims{
 				IssuedAt: schcp.SecondsAt(time.Now()), Expires: schcp.SecondsAt(time.Now().Add(time.Hour)),
 				Label: "Any call", Cnf: schcp.Cnf{JKT: h.Keys.Answering.Public().Thumbprint()},
 			}))))
@@ -45,24 +38,25 @@ func (b *bench) meetings() {
 	defer server.stop()
 	key := schcp.NewKey()
 	planner := &agent.Planner{
-		Journal: agent.FileJournal{Dir: must(os.MkdirTemp(b.dir, "journal-"))},
+		Journal: agent.FileJournal{Dir: must.Get(os.MkdirTemp(b.dir, "journal-"))},
 		Client: agent.Client{
-			Key: key, Mandate: must(schcp.SignMandate(organizer, agent.Standing(key.Public(), time.Now()))),
-			HTTP: &http.Client{Transport: distant{outbound.Client{Reach: outbound.ReachOf(b.url("any"))}}},
+			Key: key, Mandate: must.Get(schcp.SignMandate(organizer, agent.Standing(key.Public(), time.Now()))),
+			HTTP: localClient(func(*http.Request) { time.Sleep(roundTrip) }),
 		},
 	}
-	meet := func(members []agent.Member) time.Duration {
-		return medianOf(5, func(int) {
-			slots := must(planner.CommonTimes(b.ctx, agent.Search{Members: members, From: localTime(1, 0), To: localTime(8, 0), Duration: time.Hour}))
-			m := must(planner.Arrange(b.ctx, agent.Invitation{Title: "A call", Slot: slots[0], Members: members, Organizer: guestNumber(0)}))
-			m = must(planner.Approve(b.ctx, m.ID, must(m.Draft().Sign(organizer, key.Public(), time.Now()))))
-			if m.Verdict.State != agent.StateConfirmed {
-				m = must(planner.Finish(b.ctx, m.ID))
-			}
-			insist(m.Verdict.State == agent.StateConfirmed, "the meeting is not confirmed: %s", m.Verdict.Text)
-		})
+	meet := func(members []agent.Member) {
+		slots := must.Get(planner.CommonTimes(b.ctx, agent.Search{Members: members, From: localTime(1, 0), To: localTime(8, 0), Duration: time.Hour}))
+		m := must.Get(planner.Arrange(b.ctx, agent.Invitation{Title: "A call", Slot: slots[0], Members: members, Organizer: guestNumber(0)}))
+		m = must.Get(planner.Approve(b.ctx, m.ID, must.Get(m.Draft().Sign(organizer, key.Public(), time.Now()))))
+		if m.Verdict.State != agent.StateConfirmed {
+			m = must.Get(planner.Finish(b.ctx, m.ID))
+		}
+		insist(m.Verdict.State == agent.StateConfirmed, "the meeting is not confirmed: %s", m.Verdict.Text)
 	}
-	two, ten := meet(members[:2]), meet(members)
+	timeOf := func(members []agent.Member) time.Duration {
+		return b.median(pace{least: 5}, func(int) { b.timed(func() { meet(members) }) })
+	}
+	two, ten := timeOf(members[:2]), timeOf(members)
 	b.out.head("Meetings, 50 ms from each calendar", "Two members", "Ten", "Ten against two")
 	b.out.row("Find a time, hold, send and commit", took(two), took(ten), b.against(meetingTarget, ratio(ten, two)))
 }

@@ -5,15 +5,11 @@ import (
 	"time"
 )
 
-var nextWeek = window{1, 8}
-
-// firstAnswer is the time from a server's start to its answer about a salon's next week.
-func (b *bench) firstAnswer(server *process, name string, booked taken) time.Duration {
-	c := dial(server.address, 0)
-	defer c.Close()
-	body := c.do(overSchCP.query(b.url(name), nextWeek))
+// firstAnswer is the time from a server's start to its answer about a salon's first week.
+func (l listing) firstAnswer(server *process, origin string, booked taken) time.Duration {
+	body := ask(server.address, l.query(origin, firstWeek))
 	answered := time.Since(server.began)
-	overSchCP.verify(body, nextWeek, booked, booked)
+	l.verify(body, firstWeek, booked, booked)
 	return answered
 }
 
@@ -33,7 +29,7 @@ func (b *bench) idle() {
 	booked := takenOf(b.salon().booked)
 	server := b.serve(b.copyOf(b.salon().database), 0)
 	defer server.stop()
-	answered := b.firstAnswer(server, "salon", booked)
+	answered := overSchCP.firstAnswer(server, b.url("salon"), booked)
 	time.Sleep(rest)
 	resident, own := server.memory("VmRSS"), server.memory("RssAnon")
 	b.out.row("The salon, idle", megabytes(resident), megabytes(own), b.against(startTarget, answered.Seconds()))
@@ -41,15 +37,10 @@ func (b *bench) idle() {
 		return
 	}
 	b.onPeer(func(peer *process) {
-		c := dial(peer.address, 0)
-		defer c.Close()
-		body := c.do(peerQuery(peer, nextWeek))
-		answered := time.Since(peer.began)
-		verifyPeerSlots(body, nextWeek, booked, booked)
+		origin := "http://" + peer.address
+		answered := atPeer.firstAnswer(peer, origin, booked)
 		// Calnode derives a key as it starts, and gives that memory back only after some work.
-		for range 200 {
-			c.do(peerQuery(peer, nextWeek))
-		}
+		load{addresses: []string{peer.address}, clients: 1, count: 200}.run(func(c *connection, _ int) { c.do(atPeer.query(origin, firstWeek)) })
 		time.Sleep(3 * rest)
 		b.out.row("The salon in Calnode, idle", megabytes(peer.memory("VmRSS")), megabytes(peer.memory("RssAnon")), took(answered))
 	})
@@ -60,18 +51,17 @@ func (b *bench) manyHosts() {
 	name := func(n int) string { return fmt.Sprint("salon-", n) }
 	database, places := b.newFolder(), b.salon().booked[:each]
 	b.seed(database, time.Now, func(s seeder) {
-		together(4, func(lane int) {
-			for n := lane; n < hosts; n += 4 {
-				s.salon(name(n), places)
-			}
+		shareAmong(4, hosts, func(_, n int) bool {
+			s.salon(name(n), places)
+			return true
 		})
 	})
 	server, booked := b.serve(database, 0), takenOf(places)
 	defer server.stop()
-	answered := b.firstAnswer(server, name(0), booked)
+	answered := overSchCP.firstAnswer(server, b.url(name(0)), booked)
 	load{addresses: []string{server.address}, clients: clients, count: 3 * hosts}.run(func(c *connection, n int) {
-		if body := c.do(overSchCP.query(b.url(name(n%hosts)), nextWeek)); n%100 == 0 {
-			overSchCP.verify(body, nextWeek, booked, booked)
+		if body := c.do(overSchCP.query(b.url(name(n%hosts)), firstWeek)); n%100 == 0 {
+			overSchCP.verify(body, firstWeek, booked, booked)
 		}
 	})
 	b.out.row("10,000 hosts and a million bookings, each host asked three times, at the peak",

@@ -16,14 +16,14 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 // How an iCalendar file gives an event's start.
 const startPattern, calendarTime = `\nDTSTART:(\w+)`, "20060102T150405Z"
 
 func (v visit) feed(before func()) time.Duration {
-	address := strings.TrimSpace(string(v.pencil("", "host", "feed", v.origin, "--data", v.database.Dir)))
-	return v.fetchAfter(before, v.address, request(address, nil, nil), func(body []byte) {
+	return v.fetch(before, request(v.feedURL, nil, nil), func(body []byte) {
 		insistSame("the events", captures(`\nUID:pencil-(\w+)@`, body), idsOf(v.booked))
 		insistSame("the starts", captures(startPattern, body), mapped(v.booked, func(e entry) string { return e.start.UTC().Format(calendarTime) }))
 	})
@@ -32,7 +32,7 @@ func (v visit) feed(before func()) time.Duration {
 // inspect opens a host's desk in a database that is not being served.
 func (s *scene) inspect(database store.Options, name string, look func(*engine.Desk)) {
 	s.seed(database, time.Now, func(open seeder) {
-		look(open.Engine.Desk(must(open.Engine.Host(s.ctx, strings.TrimPrefix(s.url(name), "http://")))))
+		look(open.Engine.Desk(must.Get(open.Engine.Host(s.ctx, strings.TrimPrefix(s.url(name), "http://")))))
 	})
 }
 
@@ -47,9 +47,9 @@ func (v visit) restoreFrom(file string) {
 	restored := v.newFolder()
 	v.pencil("", "restore", file, "--data", restored.Dir)
 	v.inspect(restored, "clinic", func(desk *engine.Desk) {
-		insistSame("the restored bookings", mapped(must(desk.Bookings(v.ctx, model.Filter{})), (*model.Booking).RecordID), idsOf(v.booked))
+		insistSame("the restored bookings", mapped(must.Get(desk.Bookings(v.ctx, model.Filter{})), (*model.Booking).RecordID), idsOf(v.booked))
 	})
-	check(os.RemoveAll(restored.Dir))
+	must.Do(os.RemoveAll(restored.Dir))
 }
 
 func (v visit) backup() time.Duration {
@@ -67,7 +67,7 @@ func (v visit) restore() time.Duration {
 func (v visit) export() time.Duration {
 	want := append(mapped(slices.Concat(v.needs[:]...), resource.name), "studio")
 	return v.repeat(someTimes, func(int) {
-		exported := must(host.Parse(v.pencil("", "host", "export", v.origin, "--data", v.database.Dir)))
+		exported := must.Get(host.Parse(v.pencil("", "host", "export", v.origin, "--data", v.database.Dir)))
 		insistSame("the resources", mapped(exported.Resources, func(r *host.Resource) string { return r.ID }), want)
 		insistSame("the services", mapped(exported.Services, func(s *host.Service) string { return s.ID }), clinicServices)
 	})
@@ -109,14 +109,14 @@ func (s *scene) applyWithCalendar() time.Duration {
 	}))
 	defer provider.Close()
 	file := filepath.Join(s.dir, "host.yaml")
-	check(os.WriteFile(file, fmt.Appendf(nil, "url: %s\nname: Solo\ntimezone: %s\nhours: {mon-sun: 08:00-20:00}\ncalendars: [{url: %q}]\n"+
+	must.Do(os.WriteFile(file, fmt.Appendf(nil, "url: %s\nname: Solo\ntimezone: %s\nhours: {mon-sun: 08:00-20:00}\ncalendars: [{url: %q}]\n"+
 		"services: [{id: talk, name: Talk, duration: 30m}]%s", s.url("solo"), zoneName, provider.URL, unlimited), 0o600))
 	return s.repeat(someTimes, func(int) {
 		database := s.newFolder()
 		s.pencil("", "host", "apply", file, "--data", database.Dir)
 		s.inspect(database, "solo", func(desk *engine.Desk) {
 			var busy []time.Time
-			for _, block := range must(desk.Blocks(s.ctx, localTime(month.from, 0), localTime(month.to, 0))) {
+			for _, block := range must.Get(desk.Blocks(s.ctx, localTime(month.from, 0), localTime(month.to, 0))) {
 				for _, use := range block.Uses {
 					insist(use.Span.Duration() == 10*time.Minute, "an event blocks %s", use.Span.Duration())
 					busy = append(busy, use.Span.Start.Time())

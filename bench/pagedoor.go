@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 func (v visit) monthOnPage() time.Duration {
-	return v.fetch(v.address, request(v.origin+"/book/visit?day="+localTime(usualDay, 0).Format(time.DateOnly), nil, nil), func(body []byte) {
-		shown := mapped(captures(`<button name="start" value="([^"]+)"`, body), func(text string) string { return stamp(must(time.Parse(time.RFC3339, text))) })
+	return v.fetch(nil, request(v.origin+"/book/visit?day="+localTime(usualDay, 0).Format(time.DateOnly), nil, nil), func(body []byte) {
+		shown := mapped(captures(`<button name="start" value="([^"]+)"`, body), func(text string) string { return stamp(must.Get(time.Parse(time.RFC3339, text))) })
 		insistSame("the day's times", shown, v.freeStarts(window{usualDay, usualDay + 1}))
 	})
 }
@@ -21,7 +22,7 @@ func (v visit) bookOnPage() time.Duration {
 		start, guest := v.spareStart(), guestNumber(n)
 		booked := v.browser().open(v.origin+"/book/visit?start="+url.QueryEscape(stamp(start))).
 			press("Continue").press("Agree and book", "name", guest.Name, "email", guest.Email).says("You are booked")
-		found := must(v.desk.Bookings(v.ctx, deskapi.Query{From: deskapi.At(start), To: deskapi.At(start.Add(visitLength))})).Bookings
+		found := must.Get(v.desk.Bookings(v.ctx, deskapi.Query{From: deskapi.At(start), To: deskapi.At(start.Add(visitLength))})).Bookings
 		insist(len(found) == 1 && found[0].Guest == guest && found[0].Status == schcp.StatusConfirmed, "the desk has %+v", found)
 		booked.open(booked.location.String() + "/cancel").press("Yes, cancel").says("You cancelled it")
 		v.insistKept(found[0].ID, start, schcp.StatusCancelled)

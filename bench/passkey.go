@@ -14,6 +14,7 @@ import (
 	"github.com/go-webauthn/webauthn/protocol/webauthncose"
 
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 // passkey is an authenticator in software, whose owner always says yes.
@@ -23,7 +24,7 @@ type passkey struct {
 }
 
 func newPasskey() *passkey {
-	return &passkey{[]byte(rand.Text()), must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))}
+	return &passkey{[]byte(rand.Text()), must.Get(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))}
 }
 
 // answer returns the credential that a browser would, for the ceremony "create" or "get".
@@ -33,16 +34,16 @@ func (k *passkey) answer(ceremony string, page *url.URL, options []byte) string 
 			Challenge string `json:"challenge"`
 		} `json:"publicKey"`
 	}](options).PublicKey.Challenge
-	client := must(json.Marshal(map[string]string{"type": "webauthn." + ceremony, "challenge": challenge, "origin": page.Scheme + "://" + page.Host}))
+	client := must.Get(json.Marshal(map[string]string{"type": "webauthn." + ceremony, "challenge": challenge, "origin": page.Scheme + "://" + page.Host}))
 	response := map[string]string{"clientDataJSON": sig.EncodeBase64(client)}
 	if ceremony == "create" {
 		response["attestationObject"] = sig.EncodeBase64(k.attestation(page))
 	} else {
 		data, clientHash := authenticatorData(page, 0), sha256.Sum256(client)
 		signed := sha256.Sum256(slices.Concat(data, clientHash[:]))
-		response["authenticatorData"], response["signature"] = sig.EncodeBase64(data), sig.EncodeBase64(must(ecdsa.SignASN1(rand.Reader, k.key, signed[:])))
+		response["authenticatorData"], response["signature"] = sig.EncodeBase64(data), sig.EncodeBase64(must.Get(ecdsa.SignASN1(rand.Reader, k.key, signed[:])))
 	}
-	return string(must(json.Marshal(struct {
+	return string(must.Get(json.Marshal(struct {
 		ID       string            `json:"id"`
 		RawID    string            `json:"rawId"`
 		Type     string            `json:"type"`
@@ -58,12 +59,12 @@ func authenticatorData(page *url.URL, flags protocol.AuthenticatorFlags) []byte 
 
 func (k *passkey) attestation(page *url.URL) []byte {
 	var model [16]byte
-	point := must(k.key.PublicKey.Bytes())
-	public := must(webauthncbor.Marshal(webauthncose.EC2PublicKeyData{
+	point := must.Get(k.key.PublicKey.Bytes())
+	public := must.Get(webauthncbor.Marshal(webauthncose.EC2PublicKeyData{
 		PublicKeyData: webauthncose.PublicKeyData{KeyType: int64(webauthncose.EllipticKey), Algorithm: int64(webauthncose.AlgES256)},
 		Curve:         int64(webauthncose.P256), XCoord: point[1:33], YCoord: point[33:],
 	}))
-	return must(webauthncbor.Marshal(struct {
+	return must.Get(webauthncbor.Marshal(struct {
 		Format    string   `cbor:"fmt"`
 		Statement struct{} `cbor:"attStmt"`
 		Data      []byte   `cbor:"authData"`

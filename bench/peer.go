@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 // The peer is Calnode, timed through its public API. It chooses the stylist
@@ -20,13 +20,13 @@ var peerClients = []int{1, 4, clients}
 
 // servePeer starts Calnode on a folder.
 func (b *bench) servePeer(folder store.Options) *process {
-	command, port := exec.CommandContext(b.ctx, must(filepath.Abs(b.peer))), b.nextPort(2)
+	command, port := exec.CommandContext(b.ctx, must.Get(filepath.Abs(b.peer))), b.ports[2]
 	command.Dir = folder.Dir
 	command.Env = []string{
 		"PORT=" + port, "BASE_URL=http://localhost:" + port, "DATABASE_URL=sqlite://./calnode.db",
 		"LOG_LEVEL=error", "CALNODE_ENCRYPTION_KEY=benchmark",
 	}
-	return b.launch(port, command)
+	return launch(port, command)
 }
 
 // onPeer runs measure on a fresh copy of the salon in Calnode.
@@ -49,7 +49,7 @@ type peerHost struct {
 func (b *bench) seedPeer(folder store.Options) {
 	peer := b.servePeer(folder)
 	defer peer.stop()
-	c, origin := dial(peer.address, 0), "http://"+peer.address
+	c, origin := dial(peer.address), "http://"+peer.address
 	defer c.Close()
 	owner := map[string]string{"name": "Stylist 1", "email": "stylist-1@example.org", "timezone": zoneName}
 	key := parse[struct {
@@ -80,34 +80,34 @@ func (b *bench) seedPeer(folder store.Options) {
 
 // addPeerStylists writes to Calnode's database, since its API adds people only by invitation.
 func addPeerStylists(folder store.Options) (hosts []peerHost) {
-	db := must(sql.Open("sqlite", "file:"+filepath.Join(folder.Dir, "calnode.db")+"?_pragma=busy_timeout(10000)"))
+	db := must.Get(sql.Open("sqlite", "file:"+filepath.Join(folder.Dir, "calnode.db")+"?_pragma=busy_timeout(10000)"))
 	defer db.Close()
-	must(db.Exec(`DELETE FROM availability_rules`))
-	clock := func(d time.Duration) string { return time.Time{}.Add(d).Format("15:04") }
+	must.Get(db.Exec(`DELETE FROM availability_rules`))
 	for n := range stylists {
 		id := stylist(n)
 		if n == 0 {
-			check(db.QueryRow(`SELECT id FROM users`).Scan(&id))
+			must.Do(db.QueryRow(`SELECT id FROM users`).Scan(&id))
 		} else {
-			must(db.Exec(`INSERT INTO users (id, email, name, iana_timezone) VALUES (?, ?, ?, ?)`, id, id+"@example.org", id, zoneName))
+			must.Get(db.Exec(`INSERT INTO users (id, email, name, iana_timezone) VALUES (?, ?, ?, ?)`, id, id+"@example.org", id, zoneName))
 		}
 		for day := time.Monday; day <= time.Saturday; day++ {
-			must(db.Exec(`INSERT INTO availability_rules (id, user_id, day_of_week, start_time, end_time) VALUES (?, ?, ?, ?, ?)`,
-				fmt.Sprint(id, day), id, int(day), clock(opens), clock(closes)))
+			must.Get(db.Exec(`INSERT INTO availability_rules (id, user_id, day_of_week, start_time, end_time) VALUES (?, ?, ?, ?, ?)`,
+				fmt.Sprint(id, day), id, int(day), onClock(opens), onClock(closes)))
 		}
 		hosts = append(hosts, peerHost{id, "rotation", n})
 	}
 	return hosts
 }
 
-func peerBookings(peer *process, places []place) (requests [][]byte) {
+func peerBookings(peer *process, places []place) prepared {
+	var requests [][]byte
 	for _, p := range places {
 		guest := guestNumber(int(p.start)*stylists + p.stylist)
 		requests = append(requests, request("http://"+peer.address+"/v1/bookings", map[string]string{
 			"event_type_slug": "cut", "start_at": p.time().UTC().Format(time.RFC3339), "name": guest.Name, "email": guest.Email, "timezone": zoneName,
 		}, nil))
 	}
-	return requests
+	return prepared{places, requests, verifyPeerBooking}
 }
 
 func verifyPeerBooking(body []byte, p place) {
@@ -119,11 +119,7 @@ func verifyPeerBooking(body []byte, p place) {
 }
 
 func (b *bench) bookAtPeer(peer *process, places []place, clients int) float64 {
-	rate, answers := load{addresses: []string{peer.address}, clients: clients}.send(peerBookings(peer, places))
-	for n, answer := range answers {
-		verifyPeerBooking(answer, places[n])
-	}
-	return rate
+	return load{addresses: []string{peer.address}, clients: clients}.book(peerBookings(peer, places))
 }
 
 // peerBest is the best of the peer's rates, each on a fresh salon. It is 0 without a peer.
@@ -142,44 +138,33 @@ func (b *bench) peerBookRate() float64 {
 	return b.peerBest(func(peer *process, clients int) float64 { return b.bookAtPeer(peer, b.salon().free[:count], clients) })
 }
 
-func peerQuery(peer *process, w window) []byte {
-	first, last := w.dates()
-	return request(fmt.Sprintf("http://%s/v1/event-types/cut/slots?from=%s&to=%s&tz=%s", peer.address, first, last, zoneName), nil, nil)
-}
-
-// verifyPeerSlots looks at the starts of places. Whether one between them is
-// free depends on whom Calnode chose.
-func verifyPeerSlots(body []byte, w window, before, after taken) {
-	listed := map[int64]bool{}
-	for _, slot := range parse[struct {
-		Slots []struct {
+// atPeer checks only the starts of places. Whether one between them is free
+// depends on whom Calnode chose.
+var atPeer = listing{
+	name: "Calnode", grid: length,
+	query: func(origin string, w window) []byte {
+		first, last := w.dates()
+		return request(fmt.Sprintf("%s/v1/event-types/cut/slots?from=%s&to=%s&tz=%s", origin, first, last, zoneName), nil, nil)
+	},
+	read: func(body []byte) (free []place, more bool) {
+		type slot struct {
 			Start time.Time `json:"start"`
-		} `json:"slots"`
-	}](body).Slots {
-		listed[slot.Start.Unix()] = true
-	}
-	for _, start := range startsOn(w.from, w.to, length) {
-		if listed[start.Unix()] {
-			insist(before.free(start, anyStylist), "Calnode listed %s, which was taken", start)
-		} else {
-			insist(!after.free(start, anyStylist), "Calnode left out %s, which is free", start)
 		}
-	}
+		answer := parse[struct {
+			Slots []slot `json:"slots"`
+		}](body)
+		return mapped(answer.Slots, func(s slot) place { return place{s.Start.Unix(), anyStylist} }), false
+	},
 }
 
 func (b *bench) peerListRate(days int) float64 {
 	const mostWrites = 50
-	salon, windows := b.salon(), b.windows(days)
+	windows := b.windows(days)
 	return b.peerBest(func(peer *process, clients int) float64 {
-		var queries [][]byte
-		for _, w := range windows {
-			queries = append(queries, peerQuery(peer, w))
-		}
-		run := b.read([]string{peer.address}, clients, queries, peerBookings(peer, salon.free[:mostWrites]))
-		before, after := takenOf(salon.booked), takenOf(slices.Concat(salon.booked, run.booked(salon.free, verifyPeerBooking)))
-		for _, s := range run.samples {
-			verifyPeerSlots(s.body, windows[s.query], before, after)
-		}
+		queries := mapped(windows, func(w window) []byte { return atPeer.query("http://"+peer.address, w) })
+		writes := peerBookings(peer, b.salon().free[:mostWrites])
+		run := b.read([]string{peer.address}, clients, queries, writes.requests)
+		b.verifyReading(atPeer, run, windows, writes)
 		return run.rate
 	})
 }

@@ -1,31 +1,19 @@
 package main
 
 import (
-	"context"
-	"crypto/rand"
 	"fmt"
-	"net/url"
-	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
+	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 )
 
 // inSchema runs measure on the salon, in a schema that is dropped afterwards.
 func (b *bench) inSchema(measure func(store.Options) float64) string {
-	admin := must(pgx.Connect(b.ctx, b.postgres))
-	defer admin.Close(b.ctx)
-	schema := "bench_" + strings.ToLower(rand.Text())
-	must(admin.Exec(b.ctx, "CREATE SCHEMA "+schema))
-	defer func() { must(admin.Exec(context.WithoutCancel(b.ctx), "DROP SCHEMA "+schema+" CASCADE")) }()
-
-	address := must(url.Parse(b.postgres))
-	query := address.Query()
-	query.Set("search_path", schema)
-	address.RawQuery = query.Encode()
-	database := store.Options{URL: address.String()}
+	database, drop, err := storetest.NewSchema(b.postgres, nil)
+	must.Do(err)
+	defer func() { must.Do(drop()) }()
 	b.seed(database, time.Now, func(s seeder) { s.salon("salon", b.salon().booked) })
 	return perSecond(measure(database))
 }

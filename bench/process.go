@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -11,67 +10,91 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 // process is a server that the run started.
 type process struct {
-	*exec.Cmd
 	address string
+	pid     int
 	began   time.Time
+	stop    func()
 }
 
-func (b *bench) nextPort(n int) string { return strconv.Itoa(must(strconv.Atoi(b.port)) + n) }
+// node says how to run one Pencil server.
+type node struct {
+	database store.Options
+	port     string
+	// registry, unless it is empty, is the origin at which it also runs one.
+	registry string
+}
 
 // serve starts the nth node of a site.
 func (b *bench) serve(database store.Options, n int) *process {
 	// Otherwise the server would start as after a rest, with its deadlines waiting.
 	b.seed(database, time.Now, func(seeder) {})
-	args := []string{"serve", "--no-rate-limit", "--log-level", "error", "--listen", "127.0.0.1:" + b.nextPort(n), "--data", database.Dir}
-	if database.URL != "" {
-		args = append(args[:len(args)-2], "--db", database.URL)
-	}
-	return b.start(b.nextPort(n), b.program, args...)
+	return b.startNode(node{database: database, port: b.ports[n]})
 }
 
-func (b *bench) start(port, program string, args ...string) *process {
-	return b.launch(port, exec.CommandContext(b.ctx, program, args...))
+// onNodes serves a site on some nodes while measure runs, and then kills them.
+func (b *bench) onNodes(database store.Options, count int, measure func(addresses []string)) {
+	var addresses []string
+	for n := range count {
+		server := b.serve(database, n)
+		defer server.stop()
+		addresses = append(addresses, server.address)
+	}
+	measure(addresses)
+}
+
+func (b *bench) runNode(n node) *process {
+	args := []string{"serve", "--no-rate-limit", "--log-level", "error", "--listen", "127.0.0.1:" + n.port}
+	if n.database.URL != "" {
+		args = append(args, "--db", n.database.URL)
+	} else {
+		args = append(args, "--data", n.database.Dir)
+	}
+	if n.registry != "" {
+		args = append(args, "--registry", n.registry)
+	}
+	return launch(n.port, b.command(args...))
+}
+
+func (b *bench) command(args ...string) *exec.Cmd {
+	return exec.CommandContext(b.ctx, b.program, args...)
 }
 
 // launch returns once the command listens on the port.
-func (b *bench) launch(port string, command *exec.Cmd) *process {
-	p := &process{Cmd: command, address: "127.0.0.1:" + port}
-	if taken, err := net.Dial("tcp", p.address); err == nil {
-		check(errors.Join(fmt.Errorf("something else listens at %s; choose another -port", p.address), taken.Close()))
+func launch(port string, command *exec.Cmd) *process {
+	address := "127.0.0.1:" + port
+	free, err := net.Listen("tcp", address)
+	if err != nil {
+		panic(fmt.Errorf("choose another -port: %w", err))
 	}
-	p.Stderr, p.began = os.Stderr, time.Now()
-	check(p.Start())
-	for {
-		connection, err := net.Dial("tcp", p.address)
-		if err == nil {
-			check(connection.Close())
-			return p
-		}
-		if time.Since(p.began) > time.Minute {
-			p.stop()
-			check(fmt.Errorf("%s did not start: %w", command.Path, err))
-		}
-		time.Sleep(time.Millisecond)
+	must.Do(free.Close())
+	command.Stderr = os.Stderr
+	began := time.Now()
+	must.Do(command.Start())
+	stop := func() {
+		// Both fail only for a process that has ended, which is what is wanted.
+		_ = command.Process.Kill()
+		_ = command.Wait()
 	}
-}
-
-func (p *process) stop() {
-	// Both fail only for a process that has ended, which is what is wanted.
-	_ = p.Process.Kill()
-	_ = p.Wait()
+	if err := testenv.WaitForListener(address); err != nil {
+		stop()
+		panic(fmt.Errorf("%s did not start: %w", command.Path, err))
+	}
+	return &process{address: address, pid: command.Process.Pid, began: began, stop: stop}
 }
 
 // memory reads one of Linux's figures for the process, such as VmRSS, in megabytes.
 // Other systems have none, and give 0.
 func (p *process) memory(figure string) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid))
 	kilobytes := regexp.MustCompile(figure + `:\s+(\d+) kB`).FindSubmatch(status)
 	if kilobytes == nil {
 		return 0
 	}
-	return must(strconv.ParseFloat(string(kilobytes[1]), 64)) / 1024
+	return must.Get(strconv.ParseFloat(string(kilobytes[1]), 64)) / 1024
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/me/find"
 	"github.com/pencil-scheduling/pencil/internal/registry/index"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
@@ -51,11 +51,10 @@ type directory struct {
 func inDirectory(measure func(directory) time.Duration) func(*scene) time.Duration {
 	return func(s *scene) time.Duration {
 		if s.registry == nil {
-			s.registry = &registry{origin: "http://find.localhost:" + s.nextPort(2), hintsFrom: time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)}
+			s.registry = &registry{origin: "http://find.localhost:" + s.ports[2], hintsFrom: time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)}
 			database := s.newFolder()
 			s.seed(database, time.Now, directory{s, s.registry}.fill)
-			server := s.start(s.nextPort(2), s.program, "serve", "--no-rate-limit", "--log-level", "error",
-				"--listen", "127.0.0.1:"+s.nextPort(2), "--data", database.Dir, "--registry", s.registry.origin)
+			server := s.startNode(node{database, s.ports[2], s.registry.origin})
 			s.later(server.stop)
 			s.registry.address = server.address
 		}
@@ -75,7 +74,7 @@ func (d directory) hint() (_ *usp.Hint, suits float64) {
 		suits = float64(len(wanted)) / (wantedTo - wantedFrom + 1) * (1 - float64(wanted[0]-wantedFrom)/(14*quartersInDay))
 	}
 	bitmap := usp.SlotBitmap{Duration: "PT45M", StartsAt: d.hintsFrom, StartInterval: "PT15M", SlotCount: hintedQuarters}
-	check(bitmap.SetBits(free))
+	must.Do(bitmap.SetBits(free))
 	firstFree := d.hintsFrom.Add(time.Duration(free[0]) * quarter).UTC()
 	return &usp.Hint{GeneratedAt: time.Now(), NextAvailableDate: firstFree.Format(time.DateOnly), Bitmaps: []usp.SlotBitmap{bitmap}}, suits
 }
@@ -108,14 +107,14 @@ func (d directory) fill(s seeder) {
 			listed.ID, listed.Name, listed.Timezone, listed.DeploymentMode = fmt.Sprint("reg_", n), b.name, "UTC", usp.Standalone
 			listed.ProfileURL = d.url(fmt.Sprint("studio-", n)) + usp.ProfilePath
 			for i, style := range styles {
-				rows = append(rows, must(listed.ServiceRow(usp.Service{
+				rows = append(rows, must.Get(listed.ServiceRow(usp.Service{
 					ID: style, Name: style + " " + b.trade, Description: "Our most booked session, with time to talk.", Type: "appointment",
 					Categories: []usp.Category{{ID: b.trade}}, Duration: usp.Duration{Fixed: "PT45M"},
 					Pricing: usp.Pricing{Model: "fixed", Amount: 4500, Currency: "USD"}, Hint: hinted[n][i],
 				}, now)))
 			}
 		}
-		check(s.Store.UpdateRegistry(s.ctx, func(tx index.Tx) error { return tx.ReplaceEntries(s.ctx, fmt.Sprint(group), rows, now) }))
+		must.Do(s.Store.UpdateRegistry(s.ctx, func(tx index.Tx) error { return tx.ReplaceEntries(s.ctx, fmt.Sprint(group), rows, now) }))
 	})
 }
 
@@ -152,18 +151,16 @@ func (d directory) verify(asked usp.SearchServicesRequest, got [][2]string, page
 
 // search first asks once for each trade, which fills the registry's cache.
 func (d directory) search(write func(usp.SearchServicesRequest) []byte, read func([]byte) usp.SearchServicesResponse) time.Duration {
-	c := dial(d.address, 0)
-	defer c.Close()
 	for _, trade := range trades {
-		c.do(write(usp.SearchServicesRequest{RegistrySearch: usp.RegistrySearch{Query: trade}}))
+		ask(d.address, write(usp.SearchServicesRequest{RegistrySearch: usp.RegistrySearch{Query: trade}}))
 	}
-	return d.repeat(manyTimes, func(int) {
-		asked := d.enquiry()
-		request := write(asked)
-		var body []byte
-		d.timed(func() { body = c.do(request) })
-		d.verify(asked, mapped(read(body).Services, func(hit usp.ServiceHit) [2]string { return [2]string{hit.Business.Name, hit.ServiceID} }), 20)
-	})
+	asked := make([]usp.SearchServicesRequest, manyTimes)
+	for n := range asked {
+		asked[n] = d.enquiry()
+	}
+	return d.timeReads(d.upTo(manyTimes), reads{address: d.address, requests: mapped(asked, write), verify: func(n int, body []byte) {
+		d.verify(asked[n], mapped(read(body).Services, func(hit usp.ServiceHit) [2]string { return [2]string{hit.Business.Name, hit.ServiceID} }), 20)
+	}})
 }
 
 func (d directory) searchOverREST() time.Duration {
@@ -181,7 +178,9 @@ func (d directory) searchOverMCP() time.Duration {
 // searchInTerminal names no time, so the hits are checked for their trade and distance, and not their order.
 func (d directory) searchInTerminal() time.Duration {
 	type found struct {
-		Hits []find.Hit `json:"found"`
+		Hits []struct {
+			Business string `json:"business"`
+		} `json:"found"`
 	}
 	return d.repeat(someTimes, func(int) {
 		asked := d.enquiry()

@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -14,6 +13,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/site"
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -35,7 +35,7 @@ limits: {holds_per_guest: 100000, bookings_per_guest: 100000, max_active_unprove
 `
 )
 
-var zone = must(time.LoadLocation(zoneName))
+var zone = must.Get(time.LoadLocation(zoneName))
 
 func stylist(n int) string { return fmt.Sprint("stylist-", n+1) }
 
@@ -62,6 +62,9 @@ var today = time.Now().In(zone)
 func localTime(days int, clock time.Duration) time.Time {
 	return time.Date(today.Year(), today.Month(), today.Day()+days, 0, int(clock/time.Minute), 0, 0, zone)
 }
+
+// onClock writes a time of day.
+func onClock(d time.Duration) string { return time.Time{}.Add(d).Format("15:04") }
 
 // startsOn lists the starts of the open days in [from, to), every so often.
 func startsOn(from, to int, every time.Duration) (starts []time.Time) {
@@ -134,25 +137,29 @@ type seeded struct {
 	booked, free []place
 }
 
-func (b *bench) url(name string) string { return "http://" + name + ".localhost:" + b.port }
+func (b *bench) url(name string) string { return "http://" + name + ".localhost:" + b.ports[0] }
 
 // salon returns the workload's salon, which nothing may change: serve a copy.
 func (b *bench) salon() *seeded {
 	if b.salons == nil {
-		near := b.places(1, 1+bookedDays)
-		b.salons = &seeded{b.newFolder(), near[:seededBookings], shuffled(b, slices.Concat(near[seededBookings:], b.places(1+bookedDays, horizonDays-1)))}
-		b.seed(b.salons.database, time.Now, func(s seeder) { s.salon("salon", b.salons.booked) })
+		b.seedSalon(seededBookings)
 	}
 	return b.salons
 }
 
+func (b *bench) seedSalon(bookings int) {
+	near, far := b.places(1, 1+bookedDays), b.places(1+bookedDays, horizonDays-1)
+	b.salons = &seeded{b.newFolder(), near[:bookings], shuffled(b, slices.Concat(near[bookings:], far))}
+	b.seed(b.salons.database, time.Now, func(s seeder) { s.salon("salon", b.salons.booked) })
+}
+
 func (b *bench) newFolder() store.Options {
-	return store.Options{Dir: must(os.MkdirTemp(b.dir, "site-"))}
+	return store.Options{Dir: must.Get(os.MkdirTemp(b.dir, "site-"))}
 }
 
 func (b *bench) copyOf(database store.Options) store.Options {
 	copied := b.newFolder()
-	check(os.CopyFS(copied.Dir, os.DirFS(database.Dir)))
+	must.Do(os.CopyFS(copied.Dir, os.DirFS(database.Dir)))
 	return copied
 }
 
@@ -165,16 +172,16 @@ type seeder struct {
 func (b *bench) seed(database store.Options, now func() time.Time, fill func(seeder)) {
 	// The site counts as having run all along, so that the time between seedings is no jump of its clock.
 	running := func() time.Duration { return now().Sub(time.Unix(0, 0)) }
-	s := must(site.Open(b.ctx, site.Options{Database: database, NoRateLimit: true, Now: now, Running: running}))
+	s := must.Get(site.Open(b.ctx, site.Options{Database: database, NoRateLimit: true, Now: now, Running: running}))
 	defer s.Close()
 	fill(seeder{b, s})
-	check(s.Engine.Clock().Save(b.ctx))
+	must.Do(s.Engine.Clock().Save(b.ctx))
 }
 
 func (s seeder) apply(name, file string) *engine.Host {
-	def := must(host.Parse([]byte("url: " + s.url(name) + "\n" + file)))
-	must(s.Engine.Apply(s.ctx, def))
-	return must(s.Engine.Host(s.ctx, def.ID()))
+	def := must.Get(host.Parse([]byte("url: " + s.url(name) + "\n" + file)))
+	must.Get(s.Engine.Apply(s.ctx, def))
+	return must.Get(s.Engine.Host(s.ctx, def.ID()))
 }
 
 func (s seeder) salon(name string, places []place) {
@@ -183,7 +190,7 @@ func (s seeder) salon(name string, places []place) {
 
 func (s seeder) bookAll(h *engine.Host, places []place) {
 	share(len(places), func(n int) {
-		must(s.book(h, n, booking.Ask{Service: "cut", Start: places[n].time(), Resource: stylist(places[n].stylist)}))
+		must.Get(s.book(h, n, booking.Ask{Service: "cut", Start: places[n].time(), Resource: stylist(places[n].stylist)}))
 	})
 }
 
@@ -197,14 +204,4 @@ func guestNumber(n int) schcp.Guest {
 
 func (s seeder) book(h *engine.Host, n int, ask booking.Ask) (*model.Booking, error) {
 	return s.guest(h, n).Confirm(s.ctx, engine.Confirm{Ask: &ask, Details: model.Details{Contact: guestNumber(n)}})
-}
-
-// share does count jobs, many at a time so that their commits are grouped.
-func share(count int, job func(n int)) {
-	var next atomic.Int64
-	together(min(count, 64), func(int) {
-		for n := int(next.Add(1) - 1); n < count; n = int(next.Add(1) - 1) {
-			job(n)
-		}
-	})
 }

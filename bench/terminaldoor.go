@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -13,7 +12,7 @@ import (
 // pencil times a command that must succeed, and returns its standard output.
 func (s *scene) pencil(input string, args ...string) []byte {
 	var printed, said bytes.Buffer
-	command := exec.CommandContext(s.ctx, s.program, args...)
+	command := s.command(args...)
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), &printed, &said
 	s.timed(func() {
 		err := command.Run()
@@ -53,7 +52,7 @@ func (p person) listInTerminal() time.Duration {
 		Bookings []schcp.Booking `json:"bookings"`
 	}
 	return p.repeat(someTimes, func(int) {
-		printed := p.pencil("", "bookings", "--json", "--data", p.store.Dir)
+		printed := p.pencil("", "bookings", "--json", "--data", p.folder)
 		insist(!bytes.Contains(printed, []byte(`"stale"`)), "the host was not asked")
 		insistSame("the bookings", mapped(parse[listed](printed).Bookings, func(b schcp.Booking) string { return b.ID }), mapped(p.haircuts, haircut.name))
 	})
@@ -66,7 +65,7 @@ func (p person) verifyInTerminal() time.Duration {
 	}
 	return p.repeat(someTimes, func(n int) {
 		cut := p.haircuts[n%len(p.haircuts)]
-		got := parse[verdict](p.pencil("", "verify", cut.receiptFile, "--json", "--data", p.store.Dir))
+		got := parse[verdict](p.pencil("", "verify", cut.receiptFile, "--json", "--data", p.folder))
 		insist(got.Valid && len(got.Receipts) == 1 && got.Receipts[0].Booking.ID == cut.id && got.Receipts[0].Booking.Start.Equal(cut.start),
 			"the receipt of %s verifies as %+v", cut.id, got)
 	})

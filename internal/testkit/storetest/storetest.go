@@ -4,6 +4,8 @@ package storetest
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -13,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
@@ -29,33 +32,38 @@ func Postgres(t testing.TB) store.Options {
 	if server == "" {
 		testenv.Missing(t, "a PostgreSQL URL in PENCIL_TEST_POSTGRES")
 	}
-	address, err := url.Parse(server)
-	if err != nil {
-		t.Fatalf("PENCIL_TEST_POSTGRES: %v", err)
-	}
-	schema := "test_" + strings.ToLower(rand.Text())
-	execute(t, server, "CREATE SCHEMA "+schema)
-	t.Cleanup(func() { execute(t, server, "DROP SCHEMA "+schema+" CASCADE") })
-
-	query := address.Query()
-	query.Set("search_path", schema)
 	// Many tests share the server's connections.
-	query.Set("pool_max_conns", "6")
-	address.RawQuery = query.Encode()
-	return store.Options{URL: address.String()}
+	database, drop, err := NewSchema(server, url.Values{"pool_max_conns": {"6"}})
+	must.OK(t, err)
+	t.Cleanup(func() { must.OK(t, drop()) })
+	return database
 }
 
-func execute(t testing.TB, server, sql string) {
-	t.Helper()
+// NewSchema makes an empty schema in the database at a PostgreSQL URL. The options
+// name it, with the settings added to their URL.
+func NewSchema(server string, settings url.Values) (database store.Options, drop func() error, err error) {
+	address, err := url.Parse(server)
+	if err != nil {
+		return database, nil, fmt.Errorf("read the PostgreSQL URL: %w", err)
+	}
+	schema := "test_" + strings.ToLower(rand.Text())
+	query := address.Query()
+	maps.Copy(query, settings)
+	query.Set("search_path", schema)
+	address.RawQuery = query.Encode()
+	drop = func() error { return execute(server, "DROP SCHEMA "+schema+" CASCADE") }
+	return store.Options{URL: address.String()}, drop, execute(server, "CREATE SCHEMA "+schema)
+}
+
+func execute(server, sql string) error {
 	ctx := context.Background()
 	conn, err := pgx.Connect(ctx, server)
 	if err != nil {
-		t.Fatal(err)
+		return err
 	}
 	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, sql); err != nil {
-		t.Fatal(err)
-	}
+	_, err = conn.Exec(ctx, sql)
+	return err
 }
 
 // Each runs test once on each sort of database.

@@ -40,10 +40,13 @@ func Binary(t testing.TB) string {
 	return path
 }
 
-var build = sync.OnceValues(func() (string, error) {
-	path := filepath.Join(binaryDir, "pencil")
+var build = sync.OnceValues(func() (string, error) { return Build(binaryDir) })
+
+// Build builds pencil into dir, and returns its path.
+func Build(dir string) (string, error) {
+	path := filepath.Join(dir, "pencil")
 	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "github.com/pencil-scheduling/pencil/cmd/pencil").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w\n%s", err, out)
+		return "", fmt.Errorf("build pencil: %w\n%s", err, out)
 	}
 	return path, nil
-})
+}

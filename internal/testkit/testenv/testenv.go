@@ -38,11 +38,15 @@ func Root(t testing.TB) string {
 	}
 }
 
-// Shared returns the path of a file in the reference data beside the clone.
+// Shared returns the path of a file in the reference data beside the clone. With
+// PENCIL_TEST_WITHOUT_SHARED set, a missing one skips the test in CI too.
 func Shared(t testing.TB, name string) string {
 	t.Helper()
 	path := filepath.Join(Root(t), "..", "shared", filepath.FromSlash(name))
 	if _, err := os.Stat(path); err != nil {
+		if os.Getenv("PENCIL_TEST_WITHOUT_SHARED") != "" {
+			t.Skipf("skipped: needs ../shared/%s", name)
+		}
 		Missing(t, "../shared/"+name)
 	}
 	return path

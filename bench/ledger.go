@@ -16,8 +16,8 @@ const (
 	usualDay       = 2
 )
 
-// account is the benchmark's own record of the clinic, to check answers against.
-type account struct {
+// ledger is the benchmark's own record of the clinic, to check answers against.
+type ledger struct {
 	// needs are the doctors, the rooms and the machines.
 	needs [3][]resource
 	// booked is in order of start, then id.
@@ -39,7 +39,7 @@ type resource struct {
 
 func (r resource) name() string { return r.id }
 
-// entry is a booking in the account.
+// entry is a booking in the ledger.
 type entry struct {
 	id, service string
 	guest       schcp.Guest
@@ -50,19 +50,19 @@ type entry struct {
 func idsOf(entries []entry) []string { return mapped(entries, func(e entry) string { return e.id }) }
 
 // takeTime fills in busy, and fails if the seeding gave any time twice.
-func (a *account) takeTime() {
-	a.busy, a.vacant = map[string][]time.Time{}, map[int][]vacancy{}
-	for _, e := range kept(a.booked, func(e entry) bool { return e.service == "visit" }) {
-		insist(len(e.resources) == len(a.needs), "a visit took %v", e.resources)
+func (l *ledger) takeTime() {
+	l.busy, l.vacant = map[string][]time.Time{}, map[int][]vacancy{}
+	for _, e := range kept(l.booked, func(e entry) bool { return e.service == "visit" }) {
+		insist(len(e.resources) == len(l.needs), "a visit took %v", e.resources)
 		for _, id := range e.resources {
-			insist(!a.taken(id, e.start), "%s was given twice at %s", id, e.start)
-			a.busy[id] = append(a.busy[id], e.start)
+			insist(!l.taken(id, e.start), "%s was given twice at %s", id, e.start)
+			l.busy[id] = append(l.busy[id], e.start)
 		}
 	}
 }
 
-func (a *account) taken(id string, start time.Time) bool {
-	starts := a.busy[id]
+func (l *ledger) taken(id string, start time.Time) bool {
+	starts := l.busy[id]
 	next, _ := slices.BinarySearchFunc(starts, start.Add(time.Second-visitTakes), time.Time.Compare)
 	return next < len(starts) && starts[next].Before(start.Add(visitTakes))
 }
@@ -73,25 +73,25 @@ type vacancy struct {
 	doctors []string
 }
 
-func (a *account) vacancies(days window) (all []vacancy) {
+func (l *ledger) vacancies(days window) (all []vacancy) {
 	for day := days.from; day < days.to; day++ {
-		if _, known := a.vacant[day]; !known {
-			a.vacant[day] = a.vacanciesOn(day)
+		if _, known := l.vacant[day]; !known {
+			l.vacant[day] = l.vacanciesOn(day)
 		}
-		all = append(all, a.vacant[day]...)
+		all = append(all, l.vacant[day]...)
 	}
 	return all
 }
 
-func (a *account) vacanciesOn(day int) (all []vacancy) {
+func (l *ledger) vacanciesOn(day int) (all []vacancy) {
 	for clock := time.Duration(0); clock < 24*time.Hour; clock += visitStep {
 		start := localTime(day, clock)
 		weekday := int(start.Weekday()+6) % 7
 		free := func(r resource) bool {
 			open := r.firstDay <= weekday && weekday <= r.lastDay && r.opens <= clock && clock+visitLength <= r.closes
-			return open && !(r.id == absent && day == dayOff) && !a.taken(r.id, start)
+			return open && !(r.id == absent && day == dayOff) && !l.taken(r.id, start)
 		}
-		if doctors := kept(a.needs[0], free); len(doctors) > 0 && slices.ContainsFunc(a.needs[1], free) && slices.ContainsFunc(a.needs[2], free) {
+		if doctors := kept(l.needs[0], free); len(doctors) > 0 && slices.ContainsFunc(l.needs[1], free) && slices.ContainsFunc(l.needs[2], free) {
 			all = append(all, vacancy{start, mapped(doctors, resource.name)})
 		}
 	}
@@ -100,15 +100,15 @@ func (a *account) vacanciesOn(day int) (all []vacancy) {
 
 func stamp(t time.Time) string { return t.In(zone).Format(time.RFC3339) }
 
-func (a *account) freeStarts(days window) []string {
-	return mapped(a.vacancies(days), func(v vacancy) string { return stamp(v.start) })
+func (l *ledger) freeStarts(days window) []string {
+	return mapped(l.vacancies(days), func(v vacancy) string { return stamp(v.start) })
 }
 
-func (a *account) on(day int) []entry {
-	return kept(a.booked, func(e entry) bool { return !e.start.Before(localTime(day, 0)) && e.start.Before(localTime(day+1, 0)) })
+func (l *ledger) on(day int) []entry {
+	return kept(l.booked, func(e entry) bool { return !e.start.Before(localTime(day, 0)) && e.start.Before(localTime(day+1, 0)) })
 }
 
 // clashes are the bookings under the time off.
-func (a *account) clashes() []entry {
-	return kept(a.on(dayOff), func(e entry) bool { return slices.Contains(e.resources, absent) })
+func (l *ledger) clashes() []entry {
+	return kept(l.on(dayOff), func(e entry) bool { return slices.Contains(e.resources, absent) })
 }
