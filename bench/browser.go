@@ -7,11 +7,11 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"regexp"
-	"strings"
 
 	"golang.org/x/net/html"
 
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
+	"github.com/pencil-scheduling/pencil/internal/testkit/formtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
@@ -54,16 +54,16 @@ func (p page) says(words string) page {
 
 // press sends the form of the first button that begins with some words. Typed has names and values in turn.
 func (p page) press(words string, typed ...string) page {
-	form, values := p.fill(words, typed)
-	return p.post(attribute(form, "action"), values)
+	form := p.fill(words, typed)
+	return p.post(form.Action, form.Values)
 }
 
 // touch is press for a form that takes a passkey, and does what the page's script would.
 func (p page) touch(words string, key *passkey, typed ...string) page {
-	form, values := p.fill(words, typed)
-	options := p.post(attribute(form, "data-options"), values).body
-	values.Set("credential", key.answer(attribute(form, "data-passkey"), p.location, options))
-	return p.post(attribute(form, "action"), values)
+	form := p.fill(words, typed)
+	options := p.post(formtest.Attribute(form.Element, "data-options"), form.Values).body
+	form.Values.Set("credential", key.answer(formtest.Attribute(form.Element, "data-passkey"), p.location, options))
+	return p.post(form.Action, form.Values)
 }
 
 func (p page) post(path string, values url.Values) page {
@@ -71,36 +71,10 @@ func (p page) post(path string, values url.Values) page {
 	return p.load(func() (*http.Response, error) { return p.client.PostForm(action, values) })
 }
 
-func (p page) fill(words string, typed []string) (*html.Node, url.Values) {
-	for button := range must.Get(html.Parse(bytes.NewReader(p.body))).Descendants() {
-		if button.Data != "button" || button.FirstChild == nil || !strings.HasPrefix(button.FirstChild.Data, words) {
-			continue
-		}
-		form, values := button, url.Values{}
-		for form.Data != "form" {
-			form = form.Parent
-		}
-		for field := range form.Descendants() {
-			if name := attribute(field, "name"); name != "" && (field.Data == "input" || field == button) {
-				values.Set(name, attribute(field, "value"))
-			}
-		}
-		for i := 0; i < len(typed); i += 2 {
-			values.Set(typed[i], typed[i+1])
-		}
-		return form, values
-	}
-	insist(false, "%s has no button %q", p.location.Path, words)
-	return nil, nil
-}
-
-func attribute(n *html.Node, name string) string {
-	for _, a := range n.Attr {
-		if a.Key == name {
-			return a.Val
-		}
-	}
-	return ""
+func (p page) fill(words string, typed []string) formtest.Form {
+	button := formtest.Find(must.Get(html.Parse(bytes.NewReader(p.body))), words, "button")
+	insist(button != nil, "%s has no button %q", p.location.Path, words)
+	return formtest.Fill(button, typed...)
 }
 
 // captures lists what the pattern's one group matches in a text.
@@ -108,7 +82,7 @@ func captures(pattern string, text []byte) []string {
 	return mapped(regexp.MustCompile(pattern).FindAllSubmatch(text, -1), func(match [][]byte) string { return html.UnescapeString(string(match[1])) })
 }
 
-// localClient calls this machine's servers, and does before each request what it is given.
+// localClient calls this machine's servers, and passes each request to before first.
 func localClient(before func(*http.Request)) *http.Client {
 	return &http.Client{Transport: preparing(before)}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/formtest"
 )
 
 func TestAMoveToSomeoneElseSaysSoAndHappensOnlyAsShown(t *testing.T) {
@@ -107,8 +108,8 @@ func TestTheRefusedFieldIsMarked(t *testing.T) {
 		for field, bad := range map[string]string{"name": "", "email": "zoe@", "phone": "12"} {
 			var marked []string
 			for n := range form.press(button, "name", "Zoë", "email", "zoe@example.com", field, bad).says(400).root.Descendants() {
-				if attribute(n, "aria-invalid") == "true" && slices.Contains(n.Attr, html.Attribute{Key: "autofocus"}) {
-					marked = append(marked, attribute(n, "name"))
+				if formtest.Attribute(n, "aria-invalid") == "true" && slices.Contains(n.Attr, html.Attribute{Key: "autofocus"}) {
+					marked = append(marked, formtest.Attribute(n, "name"))
 				}
 			}
 			if !slices.Equal(marked, []string{field}) {

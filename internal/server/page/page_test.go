@@ -14,6 +14,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/site"
+	"github.com/pencil-scheduling/pencil/internal/testkit/formtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
 
@@ -75,7 +76,7 @@ func TestACrawlerHoldsAndChangesNothing(t *testing.T) {
 		if path := queue[0]; !seen[path] {
 			seen[path] = true
 			for n := range crawler.open(path).says(200).root.Descendants() {
-				if link := attribute(n, "href"); n.Data == "a" && strings.HasPrefix(link, "/") {
+				if link := formtest.Attribute(n, "href"); n.Data == "a" && strings.HasPrefix(link, "/") {
 					queue = append(queue, link)
 				}
 			}

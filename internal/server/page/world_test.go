@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
-	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/mail"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/formtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
@@ -133,7 +133,7 @@ func (p *person) do(method, address string, form url.Values, header ...string) *
 	must(p.t, err)
 	root, err := html.Parse(strings.NewReader(string(body)))
 	must(p.t, err)
-	return &shown{p, response, string(body), textOf(root), root}
+	return &shown{p, response, string(body), formtest.Text(root), root}
 }
 
 func (p *person) open(address string) *shown {
@@ -145,25 +145,6 @@ func (p *person) open(address string) *shown {
 func (p *person) book(link, email string) *shown {
 	p.t.Helper()
 	return p.open(link).press("Continue").press("Agree and", "name", "Zoë Ng", "email", email)
-}
-
-func textOf(n *html.Node) string {
-	var text strings.Builder
-	for d := range n.Descendants() {
-		if d.Type == html.TextNode && d.Parent.Data != "style" && d.Parent.Data != "script" {
-			text.WriteString(d.Data)
-		}
-	}
-	return strings.Join(strings.Fields(text.String()), " ")
-}
-
-func attribute(n *html.Node, name string) string {
-	for _, a := range n.Attr {
-		if a.Key == name {
-			return a.Val
-		}
-	}
-	return ""
 }
 
 func (s *shown) url() string { return s.response.Request.URL.String() }
@@ -194,39 +175,18 @@ func (s *shown) lacks(words ...string) *shown {
 // find returns the first element of some kinds that is labelled with these words, or whose text starts with them.
 func (s *shown) find(words string, elements ...string) *html.Node {
 	s.t.Helper()
-	for n := range s.root.Descendants() {
-		if n.Type == html.ElementNode && slices.Contains(elements, n.Data) && (strings.HasPrefix(textOf(n), words) || attribute(n, "aria-label") == words) {
-			return n
-		}
+	found := formtest.Find(s.root, words, elements...)
+	if found == nil {
+		s.t.Fatalf("%s has no %s that says %q:\n%s", s.url(), elements, words, s.text)
 	}
-	s.t.Fatalf("%s has no %s that says %q:\n%s", s.url(), elements, words, s.text)
-	return nil
-}
-
-// value is what a form would send for a field.
-func value(field *html.Node) string {
-	switch field.Data {
-	case "textarea":
-		if field.FirstChild != nil {
-			return field.FirstChild.Data
-		}
-	case "select":
-		chosen := field.FirstChild
-		for option := range field.ChildNodes() {
-			if slices.ContainsFunc(option.Attr, func(a html.Attribute) bool { return a.Key == "selected" }) {
-				chosen = option
-			}
-		}
-		field = chosen
-	}
-	return attribute(field, "value")
+	return found
 }
 
 // follow takes a link, or a button that only leads on.
 func (s *shown) follow(words string) *shown {
 	s.t.Helper()
 	if way := s.find(words, "a", "button"); way.Data == "a" {
-		return s.open(attribute(way, "href"))
+		return s.open(formtest.Attribute(way, "href"))
 	}
 	return s.press(words)
 }
@@ -234,24 +194,8 @@ func (s *shown) follow(words string) *shown {
 // form returns where a button sends its form, and what. Typed has names and values in turn.
 func (s *shown) form(words string, typed ...string) (action string, values url.Values) {
 	s.t.Helper()
-	button := s.find(words, "button")
-	form := button
-	for form.Data != "form" {
-		form = form.Parent
-	}
-	values = url.Values{}
-	for n := range form.Descendants() {
-		if name := attribute(n, "name"); name != "" && (n.Data != "button" || n == button) {
-			values.Set(name, value(n))
-		}
-	}
-	for i := 0; i < len(typed); i += 2 {
-		values.Set(typed[i], typed[i+1])
-	}
-	if action = attribute(button, "formaction"); action == "" {
-		action = attribute(form, "action")
-	}
-	return action, values
+	form := formtest.Fill(s.find(words, "button"), typed...)
+	return form.Action, form.Values
 }
 
 func (s *shown) press(words string, typed ...string) *shown {
