@@ -11,6 +11,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
@@ -29,16 +30,9 @@ services:
   - {id: course, name: Course, duration: 1h, price: 90, payment: prepaid}
 `
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func all[T any](items iter.Seq2[T, error]) (list []T) {
 	for item, err := range items {
-		list = append(list, must(item, err))
+		list = append(list, must.Get(item, err))
 	}
 	return list
 }
@@ -52,7 +46,7 @@ func TestBookingInEveryModeAndTransport(t *testing.T) {
 	}
 	for address, catalog := range map[string]string{origin + "/a/page": "course cut talk", origin + usp.UCPProfilePath: "cut talk"} {
 		for transport := range 2 {
-			server := must(uspclient.Client{}.Discover(ctx, address))
+			server := must.Get(uspclient.Client{}.Discover(ctx, address))
 			bindings := server.Profile.USP.Services
 			bindings[usp.ServiceName] = bindings[usp.ServiceName][transport:][:1]
 			client := uspclient.Client{Key: schcp.NewKey(), Profile: server.GuestProfile(ctx, s.URL("nobody"), origin), Now: s.Clock.Now}
@@ -70,12 +64,12 @@ func TestBookingInEveryModeAndTransport(t *testing.T) {
 			if len(slots) != 3 {
 				t.Fatalf("%d slots", len(slots))
 			}
-			spare := must(server.Hold(ctx, usp.HoldRequest{ServiceID: "cut", SlotID: slots[1].ID}))
-			must(0, server.Under(spare.Credential).Release(ctx, spare.Hold.ID))
+			spare := must.Get(server.Hold(ctx, usp.HoldRequest{ServiceID: "cut", SlotID: slots[1].ID}))
+			must.Get(0, server.Under(spare.Credential).Release(ctx, spare.Hold.ID))
 
 			order := usp.CreateBookingRequest{ServiceID: "cut", SlotID: slots[0].ID, Buyer: usp.Buyer{FirstName: "Ann", LastName: "Lee", Email: "ann@example.org"}}
-			booked := must(server.Once("first").Book(ctx, order))
-			if again := must(server.Once("first").Book(ctx, order)); again.Booking.ID != booked.Booking.ID {
+			booked := must.Get(server.Once("first").Book(ctx, order))
+			if again := must.Get(server.Once("first").Book(ctx, order)); again.Booking.ID != booked.Booking.ID {
 				t.Error("a repeated write booked twice")
 			}
 			_, err := server.Book(ctx, order)
@@ -88,11 +82,11 @@ func TestBookingInEveryModeAndTransport(t *testing.T) {
 			if failed, ok := errors.AsType[*usp.Error](err); !ok || failed.Code != usp.PopKeyMismatch {
 				t.Errorf("the credential with another key gives %v", err)
 			}
-			if moved := must(own.Reschedule(ctx, usp.RescheduleRequest{BookingRequest: id, SlotID: slots[1].ID})); !moved.Booking.Slot.Start.Equal(slots[1].Start) {
+			if moved := must.Get(own.Reschedule(ctx, usp.RescheduleRequest{BookingRequest: id, SlotID: slots[1].ID})); !moved.Booking.Slot.Start.Equal(slots[1].Start) {
 				t.Errorf("it moved to %v", moved.Booking.Slot.Start)
 			}
-			must(own.Cancel(ctx, usp.CancelRequest{BookingRequest: id}))
-			if read := must(own.Booking(ctx, id.BookingID)); read.Booking.Status != usp.Canceled {
+			must.Get(own.Cancel(ctx, usp.CancelRequest{BookingRequest: id}))
+			if read := must.Get(own.Booking(ctx, id.BookingID)); read.Booking.Status != usp.Canceled {
 				t.Errorf("it is %s", read.Booking.Status)
 			}
 		}
@@ -103,7 +97,7 @@ func TestUCPNativeLeavesOutPrepaidServices(t *testing.T) {
 	t.Parallel()
 	s := sitetest.New(t)
 	origin, ctx := s.Apply("studio", studio), t.Context()
-	native := must(uspclient.Client{}.Discover(ctx, origin+usp.UCPProfilePath))
+	native := must.Get(uspclient.Client{}.Discover(ctx, origin+usp.UCPProfilePath))
 	if native.Mode != usp.UCPNative || !native.Profile.Policy().Required || !native.Holds() {
 		t.Errorf("its profile reads as %+v", native.Profile)
 	}
@@ -139,7 +133,7 @@ func TestABusinessThatMisbehaves(t *testing.T) {
 		_, _ = w.Write([]byte(answer))
 	}))
 	defer business.Close()
-	server := must(uspclient.Client{Attempts: 1}.Discover(t.Context(), business.URL))
+	server := must.Get(uspclient.Client{Attempts: 1}.Discover(t.Context(), business.URL))
 	_, wrongErr := server.Service(t.Context(), "cut")
 	var endlessErr error
 	for _, err := range server.Services(t.Context(), usp.ListServicesRequest{}) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -15,7 +16,7 @@ func TestAPublicOnlyServerStaysSoUnderAnotherClient(t *testing.T) {
 	s := sitetest.New(t)
 	origin, ctx := s.Apply("studio", studio), t.Context()
 	for transport := range 2 {
-		server := must(uspclient.Client{}.Discover(ctx, origin))
+		server := must.Get(uspclient.Client{}.Discover(ctx, origin))
 		bindings := server.Profile.USP.Services
 		bindings[usp.ServiceName] = bindings[usp.ServiceName][transport:][:1]
 		server = server.As(uspclient.Client{PublicOnly: true}).As(uspclient.Client{})

@@ -20,6 +20,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -98,20 +99,13 @@ services:
 `
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // starts asks the running server for a service's free starts.
 func starts(t *testing.T, s *sitetest.Site, name, service string, from, to time.Time) (free []time.Time) {
 	t.Helper()
-	request := must(json.Marshal(schcp.AvailabilityRequest{Service: service, From: from, To: to}))
-	resp := must(s.Client.Post(s.URL(name)+"/schcp/availability", "application/json", strings.NewReader(string(request))))
+	request := must.Get(json.Marshal(schcp.AvailabilityRequest{Service: service, From: from, To: to}))
+	resp := must.Get(s.Client.Post(s.URL(name)+"/schcp/availability", "application/json", strings.NewReader(string(request))))
 	defer resp.Body.Close()
-	body := must(io.ReadAll(resp.Body))
+	body := must.Get(io.ReadAll(resp.Body))
 	var answer schcp.AvailabilityResponse
 	if err := json.Unmarshal(body, &answer); err != nil || resp.StatusCode != http.StatusOK {
 		t.Fatalf("availability: %s %s", resp.Status, body)
@@ -136,7 +130,7 @@ func wantFree(t *testing.T, s *sitetest.Site, service string, want ...int) {
 func desk(s *sitetest.Site) *engine.Desk { return s.Engine.Desk(s.Host("studio")) }
 
 func book(t *testing.T, s *sitetest.Site, ask booking.Ask, guest string) *model.Booking {
-	return must(desk(s).Book(t.Context(), engine.Walkin{Ask: ask, Details: model.Details{Contact: schcp.Guest{Name: guest}}}))
+	return must.Get(desk(s).Book(t.Context(), engine.Walkin{Ask: ask, Details: model.Details{Contact: schcp.Guest{Name: guest}}}))
 }
 
 // refresh lets five minutes pass, and returns the status of Ana's calendar.
@@ -146,7 +140,7 @@ func refresh(t *testing.T, s *sitetest.Site) calendars.Status {
 	if err := s.Calendars.Refresh(t.Context(), s.ID("studio")); err != nil {
 		t.Fatal(err)
 	}
-	return must(s.Calendars.Statuses(t.Context(), s.Host("studio")))[0]
+	return must.Get(s.Calendars.Statuses(t.Context(), s.Host("studio")))[0]
 }
 
 func TestSharedCases(t *testing.T) {
@@ -197,14 +191,14 @@ func TestRefresh(t *testing.T) {
 			t.Errorf("after a feed with one bad event: %s", text)
 		}
 		wantFree(t, other, "lesson", 9, 11)
-		conflicts := must(s.Calendars.Conflicts(t.Context(), s.Host("studio")))
+		conflicts := must.Get(s.Calendars.Conflicts(t.Context(), s.Host("studio")))
 		if len(conflicts) != 1 || conflicts[0].Booking.ID != booked.ID || conflicts[0].Calendar != status.ID {
 			t.Errorf("conflicts: %+v", conflicts)
 		}
 
 		s.Apply("studio", studio(""))
 		wantFree(t, s, "lesson", 9, 10, 11)
-		if hosts := must(s.Store.HostsWith(t.Context(), "calendar")); len(hosts) > 0 {
+		if hosts := must.Get(s.Store.HostsWith(t.Context(), "calendar")); len(hosts) > 0 {
 			t.Errorf("%v still has a calendar's state", hosts)
 		}
 	})
@@ -238,7 +232,7 @@ func TestDaysPastTheLastReadingAreNotFree(t *testing.T) {
 	wantPersonBusy := func(want bool) {
 		t.Helper()
 		noon := timeline.Of(tuesday(12).AddDate(0, 0, 7*120))
-		if busy := must(p.Busy(t.Context(), timeline.Span{Start: noon, End: noon.Add(time.Hour)})); len(busy) > 0 != want {
+		if busy := must.Get(p.Busy(t.Context(), timeline.Span{Start: noon, End: noon.Add(time.Hour)})); len(busy) > 0 != want {
 			t.Errorf("the person is busy at %v", busy)
 		}
 	}
@@ -288,7 +282,7 @@ func TestApplyAndEdit(t *testing.T) {
 		return err
 	}
 	s.Apply("studio", studio(""))
-	preview := must(s.Calendars.Preview(t.Context(), s.Host("studio").Definition, host.CalendarFile{URL: feed.url}))
+	preview := must.Get(s.Calendars.Preview(t.Context(), s.Host("studio").Definition, host.CalendarFile{URL: feed.url}))
 	if len(preview.Spans) != 1 || !preview.Spans[0].Start.Time().Equal(tuesday(9)) {
 		t.Errorf("preview: %+v", preview)
 	}
@@ -303,7 +297,7 @@ func TestApplyAndEdit(t *testing.T) {
 
 	feed.set("")
 	shorter := strings.Replace(shared, "13:00", "12:00", 1)
-	_, err := s.Calendars.Apply(t.Context(), must(parse(shorter)))
+	_, err := s.Calendars.Apply(t.Context(), must.Get(parse(shorter)))
 	if _, ok := errors.AsType[*calendars.ReadError](err); !ok || strings.Contains(err.Error(), "secret") {
 		t.Errorf("applying with a broken feed: %v", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
 
@@ -16,7 +17,7 @@ func TestAWrongClockDropsNoBusyTimeAndEmptiesNoFeed(t *testing.T) {
 			s, outside := sitetest.New(t), newProvider(t, busyAt(10))
 			s.Apply("studio", studio(link(outside.url)))
 			book(t, s, booking.Ask{Service: "lesson", Start: tuesday(9)}, "Gus")
-			feed := must(s.Calendars.OpenFeed(t.Context(), s.Host("studio"), ""))
+			feed := must.Get(s.Calendars.OpenFeed(t.Context(), s.Host("studio"), ""))
 
 			s.Jump(off)
 			refresh(t, s)

@@ -17,6 +17,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/radicaletest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
@@ -39,9 +40,9 @@ func wantEvents(t *testing.T, calendar string, want ...string) {
 }
 
 func get(client *http.Client, url string) (status int, body string) {
-	resp := must(client.Get(url))
+	resp := must.Get(client.Get(url))
 	defer resp.Body.Close()
-	return resp.StatusCode, string(must(io.ReadAll(resp.Body)))
+	return resp.StatusCode, string(must.Get(io.ReadAll(resp.Body)))
 }
 
 func TestRadicale(t *testing.T) {
@@ -71,15 +72,15 @@ func TestRadicale(t *testing.T) {
 		t.Errorf("%+v", status)
 	}
 	wantFree(t, s, "class", 10, 11)
-	if conflicts := must(s.Calendars.Conflicts(t.Context(), s.Host("studio"))); len(conflicts) > 0 {
+	if conflicts := must.Get(s.Calendars.Conflicts(t.Context(), s.Host("studio"))); len(conflicts) > 0 {
 		t.Errorf("a booking conflicts with itself: %+v", conflicts)
 	}
 
-	must(desk(s).Propose(t.Context(), seat.ID, change.Ask{Start: tuesday(11)}, ""))
+	must.Get(desk(s).Propose(t.Context(), seat.ID, change.Ask{Start: tuesday(11)}, ""))
 	want("09 Dentist", "11 Class: Gus", "12 Either: Eve")
-	must(desk(s).Propose(t.Context(), earlier.ID, change.Ask{Start: tuesday(10), Resource: "bo"}, ""))
+	must.Get(desk(s).Propose(t.Context(), earlier.ID, change.Ask{Start: tuesday(10), Resource: "bo"}, ""))
 	want("09 Dentist", "11 Class: Gus")
-	must(desk(s).Cancel(t.Context(), seat.ID, ""))
+	must.Get(desk(s).Cancel(t.Context(), seat.ID, ""))
 	want("09 Dentist")
 
 	book(t, s, booking.Ask{Service: "lesson", Start: tuesday(10)}, "Hal")
@@ -89,7 +90,7 @@ func TestRadicale(t *testing.T) {
 	s.Pass(2 * 24 * time.Hour)
 	status := refresh(t, s)
 	want("09 Dentist")
-	if left := must(s.Store.Scope(s.ID("studio")).Documents(t.Context(), "calendar-copy/"+status.ID, "", 10)); len(left) > 0 {
+	if left := must.Get(s.Store.Scope(s.ID("studio")).Documents(t.Context(), "calendar-copy/"+status.ID, "", 10)); len(left) > 0 {
 		t.Errorf("%d copies are still remembered", len(left))
 	}
 }
@@ -117,7 +118,7 @@ func TestBookingsLeaveACalendarThatIsDisconnected(t *testing.T) {
 	}
 	wantForgotten := func(want bool) {
 		t.Helper()
-		if hosts := must(s.Store.HostsWith(t.Context(), "calendar")); len(hosts) == 0 != want {
+		if hosts := must.Get(s.Store.HostsWith(t.Context(), "calendar")); len(hosts) == 0 != want {
 			t.Errorf("a calendar is kept for %v", hosts)
 		}
 	}
@@ -129,7 +130,7 @@ func TestBookingsLeaveACalendarThatIsDisconnected(t *testing.T) {
 	s.Apply("studio", studio(""))
 	s.Apply("studio", written(dav.URL))
 	want("09 Dentist", "10 Lesson: Gus")
-	gateway := httptest.NewServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: must(url.Parse(dav.URL)).Host}))
+	gateway := httptest.NewServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: must.Get(url.Parse(dav.URL)).Host}))
 	defer gateway.Close()
 	s.Apply("studio", written(gateway.URL))
 	want("09 Dentist", "10 Lesson: Gus")
@@ -156,10 +157,10 @@ func TestFeeds(t *testing.T) {
 	s.Apply("other", studio(""))
 	book(t, s, booking.Ask{Service: "lesson", Start: tuesday(9)}, "Gus; Jr")
 	book(t, s, booking.Ask{Service: "either", Start: tuesday(10), Resource: "bo"}, "Eve")
-	must(desk(s).Cancel(ctx, book(t, s, booking.Ask{Service: "lesson", Start: tuesday(11)}, "Hal").ID, ""))
+	must.Get(desk(s).Cancel(ctx, book(t, s, booking.Ask{Service: "lesson", Start: tuesday(11)}, "Hal").ID, ""))
 
-	all, bo := must(s.Calendars.OpenFeed(ctx, s.Host("studio"), "")), must(s.Calendars.OpenFeed(ctx, s.Host("studio"), "bo"))
-	if again := must(s.Calendars.OpenFeed(ctx, s.Host("studio"), "")); again.URL != all.URL {
+	all, bo := must.Get(s.Calendars.OpenFeed(ctx, s.Host("studio"), "")), must.Get(s.Calendars.OpenFeed(ctx, s.Host("studio"), "bo"))
+	if again := must.Get(s.Calendars.OpenFeed(ctx, s.Host("studio"), "")); again.URL != all.URL {
 		t.Error("opening a feed again changed its address")
 	}
 	_, body := get(s.Client, all.URL)
@@ -194,7 +195,7 @@ func TestAPolledFeedIsNeverStale(t *testing.T) {
 	s, ctx := sitetest.New(t), t.Context()
 	file := strings.Replace(studio(""), "P7D", "P90D", 1)
 	s.Apply("studio", file)
-	feed := must(s.Calendars.OpenFeed(ctx, s.Host("studio"), ""))
+	feed := must.Get(s.Calendars.OpenFeed(ctx, s.Host("studio"), ""))
 	poll := func(events ...string) (body string) {
 		t.Helper()
 		for range 2 {
@@ -206,7 +207,7 @@ func TestAPolledFeedIsNeverStale(t *testing.T) {
 	poll()
 	gus, eve := book(t, s, booking.Ask{Service: "lesson", Start: tuesday(9)}, "Gus"), book(t, s, booking.Ask{Service: "lesson", Start: tuesday(10)}, "Eve")
 	poll("09 Lesson: Gus", "10 Lesson: Eve")
-	must(desk(s).Update(ctx, eve.ID, func(a *engine.Amendment) error {
+	must.Get(desk(s).Update(ctx, eve.ID, func(a *engine.Amendment) error {
 		a.Contact.Name = "Eva"
 		return nil
 	}))
@@ -225,7 +226,7 @@ func TestNoFeedIsKeptPastItsGuestsRetention(t *testing.T) {
 	s, ctx := sitetest.New(t), t.Context()
 	s.Apply("studio", studio(""))
 	book(t, s, booking.Ask{Service: "lesson", Start: tuesday(9)}, "Gus")
-	get(s.Client, must(s.Calendars.OpenFeed(ctx, s.Host("studio"), "")).URL)
+	get(s.Client, must.Get(s.Calendars.OpenFeed(ctx, s.Host("studio"), "")).URL)
 	before := s.Calendars.FeedsStillKept(ctx)
 	s.Pass(9 * 24 * time.Hour)
 	if after := s.Calendars.FeedsStillKept(ctx); before != 1 || after != 0 {

@@ -17,6 +17,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 )
@@ -36,7 +37,7 @@ var allTuesday = timeline.Span{Start: timeline.Of(tuesday(0)), End: timeline.Of(
 func wantBusy(t *testing.T, p calendars.Personal, want string) {
 	t.Helper()
 	var got []int
-	for _, span := range must(p.Busy(t.Context(), allTuesday)) {
+	for _, span := range must.Get(p.Busy(t.Context(), allTuesday)) {
 		got = append(got, span.Start.Time().Hour())
 	}
 	if fmt.Sprint(got) != want {
@@ -70,7 +71,7 @@ func TestPersonal(t *testing.T) {
 	feed.set("")
 	clock.Advance(calendars.RefreshEvery)
 	wantBusy(t, p, "[10]")
-	status := must(p.Statuses(ctx))[0]
+	status := must.Get(p.Statuses(ctx))[0]
 	if err := p.Disconnect(ctx, status.ID); err != nil || status.Failure == "" {
 		t.Errorf("%+v, %v", status, err)
 	}
@@ -83,7 +84,7 @@ func TestPersonal(t *testing.T) {
 
 	app := httptest.NewServer(p)
 	defer app.Close()
-	url := app.URL + must(p.OpenFeed(ctx))
+	url := app.URL + must.Get(p.OpenFeed(ctx))
 	_, body := get(app.Client(), url)
 	wantEvents(t, body, "14 Cut")
 	if err := p.RevokeFeed(ctx); err != nil {
@@ -110,7 +111,7 @@ func TestAPersonOnAServerCannotReachLoopback(t *testing.T) {
 	}
 	clock.Advance(calendars.RefreshEvery)
 	wantBusy(t, p, "[9]")
-	if status := must(p.Statuses(t.Context()))[0]; !strings.Contains(status.Failure, outbound.ErrForbidden.Error()) {
+	if status := must.Get(p.Statuses(t.Context()))[0]; !strings.Contains(status.Failure, outbound.ErrForbidden.Error()) {
 		t.Errorf("status: %+v", status)
 	}
 	feed.wantCalls(t, 1, 1)
@@ -161,7 +162,7 @@ func TestAFormat1FileIsImportedWhole(t *testing.T) {
 		}
 	}
 	wantBusy(t, p, "[9]")
-	if statuses := must(p.Statuses(t.Context())); len(statuses) != 1 || statuses[0].Failure != "it was down" {
+	if statuses := must.Get(p.Statuses(t.Context())); len(statuses) != 1 || statuses[0].Failure != "it was down" {
 		t.Errorf("statuses: %+v", statuses)
 	}
 	app := httptest.NewServer(p)

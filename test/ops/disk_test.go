@@ -17,6 +17,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
@@ -28,7 +29,7 @@ func smallDisk(t *testing.T) (dir string, makeRoom func()) {
 		t.Skipf("skipped: cannot mount a small disk: %v", err)
 	}
 	t.Cleanup(func() { _ = syscall.Unmount(dir, syscall.MNT_DETACH) })
-	return dir, func() { ok(t, syscall.Mount("tmpfs", dir, "tmpfs", syscall.MS_REMOUNT, "size=256m")) }
+	return dir, func() { must.OK(t, syscall.Mount("tmpfs", dir, "tmpfs", syscall.MS_REMOUNT, "size=256m")) }
 }
 
 func TestAFullDisk(t *testing.T) {
@@ -50,20 +51,20 @@ func TestAVacuumWithoutRoomHarmsNothing(t *testing.T) {
 		return documents.PutDocument(ctx, document.Raw{Kind: "filler", Key: key, Body: make([]byte, 250_000)})
 	}
 	for n := range 10 {
-		ok(t, put(fmt.Sprint(n)))
-		ok(t, s.Scrub(ctx, now))
+		must.OK(t, put(fmt.Sprint(n)))
+		must.OK(t, s.Scrub(ctx, now))
 	}
-	ok(t, documents.DeleteDocument(ctx, "filler", "0"))
+	must.OK(t, documents.DeleteDocument(ctx, "filler", "0"))
 
 	if err := s.Scrub(ctx, now); err == nil || !strings.Contains(err.Error(), "the disk is full") {
 		t.Fatalf("a VACUUM of 2.5 MB on a disk of 4 gave %v", err)
 	}
-	ok(t, put("after"))
+	must.OK(t, put("after"))
 	// It does not stall the writes again at once.
-	ok(t, s.Scrub(ctx, now.Add(time.Minute)))
+	must.OK(t, s.Scrub(ctx, now.Add(time.Minute)))
 	makeRoom()
-	ok(t, s.Scrub(ctx, now.Add(time.Hour)))
-	if kept := must(documents.Documents(ctx, "filler", "", 100))(t); len(kept) != 10 {
+	must.OK(t, s.Scrub(ctx, now.Add(time.Hour)))
+	if kept := must.Value(documents.Documents(ctx, "filler", "", 100))(t); len(kept) != 10 {
 		t.Errorf("%d of 10 documents are left", len(kept))
 	}
 	database("--data=" + dir).wantIntact(t)
@@ -105,7 +106,7 @@ func outlastAFullDisk(s *site, fill, makeRoom func()) {
 		if err != nil {
 			makeRoom()
 		}
-		ok(t, l.tryToBook(g, slot, name))
+		must.OK(t, l.tryToBook(g, slot, name))
 		if err != nil {
 			break
 		}

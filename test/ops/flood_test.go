@@ -27,6 +27,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -62,8 +63,8 @@ func newFlood(t *testing.T) flood {
 	f.host = strings.TrimPrefix(f.url, "http://")
 	front.Config.Handler = f.balancer()
 	front.Start()
-	f.registry = must(uspclient.Client{Key: schcp.NewKey(), Profile: f.platform}.Discover(ctx, front.URL))(t)
-	must(f.registry.Register(ctx, f.listing(f.url+usp.ProfilePath)))(t)
+	f.registry = must.Value(uspclient.Client{Key: schcp.NewKey(), Profile: f.platform}.Discover(ctx, front.URL))(t)
+	must.Value(f.registry.Register(ctx, f.listing(f.url+usp.ProfilePath)))(t)
 	f.signIn().send(f.url+"/desk/settings/account", url.Values{"do": {"password"}, "password": {ownerSecret}}, "/desk/settings")
 	return f
 }
@@ -81,7 +82,7 @@ func TestFloodsUnderAMemoryCap(t *testing.T) {
 		for _, overUSP := range []bool{false, true} {
 			slot++
 			name := fmt.Sprint("guest ", slot)
-			ok(t, guests.visit(s.newGuest(overUSP, slot, name), slot, name))
+			must.OK(t, guests.visit(s.newGuest(overUSP, slot, name), slot, name))
 		}
 		slot++
 		f.bookOnPage(slot)
@@ -128,8 +129,8 @@ func TestFloodsUnderAMemoryCap(t *testing.T) {
 }
 
 func (f flood) peakMemory() int {
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", f.node.Process.Pid)))(f.t)
-	return must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)[1])))(f.t) << 10
+	status := must.Value(os.ReadFile(fmt.Sprintf("/proc/%d/status", f.node.Process.Pid)))(f.t)
+	return must.Value(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)[1])))(f.t) << 10
 }
 
 // inParallel calls do with each number below total.
@@ -195,7 +196,7 @@ func (f flood) serveProfiles() string {
 	withKeys := func(count int, key string) []byte {
 		profile := usp.GuestProfile()
 		profile.Keys = slices.Repeat([]jsontext.Value{[]byte(key)}, count)
-		return must(json.Marshal(profile))(f.t)
+		return must.Value(json.Marshal(profile))(f.t)
 	}
 	// Some profiles have too many values, and some are as large as they may be.
 	bulky := map[string][]byte{"0": withKeys(80_000, "{}"), "2": withKeys(4000, `{"kid":"`+strings.Repeat("k", 50)+`"}`)}
@@ -264,7 +265,7 @@ func (f flood) hold(count int, texts ...string) (hangUp func()) {
 	}}
 	var open []net.Conn
 	for n := range count {
-		conn := must(dialer.Dial("tcp", f.node.address))(f.t)
+		conn := must.Value(dialer.Dial("tcp", f.node.address))(f.t)
 		open = append(open, conn)
 		_, _ = io.WriteString(conn, texts[n%len(texts)]) // The server may have closed it already.
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -33,7 +34,7 @@ const (
 
 // ask sends one request straight to the node, and fails the test if the server does.
 func (f flood) ask(host, method, path, contentType, body string) (status int, answer string) {
-	request := must(http.NewRequest(method, "http://"+f.node.address+path, strings.NewReader(body)))(f.t)
+	request := must.Value(http.NewRequest(method, "http://"+f.node.address+path, strings.NewReader(body)))(f.t)
 	request.Host = host
 	request.Header.Set("Content-Type", contentType)
 	response, err := f.client.Transport.RoundTrip(request)
@@ -134,7 +135,7 @@ type browser struct {
 }
 
 func (f flood) newBrowser() browser {
-	return browser{f, &http.Client{Jar: must(cookiejar.New(nil))(f.t), Timeout: patience}}
+	return browser{f, &http.Client{Jar: must.Value(cookiejar.New(nil))(f.t), Timeout: patience}}
 }
 
 // send posts a form, or with none opens a page, and returns the address that it ends at.
@@ -142,12 +143,12 @@ func (b browser) send(address string, form url.Values, wantWords string) string 
 	b.t.Helper()
 	var response *http.Response
 	if form == nil {
-		response = must(b.client.Get(address))(b.t)
+		response = must.Value(b.client.Get(address))(b.t)
 	} else {
-		response = must(b.client.PostForm(address, form))(b.t)
+		response = must.Value(b.client.PostForm(address, form))(b.t)
 	}
 	defer response.Body.Close()
-	page := string(must(io.ReadAll(response.Body))(b.t))
+	page := string(must.Value(io.ReadAll(response.Body))(b.t))
 	if response.StatusCode != http.StatusOK || !strings.Contains(page, wantWords) {
 		_, content, _ := strings.Cut(page, "<main")
 		b.t.Fatalf("%s is answered %d, without %q: %.600s", response.Request.URL.Path, response.StatusCode, wantWords, content)

@@ -15,6 +15,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -223,12 +224,12 @@ func (l *load) awaitEvents() (count int) {
 	db := l.nodes[0].database.open(l.t)
 	if !*long {
 		// Only the long form waits out the leases of killed senders.
-		must(db.Exec(`UPDATE outbox SET due = 1 WHERE due <> 0 AND id IN (SELECT min(id) FROM outbox GROUP BY subject)`))(l.t)
+		must.Value(db.Exec(`UPDATE outbox SET due = 1 WHERE due <> 0 AND id IN (SELECT min(id) FROM outbox GROUP BY subject)`))(l.t)
 	}
 	await(l.t, "an empty outbox", func() bool {
 		time.Sleep(20 * time.Millisecond)
 		var queued int
-		ok(l.t, db.QueryRow(`SELECT count(*) FROM outbox`).Scan(&queued))
+		must.OK(l.t, db.QueryRow(`SELECT count(*) FROM outbox`).Scan(&queued))
 		return queued == 0
 	})
 	l.mu.Lock()

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
@@ -25,12 +26,12 @@ const nobody = 65534
 
 func newCluster(t *testing.T) *cluster {
 	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
-	initdb := must(filepath.EvalSymlinks(testenv.Program(t, append([]string{"initdb"}, debian...)...)))(t)
+	initdb := must.Value(filepath.EvalSymlinks(testenv.Program(t, append([]string{"initdb"}, debian...)...)))(t)
 	// A test's own folder is closed to other users, and too long a path for a socket.
-	c := &cluster{t: t, bin: filepath.Dir(initdb), dir: must(os.MkdirTemp("", "pencil-pg-"))(t)}
+	c := &cluster{t: t, bin: filepath.Dir(initdb), dir: must.Value(os.MkdirTemp("", "pencil-pg-"))(t)}
 	t.Cleanup(func() { os.RemoveAll(c.dir) })
 	if os.Geteuid() == 0 {
-		ok(t, os.Chown(c.dir, nobody, nobody))
+		must.OK(t, os.Chown(c.dir, nobody, nobody))
 	}
 	run(t, c.command(initdb, "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"))
 	c.start()
@@ -67,7 +68,7 @@ func (c *cluster) direct() database {
 // pooled starts PgBouncer in transaction mode.
 func (c *cluster) pooled() database {
 	program := testenv.Program(c.t, "pgbouncer", "/usr/sbin/pgbouncer")
-	ok(c.t, os.WriteFile(filepath.Join(c.dir, "pgbouncer.ini"), fmt.Appendf(nil, `[databases]
+	must.OK(c.t, os.WriteFile(filepath.Join(c.dir, "pgbouncer.ini"), fmt.Appendf(nil, `[databases]
 postgres = host=%s user=postgres
 [pgbouncer]
 unix_socket_dir = %[1]s

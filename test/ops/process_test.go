@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
@@ -70,7 +71,7 @@ func start(t *testing.T, cmd *exec.Cmd) *process {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	cmd.SysProcAttr.Pdeathsig, cmd.Stderr = syscall.SIGKILL, p
-	ok(t, cmd.Start())
+	must.OK(t, cmd.Start())
 	go func() {
 		_ = cmd.Wait()
 		close(p.ended)
@@ -152,20 +153,5 @@ func await(t *testing.T, what string, done func() bool) {
 		if t.Failed() || time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
-	}
-}
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		ok(t, err)
-		return value
-	}
-}
-
-func ok(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

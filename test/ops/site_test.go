@@ -28,6 +28,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
@@ -90,7 +91,7 @@ func siteOn(t *testing.T, nodes ...*node) *site {
 	apply.Stdin = strings.NewReader("url: " + s.url + hostFile)
 	run(t, apply)
 	s.desk = deskapi.Client{URL: s.url, Token: pencil(t, "host", "token", s.url, db)}
-	s.usp = must(uspclient.Client{}.Discover(ctx, s.url))(t)
+	s.usp = must.Value(uspclient.Client{}.Discover(ctx, s.url))(t)
 	return s
 }
 
@@ -188,7 +189,7 @@ func (s *site) bookings() (all []deskapi.Booking) {
 		schcp.StatusConfirmed, schcp.StatusCancelled,
 	}}
 	for {
-		page := must(s.desk.Bookings(ctx, query))(s.t)
+		page := must.Value(s.desk.Bookings(ctx, query))(s.t)
 		if all, query.Cursor = append(all, page.Bookings...), page.Cursor; page.Cursor == "" {
 			return all
 		}
@@ -201,7 +202,7 @@ func (db database) open(t *testing.T) *sql.DB {
 	if flag == "--data" {
 		driver, address = "sqlite", filepath.Join(address, "pencil.db")+"?_pragma=busy_timeout(60000)"
 	}
-	opened := must(sql.Open(driver, address))(t)
+	opened := must.Value(sql.Open(driver, address))(t)
 	t.Cleanup(func() { opened.Close() })
 	return opened
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -96,7 +97,7 @@ func TestWhateverIsListedCanBeHeldAndNothingElse(t *testing.T) {
 		if query.Service == "talk" {
 			query.Resource = []string{"", "ana", "ben"}[random.IntN(3)]
 		}
-		slots := must(h.Slots(ctx, query))(t)
+		slots := must.Value(h.Slots(ctx, query))(t)
 		start := first.Add(time.Duration(random.IntN(5*24*6)) * 10 * time.Minute)
 		if len(slots) > 0 && random.IntN(2) == 0 {
 			start = slots[random.IntN(len(slots))].Start.Add(time.Duration(random.IntN(2)) * 30 * time.Minute)
@@ -111,7 +112,7 @@ func TestWhateverIsListedCanBeHeldAndNothingElse(t *testing.T) {
 			turnedAway++
 		default:
 			if held++; random.IntN(3) == 0 {
-				must(h.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam}))(t)
+				must.Value(h.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam}))(t)
 			}
 		}
 		w.Clock.Advance(time.Duration(random.IntN(90)) * time.Second)
@@ -136,7 +137,7 @@ func TestARefusalNamesItsCauseAndTheNearestFreeTimes(t *testing.T) {
 	refused(t, fails(g.tryHold(at(0, 10))), schcp.ReasonTooSoon)
 	refused(t, fails(g.tryHold(at(11, 10))), schcp.ReasonTooFar)
 	refused(t, fails(g.bare.Slots(ctx, schcp.AvailabilityRequest{Service: "cut", From: at(0, 0), To: at(62, 1)})), schcp.ReasonRangeTooWide)
-	must(g.bare.Slots(ctx, schcp.AvailabilityRequest{Service: "cut", From: at(0, 0), To: at(62, 0)}))(t)
+	must.Value(g.bare.Slots(ctx, schcp.AvailabilityRequest{Service: "cut", From: at(0, 0), To: at(62, 0)}))(t)
 	tooLong := schcp.AvailabilityRequest{Service: "cut", From: at(0, 0), To: at(2, 0), Duration: schcp.Duration(2 * time.Hour)}
 	equal(t, "the field at fault", refused(t, fails(g.bare.Slots(ctx, tooLong)), schcp.CodeInvalidRequest).Details.Field, "duration")
 }
@@ -150,7 +151,7 @@ func TestALapsedHoldBlocksNothingEvenBeforeTheSweeper(t *testing.T) {
 	equal(t, "free just before the lapse", next.free(at(1, 10)), false)
 	w.Clock.Advance(time.Second)
 	equal(t, "free at the lapse", next.free(at(1, 10)), true)
-	equal(t, "the hold's status", must(slow.standing().ReadHold(ctx, hold.ID()))(t).Status, schcp.HoldExpired)
+	equal(t, "the hold's status", must.Value(slow.standing().ReadHold(ctx, hold.ID()))(t).Status, schcp.HoldExpired)
 	next.book(at(1, 10))
 	refused(t, fails(yes.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam})), schcp.ReasonHoldExpired)
 }
@@ -160,12 +161,12 @@ func TestARetryGetsTheFirstAnswer(t *testing.T) {
 	g := w.guest()
 	hold := g.hold(at(1, 10))
 	once := g.yesTo(hold.Offer).Once("confirm-1")
-	first := must(once.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam}))(t)
+	first := must.Value(once.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam}))(t)
 	w.Restart()
-	equal(t, "the retry's receipt", must(once.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam}))(t).Receipt, first.Receipt)
+	equal(t, "the retry's receipt", must.Value(once.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam}))(t).Receipt, first.Receipt)
 	refused(t, fails(once.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam, Notes: "other"})), schcp.ReasonIdempotencyConflict)
-	equal(t, "the hold's booking", must(g.standing().ReadHold(ctx, hold.ID()))(t).BookingID, first.ID)
-	equal(t, "bookings", len(must(g.standing().Bookings(ctx))(t)), 1)
+	equal(t, "the hold's booking", must.Value(g.standing().ReadHold(ctx, hold.ID()))(t).BookingID, first.ID)
+	equal(t, "bookings", len(must.Value(g.standing().Bookings(ctx))(t)), 1)
 }
 
 func TestPricesAreDisclosures(t *testing.T) {
@@ -183,7 +184,7 @@ services:
 	if text := strings.ToLower(chat.Text()); chat.Terms.Total != nil || strings.Contains(text, "cad") || strings.Contains(text, "pay") || strings.Contains(text, "paid") {
 		t.Errorf("an offer without a price speaks of money: %s", chat.Text())
 	}
-	tour := must(g.standing().Hold(ctx, schcp.HoldRequest{Service: "tour", Start: at(1, 11), PartySize: 3}))(t)
+	tour := must.Value(g.standing().Hold(ctx, schcp.HoldRequest{Service: "tour", Start: at(1, 11), PartySize: 3}))(t)
 	// 30.30, and 2.00, and 15% of 30.30 rounded half up.
 	equal(t, "the total", tour.Terms.Total.String(), "36.85 CAD")
 	equal(t, "lines", len(tour.Terms.Lines), 3)
@@ -197,7 +198,7 @@ services:
 	otherMoney := g.within(schcp.Constraints{MaxPrice: &schcp.Money{Minor: 99999, Currency: "USD"}})
 	refused(t, fails(otherMoney.Confirm(ctx, tour.Offer, schcp.ConfirmRequest{Guest: sam})), schcp.ReasonMaxPrice)
 	enough := g.within(schcp.Constraints{MaxPrice: &schcp.Money{Minor: 3685, Currency: "CAD"}})
-	equal(t, "consent", must(enough.Confirm(ctx, tour.Offer, schcp.ConfirmRequest{Guest: sam}))(t).Consent.Approved, schcp.ApprovedLimits)
+	equal(t, "consent", must.Value(enough.Confirm(ctx, tour.Offer, schcp.ConfirmRequest{Guest: sam}))(t).Consent.Approved, schcp.ApprovedLimits)
 }
 
 func TestResourcesAreChosenOrSpreadFairly(t *testing.T) {
@@ -232,8 +233,8 @@ services:
 	table := func(party int) (*agent.Hold, error) {
 		return g.standing().Hold(ctx, schcp.HoldRequest{Service: "table", Start: at(1, 12), PartySize: party})
 	}
-	must(table(2))(t)
-	must(table(5))(t)
+	must.Value(table(2))(t)
+	must.Value(table(5))(t)
 	refused(t, fails(table(1)), schcp.ReasonTaken)
 	refused(t, fails(table(7)), schcp.CodeInvalidRequest)
 
@@ -251,9 +252,9 @@ func TestNewTermsNeverDropABooking(t *testing.T) {
 	stands(t, g.read(early), schcp.StatusConfirmed, at(1, 9), 0)
 	equal(t, "free under the new hours", g.free(at(1, 10)), false)
 
-	must(w.desk().Block(ctx, engine.TimeOff{Start: at(1, 12), End: at(1, 17)}))(t)
+	must.Value(w.desk().Block(ctx, engine.TimeOff{Start: at(1, 12), End: at(1, 17)}))(t)
 	stands(t, g.read(late), schcp.StatusConfirmed, at(1, 16), 0)
-	clashes := must(w.desk().Clashes(ctx, at(0, 0), time.Time{}))(t)
+	clashes := must.Value(w.desk().Clashes(ctx, at(0, 0), time.Time{}))(t)
 	if len(clashes) != 1 || clashes[0].ID != late.ID {
 		t.Errorf("the desk is told of %d clashes, want only the late booking", len(clashes))
 	}

@@ -8,13 +8,14 @@ import (
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 func (g *guest) approved(start time.Time) *agent.Booking {
 	g.t.Helper()
 	b := g.book(start)
-	must(g.desk().Approve(ctx, b.ID, engine.Approval{}))(g.t)
+	must.Value(g.desk().Approve(ctx, b.ID, engine.Approval{}))(g.t)
 	return g.read(b)
 }
 
@@ -27,11 +28,11 @@ func TestTheHostApprovesDeclinesOrStaysSilent(t *testing.T) {
 	equal(t, "the deadline of a booking that is soon", soon.ExpiresAt.UTC(), at(0, 12))
 	equal(t, "free while it waits", g.free(at(5, 11)), false)
 
-	must(w.desk().Approve(ctx, yes.ID, engine.Approval{}))(t)
+	must.Value(w.desk().Approve(ctx, yes.ID, engine.Approval{}))(t)
 	stands(t, g.read(yes), schcp.StatusConfirmed, at(5, 9), 0)
 	equal(t, "who answered", g.read(yes).Answer.By, schcp.ByHost)
 
-	must(w.desk().Decline(ctx, no.ID, "We are short of staff."))(t)
+	must.Value(w.desk().Decline(ctx, no.ID, "We are short of staff."))(t)
 	no = g.read(no)
 	stands(t, no, schcp.StatusDeclined, at(5, 10), 1)
 	equal(t, "the host's words", no.Refusal.Message, "We are short of staff.")
@@ -48,13 +49,13 @@ func TestACounterIsTheHostsYes(t *testing.T) {
 	g := w.guest()
 	b := g.book(at(5, 9))
 	counter := func(start time.Time) agent.Offer {
-		must(w.desk().Propose(ctx, b.ID, change.Ask{Start: start}, "Could you come later?"))(t)
+		must.Value(w.desk().Propose(ctx, b.ID, change.Ask{Start: start}, "Could you come later?"))(t)
 		return *g.read(b).HostProposal()
 	}
 
 	declined := counter(at(5, 14))
 	equal(t, "the counter's time is free", g.free(at(5, 14)), false)
-	after := must(g.standing().DeclineChange(ctx, declined, ""))(t)
+	after := must.Value(g.standing().DeclineChange(ctx, declined, ""))(t)
 	stands(t, after, schcp.StatusPendingHost, at(5, 9), 0)
 	equal(t, "an answer stands", after.Answer != nil, false)
 	equal(t, "the counter's time is free", g.free(at(5, 14)), true)
@@ -62,7 +63,7 @@ func TestACounterIsTheHostsYes(t *testing.T) {
 	accepted := counter(at(5, 15))
 	equal(t, "the host's words", accepted.Message, "Could you come later?")
 	refused(t, fails(g.standing().AcceptChange(ctx, accepted)), schcp.ReasonActions)
-	final := must(g.yesTo(accepted).AcceptChange(ctx, accepted))(t)
+	final := must.Value(g.yesTo(accepted).AcceptChange(ctx, accepted))(t)
 	stands(t, final, schcp.StatusConfirmed, at(5, 15), 1)
 	equal(t, "who answered", final.Answer.By, schcp.ByHost)
 	equal(t, "the first time is free", g.free(at(5, 9)), true)
@@ -80,7 +81,7 @@ func TestAMoveWaitsForAHostThatApproves(t *testing.T) {
 	equal(t, "how the guest agreed", waiting.Proposals[0].Consent.Approved, schcp.ApprovedOffer)
 	equal(t, "either time is free", g.free(at(5, 9)) || g.free(at(5, 11)), false)
 
-	must(w.desk().Decline(ctx, b.ID, "Not then, sorry."))(t)
+	must.Value(w.desk().Decline(ctx, b.ID, "Not then, sorry."))(t)
 	declined := g.read(b)
 	stands(t, declined, schcp.StatusConfirmed, at(5, 9), 0)
 	equal(t, "the declined start", declined.DeclinedChange.Start.UTC(), at(5, 11))
@@ -94,7 +95,7 @@ func TestAMoveWaitsForAHostThatApproves(t *testing.T) {
 	equal(t, "why it did not move", silence.DeclinedChange.Refusal.Reason, schcp.ReasonHostTimeout)
 
 	g.move(b, at(5, 13))
-	must(w.desk().Approve(ctx, b.ID, engine.Approval{}))(t)
+	must.Value(w.desk().Approve(ctx, b.ID, engine.Approval{}))(t)
 	stands(t, g.read(b), schcp.StatusConfirmed, at(5, 13), 1)
 	equal(t, "the old time is free", g.free(at(5, 9)), true)
 
@@ -142,7 +143,7 @@ func TestPlaces(t *testing.T) {
 	refused(t, fails(hold("repair", &schcp.Place{Address: "1 King Street"})), schcp.ReasonPlaceRequired)
 	refused(t, fails(hold("repair", &schcp.Place{PostalCode: "K1A 0B1", Country: "CA"})), schcp.ReasonOutsideServiceArea)
 	refused(t, fails(hold("cut", &schcp.Place{Name: "High Park"})), schcp.CodeInvalidRequest)
-	home := must(hold("repair", &schcp.Place{Address: "1 King Street", PostalCode: "m5v 2t6", Country: "CA"}))(t)
+	home := must.Value(hold("repair", &schcp.Place{Address: "1 King Street", PostalCode: "m5v 2t6", Country: "CA"}))(t)
 	if !strings.Contains(home.Text(), "1 King Street") {
 		t.Errorf("the consent text does not say where: %s", home.Text())
 	}
@@ -152,14 +153,14 @@ func TestAHostsProposalChangesNothingUntilItIsAccepted(t *testing.T) {
 	w := newWorld(t, instant)
 	g := w.guest()
 	b := g.book(at(5, 9))
-	must(w.desk().Propose(ctx, b.ID, change.Ask{Start: at(5, 11)}, ""))(t)
+	must.Value(w.desk().Propose(ctx, b.ID, change.Ask{Start: at(5, 11)}, ""))(t)
 	w.Pass(48 * time.Hour)
 	stands(t, g.read(b), schcp.StatusConfirmed, at(5, 9), 0)
 	equal(t, "the proposed time is free", g.free(at(5, 11)), true)
 
-	must(w.desk().Propose(ctx, b.ID, change.Ask{Start: at(5, 18), OutsideHours: true}, ""))(t)
+	must.Value(w.desk().Propose(ctx, b.ID, change.Ask{Start: at(5, 18), OutsideHours: true}, ""))(t)
 	offer := *g.read(b).HostProposal()
-	stands(t, must(g.yesTo(offer).AcceptChange(ctx, offer))(t), schcp.StatusConfirmed, at(5, 18), 1)
+	stands(t, must.Value(g.yesTo(offer).AcceptChange(ctx, offer))(t), schcp.StatusConfirmed, at(5, 18), 1)
 }
 
 func TestOpenEndedBookings(t *testing.T) {
@@ -171,14 +172,14 @@ services:
 `)
 	g := w.guest()
 	// The mandate's window bounds only the start.
-	b := must(bookUnder(g.within(schcp.Constraints{Window: &schcp.Window{From: at(1, 10), To: at(1, 10)}}), at(1, 10)))(t)
+	b := must.Value(bookUnder(g.within(schcp.Constraints{Window: &schcp.Window{From: at(1, 10), To: at(1, 10)}}), at(1, 10)))(t)
 	equal(t, "open_end, with no end", b.OpenEnd && b.End.IsZero(), true)
 	equal(t, "the last hour is free", g.free(at(1, 16)), false)
 	refused(t, fails(g.standing().OfferChange(ctx, b.ID, schcp.ChangeOfferRequest{End: at(1, 12)})), schcp.CodeInvalidRequest)
 	refused(t, fails(w.desk().End(ctx, b.ID)), schcp.ReasonInvalidState)
 
 	w.Clock.Set(at(1, 12.5))
-	must(w.desk().End(ctx, b.ID))(t)
+	must.Value(w.desk().End(ctx, b.ID))(t)
 	ended := g.read(b)
 	stands(t, ended, schcp.StatusCompleted, at(1, 10), 1)
 	equal(t, "the real end", ended.End.UTC(), at(1, 12.5))

@@ -16,6 +16,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/site"
 	"github.com/pencil-scheduling/pencil/internal/store"
 	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -44,7 +45,7 @@ type shopWithDeadlines struct {
 
 func mailOn(w world) *mailtest.Server {
 	smtp := mailtest.New(w.t, mailtest.Config{})
-	ok(w.t, w.Mail.Save(ctx, mail.Settings{Server: smtp.Address, From: "pencil@mail.example"}))
+	must.OK(w.t, w.Mail.Save(ctx, mail.Settings{Server: smtp.Address, From: "pencil@mail.example"}))
 	return smtp
 }
 
@@ -59,10 +60,10 @@ func newShopWithDeadlines(t *testing.T, database store.Options) *shopWithDeadlin
 	freed := s.booker.book(at(3, 10))
 	s.offered = s.waiter.wait(at(3, 10), at(3, 11))
 	s.booker.cancel(freed)
-	must(s.desk().Block(ctx, engine.TimeOff{Start: at(5, 9), End: at(5, 17)}))(t)
+	must.Value(s.desk().Block(ctx, engine.TimeOff{Start: at(5, 9), End: at(5, 17)}))(t)
 	mandate := s.booker.sign(s.booker.limits(schcp.Constraints{}))
 	s.withdrawn = s.booker.bare.Under(mandate)
-	ok(t, s.booker.bare.Revoke(ctx, s.booker.person, schcp.RevocationRequest{Mandate: mandate}))
+	must.OK(t, s.booker.bare.Revoke(ctx, s.booker.person, schcp.RevocationRequest{Mandate: mandate}))
 	s.Pass(0)
 	s.smtp.Take()
 	return s
@@ -106,9 +107,9 @@ func (s *shopWithDeadlines) wantNothingLost() {
 // command runs what `pencil host apply` does, in a process whose clock is off.
 func (w world) command(database store.Options, off time.Duration, file string) {
 	w.t.Helper()
-	s := must(site.Open(ctx, site.Options{Database: database, Now: func() time.Time { return w.Clock.Now().Add(off) }}))(w.t)
+	s := must.Value(site.Open(ctx, site.Options{Database: database, Now: func() time.Time { return w.Clock.Now().Add(off) }}))(w.t)
 	defer s.Close()
-	must(s.Calendars.Apply(ctx, must(host.Parse([]byte(file+"url: "+w.URL("host"))))(w.t)))(w.t)
+	must.Value(s.Calendars.Apply(ctx, must.Value(host.Parse([]byte(file+"url: "+w.URL("host"))))(w.t)))(w.t)
 }
 
 func TestAnHourUnderAWrongClockLosesNothing(t *testing.T) {
@@ -117,7 +118,7 @@ func TestAnHourUnderAWrongClockLosesNothing(t *testing.T) {
 	ways := map[string]func(s *shopWithDeadlines, database store.Options, off time.Duration){
 		"it jumps while the server runs": func(s *shopWithDeadlines, _ store.Options, off time.Duration) {
 			s.Jump(off)
-			must(s.desk().Block(ctx, engine.TimeOff{Start: s.Clock.Now().Add(9 * day), End: s.Clock.Now().Add(10 * day)}))(s.t)
+			must.Value(s.desk().Block(ctx, engine.TimeOff{Start: s.Clock.Now().Add(9 * day), End: s.Clock.Now().Add(10 * day)}))(s.t)
 			s.Pass(time.Hour)
 			s.Jump(-off)
 		},
@@ -168,21 +169,21 @@ func TestANodeWithAWrongClockHarmsNothing(t *testing.T) {
 	for _, off := range []time.Duration{year, -year} {
 		storetest.Each(t, func(t *testing.T, database store.Options) {
 			s := newShopWithDeadlines(t, database)
-			wrong := must(site.Open(ctx, site.Options{
+			wrong := must.Value(site.Open(ctx, site.Options{
 				Database: database, Log: s.Log, Running: s.Clock.Running, Now: func() time.Time { return s.Clock.Now().Add(off) },
 			}))(t)
 			defer wrong.Close()
 			work := func() {
-				ok(t, wrong.Engine.Suspend(ctx, s.ID("host"), false))
-				ok(t, wrong.Engine.Sweep(ctx))
-				ok(t, wrong.Outbox.Drain(ctx))
+				must.OK(t, wrong.Engine.Suspend(ctx, s.ID("host"), false))
+				must.OK(t, wrong.Engine.Sweep(ctx))
+				must.OK(t, wrong.Outbox.Drain(ctx))
 			}
 			work()
 			s.wantNothingLost()
 			if off < 0 {
 				held := s.booker.hold(at(6, 10))
 				work()
-				must(s.booker.confirm(held.Offer, schcp.ConfirmRequest{}))(t)
+				must.Value(s.booker.confirm(held.Offer, schcp.ConfirmRequest{}))(t)
 			}
 			// Beside a node that is right, it is not believed after two hours either.
 			for range 6 {
@@ -241,14 +242,14 @@ func TestAfterARestoreReleasesWaitEvenIfNoTimeWasLost(t *testing.T) {
 	t.Parallel()
 	s := newShopWithDeadlines(t, storetest.SQLite(t))
 	backup, database := filepath.Join(t.TempDir(), "site.backup"), storetest.SQLite(t)
-	ok(t, s.Store.Backup(ctx, backup))
-	must(store.Restore(ctx, backup, database))(t)
+	must.OK(t, s.Store.Backup(ctx, backup))
+	must.Value(store.Restore(ctx, backup, database))(t)
 	restored := sitetest.NewWith(t, sitetest.Config{Database: database})
-	ok(t, restored.Engine.Clock().Restored(ctx))
+	must.OK(t, restored.Engine.Clock().Restored(ctx))
 	restored.Restart()
 	status := func() schcp.Status {
-		h := must(restored.Engine.Host(ctx, s.ID("host")))(t)
-		return must(restored.Engine.Desk(h).Booking(ctx, s.request.ID))(t).Status
+		h := must.Value(restored.Engine.Host(ctx, s.ID("host")))(t)
+		return must.Value(restored.Engine.Desk(h).Booking(ctx, s.request.ID))(t).Status
 	}
 
 	restored.Pass(clock.Wait - time.Second)
@@ -263,7 +264,7 @@ func TestARequestThatOutlivedARestCanStillBeApproved(t *testing.T) {
 	t.Parallel()
 	s := newShopWithDeadlines(t, storetest.SQLite(t))
 	s.Jump(12 * time.Hour)
-	must(s.desk().Approve(ctx, s.request.ID, engine.Approval{}))(t)
+	must.Value(s.desk().Approve(ctx, s.request.ID, engine.Approval{}))(t)
 	s.Pass(clock.Wait)
 	stands(t, s.booker.read(s.request), schcp.StatusConfirmed, at(2, 10), 0)
 	equal(t, "its time is free", s.booker.free(at(2, 10)), false)
@@ -297,7 +298,7 @@ func TestWhatWasMadeUnderAClockThatWasAheadDoesNotStick(t *testing.T) {
 	w.Jump(-20 * day)
 	wantMail(t, smtp, "confirmed", "cancelled")
 	equal(t, "the entry for the time that came free", waiter.entry(entry).Status, schcp.WaitlistOffered)
-	equal(t, "when the booking was made", must(w.desk().Booking(ctx, booked.ID))(t).Created, sitetest.Monday)
+	equal(t, "when the booking was made", must.Value(w.desk().Booking(ctx, booked.ID))(t).Created, sitetest.Monday)
 	equal(t, "the held time is free at once", g.free(at(21, 11)), false)
 	w.Pass(10 * time.Minute)
 	g.hold(at(21, 11))
@@ -340,17 +341,17 @@ func TestAFormat1HostThatWasLeftInTheFutureComesBack(t *testing.T) {
 	sitetest.Each(t, func(t *testing.T, s *sitetest.Site) {
 		w := worldOn(t, s, instant)
 		g := w.guest()
-		b := must(w.desk().Booking(ctx, g.book(at(3, 10)).ID))(t)
+		b := must.Value(w.desk().Booking(ctx, g.book(at(3, 10)).ID))(t)
 		// Format 1 kept no record of the clock, and no claim of a booking that seemed to be over.
-		ok(t, s.Store.Update(ctx, s.ID("host"), func(tx engine.Tx) error {
+		must.OK(t, s.Store.Update(ctx, s.ID("host"), func(tx engine.Tx) error {
 			_, body, err := tx.Record(ctx, b.ID)
-			ok(t, err)
-			ok(t, tx.Put(ctx, model.Row{Index: b.Index(), Body: body}))
+			must.OK(t, err)
+			must.OK(t, tx.Put(ctx, model.Row{Index: b.Index(), Body: body}))
 			head := tx.Head()
 			head.LastWrite = head.LastWrite.Add(year)
 			return tx.SetHead(ctx, head)
 		}))
-		ok(t, s.Store.Scope("").DeleteDocument(ctx, "clock", "site"))
+		must.OK(t, s.Store.Scope("").DeleteDocument(ctx, "clock", "site"))
 		s.Restart()
 
 		equal(t, "the booked time is free", g.free(at(3, 10)), false)

@@ -10,6 +10,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -18,11 +19,11 @@ func TestCancellingAKeptAppointmentRefillsNoLimit(t *testing.T) {
 	w.Apply("other", instant)
 	shared := newKeyApp(w).share(1, at(30, 0), "host", "other")
 	local := w.guest().within(schcp.Constraints{MaxBookings: 1})
-	first, second := must(bookUnder(shared.at["host"], at(1, 9)))(t), must(bookUnder(local, at(1, 10)))(t)
+	first, second := must.Value(bookUnder(shared.at["host"], at(1, 9)))(t), must.Value(bookUnder(local, at(1, 10)))(t)
 
 	w.Clock.Set(at(1, 10.5))
-	equal(t, "the status", must(shared.at["host"].Cancel(ctx, first.ID, schcp.CancelRequest{}))(t).Status, schcp.StatusCancelled)
-	must(local.Cancel(ctx, second.ID, schcp.CancelRequest{}))(t)
+	equal(t, "the status", must.Value(shared.at["host"].Cancel(ctx, first.ID, schcp.CancelRequest{}))(t).Status, schcp.StatusCancelled)
+	must.Value(local.Cancel(ctx, second.ID, schcp.CancelRequest{}))(t)
 	w.Drain()
 	refused(t, fails(bookUnder(shared.at["other"], at(2, 9))), schcp.ReasonSharedLimitReached)
 	refused(t, fails(bookUnder(local, at(2, 9))), schcp.ReasonMaxBookings)
@@ -57,7 +58,7 @@ func TestAnOfferDoesNotOutliveWhatItIsFor(t *testing.T) {
 	g := w.guest()
 	b := g.book(at(1, 9))
 	w.Clock.Set(at(1, 8.5))
-	move, hold := must(g.standing().OfferChange(ctx, b.ID, schcp.ChangeOfferRequest{Start: at(2, 9)}))(t), g.hold(at(1, 10))
+	move, hold := must.Value(g.standing().OfferChange(ctx, b.ID, schcp.ChangeOfferRequest{Start: at(2, 9)}))(t), g.hold(at(1, 10))
 
 	w.Clock.Set(at(1, 11))
 	refused(t, fails(g.within(schcp.Constraints{}).AcceptChange(ctx, move)), schcp.ReasonHoldExpired)
@@ -77,7 +78,7 @@ func TestTimeThatHasBeenHadCannotBeCutFromABooking(t *testing.T) {
 func TestAChangeOfferLapsesWithItsBookingEvenBeforeTheSweeper(t *testing.T) {
 	w := newWorld(t, shop+"policies: {retention: P30D, confirmation: host_approval, approval_timeout: 1h, hold: 4h}\n"+cut)
 	g := w.guest()
-	must(g.standing().OfferChange(ctx, g.book(at(1, 9)).ID, schcp.ChangeOfferRequest{Start: at(2, 9)}))(t)
+	must.Value(g.standing().OfferChange(ctx, g.book(at(1, 9)).ID, schcp.ChangeOfferRequest{Start: at(2, 9)}))(t)
 	w.Clock.Advance(time.Hour)
 	equal(t, "the offered time is free", g.free(at(2, 9)), true)
 }
@@ -94,7 +95,7 @@ func TestABookingDoesNotGrowWithoutBound(t *testing.T) {
 			equal(t, "the moves allowed", i, 49)
 			return
 		}
-		must(h.AcceptChange(ctx, offer))(t)
+		must.Value(h.AcceptChange(ctx, offer))(t)
 	}
 	t.Fatal("the booking keeps the mandate of every move")
 }
@@ -104,9 +105,9 @@ func TestTimeFreedDuringASuspensionGoesToTheWaitlist(t *testing.T) {
 	holder, waiter := w.guest(), w.guest()
 	b := holder.book(at(1, 9))
 	entry := waiter.wait(at(1, 9), at(1, 10))
-	ok(t, w.Engine.Suspend(ctx, w.ID("host"), true))
+	must.OK(t, w.Engine.Suspend(ctx, w.ID("host"), true))
 	holder.cancel(b)
-	ok(t, w.Engine.Suspend(ctx, w.ID("host"), false))
+	must.OK(t, w.Engine.Suspend(ctx, w.ID("host"), false))
 	equal(t, "the entry's status", waiter.entry(entry).Status, schcp.WaitlistOffered)
 }
 
@@ -119,7 +120,7 @@ func TestARefusedChangeOfADoorsDocumentsIsUndone(t *testing.T) {
 		}
 		return nil, booking.WrongState("no")
 	}), schcp.ReasonInvalidState)
-	equal(t, "documents kept", len(must(notes.All(ctx, w.Engine.Documents().Scope(w.ID("host")), w.Clock.Now()))(t)), 0)
+	equal(t, "documents kept", len(must.Value(notes.All(ctx, w.Engine.Documents().Scope(w.ID("host")), w.Clock.Now()))(t)), 0)
 }
 
 func TestAMeetingIsNotRevisedOntoTimeThatHasBecomeBusy(t *testing.T) {
@@ -128,17 +129,17 @@ func TestAMeetingIsNotRevisedOntoTimeThatHasBecomeBusy(t *testing.T) {
 	standing := noor.sign(agent.Standing(noor.agentKey.Public(), noor.Clock.Now()))
 	planner := agent.Planner{Client: noor.client(noor.agentKey, standing), Journal: agent.FileJournal{Dir: t.TempDir()}}
 	approve := func(m *agent.Meeting) *agent.Meeting {
-		return must(planner.Approve(ctx, m.ID, must(m.Draft().Sign(noor.person, noor.agentKey.Public(), noor.Clock.Now()))(t)))(t)
+		return must.Value(planner.Approve(ctx, m.ID, must.Value(m.Draft().Sign(noor.person, noor.agentKey.Public(), noor.Clock.Now()))(t)))(t)
 	}
-	m := approve(must(planner.Arrange(ctx, agent.Invitation{
+	m := approve(must.Value(planner.Arrange(ctx, agent.Invitation{
 		Title: "Coffee", Slot: schcp.Slot{Start: at(2, 10), End: at(2, 11)}, Organizer: sam,
 		Members: []agent.Member{{URL: noor.URL("noor"), Service: "coffee"}, {URL: noor.URL("host"), Service: "coffee"}},
 	}))(t))
-	m = must(planner.Revise(ctx, m.ID, agent.Change{Start: at(3, 10)}))(t)
-	must(priya.desk().Block(ctx, engine.TimeOff{Start: at(3, 10), End: at(3, 11)}))(t)
+	m = must.Value(planner.Revise(ctx, m.ID, agent.Change{Start: at(3, 10)}))(t)
+	must.Value(priya.desk().Block(ctx, engine.TimeOff{Start: at(3, 10), End: at(3, 11)}))(t)
 
 	m = approve(m)
 	moved := func(b *model.Booking) bool { return b.Start.Equal(at(3, 10)) }
-	equal(t, "moved onto time off", slices.ContainsFunc(must(priya.desk().Bookings(ctx, model.Filter{}))(t), moved), false)
+	equal(t, "moved onto time off", slices.ContainsFunc(must.Value(priya.desk().Bookings(ctx, model.Filter{}))(t), moved), false)
 	refused(t, m.Verdict.Failure, schcp.ReasonTaken)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -22,7 +23,7 @@ func TestABadMandateBooksNothingAndReadsNothing(t *testing.T) {
 	another := g.limits(schcp.Constraints{})
 	another.OfferHash = g.hold(at(1, 12)).Hash()
 	withdrawn := g.sign(g.limits(schcp.Constraints{}))
-	ok(t, g.bare.Revoke(ctx, g.person, schcp.RevocationRequest{Mandate: withdrawn}))
+	must.OK(t, g.bare.Revoke(ctx, g.person, schcp.RevocationRequest{Mandate: withdrawn}))
 
 	for name, c := range map[string]struct {
 		host *agent.Host
@@ -49,15 +50,15 @@ func TestABadMandateBooksNothingAndReadsNothing(t *testing.T) {
 			}
 		})
 	}
-	equal(t, "bookings", len(must(g.standing().Bookings(ctx))(t)), 1)
+	equal(t, "bookings", len(must.Value(g.standing().Bookings(ctx))(t)), 1)
 	refused(t, other.bare.Revoke(ctx, other.person, schcp.RevocationRequest{Mandate: good}), schcp.CodeUnauthenticated)
-	must(g.bare.Under(good).Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam}))(t)
+	must.Value(g.bare.Under(good).Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam}))(t)
 }
 
 func TestAWindowIsInclusiveAndCoversTheEnd(t *testing.T) {
 	h := newWorld(t, instant).guest().within(schcp.Constraints{Window: &schcp.Window{From: at(1, 10), To: at(1, 12)}})
-	must(bookUnder(h, at(1, 10)))(t)
-	must(bookUnder(h, at(1, 11)))(t)
+	must.Value(bookUnder(h, at(1, 10)))(t)
+	must.Value(bookUnder(h, at(1, 11)))(t)
 	refused(t, fails(bookUnder(h, at(1, 12))), schcp.ReasonWindow)
 }
 
@@ -70,23 +71,23 @@ func TestClosedMandateAlways(t *testing.T) {
 	// An agent's own link is never the person's signature.
 	own := g.limits(schcp.Constraints{})
 	own.OfferHash = hold.Hash()
-	chain := must(schcp.Delegate(must(schcp.VerifyMandate(open))(t), g.agentKey, own))(t)
+	chain := must.Value(schcp.Delegate(must.Value(schcp.VerifyMandate(open))(t), g.agentKey, own))(t)
 	refused(t, fails(g.bare.Under(chain).Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam})), schcp.ReasonClosedMandateRequired)
 
 	claims := g.limits(schcp.Constraints{})
 	claims.OfferHash, claims.Consent = hold.Hash(), &schcp.MandateConsent{Mode: schcp.HumanPresent}
 	closed := g.bare.Under(g.sign(claims))
-	must(closed.ReadHold(ctx, hold.ID()))(t)
+	must.Value(closed.ReadHold(ctx, hold.ID()))(t)
 	refused(t, closed.Release(ctx, hold.ID()), schcp.CodeOutsideMandate)
-	b := must(closed.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam}))(t)
+	b := must.Value(closed.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam}))(t)
 	equal(t, "the mode", b.Consent.Mode, schcp.HumanPresent)
 
-	move := must(g.standing().OfferChange(ctx, b.ID, schcp.ChangeOfferRequest{Start: at(1, 14)}))(t)
+	move := must.Value(g.standing().OfferChange(ctx, b.ID, schcp.ChangeOfferRequest{Start: at(1, 14)}))(t)
 	refused(t, fails(g.bare.Under(open).AcceptChange(ctx, move)), schcp.ReasonClosedMandateRequired)
 	refused(t, fails(closed.AcceptChange(ctx, move)), schcp.ReasonOfferHash)
-	moved := must(g.yesTo(move).AcceptChange(ctx, move))(t)
+	moved := must.Value(g.yesTo(move).AcceptChange(ctx, move))(t)
 	equal(t, "the receipt names the mandate that accepted the move", moved.Consent.Mandate != b.Consent.Mandate, true)
-	must(closed.Booking(ctx, b.ID))(t)
+	must.Value(closed.Booking(ctx, b.ID))(t)
 }
 
 func TestEveryLinkOfADelegatedMandateBinds(t *testing.T) {
@@ -98,32 +99,32 @@ func TestEveryLinkOfADelegatedMandateBinds(t *testing.T) {
 	delegate := func(limits schcp.Constraints) *agent.Host {
 		key := schcp.NewKey()
 		limits.Actions = everything
-		chain := must(w.client(g.agentKey, rootJWS).Delegate(key.Public(), limits, at(5, 0)))(t)
-		return must(w.client(key, chain).Discover(ctx, w.URL("host")))(t)
+		chain := must.Value(w.client(g.agentKey, rootJWS).Delegate(key.Public(), limits, at(5, 0)))(t)
+		return must.Value(w.client(key, chain).Discover(ctx, w.URL("host")))(t)
 	}
 	narrow, wide := delegate(schcp.Constraints{MaxBookings: 1}), delegate(schcp.Constraints{MaxBookings: 9})
 
-	equal(t, "the receipt's mandate", must(bookUnder(narrow, at(1, 9)))(t).Consent.Mandate, "the-root")
+	equal(t, "the receipt's mandate", must.Value(bookUnder(narrow, at(1, 9)))(t).Consent.Mandate, "the-root")
 	refused(t, fails(bookUnder(narrow, at(1, 10))), schcp.ReasonMaxBookings)
 	refused(t, fails(bookUnder(wide, at(3, 10))), schcp.ReasonWindow)
-	second := must(bookUnder(wide, at(1, 10)))(t)
+	second := must.Value(bookUnder(wide, at(1, 10)))(t)
 	refused(t, fails(bookUnder(wide, at(1, 11))), schcp.ReasonMaxBookings)
 	g.cancel(second)
-	must(bookUnder(wide, at(1, 11)))(t)
+	must.Value(bookUnder(wide, at(1, 11)))(t)
 
-	ok(t, g.bare.Revoke(ctx, g.person, schcp.RevocationRequest{Mandate: rootJWS}))
+	must.OK(t, g.bare.Revoke(ctx, g.person, schcp.RevocationRequest{Mandate: rootJWS}))
 	refused(t, fails(wide.Bookings(ctx)), schcp.ReasonMandateRevoked)
 }
 
 func TestAChangeUnderLimitsCountsUnlessThoseLimitsMadeTheBooking(t *testing.T) {
 	g := newWorld(t, instant).guest()
 	moveUnder := func(h *agent.Host, b *agent.Booking, start time.Time) error {
-		return fails(h.AcceptChange(ctx, must(h.OfferChange(ctx, b.ID, schcp.ChangeOfferRequest{Start: start}))(t)))
+		return fails(h.AcceptChange(ctx, must.Value(h.OfferChange(ctx, b.ID, schcp.ChangeOfferRequest{Start: start}))(t)))
 	}
 	one, another := g.within(schcp.Constraints{MaxBookings: 1}), g.within(schcp.Constraints{MaxBookings: 1})
-	b := must(bookUnder(one, at(1, 9)))(t)
-	ok(t, moveUnder(one, b, at(1, 10)))
-	ok(t, moveUnder(another, b, at(1, 11)))
+	b := must.Value(bookUnder(one, at(1, 9)))(t)
+	must.OK(t, moveUnder(one, b, at(1, 10)))
+	must.OK(t, moveUnder(another, b, at(1, 11)))
 	refused(t, fails(bookUnder(another, at(2, 9))), schcp.ReasonMaxBookings)
 	refused(t, moveUnder(one, g.book(at(3, 9)), at(3, 10)), schcp.ReasonMaxBookings)
 }
@@ -132,7 +133,7 @@ func TestMaxBookingsOutlivesTheRecord(t *testing.T) {
 	w := newWorld(t, shop+"policies: {retention: P0D}\n"+cut)
 	g := w.guest()
 	once := g.within(schcp.Constraints{MaxBookings: 1})
-	b := must(bookUnder(once, at(0, 10)))(t)
+	b := must.Value(bookUnder(once, at(0, 10)))(t)
 	w.Pass(10 * day)
 	w.Restart()
 	refused(t, fails(once.Booking(ctx, b.ID)), schcp.CodeNotFound)

@@ -9,6 +9,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -50,7 +51,7 @@ func (g *guest) try(ask schcp.HoldRequest) (*agent.Booking, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := must(g.confirm(hold.Offer, schcp.ConfirmRequest{}))(g.t)
+	b := must.Value(g.confirm(hold.Offer, schcp.ConfirmRequest{}))(g.t)
 	equal(g.t, "the booking waits", b.Status == schcp.StatusPendingHost, hold.Offer.Terms.Confirmation == schcp.ConfirmationHostApproval)
 	return b, nil
 }
@@ -96,24 +97,24 @@ func hire(from, days int) schcp.HoldRequest {
 }
 
 func (w world) waiting() []*model.Booking {
-	return must(w.desk().Bookings(ctx, model.Filter{Waiting: true}))(w.t)
+	return must.Value(w.desk().Bookings(ctx, model.Filter{Waiting: true}))(w.t)
 }
 
 func (w world) booksAtOnce(address string, ask schcp.HoldRequest) {
 	w.t.Helper()
-	equal(w.t, "the newcomer's booking", must(w.guestAt(address).try(ask))(w.t).Status, schcp.StatusConfirmed)
+	equal(w.t, "the newcomer's booking", must.Value(w.guestAt(address).try(ask))(w.t).Status, schcp.StatusConfirmed)
 }
 
 func TestAnOfficeIsSteppedUpAndApprovalsMakeRoom(t *testing.T) {
 	w := proxiedWorld(t, busyShop)
 	equal(t, "the first 15", w.crowd(office, 15, nthCut), outcomes{confirmed: 15})
-	equal(t, "the desk is told before anyone waits", must(w.desk().LimitReached(ctx))(t).IsZero(), true)
+	equal(t, "the desk is told before anyone waits", must.Value(w.desk().LimitReached(ctx))(t).IsZero(), true)
 	equal(t, "the next 47", w.crowd(office, 47, func(i int) schcp.HoldRequest { return nthCut(15 + i) }), outcomes{waiting: 45, refused: 2})
-	equal(t, "the desk is told", must(w.desk().LimitReached(ctx))(t).IsZero(), false)
-	equal(t, "holds left standing", len(must(w.desk().Holds(ctx, at(0, 0), at(99, 0)))(t)), 0)
+	equal(t, "the desk is told", must.Value(w.desk().LimitReached(ctx))(t).IsZero(), false)
+	equal(t, "holds left standing", len(must.Value(w.desk().Holds(ctx, at(0, 0), at(99, 0)))(t)), 0)
 	w.booksAtOnce(elsewhere, nthCut(70))
 
-	must(w.desk().Approve(ctx, w.waiting()[0].ID, engine.Approval{}))(t)
+	must.Value(w.desk().Approve(ctx, w.waiting()[0].ID, engine.Approval{}))(t)
 	equal(t, "after one approval", w.crowd(office, 2, func(i int) schcp.HoldRequest { return nthCut(60 + i) }), outcomes{waiting: 1, refused: 1})
 }
 
@@ -162,7 +163,7 @@ func TestAKeptMinuteEarnsOneBooking(t *testing.T) {
 	var cookies []*guest
 	for range 15 {
 		g := w.guestAt(prankster)
-		must(g.try(schcp.HoldRequest{Service: "minute", Start: at(0, 9)}))(t)
+		must.Value(g.try(schcp.HoldRequest{Service: "minute", Start: at(0, 9)}))(t)
 		cookies = append(cookies, g)
 	}
 	w.Clock.Set(at(0, 11))
@@ -217,14 +218,14 @@ func TestOneAddressCannotTakeAVanForMonths(t *testing.T) {
 func TestAChangeIsNoWayRoundTheAllowance(t *testing.T) {
 	w := proxiedWorld(t, busyShop)
 	g := w.guestAt(prankster)
-	first, second := must(g.try(hire(3, 1)))(t), must(g.try(hire(30, 1)))(t)
+	first, second := must.Value(g.try(hire(3, 1)))(t), must.Value(g.try(hire(30, 1)))(t)
 	first = g.change(first, schcp.ChangeOfferRequest{End: at(17, 10)})
 	equal(t, "the end of a hire that grew within the allowance", first.End.Equal(at(17, 10)), true)
 	second = g.change(second, schcp.ChangeOfferRequest{End: at(44, 10)})
 	equal(t, "the end of one that would grow past it", second.End.Equal(at(31, 10)), true)
 	equal(t, "changes that wait", len(w.waiting()), 1)
 
-	waits := must(g.try(nthCut(0)))(t)
+	waits := must.Value(g.try(nthCut(0)))(t)
 	stands(t, g.move(waits, nthCut(1).Start), schcp.StatusPendingHost, nthCut(1).Start, 1)
 	stands(t, g.move(first, at(2, 10)), schcp.StatusConfirmed, at(2, 10), 2)
 }
@@ -232,11 +233,11 @@ func TestAChangeIsNoWayRoundTheAllowance(t *testing.T) {
 func TestAWaitlistsOfferUsesTheAllowanceToo(t *testing.T) {
 	w := proxiedWorld(t, busyShop)
 	leaving, waiting := w.guestAt(elsewhere), w.guestAt(office)
-	b := must(leaving.try(nthCut(20)))(t)
-	entry := must(waiting.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "cut", From: b.Start, To: b.End}))(t)
+	b := must.Value(leaving.try(nthCut(20)))(t)
+	entry := must.Value(waiting.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "cut", From: b.Start, To: b.End}))(t)
 	w.crowd(office, 15, nthCut)
 	leaving.cancel(b)
-	offered := must(waiting.standing().WaitlistEntry(ctx, entry.ID))(t)
+	offered := must.Value(waiting.standing().WaitlistEntry(ctx, entry.ID))(t)
 	equal(t, "the offer's terms", offered.Offered.Offer.Terms.Confirmation, schcp.ConfirmationHostApproval)
 }
 
@@ -244,7 +245,7 @@ func TestAGuestAtTheirLimitIsRefusedAtTheHoldAndKeepsNoTime(t *testing.T) {
 	w := newWorld(t, instant+"limits: {bookings_per_guest: 1}")
 	g := w.guest()
 	first, second := g.hold(at(1, 9)), g.hold(at(1, 10))
-	must(g.confirm(first.Offer, schcp.ConfirmRequest{}))(t)
+	must.Value(g.confirm(first.Offer, schcp.ConfirmRequest{}))(t)
 	refused(t, fails(g.confirm(second.Offer, schcp.ConfirmRequest{})), schcp.ReasonBookings)
 	equal(t, "the refused time is free", g.free(at(1, 10)), true)
 	refused(t, fails(g.tryHold(at(1, 11))), schcp.ReasonBookings)
@@ -253,7 +254,7 @@ func TestAGuestAtTheirLimitIsRefusedAtTheHoldAndKeepsNoTime(t *testing.T) {
 func TestTheHostTrustsOrCancelsASource(t *testing.T) {
 	w := proxiedWorld(t, busyShop)
 	w.crowd(office, 17, nthCut)
-	equal(t, "waiting only for the allowance", len(must(w.desk().TrustSource(ctx, w.waiting()[0].ID, "Acme"))(t)), 2)
+	equal(t, "waiting only for the allowance", len(must.Value(w.desk().TrustSource(ctx, w.waiting()[0].ID, "Acme"))(t)), 2)
 	equal(t, "once trusted", w.crowd(office, 20, talkFor(4)), outcomes{confirmed: 20})
 	for i := range 10 {
 		w.guestAt(office).hold(nthCut(100 + i).Start)
@@ -263,13 +264,13 @@ func TestTheHostTrustsOrCancelsASource(t *testing.T) {
 
 	w.crowd(prankster, 29, func(i int) schcp.HoldRequest { return nthCut(20 + i) })
 	g := w.guestAt(prankster)
-	last := must(g.try(nthCut(50)))(t)
+	last := must.Value(g.try(nthCut(50)))(t)
 	g.hold(nthCut(51).Start)
-	entry := must(g.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "cut", From: at(3, 9), To: at(3, 10)}))(t)
-	equal(t, "cancelled", len(must(w.desk().CancelSource(ctx, last.ID, engine.SourceCancellation{Block: true}))(t)), 30)
+	entry := must.Value(g.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "cut", From: at(3, 9), To: at(3, 10)}))(t)
+	equal(t, "cancelled", len(must.Value(w.desk().CancelSource(ctx, last.ID, engine.SourceCancellation{Block: true}))(t)), 30)
 	equal(t, "its hold is free", g.free(nthCut(51).Start), true)
-	equal(t, "its entry waits", must(g.standing().WaitlistEntry(ctx, entry.ID))(t).Status == schcp.WaitlistWaiting, false)
-	equal(t, "the office's bookings", len(must(w.desk().Bookings(ctx, model.Filter{Statuses: []string{"confirmed", "pending_host"}}))(t)), 37)
+	equal(t, "its entry waits", must.Value(g.standing().WaitlistEntry(ctx, entry.ID))(t).Status == schcp.WaitlistWaiting, false)
+	equal(t, "the office's bookings", len(must.Value(w.desk().Bookings(ctx, model.Filter{Statuses: []string{"confirmed", "pending_host"}}))(t)), 37)
 	refused(t, fails(w.guestAt(prankster).try(nthCut(20))), model.ReasonBlocked)
 
 	w.Pass(engine.SourceBlockDays * day)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -36,13 +37,13 @@ func TestRequiredParticipants(t *testing.T) {
 	refused(t, fails(w.guest().answer(b, true)), schcp.CodeNotFound)
 	refused(t, fails(kim.within(schcp.Constraints{}).AnswerAsParticipant(ctx, b.ID, schcp.ParticipantAnswer{Accept: true})), schcp.ReasonClosedMandateRequired)
 	refused(t, fails(kim.within(schcp.Constraints{}).Cancel(ctx, b.ID, schcp.CancelRequest{})), schcp.CodeNotFound)
-	equal(t, "the status after one yes", must(kim.answer(b, true))(t).Status, schcp.StatusTentative)
-	equal(t, "the status after both", must(alex.answer(b, true))(t).Status, schcp.StatusConfirmed)
+	equal(t, "the status after one yes", must.Value(kim.answer(b, true))(t).Status, schcp.StatusTentative)
+	equal(t, "the status after both", must.Value(alex.answer(b, true))(t).Status, schcp.StatusConfirmed)
 
 	moved := g.move(b, at(3, 12))
 	stands(t, moved, schcp.StatusTentative, at(3, 12), 1)
 	refused(t, fails(kim.answer(b, true)), schcp.ReasonOfferHash)
-	must(kim.answer(moved, false))(t)
+	must.Value(kim.answer(moved, false))(t)
 	equal(t, "why it ended", g.read(b).Refusal.Reason, schcp.ReasonParticipantDeclined)
 	equal(t, "free", g.free(at(3, 12)), true)
 
@@ -62,7 +63,7 @@ func TestReconfirmation(t *testing.T) {
 
 	w.Clock.Set(at(3, 10))
 	refused(t, fails(g.standing().Reconfirm(ctx, kept.ID)), schcp.ReasonActions)
-	must(g.yesTo(kept.Offer).Reconfirm(ctx, kept.ID))(t)
+	must.Value(g.yesTo(kept.Offer).Reconfirm(ctx, kept.ID))(t)
 	w.Clock.Set(at(4, 11))
 	equal(t, "the missed time is free", g.free(at(5, 11)), true)
 	equal(t, "why it was released", g.read(missed).Refusal.Reason, schcp.ReasonNotReconfirmed)

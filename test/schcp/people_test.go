@@ -17,6 +17,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -48,13 +49,13 @@ func friends(t *testing.T) (owner, friend *guest) {
 
 // accept is the owner's signed yes to an offer.
 func (g *guest) accept(offer string) engine.Approval {
-	return engine.Approval{Acceptance: must(schcp.SignAcceptance(g.person, schcp.Hash(offer), g.Clock.Now()))(g.t)}
+	return engine.Approval{Acceptance: must.Value(schcp.SignAcceptance(g.person, schcp.Hash(offer), g.Clock.Now()))(g.t)}
 }
 
 func (g *guest) rule(claims schcp.RuleClaims) string {
 	claims.IssuedAt, claims.Expires = schcp.SecondsAt(g.Clock.Now()), schcp.SecondsAt(g.Clock.Now().Add(30*day))
 	claims.Cnf.JKT = g.Host("host").Keys.Answering.Public().Thumbprint()
-	return must(schcp.SignRule(g.person, claims))(g.t)
+	return must.Value(schcp.SignRule(g.person, claims))(g.t)
 }
 
 func TestOnAPersonsCalendarAYesIsTheirSignature(t *testing.T) {
@@ -66,32 +67,32 @@ func TestOnAPersonsCalendarAYesIsTheirSignature(t *testing.T) {
 	refused(t, fails(priya.desk().Approve(ctx, b.ID, engine.Approval{})), schcp.ReasonPersonRequired)
 	refused(t, fails(priya.desk().Approve(ctx, b.ID, noor.accept(b.Contract))), schcp.ReasonAcceptanceInvalid)
 	refused(t, fails(priya.desk().Approve(ctx, b.ID, priya.accept(noor.hold(at(2, 14)).JWS))), schcp.ReasonAcceptanceInvalid)
-	must(priya.desk().Approve(ctx, b.ID, priya.accept(b.Contract)))(t)
+	must.Value(priya.desk().Approve(ctx, b.ID, priya.accept(b.Contract)))(t)
 	b = noor.read(b)
 	stands(t, b, schcp.StatusConfirmed, at(2, 10), 0)
 	equal(t, "who answered", b.Answer.By, schcp.ByPerson)
 
 	moving := noor.move(b, at(2, 12))
 	refused(t, fails(priya.desk().Approve(ctx, b.ID, priya.accept(b.Contract))), schcp.ReasonAcceptanceInvalid)
-	must(priya.desk().Approve(ctx, b.ID, priya.accept(moving.Changes[0].JWS)))(t)
+	must.Value(priya.desk().Approve(ctx, b.ID, priya.accept(moving.Changes[0].JWS)))(t)
 	stands(t, noor.read(b), schcp.StatusConfirmed, at(2, 12), 1)
 }
 
 func TestAPersonsCounterAndDeskBookingNeedTheirSignatureToo(t *testing.T) {
 	priya, noor := friends(t)
 	b := noor.book(at(2, 10))
-	drafted := must(priya.desk().Propose(ctx, b.ID, change.Ask{Start: at(2, 15)}, "Afternoon?"))(t)
+	drafted := must.Value(priya.desk().Propose(ctx, b.ID, change.Ask{Start: at(2, 15)}, "Afternoon?"))(t)
 	equal(t, "the guest sees the draft", noor.read(b).HostProposal() != nil, false)
-	must(priya.desk().Approve(ctx, b.ID, priya.accept(drafted.Draft.Offer)))(t)
+	must.Value(priya.desk().Approve(ctx, b.ID, priya.accept(drafted.Draft.Offer)))(t)
 	counter := *noor.read(b).HostProposal()
-	final := must(noor.yesTo(counter).AcceptChange(ctx, counter))(t)
+	final := must.Value(noor.yesTo(counter).AcceptChange(ctx, counter))(t)
 	stands(t, final, schcp.StatusConfirmed, at(2, 15), 1)
 	equal(t, "who answered", final.Answer.By, schcp.ByPerson)
 
 	walkin := engine.Walkin{Ask: booking.Ask{Service: "coffee", Start: at(3, 10)}, Details: model.Details{Contact: sam}}
-	written := must(priya.desk().Book(ctx, walkin))(t)
+	written := must.Value(priya.desk().Book(ctx, walkin))(t)
 	equal(t, "a desk booking's status", written.Status, schcp.StatusPendingHost)
-	equal(t, "its status once signed", must(priya.desk().Approve(ctx, written.ID, priya.accept(written.Offer)))(t).Status, schcp.StatusConfirmed)
+	equal(t, "its status once signed", must.Value(priya.desk().Approve(ctx, written.ID, priya.accept(written.Offer)))(t).Status, schcp.StatusConfirmed)
 }
 
 func TestARuleSaysYesOnlyWhereItReaches(t *testing.T) {
@@ -99,13 +100,13 @@ func TestARuleSaysYesOnlyWhereItReaches(t *testing.T) {
 	weekends := schcp.RuleClaims{Label: "Weekend playdates", Services: []string{"playdate"}, Weekdays: []schcp.Weekday{"sat", "sun"}, TZ: "UTC"}
 	refused(t, fails(priya.desk().AddRule(ctx, noor.rule(weekends))), schcp.ReasonAcceptanceInvalid)
 	rule := priya.rule(weekends)
-	must(priya.desk().AddRule(ctx, rule))(t)
+	must.Value(priya.desk().AddRule(ctx, rule))(t)
 
 	b := noor.book(at(5, 10))
 	stands(t, b, schcp.StatusConfirmed, at(5, 10), 0)
 	equal(t, "who answered", b.Answer.By, schcp.ByRule)
 	equal(t, "the rule's label", b.Answer.Rule, "Weekend playdates")
-	equal(t, "the rule that the acceptance carries", must(schcp.VerifyAcceptance(b.Answer.Acceptance))(t).Rule().JWS(), rule)
+	equal(t, "the rule that the acceptance carries", must.Value(schcp.VerifyAcceptance(b.Answer.Acceptance))(t).Rule().JWS(), rule)
 	stands(t, noor.move(b, at(6, 10)), schcp.StatusConfirmed, at(6, 10), 1)
 	stands(t, noor.move(b, at(7, 10)), schcp.StatusConfirmed, at(6, 10), 1)
 
@@ -117,7 +118,7 @@ func TestARuleSaysYesOnlyWhereItReaches(t *testing.T) {
 		equal(t, "the status on "+why, waiting.Status, schcp.StatusPendingHost)
 	}
 
-	ok(t, priya.bare.Revoke(ctx, priya.person, schcp.RevocationRequest{Rule: rule}))
+	must.OK(t, priya.bare.Revoke(ctx, priya.person, schcp.RevocationRequest{Rule: rule}))
 	equal(t, "the status once the rule is withdrawn", noor.book(at(12, 10)).Status, schcp.StatusPendingHost)
 	refused(t, fails(priya.desk().AddRule(ctx, rule)), schcp.ReasonAcceptanceInvalid)
 }
@@ -148,9 +149,9 @@ func TestAStrangerLearnsNothing(t *testing.T) {
 		equal(t, "what a stranger is told", told[len(told)-1], told[0])
 	}
 	for _, path := range []string{schcp.DiscoveryPath, "/", "/.well-known/usp"} {
-		response := must(priya.Client.Get(priya.URL("host") + path))(t)
-		page := string(must(io.ReadAll(response.Body))(t))
-		ok(t, response.Body.Close())
+		response := must.Value(priya.Client.Get(priya.URL("host") + path))(t)
+		page := string(must.Value(io.ReadAll(response.Body))(t))
+		must.OK(t, response.Body.Close())
 		for _, secret := range []string{priya.person.Public().Thumbprint(), noor.person.Public().Thumbprint(), "09:00"} {
 			if strings.Contains(page, secret) {
 				t.Errorf("%s shows %s", path, secret)
@@ -172,11 +173,11 @@ func TestAnOperatorVouchesForAPersonOnlyByName(t *testing.T) {
 	s := sitetest.NewWith(t, sitetest.Config{Operator: "daybook"})
 	s.Apply("priya.daybook", calendarOf(schcp.NewKey())+"operator: "+s.URL("daybook"))
 	w := worldOn(t, s, "")
-	equal(t, "the operator", must(w.client(nil, "").Discover(ctx, s.URL("priya.daybook")))(t).Operator.URL, s.URL("daybook"))
+	equal(t, "the operator", must.Value(w.client(nil, "").Discover(ctx, s.URL("priya.daybook")))(t).Operator.URL, s.URL("daybook"))
 
-	response := must(s.Client.Get(s.URL("daybook") + schcp.OperatorPath))(t)
+	response := must.Value(s.Client.Get(s.URL("daybook") + schcp.OperatorPath))(t)
 	defer response.Body.Close()
-	if listing := string(must(io.ReadAll(response.Body))(t)); strings.Contains(listing, "priya") {
+	if listing := string(must.Value(io.ReadAll(response.Body))(t)); strings.Contains(listing, "priya") {
 		t.Errorf("the operator lists a person: %s", listing)
 	}
 
@@ -217,7 +218,7 @@ func TestTheSDKDoesNotTakeACalendarsWordForItsPerson(t *testing.T) {
 	b := noor.book(at(2, 10))
 	client := noor.client(noor.agentKey, noor.sign(noor.limits(schcp.Constraints{})))
 	client.HTTP = &http.Client{Transport: forger{noor.Client.Transport, noor.Host("host").Keys.Signing}}
-	_, err := must(client.Discover(ctx, noor.URL("host")))(t).Booking(ctx, b.ID)
+	_, err := must.Value(client.Discover(ctx, noor.URL("host")))(t).Booking(ctx, b.ID)
 	if invalid, is := errors.AsType[*agent.InvalidError](err); !is || invalid.Field != "booking.answer" {
 		t.Fatalf("a yes without a signature gave %v", err)
 	}

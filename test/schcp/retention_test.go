@@ -11,6 +11,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -24,7 +25,7 @@ func traces(t *testing.T, text string, paths ...string) bool {
 		forms = append(forms, base64.RawURLEncoding.EncodeToString([]byte(text[shift:][:(len(text)-shift)/3*3])))
 	}
 	for _, path := range paths {
-		content := must(os.ReadFile(path))(t)
+		content := must.Value(os.ReadFile(path))(t)
 		for _, form := range forms {
 			if bytes.Contains(content, []byte(form)) {
 				return true
@@ -39,9 +40,9 @@ func (w world) kept(text string) bool {
 	w.t.Helper()
 	// A backup has every row of either database.
 	paths := []string{filepath.Join(w.t.TempDir(), "rows")}
-	ok(w.t, w.Store.Backup(ctx, paths[0]))
+	must.OK(w.t, w.Store.Backup(ctx, paths[0]))
 	if w.Database.URL == "" {
-		paths = append(paths, must(filepath.Glob(filepath.Join(w.Database.Dir, "*")))(w.t)...)
+		paths = append(paths, must.Value(filepath.Glob(filepath.Join(w.Database.Dir, "*")))(w.t)...)
 	}
 	return traces(w.t, text, paths...)
 }
@@ -55,10 +56,10 @@ func TestEachBookingIsErasedByItsOwnRetention(t *testing.T) {
 		receiver := newReceiver(w)
 		receiver.down.Store(true)
 		home := &schcp.Place{Address: "77 Wintergreen Crescent", PostalCode: "M5V 1A1", Country: "CA"}
-		hold := must(g.standing().Hold(ctx, schcp.HoldRequest{Service: "repair", Start: at(0, 10), Place: home}))(t)
+		hold := must.Value(g.standing().Hold(ctx, schcp.HoldRequest{Service: "repair", Start: at(0, 10), Place: home}))(t)
 		details := schcp.ConfirmRequest{Guest: sam, Notes: "Allergic to marzipan", WebhookURL: receiver.URL}
 		once := g.yesTo(hold.Offer).Once("the-booking")
-		b := g.move(must(once.Confirm(ctx, hold.Offer, details))(t), at(0, 11))
+		b := g.move(must.Value(once.Confirm(ctx, hold.Offer, details))(t), at(0, 11))
 
 		s.Apply("host", visits)
 		longer := g.bookWith(schcp.HoldRequest{Service: "cut", Start: at(0, 9)}, schcp.ConfirmRequest{Guest: schcp.Guest{Name: "Kim Thistlewood"}})
@@ -119,11 +120,11 @@ func TestAnEndIsToldBeforeItIsErased(t *testing.T) {
 			equal(t, "the name is kept", w.kept("Quillfeather"), false)
 		}
 
-		must(w.desk().Cancel(ctx, book().ID, ""))(t)
+		must.Value(w.desk().Cancel(ctx, book().ID, ""))(t)
 		told("[booking.cancelled_by_host]", 0)
 		book()
 		told("[booking.expired]", 3*time.Hour)
-		must(g.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "cut", From: at(0, 20), To: at(0, 22), WebhookURL: r.URL}))(t)
+		must.Value(g.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "cut", From: at(0, 20), To: at(0, 22), WebhookURL: r.URL}))(t)
 		told("[waitlist.expired]", day)
 
 		// A receiver that stumbles is tried again, and one that stays down keeps nothing past a minute.

@@ -7,6 +7,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -27,27 +28,27 @@ func TestStrangersRevocationsAreBoundedAndNoneIsForgotten(t *testing.T) {
 	booked.book(at(20, 9))
 	w.Pass(day)
 	first := stranger.lasting(7000)
-	ok(t, stranger.revoke(first))
+	must.OK(t, stranger.revoke(first))
 	for range 499 {
-		ok(t, stranger.revoke(stranger.lasting(7000)))
+		must.OK(t, stranger.revoke(stranger.lasting(7000)))
 	}
 	unheard := newcomer.lasting(1)
 	refused(t, newcomer.revoke(unheard), schcp.ReasonUnproven)
 	refused(t, booked.revoke(booked.lasting(7000)), schcp.ReasonUnproven)
 
 	// What is withdrawn already, or has expired, needs no room.
-	ok(t, stranger.revoke(first))
-	ok(t, stranger.revoke(stranger.sign(agent.Standing(stranger.agentKey.Public(), at(-40, 0)))))
+	must.OK(t, stranger.revoke(first))
+	must.OK(t, stranger.revoke(stranger.sign(agent.Standing(stranger.agentKey.Public(), at(-40, 0)))))
 	// Nor can long mandates shut out a standing one, or those whom the host has dealings with.
 	for g, mandate := range map[*guest]string{
 		newcomer: newcomer.sign(agent.Standing(newcomer.agentKey.Public(), w.Clock.Now())), booked: booked.lasting(1), proven: proven.lasting(7000),
 	} {
-		ok(t, g.revoke(mandate))
+		must.OK(t, g.revoke(mandate))
 		refused(t, fails(g.bare.Under(mandate).Bookings(ctx)), schcp.ReasonMandateRevoked)
 	}
 	// An agent that books under a mandate thereby makes room for its withdrawal.
-	must(bookUnder(newcomer.bare.Under(unheard), at(21, 9)))(t)
-	ok(t, newcomer.revoke(unheard))
+	must.Value(bookUnder(newcomer.bare.Under(unheard), at(21, 9)))(t)
+	must.OK(t, newcomer.revoke(unheard))
 
 	w.Pass(100 * 365 * day)
 	refused(t, fails(stranger.bare.Under(first).Bookings(ctx)), schcp.ReasonMandateRevoked)
@@ -64,9 +65,9 @@ func TestAMandateInUseIsWithdrawnAtOnceOnEveryNode(t *testing.T) {
 		} {
 			g := w.guest()
 			mandate := g.lasting(1)
-			ok(t, use(g.bare.Under(mandate), 1+n))
+			must.OK(t, use(g.bare.Under(mandate), 1+n))
 			withdrawing := other.Engine.Guest(other.Host("host"), engine.Caller{Door: model.DoorSchCP, Guest: schcp.Principal(g.person.Public())})
-			must(withdrawing.Revoke(ctx, schcp.RevocationRequest{Mandate: mandate}))(t)
+			must.Value(withdrawing.Revoke(ctx, schcp.RevocationRequest{Mandate: mandate}))(t)
 			for range 2 {
 				refused(t, use(g.bare.Under(mandate), 3+n), schcp.ReasonMandateRevoked)
 			}
@@ -80,12 +81,12 @@ func TestOneAddressHasADailyShareOfRevocations(t *testing.T) {
 	g := w.guest()
 	for range 50 {
 		g.person = schcp.NewKey()
-		ok(t, g.revoke(g.lasting(1)))
+		must.OK(t, g.revoke(g.lasting(1)))
 	}
 	mandate := g.lasting(1)
 	refusal := refused(t, g.revoke(mandate), schcp.ReasonUnproven)
 	equal(t, "the wait", time.Duration(refusal.Details.RetryAfter), time.Hour)
 	equal(t, "the address is kept", w.kept("127.0.0.1"), false)
 	w.Pass(day)
-	ok(t, g.revoke(mandate))
+	must.OK(t, g.revoke(mandate))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -31,7 +32,7 @@ type keyApp struct {
 
 func newKeyApp(w world) *keyApp {
 	app := &keyApp{world: w, store: &keystore.Store{Dir: w.t.TempDir(), Client: w.client(nil, "")}}
-	app.key = must(app.store.Create("a long passphrase"))(w.t)
+	app.key = must.Value(app.store.Create("a long passphrase"))(w.t)
 	claims := app.store.Claims()
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		switch {
@@ -62,15 +63,15 @@ func (app *keyApp) share(bookings int, until time.Time, names ...string) sharedL
 	for _, name := range names {
 		limits.Hosts = append(limits.Hosts, app.ID(name))
 	}
-	signature := must(app.key.Sign(must(app.store.ReviewLimits(agentKey.Public(), limits, app.url))(t)))(t)
+	signature := must.Value(app.key.Sign(must.Value(app.store.ReviewLimits(agentKey.Public(), limits, app.url))(t)))(t)
 	limit := sharedLimit{app, signature.ID, map[string]*agent.Host{}}
 	for _, name := range names {
-		limit.at[name] = must(app.client(agentKey, signature.Mandate).Discover(ctx, app.URL(name)))(t)
+		limit.at[name] = must.Value(app.client(agentKey, signature.Mandate).Discover(ctx, app.URL(name)))(t)
 	}
 	return limit
 }
 
-func (l sharedLimit) left() int { return must(l.app.store.Left(l.id))(l.app.t) }
+func (l sharedLimit) left() int { return must.Value(l.app.store.Left(l.id))(l.app.t) }
 
 func TestASharedLimitIsCountedAcrossHosts(t *testing.T) {
 	w := newWorld(t, approving)
@@ -78,22 +79,22 @@ func TestASharedLimitIsCountedAcrossHosts(t *testing.T) {
 	limit := newKeyApp(w).share(2, at(30, 0), "host", "other")
 	here, there := limit.at["host"], limit.at["other"]
 
-	pending, kept := must(bookUnder(here, at(1, 9)))(t), must(bookUnder(there, at(1, 9)))(t)
+	pending, kept := must.Value(bookUnder(here, at(1, 9)))(t), must.Value(bookUnder(there, at(1, 9)))(t)
 	refused(t, fails(bookUnder(there, at(1, 10))), schcp.ReasonSharedLimitReached)
 	w.Drain()
 	equal(t, "left", limit.left(), 0)
 
 	// A cancellation gives its unit back before it answers, and only once.
-	must(there.Cancel(ctx, kept.ID, schcp.CancelRequest{}))(t)
+	must.Value(there.Cancel(ctx, kept.ID, schcp.CancelRequest{}))(t)
 	equal(t, "left after cancelling", limit.left(), 1)
-	must(bookUnder(there, at(1, 10)))(t)
+	must.Value(bookUnder(there, at(1, 10)))(t)
 	w.Drain()
 	equal(t, "left after booking again", limit.left(), 0)
 
-	must(w.desk().Decline(ctx, pending.ID, ""))(t)
+	must.Value(w.desk().Decline(ctx, pending.ID, ""))(t)
 	w.Drain()
 	equal(t, "left after a no", limit.left(), 1)
-	must(bookUnder(here, at(1, 11)))(t)
+	must.Value(bookUnder(here, at(1, 11)))(t)
 	w.Pass(2 * day)
 	equal(t, "left after one booking expired and one went ahead", limit.left(), 1)
 }
@@ -104,22 +105,22 @@ func TestASharedLimitWhileTheKeyAppIsAway(t *testing.T) {
 	app := newKeyApp(w)
 	limit := app.share(3, at(30, 0), "host", "other")
 	h := limit.at["host"]
-	first, second := must(bookUnder(h, at(9, 9)))(t), must(bookUnder(h, at(9, 10)))(t)
+	first, second := must.Value(bookUnder(h, at(9, 9)))(t), must.Value(bookUnder(h, at(9, 10)))(t)
 
 	// The claim arrives and its answer does not. The retry takes no second unit.
-	hold := must(h.Hold(ctx, schcp.HoldRequest{Service: "cut", Start: at(9, 11)}))(t)
+	hold := must.Value(h.Hold(ctx, schcp.HoldRequest{Service: "cut", Start: at(9, 11)}))(t)
 	app.mute.Store(true)
 	for range 2 {
 		refused(t, fails(h.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: sam})), schcp.ReasonKeyAppUnreachable)
 	}
 	app.mute.Store(false)
-	equal(t, "bookings without an answer", len(must(h.Bookings(ctx))(t)), 2)
+	equal(t, "bookings without an answer", len(must.Value(h.Bookings(ctx))(t)), 2)
 	equal(t, "left", limit.left(), 0)
 	w.Pass(10 * time.Minute)
 	equal(t, "left once the hold has lapsed", limit.left(), 1)
 
 	app.down.Store(true)
-	equal(t, "the status", must(h.Cancel(ctx, first.ID, schcp.CancelRequest{}))(t).Status, schcp.StatusCancelled)
+	equal(t, "the status", must.Value(h.Cancel(ctx, first.ID, schcp.CancelRequest{}))(t).Status, schcp.StatusCancelled)
 	w.Pass(time.Hour)
 	w.Restart()
 	app.down.Store(false)
@@ -127,7 +128,7 @@ func TestASharedLimitWhileTheKeyAppIsAway(t *testing.T) {
 	equal(t, "left once it is back within a day", limit.left(), 2)
 
 	app.down.Store(true)
-	must(w.desk().Cancel(ctx, second.ID, ""))(t)
+	must.Value(w.desk().Cancel(ctx, second.ID, ""))(t)
 	for range 26 {
 		w.Pass(time.Hour)
 	}
@@ -141,13 +142,13 @@ func TestAMoveUnderASharedLimitGivesBackWhenItIsDeclined(t *testing.T) {
 	w.Apply("other", instant)
 	app := newKeyApp(w)
 	first, second := app.share(1, at(30, 0), "host", "other"), app.share(1, at(30, 0), "host", "other")
-	b := must(bookUnder(first.at["host"], at(5, 9)))(t)
-	must(w.desk().Approve(ctx, b.ID, engine.Approval{}))(t)
+	b := must.Value(bookUnder(first.at["host"], at(5, 9)))(t)
+	must.Value(w.desk().Approve(ctx, b.ID, engine.Approval{}))(t)
 
 	h := second.at["host"]
-	must(h.AcceptChange(ctx, must(h.OfferChange(ctx, b.ID, schcp.ChangeOfferRequest{Start: at(5, 11)}))(t)))(t)
+	must.Value(h.AcceptChange(ctx, must.Value(h.OfferChange(ctx, b.ID, schcp.ChangeOfferRequest{Start: at(5, 11)}))(t)))(t)
 	equal(t, "left while the move waits", second.left(), 0)
-	must(w.desk().Decline(ctx, b.ID, ""))(t)
+	must.Value(w.desk().Decline(ctx, b.ID, ""))(t)
 	w.Drain()
 	equal(t, "left of the move's limit", second.left(), 1)
 	equal(t, "left of the booking's", first.left(), 0)

@@ -16,6 +16,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -109,7 +110,7 @@ func newSimulation(w world) *simulation {
 		g := w.guest()
 		mandate := g.sign(agent.Within(g.agentKey.Public(), schcp.Constraints{Actions: everything}, w.Clock.Now(), forever))
 		for _, name := range []string{"host", "other"} {
-			sim.agents = append(sim.agents, thing{host: name, agent: must(w.client(g.agentKey, mandate).Discover(ctx, w.URL(name)))(w.t)})
+			sim.agents = append(sim.agents, thing{host: name, agent: must.Value(w.client(g.agentKey, mandate).Discover(ctx, w.URL(name)))(w.t)})
 		}
 	}
 	sim.renewLimit()

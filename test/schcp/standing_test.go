@@ -8,6 +8,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/site"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -28,11 +29,11 @@ services: [{id: cut, name: Cut, duration: 1h}, {id: colour, name: Colour, durati
 	refused(t, fails(w.desk().Attend(ctx, missed.ID, false)), schcp.ReasonInvalidState)
 
 	w.Clock.Set(at(0, 13))
-	must(w.desk().Attend(ctx, missed.ID, false))(t)
+	must.Value(w.desk().Attend(ctx, missed.ID, false))(t)
 	stands(t, noShow.read(missed), schcp.StatusNoShow, at(0, 10), 1)
 	refused(t, colour(noShow), schcp.ReasonNotEligible)
 	refused(t, colour(cancelled), schcp.ReasonNotEligible)
-	ok(t, colour(came))
+	must.OK(t, colour(came))
 
 	w.Pass(30 * day)
 	refused(t, colour(came), schcp.ReasonNotEligible)
@@ -111,7 +112,7 @@ func TestFreshKeysCannotFillACalendar(t *testing.T) {
 				got.add(t, b, err)
 			}
 			equal(t, "the script's bookings", got, outcomes{c.confirmed, c.waiting, c.keys - c.confirmed - c.waiting})
-			equal(t, "the desk is told", must(w.desk().LimitReached(ctx))(t).IsZero(), false)
+			equal(t, "the desk is told", must.Value(w.desk().LimitReached(ctx))(t).IsZero(), false)
 			regular.book(at(200, 9))
 		})
 	}
@@ -123,11 +124,11 @@ func TestBlockingAGuest(t *testing.T) {
 	b := g.book(at(1, 9))
 	g.book(at(1, 10))
 	g.hold(at(1, 11))
-	equal(t, "bookings cancelled", len(must(w.desk().BlockGuest(ctx, b.ID, "abusive"))(t)), 2)
+	equal(t, "bookings cancelled", len(must.Value(w.desk().BlockGuest(ctx, b.ID, "abusive"))(t)), 2)
 	equal(t, "who cancelled", g.read(b).CancelledBy, schcp.SideHost)
 	equal(t, "the held time is free", g.free(at(1, 11)), true)
 	refused(t, fails(g.tryHold(at(1, 9))), model.ReasonBlocked)
-	ok(t, w.desk().UnblockGuest(ctx, must(w.desk().BlockedGuests(ctx))(t)[0].ID))
+	must.OK(t, w.desk().UnblockGuest(ctx, must.Value(w.desk().BlockedGuests(ctx))(t)[0].ID))
 	g.hold(at(1, 9))
 }
 
@@ -140,7 +141,7 @@ func TestTheDeskBooksOutsideTheHoursButNeverOnTakenTime(t *testing.T) {
 	}
 	refused(t, book(17, false), schcp.ReasonClosed)
 	refused(t, book(16.5, true), schcp.ReasonTaken)
-	ok(t, book(17, true))
-	ok(t, book(9.25, true))
+	must.OK(t, book(17, true))
+	must.OK(t, book(9.25, true))
 	equal(t, "free", g.free(at(1, 9)) || g.free(at(1, 10)), false)
 }

@@ -7,17 +7,18 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 func (g *guest) wait(from, to time.Time) *agent.Entry {
 	g.t.Helper()
-	return must(g.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: g.bare.Services[0].ID, From: from, To: to}))(g.t)
+	return must.Value(g.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: g.bare.Services[0].ID, From: from, To: to}))(g.t)
 }
 
 func (g *guest) entry(e *agent.Entry) *agent.Entry {
 	g.t.Helper()
-	return must(g.standing().WaitlistEntry(ctx, e.ID))(g.t)
+	return must.Value(g.standing().WaitlistEntry(ctx, e.ID))(g.t)
 }
 
 func TestFreedTimeGoesToTheFirstEntryThatFits(t *testing.T) {
@@ -36,8 +37,8 @@ func TestFreedTimeGoesToTheFirstEntryThatFits(t *testing.T) {
 			return func() { g.Clock.Advance(10 * time.Minute) }
 		},
 		"time off that was lifted": func(g *guest) func() {
-			off := must(g.desk().Block(ctx, engine.TimeOff{Start: at(1, 16), End: at(1, 17)}))(g.t)
-			return func() { ok(g.t, g.desk().Unblock(ctx, off.ID)) }
+			off := must.Value(g.desk().Block(ctx, engine.TimeOff{Start: at(1, 16), End: at(1, 17)}))(g.t)
+			return func() { must.OK(g.t, g.desk().Unblock(ctx, off.ID)) }
 		},
 		"new hours": func(g *guest) func() {
 			g.Apply("host", strings.Replace(instant, "17:00", "16:00", 1))
@@ -54,7 +55,7 @@ func TestFreedTimeGoesToTheFirstEntryThatFits(t *testing.T) {
 			refused(t, fails(passerBy.tryHold(at(1, 16))), schcp.ReasonTaken)
 			equal(t, "the misfit's status", misfit.entry(entries[0]).Status, schcp.WaitlistWaiting)
 			equal(t, "the second's status", second.entry(entries[2]).Status, schcp.WaitlistWaiting)
-			b := must(first.confirm(first.entry(entries[1]).Offered.Offer, schcp.ConfirmRequest{}))(t)
+			b := must.Value(first.confirm(first.entry(entries[1]).Offered.Offer, schcp.ConfirmRequest{}))(t)
 			stands(t, b, schcp.StatusConfirmed, at(1, 16), 0)
 			equal(t, "the entry's booking", first.entry(entries[1]).BookingID, b.ID)
 		})
@@ -74,12 +75,12 @@ func TestADeclinedOrLapsedOfferPassesOn(t *testing.T) {
 	w.Restart()
 	holder.cancel(b)
 
-	ok(t, guests[0].standing().Release(ctx, guests[0].entry(entries[0]).Offered.ID()))
+	must.OK(t, guests[0].standing().Release(ctx, guests[0].entry(entries[0]).Offered.ID()))
 	equal(t, "the status after a no", guests[0].entry(entries[0]).Status, schcp.WaitlistLeft)
 	w.Clock.Set(guests[1].entry(entries[1]).Offered.Expires())
 	equal(t, "the status after a silence", guests[1].entry(entries[1]).Status, schcp.WaitlistExpired)
 	equal(t, "the third's status", guests[2].entry(entries[2]).Status, schcp.WaitlistOffered)
-	ok(t, guests[2].standing().LeaveWaitlist(ctx, entries[2].ID))
+	must.OK(t, guests[2].standing().LeaveWaitlist(ctx, entries[2].ID))
 	equal(t, "the fourth's status", guests[3].entry(entries[3]).Status, schcp.WaitlistOffered)
 	refused(t, fails(holder.standing().WaitlistEntry(ctx, entries[3].ID)), schcp.CodeNotFound)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -58,13 +59,13 @@ func TestWebhooksComeInOrderAfterAnOutageAndARestart(t *testing.T) {
 	g, dead, alive := w.guest(), newReceiver(w), newReceiver(w)
 	dead.down.Store(true)
 	b := g.bookWith(schcp.HoldRequest{Start: at(5, 9)}, schcp.ConfirmRequest{WebhookURL: dead.URL})
-	must(w.desk().Approve(ctx, b.ID, engine.Approval{}))(t)
+	must.Value(w.desk().Approve(ctx, b.ID, engine.Approval{}))(t)
 	g.move(b, at(5, 10))
-	must(w.desk().Decline(ctx, b.ID, "No."))(t)
+	must.Value(w.desk().Decline(ctx, b.ID, "No."))(t)
 	g.move(b, at(5, 11))
-	must(w.desk().Approve(ctx, b.ID, engine.Approval{}))(t)
-	must(w.desk().Propose(ctx, b.ID, change.Ask{Start: at(5, 12)}, ""))(t)
-	must(w.desk().Cancel(ctx, b.ID, "A pipe burst."))(t)
+	must.Value(w.desk().Approve(ctx, b.ID, engine.Approval{}))(t)
+	must.Value(w.desk().Propose(ctx, b.ID, change.Ask{Start: at(5, 12)}, ""))(t)
+	must.Value(w.desk().Cancel(ctx, b.ID, "A pipe burst."))(t)
 
 	g.bookWith(schcp.HoldRequest{Start: at(6, 9)}, schcp.ConfirmRequest{WebhookURL: alive.URL})
 	w.Drain()
@@ -92,7 +93,7 @@ func TestWebhooksForTheWaitlistAndForAttendance(t *testing.T) {
 	details := schcp.ConfirmRequest{WebhookURL: r.URL}
 	open, missed := g.bookWith(schcp.HoldRequest{Start: at(0, 9)}, details), g.bookWith(schcp.HoldRequest{Start: at(0, 10)}, details)
 	cancelled := g.book(at(0, 15))
-	must(waiter.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "look", From: at(0, 15), To: at(0, 15.5), WebhookURL: r.URL}))(t)
+	must.Value(waiter.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "look", From: at(0, 15), To: at(0, 15.5), WebhookURL: r.URL}))(t)
 	w.Drain()
 	r.take()
 	expect := func(want string) *schcp.WebhookEvent {
@@ -104,10 +105,10 @@ func TestWebhooksForTheWaitlistAndForAttendance(t *testing.T) {
 	}
 
 	w.Clock.Set(at(0, 9.5))
-	must(w.desk().End(ctx, open.ID))(t)
+	must.Value(w.desk().End(ctx, open.ID))(t)
 	equal(t, "the real end", expect("[booking.ended]").Booking.End.UTC(), at(0, 9.5))
 	w.Clock.Set(at(0, 11))
-	must(w.desk().Attend(ctx, missed.ID, false))(t)
+	must.Value(w.desk().Attend(ctx, missed.ID, false))(t)
 	equal(t, "the sequence", expect("[booking.no_show]").Booking.Sequence, 1)
 	g.cancel(cancelled)
 	equal(t, "the offered start", expect("[waitlist.offered]").Hold.Start.UTC(), at(0, 15))

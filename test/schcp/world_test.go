@@ -12,6 +12,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -74,7 +75,7 @@ func (w world) guest() *guest { return w.guestWith(schcp.NewKey()) }
 func (w world) guestWith(person *schcp.PrivateKey) *guest {
 	w.t.Helper()
 	g := &guest{world: w, person: person, agentKey: schcp.NewKey()}
-	g.bare = must(g.client(g.agentKey, "").Discover(ctx, w.URL("host")))(w.t)
+	g.bare = must.Value(g.client(g.agentKey, "").Discover(ctx, w.URL("host")))(w.t)
 	return g
 }
 
@@ -86,7 +87,7 @@ func (g *guest) principal() string { return schcp.Principal(g.person.Public()) }
 
 func (g *guest) sign(claims schcp.MandateClaims) string {
 	g.t.Helper()
-	return must(schcp.SignMandate(g.person, claims))(g.t)
+	return must.Value(schcp.SignMandate(g.person, claims))(g.t)
 }
 
 // standing may read and hold.
@@ -119,7 +120,7 @@ func (g *guest) tryHold(start time.Time) (*agent.Hold, error) {
 
 func (g *guest) hold(start time.Time) *agent.Hold {
 	g.t.Helper()
-	return must(g.tryHold(start))(g.t)
+	return must.Value(g.tryHold(start))(g.t)
 }
 
 var sam = schcp.Guest{Name: "Sam Quillfeather", Email: "sam.quillfeather@example.org"}
@@ -132,8 +133,8 @@ func (g *guest) confirm(offer agent.Offer, details schcp.ConfirmRequest) (*agent
 func (g *guest) bookWith(ask schcp.HoldRequest, details schcp.ConfirmRequest) *agent.Booking {
 	g.t.Helper()
 	ask.Service = cmp.Or(ask.Service, g.bare.Services[0].ID)
-	hold := must(g.standing().Hold(ctx, ask))(g.t)
-	return must(g.confirm(hold.Offer, details))(g.t)
+	hold := must.Value(g.standing().Hold(ctx, ask))(g.t)
+	return must.Value(g.confirm(hold.Offer, details))(g.t)
 }
 
 func (g *guest) book(start time.Time) *agent.Booking {
@@ -156,19 +157,19 @@ func bookUnder(h *agent.Host, start time.Time) (*agent.Booking, error) {
 
 func (g *guest) read(b *agent.Booking) *agent.Booking {
 	g.t.Helper()
-	return must(g.standing().Booking(ctx, b.ID))(g.t)
+	return must.Value(g.standing().Booking(ctx, b.ID))(g.t)
 }
 
 func (g *guest) cancel(b *agent.Booking) *agent.Booking {
 	g.t.Helper()
-	return must(g.within(schcp.Constraints{}).Cancel(ctx, b.ID, schcp.CancelRequest{}))(g.t)
+	return must.Value(g.within(schcp.Constraints{}).Cancel(ctx, b.ID, schcp.CancelRequest{}))(g.t)
 }
 
 // change asks for a change, and accepts it with the person's signature.
 func (g *guest) change(b *agent.Booking, ask schcp.ChangeOfferRequest) *agent.Booking {
 	g.t.Helper()
-	offer := must(g.standing().OfferChange(ctx, b.ID, ask))(g.t)
-	return must(g.yesTo(offer).AcceptChange(ctx, offer))(g.t)
+	offer := must.Value(g.standing().OfferChange(ctx, b.ID, ask))(g.t)
+	return must.Value(g.yesTo(offer).AcceptChange(ctx, offer))(g.t)
 }
 
 func (g *guest) move(b *agent.Booking, start time.Time) *agent.Booking {
@@ -180,23 +181,8 @@ func (g *guest) move(b *agent.Booking, start time.Time) *agent.Booking {
 func (g *guest) free(start time.Time) bool {
 	g.t.Helper()
 	query := schcp.AvailabilityRequest{Service: g.bare.Services[0].ID, From: start.Add(-time.Hour), To: start.Add(time.Hour)}
-	slots := must(g.standing().Slots(ctx, query))(g.t)
+	slots := must.Value(g.standing().Slots(ctx, query))(g.t)
 	return slices.ContainsFunc(slots, func(s schcp.FreeSlot) bool { return s.Start.Equal(start) })
-}
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		ok(t, err)
-		return value
-	}
-}
-
-func ok(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // fails keeps only the error of a call.

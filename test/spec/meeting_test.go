@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -34,12 +35,12 @@ services: [{id: meet, name: Meeting, duration: 60m, place: host}]
 `)
 			calendar := site.Host("priya")
 			rule := schcp.RuleClaims{IssuedAt: issued, Expires: expires, Label: "Anything", Cnf: schcp.Cnf{JKT: calendar.Keys.Answering.Public().Thumbprint()}}
-			must(site.Engine.Desk(calendar).AddRule(ctx, must(schcp.SignRule(priya, rule))))
+			must.Get(site.Engine.Desk(calendar).AddRule(ctx, must.Get(schcp.SignRule(priya, rule))))
 
 			limits := schcp.Constraints{Actions: []schcp.Action{schcp.ActionHold, schcp.ActionMeet}}
-			mandate := must(schcp.SignMandate(noor, agent.Within(key.Public(), limits, now, expires.Time())))
-			host := must(agent.Client{Key: key, Mandate: mandate, Now: site.Clock.Now}.Discover(ctx, origin))
-			hold := must(host.Hold(ctx, schcp.HoldRequest{Service: "meet", Start: now.Add(26 * time.Hour)}))
+			mandate := must.Get(schcp.SignMandate(noor, agent.Within(key.Public(), limits, now, expires.Time())))
+			host := must.Get(agent.Client{Key: key, Mandate: mandate, Now: site.Clock.Now}.Discover(ctx, origin))
+			hold := must.Get(host.Hold(ctx, schcp.HoldRequest{Service: "meet", Start: now.Add(26 * time.Hour)}))
 			contract := schcp.MeetingClaims{
 				IssuedAt: issued, Expires: expires, MeetingID: "m", Revision: 1, Title: "Coffee", Slot: hold.Terms.Slot, Answers: c.firstContract,
 				Members: []schcp.MeetingMember{
@@ -47,14 +48,14 @@ services: [{id: meet, name: Meeting, duration: 60m, place: host}]
 					{Principal: schcp.Principal(priya.Public()), Name: "Priya", Host: calendar.ID(), OfferHash: hold.Hash(), Service: "meet"},
 				},
 			}
-			first := must(schcp.SignMeeting(noor, contract))
-			booking := must(host.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: schcp.Guest{Name: "Noor"}, Meeting: first, Answers: c.confirm}))
+			first := must.Get(schcp.SignMeeting(noor, contract))
+			booking := must.Get(host.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: schcp.Guest{Name: "Noor"}, Meeting: first, Answers: c.confirm}))
 			if booking.Status != schcp.StatusPendingHost {
 				t.Fatalf("the first contract left it %s", booking.Status)
 			}
 
 			contract.Revision, contract.Previous, contract.Title, contract.Answers = 2, schcp.Hash(first), "Tea", ""
-			if revised := must(host.ReviseMeeting(ctx, booking.ID, must(schcp.SignMeeting(noor, contract)))); revised.Status != c.want {
+			if revised := must.Get(host.ReviseMeeting(ctx, booking.ID, must.Get(schcp.SignMeeting(noor, contract)))); revised.Status != c.want {
 				t.Errorf("the revision left it %s, with the answer %+v; want %s", revised.Status, revised.Answer, c.want)
 			}
 		})

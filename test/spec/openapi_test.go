@@ -20,6 +20,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -34,26 +35,19 @@ services:
   - {id: cut, name: Haircut, duration: 60m, step: 60m, price: 40}
 `
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // described starts a host, and reads its description as discovery links it, with another's OpenAPI library.
 func described(t *testing.T) (*sitetest.Site, *openapi3.T) {
 	site := sitetest.New(t)
-	host := must(agent.Client{}.Discover(t.Context(), site.Apply("salon", salonFile)))
+	host := must.Get(agent.Client{}.Discover(t.Context(), site.Apply("salon", salonFile)))
 	get := func(url string) []byte {
-		response := must(site.Client.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil))))
+		response := must.Get(site.Client.Do(must.Get(http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil))))
 		defer response.Body.Close()
-		return must(io.ReadAll(response.Body))
+		return must.Get(io.ReadAll(response.Body))
 	}
 	if !bytes.Equal(get(host.Schema), read(t, filepath.Join(specDir, "schema.json"))) {
 		t.Error("the schema that discovery links is not the specification's")
 	}
-	api := must(openapi3.NewLoader().LoadFromData(get(host.OpenAPI)))
+	api := must.Get(openapi3.NewLoader().LoadFromData(get(host.OpenAPI)))
 	if err := api.Validate(t.Context()); err != nil {
 		t.Fatalf("the description is not valid OpenAPI: %v", err)
 	}
@@ -141,7 +135,7 @@ func (r referee) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := openapi3filter.ValidateRequest(r.Context(), asked); err != nil {
 		r.Errorf("%s %s: %v", request.Method, request.URL.Path, err)
 	}
-	response := must(r.next.RoundTrip(request))
+	response := must.Get(r.next.RoundTrip(request))
 	answered := &openapi3filter.ResponseValidationInput{RequestValidationInput: asked, Status: response.StatusCode, Header: response.Header, Body: response.Body}
 	if err := openapi3filter.ValidateResponse(r.Context(), answered); err != nil {
 		r.Errorf("the answer to %s %s: %v", request.Method, request.URL.Path, err)
@@ -154,21 +148,21 @@ func TestEveryOperationGoesAsOpenAPISays(t *testing.T) {
 	site, api := described(t)
 	ctx, now, person, key := t.Context(), site.Clock.Now(), schcp.NewKey(), schcp.NewKey()
 	everything := schcp.Constraints{Actions: []schcp.Action{schcp.ActionRead, schcp.ActionHold, schcp.ActionBook, schcp.ActionCancel, schcp.ActionMeet}}
-	mandate := must(schcp.SignMandate(person, agent.Within(key.Public(), everything, now, now.Add(time.Hour))))
+	mandate := must.Get(schcp.SignMandate(person, agent.Within(key.Public(), everything, now, now.Add(time.Hour))))
 	watch := newReferee(t, api, site.Client.Transport)
-	host := must(agent.Client{Key: key, Mandate: mandate, Now: site.Clock.Now, HTTP: &http.Client{Transport: watch}}.Discover(ctx, site.URL("salon")))
+	host := must.Get(agent.Client{Key: key, Mandate: mandate, Now: site.Clock.Now, HTTP: &http.Client{Transport: watch}}.Discover(ctx, site.URL("salon")))
 
 	from, to := now.Add(24*time.Hour), now.Add(48*time.Hour)
-	slots := must(host.Slots(ctx, schcp.AvailabilityRequest{Service: "cut", From: from, To: to}))
-	hold := must(host.Hold(ctx, schcp.HoldRequest{Service: "cut", Start: slots[0].Start}))
-	must(0, host.Release(ctx, must(host.ReadHold(ctx, hold.ID())).ID()))
-	hold = must(host.Hold(ctx, schcp.HoldRequest{Service: "cut", Start: slots[0].Start}))
-	id := must(host.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: schcp.Guest{Name: "Noor"}})).ID
-	must(host.AcceptChange(ctx, must(host.OfferChange(ctx, id, schcp.ChangeOfferRequest{Start: slots[1].Start}))))
-	must(host.Reconfirm(ctx, must(host.Booking(ctx, id)).ID))
-	must(host.Bookings(ctx))
-	entry := must(host.JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "cut", From: from, To: to}))
-	must(0, host.LeaveWaitlist(ctx, must(host.WaitlistEntry(ctx, entry.ID)).ID))
+	slots := must.Get(host.Slots(ctx, schcp.AvailabilityRequest{Service: "cut", From: from, To: to}))
+	hold := must.Get(host.Hold(ctx, schcp.HoldRequest{Service: "cut", Start: slots[0].Start}))
+	must.Get(0, host.Release(ctx, must.Get(host.ReadHold(ctx, hold.ID())).ID()))
+	hold = must.Get(host.Hold(ctx, schcp.HoldRequest{Service: "cut", Start: slots[0].Start}))
+	id := must.Get(host.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: schcp.Guest{Name: "Noor"}})).ID
+	must.Get(host.AcceptChange(ctx, must.Get(host.OfferChange(ctx, id, schcp.ChangeOfferRequest{Start: slots[1].Start}))))
+	must.Get(host.Reconfirm(ctx, must.Get(host.Booking(ctx, id)).ID))
+	must.Get(host.Bookings(ctx))
+	entry := must.Get(host.JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "cut", From: from, To: to}))
+	must.Get(0, host.LeaveWaitlist(ctx, must.Get(host.WaitlistEntry(ctx, entry.ID)).ID))
 
 	// The booking is no meeting and has no participants, so these show refusals.
 	_, participantErr := host.AnswerAsParticipant(ctx, id, schcp.ParticipantAnswer{Accept: true})
@@ -180,8 +174,8 @@ func TestEveryOperationGoesAsOpenAPISays(t *testing.T) {
 			t.Errorf("got %v, want a refusal", err)
 		}
 	}
-	must(host.Cancel(ctx, id, schcp.CancelRequest{}))
-	must(0, host.Revoke(ctx, person, schcp.RevocationRequest{Mandate: mandate}))
+	must.Get(host.Cancel(ctx, id, schcp.CancelRequest{}))
+	must.Get(0, host.Revoke(ctx, person, schcp.RevocationRequest{Mandate: mandate}))
 	if len(watch.unseen) > 0 {
 		t.Errorf("never called: %v", watch.unseen)
 	}

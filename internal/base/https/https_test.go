@@ -22,18 +22,12 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/https"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 const salon = "salon.localhost"
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func newSite(t *testing.T) https.Site {
 	return https.Site{
@@ -46,8 +40,8 @@ func newSite(t *testing.T) https.Site {
 
 // serve starts a server that answers with the number of the client's certificates.
 func serve(t *testing.T, options https.Options, site https.Site) (net.Addr, *https.Certificates) {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	certificates := must(https.New(options, site, listener.Addr()))
+	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
+	certificates := must.Get(https.New(options, site, listener.Addr()))
 	web := &http.Server{
 		ErrorLog: slog.NewLogLogger(slog.DiscardHandler, 0),
 		Handler:  http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = fmt.Fprint(w, len(r.TLS.PeerCertificates)) }),
@@ -135,7 +129,7 @@ func freeAddress() string {
 func start(t *testing.T, ready string, command ...string) {
 	cmd := exec.CommandContext(t.Context(), testenv.Program(t, command[0]), command[1:]...)
 	cmd.Env = append(os.Environ(), "PEBBLE_VA_NOSLEEP=1", "PEBBLE_WFE_NONCEREJECT=0")
-	output := must(cmd.StdoutPipe())
+	output := must.Get(cmd.StdoutPipe())
 	cmd.Stderr = cmd.Stdout
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -172,7 +166,7 @@ func TestAutomaticCertificates(t *testing.T) {
 	testenv.AwaitListener(t, authority)
 	testenv.AwaitListener(t, management)
 	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM([]byte(must(get("https://"+management+"/roots/0", trustingPebble))))
+	roots.AppendCertsFromPEM([]byte(must.Get(get("https://"+management+"/roots/0", trustingPebble))))
 
 	if _, err := get("https://"+address.String(), &tls.Config{ServerName: salon, RootCAs: roots}); err != nil {
 		t.Fatal(err)
