@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"mime"
 	"net/http"
@@ -12,8 +11,7 @@ import (
 	"strings"
 
 	"github.com/a-h/templ"
-	"github.com/go-json-experiment/json"
-	jsonv1 "github.com/go-json-experiment/json/v1"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/text/localtime"
@@ -115,19 +113,14 @@ func (v *Visit) Download(name, contentType string, body []byte) error {
 }
 
 // AnswerScript gives the script of a [Passkey] form its options or, if there is an error, a sentence to show.
-func (v *Visit) AnswerScript(options any, err error) error {
+func (v *Visit) AnswerScript(options jsontext.Value, err error) error {
 	if err != nil {
 		v.Fail(err)
 		http.Error(v.W, v.Problem.Text, v.Problem.Status)
 		return nil
 	}
-	// The WebAuthn library's types are tagged for encoding/json.
-	body, err := json.Marshal(options, jsonv1.DefaultOptionsV1())
-	if err != nil {
-		return fmt.Errorf("encode a passkey's options: %w", err)
-	}
 	v.W.Header().Set("Content-Type", "application/json")
-	_, _ = v.W.Write(body) // It fails only if the browser has gone.
+	_, _ = v.W.Write(options) // It fails only if the browser has gone.
 	return nil
 }
 

@@ -2,6 +2,7 @@ package page_test
 
 import (
 	"slices"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -77,8 +78,10 @@ func TestDeadlinesAndZonesAreInPlainWords(t *testing.T) {
 	sent := w.person().book("/book/colour?start=2027-03-04T09:00&tz=Asia/Kolkata", "zoe@example.com").says(200, "(Kolkata time) to answer")
 	letter := w.letter(smtp, "zoe@example.com", "Requested").Text
 	wantText(t, letter, "19:30 to 21:30 (Kolkata time)", "For Juniper & Co.: Thursday 4 March 2027, 09:00 to 11:00 (Toronto time)")
+	// A port may begin with 44 too.
+	withoutLinks := regexp.MustCompile(`http://\S+`).ReplaceAllString(sent.text+letter, "")
 	for _, unwanted := range []string{":44", "Asia/", "America/", "Local time"} {
-		if strings.Contains(sent.text+letter, unwanted) {
+		if strings.Contains(withoutLinks, unwanted) {
 			t.Errorf("%q is in:\n%s\n%s", unwanted, sent.text, letter)
 		}
 	}

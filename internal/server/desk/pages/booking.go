@@ -1,7 +1,7 @@
 package pages
 
 import (
-	"net/http"
+	"fmt"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -13,7 +13,7 @@ import (
 )
 
 func showWaiting(v *visit) error {
-	waiting, err := v.Waiting(v.ctx)
+	waiting, err := v.Waiting(v.Ctx)
 	if err != nil {
 		return err
 	}
@@ -21,11 +21,11 @@ func showWaiting(v *visit) error {
 }
 
 func showBooking(v *visit) error {
-	record, err := v.Records.Booking(v.ctx, v.r.PathValue("id"))
+	record, err := v.Records.Booking(v.Ctx, v.R.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	b, err := v.Warned(v.ctx, record)
+	b, err := v.Warned(v.Ctx, record)
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func showBooking(v *visit) error {
 
 // seen is the revision that the form was shown for, so that nobody answers what they have not read.
 func (v *visit) seen() deskapi.Seen {
-	revision, _ := strconv.Atoi(v.form.Get("revision")) // Without one, any revision will do.
+	revision, _ := strconv.Atoi(v.Form.Get("revision")) // Without one, any revision will do.
 	return deskapi.Seen{Revision: revision}
 }
 
@@ -48,85 +48,73 @@ func draftID(b deskapi.Booking) string {
 }
 
 func (v *visit) words() deskapi.Words {
-	return deskapi.Words{Seen: v.seen(), Message: v.line("message")}
+	return deskapi.Words{Seen: v.seen(), Message: v.Line("message")}
 }
 
 // typedFor is what a refused form about this booking held in a field.
 func (v *visit) typedFor(b deskapi.Booking, name string) string {
-	if v.form.Get("id") != b.ID {
+	if v.Form.Get("id") != b.ID {
 		return ""
 	}
-	return v.form.Get(name)
+	return v.Form.Get(name)
 }
 
 func (v *visit) signsInKeyApp() bool { return v.Host.Kind == host.Person }
 
-func onBooking(said news, do func(v *visit, id string) (deskapi.Booking, error)) func(*visit) error {
+func onBooking(note string, do func(v *visit, id string) (deskapi.Booking, error)) func(*visit) error {
 	return func(v *visit) error {
-		b, err := do(v, v.form.Get("id"))
-		return v.changed(err, v.here(), said, b)
+		b, err := do(v, v.Form.Get("id"))
+		return v.changed(err, v.here(), note, b)
 	}
 }
 
 func markPaid(v *visit) error {
-	b, err := v.MarkPaid(v.ctx, v.form.Get("id"), deskapi.Paid{Seen: v.seen()})
+	b, err := v.MarkPaid(v.Ctx, v.Form.Get("id"), deskapi.Paid{Seen: v.seen()})
 	if b.Told != nil {
-		return v.changed(err, v.here(), "paid-firm", b)
+		return v.changed(err, v.here(), "Marked as paid, which confirms the booking.", b)
 	}
-	return v.done(err, v.here(), "paid")
+	return v.done(err, "Marked as paid. No e-mail is sent for this.")
 }
 
 func attendance(status schcp.Status) func(*visit) error {
-	return onBooking("marked", func(v *visit, id string) (deskapi.Booking, error) {
-		return v.Attend(v.ctx, id, deskapi.Attendance{Seen: v.seen(), Status: status})
+	return onBooking("Marked. No e-mail is sent for this.", func(v *visit, id string) (deskapi.Booking, error) {
+		return v.Attend(v.Ctx, id, deskapi.Attendance{Seen: v.seen(), Status: status})
 	})
 }
 
 var bookingActions = actions{
-	"approve": onBooking("approved", func(v *visit, id string) (deskapi.Booking, error) {
-		return v.Approve(v.ctx, id, deskapi.Approval{Seen: v.seen(), Message: v.line("message")})
+	"approve": onBooking("Approved.", func(v *visit, id string) (deskapi.Booking, error) {
+		return v.Approve(v.Ctx, id, deskapi.Approval{Seen: v.seen(), Message: v.Line("message")})
 	}),
-	"decline": onBooking("declined", func(v *visit, id string) (deskapi.Booking, error) { return v.Decline(v.ctx, id, v.words()) }),
-	"agreed": onBooking("moved", func(v *visit, id string) (deskapi.Booking, error) {
-		return v.Propose(v.ctx, id, deskapi.Proposal{Seen: v.seen(), GuestAgreed: true, Message: v.line("message")})
+	"decline": onBooking("Declined.", func(v *visit, id string) (deskapi.Booking, error) { return v.Decline(v.Ctx, id, v.words()) }),
+	"agreed": onBooking("Moved.", func(v *visit, id string) (deskapi.Booking, error) {
+		return v.Propose(v.Ctx, id, deskapi.Proposal{Seen: v.seen(), GuestAgreed: true, Message: v.Line("message")})
 	}),
-	"retract": onBooking("retracted", func(v *visit, id string) (deskapi.Booking, error) { return v.Retract(v.ctx, id, v.seen()) }),
-	"cancel":  onBooking("cancelled", func(v *visit, id string) (deskapi.Booking, error) { return v.Cancel(v.ctx, id, v.words()) }),
-	"end":     onBooking("ended", func(v *visit, id string) (deskapi.Booking, error) { return v.End(v.ctx, id, v.seen()) }),
+	"retract": onBooking("Your offer is withdrawn.", func(v *visit, id string) (deskapi.Booking, error) { return v.Retract(v.Ctx, id, v.seen()) }),
+	"cancel":  onBooking("Cancelled.", func(v *visit, id string) (deskapi.Booking, error) { return v.Cancel(v.Ctx, id, v.words()) }),
+	"end":     onBooking("Ended. The rest of the time is free again. No e-mail is sent for this.", func(v *visit, id string) (deskapi.Booking, error) { return v.End(v.Ctx, id, v.seen()) }),
 	"came":    attendance(schcp.StatusCompleted),
 	"no-show": attendance(schcp.StatusNoShow),
 	"paid":    markPaid,
-	"unpaid":  onBooking("unpaid", func(v *visit, id string) (deskapi.Booking, error) { return v.MarkUnpaid(v.ctx, id, v.seen()) }),
+	"unpaid":  onBooking("No longer marked as paid. No e-mail is sent for this.", func(v *visit, id string) (deskapi.Booking, error) { return v.MarkUnpaid(v.Ctx, id, v.seen()) }),
 	"block": func(v *visit) error {
-		cancelled, err := v.BlockGuest(v.ctx, v.form.Get("id"), deskapi.Note{Note: v.line("note")})
-		return v.changed(err, v.here(), "blocked", cancelled.Bookings...)
+		cancelled, err := v.BlockGuest(v.Ctx, v.Form.Get("id"), deskapi.Note{Note: v.Line("note")})
+		return v.changed(err, v.here(), "The guest is blocked, and their bookings to come are cancelled.", cancelled.Bookings...)
 	},
 }
 
 // downloadReceipt gives the host's side of a booking as evidence for "pencil verify".
 func downloadReceipt(v *visit) error {
-	b, err := v.site.Engine.Desk(v.Host).Booking(v.ctx, v.r.PathValue("id"))
+	b, err := v.site.Engine.Desk(v.Host).Booking(v.Ctx, v.R.PathValue("id"))
 	if err != nil {
 		return err
 	}
 	if b.Receipt == "" {
 		return schcp.Refuse(schcp.CodeNotFound, "", "nothing was signed for this booking, so it has no receipt")
 	}
-	v.attach("application/json", b.ID+".json")
-	return v.writeJSON(v.Host.Evidence(b), jsontext.Multiline(true))
-}
-
-func (v *visit) attach(contentType, name string) {
-	v.w.Header().Set("Content-Type", contentType)
-	v.w.Header().Set("Content-Disposition", `attachment; filename="`+name+`"`)
-}
-
-func (v *visit) writeJSON(value any, options ...json.Options) error {
-	body, err := json.Marshal(value, options...)
-	if err == nil {
-		v.w.Header().Set("Content-Type", "application/json")
-		v.w.WriteHeader(http.StatusOK)
-		_, _ = v.w.Write(body) // The client has gone.
+	evidence, err := json.Marshal(v.Host.Evidence(b), jsontext.Multiline(true))
+	if err != nil {
+		return fmt.Errorf("encode a receipt: %w", err)
 	}
-	return err
+	return v.Download(b.ID+".json", "application/json", evidence)
 }

@@ -3,7 +3,7 @@ package pages
 import (
 	"cmp"
 	"slices"
-	"time"
+	"strconv"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
@@ -11,7 +11,10 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/localtime"
+	"github.com/pencil-scheduling/pencil/internal/text/plural"
 	"github.com/pencil-scheduling/pencil/internal/text/when"
+	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -68,51 +71,43 @@ func (c *calendar) url(date timeline.Date, week bool, only string) string {
 
 func (c *calendar) days() timeline.Date { return c.last - c.first + 1 }
 
-// date reads a day from the query. The default is given.
-func (v *visit) date(name string, otherwise time.Time) (timeline.Date, error) {
-	if v.query.Get(name) == "" {
-		return v.dateOf(otherwise), nil
-	}
-	moment, err := when.Parse(v.query.Get(name), v.Now, v.Host.Zone)
-	if err != nil {
-		return 0, booking.Invalid(name, "%v", err)
-	}
-	return v.dateOf(moment.Time), nil
-}
-
-func (v *visit) midnight(date timeline.Date) time.Time { return v.bounds(date).Start.In(v.Host.Zone) }
-
 func showCalendar(v *visit) (err error) {
-	c := &calendar{week: v.query.Get("view") == "week", resources: v.Host.Resources, names: map[string]string{}}
-	if c.date, err = v.date("date", v.Now); err != nil {
-		return err
+	c := &calendar{week: v.Query.Get("view") == "week", resources: v.Host.Resources, names: map[string]string{}}
+	c.date = v.Today()
+	if typed := v.Query.Get("date"); typed != "" {
+		moment, err := when.Parse(typed, v.Now, v.Host.Zone)
+		if err != nil {
+			return booking.Invalid("date", "%v", err)
+		}
+		c.date = v.DateOf(moment.Time)
 	}
 	c.first, c.last = c.date, c.date
-	title := v.midnight(c.date).Format("Monday 2 January 2006")
+	title := v.Date(c.date, localtime.FullDate)
 	if c.week {
-		c.first -= timeline.Date(c.date.Weekday()+6) % 7
+		c.first = localtime.StartOfWeek(c.date)
 		c.last = c.first + 6
-		title = v.midnight(c.first).Format("2 Jan") + " – " + v.midnight(c.last).Format("2 Jan 2006")
+		title = v.Dates(c.first, c.last)
 	}
 	if err := c.load(v); err != nil {
 		return err
 	}
-	if resource := v.Host.Resource(v.query.Get("resource")); resource != nil {
+	if resource := v.Host.Resource(v.Query.Get("resource")); resource != nil {
 		c.only, c.resources = resource.ID, []*host.Resource{resource}
 	}
 	var notices []notice
-	if !v.query.Has("live") {
+	if !v.Query.Has("live") {
 		if notices, err = v.notices(); err != nil {
 			return err
 		}
 	}
-	return v.render("", title, calendarPage(v, c, title, notices), calendarStyle())
+	v.Page.Styles = append(v.Page.Styles, calendarStyle())
+	return v.render("", title, calendarPage(v, c, title, notices))
 }
 
 func (c *calendar) load(v *visit) error {
-	window := timeline.Span{Start: v.bounds(c.first).Start, End: v.bounds(c.last).End}
+	window := timeline.Span{Start: v.Bounds(c.first).Start, End: v.Bounds(c.last).End}
 	from, to := window.Start.Time(), window.End.Time()
-	blocks, err := v.Records.Blocks(v.ctx, from, to)
+	blocks, err := v.Records.Blocks(v.Ctx, from, to)
 	if err != nil {
 		return err
 	}
@@ -121,21 +116,21 @@ func (c *calendar) load(v *visit) error {
 	}
 	var clashes []*model.Booking
 	if len(c.entries) > 0 {
-		if clashes, err = v.Records.Clashes(v.ctx, from, to); err != nil {
+		if clashes, err = v.Records.Clashes(v.Ctx, from, to); err != nil {
 			return err
 		}
 	}
-	holds, err := v.Records.Holds(v.ctx, from, to)
+	holds, err := v.Records.Holds(v.Ctx, from, to)
 	if err != nil {
 		return err
 	}
 	for _, hold := range holds {
 		c.entries = append(c.entries, entry{
-			Span: hold.Span(), resources: hold.Resources(), look: lookHeld, title: "Held until " + v.clock(hold.Expires), about: hold.ServiceName,
+			Span: hold.Span(), resources: hold.Resources(), look: lookHeld, title: "Held until " + v.Clock(hold.Expires), about: hold.ServiceName,
 		})
 	}
 	shown := append(engine.LiveStatuses(), string(schcp.StatusCompleted), string(schcp.StatusNoShow))
-	bookings, err := v.Records.Bookings(v.ctx, model.Filter{Statuses: shown, From: from, To: to, Limit: mostShown})
+	bookings, err := v.Records.Bookings(v.Ctx, model.Filter{Statuses: shown, From: from, To: to, Limit: mostShown})
 	if err != nil {
 		return err
 	}
@@ -158,7 +153,7 @@ func (c *calendar) load(v *visit) error {
 
 // addChanges shows the time that is held for moving the bookings shown, and those that wait.
 func (c *calendar) addChanges(v *visit, bookings []*model.Booking) error {
-	waiting, err := v.Records.Bookings(v.ctx, model.Filter{Waiting: true, Limit: mostShown})
+	waiting, err := v.Records.Bookings(v.Ctx, model.Filter{Waiting: true, Limit: mostShown})
 	changes := map[string]bool{}
 	for _, b := range append(bookings, waiting...) {
 		for _, change := range b.Changes() {
@@ -202,7 +197,7 @@ func (c *calendar) addBooking(v *visit, b *model.Booking, clashes bool, classes 
 		return
 	}
 	view := v.View(b)
-	e := entry{Span: b.Span(), resources: b.Resources(), look: lookBooked, title: guestName(b.Contact), about: what(view), url: at(bookingPath(b.ID))}
+	e := entry{Span: b.Span(), resources: b.Resources(), look: lookBooked, title: guestName(b.Contact), about: subject(view), url: at(bookingPath(b.ID))}
 	for _, r := range view.Resources {
 		c.names[r.ID] = r.Name
 	}
@@ -214,10 +209,10 @@ func (c *calendar) addBooking(v *visit, b *model.Booking, clashes bool, classes 
 	case b.Status == schcp.StatusCompleted:
 		e.look = lookOver
 	case clashes:
-		e.look, e.about = lookClash, dotted("Clash", e.about)
+		e.look, e.about = lookClash, web.Dotted("Clash", e.about)
 	case b.Status != schcp.StatusConfirmed || view.Question != nil:
-		_, state := standing(view)
-		e.look, e.about = lookWaits, dotted(e.about, state)
+		_, state := statusBadge(view)
+		e.look, e.about = lookWaits, web.Dotted(e.about, state)
 	}
 	service := v.Host.Service(b.Service)
 	if service == nil || service.Seats == 0 {
@@ -231,7 +226,7 @@ func (c *calendar) addBooking(v *visit, b *model.Booking, clashes bool, classes 
 	}
 	shared := &c.entries[classes[session]]
 	shared.seats += b.PartySize
-	shared.title, shared.about = b.ServiceName, number(shared.seats)+" of "+counted(service.Seats, "seat", "seats")
+	shared.title, shared.about = b.ServiceName, strconv.Itoa(shared.seats)+" of "+plural.Count(service.Seats, "seat", "seats")
 	shared.url = at("/bookings", "from", string(deskapi.At(b.Start)), "to", string(deskapi.At(b.End)))
 	if e.look == lookWaits || e.look == lookClash {
 		shared.look = e.look

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/caution"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/text/plural"
+	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -44,9 +47,9 @@ func serviceSummary(s *host.Service) string {
 		parts = append(parts, schcp.Money{Minor: s.Price.Amount, Currency: s.Price.Currency}.String())
 	}
 	if s.Seats > 0 {
-		parts = append(parts, counted(s.Seats, "seat", "seats"))
+		parts = append(parts, plural.Count(s.Seats, "seat", "seats"))
 	}
-	return dotted(parts...)
+	return web.Dotted(parts...)
 }
 
 // freeID makes an id of a name. Once made, it outlives any renaming.
@@ -55,14 +58,14 @@ func freeID(name, otherwise string, taken func(string) bool) string {
 	slug = cmp.Or(slug[:min(len(slug), 50)], otherwise)
 	id := slug
 	for n := 2; taken(id); n++ {
-		id = slug + "-" + number(n)
+		id = slug + "-" + strconv.Itoa(n)
 	}
 	return id
 }
 
-// item finds what the query's id names in a list, or adds a new one if it names nothing.
-func item[T any](v *visit, list *[]T, id func(T) string) (index int, err error) {
-	wanted := v.query.Get("id")
+// findOrAdd finds what the query's id names in a list, or adds a new one if it names nothing.
+func findOrAdd[T any](v *visit, list *[]T, id func(T) string) (index int, err error) {
+	wanted := v.Query.Get("id")
 	if wanted == "" {
 		*list = append(*list, *new(T))
 		return len(*list) - 1, nil
@@ -73,16 +76,16 @@ func item[T any](v *visit, list *[]T, id func(T) string) (index int, err error) 
 	return index, nil
 }
 
-func serviceEditor(v *visit, f *host.File) (*sheet, error) {
+func serviceEditor(v *visit, f *host.File) (*fileForm, error) {
 	f.ListServices(v.Host.Definition)
-	index, err := item(v, &f.Services, func(s host.ServiceFile) string { return s.ID })
+	index, err := findOrAdd(v, &f.Services, func(s host.ServiceFile) string { return s.ID })
 	if err != nil {
 		return nil, err
 	}
 	s := &f.Services[index]
 	// A name that the file leaves out is the id.
 	s.Name = cmp.Or(s.Name, s.ID)
-	form := &sheet{title: cmp.Or(s.Name, "New service"), under: fmt.Sprintf("services[%d].", index)}
+	form := &fileForm{title: cmp.Or(s.Name, "New service"), under: fmt.Sprintf("services[%d].", index)}
 	if s.ID != "" {
 		form.cautions = v.cautions(s.ID, caution.OffThePage, caution.NoStaffNeeded)
 		form.remove = func() error {
@@ -95,7 +98,7 @@ func serviceEditor(v *visit, f *host.File) (*sheet, error) {
 		{name: "duration", label: "Length", hint: "Such as 45m or 1h30m; open if it has no fixed end.", value: &s.Duration.Default},
 		{name: "description", label: "Description", kind: "lines", value: &s.Description},
 		{name: "price", label: "Price", hint: "Optional. Guests pay you directly.", value: &s.Price.Amount},
-		{name: "place", label: "Where", value: &s.Place, options: []option{{"", "At your place"}, {"guest", "At the guest's"}, {"elsewhere", "Where the guest suggests"}}},
+		{name: "place", label: "Where", value: &s.Place, options: web.OptionList("", "At your place", "guest", "At the guest's", "elsewhere", "Where the guest suggests")},
 	}})
 	readNeeds := func() []host.NeedFile { return s.Needs }
 	if resources := v.listedResources(); len(resources) > 0 {
@@ -109,10 +112,10 @@ func serviceEditor(v *visit, f *host.File) (*sheet, error) {
 		{name: "buffer_after", label: "Kept free after", example: "0m", value: &s.BufferAfter},
 		{name: "horizon", label: "As far ahead as", example: "365d", value: &s.Horizon},
 		{name: "policies.confirmation", label: "Confirmed", value: &s.Policies.Confirmation,
-			options: []option{{"", "As your policies say"}, {"instant", "At once"}, {"host_approval", "When I approve it"}}},
+			options: web.OptionList("", "As your policies say", "instant", "At once", "host_approval", "When I approve it")},
 	}}, group{title: "Groups, and lengths to choose from", folded: true, fields: []field{
-		{name: "seats", label: "Seats", hint: "Makes it a class that several guests share.", value: bare(&s.Seats)},
-		{name: "party_size", label: "Most people in one booking", value: bare(&s.PartySize.Max)},
+		{name: "seats", label: "Seats", hint: "Makes it a class that several guests share.", value: asString(&s.Seats)},
+		{name: "party_size", label: "Most people in one booking", value: asString(&s.PartySize.Max)},
 		{name: "duration.min", label: "Shortest", value: &s.Duration.Min},
 		{name: "duration.max", label: "Longest", value: &s.Duration.Max},
 		{name: "duration.step", label: "In steps of", value: &s.Duration.Step},
@@ -126,8 +129,8 @@ func serviceEditor(v *visit, f *host.File) (*sheet, error) {
 	return form, nil
 }
 
-func resourceEditor(v *visit, f *host.File) (*sheet, error) {
-	index, err := item(v, &f.Resources, func(r host.ResourceFile) string { return r.ID })
+func resourceEditor(v *visit, f *host.File) (*fileForm, error) {
+	index, err := findOrAdd(v, &f.Resources, func(r host.ResourceFile) string { return r.ID })
 	if err != nil {
 		return nil, err
 	}
@@ -149,21 +152,21 @@ func resourceEditor(v *visit, f *host.File) (*sheet, error) {
 	dates.folded = len(own.Overrides) == 0
 	about := group{fields: []field{
 		{name: "name", label: "Name", required: true, value: &r.Name},
-		{name: "type", label: "Kind", value: &r.Type, options: []option{{"staff", "Staff"}, {"room", "Room"}, {"equipment", "Equipment"}, {"", "Something else"}}},
+		{name: "type", label: "Kind", value: &r.Type, options: web.OptionList("staff", "Staff", "room", "Room", "equipment", "Equipment", "", "Something else")},
 		{name: "email", label: "E-mail", kind: "email", hint: "Sent an invitation for each of their bookings, when mail is on.", value: &r.Email},
-		{name: "capacity", label: "Capacity", hint: "People in a room, or pieces of equipment.", value: bare(&r.Capacity)},
+		{name: "capacity", label: "Capacity", hint: "People in a room, or pieces of equipment.", value: asString(&r.Capacity)},
 	}}
 	if len(v.listedResources()) == 0 {
 		about.about = "Your first member of staff takes over your services. If you add a room or equipment first, you are listed as staff beside it."
 	}
 	if len(v.Host.Locations) > 0 {
-		where := field{name: "location", label: "Location", value: &r.Location, options: []option{{"", "Any"}}}
+		where := field{name: "location", label: "Location", value: &r.Location, options: web.OptionList("", "Any")}
 		for _, l := range v.Host.Locations {
-			where.options = append(where.options, option{l.ID, l.Name})
+			where.options = append(where.options, web.Option{Value: l.ID, Label: l.Name})
 		}
 		about.fields = append(about.fields, where)
 	}
-	form := &sheet{title: cmp.Or(r.Name, "New staff member or room"), under: fmt.Sprintf("resources[%d].", index), groups: []group{about, week, dates}}
+	form := &fileForm{title: cmp.Or(r.Name, "New staff member or room"), under: fmt.Sprintf("resources[%d].", index), groups: []group{about, week, dates}}
 	if known != nil {
 		form.cautions = v.cautions(r.ID, caution.Unused, caution.HoursCut)
 		form.remove = func() error {

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/text/localtime"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
 // clockNotices tell of a jump of the server's clock. Only the owner can see whether it is right.
 func (v *visit) clockNotices() (all []notice) {
-	const layout = "Monday 2 January 2006, 15:04"
-	dated := func(t time.Time) string { return t.In(v.Host.Zone).Format(layout) }
+	dated := func(t time.Time) string { return v.MomentIn(t, localtime.FullDate) }
 	check := "The server's clock says " + dated(v.Now) + ". If that is wrong, have it set right."
 	status := v.site.Engine.Clock().Status()
 	if gap := status.Gap; gap != nil {
@@ -19,7 +19,7 @@ func (v *visit) clockNotices() (all []notice) {
 			cause = "Pencil has been restored from a backup."
 		}
 		waits := fmt.Sprintf("Until %s nothing is erased, no booking or waitlist place runs out, and reminders wait. New bookings work as usual.",
-			v.clock(v.Now.Add(status.Left)))
+			v.Clock(v.Now.Add(status.Left)))
 		all = append(all, notice{tone: web.Warn, text: cause + " " + waits + " " + check})
 	}
 	if back := status.SetBack; back != nil {

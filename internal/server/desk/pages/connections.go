@@ -10,7 +10,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/mail"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
-	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -18,7 +17,7 @@ func showTokens(v *visit) error { return v.tokens("") }
 
 // tokens shows the list, with the secret of one that was just made.
 func (v *visit) tokens(secret string) error {
-	tokens, err := v.Accounts.Tokens(v.ctx)
+	tokens, err := v.Accounts.Tokens(v.Ctx)
 	if err != nil {
 		return err
 	}
@@ -26,26 +25,26 @@ func (v *visit) tokens(secret string) error {
 }
 
 func addToken(v *visit) error {
-	secret, _, err := v.Accounts.NewToken(v.ctx, v.session.User, typing.Line(v.form.Get("label")), v.form.Get("reach") != "all")
+	secret, _, err := v.Accounts.NewToken(v.Ctx, v.session.User, v.Line("label"), v.Form.Get("reach") != "all")
 	if err != nil {
 		return err
 	}
-	v.form.Del("label")
-	v.form.Del("reach")
+	v.Form.Del("label")
+	v.Form.Del("reach")
 	return v.tokens(secret)
 }
 
 func revokeToken(v *visit) error {
-	return v.done(v.Accounts.RevokeToken(v.ctx, v.form.Get("id")), v.here(), "removed")
+	return v.done(v.Accounts.RevokeToken(v.Ctx, v.Form.Get("id")), "Removed.")
 }
 
 func showDeliveries(v *visit) error {
 	const most = 200
-	failures, err := v.site.Outbox.Failures(v.ctx, v.Host.ID(), most)
+	failures, err := v.site.Outbox.Failures(v.Ctx, v.Host.ID(), most)
 	if err != nil {
 		return err
 	}
-	withheld, err := v.site.Mail.Withheld(v.ctx, v.Host.ID())
+	withheld, err := v.site.Mail.Withheld(v.Ctx, v.Host.ID())
 	if err != nil {
 		return err
 	}
@@ -53,7 +52,7 @@ func showDeliveries(v *visit) error {
 }
 
 func clearWithheld(v *visit) error {
-	return v.done(v.site.Mail.ClearWithheld(v.ctx, v.Host.ID()), v.here(), "")
+	return v.done(v.site.Mail.ClearWithheld(v.Ctx, v.Host.ID()), "")
 }
 
 // receiver says where a message was going, without the path, which may be a secret.
@@ -74,10 +73,10 @@ func receiver(f outbox.Failure) string {
 }
 
 func retryDelivery(v *visit) error {
-	id, _ := strconv.ParseInt(v.form.Get("id"), 10, 64) // No message has the id 0.
-	err := v.site.Outbox.Retry(v.ctx, v.Host.ID(), id)
+	id, _ := strconv.ParseInt(v.Form.Get("id"), 10, 64) // No message has the id 0.
+	err := v.site.Outbox.Retry(v.Ctx, v.Host.ID(), id)
 	if errors.Is(err, outbox.ErrNoFailure) {
 		err = schcp.Refuse(schcp.CodeNotFound, "", "that message is no longer among the failed ones")
 	}
-	return v.done(err, v.here(), "retrying")
+	return v.done(err, "It is being sent again.")
 }

@@ -7,14 +7,6 @@ document.querySelectorAll("form[data-auto]").forEach(form => {
   form.addEventListener("change", () => typing || form.requestSubmit());
 });
 
-// The news of the last action is told once.
-const address = new URL(location);
-if (address.searchParams.has("done")) {
-  address.searchParams.delete("done");
-  address.searchParams.delete("about");
-  history.replaceState(null, "", address);
-}
-
 // On a phone, the settings' tabs scroll sideways.
 const tab = document.querySelector(".settings > .tabs [aria-current]");
 if (tab) new ResizeObserver(() => tab.parentElement.scrollLeft = tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2).observe(tab.parentElement);

@@ -6,21 +6,21 @@ package pages
 //go:generate go tool templ generate
 
 import (
-	"context"
 	_ "embed"
 	"errors"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
-	"sync"
 
 	"github.com/a-h/templ"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
+	"github.com/pencil-scheduling/pencil/internal/text/localtime"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -108,20 +108,25 @@ func showNothing(*visit) error { return errNoPage }
 
 // New makes the door.
 func New(site *ops.Site) http.Handler {
-	routes := sync.OnceValue(func() *http.ServeMux {
-		mux := http.NewServeMux()
-		for _, p := range everyPage() {
-			mux.HandleFunc(Home+p.path, func(w http.ResponseWriter, r *http.Request) {
-				v := &visit{Desk: site.Desk(r.Context()), site: site, w: w, r: r, ctx: r.Context(), query: r.URL.Query(), status: http.StatusOK}
-				if err := v.serve(p); err != nil {
-					v.fail(err)
-				}
-			})
+	door := &web.Door{
+		Home: Home, HomeLabel: "Back to the desk", Styles: []web.Asset{style}, Scripts: []web.Asset{script, web.Passkeys},
+		Log: site.Log, Explain: func(err error) web.Problem { return web.ProblemOf(ops.AsRefusal(err)) },
+	}
+	begin := func(base *web.Visit) (*visit, error) {
+		v := &visit{Visit: base, Desk: site.Desk(base.Ctx), site: site}
+		v.Name, v.Reader = v.Host.Name, localtime.Reader{Zone: v.Host.Zone, Now: v.Now}
+		v.Cookies = web.Cookies{Secure: server.From(v.Ctx).Secure, Suffix: (&url.URL{Host: v.Host.ID()}).Port(), Path: Home}
+		if err := v.TakeFlash(); err != nil {
+			return nil, err
 		}
-		mux.Handle(Home+"/{$}", http.RedirectHandler(Home, http.StatusSeeOther))
-		return mux
-	})
-	return web.Guard(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { routes().ServeHTTP(w, r) }))
+		return v, v.resume()
+	}
+	mux := http.NewServeMux()
+	for _, p := range everyPage() {
+		mux.Handle(Home+p.path, web.Handle(door, begin, p.serve))
+	}
+	mux.Handle(Home+"/{$}", http.RedirectHandler(Home, http.StatusSeeOther))
+	return web.Guard(mux)
 }
 
 // onceField has a new value in each form that makes something, so that sending it twice makes one.
@@ -129,165 +134,74 @@ const onceField = "once"
 
 // visit is one request for a page.
 type visit struct {
+	*web.Visit
 	*ops.Desk
 	site *ops.Site
-	w    http.ResponseWriter
-	r    *http.Request
-	ctx  context.Context
 	// session has no ID on an open page, unless the browser is signed in.
 	session account.Session
-	// form is nil for a GET.
-	query, form url.Values
-
-	// What a refused action leaves for the page to show.
-	status   int
-	problem  string
-	reason   schcp.Reason
+	// mistakes are those for which a host file was refused.
 	mistakes host.Mistakes
-
-	// about is the booking that the page's news is about, if it is about one.
-	about *deskapi.Booking
+	// problemInScreen says that the page's Screen shows the problem, so that a refresh clears it.
+	problemInScreen bool
+	// changedBooking is the one that the page's flash is about, if it is about one.
+	changedBooking *deskapi.Booking
 }
 
-func (v *visit) serve(p page) (err error) {
-	if err := v.resume(); err != nil {
-		return err
-	}
+func (p page) serve(v *visit) error {
 	switch {
 	case v.session.ID == "" && !p.open:
 		return v.askToSignIn()
-	case v.r.Method != http.MethodPost:
+	case !v.Posted() || web.Showing(v.R):
 		return p.show(v)
 	}
-	v.form = web.Form(v.r)
-	if web.Showing(v.r) {
-		return p.show(v)
-	}
-	if v.form.Has(onceField) {
+	if v.Form.Has(onceField) {
 		// The whole form is the key, so one that is gone back to and changed is a new request.
-		v.Records = v.Records.Once(v.form.Encode(), nil)
+		v.Records = v.Records.Once(v.Form.Encode(), nil)
 	}
-	act := p.actions[v.form.Get("do")]
+	act := p.actions[v.Form.Get("do")]
 	if act == nil {
 		return errNoPage
 	}
-	if err = act(v); err == nil {
+	err := act(v)
+	if err == nil {
 		return nil
 	}
-	refusal := v.site.Refusal(v.ctx, err)
-	v.status, v.problem, v.reason = refusal.Code.Status(), web.Sentence(refusal.Detail), refusal.Reason
+	v.Fail(err)
 	if mistakes, ok := errors.AsType[host.Mistakes](err); ok {
-		v.mistakes, v.problem = mistakes, "Nothing was changed.\n"+mistakes.Error()
+		v.mistakes, v.Problem.Text = mistakes, "Nothing was changed.\n"+mistakes.Error()
 	}
 	return p.show(v)
 }
 
-func (v *visit) fail(err error) {
-	refusal := v.site.Refusal(v.ctx, err)
-	v.status, v.problem = refusal.Code.Status(), ""
-	title := "That did not work"
-	if v.status == http.StatusNotFound {
-		title = "Not found"
-	}
-	v.write(title, failure(v, title, web.Sentence(refusal.Detail)))
-}
-
-func (v *visit) write(title string, body templ.Component, styles ...web.Asset) {
-	web.Render(v.w, v.r, v.status, web.Page{
-		Title: title + " · " + v.Host.Name, Styles: append([]web.Asset{style}, styles...), Scripts: []web.Asset{script, web.Passkeys},
-	}, body)
-}
-
 // render shows a page under the desk's bar. The section is the path of the bar's current link.
-func (v *visit) render(section, title string, body templ.Component, styles ...web.Asset) error {
+func (v *visit) render(section, title string, body templ.Component) error {
 	const mostCounted = 99
-	waiting, err := v.Bookings(v.ctx, deskapi.Query{Waiting: true, Limit: mostCounted})
+	waiting, err := v.Bookings(v.Ctx, deskapi.Query{Waiting: true, Limit: mostCounted})
 	if err != nil {
 		return err
 	}
-	if v.about, err = v.outcome(); err != nil {
+	if v.changedBooking, err = v.flashBooking(); err != nil {
 		return err
 	}
 	toWaiting := web.Link{Label: "Waiting", URL: Home + "/waiting", More: waiting.Cursor != ""}
 	for _, b := range waiting.Bookings {
-		if !countered(b) {
+		if !awaitsGuest(b) {
 			toWaiting.Count++
 		}
 	}
-	links := current(section, []web.Link{
+	links := markCurrent(section, []web.Link{
 		{Label: "Calendar", URL: Home}, toWaiting, {Label: "Bookings", URL: Home + "/bookings"},
 		{Label: "Time off", URL: Home + "/time-off"}, {Label: "Settings", URL: Home + "/settings"},
 	})
 	if toWaiting.Count > 0 {
 		title = "(" + toWaiting.CountText() + ") " + title
 	}
-	v.write(title, shell(v, links, body), styles...)
-	return nil
+	return v.Render(title, shell(v, links, body))
 }
 
-func current(path string, links []web.Link) []web.Link {
+func markCurrent(path string, links []web.Link) []web.Link {
 	for i := range links {
 		links[i].Current = links[i].URL == Home+path
 	}
 	return links
-}
-
-// typed is what a refused form held in a field, or else the given value.
-func (v *visit) typed(name, otherwise string) string {
-	if v.form.Has(name) {
-		return v.form.Get(name)
-	}
-	return otherwise
-}
-
-// done leads on to a path below Home, which then tells the news, unless the action failed.
-func (v *visit) done(err error, path string, said news) error {
-	if err != nil {
-		return err
-	}
-	next, err := url.Parse(Home + path)
-	if err != nil {
-		return err
-	}
-	if query := next.Query(); said != "" {
-		query.Set("done", string(said))
-		next.RawQuery = query.Encode()
-	}
-	http.Redirect(v.w, v.r, next.String(), http.StatusSeeOther)
-	return nil
-}
-
-// here is the path of this page, for done.
-func (v *visit) here() string { return v.r.URL.EscapedPath()[len(Home):] }
-
-// news names what an action did. Only its name travels in the address, so no
-// link can put words of its own on the desk.
-type news string
-
-var newsText = map[news]string{
-	"approved":   "Approved.",
-	"declined":   "Declined.",
-	"booked":     "Booked.",
-	"written":    "Written down. It is not final until you sign it in your key app.",
-	"moved":      "Moved.",
-	"proposed":   "Offered. The booking stays as it is until the guest accepts.",
-	"drafted":    "Drafted. Nobody sees it until you sign it in your key app.",
-	"retracted":  "Your offer is withdrawn.",
-	"cancelled":  "Cancelled.",
-	"ended":      "Ended. The rest of the time is free again. No e-mail is sent for this.",
-	"marked":     "Marked. No e-mail is sent for this.",
-	"paid":       "Marked as paid. No e-mail is sent for this.",
-	"paid-firm":  "Marked as paid, which confirms the booking.",
-	"unpaid":     "No longer marked as paid. No e-mail is sent for this.",
-	"saved":      "Saved.",
-	"removed":    "Removed.",
-	"blocked":    "The guest is blocked, and their bookings to come are cancelled.",
-	"connected":  "Connected. Its busy time can no longer be booked.",
-	"checked":    "Checked just now.",
-	"retrying":   "It is being sent again.",
-	"passkey":    "The passkey is added.",
-	"password":   "The password is saved, and every other browser is signed out.",
-	"signed-out": "Every other browser is signed out.",
-	"link-sent":  "If that is this desk's address, a sign-in link is on its way to it.",
-	"test-sent":  "The mail server took the test message.",
 }

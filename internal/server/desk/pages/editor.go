@@ -15,25 +15,25 @@ import (
 
 // editor binds a form to part of a host file. It runs once to show the form, and
 // again on a fresh file to save it, which the host file's own code then checks.
-type editor func(v *visit, f *host.File) (*sheet, error)
+type editor func(v *visit, f *host.File) (*fileForm, error)
 
 func editorPage(path string, edit editor) page {
-	change := func(said news, apply func(*visit, *sheet, *host.File) error) func(*visit) error {
+	change := func(note string, apply func(*visit, *fileForm, *host.File) error) func(*visit) error {
 		return func(v *visit) error {
 			v.saveOnce()
-			applied, err := v.Edit(v.ctx, v.form.Get("version"), func(f *host.File) error {
+			applied, err := v.Edit(v.Ctx, v.Form.Get("version"), func(f *host.File) error {
 				s, err := edit(v, f)
 				if err != nil {
 					return err
 				}
 				return apply(v, s, f)
 			})
-			return v.applied(applied, err, tabOf(path), said)
+			return v.applied(applied, err, tabOf(path), note)
 		}
 	}
 	return page{path: path, show: func(v *visit) error { return showEditor(v, path, edit) }, actions: actions{
-		"save": change("saved", saveSheet),
-		"remove": change("removed", func(_ *visit, s *sheet, _ *host.File) error {
+		"save": change("Saved.", saveFileForm),
+		"remove": change("Removed.", func(_ *visit, s *fileForm, _ *host.File) error {
 			if s.remove == nil {
 				return errNoPage
 			}
@@ -56,10 +56,10 @@ func tabOf(path string) string {
 // saveOnce lets a form that arrives twice be answered twice alike. It has the
 // version that it was shown with, so the same form is always the same change.
 func (v *visit) saveOnce() {
-	v.Records = v.Records.Once(v.r.URL.RequestURI(), []byte(v.form.Encode()))
+	v.Records = v.Records.Once(v.R.URL.RequestURI(), []byte(v.Form.Encode()))
 }
 
-func saveSheet(v *visit, s *sheet, f *host.File) error {
+func saveFileForm(v *visit, s *fileForm, f *host.File) error {
 	mistakes := v.fill(s)
 	if s.finish != nil {
 		s.finish()
@@ -78,26 +78,26 @@ func showEditor(v *visit, path string, edit editor) error {
 	if err != nil {
 		return err
 	}
-	if v.form != nil {
+	if v.Posted() {
 		_ = v.fill(s) // The save has reported these mistakes already.
 	}
 	if len(v.mistakes) > 0 {
 		elsewhere := s.mark(v.mistakes)
-		v.problem = "Nothing was changed."
+		v.Problem.Text = "Nothing was changed."
 		if len(elsewhere) < len(v.mistakes) {
-			v.problem += " Mend what is marked, and save again."
+			v.Problem.Text += " Mend what is marked, and save again."
 		}
 		for _, m := range elsewhere {
-			v.problem += "\n" + m.String()
+			v.Problem.Text += "\n" + m.String()
 		}
 	}
-	return v.settings(tabOf(path), s.title, sheetPage(v, s))
+	return v.settings(tabOf(path), s.title, fileFormPage(v, s))
 }
 
-// settingsForm is the form of a page that saves settings.
-func (v *visit) settingsForm() web.Screen {
+// settingsScreen is the form of a page that saves settings.
+func (v *visit) settingsScreen() web.Screen {
 	here := at(v.here())
-	if id := v.query.Get("id"); id != "" {
+	if id := v.Query.Get("id"); id != "" {
 		here = at(v.here(), "id", id)
 	}
 	return web.Screen{Action: here, Class: "stack", EnterActs: true}
@@ -106,13 +106,13 @@ func (v *visit) settingsForm() web.Screen {
 // shownVersion is the version of the settings that a form stands on. After a
 // refusal it is the present one, so that the owner can save in spite of it.
 func (v *visit) shownVersion() string {
-	if web.Showing(v.r) {
-		return v.form.Get("version")
+	if web.Showing(v.R) {
+		return v.Form.Get("version")
 	}
 	return v.Version()
 }
 
-func (v *visit) changedElsewhere() bool { return v.status == http.StatusConflict }
+func (v *visit) changedElsewhere() bool { return v.Problem.Status == http.StatusConflict }
 
 // cautions lists those of some kinds. With an id, it keeps to the ones about it.
 func (v *visit) cautions(id string, kinds ...caution.Kind) []caution.Caution {
@@ -121,10 +121,10 @@ func (v *visit) cautions(id string, kinds ...caution.Kind) []caution.Caution {
 	})
 }
 
-// applied is done for a change of the definition, which first names the bookings that it leaves out.
-func (v *visit) applied(applied deskapi.Applied, err error, next string, said news) error {
+// applied is doneAt for a change of the definition, which first names the bookings that it leaves out.
+func (v *visit) applied(applied deskapi.Applied, err error, next, note string) error {
 	if err != nil || len(applied.Uncovered) == 0 {
-		return v.done(err, next, said)
+		return v.doneAt(err, next, note)
 	}
 	return v.settings(next, "Saved", uncoveredPage(v, applied.Uncovered, next))
 }
@@ -132,19 +132,19 @@ func (v *visit) applied(applied deskapi.Applied, err error, next string, said ne
 // settings shows a page among the settings, under the tab with this path.
 func (v *visit) settings(path, title string, body templ.Component) error {
 	var links []web.Link
-	for _, tab := range []option{
-		{"", "About you"}, {"/hours", "Hours"}, {"/services", "Services"}, {"/resources", "Staff and rooms"}, {"/policies", "Policies"},
-		{"/calendars", "Calendars"}, {"/tokens", "Assistants"}, {"/mail", "Mail"}, {"/deliveries", "Deliveries"}, {"/file", "Host file"}, {"/account", "Signing in"},
-	} {
-		links = append(links, web.Link{Label: tab.label, URL: at("/settings" + tab.value)})
+	for _, tab := range web.OptionList(
+		"", "About you", "/hours", "Hours", "/services", "Services", "/resources", "Staff and rooms", "/policies", "Policies",
+		"/calendars", "Calendars", "/tokens", "Assistants", "/mail", "Mail", "/deliveries", "Deliveries", "/file", "Host file", "/account", "Signing in",
+	) {
+		links = append(links, web.Link{Label: tab.Label, URL: at("/settings" + tab.Value)})
 	}
-	return v.render("/settings", title, settingsFrame(title, current(path, links), body))
+	return v.render("/settings", title, settingsFrame(title, markCurrent(path, links), body))
 }
 
 func showFile(v *visit) error { return v.settings("/settings/file", "Host file", filePage(v)) }
 
 func saveFile(v *visit) error {
 	v.saveOnce()
-	applied, err := v.Redefine(v.ctx, deskapi.Definition{Text: v.form.Get("text"), Version: v.form.Get("version")})
-	return v.applied(applied, err, v.here(), "saved")
+	applied, err := v.Redefine(v.Ctx, deskapi.Definition{Text: v.Form.Get("text"), Version: v.Form.Get("version")})
+	return v.applied(applied, err, v.here(), "Saved.")
 }

@@ -5,16 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/caution"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/text/localtime"
+	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
-func aboutEditor(_ *visit, f *host.File) (*sheet, error) {
-	return &sheet{title: "About you", groups: []group{{about: "Guests and their assistants see all of this.", fields: []field{
+func aboutEditor(_ *visit, f *host.File) (*fileForm, error) {
+	return &fileForm{title: "About you", groups: []group{{about: "Guests and their assistants see all of this.", fields: []field{
 		{name: "name", label: "Name", required: true, value: &f.Name},
 		{name: "timezone", label: "Time zone", hint: "Your hours are in it.", example: "America/Toronto", value: &f.Timezone},
 		{name: "description", label: "Description", kind: "lines", value: &f.Description},
@@ -25,35 +28,35 @@ func aboutEditor(_ *visit, f *host.File) (*sheet, error) {
 	}}}}, nil
 }
 
-func policiesEditor(v *visit, f *host.File) (*sheet, error) {
+func policiesEditor(v *visit, f *host.File) (*fileForm, error) {
 	p, l := &f.Policies, &f.Limits
 	inForce, limits := v.Host.Policies, v.Host.Limits
 	length := func(key, label, hint string, value *string, now time.Duration) field {
 		return field{name: "policies." + key, label: label, hint: hint, value: value, example: timeline.FormatDuration(now)}
 	}
 	limit := func(key, label string, value *host.Bare, now int) field {
-		return field{name: "limits." + key, label: label, value: bare(value), example: number(now)}
+		return field{name: "limits." + key, label: label, value: asString(value), example: strconv.Itoa(now)}
 	}
 	// The same length, as people write it.
 	p.Retention = strings.ToLower(strings.TrimPrefix(inForce.Retention, "P"))
 	terms := []field{
 		{name: "policies.closed_mandate", label: "An assistant may book", value: &p.ClosedMandate, hint: "What its person must have signed. “Only on a signed offer” takes every service off your booking page.",
-			options: []option{{"", "Within signed limits"}, {"always", "Only on a signed offer"}}},
+			options: web.OptionList("", "Within signed limits", "always", "Only on a signed offer")},
 		{name: "policies.eligibility", label: "New guests", value: &p.Eligibility, hint: "“Must first have been here” takes every service off your booking page, which cannot tell who has.",
-			options: []option{{"", "May book"}, {"returning", "Must first have been here"}}},
-		{name: "policies.waitlist", label: "Waitlist", value: bare(&p.Waitlist), options: []option{{"", "On"}, {"false", "Off"}}},
+			options: web.OptionList("", "May book", "returning", "Must first have been here")},
+		{name: "policies.waitlist", label: "Waitlist", value: asString(&p.Waitlist), options: web.OptionList("", "On", "false", "Off")},
 		{name: "policies.retention", label: "Keep a guest's details for", value: &p.Retention,
 			hint: "Such as 30d or 52w, from the booking's end. Guests see this before they agree."},
 	}
 	if v.Host.Kind == host.Business {
 		terms = append([]field{
 			{name: "policies.confirmation", label: "A booking is confirmed", value: &p.Confirmation,
-				options: []option{{"", "At once"}, {"host_approval", "When I approve it"}}},
+				options: web.OptionList("", "At once", "host_approval", "When I approve it")},
 			{name: "policies.access", label: "Who may see and book", value: &p.Access, hint: "“Only contacts” closes your booking page.",
-				options: []option{{"", "Anyone"}, {"contacts", "Only contacts, listed in the host file"}}},
+				options: web.OptionList("", "Anyone", "contacts", "Only contacts, listed in the host file")},
 		}, terms...)
 	}
-	return &sheet{title: "Policies", cautions: v.cautions("", caution.OffThePage), groups: []group{
+	return &fileForm{title: "Policies", cautions: v.cautions("", caution.OffThePage), groups: []group{
 		{about: "A change applies to new bookings. Those that you have keep their terms.", fields: terms},
 		{title: "Timing", fields: []field{
 			length("approval_timeout", "Time that you have to answer", "", &p.ApprovalTimeout, inForce.ApprovalTimeout),
@@ -74,10 +77,10 @@ func policiesEditor(v *visit, f *host.File) (*sheet, error) {
 	}}, nil
 }
 
-func hoursEditor(v *visit, f *host.File) (*sheet, error) {
+func hoursEditor(v *visit, f *host.File) (*fileForm, error) {
 	week, readWeek := weekGroup("hours", v.Host.Hours.Week)
 	dates, readDates := datesGroup("overrides", v.Host.Hours.Overrides)
-	return &sheet{title: "Hours", groups: []group{week, dates}, finish: func() { f.Hours, f.Overrides = readWeek(), readDates() }}, nil
+	return &fileForm{title: "Hours", groups: []group{week, dates}, finish: func() { f.Hours, f.Overrides = readWeek(), readDates() }}, nil
 }
 
 func rangesText(ranges []timeline.Range) string {
@@ -103,8 +106,7 @@ func rangesOf(text string) []string {
 func weekGroup(path string, week [7][]timeline.Range) (group, func() host.RangesFile) {
 	g := group{title: "Every week", layout: "days", about: "Such as 9am-5pm, or 09:00-12:00, 13:00-18:00. An empty day is closed."}
 	var keys []string
-	for i := range 7 {
-		day := time.Weekday((i + 1) % 7)
+	for i, day := range localtime.Week {
 		keys = append(keys, strings.ToLower(day.String()[:3]))
 		g.fields = append(g.fields, field{name: path + "." + keys[i], label: day.String(), example: "Closed", value: new(rangesText(week[day]))})
 	}
@@ -130,7 +132,7 @@ func datesGroup(path string, overrides []timeline.Override) (group, func() host.
 				last = overrides[i].Last.String()
 			}
 		}
-		row := path + "-" + number(i)
+		row := path + "-" + strconv.Itoa(i)
 		days := func() string { return path + "." + cmp.Or(datesKey(first, last), row) }
 		g.fields = append(g.fields,
 			field{name: row + "-first", key: days, label: "First day", kind: "date", value: &first, check: func() error {

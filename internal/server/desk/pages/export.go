@@ -3,6 +3,7 @@ package pages
 import (
 	"encoding/csv"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -23,14 +24,13 @@ func exportBookings(v *visit) error {
 	if query.From == "" {
 		query.From = deskapi.At(time.Unix(0, 0))
 	}
-	found, err := v.Bookings(v.ctx, query)
+	found, err := v.Bookings(v.Ctx, query)
 	if err != nil {
 		return err
 	}
-	v.attach("text/csv; charset=utf-8", "bookings.csv")
 	// Without the byte-order mark, Excel misreads every accent.
-	_, _ = v.w.Write([]byte("\uFEFF"))
-	out := csv.NewWriter(v.w)
+	_ = v.Download("bookings.csv", "text/csv; charset=utf-8", []byte("\uFEFF"))
+	out := csv.NewWriter(v.W)
 	out.UseCRLF = true
 	rows := [][]string{exportHeader}
 	for err == nil {
@@ -41,11 +41,11 @@ func exportBookings(v *visit) error {
 			break
 		}
 		rows, query.Cursor = nil, found.Cursor
-		found, err = v.Bookings(v.ctx, query)
+		found, err = v.Bookings(v.Ctx, query)
 	}
 	if err != nil {
 		// Half a file must not look like a whole one.
-		_ = v.site.Refusal(v.ctx, err) // For its log: the status has been sent.
+		_ = v.Explain(err) // For its log: the status has been sent.
 		panic(http.ErrAbortHandler)
 	}
 	return nil
@@ -69,19 +69,19 @@ func (v *visit) exportRow(b deskapi.Booking) []string {
 		paid = local(b.Payment.Paid)
 	}
 	row := []string{
-		b.ID, string(b.Status), local(b.Start), local(b.End), v.Host.Timezone, b.Service.Name, names(b.Resources), number(b.PartySize),
+		b.ID, string(b.Status), local(b.Start), local(b.End), v.Host.Timezone, b.Service.Name, names(b.Resources), strconv.Itoa(b.PartySize),
 		b.Guest.Name, b.Guest.Email, b.Guest.Phone, place, b.Notes, total, currency, paid, string(b.Door),
 	}
 	for i, cell := range row {
-		row[i] = inert(cell)
+		row[i] = escapeFormulas(cell)
 	}
 	return row
 }
 
-// inert puts an apostrophe wherever a spreadsheet would begin to calculate: at the
+// escapeFormulas puts an apostrophe wherever a spreadsheet would begin to calculate: at the
 // start of a cell; or after a semicolon, tab or line break, where one that does
 // not split at commas begins a new cell in spite of the quotes.
-func inert(cell string) string {
+func escapeFormulas(cell string) string {
 	var text strings.Builder
 	for rest := cell; rest != ""; {
 		part := rest

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/text/localtime"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
@@ -37,15 +38,15 @@ var calendarStyle = sync.OnceValue(func() web.Asset {
 	return web.NewAsset(css.String())
 })
 
-// stretch is part of a day, in minutes on the wall clock. So every column has
+// minuteRange is part of a day, in minutes on the wall clock. So every column has
 // the same hours, on the day that clocks change too.
-type stretch struct{ from, to int }
+type minuteRange struct{ from, to int }
 
-func (s stretch) class() string {
+func (s minuteRange) class() string {
 	return fmt.Sprintf("sh%d sm%d eh%d em%d", s.from/60, s.from%60, s.to/60, s.to%60)
 }
 
-func (v *visit) stretch(span, day timeline.Span) stretch {
+func (v *visit) minuteRange(span, day timeline.Span) minuteRange {
 	minute := func(i timeline.Instant) int {
 		switch {
 		case i <= day.Start:
@@ -56,18 +57,18 @@ func (v *visit) stretch(span, day timeline.Span) stretch {
 		hour, minute, _ := i.In(v.Host.Zone).Clock()
 		return hour*60 + minute
 	}
-	return stretch{minute(span.Start), minute(span.End)}
+	return minuteRange{minute(span.Start), minute(span.End)}
 }
 
 // box is an entry in its place. Entries that overlap share the column's width.
 type box struct {
 	entry
-	stretch
+	minuteRange
 	lane, lanes int
 }
 
 func (b box) class() string {
-	class := fmt.Sprintf("entry %s %s lane%d lanes%d", b.look, b.stretch.class(), min(b.lane, mostLanes-1), min(b.lanes, mostLanes))
+	class := fmt.Sprintf("entry %s %s lane%d lanes%d", b.look, b.minuteRange.class(), min(b.lane, mostLanes-1), min(b.lanes, mostLanes))
 	if b.to-b.from < 2*shortestDrawn+5 {
 		class += " brief"
 	}
@@ -77,10 +78,10 @@ func (b box) class() string {
 type column struct {
 	title, url string
 	today      bool
-	closed     []stretch
+	closed     []minuteRange
 	boxes      []box
 	// now is set on today's column.
-	now *stretch
+	now *minuteRange
 }
 
 // grid is columns over the hours from and to.
@@ -107,47 +108,47 @@ func (c *calendar) grid(v *visit) grid {
 		for j := range col.boxes {
 			col.boxes[j].from = max(col.boxes[j].from, g.from*60)
 		}
-		share(col.boxes)
+		assignLanes(col.boxes)
 	}
 	return g
 }
 
-func (g *grid) show(s stretch) { g.from, g.to = min(g.from, s.from/60), max(g.to, (s.to+59)/60) }
+func (g *grid) show(s minuteRange) { g.from, g.to = min(g.from, s.from/60), max(g.to, (s.to+59)/60) }
 
 func (g *grid) add(v *visit, c *calendar, date timeline.Date, resource *host.Resource) {
-	day := v.bounds(date)
+	day := v.Bounds(date)
 	col := column{title: resource.Name, url: c.url(date, true, resource.ID)}
 	now := timeline.Of(v.Now)
 	if day.Contains(now) {
-		col.now = new(v.stretch(timeline.Span{Start: now, End: now}, day))
+		col.now = new(v.minuteRange(timeline.Span{Start: now, End: now}, day))
 	}
 	if c.week {
-		col.title, col.url, col.today = v.midnight(date).Format("Mon 2"), c.url(date, false, ""), col.now != nil
+		col.title, col.url, col.today = v.Date(date, localtime.WeekdayDay), c.url(date, false, ""), col.now != nil
 	}
 	closedFrom := 0
 	for _, opening := range v.openings(date, resource) {
-		open := v.stretch(opening.Span, day)
+		open := v.minuteRange(opening.Span, day)
 		g.show(open)
 		if open.from > closedFrom {
-			col.closed = append(col.closed, stretch{closedFrom, open.from})
+			col.closed = append(col.closed, minuteRange{closedFrom, open.from})
 		}
 		closedFrom = max(closedFrom, open.to)
 	}
-	col.closed = append(col.closed, stretch{closedFrom, minutesInDay})
+	col.closed = append(col.closed, minuteRange{closedFrom, minutesInDay})
 	for _, e := range c.on(day, resource.ID) {
-		s := v.stretch(e.Span, day)
+		s := v.minuteRange(e.Span, day)
 		s.to = min(max(s.to, s.from+shortestDrawn), minutesInDay)
 		if e.look != lookOff {
 			g.show(s)
 		}
-		col.boxes = append(col.boxes, box{entry: e, stretch: s})
+		col.boxes = append(col.boxes, box{entry: e, minuteRange: s})
 	}
 	g.columns = append(g.columns, col)
 }
 
-// share gives each box the first lane that is free, and all boxes that hang
+// assignLanes gives each box the first lane that is free, and all boxes that hang
 // together the same number of lanes.
-func share(boxes []box) {
+func assignLanes(boxes []box) {
 	slices.SortStableFunc(boxes, func(a, b box) int { return a.from - b.from })
 	var freeFrom []int
 	first := 0

@@ -11,23 +11,23 @@ import (
 )
 
 func listTabs(path string) []web.Link {
-	return current(path, []web.Link{
+	return markCurrent(path, []web.Link{
 		{Label: "Bookings", URL: at("/bookings")}, {Label: "Waitlist", URL: at("/waitlist")}, {Label: "Blocked guests", URL: at("/blocked")},
 		{Label: "Network addresses", URL: at("/sources")},
 	})
 }
 
 func (v *visit) search() deskapi.Query {
-	return deskapi.Query{Search: typing.Line(v.query.Get("q")), From: deskapi.Time(v.query.Get("from")), To: deskapi.Time(v.query.Get("to")), Cursor: v.query.Get("after")}
+	return deskapi.Query{Search: typing.Line(v.Query.Get("q")), From: deskapi.Time(v.Query.Get("from")), To: deskapi.Time(v.Query.Get("to")), Cursor: v.Query.Get("after")}
 }
 
 // searchAfter is the address of the search's next page.
 func (v *visit) searchAfter(after string) string {
-	return at("/bookings", "q", v.query.Get("q"), "from", v.query.Get("from"), "to", v.query.Get("to"), "after", after)
+	return at("/bookings", "q", v.Query.Get("q"), "from", v.Query.Get("from"), "to", v.Query.Get("to"), "after", after)
 }
 
 func showBookings(v *visit) error {
-	found, err := v.Bookings(v.ctx, v.search())
+	found, err := v.Bookings(v.Ctx, v.search())
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func showBookings(v *visit) error {
 }
 
 func showWaitlist(v *visit) error {
-	page, err := v.Waitlist(v.ctx, v.query.Get("after"), 0)
+	page, err := v.Waitlist(v.Ctx, v.Query.Get("after"), 0)
 	if err != nil {
 		return err
 	}
@@ -43,11 +43,11 @@ func showWaitlist(v *visit) error {
 }
 
 func removeEntry(v *visit) error {
-	return v.done(v.Records.RemoveEntry(v.ctx, v.form.Get("id")), v.here()+"?"+v.r.URL.RawQuery, "removed")
+	return v.doneAt(v.Records.RemoveEntry(v.Ctx, v.Form.Get("id")), v.here()+"?"+v.R.URL.RawQuery, "Removed.")
 }
 
 func showBlocked(v *visit) error {
-	blocked, err := v.BlockedGuests(v.ctx)
+	blocked, err := v.BlockedGuests(v.Ctx)
 	if err != nil {
 		return err
 	}
@@ -55,21 +55,21 @@ func showBlocked(v *visit) error {
 }
 
 func unblockGuest(v *visit) error {
-	return v.done(v.Records.UnblockGuest(v.ctx, v.form.Get("id")), v.here(), "removed")
+	return v.done(v.Records.UnblockGuest(v.Ctx, v.Form.Get("id")), "Removed.")
 }
 
 func showTimeOff(v *visit) error {
-	off, err := v.TimeOff(v.ctx, v.Now, time.Time{})
+	off, err := v.TimeOff(v.Ctx, v.Now, time.Time{})
 	if err != nil {
 		return err
 	}
-	clashes, err := v.Records.Clashes(v.ctx, v.Now, time.Time{})
+	clashes, err := v.Records.Clashes(v.Ctx, v.Now, time.Time{})
 	if err != nil {
 		return err
 	}
 	var withdrawn []deskapi.WithdrawnOffer
-	if v.form == nil && v.query.Has(aboutField) {
-		if withdrawn, err = v.WithdrawnBy(v.ctx, v.query.Get(aboutField)); err != nil {
+	if v.Flash.About != "" {
+		if withdrawn, err = v.WithdrawnBy(v.Ctx, v.Flash.About); err != nil {
 			return err
 		}
 	}
@@ -77,16 +77,16 @@ func showTimeOff(v *visit) error {
 }
 
 func addTimeOff(v *visit) error {
-	first := v.form.Get("first")
+	first := v.Form.Get("first")
 	typed := func(day, clock string) deskapi.Time {
-		return deskapi.Time(strings.TrimSpace(day + " " + v.form.Get(clock)))
+		return deskapi.Time(strings.TrimSpace(day + " " + v.Form.Get(clock)))
 	}
-	off, err := v.Block(v.ctx, deskapi.NewTimeOff{
-		Start: typed(first, "from"), End: typed(cmp.Or(v.form.Get("last"), first), "until"), Resources: v.form["resource"], Label: v.line("label"),
+	off, err := v.Block(v.Ctx, deskapi.NewTimeOff{
+		Start: typed(first, "from"), End: typed(cmp.Or(v.Form.Get("last"), first), "until"), Resources: v.Form["resource"], Label: v.Line("label"),
 	})
-	return v.done(err, v.here()+"?"+aboutField+"="+off.ID, "saved")
+	return v.doneWith(err, v.here(), web.Flash{Tone: web.Good, Text: "Saved.", About: off.ID})
 }
 
 func removeTimeOff(v *visit) error {
-	return v.done(v.Records.Unblock(v.ctx, v.form.Get("id")), v.here(), "removed")
+	return v.done(v.Records.Unblock(v.Ctx, v.Form.Get("id")), "Removed.")
 }

@@ -13,14 +13,14 @@ import (
 // runsServer reports whether this visitor may change what every host shares.
 // The owner of a server's only host does, unless an operator keeps it.
 func (v *visit) runsServer() (bool, error) {
-	user, err := v.Accounts.User(v.ctx, v.session.User)
+	user, err := v.Accounts.User(v.Ctx, v.session.User)
 	if err != nil || v.session.Admin || user.Admin {
 		return err == nil, err
 	}
 	if v.site.Operator != nil {
 		return false, nil
 	}
-	hosts, err := v.site.Engine.Hosts(v.ctx)
+	hosts, err := v.site.Engine.Hosts(v.Ctx)
 	return len(hosts) == 1, err
 }
 
@@ -31,13 +31,13 @@ func showMail(v *visit) error {
 	}
 	var settings *mail.Settings
 	if runs {
-		saved, err := v.site.Mail.Settings(v.ctx)
+		saved, err := v.site.Mail.Settings(v.Ctx)
 		if err != nil && !errors.Is(err, mail.ErrOff) {
 			return err
 		}
 		saved.Password, settings = "", &saved
 	}
-	failed, err := v.site.Mail.LastFailedTrial(v.ctx)
+	failed, err := v.site.Mail.LastFailedTrial(v.Ctx)
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func showMail(v *visit) error {
 }
 
 // onMail is an action for whoever runs the server.
-func onMail(said news, do func(*visit) error) func(*visit) error {
+func onMail(note string, do func(*visit) error) func(*visit) error {
 	return func(v *visit) error {
 		if runs, err := v.runsServer(); !runs {
 			return cmp.Or(err, error(schcp.Refuse(schcp.CodeNotPermitted, "", "only whoever runs this server can change its mail")))
@@ -54,14 +54,14 @@ func onMail(said news, do func(*visit) error) func(*visit) error {
 		if errors.Is(err, mail.ErrSettings) || errors.Is(err, mail.ErrFromFlags) || errors.Is(err, mail.ErrOff) {
 			return booking.Invalid("mail", "%v", err)
 		}
-		return v.done(err, v.here(), said)
+		return v.done(err, note)
 	}
 }
 
 var mailActions = actions{
-	"save": onMail("saved", func(v *visit) error { return v.saveAndTryMail("", "the settings are saved, but do not work") }),
-	"test": onMail("test-sent", func(v *visit) error {
-		to, err := typing.Email(v.form.Get("to"))
+	"save": onMail("Saved.", func(v *visit) error { return v.saveAndTryMail("", "the settings are saved, but do not work") }),
+	"test": onMail("The mail server took the test message.", func(v *visit) error {
+		to, err := typing.Email(v.Form.Get("to"))
 		if err != nil {
 			return err
 		}
@@ -70,21 +70,21 @@ var mailActions = actions{
 		}
 		return v.saveAndTryMail(to, "the test was not sent")
 	}),
-	"off": onMail("saved", func(v *visit) error { return v.site.Mail.TurnOff(v.ctx) }),
+	"off": onMail("Saved.", func(v *visit) error { return v.site.Mail.TurnOff(v.Ctx) }),
 }
 
 // saveAndTryMail saves first, so that a test is of the settings that the form shows.
 func (v *visit) saveAndTryMail(to, failure string) error {
-	if v.form.Has("server") {
-		err := v.site.Mail.Save(v.ctx, mail.Settings{
-			Server: typing.Line(v.form.Get("server")), Security: mail.Security(v.form.Get("security")),
-			User: typing.Line(v.form.Get("user")), Password: v.form.Get("password"), From: typing.Line(v.form.Get("from")),
+	if v.Form.Has("server") {
+		err := v.site.Mail.Save(v.Ctx, mail.Settings{
+			Server: v.Line("server"), Security: mail.Security(v.Form.Get("security")),
+			User: v.Line("user"), Password: v.Form.Get("password"), From: v.Line("from"),
 		})
 		if err != nil {
 			return err
 		}
 	}
-	worked, err := v.site.Mail.Try(v.ctx, v.Host, to)
+	worked, err := v.site.Mail.Try(v.Ctx, v.Host, to)
 	if err == nil && !worked {
 		return booking.Invalid("mail", "%s", failure)
 	}

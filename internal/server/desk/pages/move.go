@@ -27,7 +27,7 @@ type move struct {
 	screen        web.Screen
 	booking       deskapi.Booking
 	title, button string
-	with          []option
+	with          []web.Option
 	// leaving names the booking's resources that its service no longer takes.
 	leaving string
 	// difference and warnings are about the time that is chosen, if one is.
@@ -36,7 +36,7 @@ type move struct {
 }
 
 func showMove(v *visit) error {
-	record, err := v.Records.Booking(v.ctx, v.r.PathValue("id"))
+	record, err := v.Records.Booking(v.Ctx, v.R.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -49,12 +49,12 @@ func showMove(v *visit) error {
 	}
 	m := &move{picker: v.newPicker(service, record.Start), booking: v.View(record)}
 	m.title, m.button = v.moveWords(record)
-	m.with = m.resources(v.staying(record)...)
+	m.with = web.Options(m.candidates(), resourceOption, v.unchangedOptions(record)...)
 	m.leaving = names(slices.DeleteFunc(slices.Clone(m.booking.Resources), func(r schcp.Named) bool {
 		return slices.ContainsFunc(service.Needs, func(n host.Need) bool { return slices.Contains(n.AnyOf, v.Host.Resource(r.ID)) })
 	}))
 	// A form that was sent with no time ticked keeps none.
-	if !v.form.Has("date") {
+	if !v.Form.Has("date") {
 		m.start = v.choice("start", v.timeOfDay(record.Start))
 	}
 	query := deskapi.SlotQuery{Moving: record.ID, Resource: m.resource, AnyResource: new(v.choice("resource", "") == anyone)}
@@ -67,7 +67,8 @@ func showMove(v *visit) error {
 	}
 	path := bookingPath(record.ID) + "/move"
 	m.screen = web.Screen{Action: at(path), Address: at(path, "resource", m.resource, "date", m.date), Class: "stack"}
-	return v.render("/bookings", m.title, movePage(v, m, v.takeProblem()))
+	v.problemInScreen = true
+	return v.render("/bookings", m.title, movePage(v, m))
 }
 
 func (v *visit) moveWords(b *model.Booking) (title, button string) {
@@ -80,21 +81,21 @@ func (v *visit) moveWords(b *model.Booking) (title, button string) {
 	return "Move the booking", "Move it"
 }
 
-// staying gives the options that name no resource.
-func (v *visit) staying(b *model.Booking) []option {
+// unchangedOptions gives the options that name no resource.
+func (v *visit) unchangedOptions(b *model.Booking) []web.Option {
 	var kept []schcp.Named
 	for _, r := range v.Kept(b) {
 		kept = append(kept, schcp.Named{ID: r.ID, Name: r.Name})
 	}
 	if names(kept) == "" {
-		return []option{{"", "Any that is free"}}
+		return web.OptionList("", "Any that is free")
 	}
-	return []option{{"", names(kept) + " (no change)"}, {anyone, "Anyone who is free"}}
+	return web.OptionList("", names(kept)+" (no change)", anyone, "Anyone who is free")
 }
 
 // proposal reads the form.
 func (v *visit) proposal(b deskapi.Booking) (in deskapi.Proposal, err error) {
-	in = deskapi.Proposal{Seen: v.seen(), Resource: v.choice("resource", ""), End: deskapi.Time(v.line("end")), Place: v.place(), Message: v.line("message")}
+	in = deskapi.Proposal{Seen: v.seen(), Resource: v.choice("resource", ""), End: deskapi.Time(v.Line("end")), Place: v.place(), Message: v.Line("message")}
 	in.AnyResource = new(in.Resource == anyone)
 	if *in.AnyResource {
 		in.Resource = ""
@@ -110,7 +111,7 @@ func (v *visit) proposal(b deskapi.Booking) (in deskapi.Proposal, err error) {
 // preview words what a move would change beside the time and the staff. It says
 // nothing of a move that would be refused: sending it gives the reason.
 func (v *visit) preview(b deskapi.Booking, in deskapi.Proposal) (difference string, warnings []deskapi.Warning) {
-	to, err := v.Preview(v.ctx, b.ID, in)
+	to, err := v.Preview(v.Ctx, b.ID, in)
 	if err != nil {
 		return "", nil
 	}
@@ -132,7 +133,7 @@ func price(total *schcp.Money) string {
 }
 
 func propose(v *visit) error {
-	b, err := v.Booking(v.ctx, v.r.PathValue("id"))
+	b, err := v.Booking(v.Ctx, v.R.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -140,16 +141,16 @@ func propose(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if difference, _ := v.preview(b, in); difference != "" && difference != v.form.Get(agreedField) {
+	if difference, _ := v.preview(b, in); difference != "" && difference != v.Form.Get(agreedField) {
 		return schcp.Refuse(schcp.CodeConflict, model.ReasonPriceChanged, "nothing is moved yet. %s Agree to that below, or choose again", difference)
 	}
-	b, err = v.Propose(v.ctx, b.ID, in)
-	said := news("moved")
+	b, err = v.Propose(v.Ctx, b.ID, in)
+	note := "Moved."
 	switch {
 	case b.Draft != nil:
-		said = "drafted"
+		note = "Drafted. Nobody sees it until you sign it in your key app."
 	case b.Proposal != nil:
-		said = "proposed"
+		note = "Offered. The booking stays as it is until the guest accepts."
 	}
-	return v.changed(err, bookingPath(b.ID), said, b)
+	return v.changed(err, bookingPath(b.ID), note, b)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
 // anyOfType is the tick that stands for every resource of a type, also those added later.
@@ -97,8 +98,8 @@ func (n *needsForm) groups() []group {
 			continue
 		}
 		main.fields = append(main.fields, f.ticksField(name), field{
-			name: name + ".selectable", label: "Chosen by", value: bare(&f.need.Selectable),
-			options: []option{{"", "You, or whichever is free"}, {"true", "The guest"}},
+			name: name + ".selectable", label: "Chosen by", value: asString(&f.need.Selectable),
+			options: web.OptionList("", "You, or whichever is free", "true", "The guest"),
 		})
 	}
 	if len(spare.fields) == 0 {
@@ -115,7 +116,7 @@ func (f *needForm) ticksField(name string) field {
 		if f.spare {
 			ticks.label = words.another
 		}
-		ticks.options = []option{{anyOfType, words.any + ", also those added later"}}
+		ticks.options = web.OptionList(anyOfType, words.any+", also those added later")
 		ticks.check = func() error {
 			if len(f.ticks) > 1 && slices.Contains(f.ticks, anyOfType) {
 				return fmt.Errorf("tick either “%s” or some by name, not both", words.any)
@@ -124,7 +125,7 @@ func (f *needForm) ticksField(name string) field {
 		}
 	}
 	for _, r := range f.choices {
-		ticks.options = append(ticks.options, option{r.ID, r.Name})
+		ticks.options = append(ticks.options, web.Option{Value: r.ID, Label: r.Name})
 	}
 	return ticks
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/calendars"
+	"github.com/pencil-scheduling/pencil/internal/text/plural"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
@@ -21,28 +22,28 @@ func (v *visit) notices() (all []notice, err error) {
 			all = append(all, notice{tone, text, link, url})
 		}
 	}
-	add(v.query.Has("new"), web.Good, "You can take bookings now. Give guests and their assistants this address:", v.Host.URL, v.Host.URL)
+	add(v.Query.Has("new"), web.Good, "You can take bookings now. Give guests and their assistants this address:", v.Host.URL, v.Host.URL)
 	add(v.Host.Suspended, web.Bad, "Whoever runs this server has suspended new bookings. Those that you have still stand.", "", "")
 
 	all = append(all, v.clockNotices()...)
 
-	user, userErr := v.Accounts.User(v.ctx, v.session.User)
+	user, userErr := v.Accounts.User(v.Ctx, v.session.User)
 	add(user.Password == nil && len(user.Passkeys) == 0, web.Plain, "You have no way yet to sign in again.", "Choose a password or a passkey", at("/settings/account"))
 
-	reached, limitErr := v.Records.LimitReached(v.ctx)
-	add(!reached.IsZero(), web.Warn, "Since "+v.moment(reached)+", some bookings wait for your yes because new guests, or the guests at one network address, booked so much.", "See who waits", at("/waiting"))
+	reached, limitErr := v.Records.LimitReached(v.Ctx)
+	add(!reached.IsZero(), web.Warn, "Since "+v.Moment(reached)+", some bookings wait for your yes because new guests, or the guests at one network address, booked so much.", "See who waits", at("/waiting"))
 
-	failures, failuresErr := v.site.Outbox.Failures(v.ctx, v.Host.ID(), 1)
+	failures, failuresErr := v.site.Outbox.Failures(v.Ctx, v.Host.ID(), 1)
 	add(len(failures) > 0, web.Warn, "Some messages could not be delivered.", "See which", at("/settings/deliveries"))
 
-	withheld, withheldErr := v.site.Mail.Withheld(v.ctx, v.Host.ID())
+	withheld, withheldErr := v.site.Mail.Withheld(v.Ctx, v.Host.ID())
 	add(len(withheld) > 0, web.Warn, "Some mail was not sent.", "See which, and why", at("/settings/deliveries"))
 
-	statuses, statusErr := v.site.Calendars.Statuses(v.ctx, v.Host)
+	statuses, statusErr := v.site.Calendars.Statuses(v.Ctx, v.Host)
 	add(slices.ContainsFunc(statuses, calendars.Status.NeedsAttention), web.Warn, "An outside calendar needs your attention.", "See why", at("/settings/calendars"))
 
-	clashes, clashErr := v.Records.Clashes(v.ctx, v.Now, time.Time{})
-	add(len(clashes) > 0, web.Bad, "Time off or an outside event lies on "+counted(len(clashes), "booking", "bookings")+".", "See the clashes", at("/time-off"))
+	clashes, clashErr := v.Records.Clashes(v.Ctx, v.Now, time.Time{})
+	add(len(clashes) > 0, web.Bad, "Time off or an outside event lies on "+plural.Count(len(clashes), "booking", "bookings")+".", "See the clashes", at("/time-off"))
 
 	return all, errors.Join(userErr, limitErr, failuresErr, withheldErr, statusErr, clashErr)
 }

@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
@@ -9,32 +8,52 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// aboutField names, beside the news in an address, the booking that was changed or the time off that was taken.
-const aboutField = "about"
+// here is the path of this page below Home.
+func (v *visit) here() string { return v.R.URL.EscapedPath()[len(Home):] }
 
-// changed is done for an action on bookings. The next page also says whether their
-// guest has been told; of several bookings, it speaks of one that they have not.
-func (v *visit) changed(err error, path string, said news, bookings ...deskapi.Booking) error {
-	bookings = slices.DeleteFunc(bookings, func(b deskapi.Booking) bool { return b.Told == nil })
-	if len(bookings) > 0 {
-		untold := slices.IndexFunc(bookings, func(b deskapi.Booking) bool { return !b.Told.Mail })
-		path = at(path, aboutField, bookings[max(untold, 0)].ID)[len(Home):]
-	}
-	return v.done(err, path, said)
+// done ends an action. Unless that failed, this page is fetched again, and shows the note.
+func (v *visit) done(err error, note string) error { return v.doneAt(err, v.here(), note) }
+
+// doneAt is done for another path below Home.
+func (v *visit) doneAt(err error, path, note string) error {
+	return v.doneWith(err, path, web.Flash{Tone: web.Good, Text: note})
 }
 
-// outcome is the booking that the page's news is about, as it stands now, or nil.
-func (v *visit) outcome() (*deskapi.Booking, error) {
-	if v.form != nil || !v.query.Has("done") || !v.query.Has(aboutField) {
+func (v *visit) doneWith(err error, path string, flash web.Flash) error {
+	switch {
+	case err != nil:
+		return err
+	case flash.Text == "":
+		return v.Redirect(Home + path)
+	}
+	return v.RedirectWith(Home+path, flash)
+}
+
+// changed is doneAt for an action on bookings. The next page also says whether their
+// guest has been told; of several bookings, it speaks of one that they have not.
+func (v *visit) changed(err error, path, note string, bookings ...deskapi.Booking) error {
+	flash := web.Flash{Tone: web.Good, Text: note}
+	bookings = slices.DeleteFunc(bookings, func(b deskapi.Booking) bool { return b.Told == nil })
+	if len(bookings) > 0 {
+		notTold := slices.IndexFunc(bookings, func(b deskapi.Booking) bool { return !b.Told.Mail })
+		flash.About = bookings[max(notTold, 0)].ID
+	}
+	return v.doneWith(err, path, flash)
+}
+
+// flashBooking is the booking that the page's flash is about, as it stands now, or nil.
+func (v *visit) flashBooking() (*deskapi.Booking, error) {
+	if v.Flash.About == "" {
 		return nil, nil
 	}
-	record, err := v.Records.Booking(v.ctx, v.query.Get(aboutField))
-	if refusal, ok := errors.AsType[*schcp.Refusal](err); ok && refusal.Code == schcp.CodeNotFound {
+	record, err := v.Records.Booking(v.Ctx, v.Flash.About)
+	if web.Refused(err, schcp.CodeNotFound) {
 		return nil, nil // It may be erased as soon as it is called off.
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	b, err := v.Changed(v.ctx, record)
+	b, err := v.Changed(v.Ctx, record)
 	return &b, err
 }
 
@@ -43,11 +62,4 @@ func toldTone(told *deskapi.Told) web.Tone {
 		return web.Plain
 	}
 	return web.Warn
-}
-
-// takeProblem gives a refusal's words to a screen that shows them itself, so that a refresh clears them.
-func (v *visit) takeProblem() string {
-	problem := v.problem
-	v.problem = ""
-	return problem
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/text/typing"
 )
 
 const calendarsPath = "/settings/calendars"
@@ -24,10 +23,10 @@ type outside struct {
 
 func showCalendars(v *visit) error {
 	service := v.site.Calendars
-	statuses, statusErr := service.Statuses(v.ctx, v.Host)
-	conflicts, conflictErr := service.Conflicts(v.ctx, v.Host)
-	feeds, feedErr := service.Feeds(v.ctx, v.Host)
-	blocks, blockErr := v.Records.Blocks(v.ctx, v.Now, v.Now.AddDate(2, 0, 0))
+	statuses, statusErr := service.Statuses(v.Ctx, v.Host)
+	conflicts, conflictErr := service.Conflicts(v.Ctx, v.Host)
+	feeds, feedErr := service.Feeds(v.Ctx, v.Host)
+	blocks, blockErr := v.Records.Blocks(v.Ctx, v.Now, v.Now.AddDate(2, 0, 0))
 	if err := errors.Join(statusErr, conflictErr, feedErr, blockErr); err != nil {
 		return err
 	}
@@ -51,13 +50,6 @@ func (v *visit) coming(spans []timeline.Span) (first []timeline.Span, more int) 
 	return spans[:min(len(spans), few)], max(len(spans)-few, 0)
 }
 
-func (v *visit) resourceOptions() (options []option) {
-	for _, r := range v.listedResources() {
-		options = append(options, option{r.ID, r.Name})
-	}
-	return options
-}
-
 // calendarsOf finds a resource's calendars in a host file.
 func calendarsOf(f *host.File, resource string) (*[]host.CalendarFile, error) {
 	if len(f.Resources) == 0 {
@@ -73,8 +65,8 @@ func calendarsOf(f *host.File, resource string) (*[]host.CalendarFile, error) {
 // replaceCalendar takes a calendar from the form's resource, and gives it others.
 // Doing so twice is the same as once, so it needs no version.
 func (v *visit) replaceCalendar(id string, with ...host.CalendarFile) error {
-	_, err := v.Edit(v.ctx, "", func(f *host.File) error {
-		list, err := calendarsOf(f, v.form.Get("resource"))
+	_, err := v.Edit(v.Ctx, "", func(f *host.File) error {
+		list, err := calendarsOf(f, v.Form.Get("resource"))
 		if err != nil {
 			return err
 		}
@@ -89,36 +81,32 @@ func (v *visit) replaceCalendar(id string, with ...host.CalendarFile) error {
 
 var calendarActions = actions{
 	"check": func(v *visit) error {
-		return v.done(v.site.Calendars.RefreshNow(v.ctx, v.Host.ID()), v.here(), "checked")
+		return v.done(v.site.Calendars.RefreshNow(v.Ctx, v.Host.ID()), "Checked just now.")
 	},
-	"disconnect": disconnectCalendar,
+	"disconnect": func(v *visit) error { return v.done(v.replaceCalendar(v.Form.Get("id")), "Removed.") },
 	"open-feed": func(v *visit) error {
-		_, err := v.site.Calendars.OpenFeed(v.ctx, v.Host, v.form.Get("id"))
-		return v.done(err, v.here(), "")
+		_, err := v.site.Calendars.OpenFeed(v.Ctx, v.Host, v.Form.Get("id"))
+		return v.done(err, "")
 	},
 	"revoke-feed": func(v *visit) error {
-		return v.done(v.site.Calendars.RevokeFeed(v.ctx, v.Host, v.form.Get("id")), v.here(), "removed")
+		return v.done(v.site.Calendars.RevokeFeed(v.Ctx, v.Host, v.Form.Get("id")), "Removed.")
 	},
-}
-
-func disconnectCalendar(v *visit) error {
-	return v.done(v.replaceCalendar(v.form.Get("id")), v.here(), "removed")
 }
 
 func (v *visit) provider() calendars.Provider {
 	providers := calendars.Providers()
-	return providers[max(0, slices.IndexFunc(providers, func(p calendars.Provider) bool { return p.ID == v.query.Get("provider") }))]
+	return providers[max(0, slices.IndexFunc(providers, func(p calendars.Provider) bool { return p.ID == v.Query.Get("provider") }))]
 }
 
 func showConnect(v *visit) error {
 	if len(v.mistakes) > 0 {
-		v.problem = "Nothing was connected: " + v.mistakes[0].Cause + "."
+		v.Problem.Text = "Nothing was connected: " + v.mistakes[0].Cause + "."
 	}
 	return v.settings(calendarsPath, "Connect a calendar", connectPage(v, v.provider()))
 }
 
 func (v *visit) typedCalendar() host.CalendarFile {
-	typed := host.CalendarFile{URL: typing.Line(v.form.Get("url")), User: typing.Line(v.form.Get("user")), Password: v.form.Get("password"), Write: host.Bare(v.form.Get("write"))}
+	typed := host.CalendarFile{URL: v.Line("url"), User: v.Line("user"), Password: v.Form.Get("password"), Write: host.Bare(v.Form.Get("write"))}
 	if v.provider().CalDAV {
 		typed.CalDAV = "true"
 	}
@@ -127,7 +115,7 @@ func (v *visit) typedCalendar() host.CalendarFile {
 
 // previewCalendar answers in a new tab, so that no page has to repeat the secrets that were typed.
 func previewCalendar(v *visit) error {
-	busy, err := v.site.Calendars.Preview(v.ctx, v.Host.Definition, v.typedCalendar())
+	busy, err := v.site.Calendars.Preview(v.Ctx, v.Host.Definition, v.typedCalendar())
 	if err != nil {
 		return err
 	}
@@ -141,5 +129,5 @@ func connectCalendar(v *visit) error {
 		return err
 	}
 	// Connecting a calendar again replaces its password.
-	return v.done(v.replaceCalendar(checked.ID, typed), calendarsPath, "connected")
+	return v.doneAt(v.replaceCalendar(checked.ID, typed), calendarsPath, "Connected. Its busy time can no longer be booked.")
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/mail"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
-	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -18,8 +17,8 @@ import (
 // browser reads and sets the desk's cookies.
 func (v *visit) browser() account.Browser {
 	port := (&url.URL{Host: v.Host.ID()}).Port()
-	cookies := account.Cookies{Session: "pencil_desk" + port, Browser: "pencil_browser" + port, Path: Home, Secure: server.From(v.ctx).Secure}
-	return v.Accounts.Browser(v.w, v.r, cookies, v.site.Log)
+	cookies := account.Cookies{Session: "pencil_desk" + port, Browser: "pencil_browser" + port, Path: Home, Secure: server.From(v.Ctx).Secure}
+	return v.Accounts.Browser(v.W, v.R, cookies, v.site.Log)
 }
 
 // resume finds the browser's session, if it has one.
@@ -29,19 +28,18 @@ func (v *visit) resume() (err error) {
 }
 
 func (v *visit) visitor() account.Visitor {
-	return v.browser().Visitor(server.From(v.ctx).Network.String())
+	return v.browser().Visitor(server.From(v.Ctx).Network.String())
 }
 
 func (v *visit) askToSignIn() error {
-	if v.r.Method != http.MethodGet && v.r.Method != http.MethodHead {
+	if v.R.Method != http.MethodGet && v.R.Method != http.MethodHead {
 		return schcp.Refuse(schcp.CodeNotPermitted, "", "you are signed out, so nothing was changed")
 	}
-	next := strings.TrimPrefix(v.r.URL.RequestURI(), Home)
-	if v.query.Has("live") {
+	next := strings.TrimPrefix(v.R.URL.RequestURI(), Home)
+	if v.Query.Has("live") {
 		next = ""
 	}
-	http.Redirect(v.w, v.r, at("/sign-in", "next", next), http.StatusSeeOther)
-	return nil
+	return v.Redirect(at("/sign-in", "next", next))
 }
 
 // enter gives the browser its new session and leads on, never out of the desk.
@@ -50,84 +48,74 @@ func (v *visit) enter(secret string, err error) error {
 		return err
 	}
 	v.browser().SignIn(secret)
-	next := v.query.Get("next")
-	if _, err := url.Parse(Home + next); err != nil || strings.Contains(next, "..") || strings.IndexAny(next, "/?") != 0 {
+	next := v.Query.Get("next")
+	if !web.IsLocal(Home+next) || strings.Contains(next, "..") || strings.IndexAny(next, "/?") != 0 {
 		next = ""
 	}
-	if v.query.Has("new") {
+	if v.Query.Has("new") {
 		next = "?new"
 	}
-	return v.done(nil, next, "")
+	return v.Redirect(Home + next)
 }
 
 func showSignIn(v *visit) error {
-	owner, err := v.Accounts.User(v.ctx, account.Owner)
-	if err == nil {
-		v.write("Sign in", signInPage(v, len(owner.Passkeys) > 0))
+	owner, err := v.Accounts.User(v.Ctx, account.Owner)
+	if err != nil {
+		return err
 	}
-	return err
+	return v.Render("Sign in", signInPage(v, len(owner.Passkeys) > 0))
 }
 
 var signInActions = actions{
 	"password": func(v *visit) error {
-		return v.enter(v.Accounts.SignInByPassword(v.ctx, account.Owner, v.form.Get("password"), v.visitor()))
+		return v.enter(v.Accounts.SignInByPassword(v.Ctx, account.Owner, v.Form.Get("password"), v.visitor()))
 	},
 	"passkey": func(v *visit) error {
-		return v.enter(v.Accounts.SignInByPasskey(v.ctx, v.PasskeySite(), v.form.Get("credential")))
+		return v.enter(v.Accounts.SignInByPasskey(v.Ctx, v.PasskeySite(), v.Form.Get("credential")))
 	},
 	"reset": mailLink,
 }
 
 // mailLink answers alike whether or not the address is the owner's.
 func mailLink(v *visit) error {
-	owner, err := v.Accounts.User(v.ctx, account.Owner)
-	if err != nil || owner.Email == "" || !strings.EqualFold(owner.Email, typing.Line(v.form.Get("email"))) || !v.site.Mail.On() {
-		return v.done(err, v.here(), "link-sent")
+	const linkSent = "If that is this desk's address, a sign-in link is on its way to it."
+	owner, err := v.Accounts.User(v.Ctx, account.Owner)
+	if err != nil || owner.Email == "" || !strings.EqualFold(owner.Email, v.Line("email")) || !v.site.Mail.On() {
+		return v.done(err, linkSent)
 	}
-	if err := v.Accounts.CountLinkRequest(v.ctx, v.visitor()); schcp.ReasonOf(err) == schcp.ReasonRate {
-		return v.done(nil, v.here(), "link-sent")
+	if err := v.Accounts.CountLinkRequest(v.Ctx, v.visitor()); schcp.ReasonOf(err) == schcp.ReasonRate {
+		return v.done(nil, linkSent)
 	} else if err != nil {
 		return err
 	}
-	path, err := ops.NewSignInLink(v.ctx, v.Accounts, false)
+	path, err := ops.NewSignInLink(v.Ctx, v.Accounts, false)
 	if err != nil {
 		return err
 	}
 	const text = "This link opens the desk of %s, where you can choose a new password. It works once, within %.0f minutes:\n\n%s\n\nIf you did not ask for it, you need do nothing.\n"
-	return v.done(v.site.Mail.Queue(v.ctx, v.Host.ID(), mail.Message{
+	return v.done(v.site.Mail.Queue(v.Ctx, v.Host.ID(), mail.Message{
 		To: owner.Email, Subject: "Sign in to your desk", Expires: v.Now.Add(account.LinkLife),
 		Text: fmt.Sprintf(text, v.Host.Name, account.LinkLife.Minutes(), v.Host.URL+path+"?next=/settings/account"),
-	}), v.here(), "link-sent")
+	}), linkSent)
 }
 
 // showLink uses nothing up, since mail scanners and chat apps open links by themselves.
 func showLink(v *visit) error {
-	v.write("Open your desk", linkPage(v))
-	return nil
+	return v.Render("Open your desk", linkPage(v))
 }
 
 func signInByLink(v *visit) error {
-	return v.enter(v.Accounts.SignInByLink(v.ctx, v.r.PathValue("secret")))
+	return v.enter(v.Accounts.SignInByLink(v.Ctx, v.R.PathValue("secret")))
 }
 
-// answerScript gives the passkey script its options, or a sentence to show.
-func (v *visit) answerScript(options any, err error) error {
-	if err != nil {
-		refusal := v.site.Refusal(v.ctx, err)
-		http.Error(v.w, web.Sentence(refusal.Detail), refusal.Code.Status())
-		return nil
-	}
-	return v.writeJSON(options)
-}
-
-func passkeyToUse(v *visit) error { return v.answerScript(v.Accounts.SignInOptions(v.PasskeySite())) }
+func passkeyToUse(v *visit) error { return v.AnswerScript(v.Accounts.SignInOptions(v.PasskeySite())) }
 
 func passkeyToMake(v *visit) error {
-	return v.answerScript(v.NewPasskeyOptions(v.ctx, v.session))
+	return v.AnswerScript(v.NewPasskeyOptions(v.Ctx, v.session))
 }
 
 func showAccount(v *visit) error {
-	user, err := v.Accounts.User(v.ctx, v.session.User)
+	user, err := v.Accounts.User(v.Ctx, v.session.User)
 	if err != nil {
 		return err
 	}
@@ -136,21 +124,21 @@ func showAccount(v *visit) error {
 
 var accountActions = actions{
 	"password": func(v *visit) error {
-		return v.done(v.Accounts.SetPassword(v.ctx, v.session, v.form.Get("password")), v.here(), "password")
+		return v.done(v.Accounts.SetPassword(v.Ctx, v.session, v.Form.Get("password")), "The password is saved, and every other browser is signed out.")
 	},
 	"email": func(v *visit) error {
-		return v.done(v.Accounts.SetEmail(v.ctx, v.session, v.form.Get("email")), v.here(), "saved")
+		return v.done(v.Accounts.SetEmail(v.Ctx, v.session, v.Form.Get("email")), "Saved.")
 	},
 	"add-passkey": func(v *visit) error {
-		return v.done(v.AddPasskey(v.ctx, v.session, v.form.Get("credential")), v.here(), "passkey")
+		return v.done(v.AddPasskey(v.Ctx, v.session, v.Form.Get("credential")), "The passkey is added.")
 	},
 	"remove-passkey": func(v *visit) error {
-		return v.done(v.RemovePasskey(v.ctx, v.session, v.form.Get("id")), v.here(), "removed")
+		return v.done(v.RemovePasskey(v.Ctx, v.session, v.Form.Get("id")), "Removed.")
 	},
 	"sign-out-others": func(v *visit) error {
-		return v.done(v.Accounts.SignOutOthers(v.ctx, v.session), v.here(), "signed-out")
+		return v.done(v.Accounts.SignOutOthers(v.Ctx, v.session), "Every other browser is signed out.")
 	},
 	"sign-out": func(v *visit) error {
-		return v.done(v.browser().SignOut(v.session), "/sign-in", "")
+		return v.doneAt(v.browser().SignOut(v.session), "/sign-in", "")
 	},
 }

@@ -9,8 +9,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/text/typing"
-	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -35,23 +33,23 @@ type picker struct {
 
 // choice is a field as it was posted, or else as the address has it.
 func (v *visit) choice(name, otherwise string) string {
-	if v.form == nil && v.query.Has(name) {
-		return v.query.Get(name)
+	if !v.Posted() && v.Query.Has(name) {
+		return v.Query.Get(name)
 	}
-	return v.typed(name, otherwise)
+	return v.Typed(name, otherwise)
 }
 
 // chosenDay reads the date field. One that is there but empty was only half typed.
 func (v *visit) chosenDay(otherwise time.Time) (time.Time, error) {
-	day, err := time.Parse(time.DateOnly, v.choice("date", v.dateOf(otherwise).String()))
+	day, err := time.Parse(time.DateOnly, v.choice("date", v.DateOf(otherwise).String()))
 	if err != nil {
 		return day, booking.Invalid("date", "choose a day")
 	}
-	return v.midnight(timeline.DateOf(day)), nil
+	return v.Bounds(timeline.DateOf(day)).Start.Time(), nil
 }
 
 func (v *visit) newPicker(service *host.Service, day time.Time) *picker {
-	p := &picker{service: service, date: v.choice("date", v.dateOf(day).String()), start: v.choice("start", ""), heading: "Free times"}
+	p := &picker{service: service, date: v.choice("date", v.DateOf(day).String()), start: v.choice("start", ""), heading: "Free times"}
 	if chosen := v.Host.Resource(v.choice("resource", "")); slices.Contains(p.candidates(), chosen) {
 		p.resource = chosen.ID
 	}
@@ -66,15 +64,15 @@ func (v *visit) listTimes(p *picker, q deskapi.SlotQuery, usual time.Time, also 
 		return
 	}
 	q.From, q.To = deskapi.Time(p.date), deskapi.Time(p.date)
-	slots, err := v.Slots(v.ctx, q)
-	p.heading = "Free on " + v.day(day)
+	slots, err := v.Slots(v.Ctx, q)
+	p.heading = "Free on " + v.Day(day)
 	switch {
 	case err != nil:
-		p.none = web.Sentence(v.site.Refusal(v.ctx, err).Detail)
+		p.none = v.Explain(err).Text
 	case len(slots) == 0:
 		p.none = "Nothing is free on this day."
 	}
-	starts := slices.DeleteFunc(also, func(t time.Time) bool { return v.dateOf(t) != v.dateOf(day) })
+	starts := slices.DeleteFunc(also, func(t time.Time) bool { return v.DateOf(t) != v.DateOf(day) })
 	for _, slot := range slots {
 		starts = append(starts, slot.Start)
 	}
@@ -85,15 +83,16 @@ func (v *visit) listTimes(p *picker, q deskapi.SlotQuery, usual time.Time, also 
 	p.starts = slices.Compact(p.starts)
 }
 
-// zonedClock tells apart the two hours that read alike when clocks go back.
-const zonedClock = clock + " -07:00"
+// The layouts of the start field. The second tells apart the two hours that read alike when clocks go back.
+const clock, zonedClock = "15:04", "15:04 -07:00"
 
 // timeOfDay names a start within its day.
 func (v *visit) timeOfDay(t time.Time) string {
-	if plain := v.clock(t); plain != v.clock(t.Add(time.Hour)) && plain != v.clock(t.Add(-time.Hour)) {
+	t = t.In(v.Host.Zone)
+	if plain := t.Format(clock); plain != t.Add(time.Hour).Format(clock) && plain != t.Add(-time.Hour).Format(clock) {
 		return plain
 	}
-	return t.In(v.Host.Zone).Format(zonedClock)
+	return t.Format(zonedClock)
 }
 
 // candidates are the resources among which the service leaves a choice.
@@ -108,21 +107,13 @@ func (p *picker) candidates() (all []*host.Resource) {
 	return all
 }
 
-// resources lists some first options, and then the candidates.
-func (p *picker) resources(first ...option) []option {
-	for _, r := range p.candidates() {
-		first = append(first, option{r.ID, r.Name})
-	}
-	return first
-}
-
 // pickedStart reads the day and the time. A typed time may lie outside the hours.
 func (v *visit) pickedStart(usual time.Time) (start deskapi.Time, outsideHours bool, err error) {
 	day, err := v.chosenDay(usual)
 	if err != nil {
 		return "", false, err
 	}
-	date := v.dateOf(day).String()
+	date := v.DateOf(day).String()
 	switch chosen, typed := v.choice("start", ""), v.choice("time", ""); {
 	case chosen == "":
 		return "", false, booking.Invalid("start", "choose a time")
@@ -130,7 +121,7 @@ func (v *visit) pickedStart(usual time.Time) (start deskapi.Time, outsideHours b
 		return "", false, booking.Invalid("time", "type the other time, or choose a free one")
 	case chosen == startsOther:
 		return deskapi.Time(date + " " + typed), true, nil
-	case chosen == startsNow && v.dateOf(day) == v.dateOf(v.Now):
+	case chosen == startsNow && v.DateOf(day) == v.Today():
 		return startsNow, false, nil
 	default:
 		for _, layout := range []string{clock, zonedClock} {
@@ -140,13 +131,11 @@ func (v *visit) pickedStart(usual time.Time) (start deskapi.Time, outsideHours b
 			}
 		}
 	}
-	return "", false, booking.Invalid("start", "choose a time on %s", v.day(day))
+	return "", false, booking.Invalid("start", "choose a time on %s", v.Day(day))
 }
 
-func (v *visit) line(name string) string { return typing.Line(v.form.Get(name)) }
-
 func (v *visit) place() *schcp.Place {
-	place := schcp.Place{Name: v.line("place"), Address: v.line("address"), PostalCode: v.line("postal_code"), Country: strings.ToUpper(v.line("country"))}
+	place := schcp.Place{Name: v.Line("place"), Address: v.Line("address"), PostalCode: v.Line("postal_code"), Country: strings.ToUpper(v.Line("country"))}
 	if place == (schcp.Place{}) {
 		return nil
 	}

@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -16,79 +14,10 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-const clock = "15:04"
-
-func number(n int) string { return strconv.Itoa(n) }
-
-func counted(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return number(n) + " " + many
-}
-
-// dotted joins the parts that are set.
-func dotted(parts ...string) string {
-	var set []string
-	for _, part := range parts {
-		if part != "" {
-			set = append(set, part)
-		}
-	}
-	return strings.Join(set, " · ")
-}
-
-// at is an address below Home, with those of the name-value pairs that have a value.
-func at(path string, pairs ...string) string {
-	query := url.Values{}
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			query.Set(pairs[i], pairs[i+1])
-		}
-	}
-	return strings.TrimSuffix(Home+path+"?"+query.Encode(), "?")
-}
+// at is web.Address for a path below Home.
+func at(path string, pairs ...string) string { return web.Address(Home+path, pairs...) }
 
 func bookingPath(id string) string { return "/bookings/" + url.PathEscape(id) }
-
-// day leaves this year unsaid.
-func (v *visit) day(t time.Time) string {
-	if t = t.In(v.Host.Zone); t.Year() != v.Now.Year() {
-		return t.Format("Mon 2 Jan 2006")
-	}
-	return t.Format("Mon 2 Jan")
-}
-
-func (v *visit) clock(t time.Time) string  { return t.In(v.Host.Zone).Format(clock) }
-func (v *visit) moment(t time.Time) string { return v.day(t) + ", " + v.clock(t) }
-
-func (v *visit) dateOf(t time.Time) timeline.Date { return timeline.DateOf(t.In(v.Host.Zone)) }
-
-func (v *visit) bounds(date timeline.Date) timeline.Span {
-	zone := timeline.In(v.Host.Zone)
-	return zone.Day(date)
-}
-
-func (v *visit) slot(s schcp.Slot) string {
-	if s.OpenEnd {
-		return v.moment(s.Start) + ", open-ended"
-	}
-	first, last := v.dateOf(s.Start), v.dateOf(s.End.Add(-time.Second))
-	wholeDays := v.bounds(first).Start == timeline.Of(s.Start) && v.bounds(last).End == timeline.Of(s.End)
-	switch {
-	case wholeDays && first == last:
-		return v.day(s.Start) + ", all day"
-	case wholeDays:
-		return v.day(s.Start) + " to " + v.day(s.End.Add(-time.Second))
-	case first == last:
-		return v.moment(s.Start) + "–" + v.clock(s.End)
-	}
-	return v.moment(s.Start) + " to " + v.moment(s.End)
-}
-
-func (v *visit) span(s timeline.Span) string {
-	return v.slot(schcp.Slot{Start: s.Start.Time(), End: s.End.Time()})
-}
 
 // names leaves out the resource that only stands for the host.
 func names(resources []schcp.Named) string {
@@ -115,51 +44,41 @@ func (v *visit) with(resources []schcp.Named) string {
 const removedMark = " (removed)"
 
 func (v *visit) terms(t deskapi.Terms) string {
-	parts := []string{v.slot(t.Slot), v.with(t.Resources)}
+	parts := []string{v.Slot(t.Slot), v.with(t.Resources)}
 	if t.Place != nil {
 		parts = append(parts, t.Place.String())
 	}
-	return dotted(parts...)
+	return web.Dotted(parts...)
 }
 
 func guestName(g schcp.Guest) string { return cmp.Or(g.Name, "A guest") }
 
-func what(b deskapi.Booking) string {
+func subject(b deskapi.Booking) string {
 	name := b.Service.Name
 	if b.Meeting != nil {
 		name = cmp.Or(b.Meeting.Title, name)
 	}
 	if b.PartySize > 1 {
-		name += " for " + number(b.PartySize)
+		name += " for " + strconv.Itoa(b.PartySize)
 	}
 	return name
 }
 
-// countered reports whether the host has answered with other terms, so that it is the guest's turn.
-func countered(b deskapi.Booking) bool {
+// awaitsGuest reports whether the host has answered with other terms, so that it is the guest's turn.
+func awaitsGuest(b deskapi.Booking) bool {
 	return b.Proposal != nil && b.Proposal.By == schcp.SideHost && b.Draft == nil
 }
 
-func standing(b deskapi.Booking) (web.Tone, string) {
+func statusBadge(b deskapi.Booking) (web.Tone, string) {
 	switch {
 	case b.Draft != nil:
 		return web.Warn, "Needs your signature"
-	case countered(b):
+	case awaitsGuest(b):
 		return web.Warn, "Guest's turn"
 	case b.Question != nil && b.Question.About != model.AskBooking:
 		return web.Warn, "Asks to change"
 	}
-	switch b.Status {
-	case schcp.StatusPendingHost:
-		return web.Warn, "Waits for you"
-	case schcp.StatusTentative:
-		return web.Warn, "Tentative"
-	case schcp.StatusConfirmed:
-		return web.Good, "Confirmed"
-	case schcp.StatusNoShow:
-		return web.Bad, "No-show"
-	}
-	return web.Plain, capital(string(b.Status))
+	return web.StatusWords(b.Status, schcp.SideHost)
 }
 
 func capital(text string) string { return strings.TrimSuffix(web.Sentence(text), ".") }
@@ -192,7 +111,7 @@ func answerWords(a *schcp.HostAnswer) string {
 	return capital(cmp.Or(string(a.Decision), "answered")) + " " + by[a.By]
 }
 
-var stepWords = map[model.EventType]string{
+var eventWords = map[model.EventType]string{
 	schcp.EventCancelled:       "Cancelled by the guest",
 	schcp.EventCancelledByHost: "Cancelled by you",
 	schcp.EventChangeProposed:  "You offered other terms",
@@ -209,6 +128,8 @@ var updateWords = map[model.Update]string{
 	model.UpdateMoveDropped:    "The guest left it as it was",
 }
 
-func step(s model.HistoryEntry) string {
-	return cmp.Or(updateWords[s.Update], stepWords[s.Event], capital(strings.ReplaceAll(strings.TrimPrefix(string(s.Event), "booking."), "_", " ")))
+func historyWords(s model.HistoryEntry) string {
+	return cmp.Or(updateWords[s.Update], eventWords[s.Event], capital(strings.ReplaceAll(strings.TrimPrefix(string(s.Event), "booking."), "_", " ")))
 }
+
+func resourceOption(r *host.Resource) (value, label string) { return r.ID, r.Name }

@@ -3,6 +3,7 @@ package pages
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,11 +14,10 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/internal/web"
-	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// sheet is a form whose fields point into a host file.
-type sheet struct {
+// fileForm is a form whose fields point into a host file.
+type fileForm struct {
 	title string
 	// under begins the path of every field in the host file, such as "services[2].".
 	// It is no part of their names, since it changes as the list does.
@@ -51,7 +51,7 @@ type field struct {
 	required bool
 	value    *string
 	// With options, value is one of them, or else many is some.
-	options []option
+	options []web.Option
 	many    *[]string
 	// check, if set, runs once every field holds what was typed.
 	check func() error
@@ -61,14 +61,14 @@ type field struct {
 	invalid, focused bool
 }
 
-func bare(b *host.Bare) *string { return (*string)(b) }
+func asString(b *host.Bare) *string { return (*string)(b) }
 
 // choices keeps a value that the file spells in its own way.
-func (f field) choices() []option {
-	if slices.ContainsFunc(f.options, func(o option) bool { return o.value == *f.value }) {
+func (f field) choices() []web.Option {
+	if slices.ContainsFunc(f.options, func(o web.Option) bool { return o.Value == *f.value }) {
 		return f.options
 	}
-	return append(slices.Clip(f.options), option{*f.value, capital(*f.value)})
+	return append(slices.Clip(f.options), web.Option{Value: *f.value, Label: capital(*f.value)})
 }
 
 // attributes are those of the field's input or textarea.
@@ -76,8 +76,7 @@ func (f field) attributes() templ.Attributes {
 	all := templ.Attributes{"name": f.name, "dir": "auto", "required": f.required, "autofocus": f.focused, "aria-invalid": strconv.FormatBool(f.invalid)}
 	switch f.kind {
 	case "email":
-		// A browser refuses an address of the type "email" for an unseen mark that was pasted with it.
-		all["inputmode"], all["autocapitalize"], all["spellcheck"] = "email", "none", "false"
+		maps.Copy(all, web.Email)
 	case "tel", "date":
 		all["type"], all["dir"] = f.kind, "ltr"
 	}
@@ -88,7 +87,7 @@ func (g group) marked() bool {
 	return slices.ContainsFunc(g.fields, func(f field) bool { return f.invalid })
 }
 
-func (s *sheet) fields() (all []*field) {
+func (s *fileForm) fields() (all []*field) {
 	for _, g := range s.groups {
 		for i := range g.fields {
 			all = append(all, &g.fields[i])
@@ -97,18 +96,18 @@ func (s *sheet) fields() (all []*field) {
 	return all
 }
 
-func (s *sheet) path(f *field) string {
+func (s *fileForm) path(f *field) string {
 	if f.key != nil {
 		return s.under + f.key()
 	}
 	return s.under + f.name
 }
 
-// fill puts what was typed into the fields, and returns the mistakes that the host
-// file's own check lets pass: it must go on opening what it once took.
-func (v *visit) fill(s *sheet) (mistakes host.Mistakes) {
+// fill puts what was typed into the fields, and returns the mistakes that only
+// this form checks for. The host file's check is looser, so that older files still open.
+func (v *visit) fill(s *fileForm) (mistakes host.Mistakes) {
 	note := func(f *field, err error) {
-		if refusal, ok := errors.AsType[*schcp.Refusal](err); ok {
+		if refusal := web.RefusalIn(err); refusal != nil {
 			mistakes = append(mistakes, host.Mistake{Path: s.path(f), Cause: refusal.Detail})
 		} else if err != nil {
 			mistakes = append(mistakes, host.Mistake{Path: s.path(f), Cause: err.Error()})
@@ -127,11 +126,11 @@ func (v *visit) fill(s *sheet) (mistakes host.Mistakes) {
 
 func (v *visit) fillField(f *field) error {
 	if f.many != nil {
-		*f.many = v.form[f.name]
+		*f.many = v.Form[f.name]
 		return nil
 	}
 	var err error
-	if typed := v.typed(f.name, *f.value); typed != *f.value {
+	if typed := v.Typed(f.name, *f.value); typed != *f.value {
 		*f.value, err = v.clean(f.kind, typed)
 		if err != nil {
 			*f.value = typed
@@ -156,7 +155,7 @@ func (v *visit) clean(kind, typed string) (string, error) {
 }
 
 // mark shows each mistake at the fields whose path is nearest to its own, and returns those that have none.
-func (s *sheet) mark(mistakes host.Mistakes) (elsewhere host.Mistakes) {
+func (s *fileForm) mark(mistakes host.Mistakes) (elsewhere host.Mistakes) {
 	fields := s.fields()
 	for _, m := range mistakes {
 		nearest := ""
