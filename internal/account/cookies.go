@@ -4,6 +4,8 @@ import (
 	"log/slog"
 	"net/http"
 	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/base/cookie"
 )
 
 // browserLife is the longest that browsers keep a cookie.
@@ -15,19 +17,12 @@ type Cookies struct {
 	// Session names the cookie with the session's secret, and Browser the one
 	// that marks a browser which has signed in before.
 	Session, Browser string
-	Path             string
-	// Secure is for HTTPS. The cookies then get the __Host- prefix, so that no other
-	// host under the same domain can set them, and the path "/", which that requires.
+	// Path and Secure are as in [cookie.Scope].
+	Path   string
 	Secure bool
 }
 
-func (c Cookies) cookie(name, secret string) *http.Cookie {
-	cookie := &http.Cookie{Name: name, Value: secret, Path: c.Path, HttpOnly: true, SameSite: http.SameSiteLaxMode}
-	if c.Secure {
-		cookie.Name, cookie.Path, cookie.Secure = "__Host-"+name, "/", true
-	}
-	return cookie
-}
+func (c Cookies) scope() cookie.Scope { return cookie.Scope{Secure: c.Secure, Path: c.Path} }
 
 // Browser reads and sets the cookies of one request.
 type Browser struct {
@@ -43,20 +38,7 @@ func (a Accounts) Browser(w http.ResponseWriter, r *http.Request, cookies Cookie
 	return Browser{a, cookies, w, r, log}
 }
 
-func (b Browser) read(name string) string {
-	cookie, err := b.r.Cookie(b.cookies.cookie(name, "").Name)
-	if err != nil {
-		return ""
-	}
-	return cookie.Value
-}
-
-// set deletes the cookie if life is negative.
-func (b Browser) set(name, secret string, life time.Duration) {
-	cookie := b.cookies.cookie(name, secret)
-	cookie.MaxAge = int(life.Seconds())
-	http.SetCookie(b.w, cookie)
-}
+func (b Browser) read(name string) string { return b.cookies.scope().Get(b.r, name) }
 
 // Visitor is this browser at a network address, for counting its tries.
 func (b Browser) Visitor(network string) Visitor {
@@ -78,7 +60,7 @@ func (b Browser) Session() (session Session, found bool, err error) {
 
 // SignIn gives the browser a new session's secret, and makes it a known browser.
 func (b Browser) SignIn(secret string) {
-	b.set(b.cookies.Session, secret, SessionLife)
+	b.cookies.scope().Set(b.w, b.cookies.Session, secret, SessionLife)
 	b.remember(secret)
 }
 
@@ -90,11 +72,11 @@ func (b Browser) remember(session string) {
 		b.log.ErrorContext(ctx, "cannot remember a browser", "error", err)
 		return
 	}
-	b.set(b.cookies.Browser, secret, browserLife)
+	b.cookies.scope().Set(b.w, b.cookies.Browser, secret, browserLife)
 }
 
 // SignOut ends the browser's session. It stays a known browser.
 func (b Browser) SignOut(session Session) error {
-	b.set(b.cookies.Session, "", -time.Second)
+	b.cookies.scope().Delete(b.w, b.cookies.Session)
 	return sessions.Delete(b.r.Context(), b.accounts.users.scope(), session.ID)
 }

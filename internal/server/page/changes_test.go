@@ -1,8 +1,8 @@
 package page_test
 
 import (
-	"slices"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"

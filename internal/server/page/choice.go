@@ -27,8 +27,8 @@ func (v *visit) choice() (*host.Service, pagelink.Choice, error) {
 		return nil, pagelink.Choice{}, err
 	}
 	c, err := pagelink.ParseChoice(v.Host, s.ID, v.Form)
-	if plain := (pagelink.Choice{Service: s.ID}).Path(); len(v.Form) > 0 {
-		v.Back = plain
+	if len(v.Form) > 0 {
+		v.Back = servicePath(s.ID)
 	}
 	return s, c, err
 }
@@ -38,7 +38,8 @@ var parameters = map[string][]string{
 	"start": {"start"}, "resource": {"with", "at"}, "party": {"party"}, "party_size": {"party"}, "minutes": {"minutes"}, "duration": {"minutes"},
 }
 
-// usableChoice is choice without the parts that the service could meet at no time. The visit's Problem says what is wrong with them.
+// usableChoice is choice, but drops each part that the service never allows, such as
+// too large a party. The visit's Problem then says what is wrong with the first.
 func (v *visit) usableChoice() (s *host.Service, c pagelink.Choice, err error) {
 	if s, err = v.service(); err != nil {
 		return nil, c, err
@@ -71,7 +72,7 @@ func (v *visit) askFor(c pagelink.Choice, place *schcp.Place) booking.Ask {
 	return ask
 }
 
-// choiceOf is what asks for some terms again.
+// choiceOf is the choice that would lead to the same terms again.
 func (v *visit) choiceOf(t model.Terms) pagelink.Choice {
 	c := pagelink.Choice{Service: t.Service, Start: t.Start, Location: t.Location}
 	if t.Chosen {

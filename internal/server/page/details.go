@@ -113,7 +113,7 @@ func (v *visit) book(o *order) (*model.Booking, error) {
 	return v.as(o.who).Confirm(v.Ctx, engine.Confirm{HoldID: o.hold.ID, Details: details})
 }
 
-// holdAgain gets someone who typed slowly their time, if it is free and on the terms that they read.
+// holdAgain replaces a hold that ran out while its guest typed, if the time is free and the terms are the same.
 func (v *visit) holdAgain(o *order, ask booking.Ask) error {
 	read := v.orderText(o.terms, o.admission)
 	hold, err := v.as(o.who, "again", o.hold.ID).Hold(v.Ctx, ask)

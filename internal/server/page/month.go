@@ -65,7 +65,8 @@ func (v *visit) nextFree(s *host.Service, query availability.Query, most int) (s
 			return nil, err
 		}
 		for slot := range slots {
-			if starts = append(starts, slot.Start.Time()); len(starts) == most {
+			starts = append(starts, slot.Start.Time())
+			if len(starts) == most {
 				break
 			}
 		}
@@ -122,7 +123,7 @@ func (v *visit) dayToShow(s *host.Service, query availability.Query, near time.T
 	return day, nil
 }
 
-// pick lays out the month of the day to show. No other day stands in for one that has no free time.
+// pick lays out the month of the day to show. A day that was asked for is shown even if it has no free time.
 func (v *visit) pick(s *host.Service, query availability.Query, near time.Time, path string, kept url.Values) (*picker, error) {
 	asked, err := v.dayToShow(s, query, near)
 	if err != nil {
@@ -189,8 +190,9 @@ func (v *visit) nearestDays(s *host.Service, query availability.Query, p *picker
 			days = append(days, day)
 		}
 	}
-	// The first free day after this month and the first of all may be the only ones.
-	for _, query.From = range []timeline.Instant{query.To, 0} {
+	// This month may have none, so the first free day after it and the first of all are looked at too.
+	for _, from := range []timeline.Instant{query.To, 0} {
+		query.From = from
 		next, err := v.nextFree(s, query, 1)
 		if err != nil {
 			return nil, err
@@ -230,7 +232,7 @@ func (p *picker) weeks() (weeks [][7]timeline.Date) {
 func (v *visit) screen(p *picker) web.Screen {
 	query := url.Values{"day": {p.day.String()}}
 	maps.Copy(query, p.query)
-	return web.Screen{Action: p.path, Address: pagelink.WithQuery(p.path, v.inZone(query)), Class: "stack"}
+	return web.Screen{Action: p.path, Address: v.inZone(p.path, query), Class: "stack"}
 }
 
 // partOfDay is some of a day's times, under a heading.

@@ -78,7 +78,7 @@ func (v *visit) answerMove(b booked) error {
 	if v.Form.Has("start") {
 		query = url.Values{"start": v.Form["start"]}
 	}
-	return v.Redirect(pagelink.WithQuery(b.path+"/move", v.inZone(query)))
+	return v.Redirect(v.inZone(b.path+"/move", query))
 }
 
 var errOtherTerms = schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "the terms have changed since you opened this page, and nothing was moved. Please read them again")

@@ -77,7 +77,7 @@ func (v *visit) business(listings []listing) localBusiness {
 		}
 	}
 	for _, l := range listings {
-		url := h.URL + l.path(time.Time{})
+		url := h.URL + servicePath(l.ID)
 		b.Offers = append(b.Offers, offer{"Offer", url, priceOf(l.Service), offeredService{"Service", l.Name, l.Description, reserveAction{"ReserveAction", url}}})
 	}
 	return b

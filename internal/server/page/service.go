@@ -54,8 +54,8 @@ func (v *visit) choose() error {
 	case v.Problem.Text != "":
 		return v.showChoice(s, c)
 	case web.Showing(v.R) && onMonth && !web.InPlace(v.R):
-		// A page that was fetched is fetched again after Back, and so is never stale.
-		return v.Redirect(pagelink.WithQuery(pagelink.Choice{Service: s.ID}.Path(), v.inZone(v.withDay(c.Query()))))
+		// After a redirect, Back fetches the page again instead of showing stale times.
+		return v.Redirect(v.inZone(servicePath(s.ID), v.withDay(c.Query())))
 	case web.Showing(v.R):
 		return v.showChoice(s, c)
 	case v.Form.Has("wait"):
@@ -91,14 +91,14 @@ func (v *visit) goToWaitlist(c pagelink.Choice) error {
 	} else {
 		v.withDay(query)
 	}
-	return v.Redirect(pagelink.WithQuery("/wait/"+url.PathEscape(c.Service), v.inZone(query)))
+	return v.Redirect(v.inZone("/wait/"+url.PathEscape(c.Service), query))
 }
 
 // showTimes shows the month, at the choice's start if it has one.
 func (v *visit) showTimes(s *host.Service, c pagelink.Choice) error {
 	near := c.Start
 	c.Start = time.Time{}
-	path := pagelink.Choice{Service: s.ID}.Path()
+	path := servicePath(s.ID)
 	query, err := v.searchFor(c)
 	if err != nil {
 		return err
@@ -168,9 +168,11 @@ func roomWords(class availability.Slot) string {
 	return fmt.Sprintf("Only %d left", class.SeatsLeft)
 }
 
+func servicePath(id string) string { return pagelink.Choice{Service: id}.Path() }
+
 // addressOf is a choice's link, in the visitor's zone.
 func (v *visit) addressOf(c pagelink.Choice) string {
-	return pagelink.WithQuery(pagelink.Choice{Service: c.Service}.Path(), v.inZone(c.Query()))
+	return v.inZone(servicePath(c.Service), c.Query())
 }
 
 // otherTimes leads from a choice back to the times of its day.
@@ -178,5 +180,5 @@ func (v *visit) otherTimes(c pagelink.Choice) string {
 	query := c.Query()
 	query.Del("start")
 	query.Set("day", v.DateOf(c.Start).String())
-	return pagelink.WithQuery(pagelink.Choice{Service: c.Service}.Path(), v.inZone(query))
+	return v.inZone(servicePath(c.Service), query)
 }

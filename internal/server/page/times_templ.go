@@ -1283,7 +1283,7 @@ func (v *visit) chosenPage(s *host.Service, c pagelink.Choice, t model.Terms, fr
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = (web.Screen{Action: pagelink.Choice{Service: s.ID}.Path(), Address: v.addressOf(c), Class: "stack"}).Form().Render(templ.WithChildren(ctx, templ_7745c5c3_Var50), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = (web.Screen{Action: servicePath(s.ID), Address: v.addressOf(c), Class: "stack"}).Form().Render(templ.WithChildren(ctx, templ_7745c5c3_Var50), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

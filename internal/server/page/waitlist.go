@@ -163,7 +163,8 @@ func (v *visit) enter(w wish) (*model.Entry, error) {
 		return nil, err
 	}
 	// A form that is sent again gets its first answer, which a correction may have replaced since.
-	if entry, err = v.as(who).Entry(v.Ctx, entry.ID); err != nil || !entry.Replaced {
+	entry, err = v.as(who).Entry(v.Ctx, entry.ID)
+	if err != nil || !entry.Replaced {
 		return entry, err
 	}
 	return v.as(who).JoinInstead(v.Ctx, ask, details)

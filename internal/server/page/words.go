@@ -50,7 +50,7 @@ func rfc3339(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 // termsText is what an agent's person would be asked to sign for the same terms.
 func (v *visit) termsText(terms model.Terms, change *schcp.Change) string {
 	reconfirm := terms.Reconfirm
-	terms.Reconfirm = nil // Here it binds only a guest who can be written to.
+	terms.Reconfirm = nil // On this page it applies only to a guest who gives an e-mail address.
 	text := schcp.OfferText(v.Host.OfferClaims(model.Offer{Terms: terms, Change: change}))
 	if reconfirm != nil {
 		text += "\nIf I give an e-mail address, I am asked there whether I am still coming. I must then reconfirm at least " +
@@ -59,7 +59,7 @@ func (v *visit) termsText(terms model.Terms, change *schcp.Change) string {
 	return text
 }
 
-// paymentWords says what the host's checkout takes first, which no signed offer has to.
+// paymentWords says what must be paid at the host's checkout. The text of the terms leaves that out.
 func (v *visit) paymentWords(terms model.Terms) string {
 	s, total := v.Host.Service(terms.Service), terms.Pricing.Total
 	switch {

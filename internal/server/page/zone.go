@@ -10,6 +10,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/text/localtime"
 	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 )
 
 // chooseZone takes the zone that the request names, or else the one that the browser chose last.
@@ -34,12 +35,12 @@ func (v *visit) useZoneOf(details model.Details) {
 	}
 }
 
-// inZone adds the zone to an address's query, for a browser that keeps no cookies.
-func (v *visit) inZone(query url.Values) url.Values {
+// inZone makes an address that has the visitor's zone too, for a browser that keeps no cookies.
+func (v *visit) inZone(path string, query url.Values) string {
 	if v.Form.Has("tz") {
 		query.Set("tz", v.zoneName())
 	}
-	return query
+	return pagelink.WithQuery(path, query)
 }
 
 // commonZones are offered without JavaScript, which adds the rest.

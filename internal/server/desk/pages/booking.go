@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -29,7 +31,7 @@ func showBooking(v *visit) error {
 	if err != nil {
 		return err
 	}
-	// The title stays in the browser's history, which no retention reaches.
+	// The title has no guest's name, since the browser's history would keep it after the booking is erased.
 	return v.render("/bookings", "Booking", bookingPage(v, b, record))
 }
 
@@ -51,6 +53,14 @@ func (v *visit) words() deskapi.Words {
 	return deskapi.Words{Seen: v.seen(), Message: v.Line("message")}
 }
 
+func (v *visit) approval() deskapi.Approval {
+	return deskapi.Approval{Seen: v.seen(), Message: v.Line("message")}
+}
+
+func (v *visit) guestAgreed() deskapi.Proposal {
+	return deskapi.Proposal{Seen: v.seen(), GuestAgreed: true, Message: v.Line("message")}
+}
+
 // typedFor is what a refused form about this booking held in a field.
 func (v *visit) typedFor(b deskapi.Booking, name string) string {
 	if v.Form.Get("id") != b.ID {
@@ -61,9 +71,10 @@ func (v *visit) typedFor(b deskapi.Booking, name string) string {
 
 func (v *visit) signsInKeyApp() bool { return v.Host.Kind == host.Person }
 
-func onBooking(note string, do func(v *visit, id string) (deskapi.Booking, error)) func(*visit) error {
+// onBooking is an action that does one of the desk's operations to the form's booking. Read gives its input.
+func onBooking[In any](do func(*ops.Desk, context.Context, string, In) (deskapi.Booking, error), read func(*visit) In, note string) func(*visit) error {
 	return func(v *visit) error {
-		b, err := do(v, v.Form.Get("id"))
+		b, err := do(v.Desk, v.Ctx, v.Form.Get("id"), read(v))
 		return v.changed(err, v.here(), note, b)
 	}
 }
@@ -77,26 +88,21 @@ func markPaid(v *visit) error {
 }
 
 func attendance(status schcp.Status) func(*visit) error {
-	return onBooking("Marked. No e-mail is sent for this.", func(v *visit, id string) (deskapi.Booking, error) {
-		return v.Attend(v.Ctx, id, deskapi.Attendance{Seen: v.seen(), Status: status})
-	})
+	read := func(v *visit) deskapi.Attendance { return deskapi.Attendance{Seen: v.seen(), Status: status} }
+	return onBooking((*ops.Desk).Attend, read, "Marked. No e-mail is sent for this.")
 }
 
 var bookingActions = actions{
-	"approve": onBooking("Approved.", func(v *visit, id string) (deskapi.Booking, error) {
-		return v.Approve(v.Ctx, id, deskapi.Approval{Seen: v.seen(), Message: v.Line("message")})
-	}),
-	"decline": onBooking("Declined.", func(v *visit, id string) (deskapi.Booking, error) { return v.Decline(v.Ctx, id, v.words()) }),
-	"agreed": onBooking("Moved.", func(v *visit, id string) (deskapi.Booking, error) {
-		return v.Propose(v.Ctx, id, deskapi.Proposal{Seen: v.seen(), GuestAgreed: true, Message: v.Line("message")})
-	}),
-	"retract": onBooking("Your offer is withdrawn.", func(v *visit, id string) (deskapi.Booking, error) { return v.Retract(v.Ctx, id, v.seen()) }),
-	"cancel":  onBooking("Cancelled.", func(v *visit, id string) (deskapi.Booking, error) { return v.Cancel(v.Ctx, id, v.words()) }),
-	"end":     onBooking("Ended. The rest of the time is free again. No e-mail is sent for this.", func(v *visit, id string) (deskapi.Booking, error) { return v.End(v.Ctx, id, v.seen()) }),
+	"approve": onBooking((*ops.Desk).Approve, (*visit).approval, "Approved."),
+	"decline": onBooking((*ops.Desk).Decline, (*visit).words, "Declined."),
+	"agreed":  onBooking((*ops.Desk).Propose, (*visit).guestAgreed, "Moved."),
+	"retract": onBooking((*ops.Desk).Retract, (*visit).seen, "Your offer is withdrawn."),
+	"cancel":  onBooking((*ops.Desk).Cancel, (*visit).words, "Cancelled."),
+	"end":     onBooking((*ops.Desk).End, (*visit).seen, "Ended. The rest of the time is free again. No e-mail is sent for this."),
 	"came":    attendance(schcp.StatusCompleted),
 	"no-show": attendance(schcp.StatusNoShow),
 	"paid":    markPaid,
-	"unpaid":  onBooking("No longer marked as paid. No e-mail is sent for this.", func(v *visit, id string) (deskapi.Booking, error) { return v.MarkUnpaid(v.Ctx, id, v.seen()) }),
+	"unpaid":  onBooking((*ops.Desk).MarkUnpaid, (*visit).seen, "No longer marked as paid. No e-mail is sent for this."),
 	"block": func(v *visit) error {
 		cancelled, err := v.BlockGuest(v.Ctx, v.Form.Get("id"), deskapi.Note{Note: v.Line("note")})
 		return v.changed(err, v.here(), "The guest is blocked, and their bookings to come are cancelled.", cancelled.Bookings...)

@@ -366,7 +366,7 @@ func bookingFacts(v *visit, b deskapi.Booking, record *model.Booking) templ.Comp
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = web.Fact("With", v.with(b.Resources)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = web.Fact("With", v.markedNames(b.Resources)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -52,7 +52,7 @@ func serviceSummary(s *host.Service) string {
 	return web.Dotted(parts...)
 }
 
-// freeID makes an id of a name. Once made, it outlives any renaming.
+// freeID makes an id of a name. Renaming the thing later does not change it.
 func freeID(name, otherwise string, taken func(string) bool) string {
 	slug := host.Slug(name)
 	slug = cmp.Or(slug[:min(len(slug), 50)], otherwise)
@@ -70,7 +70,8 @@ func findOrAdd[T any](v *visit, list *[]T, id func(T) string) (index int, err er
 		*list = append(*list, *new(T))
 		return len(*list) - 1, nil
 	}
-	if index = slices.IndexFunc(*list, func(t T) bool { return id(t) == wanted }); index < 0 {
+	index = slices.IndexFunc(*list, func(t T) bool { return id(t) == wanted })
+	if index < 0 {
 		return 0, errNoPage
 	}
 	return index, nil
@@ -139,7 +140,8 @@ func resourceEditor(v *visit, f *host.File) (*fileForm, error) {
 	known := v.Host.Resource(r.ID)
 	own := timeline.Hours{Week: v.Host.Hours.Week}
 	if known != nil && known.Hours != nil {
-		if own.Overrides = known.Hours.Overrides; known.Hours.Base == nil {
+		own.Overrides = known.Hours.Overrides
+		if known.Hours.Base == nil {
 			own.Week = known.Hours.Week
 		}
 	}

@@ -53,7 +53,7 @@ func tabOf(path string) string {
 	return path
 }
 
-// saveOnce lets a form that arrives twice be answered twice alike. It has the
+// saveOnce gives a form that arrives twice the same answer. It has the
 // version that it was shown with, so the same form is always the same change.
 func (v *visit) saveOnce() {
 	v.Records = v.Records.Once(v.R.URL.RequestURI(), []byte(v.Form.Encode()))
@@ -103,7 +103,7 @@ func (v *visit) settingsScreen() web.Screen {
 	return web.Screen{Action: here, Class: "stack", EnterActs: true}
 }
 
-// shownVersion is the version of the settings that a form stands on. After a
+// shownVersion is the version of the settings that the form was shown with. After a
 // refusal it is the present one, so that the owner can save in spite of it.
 func (v *visit) shownVersion() string {
 	if web.Showing(v.R) {

@@ -113,7 +113,8 @@ func (c *calendar) grid(v *visit) grid {
 	return g
 }
 
-func (g *grid) show(s minuteRange) { g.from, g.to = min(g.from, s.from/60), max(g.to, (s.to+59)/60) }
+// include widens the grid to the hours of a range.
+func (g *grid) include(s minuteRange) { g.from, g.to = min(g.from, s.from/60), max(g.to, (s.to+59)/60) }
 
 func (g *grid) add(v *visit, c *calendar, date timeline.Date, resource *host.Resource) {
 	day := v.Bounds(date)
@@ -128,7 +129,7 @@ func (g *grid) add(v *visit, c *calendar, date timeline.Date, resource *host.Res
 	closedFrom := 0
 	for _, opening := range v.openings(date, resource) {
 		open := v.minuteRange(opening.Span, day)
-		g.show(open)
+		g.include(open)
 		if open.from > closedFrom {
 			col.closed = append(col.closed, minuteRange{closedFrom, open.from})
 		}
@@ -139,15 +140,15 @@ func (g *grid) add(v *visit, c *calendar, date timeline.Date, resource *host.Res
 		s := v.minuteRange(e.Span, day)
 		s.to = min(max(s.to, s.from+shortestDrawn), minutesInDay)
 		if e.look != lookOff {
-			g.show(s)
+			g.include(s)
 		}
 		col.boxes = append(col.boxes, box{entry: e, minuteRange: s})
 	}
 	g.columns = append(g.columns, col)
 }
 
-// assignLanes gives each box the first lane that is free, and all boxes that hang
-// together the same number of lanes.
+// assignLanes gives each box the first lane that is free, and all boxes in a chain of
+// overlaps the same number of lanes.
 func assignLanes(boxes []box) {
 	slices.SortStableFunc(boxes, func(a, b box) int { return a.from - b.from })
 	var freeFrom []int
@@ -163,7 +164,8 @@ func assignLanes(boxes []box) {
 			return
 		}
 		b := &boxes[i]
-		if b.lane = slices.IndexFunc(freeFrom, func(free int) bool { return free <= b.from }); b.lane < 0 {
+		b.lane = slices.IndexFunc(freeFrom, func(free int) bool { return free <= b.from })
+		if b.lane < 0 {
 			b.lane, freeFrom = len(freeFrom), append(freeFrom, 0)
 		}
 		freeFrom[b.lane] = b.to

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// anyone, in the resource field, lets others take the booking over. No id has a star.
+	// anyone, in the resource field, lets others take the booking over. It cannot be a resource's id.
 	anyone = "*"
-	// agreedField is ticked to accept a difference, and has its words.
+	// agreedField is ticked to accept a change of length or price. Its value is the words that were shown.
 	agreedField = "agreed"
 )
 

@@ -3,7 +3,6 @@ package pages
 import (
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
@@ -16,8 +15,8 @@ import (
 
 // browser reads and sets the desk's cookies.
 func (v *visit) browser() account.Browser {
-	port := (&url.URL{Host: v.Host.ID()}).Port()
-	cookies := account.Cookies{Session: "pencil_desk" + port, Browser: "pencil_browser" + port, Path: Home, Secure: server.From(v.Ctx).Secure}
+	port := v.Cookies.Suffix
+	cookies := account.Cookies{Session: "pencil_desk" + port, Browser: "pencil_browser" + port, Path: Home, Secure: v.Cookies.Secure}
 	return v.Accounts.Browser(v.W, v.R, cookies, v.site.Log)
 }
 

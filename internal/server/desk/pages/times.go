@@ -56,8 +56,8 @@ func (v *visit) newPicker(service *host.Service, day time.Time) *picker {
 	return p
 }
 
-// listTimes fills a picker with the free times of its day, and with any of also that lie on that day.
-func (v *visit) listTimes(p *picker, q deskapi.SlotQuery, usual time.Time, also ...time.Time) {
+// listTimes fills a picker with the free times of its day, and with those of the extra times that lie on that day.
+func (v *visit) listTimes(p *picker, q deskapi.SlotQuery, usual time.Time, extra ...time.Time) {
 	day, err := v.chosenDay(usual)
 	if err != nil {
 		p.none = "Choose a day."
@@ -72,7 +72,7 @@ func (v *visit) listTimes(p *picker, q deskapi.SlotQuery, usual time.Time, also 
 	case len(slots) == 0:
 		p.none = "Nothing is free on this day."
 	}
-	starts := slices.DeleteFunc(also, func(t time.Time) bool { return v.DateOf(t) != v.DateOf(day) })
+	starts := slices.DeleteFunc(extra, func(t time.Time) bool { return v.DateOf(t) != v.DateOf(day) })
 	for _, slot := range slots {
 		starts = append(starts, slot.Start)
 	}

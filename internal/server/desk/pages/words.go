@@ -30,8 +30,8 @@ func names(resources []schcp.Named) string {
 	return strings.Join(all, ", ")
 }
 
-// with is names, and marks those that the host has removed.
-func (v *visit) with(resources []schcp.Named) string {
+// markedNames is names, and marks those that the host has removed.
+func (v *visit) markedNames(resources []schcp.Named) string {
 	marked := slices.Clone(resources)
 	for i, r := range marked {
 		if v.Removed(r.ID) {
@@ -44,7 +44,7 @@ func (v *visit) with(resources []schcp.Named) string {
 const removedMark = " (removed)"
 
 func (v *visit) terms(t deskapi.Terms) string {
-	parts := []string{v.Slot(t.Slot), v.with(t.Resources)}
+	parts := []string{v.Slot(t.Slot), v.markedNames(t.Resources)}
 	if t.Place != nil {
 		parts = append(parts, t.Place.String())
 	}
