@@ -11,6 +11,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -68,25 +69,11 @@ func (lockedScope) Documents(context.Context, string, string, int) ([]document.R
 func (lockedScope) PutDocument(context.Context, document.Raw) error      { return errLocked }
 func (lockedScope) DeleteDocument(context.Context, string, string) error { return errLocked }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func (w *world) check(err error) {
-	w.t.Helper()
-	if err != nil {
-		w.t.Fatal(err)
-	}
-}
-
 // session is zero if the secret opens none.
 func (w *world) session(secret string) account.Session {
 	w.t.Helper()
 	session, _, err := w.Session(w.ctx, secret)
-	w.check(err)
+	must.OK(w.t, err)
 	return session
 }
 
@@ -103,7 +90,7 @@ func (w *world) visit(names account.Cookies, sent []*http.Cookie, do func(accoun
 }
 
 func (w *world) knownBrowser() (known account.Visitor) {
-	jar := w.visit(cookies, nil, func(b account.Browser) { b.SignIn(must(w.StartSession(w.ctx, account.Owner))) })
+	jar := w.visit(cookies, nil, func(b account.Browser) { b.SignIn(must.Get(w.StartSession(w.ctx, account.Owner))) })
 	w.visit(cookies, jar, func(b account.Browser) { known = b.Visitor("") })
 	return known
 }
@@ -112,7 +99,7 @@ func TestABrowserKeepsItsSessionInCookiesUntilItSignsOut(t *testing.T) {
 	for _, secure := range []bool{false, true} {
 		w, names := newWorld(t), cookies
 		names.Secure = secure
-		jar := w.visit(names, nil, func(b account.Browser) { b.SignIn(must(w.StartSession(w.ctx, account.Owner))) })
+		jar := w.visit(names, nil, func(b account.Browser) { b.SignIn(must.Get(w.StartSession(w.ctx, account.Owner))) })
 		prefix, path := "", "/app"
 		if secure {
 			prefix, path = "__Host-", "/"
@@ -130,7 +117,7 @@ func TestABrowserKeepsItsSessionInCookiesUntilItSignsOut(t *testing.T) {
 			if err != nil || !found || session.User != account.Owner {
 				t.Fatalf("the session is %+v, %v, %v", session, found, err)
 			}
-			w.check(b.SignOut(session))
+			must.OK(w.t, b.SignOut(session))
 		})
 		if len(ended) != 1 || ended[0].Name != jar[0].Name || ended[0].MaxAge >= 0 || w.session(jar[0].Value).ID != "" {
 			t.Errorf("signing out sets %v and leaves %+v", ended, w.session(jar[0].Value))
@@ -141,21 +128,21 @@ func TestABrowserKeepsItsSessionInCookiesUntilItSignsOut(t *testing.T) {
 func TestEachUserHasTheirOwnPasswordSessionsAndTokens(t *testing.T) {
 	const password = "a long enough password"
 	w := newWorld(t)
-	w.check(w.PutUser(w.ctx, account.User{ID: "kim", Name: "Kim"}))
-	owners := must(w.StartSession(w.ctx, account.Owner))
-	first, second := must(w.StartSession(w.ctx, "kim")), must(w.SignInByLink(w.ctx, must(w.NewLink(w.ctx, "kim", false))))
-	w.check(w.SetPassword(w.ctx, w.session(second), password))
+	must.OK(w.t, w.PutUser(w.ctx, account.User{ID: "kim", Name: "Kim"}))
+	owners := must.Get(w.StartSession(w.ctx, account.Owner))
+	first, second := must.Get(w.StartSession(w.ctx, "kim")), must.Get(w.SignInByLink(w.ctx, must.Get(w.NewLink(w.ctx, "kim", false))))
+	must.OK(w.t, w.SetPassword(w.ctx, w.session(second), password))
 	if w.session(first).ID != "" || w.session(second).User != "kim" || w.session(owners).User != account.Owner {
 		t.Error("a new password must end its user's other sessions, and no more")
 	}
 	if _, err := w.SignInByPassword(w.ctx, account.Owner, password, account.Visitor{}); err == nil {
 		t.Error("Kim's password signs the owner in")
 	}
-	if session := w.session(must(w.SignInByPassword(w.ctx, "kim", password, account.Visitor{}))); session.User != "kim" {
+	if session := w.session(must.Get(w.SignInByPassword(w.ctx, "kim", password, account.Visitor{}))); session.User != "kim" {
 		t.Errorf("Kim's password gives %+v", session)
 	}
 	secret, _, err := w.NewToken(w.ctx, "kim", "Till", false)
-	w.check(err)
+	must.OK(w.t, err)
 	if token, found, err := w.FullAccessToken(w.ctx, secret); !found || token.User != "kim" {
 		t.Errorf("Kim's token is %+v, %v", token, err)
 	}
@@ -173,17 +160,17 @@ func TestRecordsThatNameNoUserAreTheOwners(t *testing.T) {
 		{Kind: "desk_token", Key: schcp.Hash("token"), Body: []byte(`{"label":"Old"}`)},
 		{Kind: "desk_link", Key: schcp.Hash("link"), Body: []byte(`{}`), Expires: w.now.Add(time.Minute)},
 	} {
-		w.check(w.sealed.Scope(document.Site).PutDocument(w.ctx, doc))
+		must.OK(w.t, w.sealed.Scope(document.Site).PutDocument(w.ctx, doc))
 	}
 	token, _, err := w.Token(w.ctx, "token")
-	w.check(err)
-	linked := w.session(must(w.SignInByLink(w.ctx, "link")))
+	must.OK(w.t, err)
+	linked := w.session(must.Get(w.SignInByLink(w.ctx, "link")))
 	for _, id := range []string{w.session("session").User, token.User, linked.User} {
-		if user := must(w.User(w.ctx, id)); user.ID != account.Owner || user.Email != "fern@example.com" {
+		if user := must.Get(w.User(w.ctx, id)); user.ID != account.Owner || user.Email != "fern@example.com" {
 			t.Errorf("the user is %+v", user)
 		}
 	}
-	w.check(w.SignOutOthers(w.ctx, linked))
+	must.OK(w.t, w.SignOutOthers(w.ctx, linked))
 	if w.session("session").ID != "" {
 		t.Error("the old session was not signed out with the others")
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -78,7 +79,7 @@ func TestGuessesAreCountedWhileTheUsersAreLocked(t *testing.T) {
 
 func TestBrowsersThatWereKnownElsewhereStayKnown(t *testing.T) {
 	w := newWorld(t)
-	w.check(w.SetKnownBrowsers(w.ctx, []string{schcp.Hash("old")}))
+	must.OK(w.t, w.SetKnownBrowsers(w.ctx, []string{schcp.Hash("old")}))
 	w.useFreeTries(account.Visitor{})
 	w.useFreeTries(account.Visitor{Browser: "old"})
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/passkeytest"
 )
 
@@ -21,12 +22,12 @@ var (
 
 func (w *world) addPasskey(userID string) *passkeytest.Device {
 	d := passkeytest.New(site.Origin)
-	answer := d.Create(must(w.NewPasskeyOptions(w.ctx, site, userID)))
-	w.check(w.AddPasskey(w.ctx, userID, must(w.CheckNewPasskey(w.ctx, site, userID, answer))))
+	answer := d.Create(must.Get(w.NewPasskeyOptions(w.ctx, site, userID)))
+	must.OK(w.t, w.AddPasskey(w.ctx, userID, must.Get(w.CheckNewPasskey(w.ctx, site, userID, answer))))
 	return d
 }
 
-func (w *world) ask() []byte { return must(w.ApprovalOptions(w.ctx, site, account.Owner, digest)) }
+func (w *world) ask() []byte { return must.Get(w.ApprovalOptions(w.ctx, site, account.Owner, digest)) }
 
 func (w *world) approve(answer string) error {
 	return w.CheckApproval(w.ctx, site, account.Owner, digest, answer)
@@ -43,23 +44,23 @@ func second[T any](_ T, err error) error { return err }
 
 func TestANewPasskeyCountsOnlyOnceItIsAdded(t *testing.T) {
 	w, d, handle := newWorld(t), passkeytest.New(site.Origin), sha256.Sum256([]byte("a principal"))
-	w.check(w.PutUser(w.ctx, account.User{ID: account.Owner, Name: "Noor", Handle: handle[:]}))
-	w.check(w.PutUser(w.ctx, account.User{ID: "kim"}))
-	answer := d.Create(must(w.NewPasskeyOptions(w.ctx, site, account.Owner)))
+	must.OK(w.t, w.PutUser(w.ctx, account.User{ID: account.Owner, Name: "Noor", Handle: handle[:]}))
+	must.OK(w.t, w.PutUser(w.ctx, account.User{ID: "kim"}))
+	answer := d.Create(must.Get(w.NewPasskeyOptions(w.ctx, site, account.Owner)))
 	if !bytes.Equal(d.Handle, handle[:]) {
 		t.Errorf("the user handle is %x", d.Handle)
 	}
 	w.wantRefused("for another user", second(w.CheckNewPasskey(w.ctx, site, "kim", answer)))
-	passkey := must(w.CheckNewPasskey(w.ctx, site, account.Owner, answer))
+	passkey := must.Get(w.CheckNewPasskey(w.ctx, site, account.Owner, answer))
 	w.wantRefused("checked twice", second(w.CheckNewPasskey(w.ctx, site, account.Owner, answer)))
-	w.wantRefused("not yet added", second(w.SignInByPasskey(w.ctx, site, d.Sign(must(w.SignInOptions(site))))))
+	w.wantRefused("not yet added", second(w.SignInByPasskey(w.ctx, site, d.Sign(must.Get(w.SignInOptions(site))))))
 
-	w.check(w.AddPasskey(w.ctx, account.Owner, passkey))
+	must.OK(w.t, w.AddPasskey(w.ctx, account.Owner, passkey))
 	if w.AddPasskey(w.ctx, account.Owner, passkey) == nil {
 		t.Error("it was added twice")
 	}
-	w.check(w.approve(d.Sign(w.ask())))
-	elsewhere, user := account.Site{Origin: "http://key.localhost:7000"}, must(w.User(w.ctx, account.Owner))
+	must.OK(w.t, w.approve(d.Sign(w.ask())))
+	elsewhere, user := account.Site{Origin: "http://key.localhost:7000"}, must.Get(w.User(w.ctx, account.Owner))
 	if !site.HasPasskey(user) || elsewhere.HasPasskey(user) {
 		t.Error("it must be offered at the name that it was made for, and only there")
 	}
@@ -76,17 +77,17 @@ func TestAnApprovalIsGoodOnceForItsDigest(t *testing.T) {
 	w.wantRefused("for another digest", w.CheckApproval(w.ctx, site, account.Owner, other, answer))
 	w.wantRefused("to sign in", second(w.SignInByPasskey(w.ctx, site, answer)))
 	w.pass(5*time.Minute - time.Second)
-	w.check(w.approve(answer))
+	must.OK(w.t, w.approve(answer))
 	w.wantRefused("a second time", w.approve(answer))
 	w.wantRefused("signed again", w.approve(d.Sign(asked)))
-	if sessions := must(w.sealed.Scope("").Documents(w.ctx, "desk_session", "", 1)); len(sessions) > 0 {
+	if sessions := must.Get(w.sealed.Scope("").Documents(w.ctx, "desk_session", "", 1)); len(sessions) > 0 {
 		t.Error("an approval started a session")
 	}
 }
 
 func TestAnApprovalIsRefusedUnlessEverythingFits(t *testing.T) {
 	w := newWorld(t)
-	w.check(w.PutUser(w.ctx, account.User{ID: "kim"}))
+	must.OK(w.t, w.PutUser(w.ctx, account.User{ID: "kim"}))
 	d, kims := w.addPasskey(account.Owner), w.addPasskey("kim")
 	unverified, elsewhere, rekeyed := *d, *d, site
 	unverified.Unverified, elsewhere.Origin, rekeyed.Secret = true, "http://localhost:7001", []byte("another")
@@ -95,9 +96,9 @@ func TestAnApprovalIsRefusedUnlessEverythingFits(t *testing.T) {
 		"no user verification":    unverified.Sign(w.ask()),
 		"another origin":          elsewhere.Sign(w.ask()),
 		"another user's passkey":  kims.Sign(w.ask()),
-		"another user's question": d.Sign(must(w.ApprovalOptions(w.ctx, site, "kim", digest))),
-		"another secret":          d.Sign(must(w.ApprovalOptions(w.ctx, rekeyed, account.Owner, digest))),
-		"a sign-in's challenge":   d.Sign(must(w.SignInOptions(site))),
+		"another user's question": d.Sign(must.Get(w.ApprovalOptions(w.ctx, site, "kim", digest))),
+		"another secret":          d.Sign(must.Get(w.ApprovalOptions(w.ctx, rekeyed, account.Owner, digest))),
+		"a sign-in's challenge":   d.Sign(must.Get(w.SignInOptions(site))),
 		"the bare digest":         d.Sign(fmt.Appendf(nil, `{"publicKey":{"challenge":%q}}`, encode(digest[:]))),
 	} {
 		w.wantRefused(what, w.approve(answer))
@@ -107,16 +108,16 @@ func TestAnApprovalIsRefusedUnlessEverythingFits(t *testing.T) {
 	w.wantRefused("after five minutes", w.approve(late))
 
 	answer := d.Sign(w.ask())
-	w.check(w.RemovePasskey(w.ctx, account.Owner, must(w.User(w.ctx, account.Owner)).Passkeys[0].ID))
+	must.OK(w.t, w.RemovePasskey(w.ctx, account.Owner, must.Get(w.User(w.ctx, account.Owner)).Passkeys[0].ID))
 	w.wantRefused("a removed passkey", w.approve(answer))
 }
 
 func TestAPasskeySignsItsOwnUserInOnce(t *testing.T) {
 	w := newWorld(t)
-	w.check(w.PutUser(w.ctx, account.User{ID: "kim"}))
+	must.OK(w.t, w.PutUser(w.ctx, account.User{ID: "kim"}))
 	for _, userID := range []string{account.Owner, "kim"} {
-		answer := w.addPasskey(userID).Sign(must(w.SignInOptions(site)))
-		if session := w.session(must(w.SignInByPasskey(w.ctx, site, answer))); session.User != userID {
+		answer := w.addPasskey(userID).Sign(must.Get(w.SignInOptions(site)))
+		if session := w.session(must.Get(w.SignInByPasskey(w.ctx, site, answer))); session.User != userID {
 			t.Errorf("%s's passkey gives %+v", userID, session)
 		}
 		w.wantRefused("a second time", second(w.SignInByPasskey(w.ctx, site, answer)))

@@ -151,6 +151,7 @@ func (g *Guest) AnswerAsParticipant(ctx context.Context, id string, answer schcp
 			if !g.closedOn(b.Deal) {
 				return closedMandateRequired("a participant answers with their own signature on the booking's offer")
 			}
+			w.actor = model.Actor{Kind: model.ActorParticipant}
 			return booking.AnswerAsParticipant(b, g.caller.Guest, answer, w.now)
 		})
 	})

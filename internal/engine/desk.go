@@ -19,12 +19,22 @@ import (
 type Desk struct {
 	engine  *Engine
 	host    *Host
+	actor   model.Actor
 	require Precondition
 	retry   retry
 }
 
-// Desk acts for a host.
-func (e *Engine) Desk(h *Host) *Desk { return &Desk{engine: e, host: h} }
+// Desk acts for a host. Its changes are recorded as Pencil's own, unless As names another.
+func (e *Engine) Desk(h *Host) *Desk {
+	return &Desk{engine: e, host: h, actor: model.Actor{Kind: model.ActorPencil}}
+}
+
+// As returns a desk whose changes to bookings are recorded as the actor's.
+func (d *Desk) As(actor model.Actor) *Desk {
+	named := *d
+	named.actor = actor
+	return &named
+}
 
 // AtRevision returns a desk that changes a booking only if it is still at the revision
 // that the owner looked at. Zero accepts any.
@@ -40,7 +50,10 @@ func (d *Desk) AtRevision(revision int) *Desk {
 }
 
 func (d *Desk) update(ctx context.Context, rule func(*work) error) error {
-	return d.engine.update(ctx, d.host.ID(), rule)
+	return d.engine.update(ctx, d.host.ID(), func(w *work) error {
+		w.actor = d.actor
+		return rule(w)
+	})
 }
 
 func act[R any](ctx context.Context, d *Desk, rule func(*work) (R, error)) (result R, err error) {

@@ -70,6 +70,7 @@ func (w *work) putRecord(t *tracked, claim model.Claim) error {
 	switch record := t.record.(type) {
 	case *model.Booking:
 		event.Booking = record
+		record.Attribute(w.actor)
 		if err := w.renewReceipt(record); err != nil {
 			return err
 		}

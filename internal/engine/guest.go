@@ -129,6 +129,7 @@ func write[R model.Record](ctx context.Context, g *Guest, rule func(*work) (R, e
 			return err
 		}
 		w.givenBack = nil
+		w.actor = model.Actor{Kind: model.ActorGuest}
 		if result, err = rule(w); err != nil {
 			return err
 		}

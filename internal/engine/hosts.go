@@ -27,7 +27,8 @@ type Uncovered struct {
 }
 
 // Apply creates a host or replaces its definition, together with the busy time
-// just read from its outside calendars. It never drops or moves a booking.
+// just read from its outside calendars. It never drops or moves a booking. An offer
+// that it withdraws is recorded as the command line's doing; a desk uses Edit.
 func (e *Engine) Apply(ctx context.Context, def *host.Definition, busy ...Busy) (Applied, error) {
 	return e.apply(ctx, def, false, busy)
 }
@@ -52,6 +53,7 @@ func (e *Engine) apply(ctx context.Context, def *host.Definition, mustBeNew bool
 		if mustBeNew && w.host.Definition != nil {
 			return ErrHostExists
 		}
+		w.actor = model.Actor{Kind: model.ActorCommandLine}
 		applied, err = w.redefine(def, busy)
 		return err
 	})

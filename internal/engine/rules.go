@@ -79,7 +79,8 @@ func (w *work) rules() ([]*schcp.VerifiedRule, error) {
 
 // standingYes is the yes that the host has given in advance to a deal, or nil:
 // a business's published terms, a person's own asking, or a rule that they signed.
-// Signed is the offer or contract that a rule's acceptance names.
+// Signed is the offer or contract that a rule's acceptance names. A rule that
+// says yes becomes the transaction's actor.
 func (w *work) standingYes(b *model.Booking, deal model.Deal, signed string, answers schcp.Answers) (*schcp.HostAnswer, error) {
 	switch {
 	case deal.Admission == model.PastAllowance && deal.Confirmation == schcp.ConfirmationHostApproval:
@@ -101,6 +102,7 @@ func (w *work) standingYes(b *model.Booking, deal model.Deal, signed string, ans
 		if acceptance, err := schcp.SignRuleAcceptance(w.host.Keys.Answering, rule, question, w.now); err == nil {
 			answer := booking.Yes(schcp.ByRule, w.now)
 			answer.Rule, answer.Acceptance = rule.Claims().Label, acceptance
+			w.actor = model.Actor{Kind: model.ActorRule, ID: rule.Hash(), Label: answer.Rule}
 			return answer, nil
 		}
 	}

@@ -23,6 +23,9 @@ type work struct {
 	now, sure time.Time
 	host      *Host
 	head      model.Head
+	// actor goes into the history of the bookings that are flushed. It is Pencil
+	// while deadlines are met, and afterwards whoever the rule runs for.
+	actor model.Actor
 	// state is this transaction's own copy, published when it commits.
 	state snapshot
 
@@ -95,6 +98,7 @@ func (e *Engine) begin(ctx context.Context, tx Tx, cache *cached) (*work, error)
 	w := &work{
 		ctx: ctx, engine: e, tx: tx, now: e.now(head), head: head,
 		host: current.host(head, cache), records: map[string]*tracked{},
+		actor: model.Actor{Kind: model.ActorPencil},
 	}
 	w.sure = e.sure(w.now)
 	for _, s := range [...]*snapshot{cache.latest.Load(), cache.committed.Load()} {

@@ -86,7 +86,8 @@ type Booking struct {
 	History []HistoryEntry `json:"history,omitempty"`
 
 	pendingEvents `json:"-"`
-	changed       bool
+	// unsaved counts the entries at the end of History that are not stored yet.
+	unsaved int
 }
 
 // Details are what a guest tells the host.
@@ -106,6 +107,8 @@ type HistoryEntry struct {
 	Event EventType `json:"event"`
 	// Update may say what a booking.updated was.
 	Update Update `json:"update,omitzero"`
+	// By is zero in what format 1 stored.
+	By Actor `json:"by,omitzero"`
 }
 
 // Update is a change for which the protocols have no event of its own.
@@ -160,7 +163,8 @@ func (b *Booking) Note(event EventType, now time.Time) {
 		b.History = slices.Delete(b.History, 1, 2)
 	}
 	b.History = append(b.History, HistoryEntry{At: now, Event: event})
-	b.Updated, b.changed = now, true
+	b.Updated = now
+	b.unsaved++
 	b.Announce(event)
 }
 
@@ -179,12 +183,19 @@ func (b *Booking) LastEvent() EventType {
 }
 
 // Changed reports whether something was noted that is not saved yet.
-func (b *Booking) Changed() bool { return b.changed }
+func (b *Booking) Changed() bool { return b.unsaved > 0 }
+
+// Attribute names who made the changes that are noted and not saved yet.
+func (b *Booking) Attribute(by Actor) {
+	for i := len(b.History) - b.unsaved; i < len(b.History); i++ {
+		b.History[i].By = by
+	}
+}
 
 // TakeChanged is Changed for the one who saves the booking.
 func (b *Booking) TakeChanged() bool {
-	changed := b.changed
-	b.changed = false
+	changed := b.Changed()
+	b.unsaved = 0
 	return changed
 }
 

@@ -165,8 +165,12 @@ func TestTheSiteCarriesOn(t *testing.T) {
 		if again := must(w.desk.Once("desk-booking").Book(t.Context(), facts.DeskRequest)); again.ID != facts.DeskBooking {
 			t.Errorf("the desk's retry made %s", again.ID)
 		}
-		if approved := must(w.desk.Approve(t.Context(), facts.Pending, deskapi.Approval{})); approved.Status != schcp.StatusConfirmed {
+		approved := must(w.desk.Approve(t.Context(), facts.Pending, deskapi.Approval{}))
+		if approved.Status != schcp.StatusConfirmed {
 			t.Errorf("the approved booking is %s", approved.Status)
+		}
+		if history := approved.History; history[0].By.Kind != "" || history[len(history)-1].By.ID != schcp.Hash(facts.DeskToken) {
+			t.Errorf("only the new step should say who made it: %+v", history)
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -39,6 +40,8 @@ func TestRequiredParticipants(t *testing.T) {
 	refused(t, fails(kim.within(schcp.Constraints{}).Cancel(ctx, b.ID, schcp.CancelRequest{})), schcp.CodeNotFound)
 	equal(t, "the status after one yes", must.Value(kim.answer(b, true))(t).Status, schcp.StatusTentative)
 	equal(t, "the status after both", must.Value(alex.answer(b, true))(t).Status, schcp.StatusConfirmed)
+	history := must.Value(w.Engine.Desk(w.Host("host")).Booking(ctx, b.ID))(t).History
+	equal(t, "who answered", history[1].By.Kind, model.ActorParticipant)
 
 	moved := g.move(b, at(3, 12))
 	stands(t, moved, schcp.StatusTentative, at(3, 12), 1)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
@@ -51,8 +52,8 @@ type Site struct {
 	// UseNonce durably records a proof's nonce, and reports whether it was new.
 	// If it is nil, nonces are kept among the site's documents.
 	UseNonce func(ctx context.Context, nonce Nonce) (fresh bool, err error)
-	// Staff reports whether a bearer token is the business's own.
-	Staff func(ctx context.Context, token string) (bool, error)
+	// Staff finds a bearer token among the business's own.
+	Staff func(ctx context.Context, secret string) (token account.Token, found bool, err error)
 	// ByHand, if set, gives the page on which a person can do what a request asks, or "".
 	ByHand func(request any) string
 }

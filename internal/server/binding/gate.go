@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/maypok86/otter/v2"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/usp"
@@ -23,6 +24,8 @@ type Caller struct {
 	Mechanism usp.Mechanism
 	// Thumbprint names the caller's key, under PlatformKeyPop and HTTPMessageSignature.
 	Thumbprint string
+	// Staff is the business's own token, on a call that only the business may make.
+	Staff account.Token
 
 	// profile is the only one that a registered client may present, if it has one.
 	profile string
@@ -100,7 +103,8 @@ func (g *gate) admit(ctx context.Context, in *incoming, keepProof bool) (a Admis
 	}
 	switch in.method.Access {
 	case usp.BusinessOnly:
-		return a, byStaffToken(ctx, in)
+		a.Caller, err = byStaffToken(ctx, in)
+		return a, err
 	case usp.Public:
 		if in.profileURL != "" {
 			a.Platform, err = g.profile(ctx, in, false)
@@ -135,13 +139,13 @@ func (in *incoming) authorizationHeader() (scheme, token string) {
 	return strings.ToLower(scheme), strings.TrimSpace(token)
 }
 
-func byStaffToken(ctx context.Context, in *incoming) error {
-	if scheme, token := in.authorizationHeader(); scheme == "bearer" && in.site.Staff != nil {
-		if ok, err := in.site.Staff(ctx, token); ok || err != nil {
-			return err
+func byStaffToken(ctx context.Context, in *incoming) (Caller, error) {
+	if scheme, secret := in.authorizationHeader(); scheme == "bearer" && in.site.Staff != nil {
+		if token, found, err := in.site.Staff(ctx, secret); found || err != nil {
+			return Caller{Staff: token}, err
 		}
 	}
-	return usp.Errorf(usp.AuthenticationRequired, "Only the business may do this, with its desk token as a bearer token.")
+	return Caller{}, usp.Errorf(usp.AuthenticationRequired, "Only the business may do this, with its desk token as a bearer token.")
 }
 
 // authenticate judges a call by the first kind of evidence that it brings. It

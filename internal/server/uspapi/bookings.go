@@ -180,7 +180,8 @@ func (d *door) rescheduleBooking(ctx context.Context, c *call, r *usp.Reschedule
 
 // confirmBooking is the business's own yes. The binding has checked its desk token.
 func (d *door) confirmBooking(ctx context.Context, c *call, r *usp.ConfirmRequest) (*usp.BookingResponse, error) {
-	desk := d.engine.Desk(c.Target)
+	token := c.Caller.Staff
+	desk := d.engine.Desk(c.Target).As(model.Actor{Kind: model.ActorToken, ID: token.ID, Label: token.Label})
 	b, err := desk.Booking(ctx, r.BookingID)
 	switch {
 	case err != nil:

@@ -8,10 +8,12 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
+	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/store"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
+	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
@@ -245,6 +247,14 @@ func TestManualConfirmation(t *testing.T) {
 		desk.call(usp.ConfirmBooking, object{"booking_id": "bkg_none"}).fails(usp.BookingNotFound)
 		for range 2 {
 			desk.on(made, usp.ConfirmBooking, object{"notes": "Come early."}).ok("booking.status", "confirmed", "booking.expires_at", "", "booking.messages.0.content", "Come early.")
+		}
+		kept, err := w.Engine.Desk(w.Host("studio")).Bookings(t.Context(), model.Filter{Limit: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		byToken := model.Actor{Kind: model.ActorToken, ID: schcp.Hash(desk.bearer), Label: "test"}
+		if history := kept[0].History; len(history) != 2 || history[0].By.Kind != model.ActorGuest || history[1].By != byToken {
+			t.Errorf("the history is %+v, want the guest's request and the token's yes", history)
 		}
 		slot := w.slot("consult", 3, 0)
 		agent.on(made, usp.RescheduleBooking, object{"slot_id": slot}).refused(usp.RescheduleLimitReached)

@@ -60,10 +60,7 @@ func (d *door) resolve(r *http.Request) (*binding.Site, *engine.Host, error) {
 	site := &binding.Site{
 		ID: h.ID(), Origin: h.URL, Capabilities: capabilities, Credentials: issuer(h).Open,
 		Clients: h.USP.Clients, OAuthIssuer: h.USP.OAuthIssuer, OAuthAudience: h.USP.OAuthAudience,
-		Staff: func(ctx context.Context, secret string) (bool, error) {
-			_, found, err := account.New(d.engine.Documents(), h.ID(), d.engine.Now).FullAccessToken(ctx, secret)
-			return found, err
-		},
+		Staff:  account.New(d.engine.Documents(), h.ID(), d.engine.Now).FullAccessToken,
 		ByHand: func(request any) string { return byHand(h, request) },
 		// The engine keeps the nonces, so that it can spend one in a write's own transaction.
 		UseNonce: func(ctx context.Context, nonce binding.Nonce) (bool, error) {

@@ -56,9 +56,10 @@ func (d *Door) serve(status int, handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		desk := d.site.Desk(r.Context())
 		var answer any
-		_, allowed, err := desk.Accounts.FullAccessToken(r.Context(), account.Bearer(r))
+		token, allowed, err := desk.Accounts.FullAccessToken(r.Context(), account.Bearer(r))
 		switch {
 		case allowed:
+			desk.ActAsToken(token)
 			desk.Records = desk.Records.Once(r.Header.Get(schcp.HeaderIdempotencyKey), append([]byte(r.URL.Path+"\n"), server.From(r.Context()).Body...))
 			answer, err = handle(desk, r)
 		case err == nil:

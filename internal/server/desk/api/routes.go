@@ -168,7 +168,7 @@ func slots(d *ops.Desk, r *http.Request) (any, error) {
 }
 
 func newAssistantToken(d *ops.Desk, ctx context.Context, in deskapi.AssistantToken) (deskapi.AssistantToken, error) {
-	secret, token, err := d.Accounts.NewToken(ctx, account.Owner, in.Label, true)
+	secret, token, err := d.Accounts.NewToken(ctx, d.UserID, in.Label, true)
 	return deskapi.AssistantToken{Label: token.Label, ID: token.ID, Token: secret, Endpoint: d.Host.URL + deskapi.ToolsPath}, err
 }
 

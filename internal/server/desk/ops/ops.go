@@ -39,6 +39,8 @@ type Desk struct {
 	// Records reads and changes the host's records as the engine keeps them.
 	Records  *engine.Desk
 	Accounts account.Accounts
+	// UserID is set by ActAsUser and ActAsToken.
+	UserID string
 	// Now is in the host's zone.
 	Now time.Time
 }

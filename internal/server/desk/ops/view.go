@@ -89,7 +89,8 @@ func (d *Desk) View(b *model.Booking) deskapi.Booking {
 		Consent: b.Consent, Receipt: b.Receipt, Answer: b.Answer,
 		Proposal: d.change(b.Proposal), Draft: d.change(b.Draft), Payment: b.Payment, Refusal: b.Refusal.SchCP(d.Host.Name),
 		History: each(b.History, func(step model.HistoryEntry) model.HistoryEntry {
-			return model.HistoryEntry{At: d.local(step.At), Event: step.Event, Update: step.Update}
+			step.At = d.local(step.At)
+			return step
 		}),
 	}
 	if b.Door == model.DoorSchCP {

@@ -20,10 +20,14 @@ func (v *visit) browser() account.Browser {
 	return v.Accounts.Browser(v.W, v.R, cookies, v.site.Log)
 }
 
-// resume finds the browser's session, if it has one.
-func (v *visit) resume() (err error) {
-	v.session, _, err = v.browser().Session()
-	return err
+// resume finds the browser's session, if it has one, and acts as its user.
+func (v *visit) resume() error {
+	session, found, err := v.browser().Session()
+	if err != nil || !found {
+		return err
+	}
+	v.session = session
+	return v.ActAsUser(v.Ctx, session)
 }
 
 func (v *visit) visitor() account.Visitor {

@@ -128,8 +128,31 @@ var updateWords = map[model.Update]string{
 	model.UpdateMoveDropped:    "The guest left it as it was",
 }
 
+// historyWords says what happened and, on a second line, who did it.
 func historyWords(s model.HistoryEntry) string {
-	return cmp.Or(updateWords[s.Update], eventWords[s.Event], capital(strings.ReplaceAll(strings.TrimPrefix(string(s.Event), "booking."), "_", " ")))
+	what := cmp.Or(updateWords[s.Update], eventWords[s.Event], capital(strings.ReplaceAll(strings.TrimPrefix(string(s.Event), "booking."), "_", " ")))
+	if s.By.Kind == "" || s.By.Kind == model.ActorGuest && strings.Contains(what, "guest") {
+		return what
+	}
+	return what + "\n" + actorWords(s.By)
+}
+
+func actorWords(by model.Actor) string {
+	switch by.Kind {
+	case model.ActorUser:
+		return "By " + cmp.Or(by.Label, "the owner") + ", at the desk"
+	case model.ActorToken:
+		return "With the token “" + by.Label + "”"
+	case model.ActorCommandLine:
+		return "On the server's command line"
+	case model.ActorGuest:
+		return "By the guest"
+	case model.ActorParticipant:
+		return "By a participant"
+	case model.ActorRule:
+		return "The guest asked, and the rule “" + by.Label + "” said yes"
+	}
+	return "By Pencil"
 }
 
 func resourceOption(r *host.Resource) (value, label string) { return r.ID, r.Name }

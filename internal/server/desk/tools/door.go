@@ -28,6 +28,9 @@ const instructions = `These tools run one host's calendar, for its owner.
 // codeRefused is JSON-RPC's first code for a server's own errors.
 const codeRefused = -32000
 
+// tokenKey finds, in a context, the token that the door has checked.
+type tokenKey struct{}
+
 type door struct {
 	site  *ops.Site
 	tools func() http.Handler
@@ -41,7 +44,7 @@ func New(site *ops.Site) http.Handler {
 }
 
 func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	_, found, err := d.site.Desk(r.Context()).Accounts.Token(r.Context(), account.Bearer(r))
+	token, found, err := d.site.Desk(r.Context()).Accounts.Token(r.Context(), account.Bearer(r))
 	switch {
 	case err != nil:
 		d.Refuse(w, r, server.Refusal{Status: http.StatusInternalServerError, Detail: d.site.Refusal(r.Context(), err).Detail})
@@ -49,7 +52,7 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		d.Refuse(w, r, server.Refusal{Status: http.StatusUnauthorized, Detail: "These tools need one of the host's tokens, as a bearer token. The owner makes one at the desk, under Settings, Assistants."})
 	default:
-		d.tools().ServeHTTP(w, r)
+		d.tools().ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), tokenKey{}, token)))
 	}
 }
 
@@ -62,6 +65,7 @@ func (d *door) Refuse(w http.ResponseWriter, r *http.Request, refusal server.Ref
 func tool[In any](site *ops.Site, about mcphttp.Tool, run func(context.Context, desk, In) (answer, error)) mcphttp.Tool {
 	return mcphttp.Typed(about, func(ctx context.Context, _ *http.Request, in In) (answer, string, error) {
 		d := desk{site.Desk(ctx)}
+		d.ActAsToken(ctx.Value(tokenKey{}).(account.Token))
 		out, err := run(ctx, d, in)
 		if err != nil {
 			return out, "", d.explain(site.Refusal(ctx, err))
