@@ -121,7 +121,8 @@ func (m *Meeting) draft(now time.Time) (*Draft, *Failure) {
 		case slices.ContainsFunc(m.Seats[:i], func(s Seat) bool { return s.Principal == principal }):
 			return nil, failure(CauseRefused, []*Seat{seat}, nil, " is in the meeting twice")
 		}
-		if seat.Principal, seat.Own = principal, principal == organizer; seat.Own {
+		seat.Principal, seat.Own = principal, principal == organizer
+		if seat.Own {
 			d.Contract.Timezone = host.Timezone
 		}
 		d.Cover(offer.Terms)

@@ -55,7 +55,8 @@ func (c Client) calendar(ctx context.Context, member Member) (calendar, error) {
 		return calendar{}, fmt.Errorf("%s: %w", cmp.Or(member.Name, member.URL), err)
 	}
 	found := calendar{Member: member, host: host}
-	if found.URL = host.URL; found.Name == "" || found.business() {
+	found.URL = host.URL
+	if found.Name == "" || found.business() {
 		found.Name = host.Host.Name
 	}
 	var offered bool
@@ -137,7 +138,8 @@ func (r *run) begin(ctx context.Context, invitation Invitation) error {
 	slot := invitation.Slot
 	var wanted time.Duration
 	if !slot.End.IsZero() {
-		if wanted = slot.End.Sub(slot.Start); wanted <= 0 || slot.OpenEnd {
+		wanted = slot.End.Sub(slot.Start)
+		if wanted <= 0 || slot.OpenEnd {
 			return errors.New("a meeting ends after it starts, or has no agreed end")
 		}
 	}
@@ -145,7 +147,8 @@ func (r *run) begin(ctx context.Context, invitation Invitation) error {
 	if err != nil {
 		return err
 	}
-	if slot.OpenEnd = length == 0; !slot.OpenEnd {
+	slot.OpenEnd = length == 0
+	if !slot.OpenEnd {
 		slot.End = slot.Start.Add(length)
 	}
 	place, err := commonPlace(calendars, invitation.Place)

@@ -94,7 +94,8 @@ func (p *Planner) Approve(ctx context.Context, id string, approval Approval) (*M
 	var taken bool
 	m, err := p.change(ctx, id, func(r *run) error {
 		m := r.m
-		if taken = m.SignedHash == schcp.Hash(approval.Contract); taken {
+		taken = m.SignedHash == schcp.Hash(approval.Contract)
+		if taken {
 			return nil
 		}
 		draft := m.Draft()

@@ -77,7 +77,8 @@ func (s *simulation) Load(string) (m *agent.Meeting, err error) {
 	if s.journal == nil {
 		return nil, agent.ErrNoMeeting
 	}
-	return m, json.Unmarshal(s.journal, &m)
+	err = json.Unmarshal(s.journal, &m)
+	return m, err
 }
 
 func (s *simulation) Save(m *agent.Meeting) error {

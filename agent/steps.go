@@ -64,7 +64,8 @@ func (r *run) askForOffer(ctx context.Context, v visit) (err error) {
 	default:
 		offer, err = host.OfferChange(ctx, v.Booking.ID, schcp.ChangeOfferRequest{Start: slot.Start, End: slot.End, Place: place})
 	}
-	if v.offer.None = definite(err); err == nil {
+	v.offer.None = definite(err)
+	if err == nil {
 		v.offer.Offer = &offer
 	}
 	return err

@@ -69,7 +69,8 @@ func (r *run) withdraw(ctx context.Context) {
 	if out.unanswered != nil {
 		return
 	}
-	if r.read(ctx); !m.allRead() {
+	r.read(ctx)
+	if !m.allRead() {
 		return
 	}
 	switch moved := len(m.seats(func(s *Seat) bool { return s.Booking.ContractHash == revision.Hash() })); {
@@ -126,7 +127,8 @@ func (r *run) undo(ctx context.Context) {
 			}
 		}
 		err := v.keep(v.meeting.Cancel(ctx, v.Booking.ID, why))
-		if v.Gone = IsNotFound(err); definite(err) && !v.Gone {
+		v.Gone = IsNotFound(err)
+		if definite(err) && !v.Gone {
 			v.Problem = "it did not take the cancellation: " + err.Error()
 		}
 		return err

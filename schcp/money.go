@@ -86,7 +86,8 @@ func (m Money) Add(o Money) (Money, error) {
 	if m.Currency != o.Currency {
 		return Money{}, fmt.Errorf("%s and %s are different currencies", m.Currency, o.Currency)
 	}
-	if m.Minor += o.Minor; m.Minor > maxMinor {
+	m.Minor += o.Minor
+	if m.Minor > maxMinor {
 		return Money{}, errTooMuch
 	}
 	return m, nil
@@ -109,7 +110,8 @@ func (m Money) Percent(percent string) (Money, error) {
 func (m Money) scale(numerator, denominator uint64) (Money, error) {
 	high, low := bits.Mul64(uint64(m.Minor), numerator)
 	low, carry := bits.Add64(low, denominator/2, 0)
-	if high += carry; high >= denominator {
+	high += carry
+	if high >= denominator {
 		return Money{}, errTooMuch
 	}
 	minor, _ := bits.Div64(high, low, denominator)

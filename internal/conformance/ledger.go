@@ -28,7 +28,8 @@ type made struct {
 func (l *ledger) add(key, what string, undo func() fmt.Stringer) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.used = true; !slices.ContainsFunc(l.open, func(m *made) bool { return m.key == key }) {
+	l.used = true
+	if !slices.ContainsFunc(l.open, func(m *made) bool { return m.key == key }) {
 		l.open = append(l.open, &made{key: key, what: what, undo: undo})
 	}
 }

@@ -75,7 +75,8 @@ func (s *schcpRun) holdChecks() []check {
 		{"hold.past", "A time that has passed cannot be held.", held, func() error {
 			ask := s.ask(s.service, s.slots[0])
 			back := ask.Start.Sub(s.Now()).Truncate(week) + 2*week
-			if ask.Start = ask.Start.Add(-back); !ask.End.IsZero() {
+			ask.Start = ask.Start.Add(-back)
+			if !ask.End.IsZero() {
 				ask.End = ask.End.Add(-back)
 			}
 			return s.send(g.post("/holds", ask)).refused(schcp.CodeSlotUnavailable)
@@ -234,7 +235,8 @@ func (s *schcpRun) otherOffers() error {
 		if skipped(err) {
 			continue
 		}
-		if outcome = cmp.Or(err, s.signedByHost(hold.Offer, schcp.TypeOffer), s.offerTerms(p, hold)); outcome != nil {
+		outcome = cmp.Or(err, s.signedByHost(hold.Offer, schcp.TypeOffer), s.offerTerms(p, hold))
+		if outcome != nil {
 			return about(p.service.ID, outcome)
 		}
 	}

@@ -33,7 +33,8 @@ type signing struct {
 func (s *signing) set(name, value string) {
 	s.header.Set(name, value)
 	name = strings.ToLower(name)
-	if s.values[name] = value; !slices.Contains(s.components, name) {
+	s.values[name] = value
+	if !slices.Contains(s.components, name) {
 		s.components = append(s.components, name)
 	}
 }

@@ -57,7 +57,8 @@ func farOff[S any](now time.Time, horizon time.Duration, list func(from time.Tim
 // awkwardness ranks a service by its drawbacks, the worst first, so that the plainest is the one booked.
 func awkwardness(drawbacks ...bool) (score int) {
 	for _, has := range drawbacks {
-		if score *= 2; has {
+		score *= 2
+		if has {
 			score++
 		}
 	}

@@ -68,7 +68,8 @@ func (u *uspRun) checks() []stage {
 // findPlatform finds a profile that the business can fetch: the one given, one
 // that it serves itself, or one served from here if it is on this machine.
 func (u *uspRun) findPlatform() error {
-	if u.platform = u.Profile; u.platform != "" {
+	u.platform = u.Profile
+	if u.platform != "" {
 		return nil
 	}
 	if _, err := usp.ParseProfile(u.get(u.origin + usp.GuestProfilePath).body); err == nil {
@@ -149,9 +150,7 @@ func (u *uspRun) send(o operation) outcome {
 	req := request{method: o.Verb, url: u.address(o), body: o.body, writes: o.Writes, prepare: func(r *http.Request) { u.authenticate(r.Header, o) }}
 	r := outcome{u.do(req)}
 	if nonce := cmp.Or(r.header.Get(usp.HeaderNonce), r.text("nonce")); nonce != "" && r.code() == usp.ProofNonceRequired {
-		u.nonceMu.Lock()
-		u.nonce = nonce
-		u.nonceMu.Unlock()
+		u.setNonce(nonce)
 		r = outcome{u.do(req)}
 	}
 	if o.Writes && o.by != nil && r.call != "" {
@@ -183,9 +182,7 @@ func (u *uspRun) authenticate(header http.Header, o operation) {
 	scheme := "Bearer "
 	if u.accepts(usp.PlatformKeyPop) {
 		scheme = "DPoP "
-		u.nonceMu.Lock()
-		target, nonce := usp.RESTTarget(o.Verb, u.address(o)), u.nonce
-		u.nonceMu.Unlock()
+		target, nonce := usp.RESTTarget(o.Verb, u.address(o)), u.lastNonce()
 		if o.prove != nil {
 			set(usp.HeaderProof, o.prove(target, nonce))
 		} else if o.by != nil {
@@ -349,4 +346,16 @@ func (r outcome) problemForm() error {
 func isDate(text string) bool {
 	_, err := time.Parse(time.DateOnly, text)
 	return err == nil
+}
+
+func (u *uspRun) setNonce(nonce string) {
+	u.nonceMu.Lock()
+	defer u.nonceMu.Unlock()
+	u.nonce = nonce
+}
+
+func (u *uspRun) lastNonce() string {
+	u.nonceMu.Lock()
+	defer u.nonceMu.Unlock()
+	return u.nonce
 }

@@ -188,7 +188,8 @@ func (u *uspRun) listServices() error {
 	}
 	list := func() outcome { return u.send(u.op(usp.ListServices, "", usp.ListServicesRequest{})) }
 	r := list()
-	if u.introduces = r.status/100 == 4; u.introduces && u.platform != "" {
+	u.introduces = r.status/100 == 4
+	if u.introduces && u.platform != "" {
 		r = list()
 	}
 	if r.status == http.StatusUnauthorized || r.status == http.StatusForbidden {

@@ -82,7 +82,8 @@ func (u *uspRun) toolList(session *mcp.ClientSession) error {
 	const mostTools = 1000
 	schemas, count := map[string]answer{}, 0
 	for tool, err := range session.Tools(u.ctx, nil) {
-		if count++; err != nil || count > mostTools {
+		count++
+		if err != nil || count > mostTools {
 			return cmp.Or(err, errors.New("the list of tools does not end"))
 		}
 		schemas[tool.Name] = answer{body: encode(tool.InputSchema)}

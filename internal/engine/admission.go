@@ -11,8 +11,8 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
-// who is the caller, before their standing is known.
-func (g *Guest) who(w *work) model.Requester {
+// requester names the caller and their source. It reads nothing.
+func (g *Guest) requester(w *work) model.Requester {
 	who := model.Requester{Guest: g.caller.Guest, Door: g.caller.Door, Agent: g.caller.Agent}
 	if g.caller.Address != "" && !w.engine.options.NoAddressLimits && !w.host.Knows(who.Guest) {
 		who.Source = w.host.sourceOf(g.caller.Address)
@@ -20,24 +20,24 @@ func (g *Guest) who(w *work) model.Requester {
 	return who
 }
 
-// requester works out the caller's standing, and whether they may be given time
+// standingFor works out the caller's standing, and whether they may be given time
 // for a service at all.
-func (g *Guest) requester(w *work, serviceID string) (standing.Check, error) {
-	who := g.who(w)
-	service, err := w.admit(serviceID, who)
+func (g *Guest) standingFor(w *work, serviceID string) (standing.Check, error) {
+	who := g.requester(w)
+	service, err := w.bookableService(serviceID, who)
 	if err != nil {
 		return standing.Check{}, err
 	}
-	check, err := w.checkOf(who)
+	check, err := w.standingOf(who)
 	if err != nil {
 		return check, err
 	}
 	return check, booking.CheckEligible(w.host.Definition, service, check.Who)
 }
 
-// checkOf looks up a guest's kept appointments, and what the host has said of their source.
-func (w *work) checkOf(who model.Requester) (standing.Check, error) {
-	check := standing.Check{Ledger: &w.state.books.ledger, Host: w.host.Name, Limits: w.host.Limits, Who: who, Owner: who.Guest == w.host.Owner, Now: w.now}
+// standingOf looks up a guest's kept appointments, and what the host has said of their source.
+func (w *work) standingOf(who model.Requester) (standing.Check, error) {
+	check := standing.Check{Ledger: &w.state.mutable.ledger, Host: w.host.Name, Limits: w.host.Limits, Who: who, Owner: who.Guest == w.host.Owner, Now: w.now}
 	check.Who.Unproven = false
 	if w.host.Knows(who.Guest) {
 		check.Who.Source = ""
@@ -62,15 +62,15 @@ func (w *work) checkOf(who model.Requester) (standing.Check, error) {
 // appointmentsThatEarn bounds how many of a guest's latest appointments are read for each request.
 const appointmentsThatEarn = 20
 
-// admitted returns a deal on the terms that the guest's standing gets, or refuses it.
-func (w *work) admitted(check standing.Check, deal model.Deal) (model.Deal, error) {
+// admit returns a deal on the terms that the guest's standing gets, or refuses it.
+func (w *work) admit(check standing.Check, deal model.Deal) (model.Deal, error) {
 	admission, err := check.Admit(deal.Terms, w.host.Service(deal.Service).Seats)
 	return booking.WithAdmission(deal, admission), err
 }
 
-// admittedChange is admitted for the deal that a guest wants to move a booking to,
-// perhaps by way of a hold. Moving is no way round the step that a booking waits for.
-func (w *work) admittedChange(check standing.Check, b *model.Booking, deal model.Deal, holdID string) (model.Deal, error) {
+// admitChange is admit for the deal that a guest wants to move a booking to,
+// perhaps by way of a hold. A booking that waits past an allowance still waits after a move.
+func (w *work) admitChange(check standing.Check, b *model.Booking, deal model.Deal, holdID string) (model.Deal, error) {
 	if !b.Readmits(deal.Terms) {
 		deal.Admission = b.Admission
 		return deal, nil
@@ -78,7 +78,7 @@ func (w *work) admittedChange(check standing.Check, b *model.Booking, deal model
 	// The booking goes on counting against the source that made it, wherever its guest is now.
 	who := check.Who
 	who.Source = b.Source
-	check, err := w.checkOf(who)
+	check, err := w.standingOf(who)
 	if err != nil {
 		return deal, err
 	}
@@ -86,7 +86,7 @@ func (w *work) admittedChange(check standing.Check, b *model.Booking, deal model
 	if hold, loaded := w.records[holdID]; loaded {
 		check.Replaces = slices.Concat(check.Replaces, hold.claim.Tallies)
 	}
-	deal, err = w.admitted(check, deal)
+	deal, err = w.admit(check, deal)
 	if b.WaitsPastAllowance() {
 		deal = booking.WithAdmission(deal, model.PastAllowance)
 	}

@@ -41,7 +41,7 @@ func (d *Desk) Approve(ctx context.Context, id string, approval Approval) (*mode
 		if question == "" {
 			return booking.WrongState("the booking is %s, and nothing on it waits for the host's yes", b.Status)
 		}
-		answer, err := w.yes(b, signed, acceptance)
+		answer, err := w.hostsYes(b, signed, acceptance)
 		if err != nil {
 			return err
 		}
@@ -62,9 +62,9 @@ func (d *Desk) Approve(ctx context.Context, id string, approval Approval) (*mode
 	})
 }
 
-// yes makes the host's answer to a signed offer or contract. A business's desk
-// speaks for it; a person speaks only by their own signature.
-func (w *work) yes(b *model.Booking, signed string, acceptance *schcp.VerifiedAcceptance) (*schcp.HostAnswer, error) {
+// hostsYes makes the host's answer to a signed offer or contract. For a business
+// the desk's word is enough. A person must have signed the acceptance.
+func (w *work) hostsYes(b *model.Booking, signed string, acceptance *schcp.VerifiedAcceptance) (*schcp.HostAnswer, error) {
 	if w.host.Kind == host.Business {
 		return booking.Yes(schcp.ByHost, w.now), nil
 	}

@@ -107,7 +107,7 @@ type TimeOff struct {
 // but cancels nothing: Clashes lists the bookings under it.
 func (d *Desk) Block(ctx context.Context, off TimeOff) (*model.Block, error) {
 	const longest = 2 * 366 * 24 * time.Hour
-	return create(ctx, d, func(w *work) (*model.Block, error) {
+	return actOnce(ctx, d, func(w *work) (*model.Block, error) {
 		span := timeline.Span{Start: timeline.Of(off.Start), End: timeline.Of(off.End)}
 		switch {
 		case span.Empty():
@@ -199,7 +199,7 @@ func (d *Desk) Blocks(ctx context.Context, from, to time.Time) ([]*model.Block, 
 // Clashes lists the live bookings in [from, to) on which time off or an outside
 // event lies, by start. A zero to has no bound.
 func (d *Desk) Clashes(ctx context.Context, from, to time.Time) ([]*model.Booking, error) {
-	_, state, err := d.engine.present(ctx, d.host)
+	_, state, err := d.engine.current(ctx, d.host)
 	if err != nil {
 		return nil, err
 	}
@@ -207,7 +207,7 @@ func (d *Desk) Clashes(ctx context.Context, from, to time.Time) ([]*model.Bookin
 	if !to.IsZero() {
 		within.End = timeline.Of(to)
 	}
-	bookings, err := several[*model.Booking](ctx, d.engine, d.host, state.calendar.UnderBlocks(within))
+	bookings, err := getAll[*model.Booking](ctx, d.engine, d.host, state.calendar.UnderBlocks(within))
 	// The calendar also has what is over, and counts buffers.
 	bookings = slices.DeleteFunc(bookings, func(b *model.Booking) bool { return !b.Status.Live() || !b.Span().Overlaps(within) })
 	slices.SortFunc(bookings, func(a, b *model.Booking) int { return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.ID, b.ID)) })

@@ -17,7 +17,7 @@ import (
 // Booking reads one of the guest's bookings, or one on which they are a required
 // participant. A participant sees its terms and their own entry, and no receipt.
 func (g *Guest) Booking(ctx context.Context, id string) (*model.Booking, error) {
-	if err := g.admitReader(ctx); err != nil {
+	if err := g.authenticateReader(ctx); err != nil {
 		return nil, err
 	}
 	b, err := get[*model.Booking](ctx, g.engine, g.host, id)
@@ -43,7 +43,7 @@ func (g *Guest) isParticipant(b *model.Booking) bool {
 // Bookings lists a page of those of the guest's bookings that the mandate may
 // read, latest start first. The cursor is empty on the last page.
 func (g *Guest) Bookings(ctx context.Context, cursor string, limit int) (page []*model.Booking, next string, err error) {
-	if err := g.admitReader(ctx); err != nil {
+	if err := g.authenticateReader(ctx); err != nil {
 		return nil, "", err
 	}
 	if err := g.allowsListing(); err != nil {

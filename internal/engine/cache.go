@@ -32,7 +32,7 @@ func newCache(bytes int64) *otter.Cache[string, *cached] {
 	return otter.Must(&otter.Options[string, *cached]{
 		MaximumWeight: uint64(bytes),
 		Weigher: func(_ string, c *cached) uint32 {
-			// No host may be too large to be kept at all.
+			// The cap keeps a very large host from being evicted as soon as it is loaded.
 			return uint32(min(hostBytes+c.weighed.Load()*claimBytes, bytes/2, math.MaxUint32))
 		},
 	})
@@ -48,7 +48,7 @@ type cached struct {
 	// weighed is the number of claims at which the cache last weighed the host.
 	weighed atomic.Int64
 
-	// writing guards the snapshots' books.
+	// writing guards the snapshots' mutableState.
 	writing sync.Mutex
 	// loading keeps many readers from loading the same calendar at once.
 	loading sync.Mutex
@@ -66,35 +66,36 @@ func (s *setup) host(head model.Head, cache *cached) *Host {
 	return &Host{Definition: s.definition, Keys: s.keys, Suspended: s.suspended, head: head, cache: cache}
 }
 
-// snapshot is one state of a host's calendar. Nothing in it changes but the books.
+// snapshot is one state of a host's calendar. Only its mutableState ever changes.
 type snapshot struct {
 	stamp int64
-	// loaded is the time that had surely come then. Claims that ran out well before it are left out.
+	// loaded is Engine.Sure at the time of loading. Claims that had expired by then are left out.
 	loaded   time.Time
 	calendar *availability.Calendar
 	claims   int
 	wishes   int
-	books    *books
+	mutable  *mutableState
 }
 
-// books are what only writes look at. Each write changes them in place and hands
-// them on, so they belong to the snapshot whose stamp they carry.
-type books struct {
+// mutableState is shared by successive snapshots, and each write changes it in place.
+// It is valid only for the snapshot that has the same stamp.
+type mutableState struct {
 	stamp  int64
 	ledger standing.Ledger
 	queue  waitlist.Queue
 }
 
-func (s *snapshot) is(head model.Head, sure time.Time) bool {
-	return s.serves(sure) && s.stamp == head.Stamp
+func (s *snapshot) matches(head model.Head, sure time.Time) bool {
+	return s.usableAt(sure) && s.stamp == head.Stamp
 }
 
-// serves is false too once the clock has gone back to when claims that were left out still count.
-func (s *snapshot) serves(sure time.Time) bool {
+// usableAt is false for a snapshot that is too old, and for one that was loaded before the
+// clock was set back, since the claims that it left out may count again.
+func (s *snapshot) usableAt(sure time.Time) bool {
 	return s != nil && sure.Sub(s.loaded) < snapshotLife && !clock.Ahead(s.loaded, sure)
 }
 
-// calendarAt returns the calendar in which time stays taken until its release is sure.
+// calendarAt returns the calendar in which taken time expires by sure, rather than by now.
 func (s *snapshot) calendarAt(now, sure time.Time) *availability.Calendar {
 	if sure.Equal(now) {
 		return s.calendar
@@ -105,7 +106,7 @@ func (s *snapshot) calendarAt(now, sure time.Time) *availability.Calendar {
 // find returns the snapshot of the state that head names, or nil.
 func (c *cached) find(head model.Head, sure time.Time, earlier *snapshot) *snapshot {
 	for _, s := range [...]*snapshot{c.latest.Load(), c.committed.Load(), earlier} {
-		if s.is(head, sure) {
+		if s.matches(head, sure) {
 			return s
 		}
 	}
@@ -134,7 +135,7 @@ func (c *cached) loadSetup(ctx context.Context, r Reader) (*setup, error) {
 }
 
 func loadSnapshot(ctx context.Context, r Reader, sure time.Time) (*snapshot, error) {
-	s := &snapshot{stamp: r.Head().Stamp, loaded: sure, books: &books{stamp: r.Head().Stamp}}
+	s := &snapshot{stamp: r.Head().Stamp, loaded: sure, mutable: &mutableState{stamp: r.Head().Stamp}}
 	var uses []model.Use
 	var wishes []*model.Wish
 	var claims model.ClaimReader
@@ -144,13 +145,13 @@ func loadSnapshot(ctx context.Context, r Reader, sure time.Time) (*snapshot, err
 			return err
 		}
 		uses = append(uses, claim.Uses...)
-		s.books.ledger.Add(claim.Tallies)
+		s.mutable.ledger.Add(claim.Tallies)
 		if claim.Wish != nil {
 			wishes = append(wishes, claim.Wish)
 		}
 		return nil
 	})
-	s.calendar, s.books.queue = availability.New(uses), waitlist.NewQueue(wishes)
+	s.calendar, s.mutable.queue = availability.New(uses), waitlist.NewQueue(wishes)
 	s.claims, s.wishes = len(uses)+len(wishes), len(wishes)
 	return s, err
 }
@@ -169,7 +170,8 @@ func (e *Engine) snapshot(ctx context.Context, h *Host) (*snapshot, error) {
 	earlier := h.cache.committed.Load()
 	err := e.store.View(ctx, h.ID(), func(r Reader) (err error) {
 		sure := e.sure(e.now(r.Head()))
-		if found = h.cache.find(r.Head(), sure, earlier); found != nil {
+		found = h.cache.find(r.Head(), sure, earlier)
+		if found != nil {
 			return nil
 		}
 		if found, err = loadSnapshot(ctx, r, sure); err == nil {
@@ -192,7 +194,7 @@ func (e *Engine) catchUp(ctx context.Context, h *Host) (*snapshot, error) {
 	if found := h.cache.find(head, sure, known); found != nil {
 		return found, nil
 	}
-	path, err := e.stepsBetween(ctx, e.store.Scope(h.ID()), known, head.Stamp, sure)
+	path, err := e.deltasBetween(ctx, e.store.Scope(h.ID()), known, head.Stamp, sure)
 	if path == nil {
 		return nil, err
 	}

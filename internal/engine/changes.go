@@ -34,7 +34,7 @@ func (g *Guest) OfferChange(ctx context.Context, id string, ask change.Ask) (*mo
 }
 
 func (g *Guest) planChange(w *work, b *model.Booking, ask change.Ask, holdID string) (*model.Proposal, error) {
-	check, err := g.requester(w, b.Service)
+	check, err := g.standingFor(w, b.Service)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (g *Guest) planChange(w *work, b *model.Booking, ask change.Ask, holdID str
 	if err != nil {
 		return nil, g.withinWindow(err)
 	}
-	if deal, err = w.admittedChange(check, b, deal, holdID); err != nil {
+	if deal, err = w.admitChange(check, b, deal, holdID); err != nil {
 		return nil, err
 	}
 	return change.New(schcp.SideGuest, deal, w.now, change.OfferDeadline(b, deal, w.policies(b.Service), w.now)), check.Reputation()
@@ -98,7 +98,7 @@ func (g *Guest) acceptChange(w *work, b *model.Booking, offerHash string) error 
 	if err != nil || p.AwaitingHost {
 		return err
 	}
-	if _, err := g.requester(w, b.Service); err != nil {
+	if _, err := g.standingFor(w, b.Service); err != nil {
 		return err
 	}
 	if err := w.board().StillFree(p.Deal); err != nil {
@@ -106,24 +106,24 @@ func (g *Guest) acceptChange(w *work, b *model.Booking, offerHash string) error 
 	}
 	agreed := *p
 	agreed.Consent, agreed.Units = consent, nil
-	// The person's signature on this very change spends nothing, nor does the mandate that made the booking.
+	// A change counts against max_bookings only under an open mandate other than the one that made the booking.
 	if consent.Approved == schcp.ApprovedLimits && g.root() != b.Root {
-		if agreed.Mandates, agreed.Units, err = g.spend(w, p.ID); err != nil {
+		if agreed.Mandates, agreed.Units, err = g.countAgainstMandate(w, p.ID); err != nil {
 			return err
 		}
 	}
 	if ready, err := g.haveClaimed(w, b, &p.Units, agreed.Units); err != nil || !ready {
 		return err
 	}
-	return w.agree(b, &agreed)
+	return w.applyAgreed(b, &agreed)
 }
 
-// agree carries out a change that the guest has agreed to, as far as the host has too.
-func (w *work) agree(b *model.Booking, p *model.Proposal) (err error) {
+// applyAgreed carries out a change that the guest has agreed to, or leaves it waiting for the host.
+func (w *work) applyAgreed(b *model.Booking, p *model.Proposal) (err error) {
 	policies := w.policies(b.Service)
 	answer := p.Answer
 	if answer == nil {
-		if answer, err = w.standingYes(b, p.Deal, p.Offer, b.Answers); err != nil {
+		if answer, err = w.automaticYes(b, p.Deal, p.Offer, b.Answers); err != nil {
 			return err
 		}
 	}
@@ -133,7 +133,7 @@ func (w *work) agree(b *model.Booking, p *model.Proposal) (err error) {
 	case b.Status != schcp.StatusPendingHost:
 		return change.AwaitHost(b, p, policies, w.now)
 	}
-	// The host has promised nothing yet, so there is no old time to keep.
+	// The booking itself still waits for the host, so it moves at once and goes on waiting.
 	return w.move(b, p, nil, schcp.EventChanged)
 }
 
@@ -201,7 +201,7 @@ func (g *Guest) move(ctx context.Context, id string, ask change.Ask, holdID stri
 			return schcp.Refuse(schcp.CodeLimited, schcp.ReasonUnproven, "a booking this long needs the approval of %s, which a move cannot wait for; contact them directly", w.host.Name)
 		}
 		b.DeclinedChange = nil
-		if err := w.agree(b, p); err != nil || hold == nil {
+		if err := w.applyAgreed(b, p); err != nil || hold == nil {
 			return err
 		}
 		useHold(b, hold, w)

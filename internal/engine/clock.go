@@ -79,7 +79,7 @@ func (e *Engine) rewindHosts(ctx context.Context) error {
 	now := e.Now()
 	ids, err := e.store.HostsWrittenAfter(ctx, now.Add(clock.Tolerance))
 	for _, id := range ids {
-		if failure := e.settle(ctx, id); failure != nil && !errors.Is(failure, ErrNoHost) {
+		if failure := e.runDeadlines(ctx, id); failure != nil && !errors.Is(failure, ErrNoHost) {
 			err = errors.Join(err, fmt.Errorf("%s: %w", id, failure))
 		}
 	}

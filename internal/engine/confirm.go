@@ -42,7 +42,6 @@ func (g *Guest) Confirm(ctx context.Context, request Confirm) (*model.Booking, e
 	if err := checkDetails(request.Details, true); err != nil {
 		return nil, err
 	}
-	g.subject = request.HoldID
 	b, err := g.confirm(ctx, request)
 	if schcp.ReasonOf(err) == schcp.ReasonBookings && request.HoldID != "" {
 		return nil, cmp.Or(g.engine.releaseHold(ctx, g.host, request.HoldID), err)
@@ -99,7 +98,7 @@ func (g *Guest) bookHold(w *work, hold *model.Hold, request Confirm, consent sch
 	if err := booking.CheckUsable(hold, w.host.Zone); err != nil {
 		return nil, err
 	}
-	check, err := g.requester(w, hold.Service)
+	check, err := g.standingFor(w, hold.Service)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +111,7 @@ func (g *Guest) bookHold(w *work, hold *model.Hold, request Confirm, consent sch
 		return nil, err
 	}
 	b.Consent, b.Root = consent, g.root()
-	if b.Mandates, b.Units, err = g.spend(w, hold.ID); err != nil {
+	if b.Mandates, b.Units, err = g.countAgainstMandate(w, hold.ID); err != nil {
 		return nil, err
 	}
 	if ready, err := g.haveClaimed(w, hold, &hold.Units, b.Units); err != nil || !ready {

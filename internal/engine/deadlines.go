@@ -15,16 +15,16 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
-// settle meets every deadline that has surely come, and only then offers the time that
-// this frees, so that nothing is offered to an entry that has itself run out.
-func (w *work) settle() error {
+// runDeadlines handles every deadline that has passed by w.sure. It offers the freed time
+// to the waitlist last, so that nothing is offered to an entry that has itself expired.
+func (w *work) runDeadlines() error {
 	if err := w.rewind(); err != nil {
 		return err
 	}
 	if err := w.lapseHolds(); err != nil {
 		return err
 	}
-	// The deadlines below are found by the rows.
+	// The loop below finds deadlines by a query, so it needs the changes so far to be written.
 	if err := w.flush(); err != nil {
 		return err
 	}
@@ -40,8 +40,8 @@ func (w *work) settle() error {
 				w.head.NextDue = model.Earliest(w.head.NextDue, index.Due)
 				break
 			}
-			if err := w.meetDeadline(index.ID); err != nil {
-				return fmt.Errorf("settle %s: %w", index.ID, err)
+			if err := w.runDeadline(index.ID); err != nil {
+				return fmt.Errorf("handle the deadline of %s: %w", index.ID, err)
 			}
 		}
 		if len(earliest) == batch {
@@ -55,10 +55,13 @@ func (w *work) settle() error {
 	return w.flushAndOffer()
 }
 
-// lapseHolds ends holds by the clock even while other deadlines wait: a hold is
-// easily taken again, and one that stayed would keep others from booking.
+// lapseHolds ends holds by w.now, even while other deadlines wait after a jump of the
+// clock. A hold is easily taken again, and one that stayed would keep others from booking.
 func (w *work) lapseHolds() error {
 	holds, err := lapsedHolds(w.ctx, w.tx, w.now, w.sure)
+	if err != nil {
+		return err
+	}
 	for _, listed := range holds {
 		hold, err := load[*model.Hold](w, listed.ID)
 		if err != nil {
@@ -67,10 +70,10 @@ func (w *work) lapseHolds() error {
 		booking.LapseHold(hold, w.now)
 		w.save(hold)
 	}
-	return err
+	return nil
 }
 
-// lapsedHolds lists, while deadlines wait, the holds whose time is up. It leaves
+// lapsedHolds lists the expired holds, if now is ahead of sure. It leaves
 // out the waitlist's offers, whose end would cost a guest their turn.
 func lapsedHolds(ctx context.Context, r Reader, now, sure time.Time) ([]*model.Hold, error) {
 	if sure.Equal(now) || !model.Passed(r.Head().NextDue, now) {
@@ -80,8 +83,8 @@ func lapsedHolds(ctx context.Context, r Reader, now, sure time.Time) ([]*model.H
 	return slices.DeleteFunc(holds, func(hold *model.Hold) bool { return hold.EntryID != "" }), err
 }
 
-// unsettled reports whether settle would change a host.
-func (e *Engine) unsettled(ctx context.Context, h *Host, now, sure time.Time) (bool, error) {
+// hasDueDeadlines reports whether runDeadlines would change a host.
+func (e *Engine) hasDueDeadlines(ctx context.Context, h *Host, now, sure time.Time) (bool, error) {
 	switch {
 	case model.Passed(h.head.NextDue, sure) || e.needsRewind(h.head, now):
 		return true, nil
@@ -96,15 +99,15 @@ func (e *Engine) unsettled(ctx context.Context, h *Host, now, sure time.Time) (b
 	return len(holds) > 0, err
 }
 
-// settleIfDue settles a host if it needs it, and reports whether it did.
-func (e *Engine) settleIfDue(ctx context.Context, h *Host, now, sure time.Time) (bool, error) {
-	if due, err := e.unsettled(ctx, h, now, sure); err != nil || !due {
+// runDeadlinesIfDue runs runDeadlines if the host needs it, and reports whether it did.
+func (e *Engine) runDeadlinesIfDue(ctx context.Context, h *Host, now, sure time.Time) (bool, error) {
+	if due, err := e.hasDueDeadlines(ctx, h, now, sure); err != nil || !due {
 		return false, err
 	}
-	return true, e.settle(ctx, h.ID())
+	return true, e.runDeadlines(ctx, h.ID())
 }
 
-func (w *work) meetDeadline(id string) error {
+func (w *work) runDeadline(id string) error {
 	record, err := w.record(id)
 	if err != nil {
 		return err
@@ -117,9 +120,10 @@ func (w *work) meetDeadline(id string) error {
 		booking.LapseHold(r, w.sure)
 		return w.saveHold(r)
 	case *model.Booking:
-		return w.meetBookingDeadline(r)
+		return w.runBookingDeadline(r)
 	case *model.Entry:
-		if w.save(r); !r.Open() {
+		w.save(r)
+		if !r.Open() {
 			return w.eraseEntry(r)
 		}
 		waitlist.Expire(r, w.sure)
@@ -129,14 +133,14 @@ func (w *work) meetDeadline(id string) error {
 	return nil
 }
 
-func (w *work) meetBookingDeadline(b *model.Booking) error {
+func (w *work) runBookingDeadline(b *model.Booking) error {
 	booking.Lapse(b, w.sure)
 	if b.Status.Live() {
 		change.Lapse(b, w.sure)
 		meeting.Lapse(b, w.sure)
 		booking.Remind(b, w.sure)
 	}
-	// What has just happened is saved first, so that its units go back.
+	// A booking that has just changed is written before it is erased, so that its units are given back.
 	w.save(b)
 	if b.Changed() || !model.Passed(b.EraseAt(), w.sure) {
 		return nil
@@ -144,15 +148,16 @@ func (w *work) meetBookingDeadline(b *model.Booking) error {
 	return w.eraseBooking(b)
 }
 
-func (e *Engine) settle(ctx context.Context, id string) error {
+// runDeadlines runs an empty write, which like every write first handles the due deadlines.
+func (e *Engine) runDeadlines(ctx context.Context, id string) error {
 	return e.update(ctx, id, func(*work) error { return nil })
 }
 
-// Sweep settles every host's deadlines, and deletes what has expired. Nothing
-// is wrong while it has not run: it only makes events and erasure prompt.
+// Sweep handles every host's due deadlines, and deletes what has expired. Answers are
+// right without it, since requests handle deadlines too. It makes events and erasure prompt.
 func (e *Engine) Sweep(ctx context.Context) error {
 	e.unscrubbed.Store(true)
-	return errors.Join(e.clock.Save(ctx), e.rewindHosts(ctx), e.settleHosts(ctx), e.store.Expire(ctx, e.Sure()), e.scrub(ctx))
+	return errors.Join(e.clock.Save(ctx), e.rewindHosts(ctx), e.runDueHosts(ctx), e.store.Expire(ctx, e.Sure()), e.scrub(ctx))
 }
 
 // RunSweeper does the parts of Sweep until the context ends, each at its
@@ -160,7 +165,7 @@ func (e *Engine) Sweep(ctx context.Context) error {
 func (e *Engine) RunSweeper(ctx context.Context) {
 	var parts sync.WaitGroup
 	parts.Go(func() { e.clock.Run(ctx, e.rewindHosts) })
-	parts.Go(func() { e.repeat(ctx, time.Second, e.settleHosts) })
+	parts.Go(func() { e.repeat(ctx, time.Second, e.runDueHosts) })
 	parts.Go(func() {
 		e.repeat(ctx, time.Minute, func(ctx context.Context) error {
 			// This also covers what an earlier run, or another process, erased.
@@ -185,7 +190,7 @@ func (e *Engine) repeat(ctx context.Context, pause time.Duration, run func(conte
 	}
 }
 
-func (e *Engine) settleHosts(ctx context.Context) error {
+func (e *Engine) runDueHosts(ctx context.Context) error {
 	const batch = 256
 	// A host that fails stays due, and must not keep the others from their turn.
 	failed, began := map[string]error{}, e.Sure()
@@ -199,7 +204,7 @@ func (e *Engine) settleHosts(ctx context.Context) error {
 			if failed[id] != nil {
 				continue
 			}
-			if err := e.settle(ctx, id); err != nil && !errors.Is(err, ErrNoHost) {
+			if err := e.runDeadlines(ctx, id); err != nil && !errors.Is(err, ErrNoHost) {
 				failed[id] = fmt.Errorf("%s: %w", id, err)
 			}
 		}

@@ -56,6 +56,7 @@ func (d *Desk) update(ctx context.Context, rule func(*work) error) error {
 	})
 }
 
+// act runs a rule in one transaction, and returns its result.
 func act[R any](ctx context.Context, d *Desk, rule func(*work) (R, error)) (result R, err error) {
 	if err = d.update(ctx, func(w *work) (err error) {
 		result, err = rule(w)
@@ -68,7 +69,7 @@ func act[R any](ctx context.Context, d *Desk, rule func(*work) (R, error)) (resu
 }
 
 func (d *Desk) changeBooking(ctx context.Context, id string, rule func(*work, *model.Booking) error) (*model.Booking, error) {
-	return create(ctx, d.onceFor(id), func(w *work) (*model.Booking, error) {
+	return actOnce(ctx, d.onceFor(id), func(w *work) (*model.Booking, error) {
 		b, err := load[*model.Booking](w, id)
 		if err != nil {
 			return nil, err
@@ -77,8 +78,8 @@ func (d *Desk) changeBooking(ctx context.Context, id string, rule func(*work, *m
 	})
 }
 
-// present returns the host and its calendar as they are now, however long ago h was found.
-func (e *Engine) present(ctx context.Context, h *Host) (*Host, *snapshot, error) {
+// current returns the host and its calendar as they are now, however long ago h was found.
+func (e *Engine) current(ctx context.Context, h *Host) (*Host, *snapshot, error) {
 	fresh, err := e.Host(ctx, h.ID())
 	if err != nil {
 		return nil, nil, err
@@ -87,8 +88,8 @@ func (e *Engine) present(ctx context.Context, h *Host) (*Host, *snapshot, error)
 	return fresh, state, err
 }
 
-// several reads the records with some ids, but for those that are gone or of another kind.
-func several[R model.Record](ctx context.Context, e *Engine, h *Host, ids []string) (records []R, err error) {
+// getAll reads the records with some ids, except those that are gone or of another kind.
+func getAll[R model.Record](ctx context.Context, e *Engine, h *Host, ids []string) (records []R, err error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
@@ -172,7 +173,7 @@ func (d *Desk) Book(ctx context.Context, walkin Walkin) (*model.Booking, error) 
 		return nil, err
 	}
 	request.OutsideHours, request.Assign = walkin.OutsideHours, walkin.Assign
-	return create(ctx, d, func(w *work) (*model.Booking, error) {
+	return actOnce(ctx, d, func(w *work) (*model.Booking, error) {
 		if walkin.RefuseDuplicate {
 			if err := w.refuseDuplicate(walkin); err != nil {
 				return nil, err

@@ -14,7 +14,7 @@ func (d *Desk) Board(ctx context.Context) (booking.Board, error) {
 	}
 	now := d.engine.now(h.head)
 	sure := d.engine.sure(now)
-	state, err := d.engine.listable(ctx, h, now, sure)
+	state, err := d.engine.snapshotToList(ctx, h, now, sure)
 	if err != nil {
 		return booking.Board{}, err
 	}

@@ -30,8 +30,8 @@ func (d *Desk) onceFor(id string) *Desk {
 	return d.Once(string(hashOf(d.retry.key, id, string(d.retry.request))), nil)
 }
 
-// create is act for a rule that makes or changes one record.
-func create[R model.Record](ctx context.Context, d *Desk, rule func(*work) (R, error)) (R, error) {
+// actOnce is act for a rule that makes or changes one record.
+func actOnce[R model.Record](ctx context.Context, d *Desk, rule func(*work) (R, error)) (R, error) {
 	if d.retry.key == "" {
 		return act(ctx, d, rule)
 	}

@@ -11,15 +11,15 @@ import (
 // Disowned is what came of disowning a host's keys.
 type Disowned struct {
 	// Receipts counts the bookings that have a new receipt, and Links the live ones
-	// whose private link is another.
+	// that have a new private link.
 	Receipts, Links int
 	// Rules counts the person's rules that named the old answering key, and have ended.
 	Rules int
 }
 
 // DisownKeys replaces every secret of a host's that someone else may have, and stops
-// publishing all its earlier keys. Those go last, so that guests' agents can check
-// their bookings throughout. If it fails, calling it again completes it.
+// publishing all its earlier keys. The earlier keys are dropped last, so that
+// guests' agents can check their bookings throughout. If it fails, calling it again completes it.
 func (e *Engine) DisownKeys(ctx context.Context, id string) (done Disowned, err error) {
 	err = e.update(ctx, id, func(w *work) error {
 		keys := newKeys()

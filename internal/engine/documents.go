@@ -12,7 +12,7 @@ import (
 // one transaction, serial with the host's changes and so with every Subscriber.
 func (e *Engine) UpdateDocuments(ctx context.Context, id string, change func(h *Host, documents document.Scope, now time.Time) ([]model.Message, error)) error {
 	return e.update(ctx, id, func(w *work) error {
-		// The change may write before it refuses.
+		// The function may write before it refuses, so a refusal must roll back.
 		w.wrote = true
 		messages, err := change(w.host, w.tx, w.now)
 		for i := 0; err == nil && i < len(messages); i++ {

@@ -21,14 +21,16 @@ func (w *work) uncovered(previous *host.Definition) ([]Uncovered, error) {
 	}
 	var uncovered []Uncovered
 	for _, b := range upcoming {
-		if why := w.whyUncovered(w.host.Definition, b); why != "" && why != w.whyUncovered(previous, b) {
+		why := w.state.whyUncovered(w.host.Definition, b, w.now)
+		if why != "" && why != w.state.whyUncovered(previous, b, w.now) {
 			uncovered = append(uncovered, Uncovered{b, why})
 		}
 	}
 	return uncovered, nil
 }
 
-func (w *work) whyUncovered(def *host.Definition, b *model.Booking) string {
+// whyUncovered says why a definition does not provide for a booking. It is empty if it does.
+func (s *snapshot) whyUncovered(def *host.Definition, b *model.Booking, now time.Time) string {
 	if def == nil {
 		return ""
 	}
@@ -36,7 +38,7 @@ func (w *work) whyUncovered(def *host.Definition, b *model.Booking) string {
 	for _, id := range b.Resources() {
 		booked.Names[id] = b.NameOf(id)
 	}
-	if why := w.state.calendar.Covers(def, booked, timeline.Of(w.now)); why != nil {
+	if why := s.calendar.Covers(def, booked, timeline.Of(now)); why != nil {
 		return why.Error()
 	}
 	return ""
@@ -44,11 +46,10 @@ func (w *work) whyUncovered(def *host.Definition, b *model.Booking) string {
 
 // namedEdit is the latest edit that was made under Once, kept for its repeat.
 type namedEdit struct {
-	// Name is of the call and of the definition that came of it.
+	// Name is a hash of the call and of the definition that it made.
 	Name []byte `json:"name"`
-	// Bookings has the ids of those that it left uncovered, and Why the reason for each.
-	Bookings []string          `json:"bookings,omitempty"`
-	Why      map[string]string `json:"why,omitempty"`
+	// Bookings has the ids of those that it left uncovered.
+	Bookings []string `json:"bookings,omitempty"`
 }
 
 const (
@@ -65,27 +66,29 @@ func (d *Desk) rememberEdit(w *work, applied Applied) error {
 	if d.retry.key == "" {
 		return nil
 	}
-	edit := namedEdit{Name: d.editName(w.host.Definition), Why: map[string]string{}}
+	edit := namedEdit{Name: d.editName(w.host.Definition)}
 	for _, u := range applied.Uncovered {
-		edit.Bookings, edit.Why[u.Booking.ID] = append(edit.Bookings, u.Booking.ID), u.Why
+		edit.Bookings = append(edit.Bookings, u.Booking.ID)
 	}
 	return namedEdits.Put(w.ctx, w.tx, latestEdit, edit, w.now.Add(time.Hour))
 }
 
-// ReplayEdit gives the answer of this desk's Edit again, if that call, as named by
-// Once, is what made the definition that is now in force.
+// ReplayEdit answers a repeated Edit. It finds an answer only if the call that Once
+// named made the definition that is now in force.
 func (d *Desk) ReplayEdit(ctx context.Context) (applied Applied, found bool, err error) {
-	edit, found, err := namedEdits.Get(ctx, d.engine.Documents().Scope(d.host.ID()), latestEdit, d.engine.Now())
+	edit, found, err := namedEdits.Get(ctx, d.documents(), latestEdit, d.engine.Now())
 	if err != nil || !found {
 		return applied, false, err
 	}
-	present, err := d.engine.Host(ctx, d.host.ID())
-	if err != nil || !bytes.Equal(edit.Name, d.editName(present.Definition)) {
+	h, state, err := d.engine.current(ctx, d.host)
+	if err != nil || !bytes.Equal(edit.Name, d.editName(h.Definition)) {
 		return applied, false, err
 	}
-	bookings, err := several[*model.Booking](ctx, d.engine, present, edit.Bookings)
+	bookings, err := getAll[*model.Booking](ctx, d.engine, h, edit.Bookings)
 	for _, b := range bookings {
-		applied.Uncovered = append(applied.Uncovered, Uncovered{b, edit.Why[b.ID]})
+		if why := state.whyUncovered(h.Definition, b, d.engine.Now()); why != "" {
+			applied.Uncovered = append(applied.Uncovered, Uncovered{b, why})
+		}
 	}
 	return applied, err == nil, err
 }

@@ -77,11 +77,10 @@ type Options struct {
 // Engine serves every host in a store. It is safe for concurrent use, and for
 // use beside other engines on the same store.
 type Engine struct {
-	options   Options
-	store     Store
-	clock     *clock.Watch
-	hosts     *otter.Cache[string, *cached]
-	unrevoked unrevoked
+	options Options
+	store   Store
+	clock   *clock.Watch
+	hosts   *otter.Cache[string, *cached]
 	// unscrubbed is set while erased data may still be in the database's files.
 	unscrubbed atomic.Bool
 }

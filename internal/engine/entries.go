@@ -30,7 +30,7 @@ func (g *Guest) join(w *work, ask waitlist.Ask, details model.Details) (*model.E
 	if err := g.allowsService(schcp.ActionHold, ask.Service); err != nil {
 		return nil, err
 	}
-	check, err := g.requester(w, ask.Service)
+	check, err := g.standingFor(w, ask.Service)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (g *Guest) join(w *work, ask waitlist.Ask, details model.Details) (*model.E
 	if err != nil {
 		return nil, err
 	}
-	entry, err := waitlist.Join(w.board(), &w.state.books.queue, offered, check.Who, ask, details)
+	entry, err := waitlist.Join(w.board(), &w.state.mutable.queue, offered, check.Who, ask, details)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (g *Guest) replaceEntry(w *work, old *model.Entry, ask waitlist.Ask, detail
 	case offered && waitlist.SameWish(old, ask):
 		offer, err = load[*model.Hold](w, old.Hold.ID)
 	case offered:
-		// It goes to the back, or it could have that time held for ever.
+		// The entry goes to the back of the queue. Otherwise its guest could keep the time by asking again and again.
 		keepsTurn, err = false, w.passOn(old)
 	}
 	if err != nil {
@@ -105,7 +105,7 @@ func (g *Guest) replaceEntry(w *work, old *model.Entry, ask waitlist.Ask, detail
 	waitlist.Leave(old, w.now)
 	old.Replaced, old.Hold = true, nil
 	w.save(old)
-	// The new entry may need its place under a limit.
+	// Flushing stops the old entry from counting against the limits.
 	if err := w.flush(); err != nil {
 		return nil, err
 	}
@@ -138,7 +138,7 @@ func (g *Guest) Entry(ctx context.Context, id string) (*model.Entry, error) {
 
 // Entries lists the guest's waitlist entries, oldest first.
 func (g *Guest) Entries(ctx context.Context) ([]*model.Entry, error) {
-	if err := g.admitReader(ctx); err != nil {
+	if err := g.authenticateReader(ctx); err != nil {
 		return nil, err
 	}
 	if err := g.allowsListing(); err != nil {
@@ -161,27 +161,33 @@ func (e *Engine) placeInQueue(ctx context.Context, h *Host, entries ...*model.En
 	return e.readQueue(ctx, h, func(queue *waitlist.Queue) { queue.Place(entries) })
 }
 
-// readQueue shows the host's queue as it is committed now. Writes change it in
-// place, so if one has come since, the only way to a committed state is behind it.
+// readQueue calls read with the host's waitlist. Writes change the cached one in place.
+// If a write has done so since the snapshot, it may not have committed yet, so read
+// then runs in a transaction of its own, which waits for that write.
 func (e *Engine) readQueue(ctx context.Context, h *Host, read func(*waitlist.Queue)) error {
-	// The lock must be that of the cache which the state came from, and h's may have been dropped.
-	h, state, err := e.present(ctx, h)
+	// The host is found again because h's cache entry may have been evicted, and with it the lock.
+	h, state, err := e.current(ctx, h)
 	if err != nil {
 		return err
 	}
-	h.cache.writing.Lock()
-	unchanged := state.books.stamp == state.stamp
-	if unchanged {
-		read(&state.books.queue)
-	}
-	h.cache.writing.Unlock()
-	if unchanged {
+	if h.cache.readQueue(state, read) {
 		return nil
 	}
 	return e.update(ctx, h.ID(), func(w *work) error {
-		read(&w.state.books.queue)
+		read(&w.state.mutable.queue)
 		return nil
 	})
+}
+
+// readQueue calls read with a snapshot's waitlist, and reports whether the snapshot still had it.
+func (c *cached) readQueue(s *snapshot, read func(*waitlist.Queue)) bool {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if s.mutable.stamp != s.stamp {
+		return false
+	}
+	read(&s.mutable.queue)
+	return true
 }
 
 // Waitlist lists a page of the entries that wait or have an offer, in turn. The
@@ -208,7 +214,7 @@ func (d *Desk) Waitlist(ctx context.Context, cursor string, limit int) (page []*
 	for i, wish := range wishes {
 		ids[i] = wish.EntryID
 	}
-	if page, err = several[*model.Entry](ctx, d.engine, d.host, ids); err != nil {
+	if page, err = getAll[*model.Entry](ctx, d.engine, d.host, ids); err != nil {
 		return nil, "", err
 	}
 	// One may have ended since the queue was read.
@@ -266,7 +272,7 @@ func (w *work) flushAndOffer() error {
 	freed, passedOn := w.freed, w.passedOn
 	w.freed, w.passedOn = nil, nil
 	for turn := 0; len(freed) > 0 && !w.host.Suspended; {
-		wish, slot := w.state.books.queue.Next(w.board(), freed, turn)
+		wish, slot := w.state.mutable.queue.Next(w.board(), freed, turn)
 		if wish == nil {
 			break
 		}
@@ -296,11 +302,11 @@ func (w *work) offer(entry *model.Entry, slot timeline.Span) error {
 		request.End = slot.End
 	}
 	var deal model.Deal
-	service, err := w.admit(wish.Service, entry.Requester)
+	service, err := w.bookableService(wish.Service, entry.Requester)
 	if err == nil {
 		deal, err = w.board().Deal(entry.Door, request, entry.Place)
 	}
-	// The host no longer serves this guest, or at their place.
+	// The entry ends if the host no longer serves this guest or goes to their place.
 	if _, refused := errors.AsType[*schcp.Refusal](err); refused {
 		waitlist.Expire(entry, w.now)
 		return nil
@@ -308,12 +314,12 @@ func (w *work) offer(entry *model.Entry, slot timeline.Span) error {
 	if err != nil {
 		return err
 	}
-	check, err := w.checkOf(entry.Requester)
+	check, err := w.standingOf(entry.Requester)
 	if err != nil {
 		return err
 	}
 	// A guest who is at a ceiling keeps their place, and the time passes on.
-	deal, atCeiling := w.admitted(check, deal)
+	deal, atCeiling := w.admit(check, deal)
 	if atCeiling != nil {
 		return nil
 	}

@@ -6,14 +6,14 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
-// lastWordsWait is how long after its last change a record may outstay its
-// retention, so that the news of that change can still be delivered.
-const lastWordsWait = time.Minute
+// deliveryGrace is how long after its last change a record may be kept past its
+// retention, so that the messages about that change can still be delivered.
+const deliveryGrace = time.Minute
 
-// reprieve returns when to look again at a record that is due to be erased, or
-// zero if it goes now. Erasing it would take its messages along.
-func (w *work) reprieve(id string, changed time.Time) (time.Time, error) {
-	last := changed.Add(lastWordsWait)
+// postponedErasure returns when to look again at a record that is due to be erased, or
+// zero if it goes now. Erasing a record deletes its unsent messages.
+func (w *work) postponedErasure(id string, changed time.Time) (time.Time, error) {
+	last := changed.Add(deliveryGrace)
 	if model.Passed(last, w.sure) {
 		return time.Time{}, nil
 	}
@@ -26,7 +26,7 @@ func (w *work) reprieve(id string, changed time.Time) (time.Time, error) {
 
 // eraseBooking also erases the holds and the waitlist entry that it came from.
 func (w *work) eraseBooking(b *model.Booking) (err error) {
-	if b.EraseAfter, err = w.reprieve(b.ID, b.Updated); err != nil || !b.EraseAfter.IsZero() {
+	if b.EraseAfter, err = w.postponedErasure(b.ID, b.Updated); err != nil || !b.EraseAfter.IsZero() {
 		return err
 	}
 	if trace := b.Trace(w.sure); trace != nil {
@@ -45,7 +45,7 @@ func (w *work) eraseBooking(b *model.Booking) (err error) {
 }
 
 func (w *work) eraseEntry(entry *model.Entry) (err error) {
-	if entry.EraseAfter, err = w.reprieve(entry.ID, entry.Ended); err != nil || !entry.EraseAfter.IsZero() {
+	if entry.EraseAfter, err = w.postponedErasure(entry.ID, entry.Ended); err != nil || !entry.EraseAfter.IsZero() {
 		return err
 	}
 	return w.erase(entry)
@@ -54,5 +54,5 @@ func (w *work) eraseEntry(entry *model.Entry) (err error) {
 // erase has the next flush erase a guest's record.
 func (w *work) erase(record model.Record) error {
 	w.save(record).erase = true
-	return w.eraseSteps(record)
+	return w.eraseDeltas(record)
 }

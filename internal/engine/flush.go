@@ -11,7 +11,7 @@ import (
 )
 
 // flush writes the saved records, with their receipts and events, and brings the
-// calendar and the books up to date with the difference in their claims.
+// calendar, ledger and queue up to date with the difference in their claims.
 func (w *work) flush() error {
 	if len(w.unsaved) == 0 {
 		return nil
@@ -58,14 +58,15 @@ func (w *work) noteFreed(before, after []model.Use) {
 		kept[use.Occupancy()]++
 	}
 	for _, use := range before {
-		if kept[use.Occupancy()]--; kept[use.Occupancy()] < 0 && use.Span.End > timeline.Of(w.now) {
+		kept[use.Occupancy()]--
+		if kept[use.Occupancy()] < 0 && use.Span.End > timeline.Of(w.now) {
 			w.freed = append(w.freed, use.Span)
 		}
 	}
 }
 
 func (w *work) putRecord(t *tracked, claim model.Claim) error {
-	news := t.record.TakeEvents()
+	events := t.record.TakeEvents()
 	event := Event{Host: w.host}
 	switch record := t.record.(type) {
 	case *model.Booking:
@@ -82,7 +83,7 @@ func (w *work) putRecord(t *tracked, claim model.Claim) error {
 	if row.Body, err = json.Marshal(t.record); err != nil {
 		return fmt.Errorf("encode %s: %w", row.ID, err)
 	}
-	// A claim that seems to have run out is stored too, since the clock may be ahead.
+	// An expired claim is stored too, since the clock may be ahead and later be set back.
 	if until := claim.Until(); !until.IsZero() {
 		row.Claim, row.ClaimUntil = claim.Stored(), until
 	}
@@ -90,7 +91,7 @@ func (w *work) putRecord(t *tracked, claim model.Claim) error {
 	if err := w.tx.Put(w.ctx, row); err != nil {
 		return err
 	}
-	for _, event.Type = range news {
+	for _, event.Type = range events {
 		if err := w.publish(event); err != nil {
 			return err
 		}

@@ -53,8 +53,6 @@ type Guest struct {
 	caller Caller
 	// now is the call's one reading of the clock.
 	now time.Time
-	// subject is the record that the call is about, if that is known.
-	subject string
 	// nonceUsed and claimed carry over from a call's first transaction to its second.
 	nonceUsed bool
 	claimed   []model.Unit
@@ -99,7 +97,7 @@ func (g *Guest) Authenticate(ctx context.Context) error {
 	if err != nil || g.caller.Mandate == nil {
 		return err
 	}
-	return g.mandateCurrent(ctx, g.host, g.engine.store.Scope(g.host.ID()), g.engine.now(g.host.head))
+	return g.checkMandate(ctx, g.engine.store.Scope(g.host.ID()), g.engine.now(g.host.head))
 }
 
 // write runs a guest's rule once for each idempotency key, and returns the
@@ -112,7 +110,6 @@ func write[R model.Record](ctx context.Context, g *Guest, rule func(*work) (R, e
 	key := hashOf(string(caller.Door), caller.Guest, caller.Agent, caller.IdempotencyKey)
 	var toClaim []model.Unit
 	err = g.engine.update(ctx, g.host.ID(), func(w *work) (err error) {
-		w.tx.ReadAhead(func() { g.usualReads(w, key) })
 		if err := g.useNonceIn(w); err != nil {
 			return err
 		}
@@ -125,7 +122,7 @@ func write[R model.Record](ctx context.Context, g *Guest, rule func(*work) (R, e
 				return err
 			}
 		}
-		if err := g.mandateCurrent(ctx, w.host, w.tx, w.now); err != nil {
+		if err := g.checkMandate(ctx, w.tx, w.now); err != nil {
 			return err
 		}
 		w.givenBack = nil
@@ -133,13 +130,15 @@ func write[R model.Record](ctx context.Context, g *Guest, rule func(*work) (R, e
 		if result, err = rule(w); err != nil {
 			return err
 		}
-		if toClaim = w.toClaim; len(toClaim) > 0 {
+		toClaim = w.toClaim
+		if len(toClaim) > 0 {
 			return nil
 		}
 		if err := w.flush(); err != nil {
 			return err
 		}
-		if g.givenBack = w.givenBack; caller.IdempotencyKey == "" {
+		g.givenBack = w.givenBack
+		if caller.IdempotencyKey == "" {
 			return nil
 		}
 		return keepAnswer(w, key, caller.Digest, result)
@@ -154,15 +153,6 @@ func write[R model.Record](ctx context.Context, g *Guest, rule func(*work) (R, e
 		return none, err
 	}
 	return result, nil
-}
-
-// usualReads makes the reads that most writes begin with. What they find is of no account.
-func (g *Guest) usualReads(w *work, key []byte) {
-	_, _ = storedAnswer(w, key, nil)
-	_, _ = g.revoked(w.ctx, w.host, w.tx, w.now)
-	_, _ = w.record(g.subject)
-	_ = w.notBlocked(g.caller.Guest)
-	_, _ = w.checkOf(g.who(w))
 }
 
 // keepAnswer stores a record, as it was last flushed, for the retries of a call.
@@ -202,7 +192,7 @@ func own[R model.Owned](w *work, g *Guest, id string) (R, error) {
 
 // readOwn reads one of the caller's records.
 func readOwn[R model.Owned](ctx context.Context, g *Guest, id string) (record R, err error) {
-	if err := g.admitReader(ctx); err != nil {
+	if err := g.authenticateReader(ctx); err != nil {
 		return record, err
 	}
 	found, err := get[R](ctx, g.engine, g.host, id)
@@ -212,7 +202,7 @@ func readOwn[R model.Owned](ctx context.Context, g *Guest, id string) (record R,
 	return found, nil
 }
 
-func (g *Guest) admitReader(ctx context.Context) error {
+func (g *Guest) authenticateReader(ctx context.Context) error {
 	if g.caller.Guest == "" || g.caller.Door == model.DoorSchCP && g.caller.Mandate == nil {
 		return mandateRequired()
 	}

@@ -15,8 +15,8 @@ func suspended(h *Host) error {
 	return schcp.Refuse(schcp.CodeUnavailable, model.ReasonSuspended, "%s is not taking bookings at present", h.Name)
 }
 
-// admit finds a service, if the host gives its time to this guest.
-func (w *work) admit(serviceID string, who model.Requester) (*host.Service, error) {
+// bookableService finds a service, if the host gives its time to this guest.
+func (w *work) bookableService(serviceID string, who model.Requester) (*host.Service, error) {
 	service, err := booking.VisibleService(w.host.Definition, serviceID, who)
 	if err != nil {
 		return nil, err
@@ -24,7 +24,7 @@ func (w *work) admit(serviceID string, who model.Requester) (*host.Service, erro
 	if w.host.Suspended {
 		return nil, suspended(w.host)
 	}
-	return service, w.notBlocked(who.Guest)
+	return service, w.checkNotBlocked(who.Guest)
 }
 
 // Hold keeps a time for the guest, with a signed offer at the SchCP door.
@@ -47,7 +47,7 @@ func (g *Guest) hold(w *work, ask booking.Ask) (*model.Hold, error) {
 // Quote gives the terms on which the guest could book a time now, or the refusal
 // that they would meet. It keeps nothing for them.
 func (g *Guest) Quote(ctx context.Context, ask booking.Ask) (deal model.Deal, err error) {
-	if err := g.admitReader(ctx); err != nil {
+	if err := g.authenticateReader(ctx); err != nil {
 		return model.Deal{}, err
 	}
 	err = g.engine.update(ctx, g.host.ID(), func(w *work) (err error) {
@@ -62,7 +62,7 @@ func (g *Guest) quote(w *work, ask booking.Ask) (check standing.Check, deal mode
 	if err := g.allowsAsking(ask.Service, ask.Start, ask.End); err != nil {
 		return check, deal, err
 	}
-	if check, err = g.requester(w, ask.Service); err != nil {
+	if check, err = g.standingFor(w, ask.Service); err != nil {
 		return check, deal, err
 	}
 	if deal, err = w.deal(g.caller.Door, ask); err != nil {
@@ -77,7 +77,7 @@ func (g *Guest) quote(w *work, ask booking.Ask) (check standing.Check, deal mode
 			return check, deal, err
 		}
 	}
-	deal, err = w.admitted(check, deal)
+	deal, err = w.admit(check, deal)
 	return check, deal, err
 }
 
@@ -99,7 +99,7 @@ func (w *work) openHold(hold *model.Hold) (err error) {
 	return err
 }
 
-// saveHold saves a hold that has ended, and settles the entry that it was offered to.
+// saveHold saves a hold, and updates the waitlist entry that it was offered to, if any.
 func (w *work) saveHold(hold *model.Hold) error {
 	w.save(hold)
 	record, err := w.record(hold.EntryID)

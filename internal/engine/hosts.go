@@ -148,5 +148,5 @@ func (e *Engine) Remove(ctx context.Context, id string) error {
 	return e.store.Scrub(ctx, e.Now())
 }
 
-// State is another after any write to one of the host's records, or to its definition.
+// State changes with every write to one of the host's records, or to its definition.
 func (h *Host) State() State { return State{h.head.SetupStamp, h.head.Stamp} }

@@ -60,8 +60,8 @@ func (l *Listing) Slots(n int, starts timeline.Span) iter.Seq[availability.Slot]
 // Now is the time by which the listing lets taken time lapse.
 func (l *Listing) Now() timeline.Instant { return l.sure }
 
-// Steady is the time around Now in which no taken time lapses. Listings that are
-// made within it, with the same State and question, agree on the Starts that they share.
+// Steady is the span around Now in which no taken time expires. Listings made within
+// it, with the same State and query, give the same slots where their Starts overlap.
 func (l *Listing) Steady() timeline.Span { return l.calendar.Steady(l.sure) }
 
 // AppendQuestion appends all that was asked, but for the range.
@@ -114,7 +114,7 @@ func allSlots(l *Listing, err error) (iter.Seq[availability.Slot], error) {
 }
 
 func (e *Engine) list(ctx context.Context, h *Host, queries ...availability.Query) (*Listing, error) {
-	// A listing reads no row, so nothing else would end a page that nobody waits for any more.
+	// A listing makes no query, so nothing else would notice that the caller has gone.
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func (e *Engine) list(ctx context.Context, h *Host, queries ...availability.Quer
 	}
 	now := e.now(h.head)
 	sure := e.sure(now)
-	state, err := e.listable(ctx, h, now, sure)
+	state, err := e.snapshotToList(ctx, h, now, sure)
 	if err != nil {
 		return nil, err
 	}
@@ -139,15 +139,15 @@ func (e *Engine) list(ctx context.Context, h *Host, queries ...availability.Quer
 	return l, nil
 }
 
-// listable returns the state to list from. Taken time lapses by itself, so most
-// listings need not settle the host. But freed time belongs to the waitlist first,
-// and after a jump of the clock only settling ends a hold.
-func (e *Engine) listable(ctx context.Context, h *Host, now, sure time.Time) (*snapshot, error) {
+// snapshotToList returns the snapshot to list from. Taken time expires without a write, so most
+// listings can skip due deadlines. They are handled first if there is a waitlist, which
+// gets freed time before anyone else, and after a jump of the clock, when holds need a write to end.
+func (e *Engine) snapshotToList(ctx context.Context, h *Host, now, sure time.Time) (*snapshot, error) {
 	state, err := e.snapshot(ctx, h)
 	if err != nil || state.wishes == 0 && sure.Equal(now) && !e.needsRewind(h.head, now) {
 		return state, err
 	}
-	if settled, err := e.settleIfDue(ctx, h, now, sure); err != nil || !settled {
+	if ran, err := e.runDeadlinesIfDue(ctx, h, now, sure); err != nil || !ran {
 		return state, err
 	}
 	return e.snapshot(ctx, &Host{Definition: h.Definition, cache: h.cache})

@@ -24,21 +24,27 @@ func closedMandateRequired(detail string) error {
 		WithRemedy(schcp.RemedyAskPerson, "show the person this offer, and have them sign a mandate with its offer_hash")
 }
 
-// mandateCurrent refuses a mandate that has expired or been withdrawn, and fixes
+// checkMandate refuses a mandate that has expired or been withdrawn. It also sets
 // the time against which the call's later checks are made.
-func (g *Guest) mandateCurrent(ctx context.Context, h *Host, documents document.Scope, now time.Time) error {
+func (g *Guest) checkMandate(ctx context.Context, documents document.Scope, now time.Time) error {
+	g.now = now
 	mandate := g.caller.Mandate
-	if g.now = now; mandate == nil {
+	if mandate == nil {
 		return nil
 	}
 	if err := mandate.Current(now); err != nil {
 		return err
 	}
-	if revoked, err := g.revoked(ctx, h, documents, now); err != nil || revoked {
-		return orRefusal(err, schcp.Refuse(schcp.CodeUnauthenticated, schcp.ReasonMandateRevoked, "the person has withdrawn the mandate").
-			WithRemedy(schcp.RemedyAskPerson, "ask the person to sign a new mandate"))
+	for _, link := range mandate.Links() {
+		_, revoked, err := revocations.Get(ctx, documents, revocationKey(mandate.Principal(), link.Key), now)
+		if err != nil {
+			return err
+		}
+		if revoked {
+			return schcp.Refuse(schcp.CodeUnauthenticated, schcp.ReasonMandateRevoked, "the person has withdrawn the mandate").
+				WithRemedy(schcp.RemedyAskPerson, "ask the person to sign a new mandate")
+		}
 	}
-	g.engine.unrevoked.add(g.mandateAt(h))
 	return nil
 }
 
@@ -135,9 +141,9 @@ func (g *Guest) root() string {
 	return g.caller.Mandate.Root().Key
 }
 
-// spend counts one booking against every link that has max_bookings, and lists
+// countAgainstMandate counts one booking against every link that has max_bookings, and lists
 // the units to claim for those that share their limit between hosts.
-func (g *Guest) spend(w *work, claimID string) (tallies []model.Tally, units []model.Unit, err error) {
+func (g *Guest) countAgainstMandate(w *work, claimID string) (tallies []model.Tally, units []model.Unit, err error) {
 	if g.caller.Mandate == nil {
 		return nil, nil, nil
 	}
@@ -146,7 +152,7 @@ func (g *Guest) spend(w *work, claimID string) (tallies []model.Tally, units []m
 		if limits.MaxBookings == 0 {
 			continue
 		}
-		if w.state.books.ledger.Count(model.MandateBookings, link.Key, w.now) >= limits.MaxBookings {
+		if w.state.mutable.ledger.Count(model.MandateBookings, link.Key, w.now) >= limits.MaxBookings {
 			return nil, nil, booking.MandateSpent(limits)
 		}
 		tallies = append(tallies, model.Tally{Counter: model.MandateBookings, Of: link.Key, Until: timeline.Instant(link.Claims.Expires)})

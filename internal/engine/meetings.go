@@ -35,7 +35,7 @@ func (g *Guest) Revise(ctx context.Context, id string, contract *schcp.VerifiedM
 		if meeting.Has(b, contract) {
 			return nil
 		}
-		if _, err := g.requester(w, b.Service); err != nil {
+		if _, err := g.standingFor(w, b.Service); err != nil {
 			return err
 		}
 		revision, err := meeting.Revision(b, w.host.Definition, contract, w.now)
@@ -51,7 +51,7 @@ func (g *Guest) Revise(ctx context.Context, id string, contract *schcp.VerifiedM
 				return err
 			}
 		}
-		if revision.Answer, err = w.standingYes(b, revision.Change.Deal, revision.Contract, revision.Answers); err != nil {
+		if revision.Answer, err = w.automaticYes(b, revision.Change.Deal, revision.Contract, revision.Answers); err != nil {
 			return err
 		}
 		meeting.Revise(b, revision, w.policies(b.Service), w.now)

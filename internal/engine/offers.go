@@ -25,11 +25,11 @@ func (g *Guest) entryToChange(w *work, id string, require EntryPrecondition) (*m
 	if err := g.allowsEntry(schcp.ActionHold, entry); err != nil || require == nil {
 		return entry, err
 	}
-	w.state.books.queue.Place([]*model.Entry{entry})
+	w.state.mutable.queue.Place([]*model.Entry{entry})
 	return entry, require(entry)
 }
 
-func onOffer(entry *model.Entry) error {
+func checkOffered(entry *model.Entry) error {
 	switch {
 	case entry.Status == schcp.WaitlistOffered:
 		return nil
@@ -47,7 +47,7 @@ func (g *Guest) AcceptOffer(ctx context.Context, id string, require EntryPrecond
 		if err != nil {
 			return nil, err
 		}
-		if err := onOffer(entry); err != nil {
+		if err := checkOffered(entry); err != nil {
 			return nil, err
 		}
 		hold, err := load[*model.Hold](w, entry.Hold.ID)
@@ -69,7 +69,7 @@ func (g *Guest) DeclineOffer(ctx context.Context, id string, require EntryPrecon
 		if err != nil {
 			return nil, err
 		}
-		if err := onOffer(entry); err != nil {
+		if err := checkOffered(entry); err != nil {
 			return nil, err
 		}
 		if err := w.passOn(entry); err != nil {
@@ -128,8 +128,8 @@ func (w *work) withdrawLostOffers() (withdrawn []model.Withdrawal, err error) {
 	return withdrawn, nil
 }
 
-// mayHaveLostOffers lists the bookings that wait for the host. No index has the offers
-// on the others, so all live ones are read, but only if a proposal lies under a block.
+// mayHaveLostOffers lists the bookings whose offers need checking: usually those that wait
+// for the host. If a block lies on any proposal it lists all live ones, since no index finds proposals.
 func (w *work) mayHaveLostOffers() ([]*model.Booking, error) {
 	filter := model.Filter{Kind: model.KindBooking, Waiting: true}
 	blocked := w.board().Calendar.UnderBlocks(timeline.Span{Start: timeline.Of(w.now), End: math.MaxInt64})

@@ -12,16 +12,16 @@ import (
 
 // Holds lists the guest's active holds of a service, apart from a waitlist's offers.
 func (g *Guest) Holds(ctx context.Context, service string) ([]*model.Hold, error) {
-	if err := g.admitReader(ctx); err != nil {
+	if err := g.authenticateReader(ctx); err != nil {
 		return nil, err
 	}
 	holds, err := find[*model.Hold](ctx, g.engine, g.host, activeHolds(g.caller.Guest))
 	return slices.DeleteFunc(holds, func(hold *model.Hold) bool {
-		return !g.tookItself(hold, service) || g.allows(schcp.ActionRead, hold.Deal) != nil
+		return !g.isOwnHold(hold, service) || g.allows(schcp.ActionRead, hold.Deal) != nil
 	}), err
 }
 
-func (g *Guest) tookItself(hold *model.Hold, service string) bool {
+func (g *Guest) isOwnHold(hold *model.Hold, service string) bool {
 	return g.owns(hold.Requester) && hold.Service == service && hold.EntryID == ""
 }
 
@@ -34,7 +34,7 @@ func (g *Guest) HoldInstead(ctx context.Context, ask booking.Ask) (*model.Hold, 
 		}
 		var old []*model.Hold
 		err = each(w, activeHolds(g.caller.Guest), func(hold *model.Hold) error {
-			if g.tookItself(hold, ask.Service) {
+			if g.isOwnHold(hold, ask.Service) {
 				old, request.Ignore = append(old, hold), append(request.Ignore, hold.ID)
 			}
 			return nil
@@ -45,7 +45,7 @@ func (g *Guest) HoldInstead(ctx context.Context, ask booking.Ask) (*model.Hold, 
 		if len(old) == 0 {
 			return g.hold(w, ask)
 		}
-		// A refusal after a write costs the cached calendar, so the usual one comes first.
+		// Check the time before writing anything: a rollback would force the calendar to be reloaded.
 		if _, err := w.board().Deal(g.caller.Door, request, ask.Place); err != nil {
 			return nil, err
 		}
@@ -55,7 +55,7 @@ func (g *Guest) HoldInstead(ctx context.Context, ask booking.Ask) (*model.Hold, 
 				return nil, err
 			}
 		}
-		// The new hold may need their time, or their place under a limit.
+		// Flushing frees their time, and stops them from counting against the limits.
 		if err := w.flush(); err != nil {
 			return nil, err
 		}
@@ -65,7 +65,7 @@ func (g *Guest) HoldInstead(ctx context.Context, ask booking.Ask) (*model.Hold, 
 
 // BookingsWithin lists the guest's live bookings that overlap a span.
 func (g *Guest) BookingsWithin(ctx context.Context, span timeline.Span) ([]*model.Booking, error) {
-	if err := g.admitReader(ctx); err != nil {
+	if err := g.authenticateReader(ctx); err != nil {
 		return nil, err
 	}
 	filter := model.Filter{Kind: model.KindBooking, Guest: g.caller.Guest, Statuses: liveStatuses, From: span.Start.Time(), To: span.End.Time()}

@@ -98,7 +98,7 @@ func (w *work) moveForGuest(b *model.Booking, p *model.Proposal) error {
 
 func (w *work) sendDraft(b *model.Booking, acceptance *schcp.VerifiedAcceptance) error {
 	p := b.Draft
-	answer, err := w.yes(b, p.Offer, acceptance)
+	answer, err := w.hostsYes(b, p.Offer, acceptance)
 	if err != nil {
 		return err
 	}

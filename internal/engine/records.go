@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,7 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// notFound is also the answer for another guest's record: an id is never a credential.
+// notFound is also the answer for another guest's record, so that knowing an id reveals nothing.
 func notFound() *schcp.Refusal {
 	return schcp.Refuse(schcp.CodeNotFound, "", "there is no such hold, booking or waitlist entry")
 }
@@ -64,41 +63,19 @@ func list[R model.Record](ctx context.Context, r Reader, filter model.Filter) ([
 		return nil, err
 	}
 	records := make([]R, len(bodies))
-	if err := decodeAll(bodies, records); err != nil {
-		return nil, err
+	for i, body := range bodies {
+		if records[i], err = decode[R](body); err != nil {
+			return nil, err
+		}
 	}
 	return records, nil
 }
 
-// decodeAll shares a long list among the cores, since decoding is most of what it costs.
-func decodeAll[R model.Record](bodies [][]byte, records []R) (err error) {
-	const mostAlone = 128
-	if half := len(bodies) / 2; len(bodies) > mostAlone {
-		other := make(chan error, 1)
-		go func() {
-			// A panic here would end the server, and not only the request.
-			defer func() {
-				if cause := recover(); cause != nil {
-					other <- fmt.Errorf("read a stored record: %v", cause)
-				}
-			}()
-			other <- decodeAll(bodies[half:], records[half:])
-		}()
-		return cmp.Or(decodeAll(bodies[:half], records[:half]), <-other)
-	}
-	for i, body := range bodies {
-		if records[i], err = decode[R](body); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// view reads a host after settling its deadlines, so that a reader never sees a
-// record as it should no longer be.
+// view handles the host's due deadlines and then reads it, so that a reader never
+// sees as live a record that has expired.
 func (e *Engine) view(ctx context.Context, h *Host, read func(Reader) error) error {
 	now := e.now(h.head)
-	if _, err := e.settleIfDue(ctx, h, now, e.sure(now)); err != nil {
+	if _, err := e.runDeadlinesIfDue(ctx, h, now, e.sure(now)); err != nil {
 		return err
 	}
 	return e.store.View(ctx, h.ID(), read)

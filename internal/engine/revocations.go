@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -19,17 +18,15 @@ const revocations document.Collection[bool] = "revocation"
 
 func revocationKey(principal, signed string) string { return schcp.Hash(principal + " " + signed) }
 
-// A revocation is kept until what it withdraws expires, and anyone can sign a
-// mandate that lasts for ever. So a host refuses those that it has no room for,
-// and never drops one. Whoever has dealings with it has room of their own, which
-// strangers cannot use up.
+// A revocation is kept until what it withdraws expires, and anyone can sign a mandate
+// that never does. A host may not drop a revocation, so it bounds them with quotas and
+// refuses those beyond. A guest with bookings has a quota that strangers cannot use up.
 const (
 	revocationsPerProvenGuest = 1000
-	// Newcomers are many, so their own room must come free again.
+	// Anyone can become a booked guest, so their quota is only for mandates that expire within bookedGuestsReach.
 	revocationsPerBookedGuest = 100
 	bookedGuestsReach         = 2 * 366 * 24 * time.Hour
-
-	// Long mandates have a room apart, so that the room for standing ones cannot be filled for good.
+	// Everyone else shares two quotas. Long mandates have their own, so that they cannot fill the other for good.
 	shortMandate     = 31 * 24 * time.Hour
 	shortRevocations = 2000
 	longRevocations  = 500
@@ -37,13 +34,13 @@ const (
 	dailyRevocationsPerAddress = 50
 )
 
-// rooms holds, for each room, when each of its places comes free, in order.
-const rooms document.Collection[[]timeline.Instant] = "revocation_room"
+// quotas holds, for each quota, when each revocation stops counting against it, in order.
+const quotas document.Collection[[]timeline.Instant] = "revocation_room"
 
-// place is one of a room's, taken until a time.
-type place struct {
-	room  string
-	of    int
+// quotaUse is one revocation that counts against a quota until a time.
+type quotaUse struct {
+	quota string
+	size  int
 	until time.Time
 }
 
@@ -76,7 +73,7 @@ func (g *Guest) Revoke(ctx context.Context, request schcp.RevocationRequest) (sc
 		if err != nil || revoked || model.Passed(expires.Time(), w.sure) {
 			return err
 		}
-		if err := g.makeRoom(w, expires.Time()); err != nil {
+		if err := g.useQuota(w, expires.Time()); err != nil {
 			return err
 		}
 		if request.Rule != "" {
@@ -90,44 +87,44 @@ func (g *Guest) Revoke(ctx context.Context, request schcp.RevocationRequest) (sc
 }
 
 func (w *work) revoke(principal, signed string, until time.Time) error {
-	w.head.SetupStamp, w.wrote = rand.Int64(), true
+	w.wrote = true
 	return revocations.Put(w.ctx, w.tx, revocationKey(principal, signed), true, until)
 }
 
-// makeRoom takes a place for one of the caller's revocations, or refuses.
-func (g *Guest) makeRoom(w *work, until time.Time) error {
+// useQuota counts one of the caller's revocations against a quota, or refuses.
+func (g *Guest) useQuota(w *work, until time.Time) error {
 	if g.caller.Guest == w.host.Owner {
 		return nil
 	}
-	own, err := g.ownRoom(w, until)
+	own, err := g.ownQuota(w, until)
 	if err != nil {
 		return err
 	}
 	if own > 0 {
-		if freeAt, err := w.take(place{"guest " + g.caller.Guest, own, until}); err != nil || freeAt.IsZero() {
+		if freeAt, err := w.countAgainst(quotaUse{"guest " + g.caller.Guest, own, until}); err != nil || freeAt.IsZero() {
 			return err
 		}
 	}
-	shared := []place{{"short", shortRevocations, until}}
+	shared := []quotaUse{{"short", shortRevocations, until}}
 	if until.After(w.now.Add(shortMandate)) {
-		shared[0] = place{"long", longRevocations, until}
+		shared[0] = quotaUse{"long", longRevocations, until}
 	}
 	if !w.engine.options.NoAddressLimits && g.caller.Address != "" {
-		shared = append(shared, place{"address " + g.caller.Address, dailyRevocationsPerAddress, w.now.Add(24 * time.Hour)})
+		shared = append(shared, quotaUse{"address " + g.caller.Address, dailyRevocationsPerAddress, w.now.Add(24 * time.Hour)})
 	}
-	freeAt, err := w.take(shared...)
+	freeAt, err := w.countAgainst(shared...)
 	if err != nil || freeAt.IsZero() {
 		return err
 	}
 	refusal := schcp.Refuse(schcp.CodeLimited, schcp.ReasonUnproven, "%s has no room for this withdrawal now, so it is not in force here", w.host.Name)
-	// A booking would make room sooner.
+	// The wait is at most an hour, since a booking would give the caller a quota of their own.
 	refusal.Details = &schcp.Details{RetryAfter: schcp.Duration(min(freeAt.Sub(w.now), time.Hour))}
 	return refusal.WithRemedy(schcp.RemedyRetryLater, "try again later")
 }
 
-// ownRoom is the size of the caller's own room, or 0 if this revocation has no place in it.
-func (g *Guest) ownRoom(w *work, until time.Time) (int, error) {
-	if check, err := w.checkOf(model.Requester{Guest: g.caller.Guest}); err != nil || !check.Who.Unproven {
+// ownQuota is the size of the caller's own quota, or 0 if they have none for this revocation.
+func (g *Guest) ownQuota(w *work, until time.Time) (int, error) {
+	if check, err := w.standingOf(model.Requester{Guest: g.caller.Guest}); err != nil || !check.Who.Unproven {
 		return revocationsPerProvenGuest, err
 	}
 	booked, err := w.tx.Records(w.ctx, model.Filter{Kind: model.KindBooking, Guest: g.caller.Guest, Limit: 1})
@@ -137,25 +134,26 @@ func (g *Guest) ownRoom(w *work, until time.Time) (int, error) {
 	return revocationsPerBookedGuest, err
 }
 
-// take takes all the places, or none: then it says when the full room has one again.
-func (w *work) take(places ...place) (freeAt time.Time, err error) {
-	keys, taken := make([]string, len(places)), make([][]timeline.Instant, len(places))
-	for i, p := range places {
-		// A room outlasts its guest's records, so its name is not kept.
-		keys[i] = sig.EncodeBase64(w.host.Keys.Derive("revocations", p.room)[:16])
-		ends, _, err := rooms.Get(w.ctx, w.tx, keys[i], w.now)
+// countAgainst records all the uses or, if a quota is full, none. Then it returns when that quota has room again.
+func (w *work) countAgainst(uses ...quotaUse) (freeAt time.Time, err error) {
+	keys, taken := make([]string, len(uses)), make([][]timeline.Instant, len(uses))
+	for i, use := range uses {
+		// A quota outlasts its guest's records, so only a hash of its name is stored.
+		keys[i] = sig.EncodeBase64(w.host.Keys.Derive("revocations", use.quota)[:16])
+		ends, _, err := quotas.Get(w.ctx, w.tx, keys[i], w.now)
 		if err != nil {
 			return time.Time{}, err
 		}
 		over, _ := slices.BinarySearch(ends, timeline.Of(w.now)+1)
-		if ends = ends[over:]; len(ends) >= p.of {
-			return ends[len(ends)-p.of].Time(), nil
+		ends = ends[over:]
+		if len(ends) >= use.size {
+			return ends[len(ends)-use.size].Time(), nil
 		}
-		at, _ := slices.BinarySearch(ends, timeline.Of(p.until))
-		taken[i] = slices.Insert(ends, at, timeline.Of(p.until))
+		at, _ := slices.BinarySearch(ends, timeline.Of(use.until))
+		taken[i] = slices.Insert(ends, at, timeline.Of(use.until))
 	}
 	for i, ends := range taken {
-		if err := rooms.Put(w.ctx, w.tx, keys[i], ends, ends[len(ends)-1].Time()); err != nil {
+		if err := quotas.Put(w.ctx, w.tx, keys[i], ends, ends[len(ends)-1].Time()); err != nil {
 			return time.Time{}, err
 		}
 	}

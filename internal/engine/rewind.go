@@ -8,7 +8,7 @@ import (
 )
 
 // needsRewind reports whether a host was last written under a clock that was
-// ahead. While this process's clock may be the wrong one, it does not say so.
+// ahead. It is false while this process's own clock may be the one that is wrong.
 func (e *Engine) needsRewind(head model.Head, now time.Time) bool {
 	return clock.Ahead(head.LastWrite, now) && !e.clock.Status().Behind()
 }
@@ -29,16 +29,16 @@ func (w *work) rewind() error {
 		return err
 	}
 	err := each(w, model.Filter{Kind: model.KindBooking, IDAbove: model.FirstID("bkg", present)}, func(b *model.Booking) error {
-		w.bringBack(b, &b.Created, &b.Updated, &b.Closed)
+		w.clampToNow(b, &b.Created, &b.Updated, &b.Closed)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	// Time that came free meanwhile seemed to be over, and was offered to nobody.
+	// Time that came free while the clock was ahead looked past, so the waitlist was not offered it.
 	w.offerAllTime()
 	return each(w, model.Filter{Kind: model.KindEntry}, func(entry *model.Entry) error {
-		w.bringBack(entry, &entry.Created, &entry.Ended)
+		w.clampToNow(entry, &entry.Created, &entry.Ended)
 		return nil
 	})
 }
@@ -49,12 +49,12 @@ func (w *work) rewindHold(hold *model.Hold) error {
 	if hold.Active() && hold.EntryID == "" && clock.Ahead(hold.Created, w.now) {
 		hold.Expires = w.now.Add(hold.Expires.Sub(hold.Created))
 	}
-	w.bringBack(hold, &hold.Created, &hold.Ended)
+	w.clampToNow(hold, &hold.Created, &hold.Ended)
 	return nil
 }
 
-// bringBack sets to now those of a record's times that lie in the future.
-func (w *work) bringBack(record model.Record, times ...*time.Time) {
+// clampToNow sets to now those of a record's times that lie in the future.
+func (w *work) clampToNow(record model.Record, times ...*time.Time) {
 	for _, t := range times {
 		if clock.Ahead(*t, w.now) {
 			*t = w.now

@@ -77,11 +77,11 @@ func (w *work) rules() ([]*schcp.VerifiedRule, error) {
 	return verified, nil
 }
 
-// standingYes is the yes that the host has given in advance to a deal, or nil:
+// automaticYes is the yes that the host has given in advance to a deal, or nil:
 // a business's published terms, a person's own asking, or a rule that they signed.
 // Signed is the offer or contract that a rule's acceptance names. A rule that
 // says yes becomes the transaction's actor.
-func (w *work) standingYes(b *model.Booking, deal model.Deal, signed string, answers schcp.Answers) (*schcp.HostAnswer, error) {
+func (w *work) automaticYes(b *model.Booking, deal model.Deal, signed string, answers schcp.Answers) (*schcp.HostAnswer, error) {
 	switch {
 	case deal.Admission == model.PastAllowance && deal.Confirmation == schcp.ConfirmationHostApproval:
 		return nil, nil
@@ -98,7 +98,7 @@ func (w *work) standingYes(b *model.Booking, deal model.Deal, signed string, ans
 		Start: deal.Start, Organizer: b.Guest, Answers: answers,
 	}
 	for _, rule := range known {
-		// Signing fails only for a rule that does not reach, and rules never say no.
+		// Signing fails only if the rule does not cover this booking. A rule never declines, so the next is tried.
 		if acceptance, err := schcp.SignRuleAcceptance(w.host.Keys.Answering, rule, question, w.now); err == nil {
 			answer := booking.Yes(schcp.ByRule, w.now)
 			answer.Rule, answer.Acceptance = rule.Claims().Label, acceptance
@@ -109,9 +109,9 @@ func (w *work) standingYes(b *model.Booking, deal model.Deal, signed string, ans
 	return nil, err
 }
 
-// answerAtOnce accepts a booking that waits for the host, if there is a standing yes.
+// answerAtOnce accepts a booking that waits for the host, if there is an automaticYes.
 func (w *work) answerAtOnce(b *model.Booking) error {
-	answer, err := w.standingYes(b, b.Deal, b.Contract(), b.Answers)
+	answer, err := w.automaticYes(b, b.Deal, b.Contract(), b.Answers)
 	if answer != nil {
 		booking.Accept(b, answer)
 	}

@@ -145,7 +145,7 @@ func (d *Desk) CancelSource(ctx context.Context, bookingID string, how SourceCan
 			return nil, err
 		}
 	}
-	var all belongings
+	var all guestRecords
 	if all.entries, err = fromSource[*model.Entry](ctx, d, source, openEntries(now)); err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ var (
 // or gets it from a function that it runs, is no longer ready.
 var ErrDamaged = errors.New("the database is damaged")
 
-// Store is the engine's memory. It keeps bytes and knows no rule. Calls that
+// Store is the engine's database. It stores bytes and applies no rules. Calls that
 // name an unknown host return ErrNoHost.
 type Store interface {
 	document.Store
@@ -48,7 +48,7 @@ type Store interface {
 	LastWrite(ctx context.Context) (time.Time, error)
 	// HostsWrittenAfter lists the hosts whose Head.LastWrite is after a time.
 	HostsWrittenAfter(ctx context.Context, t time.Time) ([]string, error)
-	// RescheduleFutureMessages makes due now the messages that a clock which was ahead put off.
+	// RescheduleFutureMessages makes messages due now if a clock that was ahead dated them.
 	RescheduleFutureMessages(ctx context.Context, now time.Time) error
 
 	// UseNonce durably records a nonce, without the host's lock, and reports
@@ -81,10 +81,6 @@ type Reader interface {
 type Tx interface {
 	Reader
 	document.Scope
-
-	// ReadAhead may run reads, in which every read finds nothing, to learn what
-	// will be asked and fetch it all at once. Reads must write nothing.
-	ReadAhead(reads func())
 
 	SetHead(ctx context.Context, head model.Head) error
 	SetSetup(ctx context.Context, setup model.Setup) error

@@ -13,15 +13,15 @@ import (
 )
 
 // GiveBackChannel is the outbox channel whose messages go to SendGiveBack. They
-// are retried for GiveBackFor; after that the person has one booking fewer left,
-// never one more.
+// are retried for GiveBackFor. If that fails the unit stays used, so the person's
+// limit is never exceeded.
 const (
 	GiveBackChannel = "give_back"
 	GiveBackFor     = 24 * time.Hour
 )
 
 // haveClaimed reports whether this call has the units that it needs. If not, it
-// notes them on the record, so that they go back whatever happens next; the call
+// notes them on the record, so that they are given back even if the call never finishes; the call
 // then commits, claims them outside the transaction, and starts again.
 func (g *Guest) haveClaimed(w *work, record model.Record, noted *[]model.Unit, needed []model.Unit) (bool, error) {
 	const mostNoted = 16

@@ -33,7 +33,7 @@ type work struct {
 	unsaved []*tracked
 	// freed is time that has come free and has not been offered to the waitlist yet.
 	freed []timeline.Span
-	// passedOn are the times among them that were the waitlist's own offers.
+	// passedOn is the part of freed that came from waitlist offers which ended.
 	passedOn []timeline.Span
 	// givenBack are the units of shared limits that this transaction returns.
 	givenBack []model.Unit
@@ -42,7 +42,8 @@ type work struct {
 	// changes are the claims that the transaction has replaced so far.
 	changes []replacement
 	// wrote is set once the rule has written, after which a refusal must undo it.
-	wrote  bool
+	wrote bool
+	// erased is set once a guest's record has been erased.
 	erased bool
 }
 
@@ -54,8 +55,8 @@ type tracked struct {
 	erase  bool
 }
 
-// update runs a rule on a host, after settling the deadlines that are due. If
-// the rule refuses, that settling is still kept.
+// update handles a host's due deadlines and then runs a rule, in one transaction. If
+// the rule refuses before it has written anything, the deadlines' changes still commit.
 func (e *Engine) update(ctx context.Context, id string, rule func(*work) error) error {
 	cache, known := e.hosts.GetIfPresent(id)
 	if !known {
@@ -69,7 +70,7 @@ func (e *Engine) update(ctx context.Context, id string, rule func(*work) error) 
 		if err != nil {
 			return err
 		}
-		if err := w.settle(); err != nil {
+		if err := w.runDeadlines(); err != nil {
 			return err
 		}
 		w.wrote = false
@@ -102,13 +103,13 @@ func (e *Engine) begin(ctx context.Context, tx Tx, cache *cached) (*work, error)
 	}
 	w.sure = e.sure(w.now)
 	for _, s := range [...]*snapshot{cache.latest.Load(), cache.committed.Load()} {
-		if s.is(head, w.sure) && s.books.stamp == head.Stamp {
+		if s.matches(head, w.sure) && s.mutable.stamp == head.Stamp {
 			w.state = *s
 			return w, nil
 		}
 	}
 	known := cache.committed.Load()
-	path, err := e.stepsBetween(ctx, tx, known, head.Stamp, w.sure)
+	path, err := e.deltasBetween(ctx, tx, known, head.Stamp, w.sure)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +133,7 @@ func (w *work) end(id string) error {
 			return err
 		}
 	}
-	if err := w.leaveStep(); err != nil {
+	if err := w.storeDelta(); err != nil {
 		return err
 	}
 	state, cache, engine, erased := w.state, w.host.cache, w.engine, w.erased
@@ -147,12 +148,12 @@ func (w *work) end(id string) error {
 	return nil
 }
 
-// restamp marks the calendar as changed. It comes before any change to the
-// books, so that nobody uses them if this transaction then fails.
+// restamp gives the calendar a new stamp. It must come before any change to the
+// mutableState: if this transaction then fails, no snapshot matches that state.
 func (w *work) restamp() {
 	if w.head.Stamp == w.tx.Head().Stamp {
 		w.head.Stamp = nextStamp(w.head.Stamp)
-		w.state.stamp, w.state.books.stamp = w.head.Stamp, w.head.Stamp
+		w.state.stamp, w.state.mutable.stamp = w.head.Stamp, w.head.Stamp
 	}
 }
 

@@ -13,7 +13,8 @@ var reverseDomain = regexp.MustCompile(`^[a-z][a-z0-9-]*(\.[a-z0-9_-]+){2,}$`)
 
 // catalog reads what describes a service and changes no booking.
 func (c *checker) catalog(f *ServiceFile, s *Service) {
-	if s.Vertical = c.line(&f.Vertical); !reverseDomain.MatchString(s.Vertical) {
+	s.Vertical = c.line(&f.Vertical)
+	if !reverseDomain.MatchString(s.Vertical) {
 		s.Vertical = oneOf(c, &f.Vertical, likelyVertical(s), "appointment", "group", "reservation", "rental", "field_service")
 	}
 	channel := "at_business_location"

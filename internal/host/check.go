@@ -241,7 +241,8 @@ func (c *checker) resources() {
 	}
 	for rf := range each(c, &f.Resources, maxResources) {
 		r := c.resource(rf)
-		if r.Location = cmp.Or(rf.Location, only); r.Location != "" && d.Location(r.Location) == nil {
+		r.Location = cmp.Or(rf.Location, only)
+		if r.Location != "" && d.Location(r.Location) == nil {
 			c.mistake(&rf.Location, "no location has the id %s%s", quote(r.Location), hint(r.Location, locations))
 		}
 		if r.ID != "" && d.resources[r.ID] != nil {

@@ -75,7 +75,8 @@ func (c *checker) service(f *ServiceFile) *Service {
 func (c *checker) length(f *ServiceFile, grid time.Duration) Length {
 	d, l := &f.Duration, Length{Overnight: c.flag(&f.Overnight, false)}
 	ranged := d.Min != "" || d.Max != "" || d.Step != ""
-	if l.Open = plain(d.Default) == "open" && !ranged; l.Open {
+	l.Open = plain(d.Default) == "open" && !ranged
+	if l.Open {
 		if aside := strings.ReplaceAll(plain(f.SetAside), " ", "_"); aside != "until_close" {
 			l.Default = c.duration(&f.SetAside, 0, time.Minute, maxLength)
 		}

@@ -50,7 +50,8 @@ func parseDuration(text string) (d, unit time.Duration, ok bool) {
 		if len(name) > 2 {
 			name = strings.TrimSuffix(name, "s")
 		}
-		if unit = units[name]; unit == 0 {
+		unit = units[name]
+		if unit == 0 {
 			return 0, 0, false
 		}
 		n, _ := strconv.ParseFloat(m[1], 64)

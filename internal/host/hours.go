@@ -73,7 +73,8 @@ func (c *checker) ranges(texts *[]string) []timeline.Range {
 	var ranges []timeline.Range
 	for text := range each(c, texts, maxRangesPerDay) {
 		for part := range strings.FieldsFuncSeq(plain(*text), func(r rune) bool { return r == ',' || r == ';' }) {
-			if part = strings.TrimSpace(part); part == "closed" {
+			part = strings.TrimSpace(part)
+			if part == "closed" {
 				continue
 			}
 			r, wrong := parseRange(part)
@@ -147,7 +148,8 @@ func parseClock(text string) (clock, bool) {
 		if hour < 1 || hour > 12 {
 			return c, false
 		}
-		if hour %= 12; m[3] == "p" {
+		hour %= 12
+		if m[3] == "p" {
 			hour += 12
 		}
 	}

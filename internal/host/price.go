@@ -174,7 +174,8 @@ func (c *checker) percent(text *string) string {
 		c.mistake(text, "%s is not a percentage from 0 to 100, like 13 or 9.975", quote(*text))
 	}
 	// The protocol allows no leading zeros.
-	if percent = strings.TrimLeft(percent, "0"); percent == "" || percent[0] == '.' {
+	percent = strings.TrimLeft(percent, "0")
+	if percent == "" || percent[0] == '.' {
 		return "0" + percent
 	}
 	return percent

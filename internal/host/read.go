@@ -25,7 +25,8 @@ func ParseOver(data []byte, stored func(id string) (*Definition, error)) (*Defin
 	if root == nil || root.kind != mapping {
 		return nil, r.mistakes
 	}
-	if r.decode(root, reflect.ValueOf(&file).Elem(), "", 0); r.exhausted {
+	r.decode(root, reflect.ValueOf(&file).Elem(), "", 0)
+	if r.exhausted {
 		return nil, r.mistakes
 	}
 	if err := file.fetchSecrets(stored); err != nil {

@@ -59,7 +59,8 @@ func (c *checker) line(text *string) string {
 func (c *checker) address(text *string) string {
 	var parts []string
 	for line := range strings.Lines(*text) {
-		if line = strings.Trim(line, ", \t\r\n"); line != "" {
+		line = strings.Trim(line, ", \t\r\n")
+		if line != "" {
 			parts = append(parts, line)
 		}
 	}
@@ -203,7 +204,8 @@ func parseOrigin(text string) (origin *url.URL, wrong string) {
 	}
 	name := strings.TrimSuffix(u.Hostname(), ".")
 	if addr, err := netip.ParseAddr(name); err == nil && addr.Zone() == "" {
-		if name = addr.String(); addr.IsUnspecified() {
+		name = addr.String()
+		if addr.IsUnspecified() {
 			return nil, name + " is an address to listen on; give the one that guests use, or 127.0.0.1 for this machine"
 		}
 	} else if name, err = hostNames.ToASCII(name); err != nil {

@@ -295,7 +295,8 @@ func (r *reader) spend(line int, text string) bool {
 		return false
 	}
 	r.values, r.size = r.values+1, r.size+len(text)
-	if r.exhausted = r.values > maxValues || r.size > 2*MaxFileSize; r.exhausted {
+	r.exhausted = r.values > maxValues || r.size > 2*MaxFileSize
+	if r.exhausted {
 		r.mistakes = append(r.mistakes, Mistake{Line: line, Cause: fmt.Sprintf("with its aliases written out, the file has over %d values or 2 MiB of text", maxValues)})
 	}
 	return !r.exhausted

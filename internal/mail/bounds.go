@@ -1,7 +1,6 @@
 package mail
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -36,8 +35,8 @@ type bound struct {
 	of     string
 	most   int
 	period time.Duration
-	// reached says so to the host, with a verb for most. It is empty if the desk shows what the message would.
-	reached string
+	// reached is what the host is told once the bound is reached. It is empty if the desk already shows what the message says.
+	reached cause
 }
 
 // tally counts a bound's messages since the first of its period.
@@ -56,7 +55,7 @@ func (b *batch) mayTellGuest(who model.Requester, address string) (bool, error) 
 		b.Type == schcp.EventChangeApproved, b.Type == schcp.EventChangeProposed, b.Type == model.EventLinkReplaced:
 		return true, nil
 	}
-	mailbox := bound{"to\n" + inbox(address), perRecipientDaily, day, "the guest's mailbox has had %d messages in a day"}
+	mailbox := bound{"to\n" + inbox(address), perRecipientDaily, day, mailboxLimit}
 	return b.spend(append(b.senderBounds(who), mailbox)...)
 }
 
@@ -68,20 +67,18 @@ func (b *batch) senderBounds(who model.Requester) (bounds []bound) {
 		return nil
 	case b.Booking != nil && b.Booking.Admission == model.PastAllowance && b.Booking.Answer == nil:
 		if who.Source != "" {
-			bounds = append(bounds, bound{"waiting network\n" + who.Source, perNetworkWaitingDaily * limits.BookingsPerAddress, day,
-				"requests from one network address have caused %d messages in a day"})
+			bounds = append(bounds, bound{"waiting network\n" + who.Source, perNetworkWaitingDaily * limits.BookingsPerAddress, day, waitingNetworkLimit})
 		}
-		return append(bounds, bound{"waiting", perWaitingHourly * limits.UnprovenBookingsPerHour, time.Hour, "requests by new guests have caused %d messages in an hour"})
+		return append(bounds, bound{"waiting", perWaitingHourly * limits.UnprovenBookingsPerHour, time.Hour, waitingLimit})
 	case !who.Unproven:
-		return []bound{{"guest\n" + who.Guest, perGuestDaily, day, "the guest has caused %d messages in a day"}}
+		return []bound{{"guest\n" + who.Guest, perGuestDaily, day, guestLimit}}
 	}
 	if who.Source != "" {
-		bounds = append(bounds, bound{"network\n" + who.Source, max(perNetworkDaily, 2*limits.BookingsPerAddress), day,
-			"new guests at one network address have caused %d messages in a day"})
+		bounds = append(bounds, bound{"network\n" + who.Source, max(perNetworkDaily, 2*limits.BookingsPerAddress), day, networkLimit})
 	}
 	return append(bounds,
-		bound{"guest\n" + who.Guest, perNewGuestDaily, day, "the guest, who is new, has caused %d messages in a day"},
-		bound{"new guests", perNewBookingHourly * limits.UnprovenBookingsPerHour, time.Hour, "new guests have caused %d messages in an hour"})
+		bound{"guest\n" + who.Guest, perNewGuestDaily, day, newGuestLimit},
+		bound{"new guests", perNewBookingHourly * limits.UnprovenBookingsPerHour, time.Hour, newGuestsLimit})
 }
 
 // approvesRequest reports whether the event is the yes to a booking that waited.
@@ -100,7 +97,7 @@ func (b *batch) mayTellHost(n notice) (bool, error) {
 	if n.News == closed || n.News == confirmed || n.News == waiting {
 		return true, nil
 	}
-	return b.spend(bound{"booking\n" + n.Booking.ID, perBookingDaily, day, "you and your staff have been told of %d changes to it in a day"})
+	return b.spend(bound{"booking\n" + n.Booking.ID, perBookingDaily, day, bookingLimit})
 }
 
 // sparesHost reports whether the host need not be mailed of a booking that waits only
@@ -138,7 +135,7 @@ func (b *batch) spend(bounds ...bound) (bool, error) {
 			return false, nil
 		}
 		if t.Count >= each.most {
-			return false, b.withhold(fmt.Sprintf(each.reached, each.most))
+			return false, b.withhold(each.reached, each.most)
 		}
 		if !found {
 			t.Until = b.At.Add(each.period)

@@ -194,7 +194,7 @@ func (b *batch) toGuest(who model.Requester, address string, n notice) error {
 		return nil
 	}
 	if _, err := mailbox(address); err != nil {
-		return b.withhold("the guest's address cannot be written to")
+		return b.withhold(badAddress, 0)
 	}
 	if allowed, err := b.mayTellGuest(who, address); err != nil || !allowed {
 		return err

@@ -44,7 +44,7 @@ func (s *Service) whyNotQueued(ctx context.Context, hostID, recordID, address st
 	}
 	for _, w := range all {
 		if cmp.Or(w.Booking, w.Entry) == recordID && !w.At.Before(since) {
-			return w.Why, nil
+			return w.Why(), nil
 		}
 	}
 	return "", nil

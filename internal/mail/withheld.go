@@ -3,6 +3,8 @@ package mail
 import (
 	"context"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
@@ -14,11 +16,49 @@ type Withheld struct {
 	// Booking is empty for mail about a waitlist entry, which Entry names.
 	Booking string `json:"booking,omitzero"`
 	Entry   string `json:"entry,omitzero"`
-	// Why is a clause, such as "the guest's address cannot be written to".
-	Why string `json:"why"`
+	// Cause says why it was not sent, and Limit is the number of messages that had been reached.
+	Cause cause `json:"cause,omitzero"`
+	Limit int   `json:"limit,omitzero"`
+	// Format1Why is the English clause that format 1 stored in place of a Cause.
+	Format1Why string `json:"why,omitzero"`
 	// Count is how many messages it was, the last of them At.
 	Count int       `json:"count"`
 	At    time.Time `json:"at"`
+}
+
+// cause is a reason to withhold mail. Its values are stored.
+type cause string
+
+const (
+	badAddress          cause = "bad_address"
+	mailboxLimit        cause = "mailbox_limit"
+	guestLimit          cause = "guest_limit"
+	newGuestLimit       cause = "new_guest_limit"
+	newGuestsLimit      cause = "new_guests_limit"
+	networkLimit        cause = "network_limit"
+	waitingLimit        cause = "waiting_limit"
+	waitingNetworkLimit cause = "waiting_network_limit"
+	bookingLimit        cause = "booking_limit"
+)
+
+var causeWords = map[cause]string{
+	badAddress:          "the guest's address cannot be written to",
+	mailboxLimit:        "the guest's mailbox has had {limit} messages in a day",
+	guestLimit:          "the guest has caused {limit} messages in a day",
+	newGuestLimit:       "the guest, who is new, has caused {limit} messages in a day",
+	newGuestsLimit:      "new guests have caused {limit} messages in an hour",
+	networkLimit:        "new guests at one network address have caused {limit} messages in a day",
+	waitingLimit:        "requests by new guests have caused {limit} messages in an hour",
+	waitingNetworkLimit: "requests from one network address have caused {limit} messages in a day",
+	bookingLimit:        "you and your staff have been told of {limit} changes to it in a day",
+}
+
+// Why says in a clause why the mail was not sent.
+func (w Withheld) Why() string {
+	if w.Cause == "" {
+		return w.Format1Why
+	}
+	return strings.Replace(causeWords[w.Cause], "{limit}", strconv.Itoa(w.Limit), 1)
 }
 
 // One document has a host's whole list, newest first, so that a flood cannot grow it.
@@ -46,18 +86,18 @@ func readWithheld(ctx context.Context, in document.Scope, now time.Time) ([]With
 }
 
 // withhold notes that the event's message is not sent.
-func (b *batch) withhold(why string) error {
+func (b *batch) withhold(why cause, limit int) error {
 	all, err := readWithheld(b.ctx, b.in, b.At)
 	if err != nil {
 		return err
 	}
-	latest := Withheld{Why: why, Count: 1, At: b.At}
+	latest := Withheld{Cause: why, Limit: limit, Count: 1, At: b.At}
 	if b.Booking != nil {
 		latest.Booking = b.Booking.ID
 	} else {
 		latest.Entry = b.Entry.ID
 	}
-	same := func(w Withheld) bool { return w.Booking == latest.Booking && w.Entry == latest.Entry && w.Why == why }
+	same := func(w Withheld) bool { return w.Booking == latest.Booking && w.Entry == latest.Entry && w.Cause == why }
 	if i := slices.IndexFunc(all, same); i >= 0 {
 		latest.Count += all[i].Count
 		all = slices.Delete(all, i, i+1)

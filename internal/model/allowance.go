@@ -164,8 +164,8 @@ func (b *Booking) liveTallies() []Tally {
 	return tallies
 }
 
-// endedTallies keep a source from booking and cancelling without end. They name
-// no guest, and take nothing from new guests elsewhere.
+// endedTallies keep a source from booking and cancelling without end. They count only
+// against that source, and not against the guest or all new guests.
 func (b *Booking) endedTallies() []Tally {
 	return b.sourceTallies(b.Deal, Amount{Bookings: 1}, b.Created.Add(AllowancePeriod))
 }

@@ -80,7 +80,7 @@ type Booking struct {
 	Closed      time.Time  `json:"closed,omitzero"`
 	Refusal     *Refusal   `json:"refusal,omitzero"`
 	CancelledBy schcp.Side `json:"cancelled_by,omitzero"`
-	// EraseAfter puts its erasure off, while the news of its end is on its way.
+	// EraseAfter puts its erasure off, while messages about it are still being delivered.
 	EraseAfter time.Time `json:"reprieve,omitzero"`
 
 	History []HistoryEntry `json:"history,omitempty"`
@@ -192,7 +192,7 @@ func (b *Booking) Attribute(by Actor) {
 	}
 }
 
-// TakeChanged is Changed for the one who saves the booking.
+// TakeChanged returns Changed and clears it. The engine calls it when it writes the booking.
 func (b *Booking) TakeChanged() bool {
 	changed := b.Changed()
 	b.unsaved = 0

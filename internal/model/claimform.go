@@ -35,7 +35,7 @@ func (c *Claim) walk(w *walker) {
 		number(w, &t.Counter)
 		w.text(&t.Of)
 		number(w, &t.Until)
-		// Form 1 is still read, to check the backups that have it.
+		// Form 1 has no weight. It is read only to check a backup of format 1.
 		if form > 1 {
 			number(w, &t.Weight)
 		}
@@ -44,7 +44,8 @@ func (c *Claim) walk(w *walker) {
 	if c.Wish != nil {
 		wishes = 1
 	}
-	if number(w, &wishes); wishes == 0 {
+	number(w, &wishes)
+	if wishes == 0 {
 		return
 	}
 	if c.Wish == nil {
@@ -79,7 +80,8 @@ func (r *ClaimReader) Read(stored []byte) (*Claim, error) {
 		r.names = map[string]string{}
 	}
 	r.data, r.reading, r.failed, r.claim.Wish = stored, true, false, nil
-	if r.claim.walk(&r.walker); r.failed || len(r.data) > 0 {
+	r.claim.walk(&r.walker)
+	if r.failed || len(r.data) > 0 {
 		return nil, errBadClaim
 	}
 	return &r.claim, nil
@@ -103,7 +105,8 @@ func number[N ~int | ~int64](w *walker, n *N) {
 
 // length walks the length of something that has at least a byte for each element.
 func (w *walker) length(n int) int {
-	if number(w, &n); w.reading && (n < 0 || n > len(w.data)) {
+	number(w, &n)
+	if w.reading && (n < 0 || n > len(w.data)) {
 		w.failed = true
 		return 0
 	}
@@ -135,7 +138,7 @@ func (w *walker) text(text *string) {
 	}
 }
 
-// name is text for one that many claims have.
+// name is like text, for an id that many claims have. The claims then share one string.
 func (w *walker) name(text *string) {
 	if read := w.bytes(*text); w.reading {
 		var known bool

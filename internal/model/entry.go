@@ -52,7 +52,7 @@ type Entry struct {
 	Created   time.Time            `json:"created"`
 	// Ended is when it stopped waiting for good.
 	Ended time.Time `json:"ended,omitzero"`
-	// EraseAfter puts its erasure off, while the news of its end is on its way.
+	// EraseAfter puts its erasure off, while messages about it are still being delivered.
 	EraseAfter time.Time `json:"reprieve,omitzero"`
 	// Hold is the time that was offered last, as it was then.
 	Hold      *Hold  `json:"hold,omitzero"`

@@ -16,7 +16,7 @@ const (
 	EventOfferWithdrawn EventType = "offer.withdrawn"
 	// EventWaitlistJoined is for an entry made on the page, whose guest needs its link.
 	EventWaitlistJoined EventType = "waitlist.joined"
-	// EventLinkReplaced is for a booking that has another private link.
+	// EventLinkReplaced is for a booking that has been given a new private link.
 	EventLinkReplaced EventType = "booking.link_replaced"
 	EventHostChanged  EventType = "host.changed"
 	EventLimitReached EventType = "host.limit_reached"

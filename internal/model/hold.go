@@ -29,8 +29,8 @@ type Hold struct {
 	pendingEvents `json:"-"`
 }
 
-// Active reports whether the hold can still be confirmed. The engine settles
-// deadlines before it lets anyone look.
+// Active reports whether the hold can still be confirmed. It needs no clock, since
+// the engine ends expired holds before it returns any.
 func (h *Hold) Active() bool { return h.Status == schcp.HoldActive }
 
 // EraseAt is when the record of an ended hold goes.

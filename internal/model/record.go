@@ -123,7 +123,7 @@ var sortable = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPaddin
 func NewID(prefix string, now time.Time) string {
 	var id [15]byte
 	binary.BigEndian.PutUint64(id[:], uint64(now.Unix())<<24)
-	// The engine's clock has whole seconds, in which a busy host fills many pages.
+	// The engine's clock has whole seconds. This byte keeps ids in order within one.
 	id[5] = byte(time.Now().Nanosecond() >> 22)
 	rand.Read(id[6:])
 	return prefix + "_" + sortable.EncodeToString(id[:])

@@ -1,5 +1,6 @@
-// Package model holds the records that the engine keeps (holds, bookings,
-// waitlist entries, blocks, events), in neither protocol's shape.
+// Package model holds the records that the engine keeps: holds, bookings, waitlist
+// entries and blocks. Every door shares them. They reuse SchCP's statuses and value
+// types, and their JSON is the stored format, which is not what any protocol sends.
 package model
 
 import "time"
@@ -15,13 +16,13 @@ const (
 	KindBlock   Kind = "block"
 )
 
-// Head is the part of a host's row that every write changes.
+// Head is the small row of a host that every request reads.
 type Head struct {
-	// Stamp names the state of the host's calendar. It is drawn at random, not
-	// counted, so that a cache cannot mistake a restored or rolled-back state
-	// for the one it holds.
+	// Stamp names the state of the host's calendar. Its high half counts writes. Its
+	// low half is random, so that a cache cannot mistake a restored or rolled-back
+	// state for the one it holds.
 	Stamp int64
-	// SetupStamp does the same for the Setup, and for what has been revoked.
+	// SetupStamp is a random number that names the state of the Setup.
 	SetupStamp int64
 	// LastWrite absorbs small differences between the nodes' clocks, and shows large ones.
 	LastWrite time.Time
@@ -29,7 +30,7 @@ type Head struct {
 	NextDue time.Time
 }
 
-// Setup is the part of a host's row that its owner changes.
+// Setup is a host's definition and keys, as stored.
 type Setup struct {
 	Definition []byte
 	Keys       []byte
@@ -48,8 +49,8 @@ type Index struct {
 	Start, End time.Time
 	// Due is the record's next deadline.
 	Due time.Time
-	// Waiting marks a record that waits for an answer: a booking for the host's, a
-	// hold for the guest's.
+	// Waiting marks a record that waits for an answer: a booking for the host's, and
+	// a hold or an offered entry for the guest's.
 	Waiting bool
 	// Search is the folded text that Filter.Search looks in.
 	Search string
@@ -58,7 +59,7 @@ type Index struct {
 // Row is a record as stored.
 type Row struct {
 	Index
-	// Claim is the little that the cache needs of the record, until ClaimUntil.
+	// Claim is the record's Claim in its stored form. The cache loads it until ClaimUntil.
 	// It is nil for a record that takes no time and counts against no limit.
 	Claim      []byte
 	ClaimUntil time.Time

@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -151,10 +153,7 @@ func (o *Outbox) dispatch(ctx context.Context, report func(error)) (ready int, e
 			if err != nil {
 				report(err)
 			}
-			o.mu.Lock()
-			delete(o.working, to)
-			o.workers.Leave(party)
-			o.mu.Unlock()
+			o.endWorker(to, party)
 			close(done)
 			if err == nil {
 				o.Wake() // A message may have come while this worker kept others off.
@@ -164,13 +163,22 @@ func (o *Outbox) dispatch(ctx context.Context, report func(error)) (ready int, e
 	return len(receivers), err
 }
 
-func (o *Outbox) awaitWorkers() (waited bool) {
+func (o *Outbox) endWorker(to Receiver, party string) {
 	o.mu.Lock()
-	var workers []chan struct{}
-	for _, done := range o.working {
-		workers = append(workers, done)
-	}
-	o.mu.Unlock()
+	defer o.mu.Unlock()
+	delete(o.working, to)
+	o.workers.Leave(party)
+}
+
+// running returns a channel for each worker, which is closed when it ends.
+func (o *Outbox) running() []chan struct{} {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.Collect(maps.Values(o.working))
+}
+
+func (o *Outbox) awaitWorkers() (waited bool) {
+	workers := o.running()
 	for _, done := range workers {
 		<-done
 	}

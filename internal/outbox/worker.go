@@ -30,11 +30,16 @@ const (
 	maxErrorLength  = 500
 )
 
+// channel returns a registered channel, and the observer of deliveries, which may be nil.
+func (o *Outbox) channel(name string) (Channel, func(channel string, delivered bool)) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.channels[name], o.observe
+}
+
 // serve sends to one receiver until nothing is ready or an attempt fails.
 func (o *Outbox) serve(ctx context.Context, to Receiver) error {
-	o.mu.Lock()
-	channel, observe := o.channels[to.Channel], o.observe
-	o.mu.Unlock()
+	channel, observe := o.channel(to.Channel)
 	for range maxBatches {
 		now := o.now()
 		batch, err := o.store.Lease(ctx, to, now, now.Add(Lease), batchSize)

@@ -70,7 +70,7 @@ func (s *Store) backup(ctx context.Context, path string, recipients []age.Recipi
 }
 
 // copyTo writes the site as a new SQLite database in one file. It checks the copy
-// and not the site, which is then read for no longer than copying takes.
+// rather than the site, to keep the site's read transaction short.
 func (s *Store) copyTo(ctx context.Context, path string, onFaults func(conn, Faults) error) error {
 	file, err := openSQLiteFile(ctx, path)
 	if err != nil {
@@ -103,7 +103,7 @@ func (s *Store) copyTo(ctx context.Context, path string, onFaults func(conn, Fau
 
 // BackupInfo is what a backup says of itself.
 type BackupInfo struct {
-	// Checksummed is false of format 1, which can be checked only in part.
+	// Checksummed is false for format 1, which can be checked only in part.
 	Checksummed bool
 	// Taken is zero if the backup does not say. LastWrite is its hosts' latest change, if they have any.
 	Taken, LastWrite time.Time
@@ -153,8 +153,8 @@ func openBackup(ctx context.Context, path, copyPath string, identities []age.Ide
 }
 
 func whenTaken(ctx context.Context, file querier) (time.Time, error) {
-	says, err := queryRow(ctx, file, `SELECT name FROM sqlite_schema WHERE name = 'backup'`, nil, new(string))
-	if err != nil || !says {
+	recorded, err := queryRow(ctx, file, `SELECT name FROM sqlite_schema WHERE name = 'backup'`, nil, new(string))
+	if err != nil || !recorded {
 		return time.Time{}, err
 	}
 	var taken int64
@@ -164,17 +164,17 @@ func whenTaken(ctx context.Context, file querier) (time.Time, error) {
 
 func (s *Store) fill(ctx context.Context, to *change, file *sqliteDB) error {
 	if err := to.exec(ctx, `SELECT id FROM site`+s.forUpdate); err != nil {
-		return err
+		return failedTo("fill the database", err)
 	}
 	var host string
 	if found, err := queryRow(ctx, to, `SELECT host FROM hosts LIMIT 1`, nil, &host); err != nil {
-		return err
+		return failedTo("fill the database", err)
 	} else if found {
 		return fmt.Errorf("the database already has a host, %s: restore into a new data folder or an empty database", host)
 	}
 	for _, table := range copiedTables {
 		if err := to.exec(ctx, `DELETE FROM `+table); err != nil {
-			return err
+			return failedTo("fill the database", err)
 		}
 	}
 	if err := file.view(ctx, func(from querier) error { return copyTables(ctx, file, from, to) }); err != nil || !s.postgres {

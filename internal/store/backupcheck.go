@@ -175,15 +175,13 @@ func (r recordRow) fault(why error) Fault {
 	if r.start != 0 {
 		what += " (" + strings.TrimSpace(r.status+" from "+seconds.at(r.start).UTC().Format(time.RFC3339)) + ")"
 	}
-	const nameAndContact = 3
-	lines := strings.Split(r.search, "\n")
 	return Fault{
-		What: what, Why: why, Guest: strings.Join(strings.Fields(strings.Join(lines[:min(len(lines), nameAndContact)], " ")), " "),
+		What: what, Why: why, Guest: r.search,
 		remove: func(ctx context.Context, c conn) error { return eraseRecord(ctx, c, r.host, r.id) },
 	}
 }
 
-// checkBodies reads what has no second copy to compare with.
+// checkBodies checks that answers, documents and messages parse. They have no columns to be compared with.
 func checkBodies(ctx context.Context, q querier) (faults Faults, err error) {
 	err = q.query(ctx, `SELECT 'answers', host, subject, body FROM answers UNION ALL SELECT 'documents', host, kind, body FROM documents
 		UNION ALL SELECT 'outbox', host, channel, body FROM outbox`, nil, func(r row) error {
@@ -206,7 +204,7 @@ func checkBodies(ctx context.Context, q querier) (faults Faults, err error) {
 	return faults, err
 }
 
-// readable passes the few bodies, such as certificates, that are not JSON.
+// readable is false only for broken JSON. A few bodies, such as certificates, are not JSON at all.
 func readable(body []byte) bool {
 	return !bytes.HasPrefix(body, []byte("{")) || jsontext.Value(body).IsValid()
 }

@@ -12,12 +12,13 @@ import (
 func (s *Store) LastWrite(ctx context.Context) (time.Time, error) {
 	var latest int64
 	_, err := queryRow(ctx, s.db, `SELECT coalesce(max(last_write), 0) FROM hosts`, nil, &latest)
-	return nanos.at(latest), err
+	return nanos.at(latest), failedTo("read the time of the last write", err)
 }
 
 // HostsWrittenAfter implements engine.Store.
 func (s *Store) HostsWrittenAfter(ctx context.Context, t time.Time) ([]string, error) {
-	return queryColumn[string](ctx, s.db, `SELECT host FROM hosts WHERE last_write > $1 ORDER BY host`, nanos.of(t))
+	hosts, err := queryColumn[string](ctx, s.db, `SELECT host FROM hosts WHERE last_write > $1 ORDER BY host`, nanos.of(t))
+	return hosts, failedTo("list the hosts by their last write", err)
 }
 
 // RescheduleFutureMessages implements engine.Store. A new message is due when it is queued,
@@ -30,5 +31,5 @@ func (s *Store) RescheduleFutureMessages(ctx context.Context, now time.Time) err
 	if wake := s.onEnqueue.Load(); changed > 0 && wake != nil {
 		(*wake)()
 	}
-	return err
+	return failedTo("reschedule messages", err)
 }

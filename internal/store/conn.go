@@ -96,6 +96,14 @@ var (
 	postgresDialect = dialect{postgres: true, forUpdate: " FOR UPDATE", skipLocked: " FOR UPDATE SKIP LOCKED", position: "strpos"}
 )
 
+// failedTo adds to an error what was being done. It returns nil for nil.
+func failedTo(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", action, err)
+}
+
 // queryRow scans the only row of a result, if there is one.
 func queryRow(ctx context.Context, q querier, sql string, values args, into ...any) (found bool, err error) {
 	err = q.query(ctx, sql, values, func(r row) error {

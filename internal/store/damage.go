@@ -20,7 +20,7 @@ func damaged(found error) error {
 		engine.ErrDamaged, found)
 }
 
-// asDamage returns err, as damaged if that is what either database means by it.
+// asDamage wraps the errors by which either database reports corruption in engine.ErrDamaged.
 func asDamage(err error) error {
 	if err == nil || errors.Is(err, engine.ErrDamaged) {
 		return err
@@ -38,14 +38,14 @@ func asDamage(err error) error {
 	return err
 }
 
-// watched is a database that remembers the first damage that any call met. One bad
+// damageWatcher is a database that remembers the first damage that any call met. One bad
 // page fails only the requests that read it, so a later success proves nothing.
-type watched struct {
+type damageWatcher struct {
 	database
 	damage atomic.Pointer[error]
 }
 
-func (w *watched) note(err error) error {
+func (w *damageWatcher) note(err error) error {
 	if err = asDamage(err); errors.Is(err, engine.ErrDamaged) {
 		first := err
 		w.damage.CompareAndSwap(nil, &first)
@@ -53,32 +53,32 @@ func (w *watched) note(err error) error {
 	return err
 }
 
-func (w *watched) knownDamage() error {
+func (w *damageWatcher) knownDamage() error {
 	if damage := w.damage.Load(); damage != nil {
 		return *damage
 	}
 	return nil
 }
 
-func (w *watched) query(ctx context.Context, sql string, values args, visit func(row) error) error {
+func (w *damageWatcher) query(ctx context.Context, sql string, values args, visit func(row) error) error {
 	return w.note(w.database.query(ctx, sql, values, visit))
 }
 
-func (w *watched) view(ctx context.Context, fn func(querier) error) error {
+func (w *damageWatcher) view(ctx context.Context, fn func(querier) error) error {
 	return w.note(w.database.view(ctx, fn))
 }
 
-func (w *watched) write(ctx context.Context, key string, fn func(*change) error) error {
+func (w *damageWatcher) write(ctx context.Context, key string, fn func(*change) error) error {
 	return w.note(w.database.write(ctx, key, fn))
 }
 
-func (w *watched) writeAlone(ctx context.Context, sql string, values ...any) (int64, error) {
+func (w *damageWatcher) writeAlone(ctx context.Context, sql string, values ...any) (int64, error) {
 	changed, err := w.database.writeAlone(ctx, sql, values...)
 	return changed, w.note(err)
 }
 
 // scrub leaves a damaged file alone: rebuilding it could drop what can still be recovered.
-func (w *watched) scrub(ctx context.Context, now time.Time) error {
+func (w *damageWatcher) scrub(ctx context.Context, now time.Time) error {
 	if w.knownDamage() != nil {
 		return nil
 	}
@@ -96,13 +96,13 @@ func (s *Store) Damage() error {
 // Ping reports whether the database answers, and has shown no damage.
 func (s *Store) Ping(ctx context.Context) error {
 	if err := s.Damage(); err != nil {
-		return err
+		return failedTo("reach the database", err)
 	}
 	found, err := queryRow(ctx, s.db, `SELECT id FROM site`, nil, new(int64))
 	if err == nil && !found {
 		return s.db.note(damaged(errors.New("its tables have been emptied")))
 	}
-	return err
+	return failedTo("reach the database", err)
 }
 
 // Check looks for damage on every page of a SQLite database, beside reads and writes.

@@ -8,7 +8,7 @@ import (
 )
 
 // Scope implements document.Store. An unknown host has no documents to read.
-func (s *Store) Scope(host string) document.Scope { return looseDocuments{s, host} }
+func (s *Store) Scope(host string) document.Scope { return autocommitDocuments{s, host} }
 
 // Atomically implements document.Store. It is serial with Update too, so that
 // a document which both change loses neither's write.
@@ -37,8 +37,9 @@ func (s *Store) updatePerson(ctx context.Context, scope string, fn func(document
 
 // HostsWith implements document.Store.
 func (s *Store) HostsWith(ctx context.Context, kind string) ([]string, error) {
-	return queryColumn[string](ctx, s.db, `SELECT host FROM hosts
+	hosts, err := queryColumn[string](ctx, s.db, `SELECT host FROM hosts
 		WHERE EXISTS (SELECT 1 FROM documents WHERE documents.host = hosts.host AND kind = $1) ORDER BY host`, kind)
+	return hosts, failedTo("list the hosts that have a document", err)
 }
 
 // documents is a document.Scope inside a transaction.
@@ -56,34 +57,36 @@ func (d documents) Documents(ctx context.Context, kind, after string, limit int)
 }
 
 func (d documents) PutDocument(ctx context.Context, doc document.Raw) error {
-	return d.conn.exec(ctx, `INSERT INTO documents (host, kind, key, expires, body, format) VALUES ($1, $2, $3, $4, $5, $6)
+	err := d.conn.exec(ctx, `INSERT INTO documents (host, kind, key, expires, body, format) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (host, kind, key) DO UPDATE SET expires = excluded.expires, body = excluded.body, format = excluded.format`,
 		d.scope, doc.Kind, doc.Key, micros.of(doc.Expires), doc.Body, format)
+	return failedTo("save a document", err)
 }
 
 func (d documents) DeleteDocument(ctx context.Context, kind, key string) error {
-	return d.conn.exec(ctx, `DELETE FROM documents WHERE host = $1 AND kind = $2 AND key = $3`, d.scope, kind, key)
+	err := d.conn.exec(ctx, `DELETE FROM documents WHERE host = $1 AND kind = $2 AND key = $3`, d.scope, kind, key)
+	return failedTo("delete a document", err)
 }
 
-// looseDocuments is a document.Scope in which each call stands alone.
-type looseDocuments struct {
+// autocommitDocuments is a document.Scope in which each call stands alone.
+type autocommitDocuments struct {
 	store *Store
 	scope string
 }
 
-func (d looseDocuments) Document(ctx context.Context, kind, key string) (document.Raw, bool, error) {
+func (d autocommitDocuments) Document(ctx context.Context, kind, key string) (document.Raw, bool, error) {
 	return readDocument(ctx, d.store.db, d.scope, kind, key)
 }
 
-func (d looseDocuments) Documents(ctx context.Context, kind, after string, limit int) ([]document.Raw, error) {
+func (d autocommitDocuments) Documents(ctx context.Context, kind, after string, limit int) ([]document.Raw, error) {
 	return readDocuments(ctx, d.store.db, d.scope, kind, after, limit)
 }
 
-func (d looseDocuments) PutDocument(ctx context.Context, doc document.Raw) error {
+func (d autocommitDocuments) PutDocument(ctx context.Context, doc document.Raw) error {
 	return d.store.Atomically(ctx, d.scope, func(in document.Scope) error { return in.PutDocument(ctx, doc) })
 }
 
-func (d looseDocuments) DeleteDocument(ctx context.Context, kind, key string) error {
+func (d autocommitDocuments) DeleteDocument(ctx context.Context, kind, key string) error {
 	return d.store.Atomically(ctx, d.scope, func(in document.Scope) error { return in.DeleteDocument(ctx, kind, key) })
 }
 
@@ -93,10 +96,10 @@ func readDocument(ctx context.Context, q querier, scope, kind, key string) (docu
 	found, err := queryBody(ctx, q, `SELECT format, expires, body FROM documents WHERE host = $1 AND kind = $2 AND key = $3`,
 		args{scope, kind, key}, &expires, &doc.Body)
 	if !found {
-		return document.Raw{}, false, err
+		return document.Raw{}, false, failedTo("read a document", err)
 	}
 	doc.Expires = micros.at(expires)
-	return doc, true, err
+	return doc, true, failedTo("read a document", err)
 }
 
 func readDocuments(ctx context.Context, q querier, scope, kind, after string, limit int) ([]document.Raw, error) {
@@ -110,5 +113,5 @@ func readDocuments(ctx context.Context, q querier, scope, kind, after string, li
 			docs = append(docs, doc)
 			return err
 		})
-	return docs, err
+	return docs, failedTo("list documents", err)
 }

@@ -15,7 +15,7 @@ const (
 // UseNonce implements engine.Store.
 func (s *Store) UseNonce(ctx context.Context, host string, nonce []byte, expires time.Time) (bool, error) {
 	added, err := s.db.writeAlone(ctx, insertNonce, host, nonce, micros.of(expires))
-	return err == nil && added == 1, err
+	return err == nil && added == 1, failedTo("record a nonce", err)
 }
 
 // Expire implements engine.Store. It also drops messages that are a month old.
@@ -33,7 +33,7 @@ func (s *Store) Expire(ctx context.Context, now time.Time) error {
 		for deleted := int64(expiryBatch); deleted == expiryBatch; {
 			var err error
 			if deleted, err = s.db.writeAlone(ctx, sql, micros.of(old.before), int64(expiryBatch)); err != nil {
-				return err
+				return failedTo("delete expired rows", err)
 			}
 		}
 	}
@@ -51,12 +51,12 @@ func (s *Store) expireNonces(ctx context.Context, now time.Time) error {
 		more, err = queryRow(ctx, s.db, `SELECT host, nonce `+from+` ORDER BY host, nonce LIMIT 1 OFFSET $4`,
 			args{host, nonce, micros.of(now), int64(expiryBatch)}, &nextHost, &nextNonce)
 		if err != nil {
-			return err
+			return failedTo("delete expired nonces", err)
 		}
 		_, err = s.db.writeAlone(ctx, `DELETE FROM nonces WHERE (host, nonce) IN
 			(SELECT host, nonce `+from+` ORDER BY host, nonce LIMIT $4`+s.skipLocked+`)`, host, nonce, micros.of(now), int64(expiryBatch))
 		if err != nil {
-			return err
+			return failedTo("delete expired nonces", err)
 		}
 		host, nonce = nextHost, nextNonce
 	}

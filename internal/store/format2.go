@@ -84,14 +84,14 @@ func recordsAfter(ctx context.Context, tx *sql.Tx, last storedRecord) ([]storedR
 	rows, err := tx.QueryContext(ctx, `SELECT host, id, kind, body FROM records WHERE (host, id) > ($1, $2) ORDER BY host, id LIMIT 200`,
 		last.host, last.id)
 	if err != nil {
-		return nil, err
+		return nil, failedTo("read the records to migrate", err)
 	}
 	defer rows.Close()
 	var batch []storedRecord
 	for rows.Next() {
 		var r storedRecord
 		if err := rows.Scan(&r.host, &r.id, &r.kind, &r.body); err != nil {
-			return nil, err
+			return nil, failedTo("read the records to migrate", err)
 		}
 		batch = append(batch, r)
 	}

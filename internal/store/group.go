@@ -14,8 +14,6 @@ import (
 // context, since cancelling one would undo the changes of others.
 type session interface {
 	conn
-	// readAhead is engine.Tx.ReadAhead.
-	readAhead(reads func())
 	// flush sends what exec held back.
 	flush() error
 	// undo rolls back to the savepoint named change, and releases it.
@@ -32,7 +30,7 @@ type group struct {
 	// heads are those of the hosts that the group has locked. Each is read once,
 	// and written once, just before the commit.
 	heads map[string]groupHead
-	// err is why the whole group is lost.
+	// err, if set, rolls back the whole group.
 	err error
 }
 
@@ -41,23 +39,24 @@ type groupHead struct {
 	changed bool
 }
 
-// complete reports whether the group should be committed, with so many changes waiting.
-func (g *group) complete(waiting int) bool {
-	// The most bounds how long a change waits for its commit. It also stays below
-	// the 64 subtransactions that PostgreSQL tracks cheaply.
-	const least, most = 4, 60
-	// A group that took all callers would leave the lane idle while they are answered
-	// and come back. So a few are left to begin the next.
+// readyToCommit reports whether the group should take no more of the changes that wait.
+func (g *group) readyToCommit(waiting int) bool {
+	// The largest size bounds how long a change waits for its commit. It also stays
+	// below the 64 subtransactions that PostgreSQL tracks cheaply.
+	const smallest, largest = 4, 60
+	// A group that took every waiting change would leave the queue idle until the
+	// callers came back with more. So some are left to begin the next group.
 	size := len(g.jobs)
-	return g.err != nil || waiting == 0 || size >= most || size >= max(least, 2*waiting)
+	return g.err != nil || waiting == 0 || size >= largest || size >= max(smallest, 2*waiting)
 }
 
-// apply runs one change, inside a savepoint. If it fails or panics, its writes alone are undone.
+// apply runs one change, inside a savepoint. If it fails or panics, only its own writes are undone.
 func (g *group) apply(j *job) {
 	g.jobs = append(g.jobs, j)
 	c := &change{group: g}
 	if !j.single {
-		if g.err = g.exec(j.ctx, "SAVEPOINT change"); g.err != nil {
+		if err := g.exec(j.ctx, "SAVEPOINT change"); err != nil {
+			g.err = err
 			return
 		}
 	}
@@ -74,16 +73,28 @@ func (g *group) apply(j *job) {
 		}
 		c.failed = errChangeOver
 	}()
+	// This error stays if the change panics or calls runtime.Goexit, and so never returns.
 	j.err = errAbandoned
-	if j.err = cmp.Or(j.change(c), c.failed); j.err != nil || j.single {
-		return
-	}
-	c.failed = cmp.Or(g.exec(j.ctx, "RELEASE change"), g.flush())
-	if j.err = c.failed; j.err == nil {
-		g.keep(c)
-	}
+	j.err = g.run(j, c)
 }
 
+// run calls the job's function and, if all its statements succeed, releases its savepoint.
+func (g *group) run(j *job, c *change) error {
+	if err := j.change(c); err != nil {
+		return err
+	}
+	// The function may have ignored a statement's error.
+	if c.failed != nil || j.single {
+		return c.failed
+	}
+	c.failed = cmp.Or(g.exec(j.ctx, "RELEASE change"), g.flush())
+	if c.failed == nil {
+		g.keep(c)
+	}
+	return c.failed
+}
+
+// keep takes over what a successful change leaves for the commit.
 func (g *group) keep(c *change) {
 	g.afterCommit = append(g.afterCommit, c.afterCommit...)
 	switch {
@@ -103,7 +114,9 @@ func (g *group) finish() {
 			g.err = writeHead(context.Background(), g, host, head.Head)
 		}
 	}
-	if g.err = cmp.Or(g.err, g.end(g.err == nil)); g.err == nil {
+	endErr := g.end(g.err == nil)
+	g.err = cmp.Or(g.err, endErr)
+	if g.err == nil {
 		for _, fn := range g.afterCommit {
 			fn()
 		}

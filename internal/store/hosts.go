@@ -17,15 +17,19 @@ const selectHead = `SELECT stamp, setup_stamp, last_write, next_due FROM hosts W
 func readHead(ctx context.Context, q querier, sql, host string) (model.Head, error) {
 	var stamp, setupStamp, lastWrite, nextDue int64
 	found, err := queryRow(ctx, q, sql, args{host}, &stamp, &setupStamp, &lastWrite, &nextDue)
-	if err == nil && !found {
-		err = engine.ErrNoHost
+	if err != nil {
+		return model.Head{}, failedTo("read the host's stamps", err)
 	}
-	return model.Head{Stamp: stamp, SetupStamp: setupStamp, LastWrite: nanos.at(lastWrite), NextDue: seconds.at(nextDue)}, err
+	if !found {
+		return model.Head{}, engine.ErrNoHost
+	}
+	return model.Head{Stamp: stamp, SetupStamp: setupStamp, LastWrite: nanos.at(lastWrite), NextDue: seconds.at(nextDue)}, nil
 }
 
 func writeHead(ctx context.Context, c conn, host string, head model.Head) error {
-	return c.exec(ctx, `UPDATE hosts SET stamp = $2, setup_stamp = $3, last_write = $4, next_due = $5 WHERE host = $1`,
+	err := c.exec(ctx, `UPDATE hosts SET stamp = $2, setup_stamp = $3, last_write = $4, next_due = $5 WHERE host = $1`,
 		host, head.Stamp, head.SetupStamp, nanos.of(head.LastWrite), seconds.of(head.NextDue))
+	return failedTo("save the host's stamps", err)
 }
 
 // Head implements engine.Store.
@@ -64,11 +68,11 @@ func (s *Store) update(ctx context.Context, host string, fn func(*tx) error) err
 	})
 }
 
-// updateSite runs a change that belongs to no host, serial with its like.
+// updateSite runs a change that belongs to no host. Such changes run one at a time.
 func (s *Store) updateSite(ctx context.Context, fn func(*change) error) error {
 	return s.db.write(ctx, document.Site, func(c *change) error {
 		if err := c.exec(ctx, `SELECT id FROM site`+s.forUpdate); err != nil {
-			return err
+			return failedTo("lock the site", err)
 		}
 		return fn(c)
 	})
@@ -77,14 +81,14 @@ func (s *Store) updateSite(ctx context.Context, fn func(*change) error) error {
 // CreateHost implements engine.Store.
 func (s *Store) CreateHost(ctx context.Context, host string, local bool, head model.Head, setup model.Setup) error {
 	return s.updateSite(ctx, func(c *change) error {
-		// All hosts are alike, so any one of them tells which sort they are.
+		// The hosts are all local or all public, so it is enough to look at one.
 		var same, mixed int64
 		_, err := queryRow(ctx, c, `SELECT (SELECT count(*) FROM hosts WHERE host = $1),
 			(SELECT count(*) FROM (SELECT is_local FROM hosts LIMIT 1) AS one WHERE is_local <> $2)`,
 			args{host, flag(local)}, &same, &mixed)
 		switch {
 		case err != nil:
-			return err
+			return failedTo("look for the host", err)
 		case same > 0:
 			return engine.ErrHostExists
 		case mixed > 0:
@@ -93,10 +97,11 @@ func (s *Store) CreateHost(ctx context.Context, host string, local bool, head mo
 		err = c.exec(ctx, `INSERT INTO hosts (host, is_local, stamp, setup_stamp, last_write, next_due) VALUES ($1, $2, $3, $4, $5, $6)`,
 			host, flag(local), head.Stamp, head.SetupStamp, nanos.of(head.LastWrite), seconds.of(head.NextDue))
 		if err != nil {
-			return err
+			return failedTo("create the host", err)
 		}
-		return c.exec(ctx, `INSERT INTO setups (host, suspended, keys, definition, format) VALUES ($1, $2, $3, $4, $5)`,
+		err = c.exec(ctx, `INSERT INTO setups (host, suspended, keys, definition, format) VALUES ($1, $2, $3, $4, $5)`,
 			host, flag(setup.Suspended), setup.Keys, setup.Definition, format)
+		return failedTo("save the host's keys", err)
 	})
 }
 
@@ -111,7 +116,7 @@ func (s *Store) RemoveHost(ctx context.Context, host string) error {
 func deleteHost(ctx context.Context, c conn, host string) error {
 	for _, table := range hostTables {
 		if err := c.exec(ctx, `DELETE FROM `+table+` WHERE host = $1`, host); err != nil {
-			return err
+			return failedTo("delete the host", err)
 		}
 	}
 	return nil
@@ -119,16 +124,19 @@ func deleteHost(ctx context.Context, c conn, host string) error {
 
 // Hosts implements engine.Store.
 func (s *Store) Hosts(ctx context.Context) ([]string, error) {
-	return queryColumn[string](ctx, s.db, `SELECT host FROM hosts ORDER BY host`)
+	hosts, err := queryColumn[string](ctx, s.db, `SELECT host FROM hosts ORDER BY host`)
+	return hosts, failedTo("list the hosts", err)
 }
 
 // HasHosts reports whether there is any host at all.
 func (s *Store) HasHosts(ctx context.Context) (bool, error) {
-	return queryRow(ctx, s.db, `SELECT host FROM hosts LIMIT 1`, nil, new(string))
+	found, err := queryRow(ctx, s.db, `SELECT host FROM hosts LIMIT 1`, nil, new(string))
+	return found, failedTo("look for a host", err)
 }
 
 // DueHosts implements engine.Store.
 func (s *Store) DueHosts(ctx context.Context, now time.Time, limit int) ([]string, error) {
-	return queryColumn[string](ctx, s.db,
+	hosts, err := queryColumn[string](ctx, s.db,
 		`SELECT host FROM hosts WHERE next_due <> 0 AND next_due <= $1 ORDER BY next_due, host LIMIT $2`, now.Unix(), int64(limit))
+	return hosts, failedTo("list the hosts that have a deadline due", err)
 }

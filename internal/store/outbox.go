@@ -13,7 +13,7 @@ var _ outbox.Store = (*Store)(nil)
 
 const (
 	// ready selects, from "outbox m", the messages that may be sent at $1. The
-	// sum keeps the planner on the subject's few rows, off the receiver's many.
+	// "+ 0" makes the planner use the index by subject, which finds fewer rows.
 	ready = `m.due <> 0 AND m.due <= $1 AND NOT EXISTS (SELECT 1 FROM outbox e
 		WHERE e.host = m.host AND e.subject = m.subject AND e.channel = m.channel AND e.target = m.target
 		AND e.id < m.id AND e.due + 0 <> 0)`
@@ -36,13 +36,13 @@ func (s *Store) ReadyReceivers(ctx context.Context, now time.Time, limit int) ([
 			receivers = append(receivers, to)
 			return err
 		})
-	return receivers, err
+	return receivers, failedTo("find messages to send", err)
 }
 
 // Lease implements outbox.Store.
 func (s *Store) Lease(ctx context.Context, to outbox.Receiver, now, until time.Time, limit int) ([]outbox.Delivery, error) {
 	var leased []outbox.Delivery
-	// Skipping locked rows, a lease waits for nobody and needs no host's lock.
+	// A lease skips locked rows, so it never waits and does not need the host's lock.
 	err := s.db.write(ctx, "outbox "+to.Host, func(c *change) error {
 		return c.query(ctx, `WITH chosen AS MATERIALIZED (SELECT id FROM outbox m
 				WHERE host = $2 AND channel = $3 AND target = $4 AND `+ready+` ORDER BY due LIMIT $5`+s.skipLocked+`)
@@ -54,7 +54,7 @@ func (s *Store) Lease(ctx context.Context, to outbox.Receiver, now, until time.T
 			})
 	})
 	if err != nil {
-		return nil, err
+		return nil, failedTo("lease messages", err)
 	}
 	slices.SortFunc(leased, func(a, b outbox.Delivery) int { return cmp.Compare(a.ID, b.ID) })
 	return leased, nil
@@ -63,7 +63,7 @@ func (s *Store) Lease(ctx context.Context, to outbox.Receiver, now, until time.T
 // Delivered implements outbox.Store.
 func (s *Store) Delivered(ctx context.Context, d outbox.Delivery) error {
 	_, err := s.db.writeAlone(ctx, `DELETE FROM outbox WHERE id = $1`, d.ID)
-	return err
+	return failedTo("delete a delivered message", err)
 }
 
 // Failed implements outbox.Store.
@@ -71,18 +71,18 @@ func (s *Store) Failed(ctx context.Context, f outbox.Failure) error {
 	changed, err := s.db.writeAlone(ctx, `UPDATE outbox SET due = $3, last_error = $4 WHERE id = $1 AND attempts = $2`,
 		f.ID, int64(f.Attempts), micros.of(f.NextAttempt), f.Error)
 	if err != nil || changed == 0 || f.NextAttempt.IsZero() {
-		return err
+		return failedTo("record a failed delivery", err)
 	}
 	return s.scheduleFollowers(ctx, f.ID, f.NextAttempt)
 }
 
-// scheduleFollowers gives the untried messages behind one its due time. They
-// must wait for it anyway, and this keeps each search from reading them.
+// scheduleFollowers gives a message's due time to the untried ones queued behind it.
+// They must wait for it anyway, and this keeps ReadyReceivers from reading them.
 func (s *Store) scheduleFollowers(ctx context.Context, id int64, due time.Time) error {
 	_, err := s.db.writeAlone(ctx, `UPDATE outbox SET due = $2 WHERE id IN (SELECT id FROM outbox
 		WHERE (host, subject, channel, target) = (SELECT host, subject, channel, target FROM outbox WHERE id = $1)
 		AND id > $1 AND attempts = 0`+s.skipLocked+`)`, id, micros.of(due))
-	return err
+	return failedTo("reschedule the messages that follow", err)
 }
 
 // Failures implements outbox.Store.
@@ -94,7 +94,7 @@ func (s *Store) Failures(ctx context.Context, host string, limit int) ([]outbox.
 			failures = append(failures, failure)
 			return err
 		})
-	return failures, err
+	return failures, failedTo("list failed deliveries", err)
 }
 
 // Retry implements outbox.Store.
@@ -102,7 +102,7 @@ func (s *Store) Retry(ctx context.Context, host string, id int64, now time.Time)
 	changed, err := s.db.writeAlone(ctx, `UPDATE outbox SET queued = $3, due = $3, attempts = 0, last_error = ''
 		WHERE id = $1 AND host = $2 AND last_error <> ''`, id, host, micros.of(now))
 	if err != nil {
-		return err
+		return failedTo("queue a message again", err)
 	}
 	if changed == 0 {
 		return outbox.ErrNoFailure
@@ -113,7 +113,7 @@ func (s *Store) Retry(ctx context.Context, host string, id int64, now time.Time)
 // QueuedMessages counts the messages that are still to be delivered.
 func (s *Store) QueuedMessages(ctx context.Context) (count int64, err error) {
 	_, err = queryRow(ctx, s.db, `SELECT count(*) FROM outbox WHERE due <> 0`, nil, &count)
-	return count, err
+	return count, failedTo("count queued messages", err)
 }
 
 func scanMessage(r row) (f outbox.Failure, err error) {

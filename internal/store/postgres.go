@@ -28,13 +28,13 @@ const (
 type postgresDB struct {
 	pool *pgxpool.Pool
 
-	// Each busy host has a lane, so it takes one connection however many wait.
-	mu    sync.Mutex
-	lanes map[string]*sharedLane
+	// Each host that is being written has a queue, so it takes one connection however many wait.
+	mu     sync.Mutex
+	queues map[string]*sharedQueue
 }
 
-type sharedLane struct {
-	*lane
+type sharedQueue struct {
+	*writeQueue
 	users int
 }
 
@@ -59,7 +59,7 @@ func openPostgres(ctx context.Context, options Options) (db *postgresDB, created
 	if err != nil {
 		return nil, false, fmt.Errorf("open PostgreSQL: %w", err)
 	}
-	return &postgresDB{pool: pool, lanes: map[string]*sharedLane{}}, created, nil
+	return &postgresDB{pool: pool, queues: map[string]*sharedQueue{}}, created, nil
 }
 
 // preparePostgres migrates the database and fits config to what answers there.
@@ -80,8 +80,8 @@ func preparePostgres(ctx context.Context, config *pgx.ConnConfig, mustExist bool
 	if mustExist && !exists {
 		return false, fmt.Errorf("the database %q holds no Pencil data: check --db", config.Database)
 	}
-	// A pooler greets with a process id of its own. Named statements would not
-	// follow us from one of its connections to the next.
+	// A pooler reports a process id other than the server's. It may use another
+	// connection for each transaction, where a named statement would not exist.
 	if pid != c.PgConn().PID() && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
 		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
@@ -130,7 +130,7 @@ func (db *postgresDB) query(ctx context.Context, sql string, values args, visit 
 func (db *postgresDB) view(ctx context.Context, fn func(querier) error) error {
 	c, err := db.pool.Acquire(ctx)
 	if err != nil {
-		return err
+		return failedTo("connect to PostgreSQL", err)
 	}
 	tx := &postgresTx{conn: c, ctx: ctx, cancel: func() {}}
 	defer func() { _ = tx.end(false) }()
@@ -159,26 +159,34 @@ func (db *postgresDB) beginFor(ctx context.Context, cancel context.CancelFunc) (
 }
 
 func (db *postgresDB) write(ctx context.Context, key string, fn func(*change) error) error {
+	queue := db.joinQueue(key)
+	defer db.leaveQueue(key)
+	return queue.write(ctx, fn)
+}
+
+func (db *postgresDB) joinQueue(key string) *writeQueue {
 	db.mu.Lock()
-	l := db.lanes[key]
-	if l == nil {
-		l = &sharedLane{lane: newLane(db.begin)}
-		db.lanes[key] = l
+	defer db.mu.Unlock()
+	queue := db.queues[key]
+	if queue == nil {
+		queue = &sharedQueue{writeQueue: newWriteQueue(db.begin)}
+		db.queues[key] = queue
 	}
-	l.users++
-	db.mu.Unlock()
-	defer func() {
-		db.mu.Lock()
-		defer db.mu.Unlock()
-		if l.users--; l.users == 0 {
-			delete(db.lanes, key)
-		}
-	}()
-	return l.write(ctx, fn)
+	queue.users++
+	return queue.writeQueue
+}
+
+func (db *postgresDB) leaveQueue(key string) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.queues[key].users--
+	if db.queues[key].users == 0 {
+		delete(db.queues, key)
+	}
 }
 
 func (db *postgresDB) writeLong(ctx context.Context, fn func(*change) error) error {
-	return newLane(func() (session, error) { return db.beginFor(context.WithCancel(ctx)) }).write(ctx, fn)
+	return newWriteQueue(func() (session, error) { return db.beginFor(context.WithCancel(ctx)) }).write(ctx, fn)
 }
 
 func (db *postgresDB) writeAlone(ctx context.Context, sql string, values ...any) (int64, error) {
@@ -189,7 +197,7 @@ func (db *postgresDB) writeAlone(ctx context.Context, sql string, values ...any)
 // scrub has nothing to do: PostgreSQL's files are its own to vacuum.
 func (db *postgresDB) scrub(context.Context, time.Time) error { return nil }
 
-// Nor are they ours to check. PostgreSQL reports the damage that a query meets.
+// checkFile and checkPages have nothing to do either: PostgreSQL reports the damage that a query meets.
 func (db *postgresDB) checkFile() error                 { return nil }
 func (db *postgresDB) checkPages(context.Context) error { return nil }
 

@@ -24,13 +24,9 @@ type postgresTx struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	held   pgx.Batch
-	// expecting is set during readAhead.
-	expecting bool
-	expected  []*expected
 }
 
 func (t *postgresTx) exec(_ context.Context, sql string, values ...any) error {
-	t.expected = nil
 	values = slices.Clone(escapeTexts(values))
 	for i, value := range values {
 		// The caller may reuse its buffer before the statement is sent.
@@ -46,22 +42,11 @@ func (t *postgresTx) exec(_ context.Context, sql string, values ...any) error {
 }
 
 func (t *postgresTx) query(_ context.Context, sql string, values args, visit func(row) error) error {
-	if t.expecting {
-		t.expect(sql, values)
-		return nil
-	}
-	if found, err := t.replay(sql, values, visit); found {
-		return err
-	}
 	t.held.Queue(sql, escapeTexts(values)...).Query(func(rows pgx.Rows) error { return visitRows(rows, visit) })
 	return t.flush()
 }
 
 func (t *postgresTx) count(_ context.Context, sql string, values ...any) (changed int64, err error) {
-	// No query that is sent ahead looks at nonces.
-	if sql != insertNonce {
-		t.expected = nil
-	}
 	t.held.Queue(sql, escapeTexts(values)...).Exec(func(tag pgconn.CommandTag) error {
 		changed = tag.RowsAffected()
 		return nil
@@ -80,8 +65,8 @@ func (t *postgresTx) flush() error {
 }
 
 func (t *postgresTx) undo() error {
-	// The savepoint itself may be among what is held. Whatever fails is undone.
-	_, t.expected = t.flush(), nil
+	// The SAVEPOINT may not have been sent yet. A statement that fails here is rolled back with the rest.
+	_ = t.flush()
 	_, err := t.conn.Exec(t.ctx, "ROLLBACK TO change; RELEASE change")
 	return err
 }
@@ -112,8 +97,8 @@ func visitRows(rows pgx.Rows, visit func(row) error) error {
 	return rows.Err()
 }
 
-// PostgreSQL's text takes neither NUL nor broken UTF-8, and an id in a request
-// can hold both. Such a string is kept in hex, after a mark that is no character.
+// PostgreSQL's text takes neither NUL nor broken UTF-8, and an id in a request can
+// hold both. Such a string is stored in hex after U+FFFF, which is not a valid character.
 const hexMark = "\uffff"
 
 func escapeTexts(values args) args {

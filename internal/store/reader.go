@@ -24,29 +24,30 @@ func (r *reader) Setup(ctx context.Context) (setup model.Setup, err error) {
 	_, err = queryBody(ctx, r.q, `SELECT format, suspended, keys, definition FROM setups WHERE host = $1`,
 		args{r.host}, &suspended, &setup.Keys, &setup.Definition)
 	setup.Suspended = suspended != 0
-	return setup, err
+	return setup, failedTo("read the host's definition and keys", err)
 }
 
 func (r *reader) Record(ctx context.Context, id string) (model.Kind, []byte, error) {
 	var kind string
 	var body []byte
 	_, err := queryBody(ctx, r.q, `SELECT format, kind, body FROM records WHERE host = $1 AND id = $2`, args{r.host, id}, &kind, &body)
-	return model.Kind(kind), body, err
+	return model.Kind(kind), body, failedTo("read a record", err)
 }
 
-// selectClaims spells out the expressions of records_claim.
+// selectClaims repeats the expressions of the index records_claim, so that it is used.
 const selectClaims = `SELECT coalesce(CASE WHEN length(claim) < 600 THEN claim END, claim) FROM records
 	WHERE host = $1 AND claim IS NOT NULL AND claim_until > $2 AND claim_until >> 21 >= $3`
 
 func (r *reader) Claims(ctx context.Context, after time.Time, visit func([]byte) error) error {
 	var claim []byte
 	into := []any{&claim}
-	return r.q.query(ctx, selectClaims, args{r.host, after.Unix(), after.Unix() >> 21}, func(row row) error {
+	err := r.q.query(ctx, selectClaims, args{r.host, after.Unix(), after.Unix() >> 21}, func(row row) error {
 		if err := row.Scan(into...); err != nil {
 			return err
 		}
 		return visit(claim)
 	})
+	return failedTo("load the calendar", err)
 }
 
 func (r *reader) Answer(ctx context.Context, key []byte) (model.StoredAnswer, bool, error) {
@@ -55,10 +56,10 @@ func (r *reader) Answer(ctx context.Context, key []byte) (model.StoredAnswer, bo
 	found, err := queryBody(ctx, r.q, `SELECT format, subject, expires, digest, body FROM answers WHERE host = $1 AND key = $2`,
 		args{r.host, key}, &answer.Subject, &expires, &answer.Digest, &answer.Body)
 	if !found {
-		return model.StoredAnswer{}, false, err
+		return model.StoredAnswer{}, false, failedTo("read a stored answer", err)
 	}
 	answer.Expires = micros.at(expires)
-	return answer, true, err
+	return answer, true, failedTo("read a stored answer", err)
 }
 
 func (r *reader) Records(ctx context.Context, filter model.Filter) ([][]byte, error) {
@@ -68,14 +69,14 @@ func (r *reader) Records(ctx context.Context, filter model.Filter) ([][]byte, er
 		bodies = append(bodies, nil)
 		return scanBody(row, &bodies[len(bodies)-1])
 	})
-	return bodies, err
+	return bodies, failedTo("list records", err)
 }
 
 // longSpan is the length, in seconds, above which a record is in records_long.
 const longSpan = 86400
 
-// selectRecords spells out the conditions of the partial indexes, as both
-// planners need.
+// selectRecords builds a filter's query. It repeats the conditions of the partial
+// indexes, since neither database would use them otherwise.
 func (d dialect) selectRecords(host string, f model.Filter) (string, args) {
 	values := args{host, string(f.Kind)}
 	bind := func(value any) string {
@@ -107,7 +108,7 @@ func (d dialect) selectRecords(host string, f model.Filter) (string, args) {
 		}
 		where = append(where, "status IN ("+strings.Join(marks, ", ")+")")
 	}
-	// The page's own bound comes first, since SQLite seeks by the first it finds.
+	// The cursor's bound on starts comes before From's, since SQLite seeks by the first one.
 	order, beyond := "starts, id", ">"
 	if f.Descending {
 		order, beyond = "starts DESC, id DESC", "<"

@@ -20,7 +20,7 @@ var _ index.Store = (*Store)(nil)
 // LastEntry implements index.Store.
 func (s *Store) LastEntry(ctx context.Context) (last int64, err error) {
 	_, err = queryRow(ctx, s.db, `SELECT last FROM entry_counter`, nil, &last)
-	return last, err
+	return last, failedTo("read the registry's counter", err)
 }
 
 // MatchEntries implements index.Store.
@@ -37,15 +37,16 @@ func (s *Store) MatchEntries(ctx context.Context, snapshot int64, groups [][]ind
 	for i, group := range groups {
 		terms := make([]string, len(group))
 		for j, term := range group {
-			if terms[j] = quote + term.Text + quote; term.Prefix {
+			terms[j] = quote + term.Text + quote
+			if term.Prefix {
 				terms[j] += prefix
 			}
 		}
 		clauses[i] = "(" + strings.Join(terms, or) + ")"
 	}
 	ids, err := queryColumn[int64](ctx, s.db, sql, strings.Join(clauses, and), snapshot)
-	// In SQL, this would tempt the planner away from the full-text index.
-	return slices.DeleteFunc(ids, func(id int64) bool { return id > snapshot }), err
+	// With this condition in the SQL, the planner would not use the full-text index.
+	return slices.DeleteFunc(ids, func(id int64) bool { return id > snapshot }), failedTo("search the registry", err)
 }
 
 // EntryFacts implements index.Store.
@@ -75,7 +76,7 @@ func (s *Store) entryContents(ctx context.Context, column string, ids []int64) (
 		contents[id] = content
 		return err
 	})
-	return contents, err
+	return contents, failedTo("read registry entries", err)
 }
 
 // PurgeEntries implements index.Store.
@@ -84,18 +85,18 @@ func (s *Store) PurgeEntries(ctx context.Context, before time.Time) error {
 	for {
 		// Looking first spares an idle registry a commit.
 		if found, err := queryRow(ctx, s.db, old, args{micros.of(before), int64(1)}, new(int64)); err != nil || !found {
-			return err
+			return failedTo("delete replaced registry entries", err)
 		}
 		deleted, err := s.db.writeAlone(ctx, `DELETE FROM entries WHERE id IN (`+old+s.skipLocked+`)`, micros.of(before), int64(expiryBatch))
 		if err != nil || deleted < expiryBatch {
-			return err
+			return failedTo("delete replaced registry entries", err)
 		}
 	}
 }
 
 func readListing(ctx context.Context, q querier, column, key string) (body []byte, err error) {
 	_, err = queryBody(ctx, q, `SELECT format, body FROM listings WHERE `+column+` = $1`, args{key}, &body)
-	return body, err
+	return body, failedTo("read a listing", err)
 }
 
 // Listing implements index.Store.
@@ -112,7 +113,7 @@ func (s *Store) DueListings(ctx context.Context, now, latest time.Time, limit in
 		due = append(due, l)
 		return err
 	})
-	return due, err
+	return due, failedTo("list the listings that are due", err)
 }
 
 // UpdateRegistry implements index.Store.
@@ -131,19 +132,21 @@ func (t registryTx) ListingOf(ctx context.Context, business string) ([]byte, err
 }
 
 func (t registryTx) PutListing(ctx context.Context, id, business string, due time.Time, body []byte) error {
-	return t.conn.exec(ctx, `INSERT INTO listings (id, business, due, body, format) VALUES ($1, $2, $3, $4, $5)
+	err := t.conn.exec(ctx, `INSERT INTO listings (id, business, due, body, format) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (id) DO UPDATE SET business = excluded.business, due = excluded.due, body = excluded.body, format = excluded.format`,
 		id, business, micros.of(due), body, format)
+	return failedTo("save a listing", err)
 }
 
 func (t registryTx) DeleteListing(ctx context.Context, id string) error {
-	return t.conn.exec(ctx, `DELETE FROM listings WHERE id = $1`, id)
+	err := t.conn.exec(ctx, `DELETE FROM listings WHERE id = $1`, id)
+	return failedTo("delete a listing", err)
 }
 
 func (t registryTx) ReplaceEntries(ctx context.Context, source string, rows []index.Row, now time.Time) error {
 	var last int64
 	if _, err := queryRow(ctx, t.conn, `UPDATE entry_counter SET last = last + $1 RETURNING last`, args{int64(len(rows) + 1)}, &last); err != nil {
-		return err
+		return failedTo("replace registry entries", err)
 	}
 	err := t.conn.exec(ctx, `UPDATE entries SET replaced = $1, replaced_at = $2 WHERE source = $3 AND replaced = 0`, last, micros.of(now), source)
 	for i := 0; err == nil && i < len(rows); i++ {
@@ -154,5 +157,5 @@ func (t registryTx) ReplaceEntries(ctx context.Context, source string, rows []in
 				id, rows[i].Facts, rows[i].Body, format)
 		}
 	}
-	return err
+	return failedTo("replace registry entries", err)
 }

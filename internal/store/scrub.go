@@ -39,7 +39,7 @@ func (db *sqliteDB) scrub(ctx context.Context, now time.Time) error {
 }
 
 func (db *sqliteDB) vacuumIfDue(ctx context.Context, now time.Time) error {
-	// A turn that is much more than a day away was set by a wrong clock.
+	// A next_vacuum that is much more than a day away was set by a wrong clock.
 	const due = `erasures <> vacuumed AND (next_vacuum <= $1 OR next_vacuum > $2)`
 	earliest, latest := now.Unix(), now.Add(vacuumInterval+time.Hour).Unix()
 	var erasures int64
@@ -47,7 +47,7 @@ func (db *sqliteDB) vacuumIfDue(ctx context.Context, now time.Time) error {
 	if err != nil || !found {
 		return err
 	}
-	// Taking the turn first keeps out other processes, and a server that restarts again and again.
+	// Moving next_vacuum first keeps other processes, and this one after a restart, from running it too.
 	taken, err := db.writeAlone(ctx, `UPDATE site SET next_vacuum = $3 WHERE `+due, earliest, latest, now.Add(vacuumRetry).Unix())
 	if err != nil || taken == 0 {
 		return err
@@ -60,7 +60,7 @@ func (db *sqliteDB) vacuumIfDue(ctx context.Context, now time.Time) error {
 }
 
 // vacuum rebuilds the file. Reads go on meanwhile, and writes wait: this process's
-// in the lane, and another's at the upkeep lock. It may renumber implicit rowids,
+// in the write queue, and another's at the upkeep lock. It may renumber implicit rowids,
 // which no query uses: the outbox and the full-text index have declared keys.
 func (db *sqliteDB) vacuum(ctx context.Context) error {
 	connector, err := sqliteConnector(db.path, vacuumPragmas)
@@ -70,7 +70,7 @@ func (db *sqliteDB) vacuum(ctx context.Context) error {
 	// Unlike a sqliteConn, this connection is interrupted when ctx ends.
 	c := sql.OpenDB(connector)
 	defer c.Close()
-	err = db.lane.between(func() error {
+	err = db.queue.betweenCommits(func() error {
 		unlock, err := safefile.Lock(upkeepLock(db.path))
 		if err != nil {
 			return err
@@ -105,7 +105,7 @@ func (db *sqliteDB) emptyLog(ctx context.Context) error {
 	for attempt := 1; ; attempt++ {
 		err := db.copyLog(ctx)
 		if err == nil {
-			err = db.lane.between(func() error { return db.truncateLog(ctx) })
+			err = db.queue.betweenCommits(func() error { return db.truncateLog(ctx) })
 		}
 		if !errors.Is(err, errLogInUse) || attempt == attempts {
 			return err

@@ -22,17 +22,8 @@ type headRead struct {
 }
 
 func (s *sharedHeads) head(ctx context.Context, db querier, host string) (model.Head, error) {
-	s.mu.Lock()
-	if s.next == nil {
-		s.next = map[string]*headRead{}
-	}
-	read, busy := s.next[host]
-	if busy && read == nil {
-		read = &headRead{done: make(chan struct{})}
-	}
-	s.next[host] = read
-	s.mu.Unlock()
-	if !busy {
+	read := s.join(host)
+	if read == nil {
 		defer s.readNext(db, host)
 		return readBriefly(ctx, db, host)
 	}
@@ -42,6 +33,22 @@ func (s *sharedHeads) head(ctx context.Context, db querier, host string) (model.
 	case <-ctx.Done():
 		return model.Head{}, ctx.Err()
 	}
+}
+
+// join returns the read to wait for. It returns nil if none is under way, and
+// then the caller must make one, and call readNext after it.
+func (s *sharedHeads) join(host string) *headRead {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.next == nil {
+		s.next = map[string]*headRead{}
+	}
+	read, busy := s.next[host]
+	if busy && read == nil {
+		read = &headRead{done: make(chan struct{})}
+	}
+	s.next[host] = read
+	return read
 }
 
 // readNext begins the read that others wait for, if there is one.

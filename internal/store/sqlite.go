@@ -51,11 +51,11 @@ var useFdatasync = sync.OnceFunc(func() { _, _ = sqlite.Fdatasync(true) })
 type sqliteDB struct {
 	path   string
 	file   fs.FileInfo
-	lane   *lane
-	writer *sqliteConn // nil once closed; only the lane's jobs use it
+	queue  *writeQueue
+	writer *sqliteConn // nil once closed; only the queue's jobs use it
 	// lockWait is how long a write waits for another process's.
 	lockWait time.Duration
-	// wholeFile keeps a scrub from waiting in vain for the log that a check is reading.
+	// wholeFile keeps a scrub and a check apart. A scrub cannot empty the log while a check reads it.
 	wholeFile sync.Mutex
 
 	readerSlots chan struct{}
@@ -98,7 +98,7 @@ func openSQLiteFile(ctx context.Context, path string) (*sqliteDB, error) {
 	// On Windows a FileInfo learns which file it is only when first compared.
 	_ = os.SameFile(file, file)
 	db := &sqliteDB{path: path, file: file, lockWait: 20 * time.Second, readerSlots: make(chan struct{}, maxReaders)}
-	db.lane = newLane(db.begin)
+	db.queue = newWriteQueue(db.begin)
 	if err := db.connect(ctx); err != nil {
 		return nil, errors.Join(err, db.close())
 	}
@@ -202,8 +202,8 @@ func migrateSQLite(ctx context.Context, path string) error {
 	})
 }
 
-// reader lends the connection that was used last, whose cache is the warmest.
-func (db *sqliteDB) reader(ctx context.Context) (*sqliteConn, error) {
+// acquireReader lends the connection that was used last, whose cache is the warmest.
+func (db *sqliteDB) acquireReader(ctx context.Context) (*sqliteConn, error) {
 	select {
 	case db.readerSlots <- struct{}{}:
 	default:
@@ -229,10 +229,10 @@ func (db *sqliteDB) reader(ctx context.Context) (*sqliteConn, error) {
 	if err != nil {
 		<-db.readerSlots
 	}
-	return c, err
+	return c, failedTo("open the database for reading", err)
 }
 
-func (db *sqliteDB) giveBack(c *sqliteConn) {
+func (db *sqliteDB) releaseReader(c *sqliteConn) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	<-db.readerSlots
@@ -244,45 +244,51 @@ func (db *sqliteDB) giveBack(c *sqliteConn) {
 }
 
 func (db *sqliteDB) query(ctx context.Context, sql string, values args, visit func(row) error) error {
-	c, err := db.reader(ctx)
+	c, err := db.acquireReader(ctx)
 	if err != nil {
 		return err
 	}
-	defer db.giveBack(c)
+	defer db.releaseReader(c)
 	return c.query(ctx, sql, values, visit)
 }
 
 func (db *sqliteDB) view(ctx context.Context, fn func(querier) error) error {
-	c, err := db.reader(ctx)
+	c, err := db.acquireReader(ctx)
 	if err != nil {
 		return err
 	}
-	defer db.giveBack(c)
+	defer db.releaseReader(c)
 	if err := c.run("BEGIN"); err != nil {
-		return err
+		return failedTo("begin reading", err)
 	}
 	defer func() { _ = c.end(false) }()
 	return fn(c)
 }
 
 func (db *sqliteDB) write(ctx context.Context, _ string, fn func(*change) error) error {
-	return db.lane.write(ctx, fn)
+	return db.queue.write(ctx, fn)
 }
 
 func (db *sqliteDB) writeLong(ctx context.Context, fn func(*change) error) error {
-	return db.lane.write(ctx, fn)
+	return db.queue.write(ctx, fn)
 }
 
 func (db *sqliteDB) writeAlone(ctx context.Context, sql string, values ...any) (int64, error) {
-	return db.lane.writeSingle(ctx, sql, values)
+	return db.queue.writeSingle(ctx, sql, values)
+}
+
+// stopReaders refuses new reads, and returns the idle connections for closing.
+func (db *sqliteDB) stopReaders() []*sqliteConn {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	idle := db.idle
+	db.idle, db.closed = nil, true
+	return idle
 }
 
 func (db *sqliteDB) close() error {
-	db.mu.Lock()
-	open := db.idle
-	db.idle, db.closed = nil, true
-	db.mu.Unlock()
-	return db.lane.between(func() (err error) {
+	open := db.stopReaders()
+	return db.queue.betweenCommits(func() (err error) {
 		if db.writer != nil {
 			open, db.writer = append(open, db.writer), nil
 		}

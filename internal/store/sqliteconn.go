@@ -146,9 +146,6 @@ func (c *sqliteConn) query(_ context.Context, sql string, values args, visit fun
 	}
 }
 
-// readAhead has no round trips to save.
-func (c *sqliteConn) readAhead(func()) {}
-
 func (c *sqliteConn) flush() error { return nil }
 
 func (c *sqliteConn) undo() error {

@@ -111,7 +111,7 @@ func checkSiteFile(ctx context.Context, path string) error {
 	case ours == 0:
 		return damaged(errors.New("the file has none of Pencil's tables"))
 	case !hasLog && file.Size()%pageSize != 0:
-		// SQLite misses a part of a page. While there is a log, a full disk may have left one.
+		// SQLite does not notice an incomplete last page. With a log, one is harmless: a full disk can leave it.
 		return damaged(errors.New("the file has been cut short"))
 	}
 	return nil

@@ -27,7 +27,7 @@ type Options struct {
 // Store is a site's database. It is safe for concurrent use, and beside other
 // processes that have the same database open.
 type Store struct {
-	db *watched
+	db *damageWatcher
 	dialect
 	heads     sharedHeads
 	onEnqueue atomic.Pointer[func()]
@@ -41,7 +41,7 @@ var errClosed = errors.New("the database is closed")
 // Open opens the database, creating and migrating it as needed. One that has been
 // emptied or cut short is refused with engine.ErrDamaged.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	s := &Store{db: new(watched)}
+	s := &Store{db: new(damageWatcher)}
 	var err error
 	switch {
 	case options.URL != "":

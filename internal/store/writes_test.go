@@ -174,27 +174,6 @@ func TestAHostRemovedWithinAGroupIsGoneForTheRest(t *testing.T) {
 	})
 }
 
-func TestWhatIsReadAheadIsNeverStale(t *testing.T) {
-	eachStore(t, func(t *testing.T, s *store.Store) {
-		put(t, s, salon, booking("a"))
-		check(t, s.Update(ctx, salon, func(tx engine.Tx) error {
-			read := func() (found []string) {
-				for _, id := range []string{"a", "b"} {
-					_, body, _ := tx.Record(ctx, id)
-					found = append(found, string(body))
-				}
-				return found
-			}
-			tx.ReadAhead(func() { read() })
-			_, err := tx.UseNonce(ctx, []byte("n"), noon)
-			same(t, "before", read(), []string{"a", ""})
-			err = errors.Join(err, tx.Erase(ctx, "a"), tx.Put(ctx, booking("b")))
-			same(t, "after", read(), []string{"", "b"})
-			return err
-		}))
-	})
-}
-
 func TestNoHeadIsOlderThanTheWriteBeforeIt(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		var all sync.WaitGroup

@@ -1,6 +1,6 @@
 // Package document keeps small typed values beside a host's calendar: tokens,
-// sessions, subscriptions, settings. Writing one changes no availability, so it
-// takes no host lock and invalidates no cache.
+// sessions, subscriptions, settings. A write takes the host's lock like any other, but
+// leaves its stamps alone, so the engine's cached calendar stays valid.
 package document
 
 import (

@@ -34,10 +34,13 @@ func serve(t *testing.T) *httptest.Server {
 	broken := mcphttp.Tool{Name: "broken", Input: mcphttp.Schema[struct{}], Call: func(context.Context, mcphttp.Call) (mcphttp.Result, error) {
 		return mcphttp.Result{}, errors.New("the password is swordfish")
 	}}
+	panics := mcphttp.Tool{Name: "panics", Input: mcphttp.Schema[struct{}], Call: func(context.Context, mcphttp.Call) (mcphttp.Result, error) {
+		panic("the password is swordfish")
+	}}
 	server := httptest.NewServer(mcphttp.NewHandler(mcphttp.Options{
 		Name: "test", Log: slog.New(slog.DiscardHandler),
 		AllowHost: func(host string) bool { return strings.HasPrefix(host, "127.0.0.1:") },
-	}, []mcphttp.Tool{greet, broken}))
+	}, []mcphttp.Tool{greet, broken, panics}))
 	t.Cleanup(server.Close)
 	return server
 }
@@ -88,19 +91,21 @@ func TestRequests(t *testing.T) {
 		status              int
 		want                string
 	}{
-		"plain":             {ada, "", "", 200, greeted},
-		"by way of the SDK": {ada, "Mcp-Protocol-Version", "2024-11-05", 200, greeted},
-		"unknown version":   {ada, "Mcp-Protocol-Version", "2001-01-01", 400, "Unsupported"},
-		"a form":            {ada, "Content-Type", "text/plain", 415, "application/json"},
-		"another origin":    {ada, "Origin", "https://elsewhere.example", 403, "Origin"},
-		"another host":      {ada, "Host", "rebound.example", 403, "Host"},
-		"duplicate name":    {call("greet", `{"name":"Ada","name":"Eve"}`), "", "", 400, "duplicate"},
-		"batch":             {"[" + ada + "]", "", "", 400, "-32600"},
-		"too large":         {call("greet", `{"name":"`+strings.Repeat("a", mcphttp.MaxBody)+`"}`), "", "", 413, "at most"},
-		"misspelt argument": {call("greet", `{"nmae":"Ada"}`), "", "", 200, `"isError":true`},
-		"refusal":           {call("greet", `null`), "", "", 200, `"name is needed"}],"isError":true`},
-		"unknown tool":      {call("wave", `{}`), "", "", 200, "unknown tool"},
-		"internal error":    {call("broken", `{}`), "", "", 200, `{"code":-32603,"message":"The server failed. Try again."}`},
+		"plain":              {ada, "", "", 200, greeted},
+		"only JSON accepted": {ada, "Accept", "application/json", 200, greeted},
+		"an old version":     {ada, "Mcp-Protocol-Version", "2024-11-05", 200, greeted},
+		"unknown version":    {ada, "Mcp-Protocol-Version", "2001-01-01", 400, "Unsupported"},
+		"a form":             {ada, "Content-Type", "text/plain", 415, "application/json"},
+		"another origin":     {ada, "Origin", "https://elsewhere.example", 403, "Origin"},
+		"another host":       {ada, "Host", "rebound.example", 403, "Host"},
+		"duplicate name":     {call("greet", `{"name":"Ada","name":"Eve"}`), "", "", 400, "duplicate"},
+		"batch":              {"[" + ada + "]", "", "", 400, "-32600"},
+		"too large":          {call("greet", `{"name":"`+strings.Repeat("a", mcphttp.MaxBody)+`"}`), "", "", 413, "at most"},
+		"misspelt argument":  {call("greet", `{"nmae":"Ada"}`), "", "", 200, `"isError":true`},
+		"refusal":            {call("greet", `null`), "", "", 200, `"name is needed"}],"isError":true`},
+		"unknown tool":       {call("wave", `{}`), "", "", 200, "unknown tool"},
+		"a panic":            {call("panics", `{}`), "", "", 200, `{"code":-32603,"message":"The server failed. Try again."}`},
+		"internal error":     {call("broken", `{}`), "", "", 200, `{"code":-32603,"message":"The server failed. Try again."}`},
 	} {
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL, strings.NewReader(c.body))
 		request.Header.Set("Content-Type", "application/json")

@@ -80,9 +80,7 @@ func (r *Relay) post(ctx context.Context, m *message, body []byte, out io.Writer
 	}
 	defer response.Body.Close()
 	if session := response.Header.Get(headerSession); session != "" {
-		r.mu.Lock()
-		r.session = session
-		r.mu.Unlock()
+		r.setSession(session)
 	}
 	content := io.LimitReader(response.Body, maxRelayed)
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
@@ -99,6 +97,12 @@ func (r *Relay) post(ctx context.Context, m *message, body []byte, out io.Writer
 	return r.write(out, answer)
 }
 
+func (r *Relay) setSession(session string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.session = session
+}
+
 func (r *Relay) setHeaders(h http.Header, m *message) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -108,7 +112,7 @@ func (r *Relay) setHeaders(h http.Header, m *message) {
 		}
 	}
 	set("Content-Type", "application/json")
-	set("Accept", "application/json, text/event-stream")
+	set("Accept", acceptBoth)
 	set(headerVersion, cmp.Or(m.Params.Meta.Version, r.version))
 	set(headerSession, r.session)
 	set(headerMethod, m.Method)

@@ -7,8 +7,8 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"runtime/debug"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -25,10 +25,8 @@ const (
 	headerMethod  = "Mcp-Method"
 	headerName    = "Mcp-Name"
 	headerSession = "Mcp-Session-Id"
-	methodCall    = "tools/call"
-	// selfDescribing is the first version in which each request states its
-	// version and repeats its method in headers.
-	selfDescribing = "2026-07-28"
+
+	acceptBoth = "application/json, text/event-stream"
 )
 
 // Options describe a server.
@@ -45,19 +43,16 @@ type Options struct {
 
 type server struct {
 	Options
-	tools   map[string]Tool
+	tools   []Tool
 	origins http.CrossOriginProtection
 	sdk     func() http.Handler
 }
 
 // NewHandler serves the tools. Values in a request's context reach them.
 func NewHandler(options Options, tools []Tool) http.Handler {
-	s := &server{Options: options, tools: make(map[string]Tool, len(tools))}
+	s := &server{Options: options, tools: tools}
 	if s.Log == nil {
 		s.Log = slog.Default()
-	}
-	for _, tool := range tools {
-		s.tools[tool.Name] = tool
 	}
 	s.sdk = sync.OnceValue(s.newSDK)
 	return s
@@ -72,8 +67,7 @@ type message struct {
 		Name      string         `json:"name"`
 		Arguments jsontext.Value `json:"arguments"`
 		Meta      struct {
-			Version      string         `json:"io.modelcontextprotocol/protocolVersion"`
-			Capabilities jsontext.Value `json:"io.modelcontextprotocol/clientCapabilities"`
+			Version string `json:"io.modelcontextprotocol/protocolVersion"`
 		} `json:"_meta"`
 	} `json:"params"`
 }
@@ -105,64 +99,23 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	call := Call{Arguments: m.Params.Arguments, Request: r, Body: body}
-	if tool, ok := s.tools[m.Params.Name]; ok && m.isPlainCall(r.Header) {
-		s.answer(w, &m, tool, call)
-		return
-	}
-	r = r.WithContext(context.WithValue(r.Context(), callKey{}, call))
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	s.sdk().ServeHTTP(w, r)
+	forSDK := r.Clone(context.WithValue(r.Context(), callKey{}, call))
+	forSDK.Body = io.NopCloser(bytes.NewReader(body))
+	// The answer is always JSON, but the SDK refuses a client that does not accept a stream too.
+	forSDK.Header.Set("Accept", acceptBoth)
+	s.sdk().ServeHTTP(w, forSDK)
 }
 
-// isPlainCall recognises a well-formed tool call. Those skip the SDK, which sets
-// up a session for each and encodes its answer three times; whatever is
-// irregular goes to the SDK, for its verdict.
-func (m *message) isPlainCall(h http.Header) bool {
-	if id := m.ID.Kind(); m.JSONRPC != "2.0" || m.Method != methodCall || id != '0' && id != '"' ||
-		!strings.HasPrefix(h.Get("Content-Type"), "application/json") {
-		return false
-	}
-	switch meta := m.Params.Meta; h.Get(headerVersion) {
-	case "", "2025-03-26", "2025-06-18", "2025-11-25":
-		return meta.Version == ""
-	case selfDescribing:
-		return meta.Version == selfDescribing && meta.Capabilities.Kind() == '{' &&
-			h.Get(headerMethod) == methodCall && h.Get(headerName) == m.Params.Name
-	}
-	return false
-}
-
-// room is enough for most answers. A larger one allocates its own.
-type room struct{ result, answer [32 << 10]byte }
-
-var rooms = sync.Pool{New: func() any { return new(room) }}
-
-func (s *server) answer(w http.ResponseWriter, m *message, tool Tool, call Call) {
-	room := rooms.Get().(*room)
-	defer rooms.Put(room)
-	call.Buffer = room.result[:0]
-	result, failed := s.run(call.Request.Context(), tool, call)
-	if failed != nil {
-		send(w, http.StatusOK, failure(m.ID, failed))
-		return
-	}
-	out := append(append(room.answer[:0], `{"jsonrpc":"2.0","id":`...), m.ID...)
-	out = append(out, `,"result":{"content":[{"type":"text","text":`...)
-	out, _ = jsontext.AppendQuote(out, result.Text) // Bad UTF-8 is replaced.
-	out = append(out, "}]"...)
-	if len(result.Structured) > 0 {
-		out = append(append(out, `,"structuredContent":`...), result.Structured...)
-	}
-	if result.IsError {
-		out = append(out, `,"isError":true`...)
-	}
-	if m.Params.Meta.Version != "" {
-		out = append(out, `,"resultType":"complete"`...)
-	}
-	send(w, http.StatusOK, append(out, "}}"...))
-}
-
-func (s *server) run(ctx context.Context, tool Tool, call Call) (Result, *Error) {
+// run calls a tool under its HTTP request's context.
+func (s *server) run(tool Tool, call Call) (result Result, failed *Error) {
+	ctx := call.Request.Context()
+	// The SDK calls tools on a goroutine of its own, where a panic would end the process.
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Log.ErrorContext(ctx, "tool panicked", "tool", tool.Name, "panic", cause, "stack", string(debug.Stack()))
+			failed = errInternal
+		}
+	}()
 	switch call.Arguments.Kind() {
 	case '{':
 	case 0, 'n':
@@ -171,13 +124,14 @@ func (s *server) run(ctx context.Context, tool Tool, call Call) (Result, *Error)
 		return Result{}, &Error{Code: jsonrpc.CodeInvalidParams, Message: "The arguments must be an object."}
 	}
 	result, err := tool.Call(ctx, call)
-	var failed *Error
 	if err != nil && !errors.As(err, &failed) {
 		s.Log.ErrorContext(ctx, "tool failed", "tool", tool.Name, "error", err)
-		failed = &Error{Code: jsonrpc.CodeInternalError, Message: "The server failed. Try again."}
+		failed = errInternal
 	}
 	return result, failed
 }
+
+var errInternal = &Error{Code: jsonrpc.CodeInternalError, Message: "The server failed. Try again."}
 
 type callKey struct{}
 
@@ -202,7 +156,7 @@ func (s *server) newSDK() http.Handler {
 
 func (s *server) sdkHandler(tool Tool) mcp.ToolHandler {
 	return func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		result, failed := s.run(ctx, tool, ctx.Value(callKey{}).(Call))
+		result, failed := s.run(tool, ctx.Value(callKey{}).(Call))
 		if failed != nil {
 			return nil, &jsonrpc.Error{Code: int64(failed.Code), Message: failed.Message, Data: []byte(failed.Data)}
 		}
@@ -236,5 +190,5 @@ func send(w http.ResponseWriter, status int, body []byte) {
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // The client has gone.
+	_, _ = w.Write(body) // This fails only if the client has gone.
 }

@@ -25,7 +25,7 @@ type Tool struct {
 	// ReadOnly tools change nothing. Of the others, Destructive ones undo or
 	// replace something, and Idempotent ones are safe to repeat.
 	ReadOnly, Destructive, Idempotent bool
-	// Input describes the arguments. It is first called when tools are listed.
+	// Input describes the arguments. It is called once, at the server's first request.
 	Input func() *jsonschema.Schema
 	// Call runs the tool. An *Error is sent as a JSON-RPC error; any other error
 	// is logged, and the caller learns only that the server failed.
@@ -39,15 +39,13 @@ type Call struct {
 	// Request carried the call. Its body has been read into Body.
 	Request *http.Request
 	Body    []byte
-	// Buffer is empty room, good until the answer is sent, in which to build Result.Structured.
-	Buffer []byte
 }
 
 // Result is what a tool answers.
 type Result struct {
 	// Text is for a model to read.
 	Text string
-	// Structured is a valid JSON object, or empty. It is sent as it is.
+	// Structured is a valid JSON object, or empty.
 	Structured jsontext.Value
 	// IsError marks a refusal that the model should read and act on.
 	IsError bool

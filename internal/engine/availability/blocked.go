@@ -9,7 +9,7 @@ func (c *Calendar) Blocked(uses []model.Use) bool {
 	for _, use := range uses {
 		for _, resource := range [2]string{use.Resource, ""} {
 			ahead := cursor{rest: c.byResource[resource]}
-			ahead.during(use.Span, &filter{}, func(other *model.Use) { blocked = blocked || other.Service == "" })
+			ahead.during(use.Span, &filter{}, func(other *model.Use) { blocked = blocked || !other.Booked() })
 		}
 	}
 	return blocked

@@ -14,10 +14,10 @@ import (
 // Calendar is an immutable snapshot of a host's taken time. It depends neither
 // on the definition nor on the clock. The zero value is an empty calendar.
 type Calendar struct {
-	byResource map[string]lane
+	byResource map[string]useList
 	// byService holds the uses that count seats, so that a class is counted whole
 	// even after the definition has given it other resources.
-	byService map[string]lane
+	byService map[string]useList
 	// expiringBy, unless it is 0, is the latest expiry that has any effect.
 	expiringBy timeline.Instant
 }
@@ -53,7 +53,7 @@ func (c *Calendar) With(remove, add []model.Use) *Calendar {
 	return &Calendar{
 		expiringBy: c.expiringBy,
 		byResource: edit(c.byResource, gone, kept, func(u *model.Use) (string, bool) { return u.Resource, true }),
-		byService:  edit(c.byService, gone, kept, func(u *model.Use) (string, bool) { return u.Service, u.Seats > 0 && u.Service != "" }),
+		byService:  edit(c.byService, gone, kept, func(u *model.Use) (string, bool) { return u.Service, u.Seats > 0 && u.Booked() }),
 	}
 }
 
@@ -74,13 +74,13 @@ func (c *Calendar) Steady(now timeline.Instant) timeline.Span {
 	return steady
 }
 
-// edit returns lanes with the changes that laneOf assigns to them.
-func edit(lanes map[string]lane, remove, add []*model.Use, laneOf func(*model.Use) (string, bool)) map[string]lane {
+// edit returns lists with the changes that keyOf assigns to them.
+func edit(lists map[string]useList, remove, add []*model.Use, keyOf func(*model.Use) (string, bool)) map[string]useList {
 	type change struct{ remove, add []*model.Use }
 	changes := map[string]change{}
 	for i, uses := range [2][]*model.Use{remove, add} {
 		for _, use := range uses {
-			key, ok := laneOf(use)
+			key, ok := keyOf(use)
 			if !ok || use.Span.Empty() {
 				continue
 			}
@@ -94,12 +94,12 @@ func edit(lanes map[string]lane, remove, add []*model.Use, laneOf func(*model.Us
 		}
 	}
 	if len(changes) == 0 {
-		return lanes
+		return lists
 	}
-	edited := make(map[string]lane, len(lanes)+1)
-	maps.Copy(edited, lanes)
+	edited := make(map[string]useList, len(lists)+1)
+	maps.Copy(edited, lists)
 	for key, c := range changes {
-		if l := lanes[key].with(c.remove, c.add); len(l) > 0 {
+		if l := lists[key].with(c.remove, c.add); len(l) > 0 {
 			edited[key] = l
 		} else {
 			delete(edited, key)

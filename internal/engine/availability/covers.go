@@ -53,7 +53,8 @@ func (c *Calendar) Covers(def *host.Definition, b Booked, now timeline.Instant) 
 	if !s.decide() {
 		return refuse(InvalidResource, "its resources are not those that %s now needs", service.Name)
 	}
-	if s.anyHour = false; !s.decide() {
+	s.anyHour = false
+	if !s.decide() {
 		return refuse(Closed, "it is outside the hours")
 	}
 	if service.Seats > 0 && s.seatsLeft() < 0 {

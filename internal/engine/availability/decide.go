@@ -31,7 +31,8 @@ func (s *search) decide() bool {
 	}
 	slices.Sort(s.closes)
 	for _, end := range slices.Backward(slices.Compact(s.closes)) {
-		if s.slot.End = end; !s.slot.Empty() && s.decideSlot() {
+		s.slot.End = end
+		if !s.slot.Empty() && s.decideSlot() {
 			return true
 		}
 	}
@@ -54,10 +55,11 @@ func (s *search) decideSlot() bool {
 	for i := 0; i < len(s.locations) && !found; i++ {
 		// An earlier origin admits fewer resources, so after one fails to match, all do.
 		for j := len(origins) - 1; j >= 0 && !found; j-- {
-			if s.trial.location, s.trial.origin = s.locations[i], origins[j]; !s.match() {
+			s.trial.location, s.trial.origin = s.locations[i], origins[j]
+			if !s.match() {
 				break
 			}
-			found = len(s.schedules) == 1 || s.settle()
+			found = len(s.schedules) == 1 || s.alignMatching()
 		}
 	}
 	if s.choice.track != nil {
@@ -68,13 +70,14 @@ func (s *search) decideSlot() bool {
 
 var noGrid = []timeline.Instant{never}
 
-// settle mends a matching so that one of its resources opened at the trial's
+// alignMatching changes a matching so that one of its resources opened at the trial's
 // origin and, until closing, one closes at the slot's end. Where such a resource
 // is lacking, each that would do is pinned in turn.
-func (s *search) settle() bool {
+func (s *search) alignMatching() bool {
 	wanted := (*search).setsGrid
 	if s.onSomeGrid() || s.anyGiven(wanted) {
-		if wanted = (*search).setsEnd; s.anyGiven(wanted) {
+		wanted = (*search).setsEnd
+		if s.anyGiven(wanted) {
 			return true
 		}
 	}
@@ -86,7 +89,7 @@ func (s *search) settle() bool {
 		for _, t := range n.tracks {
 			if wanted(s, t) && s.usable(n, t) {
 				n.pinned = t
-				found := s.match() && s.settle()
+				found := s.match() && s.alignMatching()
 				n.pinned = nil
 				if found {
 					return true
@@ -133,7 +136,8 @@ func (s *search) match() bool {
 		return false
 	}
 	for i := range s.needs {
-		if s.trial.visit++; !s.give(&s.needs[i]) {
+		s.trial.visit++
+		if !s.give(&s.needs[i]) {
 			return false
 		}
 	}
@@ -162,7 +166,8 @@ func (s *search) give(n *need) bool {
 	}
 	for _, t := range tracks {
 		if t.holder != nil && t.holder != n && t.seen != s.trial.visit && s.usable(n, t) {
-			if t.seen = s.trial.visit; s.give(t.holder) {
+			t.seen = s.trial.visit
+			if s.give(t.holder) {
 				t.holder, n.given = n, t
 				return true
 			}

@@ -172,7 +172,8 @@ func (s *search) whyNot() error {
 		}
 		return refuse(Taken, "that time is taken")
 	}
-	if s.anyStart = true; s.decide() {
+	s.anyStart = true
+	if s.decide() {
 		return refuse(Closed, "%s starts every %s from opening time, and not at that time", s.service.Name, timeline.FormatDuration(s.service.Step))
 	}
 	return refuse(Closed, "%s is not offered at that time", s.service.Name)

@@ -30,7 +30,7 @@ type search struct {
 	// offers are the selectable resources, and choice the one to decide for.
 	offers []offer
 	choice offer
-	// blocks are the lanes whose uses take every resource.
+	// blocks are the lists whose uses take every resource.
 	blocks []cursor
 	class  cursor
 
@@ -44,7 +44,7 @@ type search struct {
 	// What decide is trying.
 	trial trial
 
-	// Memory that outlives the question.
+	// Buffers that the next search from the pool reuses.
 	spareTracks    []*track
 	spareSchedules []*schedule
 	byResource     map[*host.Resource]*track
@@ -131,9 +131,9 @@ func (s *search) offered(t *track, i int) bool {
 	return slices.ContainsFunc(s.needs[:i], func(n need) bool { return n.selectable && slices.Contains(n.tracks, t) })
 }
 
-// findBlocks counts, as taking everything, the bookings of a resource that is
-// gone if it was the host itself or only one is left: whoever renames their one
-// resource, or lists resources for the first time, still owes that time.
+// findBlocks collects the uses that take every resource. Beside time off for all, they are
+// the bookings of a removed resource, if that was the host itself or only one resource is
+// left. So renaming the only resource, or listing resources for the first time, frees no time.
 func (s *search) findBlocks(c *Calendar) {
 	if len(s.def.Resources) == 1 {
 		for id, l := range c.byResource {

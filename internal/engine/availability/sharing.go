@@ -26,7 +26,7 @@ func (s *search) findClass() {
 			t.inClass = false
 		}
 	}
-	// A booking has a use for each need, and the lane keeps them together.
+	// A booking has a use for each need, and the useList keeps them together.
 	var previous *model.Use
 	s.class.during(timeline.Span{Start: s.slot.Start, End: s.slot.Start + 1}, &s.filter, func(u *model.Use) {
 		if !s.classmate(u) {
@@ -84,7 +84,7 @@ type edge struct {
 func (s *search) unitsInUse(t *track, span timeline.Span) (peak int, whole bool) {
 	s.edges = s.edges[:0]
 	t.cursor.during(span, &s.filter, func(u *model.Use) {
-		if u.Seats == 0 || u.Service == "" {
+		if u.Seats == 0 || !u.Booked() {
 			whole = true
 			return
 		}

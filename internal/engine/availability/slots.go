@@ -99,7 +99,7 @@ func (l *Listing) Within(starts timeline.Span) iter.Seq[Slot] {
 	}
 }
 
-// AppendQuestion appends all of the query but its range, so that no two read alike.
+// AppendQuestion appends all of the query but its range, in a form that differs for different queries.
 func (l *Listing) AppendQuestion(question []byte) []byte {
 	q := &l.query
 	for _, texts := range [...][]string{{q.Service, q.Resource, q.Assign, q.Location}, q.Ignore, q.Keep} {
@@ -126,7 +126,8 @@ func (c *Calendar) Slots(def *host.Definition, q Query, now timeline.Instant) (i
 func (c *Calendar) list(t terms, starts timeline.Span, now timeline.Instant, yield func(Slot) bool) bool {
 	s := newSearch(c, t, starts, now)
 	defer s.release()
-	if s.anyOrder = s.service.Seats == 0; !s.anyOrder {
+	s.anyOrder = s.service.Seats == 0
+	if !s.anyOrder {
 		s.order()
 	}
 	for start := starts.Start; start < starts.End; start = s.nextStart {
@@ -191,7 +192,8 @@ func (s *search) freeChoices() []Choice {
 		if asked.track != nil && offer.track != asked.track {
 			continue
 		}
-		if s.choice = offer; s.decide() {
+		s.choice = offer
+		if s.decide() {
 			s.choices = append(s.choices, Choice{offer.track.resource, s.slot.End, s.seatsLeft(), s.location()})
 		}
 	}

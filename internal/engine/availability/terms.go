@@ -32,7 +32,8 @@ func termsOf(def *host.Definition, q Query) (terms, error) {
 		return terms{}, refuse(InvalidService, "%s has no such service", def.Name)
 	}
 	if q.Assign != "" {
-		if service = assigned(service, def.Resource(q.Assign)); service == nil {
+		service = assigned(service, def.Resource(q.Assign))
+		if service == nil {
 			return terms{}, refuse(InvalidResource, "that service does not take that resource")
 		}
 	}

@@ -13,14 +13,14 @@ import (
 func (c *Calendar) UnderBlocks(within timeline.Span) []string {
 	owners, all := map[string]bool{}, &filter{}
 	for _, taken := range c.byResource {
-		for _, blocks := range [2]lane{taken, c.byResource[""]} {
+		for _, blocks := range [2]useList{taken, c.byResource[""]} {
 			ahead, under := cursor{rest: blocks}, cursor{rest: taken}
 			ahead.during(timeline.Span{End: never}, all, func(block *model.Use) {
-				if block.Service != "" {
+				if block.Booked() {
 					return
 				}
 				under.during(block.Span, all, func(use *model.Use) {
-					if use.Service != "" && use.Span.Overlaps(within) {
+					if use.Booked() && use.Span.Overlaps(within) {
 						owners[use.Owner] = true
 					}
 				})

@@ -10,8 +10,8 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// OpenTo reports whether a door may offer a service. Only a mandate can show who
-// is asking and what they signed, so terms about either close the other doors.
+// OpenTo reports whether a door may offer a service. Only a mandate shows who is
+// asking and what they signed, so USP and the page offer no service that depends on either.
 func OpenTo(door model.Door, def *host.Definition, service *host.Service) bool {
 	return door == model.DoorSchCP || door == model.DoorDesk ||
 		def.Kind == host.Business && service.Access == host.AccessPublic &&
@@ -32,7 +32,7 @@ func OfferedService(door model.Door, def *host.Definition, id string) *host.Serv
 }
 
 // VisibleService finds the service that a guest asks about, if they may see its time.
-// Strangers to a private calendar get one answer, whatever they ask.
+// A private calendar gives strangers the same refusal whether or not the service exists.
 func VisibleService(def *host.Definition, serviceID string, who model.Requester) (*host.Service, error) {
 	service := def.Service(serviceID)
 	access := def.Policies.Access

@@ -32,7 +32,7 @@ func ConfirmsByMail(def *host.Definition, b *model.Booking) bool {
 }
 
 // ConfirmByMail confirms a booking whose guest has opened the link in their e-mail.
-// It still counts against its source, since mailboxes are cheap.
+// It still counts against its source, since anyone can make many mailboxes.
 func ConfirmByMail(def *host.Definition, b *model.Booking, now time.Time) {
 	if ConfirmsByMail(def, b) {
 		Accept(b, Yes(schcp.ByHost, now))

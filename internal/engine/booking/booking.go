@@ -67,7 +67,8 @@ func Open(b *model.Booking, now time.Time) error {
 	if err := CheckInTime(b, now); err != nil {
 		return err
 	}
-	if b.Status = status(b); b.Status == schcp.StatusConfirmed {
+	b.Status = status(b)
+	if b.Status == schcp.StatusConfirmed {
 		b.Note(schcp.EventConfirmed, now)
 	} else {
 		b.Note(schcp.EventRequested, now)
@@ -78,7 +79,8 @@ func Open(b *model.Booking, now time.Time) error {
 // UpdateStatus gives a live booking the status that follows from what it still waits for.
 func UpdateStatus(b *model.Booking, now time.Time) {
 	was := b.Status
-	switch b.Status = status(b); {
+	b.Status = status(b)
+	switch {
 	case b.Status == was:
 	case b.Status == schcp.StatusConfirmed:
 		b.Note(schcp.EventConfirmed, now)

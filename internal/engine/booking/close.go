@@ -9,7 +9,7 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// finish takes a booking out of play, with whatever changes were open on it.
+// finish gives a booking its final status, and drops the changes that were open on it.
 func finish(b *model.Booking, status schcp.Status, event model.EventType, now time.Time) {
 	b.Status = status
 	b.Proposal, b.Draft = nil, nil

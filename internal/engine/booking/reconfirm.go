@@ -39,8 +39,8 @@ func awaitReconfirmation(b *model.Booking, now time.Time) {
 	b.Reconfirmation = state
 }
 
-// requestReconfirmation asks once the window opens, and lets off a guest whom the
-// request has not reached by the deadline.
+// requestReconfirmation asks once the window opens. If the booking is still live at the
+// deadline, the request never reached its guest, and the term is dropped.
 func requestReconfirmation(b *model.Booking, now time.Time) {
 	if model.Passed(b.ReconfirmBy(), now) {
 		b.Reconfirm, b.Reconfirmation, b.AskReconfirmAt = nil, nil, time.Time{}

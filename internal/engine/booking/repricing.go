@@ -8,7 +8,8 @@ import (
 // CheckSamePrice refuses a guest's move to a deal at another price once a payment
 // has been asked for or made, since nothing here can charge or refund the difference.
 func CheckSamePrice(b *model.Booking, deal model.Deal) error {
-	if b.Payment == nil || deal.Pricing.Total != nil && *deal.Pricing.Total == *b.Pricing.Total {
+	was, is := b.Pricing.Total, deal.Pricing.Total
+	if b.Payment == nil || was == nil && is == nil || was != nil && is != nil && *was == *is {
 		return nil
 	}
 	return schcp.Refuse(schcp.CodeConflict, model.ReasonPriceChanged, "the new time has another price than the booking's payment was for").

@@ -22,7 +22,7 @@ func (b Board) OffDuty(deal model.Deal) []string {
 	return availability.OffDuty(b.Def, deal.Service, deal.Span(), deal.Resources())
 }
 
-// ReasonOffDuty is that of StaffAtWork's refusal.
+// ReasonOffDuty is the reason with which StaffAtWork refuses.
 const ReasonOffDuty schcp.Reason = "off_duty"
 
 // StaffAtWork refuses a deal that takes one of the staff outside their hours.

@@ -43,7 +43,7 @@ type concerned struct{ ids, names []string }
 
 func (c *concerned) add(id, name string) { c.ids, c.names = append(c.ids, id), append(c.names, name) }
 
-// caution puts the names into the text's one verb. With nobody concerned there is none.
+// caution puts the names into the format's one %s. It returns nil if there are no names.
 func (c *concerned) caution(kind Kind, format string) []Caution {
 	if len(c.ids) == 0 {
 		return nil

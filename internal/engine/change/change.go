@@ -38,8 +38,8 @@ func OfferDeadline(b *model.Booking, to model.Deal, policies host.Policies, now 
 	return deadline
 }
 
-// CheckCount refuses a guest one more change to a booking that already carries many
-// mandates or holds from earlier ones, since it keeps them all.
+// CheckCount refuses a guest's change to a booking that has been changed very often.
+// A booking keeps the mandate and hold of each change, so it would grow without bound.
 func CheckCount(b *model.Booking) error {
 	const most = 50
 	if len(b.Mandates)+len(b.Sources) >= most {
@@ -144,7 +144,7 @@ func Decline(b *model.Booking, message string, now time.Time) {
 	RecordRefusal(b, p, model.NewRefusal(model.WhyHostDeclinedChange, message), now)
 }
 
-// Apply moves a booking onto a proposal. The caller then settles who has yet to answer.
+// Apply moves a booking onto a proposal. The caller then records the host's answer and updates the status.
 func Apply(b *model.Booking, p *model.Proposal, policies host.Policies, now time.Time) {
 	b.MovedFrom, b.WasWith, b.WithdrawnOffer = time.Time{}, "", time.Time{}
 	if p.Resource != b.Resource {

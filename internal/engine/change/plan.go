@@ -144,7 +144,7 @@ func Kept(def *host.Definition, b *model.Booking, ask Ask) (kept []*host.Resourc
 			continue
 		}
 		chosen := b.Chosen && id == b.Resource && ask.Resource == ""
-		// Each class has its own teacher.
+		// A seat that moves to another class gets that class's teacher.
 		staff := ask.Keep == KeepStaff && r.Type == host.Staff && service.Seats == 0
 		if chosen || staff {
 			kept = append(kept, r)

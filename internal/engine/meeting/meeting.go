@@ -68,7 +68,8 @@ func standOn(b *model.Booking, revision *model.Revision) {
 	m := b.Meeting
 	m.Revision, m.Title, m.Contract, m.Expires = revision.Number, revision.Title, revision.Contract, revision.Change.Expires
 	m.Pending, b.Answers = nil, revision.Answers
-	if b.Answer, b.AnswerBy = nil, m.Expires; revision.Answer != nil {
+	b.Answer, b.AnswerBy = nil, m.Expires
+	if revision.Answer != nil {
 		booking.Accept(b, revision.Answer)
 	}
 }

@@ -17,7 +17,7 @@ const (
 
 // TrackRecord is what a guest's kept appointments have earned them.
 type TrackRecord struct {
-	// Days counts the dates on which they kept one. Many short ones in a row show no more than one does.
+	// Days counts the dates on which they kept one. Several on one date count once.
 	Days int
 	// Largest has the largest party and the longest stay among them.
 	Largest model.Amount
@@ -109,8 +109,8 @@ func (c Check) roomInClass(terms model.Terms, seats int) error {
 	return nil
 }
 
-// askTheHost refuses at a ceiling. An approval makes room at any moment, so the
-// wait that it names is short, and not that until some booking is over.
+// askTheHost refuses at a ceiling. It names a short wait, since the host may make
+// room at any moment by approving a booking.
 func (c Check) askTheHost(why string) error {
 	return limited(schcp.Refuse(schcp.CodeLimited, schcp.ReasonUnproven, "%s; try again later, or contact %s directly", why, c.Host), model.AllowancePeriod)
 }

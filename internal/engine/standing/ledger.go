@@ -15,27 +15,27 @@ import (
 // Ledger sums the tallies of a host's records, so that checking a limit reads
 // no rows. The zero value is empty.
 type Ledger struct {
-	// ends holds, in order, when each tally stops counting, once for each that it counts for.
-	ends map[account][]timeline.Instant
+	// ends holds, in order, when each tally stops counting. A tally of weight n is there n times.
+	ends map[counterKey][]timeline.Instant
 }
 
-// account is a hash of what is counted, by a seed that nobody outside knows. It is
-// a fraction of the size, and gives the garbage collector nothing to follow.
-type account uint64
+// counterKey is a hash of what is counted, with a secret seed. It is smaller
+// than the text, and has no pointer for the garbage collector to scan.
+type counterKey uint64
 
 var seed = maphash.MakeSeed()
 
-func accountOf(counter model.Counter, of string) account {
-	return account(maphash.String(seed, of) + uint64(counter))
+func keyOf(counter model.Counter, of string) counterKey {
+	return counterKey(maphash.String(seed, of) + uint64(counter))
 }
 
 // Add starts counting tallies.
 func (l *Ledger) Add(tallies []model.Tally) {
 	if l.ends == nil {
-		l.ends = map[account][]timeline.Instant{}
+		l.ends = map[counterKey][]timeline.Instant{}
 	}
 	for _, t := range tallies {
-		key := accountOf(t.Counter, t.Of)
+		key := keyOf(t.Counter, t.Of)
 		at, _ := slices.BinarySearch(l.ends[key], t.Until+1)
 		l.ends[key] = slices.Insert(l.ends[key], at, slices.Repeat([]timeline.Instant{t.Until}, t.Count())...)
 	}
@@ -45,7 +45,7 @@ func (l *Ledger) Add(tallies []model.Tally) {
 // ledger was loaded.
 func (l *Ledger) Remove(tallies []model.Tally) {
 	for _, t := range tallies {
-		key := accountOf(t.Counter, t.Of)
+		key := keyOf(t.Counter, t.Of)
 		ends, known := l.ends[key]
 		if !known {
 			continue
@@ -65,7 +65,7 @@ func (l *Ledger) Count(counter model.Counter, of string, now time.Time) int {
 }
 
 func (l *Ledger) counting(counter model.Counter, of string, now time.Time) []timeline.Instant {
-	ends := l.ends[accountOf(counter, of)]
+	ends := l.ends[keyOf(counter, of)]
 	over, _ := slices.BinarySearch(ends, timeline.Of(now)+1)
 	return ends[over:]
 }

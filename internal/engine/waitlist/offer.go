@@ -16,15 +16,15 @@ func Offer(entry *model.Entry, hold *model.Hold) {
 	entry.Announce(schcp.EventWaitlistOffered)
 }
 
-// OnlyAdjacent reports whether a slot would go to an entry that has had an offer only for
-// lying next to one that was passed on. Offers that nobody answers would otherwise
-// work their way through all of a day's free time.
+// OnlyAdjacent reports whether a slot should not be offered: the entry has had an offer
+// before, and the slot merely overlaps or adjoins a time that another offer passed on.
+// Without this, unanswered offers would hold each of a day's free slots in turn.
 func OnlyAdjacent(entry *model.Entry, slot timeline.Span, freed, passedOn []timeline.Span) bool {
 	givenUp := func(span timeline.Span) bool { return !slices.ContainsFunc(passedOn, span.Covers) }
 	return entry.Hold != nil && !slices.Contains(passedOn, slot) && !slices.ContainsFunc(freed, givenUp)
 }
 
-// FollowHold settles an entry as its offered hold ended. An offer that was declined or
+// FollowHold updates an entry when its offered hold has ended. An offer that was declined or
 // ignored passes on, and does not come back to block the same time again. SchCP
 // and USP end the entry with it. On the page it keeps its turn for its other times.
 func FollowHold(entry *model.Entry, hold *model.Hold, now time.Time) {

@@ -90,7 +90,7 @@ func (s *Server[T]) serveMCP(op *Operation[T], call mcphttp.Call) (reply, *usp.E
 			return reply{}, failed
 		}
 	}
-	return s.serve(op, in, request, call.Buffer)
+	return s.serve(op, in, request, nil)
 }
 
 func rpcError(failed *usp.Error) *mcphttp.Error {

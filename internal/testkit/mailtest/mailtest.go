@@ -112,7 +112,8 @@ func (s *session) Logout() error            { return nil }
 
 func (s *session) Auth(string) (sasl.Server, error) {
 	return sasl.NewPlainServer(func(_, user, password string) error {
-		if s.admitted = user == User && password == Password; !s.admitted {
+		s.admitted = user == User && password == Password
+		if !s.admitted {
 			return smtp.ErrAuthFailed
 		}
 		return nil

@@ -17,7 +17,8 @@ var domains = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.VerifyDNSLengt
 // Email returns the bare address in a text, which may be empty. It refuses one to
 // which no mail can go, with a *schcp.Refusal for the field "email".
 func Email(text string) (string, error) {
-	if text = strings.TrimPrefix(Line(text), "mailto:"); text == "" {
+	text = strings.TrimPrefix(Line(text), "mailto:")
+	if text == "" {
 		return "", nil
 	}
 	const unreadable = "that is not an e-mail address, such as name@example.com"

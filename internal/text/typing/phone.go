@@ -19,7 +19,8 @@ type Home struct{ Phone, Timezone string }
 // only have a possible length: lists of the ranges in use go out of date.
 func Phone(text string, home Home) (string, error) {
 	const longest = 40 // SchCP's bound.
-	switch text = strings.TrimPrefix(Line(text), "tel:"); {
+	text = strings.TrimPrefix(Line(text), "tel:")
+	switch {
 	case text == "":
 		return "", nil
 	case !strings.ContainsFunc(text, unicode.IsDigit):

@@ -18,14 +18,16 @@ func Range(fromText, toText string, now time.Time, zone *time.Location) (from, t
 	if err != nil {
 		return from, to, err
 	}
-	if from = first.Time; toText == "" {
+	from = first.Time
+	if toText == "" {
 		return from, dayAfter(from, 7), nil
 	}
 	last, err := until(fromText, toText, now, from)
 	if err != nil {
 		return from, to, err
 	}
-	if to = last.End(); !to.After(from) {
+	to = last.End()
+	if !to.After(from) {
 		err = errors.New("a range must end after it begins")
 	}
 	return from, to, err
@@ -141,7 +143,8 @@ func ParsePeriod(text string, now time.Time, zone *time.Location) (p Period, err
 	}
 	if side := bounded.FindStringSubmatch(words); side != nil {
 		if rest, clock, found, err := cutClock(strings.Replace(words, side[0], "", 1)); found && err == nil {
-			if p.Hours = (Hours{To: clock}); side[1] == "after" {
+			p.Hours = (Hours{To: clock})
+			if side[1] == "after" {
 				p.Hours = Hours{From: clock, To: 24 * time.Hour}
 			}
 			words = strings.TrimSpace(rest)

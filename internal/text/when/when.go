@@ -115,7 +115,8 @@ func tidy(text string) string {
 func cutClock(text string) (rest string, clock time.Duration, found bool, err error) {
 	match := twelveHour.FindStringSubmatch(text)
 	if match == nil {
-		if match = twentyFour.FindStringSubmatch(text); match == nil {
+		match = twentyFour.FindStringSubmatch(text)
+		if match == nil {
 			return text, 0, false, nil
 		}
 	}

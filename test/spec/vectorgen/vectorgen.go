@@ -115,7 +115,8 @@ func merge(base, patch any) any {
 		members = map[string]any{}
 	}
 	for name, value := range changes {
-		if members[name] = merge(members[name], value); value == nil {
+		members[name] = merge(members[name], value)
+		if value == nil {
 			delete(members, name)
 		}
 	}

@@ -15,9 +15,9 @@ const (
 	chunkSize                  = 64
 )
 
-// lane holds uses in start order. It is cut into chunks, none empty, so that a
+// useList holds uses in start order. It is cut into chunks, none empty, so that a
 // change copies only one and a search skips those that are over.
-type lane []chunk
+type useList []chunk
 
 type chunk struct {
 	entries []entry
@@ -43,8 +43,8 @@ func compareUses(a, b *model.Use) int {
 	return cmp.Or(strings.Compare(a.Owner, b.Owner), cmp.Compare(a.Span.End, b.Span.End), strings.Compare(a.Resource, b.Resource))
 }
 
-// with returns the lane after a change. It reorders add.
-func (l lane) with(remove, add []*model.Use) lane {
+// with returns the useList after a change. It reorders add.
+func (l useList) with(remove, add []*model.Use) useList {
 	l = slices.Clone(l)
 	for _, use := range remove {
 		if c, i := l.find(use); c >= 0 {
@@ -71,14 +71,14 @@ func (l lane) with(remove, add []*model.Use) lane {
 func (c chunk) last() *model.Use { return c.entries[len(c.entries)-1].use }
 
 // chunkFor returns the first chunk that reaches use, or else the last.
-func (l lane) chunkFor(use *model.Use) int {
+func (l useList) chunkFor(use *model.Use) int {
 	i, _ := slices.BinarySearchFunc(l, use, func(c chunk, use *model.Use) int { return compareUses(c.last(), use) })
 	return min(i, len(l)-1)
 }
 
 // find locates a use, or gives -1. Of several with its owner, resource and
 // span, it prefers one that is equal in every field.
-func (l lane) find(use *model.Use) (chunkAt, entryAt int) {
+func (l useList) find(use *model.Use) (chunkAt, entryAt int) {
 	chunkAt = -1
 	for c := max(l.chunkFor(use), 0); c < len(l); c++ {
 		i, _ := slices.BinarySearchFunc(l[c].entries, use, func(e entry, use *model.Use) int { return compareUses(e.use, use) })
@@ -107,8 +107,8 @@ func merge(entries []entry, add []*model.Use) []entry {
 }
 
 // cut divides entries evenly into chunks.
-func cut(entries []entry) lane {
-	var l lane
+func cut(entries []entry) useList {
+	var l useList
 	for parts := (len(entries) + chunkSize - 1) / chunkSize; parts > 0; parts-- {
 		c := chunk{entries: entries, end: math.MinInt64}
 		if parts > 1 || len(l) > 0 {
@@ -132,10 +132,10 @@ type filter struct {
 	ignore []string
 }
 
-// cursor walks a lane forward in time.
+// cursor walks a useList forward in time.
 type cursor struct {
 	entries []entry
-	rest    lane
+	rest    useList
 }
 
 // seek moves to the first use that counts and ends after t, and returns it, or

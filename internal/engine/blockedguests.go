@@ -20,7 +20,7 @@ type BlockedGuest struct {
 
 const blockedGuests document.Collection[BlockedGuest] = "blocked_guest"
 
-func (w *work) notBlocked(guest string) error {
+func (w *work) checkNotBlocked(guest string) error {
 	_, blocked, err := blockedGuests.Get(w.ctx, w.tx, schcp.Hash(guest), w.now)
 	if blocked {
 		return schcp.Refuse(schcp.CodeNotPermitted, model.ReasonBlocked, "%s does not take this guest's bookings here; contact them directly", w.host.Name)
@@ -50,8 +50,8 @@ func (d *Desk) BlockGuest(ctx context.Context, bookingID, note string) ([]*model
 	})
 }
 
-// belongings are what a guest or a source has, as it was when it was listed.
-type belongings struct {
+// guestRecords are the open records of one guest or source, as they were when listed.
+type guestRecords struct {
 	entries  []*model.Entry
 	holds    []*model.Hold
 	bookings []*model.Booking
@@ -69,7 +69,7 @@ func openEntries(now time.Time) model.Filter {
 func (w *work) endAllOf(guest string) (cancelled []*model.Booking, err error) {
 	entries := openEntries(w.now)
 	entries.Guest = guest
-	var all belongings
+	var all guestRecords
 	if all.entries, err = list[*model.Entry](w.ctx, w.tx, entries); err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (w *work) endAllOf(guest string) (cancelled []*model.Booking, err error) {
 }
 
 // endAll ends what has not begun, and returns the bookings that it cancelled.
-func (w *work) endAll(all belongings, why schcp.CancelRequest) (cancelled []*model.Booking, err error) {
+func (w *work) endAll(all guestRecords, why schcp.CancelRequest) (cancelled []*model.Booking, err error) {
 	if err := eachOf(w, all.entries, w.leave); err != nil {
 		return nil, err
 	}
