@@ -52,7 +52,8 @@ func open[C any](jws, typ string) (signed[C], sig.JWS, error) {
 		return s, parsed, fmt.Errorf("its typ must be %s", typ)
 	}
 	s.hash = Hash(jws)
-	return s, parsed, Decode(parsed.Payload, &s.claims)
+	err = Decode(parsed.Payload, &s.claims)
+	return s, parsed, err
 }
 
 // verifyIssuer checks an object against the key that it carries, and returns that key.

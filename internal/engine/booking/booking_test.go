@@ -7,6 +7,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/ruletest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -45,14 +46,14 @@ func inStatus(t *testing.T, board booking.Board, status schcp.Status) *model.Boo
 		booking.Accept(b, booking.Yes(schcp.ByHost, now))
 	}
 	if status == schcp.StatusTentative {
-		ruletest.OK(t, booking.Invite(b, []schcp.ParticipantRequest{kim, lee}, board.Def.Policies, now))
+		must.OK(t, booking.Invite(b, []schcp.ParticipantRequest{kim, lee}, board.Def.Policies, now))
 	}
-	ruletest.OK(t, booking.Open(b, now))
+	must.OK(t, booking.Open(b, now))
 	switch status {
 	case schcp.StatusCancelled:
-		ruletest.OK(t, booking.Cancel(b, schcp.SideGuest, schcp.CancelRequest{}, now))
+		must.OK(t, booking.Cancel(b, schcp.SideGuest, schcp.CancelRequest{}, now))
 	case schcp.StatusCompleted, schcp.StatusNoShow:
-		ruletest.OK(t, booking.Attend(b, status == schcp.StatusCompleted, friday))
+		must.OK(t, booking.Attend(b, status == schcp.StatusCompleted, friday))
 	}
 	ruletest.Equal(t, "the first status", b.Status, status)
 	return b
@@ -244,7 +245,7 @@ func TestWhoMayBeAParticipant(t *testing.T) {
 func TestAParticipantSeesNothingOfTheOthers(t *testing.T) {
 	b := inStatus(t, ruletest.Board(t, shop), schcp.StatusTentative)
 	b.Notes, b.Receipt = "private", "signed"
-	ruletest.OK(t, booking.Cancel(b, schcp.SideGuest, schcp.CancelRequest{Message: "I am ill"}, now))
+	must.OK(t, booking.Cancel(b, schcp.SideGuest, schcp.CancelRequest{Message: "I am ill"}, now))
 	view := booking.ForParticipant(b, "lee")
 	ruletest.Equal(t, "what is private", view.Guest+view.Contact.Name+view.Notes+view.Receipt+view.Refusal.Message, "")
 	ruletest.Equal(t, "the reason", view.Refusal.Reason, schcp.ReasonGuestCancelled)

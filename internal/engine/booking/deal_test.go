@@ -8,6 +8,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/ruletest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -35,7 +36,7 @@ func TestWhoSeesAService(t *testing.T) {
 		})
 	}
 	ruletest.Refused(t, booking.CheckEligible(def, def.Service("followup"), model.Requester{Unproven: true}), schcp.ReasonNotEligible)
-	ruletest.OK(t, booking.CheckEligible(def, def.Service("followup"), model.Requester{}))
+	must.OK(t, booking.CheckEligible(def, def.Service("followup"), model.Requester{}))
 }
 
 func TestPlaces(t *testing.T) {
@@ -76,7 +77,7 @@ func TestAHeldPartyMayOnlyShrink(t *testing.T) {
 	hold := booking.NewHold(model.Requester{Door: model.DoorPage}, ruletest.Deal(t, board, model.DoorPage, booking.Ask{Service: "dinner", Start: friday, PartySize: 4}), now, friday)
 	board = ruletest.With(board, hold)
 	deal, err := board.Amend(hold, 3, nil)
-	ruletest.OK(t, err)
+	must.OK(t, err)
 	ruletest.Equal(t, "the price for three", deal.Pricing.Total.Minor, 3000)
 	_, err = board.Amend(hold, 5, nil)
 	ruletest.Refused(t, err, schcp.ReasonTaken)
@@ -85,11 +86,11 @@ func TestAHeldPartyMayOnlyShrink(t *testing.T) {
 func TestTimeOffAndStaffHoursAreNoticed(t *testing.T) {
 	board := ruletest.Board(t, shop)
 	deal := ruletest.Deal(t, board, model.DoorDesk, booking.Ask{Service: "cut", Start: friday})
-	ruletest.OK(t, errors.Join(board.StillFree(deal), board.StaffAtWork(deal)))
+	must.OK(t, errors.Join(board.StillFree(deal), board.StaffAtWork(deal)))
 	away := ruletest.With(board, &model.Block{Uses: []model.Use{{Owner: "off", Span: deal.Span()}}})
 	ruletest.Refused(t, away.StillFree(deal), schcp.ReasonTaken)
 
 	late, err := board.Deal(model.DoorDesk, availability.Request{Service: "cut", Start: timeline.Of(at(4, 15)), OutsideHours: true}, nil)
-	ruletest.OK(t, err)
+	must.OK(t, err)
 	ruletest.Refused(t, board.StaffAtWork(late), booking.ReasonOffDuty)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/ruletest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -15,7 +16,7 @@ func accepted(t *testing.T, door model.Door, service string) *model.Booking {
 	t.Helper()
 	board := ruletest.Board(t, shop)
 	b := ruletest.Confirmed(t, board, door, booking.Ask{Service: service, Start: friday})
-	ruletest.OK(t, booking.AwaitPayment(b, board.Def, board.Def.Service(service), now))
+	must.OK(t, booking.AwaitPayment(b, board.Def, board.Def.Service(service), now))
 	booking.UpdateStatus(b, now)
 	return b
 }
@@ -54,7 +55,7 @@ func TestAnUnpaidBookingExpiresAndCannotBePaidAfterwards(t *testing.T) {
 func TestOnlyTheDesksWordOfAPaymentCanBeTakenBack(t *testing.T) {
 	for transaction, want := range map[string]schcp.Reason{"": "", "tx1": schcp.ReasonInvalidState} {
 		b := accepted(t, model.DoorPage, "prepaid")
-		ruletest.OK(t, booking.MarkPaid(b, transaction, now))
+		must.OK(t, booking.MarkPaid(b, transaction, now))
 		ruletest.Refused(t, booking.MarkUnpaid(b, now), want)
 		ruletest.Equal(t, "whether it is paid", b.Payment != nil, want != "")
 		ruletest.Equal(t, "the status", b.Status, schcp.StatusConfirmed)

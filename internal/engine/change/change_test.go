@@ -9,6 +9,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/ruletest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -80,7 +81,7 @@ func TestPlan(t *testing.T) {
 func proposal(t *testing.T, board booking.Board, b *model.Booking, by schcp.Side) *model.Proposal {
 	t.Helper()
 	deal, err := change.Plan(board, b, change.Ask{Start: at(4, 12)})
-	ruletest.OK(t, err)
+	must.OK(t, err)
 	p := change.New(by, deal, now, change.OfferDeadline(b, deal, board.Def.Policies, now))
 	if by == schcp.SideHost {
 		p.Answer = booking.Yes(schcp.ByHost, now)
@@ -93,10 +94,10 @@ func TestWhatEachStageShows(t *testing.T) {
 	policies := board.Def.Policies
 	type stage func(*testing.T, *model.Booking)
 	request := func(t *testing.T, b *model.Booking) {
-		ruletest.OK(t, change.Request(b, proposal(t, board, b, schcp.SideGuest), now))
+		must.OK(t, change.Request(b, proposal(t, board, b, schcp.SideGuest), now))
 	}
 	propose := func(t *testing.T, b *model.Booking) { change.Propose(b, proposal(t, board, b, schcp.SideHost), now) }
-	await := func(t *testing.T, b *model.Booking) { ruletest.OK(t, change.AwaitHost(b, b.Proposal, policies, now)) }
+	await := func(t *testing.T, b *model.Booking) { must.OK(t, change.AwaitHost(b, b.Proposal, policies, now)) }
 	decline := func(_ *testing.T, b *model.Booking) { change.Decline(b, "", now) }
 	withdraw := func(_ *testing.T, b *model.Booking) { change.Withdraw(b, "", now) }
 	wait := func(d time.Duration) stage {
@@ -143,9 +144,9 @@ func TestWhatEachStageShows(t *testing.T) {
 func TestAMoveThatWaitsKeepsOthersOutAndEndsWithItsBooking(t *testing.T) {
 	board := ruletest.Board(t, shop)
 	b := ruletest.Confirmed(t, board, model.DoorSchCP, booking.Ask{Service: "cut", Start: friday})
-	ruletest.OK(t, change.AwaitHost(b, proposal(t, board, b, schcp.SideGuest), board.Def.Policies, now))
+	must.OK(t, change.AwaitHost(b, proposal(t, board, b, schcp.SideGuest), board.Def.Policies, now))
 	ruletest.Refused(t, change.Request(b, proposal(t, board, b, schcp.SideGuest), now), schcp.ReasonInvalidState)
-	ruletest.OK(t, booking.Cancel(b, schcp.SideHost, schcp.CancelRequest{Message: "Closed"}, now))
+	must.OK(t, booking.Cancel(b, schcp.SideHost, schcp.CancelRequest{Message: "Closed"}, now))
 	ruletest.Equal(t, "why the move ended", b.DeclinedChange.Refusal, *b.Refusal)
 }
 
@@ -183,7 +184,7 @@ func TestAMoveFreesTheOldTimeAndAsksTheParticipantsAgain(t *testing.T) {
 	b := ruletest.Confirmed(t, board, model.DoorSchCP, booking.Ask{Service: "cut", Start: friday})
 	b.Participants = []schcp.Participant{{ParticipantRequest: schcp.ParticipantRequest{Principal: "kim", Required: true}, Status: schcp.ParticipantAccepted}}
 	p := proposal(t, board, b, schcp.SideGuest)
-	ruletest.OK(t, change.Request(b, p, now))
+	must.OK(t, change.Request(b, p, now))
 	change.Apply(b, p, board.Def.Policies, now)
 	booking.UpdateStatus(b, now)
 	if uses := b.Claim().Uses; len(uses) != 1 || uses[0].Span != p.Span() {

@@ -8,6 +8,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/engine/meeting"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/ruletest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -41,7 +42,7 @@ func (w world) sign(deal *model.Deal) {
 		Host:    schcp.OfferHost{ID: w.board.Def.ID(), Name: "The Shop", Timezone: "UTC"},
 		Service: schcp.Named{ID: deal.Service, Name: deal.ServiceName}, Slot: deal.Slot(), Confirmation: deal.Confirmation, Retention: deal.Retention,
 	})
-	ruletest.OK(w, err)
+	must.OK(w, err)
 }
 
 // contract signs the first revision of a meeting on a deal, after any edits.
@@ -60,9 +61,9 @@ func (w world) contract(deal model.Deal, edits ...func(*schcp.MeetingClaims)) *s
 		edit(&claims)
 	}
 	signed, err := schcp.SignMeeting(noor, claims)
-	ruletest.OK(w, err)
+	must.OK(w, err)
 	contract, err := schcp.VerifyMeeting(signed)
-	ruletest.OK(w, err)
+	must.OK(w, err)
 	return contract
 }
 
@@ -70,16 +71,16 @@ func (w world) contract(deal model.Deal, edits ...func(*schcp.MeetingClaims)) *s
 func joined(t *testing.T, status schcp.Status) world {
 	t.Helper()
 	w := newWorld(t, cafe+"meetings: true")
-	ruletest.OK(t, meeting.Join(w.b, w.board.Def, w.contract(w.b.Deal), now))
+	must.OK(t, meeting.Join(w.b, w.board.Def, w.contract(w.b.Deal), now))
 	if status != schcp.StatusPendingHost {
 		booking.Accept(w.b, booking.Yes(schcp.ByHost, now))
 	}
-	ruletest.OK(t, booking.Open(w.b, now))
+	must.OK(t, booking.Open(w.b, now))
 	switch status {
 	case schcp.StatusConfirmed:
-		ruletest.OK(t, w.commit(w.b.Contract(), priya))
+		must.OK(t, w.commit(w.b.Contract(), priya))
 	case schcp.StatusDeclined:
-		ruletest.OK(t, booking.Decline(w.b, w.board.Def, "", now))
+		must.OK(t, booking.Decline(w.b, w.board.Def, "", now))
 	}
 	ruletest.Equal(t, "the first status", w.b.Status, status)
 	return w
@@ -90,7 +91,7 @@ func (w world) commit(contract string, people ...*schcp.PrivateKey) error {
 	request := schcp.CommitRequest{ContractHash: schcp.Hash(contract)}
 	for _, person := range people {
 		acceptance, err := schcp.SignAcceptance(person, request.ContractHash, now)
-		ruletest.OK(w, err)
+		must.OK(w, err)
 		request.Acceptances = append(request.Acceptances, acceptance)
 	}
 	return meeting.Commit(w.board, w.b, request, w.board.Def.Policies)
@@ -99,9 +100,9 @@ func (w world) commit(contract string, people ...*schcp.PrivateKey) error {
 // nextRevision holds Friday at noon, and checks revision 2 on that time.
 func (w world) nextRevision(edit func(*schcp.MeetingClaims)) (*model.Revision, error) {
 	deal, err := change.Plan(w.board, w.b, change.Ask{Start: at(4, 12)})
-	ruletest.OK(w, err)
+	must.OK(w, err)
 	w.sign(&deal)
-	ruletest.OK(w, change.Request(w.b, change.New(schcp.SideGuest, deal, now, deadline), now))
+	must.OK(w, change.Request(w.b, change.New(schcp.SideGuest, deal, now, deadline), now))
 	second := func(m *schcp.MeetingClaims) { m.Revision, m.Previous = 2, schcp.Hash(w.b.Contract()) }
 	return meeting.Revision(w.b, w.board.Def, w.contract(deal, second, edit), now)
 }
@@ -109,7 +110,7 @@ func (w world) nextRevision(edit func(*schcp.MeetingClaims)) (*model.Revision, e
 func (w world) revise() *model.Revision {
 	w.Helper()
 	revision, err := w.nextRevision(unchanged)
-	ruletest.OK(w, err)
+	must.OK(w, err)
 	meeting.Revise(w.b, revision, w.board.Def.Policies, now)
 	return revision
 }
@@ -213,7 +214,7 @@ func TestAConfirmedMeetingMovesOnlyAtTheCommit(t *testing.T) {
 	ruletest.Refused(t, away.commit(revision.Contract, priya), schcp.ReasonTaken)
 	ruletest.Equal(t, "the start before the commit", w.b.Start, friday)
 
-	ruletest.OK(t, w.commit(revision.Contract, priya))
+	must.OK(t, w.commit(revision.Contract, priya))
 	ruletest.Equal(t, "the start", w.b.Start, at(4, 12))
 	ruletest.Equal(t, "the revision", w.b.Meeting.Revision, 2)
 	ruletest.Equal(t, "the times held afterwards", len(w.b.Claim().Uses), 1)

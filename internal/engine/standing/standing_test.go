@@ -9,6 +9,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/standing"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/ruletest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -106,7 +107,7 @@ func TestABookingThatChangesDoesNotCountAgainstItself(t *testing.T) {
 	check := check(t, newcomer, counts{model.SourceBookings: 15})
 	check.Replaces = []model.Tally{{Counter: model.SourceBookings, Of: "office", Until: timeline.Of(at(1, 0))}}
 	got, err := check.Admit(terms(2, 0), 0)
-	ruletest.OK(t, err)
+	must.OK(t, err)
 	ruletest.Equal(t, "the admission", got, model.Allowed)
 }
 
@@ -134,7 +135,7 @@ func TestLimits(t *testing.T) {
 		"a regular's first waitlist entry":   {regular, wait, model.SourceEntries, 45, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			ruletest.OK(t, c.ask(check(t, c.who, counts{c.counter: c.limit - 1})))
+			must.OK(t, c.ask(check(t, c.who, counts{c.counter: c.limit - 1})))
 			full := check(t, c.who, counts{c.counter: c.limit})
 			err := c.ask(full)
 			ruletest.Refused(t, err, c.refused)
@@ -143,7 +144,7 @@ func TestLimits(t *testing.T) {
 			}
 			later, owner := full, full
 			later.Now, owner.Owner = now.Add(10*time.Minute), true
-			ruletest.OK(t, errors.Join(c.ask(later), c.ask(owner)))
+			must.OK(t, errors.Join(c.ask(later), c.ask(owner)))
 		})
 	}
 }

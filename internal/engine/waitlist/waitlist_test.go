@@ -9,6 +9,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/waitlist"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/ruletest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -42,7 +43,7 @@ func queued(t *testing.T, board booking.Board, door model.Door, asks ...waitlist
 	var entries []*model.Entry
 	for _, ask := range asks {
 		entry, err := waitlist.Join(board, queue, nil, model.Requester{Door: door}, ask, model.Details{})
-		ruletest.OK(t, err)
+		must.OK(t, err)
 		queue.Replace(nil, entry.Claim().Wish)
 		entries = append(entries, entry)
 	}
@@ -196,7 +197,7 @@ func TestAnEntryWithAnOfferKeepsItsTurn(t *testing.T) {
 	offered := entries[1:]
 	queue.Replace(&offered[0].Wish, nil)
 	third, err := waitlist.Join(board, queue, offered, model.Requester{}, cut, model.Details{})
-	ruletest.OK(t, err)
+	must.OK(t, err)
 	queue.Replace(nil, &third.Wish)
 	var turns []int
 	for _, wish := range queue.After(&entries[0].Wish, offered, 5) {

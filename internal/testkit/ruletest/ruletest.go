@@ -9,6 +9,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -26,7 +27,7 @@ func Board(t testing.TB, file string) booking.Board {
 	t.Helper()
 	const shop = "url: https://shop.example\nname: The Shop\ntimezone: UTC\ncurrency: CAD\nhours: {daily: 09:00-17:00}\n"
 	def, err := host.Parse([]byte(shop + file))
-	OK(t, err)
+	must.OK(t, err)
 	return booking.Board{Def: def, Calendar: new(availability.Calendar), Now: Now}
 }
 
@@ -42,9 +43,9 @@ func With(board booking.Board, records ...model.Record) booking.Board {
 func Deal(t testing.TB, board booking.Board, door model.Door, ask booking.Ask) model.Deal {
 	t.Helper()
 	request, err := ask.Request()
-	OK(t, err)
+	must.OK(t, err)
 	deal, err := board.Deal(door, request, ask.Place)
-	OK(t, err)
+	must.OK(t, err)
 	return deal
 }
 
@@ -60,14 +61,8 @@ func Confirmed(t testing.TB, board booking.Board, door model.Door, ask booking.A
 	t.Helper()
 	b := Pending(t, board, door, ask)
 	booking.Accept(b, booking.Yes(schcp.ByHost, board.Now))
-	OK(t, booking.Open(b, board.Now))
+	must.OK(t, booking.Open(b, board.Now))
 	return b
-}
-
-// OK ends the test if there is an error.
-func OK(t testing.TB, err error) {
-	t.Helper()
-	Refused(t, err, "")
 }
 
 // Refused ends the test unless err is a refusal for the reason or, if that is empty, nil.
