@@ -40,11 +40,13 @@ type world struct {
 	*sitetest.Site
 	t    *testing.T
 	smtp *mailtest.Server
+	// door is the one that guests use.
+	door model.Door
 }
 
 func start(t *testing.T) *world {
 	t.Parallel()
-	w := &world{sitetest.NewWith(t, sitetest.Config{RateLimit: true}), t, mailtest.New(t, mailtest.Config{})}
+	w := &world{sitetest.NewWith(t, sitetest.Config{RateLimit: true}), t, mailtest.New(t, mailtest.Config{}), model.DoorUSP}
 	w.Apply("salon", salon)
 	must(t, w.Mail.Save(t.Context(), mail.Settings{Server: w.smtp.Address, From: from}))
 	return w
@@ -58,7 +60,7 @@ func must(t *testing.T, err error) {
 }
 
 func (w *world) guest(name string) *engine.Guest {
-	return w.Engine.Guest(w.Host("salon"), engine.Caller{Door: model.DoorUSP, Guest: name})
+	return w.Engine.Guest(w.Host("salon"), engine.Caller{Door: w.door, Guest: name})
 }
 
 func (w *world) desk() *engine.Desk { return w.Engine.Desk(w.Host("salon")) }
@@ -151,6 +153,7 @@ func TestInvitationsFollowABooking(t *testing.T) {
 
 func TestWhatWaitsForAnAnswer(t *testing.T) {
 	w := start(t)
+	w.door = model.DoorPage // Over USP, a move cannot wait for the host.
 	ctx := t.Context()
 	b := w.book("zoe", "visit", tuesday)
 	if asked := w.expect("ana: Please answer", "hello: Please answer", "zoe: Requested"); asked[0].Calendar+asked[2].Calendar != "" || !strings.Contains(asked[0].Text, "SPAM Street") {
