@@ -76,6 +76,14 @@ func (d *Definition) Location(id string) *Location {
 	return nil
 }
 
+// InZone gives a time as the host's clock shows it. The zero time stays as it is.
+func (d *Definition) InZone(t time.Time) time.Time {
+	if t.IsZero() {
+		return t
+	}
+	return t.In(d.Zone)
+}
+
 // LocationsOf returns the branches that can meet all of a service's needs.
 func (d *Definition) LocationsOf(s *Service) []*Location {
 	var found []*Location

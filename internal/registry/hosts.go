@@ -87,18 +87,11 @@ func enrol(ctx context.Context, documents document.Scope, h *engine.Host, now ti
 
 // Run renews the listings until ctx ends.
 func (l *Lister) Run(ctx context.Context) {
-	look := time.NewTicker(time.Hour)
-	defer look.Stop()
-	for {
+	clock.Every(ctx, time.Hour, func() {
 		if err := l.Renew(ctx); err != nil && ctx.Err() == nil {
 			l.log.ErrorContext(ctx, "cannot renew the hosts' listings", "error", err)
 		}
-		select {
-		case <-look.C:
-		case <-ctx.Done():
-			return
-		}
-	}
+	})
 }
 
 // Renew queues a registration for each host that has sent none for a day.

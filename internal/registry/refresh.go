@@ -41,17 +41,10 @@ func (r *Registry) Run(ctx context.Context) {
 	start := func(read func() error) {
 		readers.Go(func() { r.logFailure(ctx, read()) })
 	}
-	look := time.NewTicker(lookEvery)
-	defer look.Stop()
-	for {
+	clock.Every(ctx, lookEvery, func() {
 		_, err := r.dispatch(ctx, start)
 		r.logFailure(ctx, err)
-		select {
-		case <-look.C:
-		case <-ctx.Done():
-			return
-		}
-	}
+	})
 }
 
 // Refresh reads each business that is due, and returns when that is done.

@@ -16,6 +16,12 @@ func DateOf(t time.Time) Date {
 	return dateOfWall(t.Unix() + int64(offset))
 }
 
+// ParseDate reads a date such as 2027-03-01.
+func ParseDate(text string) (date Date, ok bool) {
+	t, err := time.Parse(time.DateOnly, text)
+	return DateOf(t), err == nil
+}
+
 func dateOfWall(wall int64) Date {
 	if wall < 0 {
 		wall -= secondsPerDay - 1

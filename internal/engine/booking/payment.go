@@ -9,18 +9,13 @@ import (
 
 // AwaitPayment has a booking wait for the host's own checkout, if its service
 // is paid for first and its door can send the guest there.
-func AwaitPayment(b *model.Booking, def *host.Definition, service *host.Service, now time.Time) (err error) {
-	if !service.PaidFirst() || b.Pricing.Total == nil || b.Door == model.DoorSchCP || b.Door == model.DoorDesk {
+func AwaitPayment(b *model.Booking, def *host.Definition, service *host.Service, now time.Time) error {
+	if b.Pricing.Total == nil || b.Door == model.DoorSchCP || b.Door == model.DoorDesk {
 		return nil
 	}
-	total := *b.Pricing.Total
-	payment := &model.Payment{Amount: total, By: model.Earliest(now.Add(def.Checkout.Timeout), b.End)}
-	if deposit := service.Deposit; deposit != nil {
-		payment.Deposit = true
-		payment.Amount, err = deposit.Of(total)
-	}
-	if payment.Amount.Minor > 0 {
-		b.Payment = payment
+	due, err := service.DueFirst(*b.Pricing.Total)
+	if due.Minor > 0 {
+		b.Payment = &model.Payment{Amount: due, Deposit: service.Deposit != nil, By: model.Earliest(now.Add(def.Checkout.Timeout), b.End)}
 	}
 	return err
 }

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/maypok86/otter/v2"
 
+	"github.com/pencil-scheduling/pencil/internal/base/cache"
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -26,16 +25,12 @@ const (
 // Index searches a store.
 type Index struct {
 	store   Store
-	entries func() *otter.Cache[int64, *entry]
+	entries cache.Lazy[int64, *entry]
 }
 
 // New returns an index that takes no memory until it is searched.
 func New(store Store) *Index {
-	return &Index{store: store, entries: sync.OnceValue(func() *otter.Cache[int64, *entry] {
-		return otter.Must(&otter.Options[int64, *entry]{
-			MaximumWeight: cacheBytes, Weigher: func(_ int64, e *entry) uint32 { return uint32(e.size + 600) },
-		})
-	})}
+	return &Index{store: store, entries: cache.New(cacheBytes, func(_ int64, e *entry) int { return e.size + 600 })}
 }
 
 // Purge deletes the replaced entries that no cursor can still ask for.
@@ -153,10 +148,10 @@ func search[Body any](ctx context.Context, x *Index, q *query, request any, page
 
 // visit calls fn for each entry, from the cache where it can.
 func (x *Index) visit(ctx context.Context, ids []int64, fn func(int64, *entry)) error {
-	cache := x.entries()
+	entries := x.entries()
 	var missing []int64
 	for _, id := range ids {
-		if e, ok := cache.GetIfPresent(id); ok {
+		if e, ok := entries.GetIfPresent(id); ok {
 			fn(id, e)
 		} else {
 			missing = append(missing, id)
@@ -172,7 +167,7 @@ func (x *Index) visit(ctx context.Context, ids []int64, fn func(int64, *entry)) 
 			if err := json.Unmarshal(stored, e); err != nil {
 				return fmt.Errorf("decode the registry's entry %d: %w", id, err)
 			}
-			cache.Set(id, e)
+			entries.Set(id, e)
 			fn(id, e)
 		}
 	}

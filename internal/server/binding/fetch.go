@@ -8,12 +8,11 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/pencil-scheduling/pencil/internal/base/cache"
 	"github.com/pencil-scheduling/pencil/internal/base/fair"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/usp"
@@ -39,7 +38,7 @@ const (
 type fetcher[D any] struct {
 	parse     func([]byte) (D, error)
 	transport http.RoundTripper
-	cache     func() *otter.Cache[string, *fetched[D]]
+	kept      cache.Lazy[string, *fetched[D]]
 	flights   singleflight.Group
 	fetches   fair.Places
 }
@@ -54,12 +53,7 @@ type fetched[D any] struct {
 func newFetcher[D any](transport http.RoundTripper, parse func([]byte) (D, error)) *fetcher[D] {
 	return &fetcher[D]{
 		parse: parse, transport: transport, fetches: fair.Places{Shared: sharedFetches, Each: keptFetches, Most: mostFetches},
-		cache: sync.OnceValue(func() *otter.Cache[string, *fetched[D]] {
-			return otter.Must(&otter.Options[string, *fetched[D]]{
-				MaximumWeight: maxCacheBytes,
-				Weigher:       func(key string, f *fetched[D]) uint32 { return uint32(len(key) + f.size + 512) },
-			})
-		}),
+		kept: cache.New(maxCacheBytes, func(key string, f *fetched[D]) int { return len(key) + f.size + 512 }),
 	}
 }
 
@@ -68,7 +62,7 @@ func newFetcher[D any](transport http.RoundTripper, parse func([]byte) (D, error
 func (f *fetcher[D]) get(ctx context.Context, site *Site, address string, now time.Time, refresh bool) (D, error) {
 	reach := site.Reach()
 	key := strconv.Itoa(int(reach)) + address
-	have, ok := f.cache().GetIfPresent(key)
+	have, ok := f.kept().GetIfPresent(key)
 	if ok && now.Before(have.expires) && (!refresh || now.Sub(have.at) < shortestKeep) {
 		return have.document, have.err
 	}
@@ -79,7 +73,7 @@ func (f *fetcher[D]) get(ctx context.Context, site *Site, address string, now ti
 		defer f.fetches.Leave(site.ID)
 		// Other callers may be waiting for this fetch, so it outlives this one.
 		got := f.fetch(context.WithoutCancel(ctx), reach, address, now)
-		f.cache().Set(key, got)
+		f.kept().Set(key, got)
 		return got, nil
 	})
 	if err != nil {

@@ -5,13 +5,12 @@ import (
 	"context"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/maypok86/otter/v2"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
+	"github.com/pencil-scheduling/pencil/internal/base/cache"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/usp"
@@ -76,15 +75,13 @@ type gate struct {
 	store    document.Store
 	profiles *fetcher[*usp.Profile]
 	issuers  *fetcher[*issuerDocument]
-	pairings func() *otter.Cache[[2]string, pairing]
+	pairings cache.Lazy[[2]string, pairing]
 }
 
 func newGate(store document.Store, transport http.RoundTripper) *gate {
 	return &gate{
 		store: store, profiles: newFetcher(transport, usp.ParsePlatformProfile), issuers: newFetcher(transport, parseIssuerDocument),
-		pairings: sync.OnceValue(func() *otter.Cache[[2]string, pairing] {
-			return otter.Must(&otter.Options[[2]string, pairing]{MaximumSize: 10_000})
-		}),
+		pairings: cache.New(10_000, func([2]string, pairing) int { return 1 }),
 	}
 }
 

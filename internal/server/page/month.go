@@ -92,11 +92,11 @@ func (v *visit) dateIn(name string, otherwise timeline.Date) (timeline.Date, err
 	if v.Form.Get(name) == "" {
 		return otherwise, nil
 	}
-	day, err := time.Parse(time.DateOnly, v.Form.Get(name))
-	if err != nil {
+	day, ok := timeline.ParseDate(v.Form.Get(name))
+	if !ok {
 		return 0, booking.Invalid(name, "%s must be a date, such as 2027-03-01", name)
 	}
-	return timeline.DateOf(day), nil
+	return day, nil
 }
 
 // dayToShow is the day that the form asks for, or else that of near, or else the

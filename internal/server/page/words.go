@@ -62,20 +62,20 @@ func (v *visit) termsText(terms model.Terms, change *schcp.Change) string {
 // paymentWords says what must be paid at the host's checkout. The text of the terms leaves that out.
 func (v *visit) paymentWords(terms model.Terms) string {
 	s, total := v.Host.Service(terms.Service), terms.Pricing.Total
-	switch {
-	case s == nil || total == nil || total.Minor == 0:
-	case s.Payment == host.Prepaid:
-		return "Next you pay " + total.String() + " at " + v.Host.Name + "'s checkout. The booking is final once it is paid."
-	case s.Payment == host.DepositFirst:
-		if deposit, err := s.Deposit.Of(*total); err == nil && deposit.Minor > 0 {
-			kind := "non-refundable"
-			if s.Deposit.Refundable {
-				kind = "refundable"
-			}
-			return "Next you pay a " + kind + " deposit of " + deposit.String() + " at " + v.Host.Name + "'s checkout. The booking is final once it is paid."
-		}
+	if s == nil || total == nil {
+		return ""
 	}
-	return ""
+	due, err := s.DueFirst(*total)
+	if err != nil || due.Minor == 0 {
+		return ""
+	}
+	what := due.String()
+	if s.Deposit != nil && s.Deposit.Refundable {
+		what = "a refundable deposit of " + what
+	} else if s.Deposit != nil {
+		what = "a non-refundable deposit of " + what
+	}
+	return "Next you pay " + what + " at " + v.Host.Name + "'s checkout. The booking is final once it is paid."
 }
 
 func bookWords(terms model.Terms) string {

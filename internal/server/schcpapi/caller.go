@@ -5,8 +5,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
+	"github.com/pencil-scheduling/pencil/internal/base/cache"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server"
@@ -26,12 +25,9 @@ type call struct {
 
 // newMandateCache keeps verified chains. Their time and whether they were
 // withdrawn are the engine's to check, on every use.
-func newMandateCache() *otter.Cache[string, *schcp.VerifiedMandate] {
+func newMandateCache() cache.Lazy[string, *schcp.VerifiedMandate] {
 	const mostBytes = 4 << 20
-	return otter.Must(&otter.Options[string, *schcp.VerifiedMandate]{
-		MaximumWeight: mostBytes,
-		Weigher:       func(chain string, _ *schcp.VerifiedMandate) uint32 { return uint32(3 * len(chain)) },
-	})
+	return cache.New(mostBytes, func(chain string, _ *schcp.VerifiedMandate) int { return 3 * len(chain) })
 }
 
 // anonymous starts a call whose caller has shown nothing yet.

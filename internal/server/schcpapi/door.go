@@ -8,12 +8,11 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/maypok86/otter/v2"
 
+	"github.com/pencil-scheduling/pencil/internal/base/cache"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/slotcache"
@@ -34,13 +33,13 @@ type Door struct {
 	engine   *engine.Engine
 	log      *slog.Logger
 	routes   *http.ServeMux
-	mandates func() *otter.Cache[string, *schcp.VerifiedMandate]
+	mandates cache.Lazy[string, *schcp.VerifiedMandate]
 	slots    slotcache.Cache
 }
 
 // Mount makes the door and serves it under every host.
 func Mount(s *server.Server, e *engine.Engine, log *slog.Logger) {
-	d := &Door{engine: e, log: log, routes: http.NewServeMux(), mandates: sync.OnceValue(newMandateCache)}
+	d := &Door{engine: e, log: log, routes: http.NewServeMux(), mandates: newMandateCache()}
 	d.routes.Handle("GET "+schcp.DiscoveryPath, server.ReadsInTurn(d.handler(serveDiscovery)))
 	d.routes.HandleFunc("GET "+schemaPath, serveSchema)
 	d.routes.HandleFunc("GET "+openAPIPath, serveOpenAPI)

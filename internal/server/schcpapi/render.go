@@ -10,17 +10,9 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// Times are written in the host's zone, so that they read as its clock does.
-func local(h *engine.Host, t time.Time) time.Time {
-	if t.IsZero() {
-		return t
-	}
-	return t.In(h.Zone)
-}
-
 func renderHold(h *engine.Host, hold *model.Hold) schcp.Hold {
 	return schcp.Hold{
-		ID: hold.ID, Status: hold.Status, ExpiresAt: local(h, hold.Expires), Service: hold.Service,
+		ID: hold.ID, Status: hold.Status, ExpiresAt: h.InZone(hold.Expires), Service: hold.Service,
 		Slot: hold.Slot().In(h.Zone), Offer: hold.Offer, BookingID: hold.BookingID,
 	}
 }
@@ -51,7 +43,7 @@ func renderBooking(h *engine.Host, b *model.Booking) schcp.Booking {
 		Service: schcp.Named{ID: b.Service, Name: b.ServiceName}, Slot: b.Slot().In(h.Zone),
 		Resource: b.Resource, ResourceName: b.ResourceName, PartySize: b.PartySize, Place: b.Place,
 		ContractHash: schcp.Hash(b.Contract()), Notes: b.Notes, Participants: b.Participants,
-		ExpiresAt: local(h, b.ExpiresAt()), Answers: b.Answers, Answer: b.Answer, Reconfirm: b.Reconfirmation,
+		ExpiresAt: h.InZone(b.ExpiresAt()), Answers: b.Answers, Answer: b.Answer, Reconfirm: b.Reconfirmation,
 		DeclinedChange: b.DeclinedChange.SchCP(h.Name), CancelledBy: b.CancelledBy, Refusal: b.Refusal.SchCP(h.Name), Event: renderEvent(h, b),
 	}
 	if b.Contact.Name != "" {
@@ -69,7 +61,7 @@ func renderBooking(h *engine.Host, b *model.Booking) schcp.Booking {
 func renderProposal(h *engine.Host, p *model.Proposal) schcp.Proposal {
 	wire := schcp.Proposal{
 		ID: p.ID, By: p.By, Slot: p.Slot().In(h.Zone), Place: p.Place, Offer: p.Offer,
-		ExpiresAt: local(h, p.Expires), AwaitingHost: p.AwaitingHost,
+		ExpiresAt: h.InZone(p.Expires), AwaitingHost: p.AwaitingHost,
 	}
 	if p.Answer != nil {
 		wire.Message = p.Answer.Message
@@ -85,7 +77,7 @@ func renderMeeting(h *engine.Host, b *model.Booking, contractHash string) *schcp
 	if r := b.Meeting.Pending; r != nil {
 		state.PendingRevision = &schcp.PendingRevision{
 			Revision: r.Number, ContractHash: schcp.Hash(r.Contract), Slot: r.Change.Slot().In(h.Zone), Place: r.Change.Place,
-			ExpiresAt: local(h, r.Change.Expires), Accepted: r.Answer != nil, Answer: r.Answer, Acceptance: acceptanceIn(r.Answer),
+			ExpiresAt: h.InZone(r.Change.Expires), Accepted: r.Answer != nil, Answer: r.Answer, Acceptance: acceptanceIn(r.Answer),
 		}
 	}
 	return state

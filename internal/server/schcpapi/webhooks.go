@@ -66,7 +66,7 @@ func Webhooks(_ context.Context, _ document.Scope, event engine.Event) ([]model.
 	default:
 		return nil, nil
 	}
-	wire.HostID, wire.CreatedAt = event.Host.ID(), local(event.Host, event.At)
+	wire.HostID, wire.CreatedAt = event.Host.ID(), event.Host.InZone(event.At)
 	body, err := json.Marshal(&wire)
 	return []model.Message{{Channel: webhookChannel, Target: target, Subject: event.Subject(), Body: body}}, err
 }

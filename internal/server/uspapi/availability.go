@@ -124,9 +124,8 @@ func bounds(def *host.Definition, timezone, first, last string) (timeline.Span, 
 
 // dayOrInstant returns a date's whole day, or the empty span at an instant.
 func dayOrInstant(zone *timeline.Zone, text string) (timeline.Span, bool) {
-	if len(text) == len(time.DateOnly) {
-		date, err := time.Parse(time.DateOnly, text)
-		return zone.Day(timeline.DateOf(date)), err == nil
+	if date, ok := timeline.ParseDate(text); ok {
+		return zone.Day(date), true
 	}
 	t, err := time.Parse(time.RFC3339, text)
 	at := timeline.Ceil(t)

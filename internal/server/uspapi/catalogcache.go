@@ -1,11 +1,9 @@
 package uspapi
 
 import (
-	"sync"
 	"weak"
 
-	"github.com/maypok86/otter/v2"
-
+	"github.com/pencil-scheduling/pencil/internal/base/cache"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
 )
@@ -15,20 +13,15 @@ import (
 // their addresses are the keys. They are weak, so that no old definition is kept alive.
 type catalogs struct {
 	engine *engine.Engine
-	hints  func() *otter.Cache[weak.Pointer[host.Service], keptHint]
-	feeds  func() *otter.Cache[weak.Pointer[host.Definition], feed]
+	hints  cache.Lazy[weak.Pointer[host.Service], keptHint]
+	feeds  cache.Lazy[weak.Pointer[host.Definition], feed]
 }
 
 func newCatalogs(e *engine.Engine) *catalogs {
-	return &catalogs{engine: e, hints: lazyCache[host.Service](keptHint.bytes), feeds: lazyCache[host.Definition](feed.bytes)}
-}
-
-func lazyCache[K, V any](bytes func(V) int) func() *otter.Cache[weak.Pointer[K], V] {
-	const budget = 4 << 20
-	return sync.OnceValue(func() *otter.Cache[weak.Pointer[K], V] {
-		return otter.Must(&otter.Options[weak.Pointer[K], V]{
-			MaximumWeight: budget,
-			Weigher:       func(_ weak.Pointer[K], value V) uint32 { return uint32(bytes(value)) },
-		})
-	})
+	const mostBytes = 4 << 20
+	return &catalogs{
+		engine: e,
+		hints:  cache.New(mostBytes, func(_ weak.Pointer[host.Service], hint keptHint) int { return hint.bytes() }),
+		feeds:  cache.New(mostBytes, func(_ weak.Pointer[host.Definition], f feed) int { return f.bytes() }),
+	}
 }

@@ -48,16 +48,13 @@ func renderBooking(h *engine.Host, b *model.Booking) *usp.Booking {
 		Buyer: renderBuyer(extra, b.Contact), Recipient: renderRecipient(extra, b.Contact), DeliveryAddress: extra.Address,
 		PartySize: b.PartySize, Notes: b.Notes, Status: statusOf(b), Payment: renderPayment(h, b), Revision: revisionOf(b),
 		ConfirmationMode: confirmationMode(b.Confirmation),
-		CreatedAt:        b.Created.In(h.Zone), UpdatedAt: b.Updated.In(h.Zone),
+		CreatedAt:        b.Created.In(h.Zone), UpdatedAt: b.Updated.In(h.Zone), ExpiresAt: h.InZone(b.ExpiresAt()),
+		Location: renderWhere(h, b),
 	}
 	for _, id := range b.Resources() {
 		if r := h.Resource(id); r != nil && id != host.SelfResource {
 			out.Resources = append(out.Resources, renderResource(r))
 		}
-	}
-	out.Location = renderWhere(h, b)
-	if expires := b.ExpiresAt(); !expires.IsZero() {
-		out.ExpiresAt = expires.In(h.Zone)
 	}
 	if b.Answer != nil && b.Answer.Message != "" && b.Closed.IsZero() {
 		out.Messages = []usp.Message{{Type: usp.MessageInfo, Code: "business_note", Content: b.Answer.Message}}

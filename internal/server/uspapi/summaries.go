@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/text/plural"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -25,13 +26,6 @@ func (l lines) with(messages []usp.Message) string {
 	return strings.Join(l, "\n")
 }
 
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}
-
 func money(minor int64, currency string) string {
 	return schcp.Money{Minor: minor, Currency: currency}.String()
 }
@@ -45,7 +39,7 @@ func sayServiceList(r *usp.ListServicesResponse) string {
 }
 
 func sayServices(services []usp.Service, messages []usp.Message) string {
-	out := lines{count(len(services), "service.", "services.")}
+	out := lines{plural.Count(len(services), "service.", "services.")}
 	for _, s := range services {
 		out.add("- %s (service_id %s): %s, %s.", s.Name, s.ID, sayLength(s.Duration), sayPrice(s))
 		if s.Policies.ConfirmationMode == "manual" {
@@ -90,7 +84,7 @@ func sayFeed(r *usp.FeedResponse) string {
 		next = "There are more: pass"
 	}
 	return fmt.Sprintf("%s, in a catalog of %s. %s cursor %s",
-		count(len(r.Items), "change", "changes"), count(r.Meta.TotalServices, "service", "services"), next, r.Pagination.Cursor)
+		plural.Count(len(r.Items), "change", "changes"), plural.Count(r.Meta.TotalServices, "service", "services"), next, r.Pagination.Cursor)
 }
 
 func saySubscription(r *usp.SubscriptionResponse) string {
@@ -116,7 +110,7 @@ func saySlots(p *slotPage) string {
 			firstFree = p.slotID(r)
 		}
 	}
-	out := append(lines{fmt.Sprintf("%s for %s, in %s time.", count(len(rows), "slot", "slots"), p.service.Name, p.def.Timezone)}, listed...)
+	out := append(lines{fmt.Sprintf("%s for %s, in %s time.", plural.Count(len(rows), "slot", "slots"), p.service.Name, p.def.Timezone)}, listed...)
 	if firstFree != "" {
 		out.add("The first free one, for a person to book in a browser: %s", p.def.URL+pageFor(p.def, "", firstFree, p.party))
 	}
@@ -148,7 +142,7 @@ func (p *slotPage) saySlot(r row, prices []int64) string {
 	if r.full {
 		text += ", full: waitlist only"
 	} else if r.seatsLeft > 0 {
-		text += ", " + count(r.seatsLeft, "seat left", "seats left")
+		text += ", " + plural.Count(r.seatsLeft, "seat left", "seats left")
 	}
 	if prices != nil {
 		text += ", " + money(prices[r.variant], p.service.Price.Currency)
@@ -170,7 +164,7 @@ func bookingLines(b *usp.Booking) (out lines) {
 	for _, resource := range b.Resources {
 		with += ", " + resource.Name
 	}
-	out.add("Booking %s is %s: %s, %s%s, for %s.", b.ID, b.Status, b.ServiceName, b.Slot.Start.Format(timeWords), with, count(b.PartySize, "person", "people"))
+	out.add("Booking %s is %s: %s, %s%s, for %s.", b.ID, b.Status, b.ServiceName, b.Slot.Start.Format(timeWords), with, plural.Count(b.PartySize, "person", "people"))
 	switch {
 	case b.Status == usp.Canceled:
 		out.add("Reason: %s", b.Cancellation.Reason)
@@ -209,7 +203,7 @@ func entryLine(e *usp.Entry) string {
 }
 
 func sayEntries(r *usp.ListWaitlistResponse) string {
-	out := lines{count(r.Pagination.Total, "entry.", "entries.")}
+	out := lines{plural.Count(r.Pagination.Total, "entry.", "entries.")}
 	for i := range r.Entries {
 		out.add("- %s", entryLine(&r.Entries[i]))
 	}

@@ -108,8 +108,7 @@ func dateOr(text string, otherwise timeline.Date) (timeline.Date, bool) {
 	if text == "" {
 		return otherwise, true
 	}
-	date, err := time.Parse(time.DateOnly, text)
-	return timeline.DateOf(date), err == nil
+	return timeline.ParseDate(text)
 }
 
 func (d *door) listWaitlist(ctx context.Context, c *call, r *usp.ListWaitlistRequest) (*usp.ListWaitlistResponse, error) {

@@ -195,6 +195,6 @@ func (d *Desk) allChanged(ctx context.Context, changed []*model.Booking, err err
 func (d *Desk) BlockedGuests(ctx context.Context) ([]deskapi.BlockedGuest, error) {
 	blocked, err := d.Records.BlockedGuests(ctx)
 	return each(blocked, func(g engine.BlockedGuest) deskapi.BlockedGuest {
-		return deskapi.BlockedGuest{ID: g.ID, Note: g.Note, Since: d.local(g.Since)}
+		return deskapi.BlockedGuest{ID: g.ID, Note: g.Note, Since: d.Host.InZone(g.Since)}
 	}), err
 }

@@ -38,7 +38,7 @@ func (d *Desk) approveEach(ctx context.Context, in deskapi.Approvals) (deskapi.A
 }
 
 func (d *Desk) source(rule engine.SourceRule) deskapi.Source {
-	return deskapi.Source{ID: rule.ID, Trusted: rule.Trusted, BlockedUntil: d.local(rule.Until), Note: rule.Note, Since: d.local(rule.Since)}
+	return deskapi.Source{ID: rule.ID, Trusted: rule.Trusted, BlockedUntil: d.Host.InZone(rule.Until), Note: rule.Note, Since: d.Host.InZone(rule.Since)}
 }
 
 // Source lists the bookings to come from the same network address as this one.

@@ -1,8 +1,6 @@
 package ops
 
 import (
-	"time"
-
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -23,17 +21,7 @@ func (d *Desk) About() deskapi.Host {
 	return about
 }
 
-func (d *Desk) local(t time.Time) time.Time {
-	if t.IsZero() {
-		return t
-	}
-	return t.In(d.Host.Zone)
-}
-
-func (d *Desk) slot(slot schcp.Slot) schcp.Slot {
-	slot.Start, slot.End = d.local(slot.Start), d.local(slot.End)
-	return slot
-}
+func (d *Desk) slot(slot schcp.Slot) schcp.Slot { return slot.In(d.Host.Zone) }
 
 // resource names a resource by its id once the definition has dropped it.
 func (d *Desk) resource(id string) schcp.Named {
@@ -61,7 +49,7 @@ func (d *Desk) change(p *model.Proposal) *deskapi.Change {
 	if p == nil {
 		return nil
 	}
-	change := &deskapi.Change{ID: p.ID, By: p.By, Terms: d.terms(p.Deal), ExpiresAt: d.local(p.Expires)}
+	change := &deskapi.Change{ID: p.ID, By: p.By, Terms: d.terms(p.Deal), ExpiresAt: d.Host.InZone(p.Expires)}
 	if p.Answer != nil {
 		change.Message = p.Answer.Message
 	}
@@ -77,7 +65,7 @@ func (d *Desk) declinedOffer(change *model.DeclinedChange) *deskapi.DeclinedOffe
 	if !lapsed && change.Refusal.Reason != schcp.ReasonGuestCancelled {
 		return nil
 	}
-	return &deskapi.DeclinedOffer{Start: d.local(change.Start), Lapsed: lapsed, Message: change.Refusal.Message}
+	return &deskapi.DeclinedOffer{Start: d.Host.InZone(change.Start), Lapsed: lapsed, Message: change.Refusal.Message}
 }
 
 // View renders a booking.
@@ -89,7 +77,7 @@ func (d *Desk) View(b *model.Booking) deskapi.Booking {
 		Consent: b.Consent, Receipt: b.Receipt, Answer: b.Answer,
 		Proposal: d.change(b.Proposal), Draft: d.change(b.Draft), Payment: b.Payment, Refusal: b.Refusal.SchCP(d.Host.Name),
 		History: each(b.History, func(step model.HistoryEntry) model.HistoryEntry {
-			step.At = d.local(step.At)
+			step.At = d.Host.InZone(step.At)
 			return step
 		}),
 	}
@@ -101,7 +89,7 @@ func (d *Desk) View(b *model.Booking) deskapi.Booking {
 		view.Recipient = &recipient
 	}
 	if b.Status.Live() {
-		view.ExpiresAt, view.DeclinedOffer = d.local(b.ExpiresAt()), d.declinedOffer(b.DeclinedChange)
+		view.ExpiresAt, view.DeclinedOffer = d.Host.InZone(b.ExpiresAt()), d.declinedOffer(b.DeclinedChange)
 	}
 	if m := b.Meeting; m != nil {
 		view.Meeting = &deskapi.Meeting{ID: m.ID, Title: m.Title, Revision: m.Revision, Contract: m.Contract, Committed: m.Committed}

@@ -1,0 +1,19 @@
+package clock
+
+import (
+	"context"
+	"time"
+)
+
+// Every runs a job now, and then once in each period of running time, until ctx ends.
+func Every(ctx context.Context, period time.Duration, job func()) {
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		job()
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+		}
+	}
+}
