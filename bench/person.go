@@ -51,6 +51,8 @@ func (p person) me() string {
 	if p.keyApp == nil {
 		p.keyApp = launch(port, p.command("me", "--data", p.folder, "--listen", "127.0.0.1:"+port))
 		p.later(p.keyApp.stop)
+		// It listens before it is ready, and its first answer says that the token is written.
+		p.browser().open("http://localhost:" + port)
 		// After a start it reads every booking again. This waits for as much.
 		p.overHTTP()("list_bookings", map[string]string{})
 	}
