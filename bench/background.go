@@ -116,7 +116,8 @@ func awaitWebhooks(received <-chan webhook, count int) (posts []*http.Request) {
 		case post := <-received:
 			atOnce, seen := answered[post.body]
 			insist(!atOnce || post.stalled, "a webhook came again after it was answered: %.200s", post.body)
-			if answered[post.body] = atOnce || !post.stalled; !seen {
+			answered[post.body] = atOnce || !post.stalled
+			if !seen {
 				posts = append(posts, post.Request)
 			}
 		case <-patience:

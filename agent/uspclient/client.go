@@ -186,7 +186,8 @@ func (s *Server) As(client Client) *Server {
 // Nil, or one that has expired, leaves the client's key to speak for itself.
 func (s *Server) Under(credential *usp.Credential) *Server {
 	under := *s
-	if under.credential = ""; credential != nil && (credential.ExpiresAt.IsZero() || s.client.now().Before(credential.ExpiresAt)) {
+	under.credential = ""
+	if credential != nil && (credential.ExpiresAt.IsZero() || s.client.now().Before(credential.ExpiresAt)) {
 		under.credential = credential.Value
 	}
 	return &under

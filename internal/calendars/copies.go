@@ -172,7 +172,8 @@ func (s *Service) tendCopies(ctx context.Context, h *engine.Host, c source, leas
 		// One event that is refused must not hold up the rest; a server that is down is left alone.
 		if err != nil {
 			const giveUpAfter = 10
-			if failure, failures = inWords(err), failures+1; failures == giveUpAfter || calls.Err() != nil {
+			failure, failures = inWords(err), failures+1
+			if failures == giveUpAfter || calls.Err() != nil {
 				break
 			}
 		}

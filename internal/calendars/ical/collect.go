@@ -77,7 +77,8 @@ func (c *collector) add(e *event, on *clock, wall int64, lasts length) {
 
 // spend charges work done for e, and reports whether reading may go on.
 func (c *collector) spend(e *event, steps int) bool {
-	if c.budget -= recur.Budget(steps); c.budget < 0 {
+	c.budget -= recur.Budget(steps)
+	if c.budget < 0 {
 		c.refuse(e, errTooMuchWork)
 	}
 	return c.err == nil
@@ -94,7 +95,8 @@ func (c *collector) report(e *event) {
 		return
 	}
 	e.reported = true
-	if c.problemCount++; c.problemCount <= maxProblems {
+	c.problemCount++
+	if c.problemCount <= maxProblems {
 		c.problems = append(c.problems, c.problem(e, e.fault))
 	}
 }

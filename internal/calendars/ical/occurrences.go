@@ -97,7 +97,8 @@ func (s *series) each(rule recur.Rule, from, to int64, visit func(wall int64)) {
 	}
 	count := 0
 	err := rule.Each(s.master.start.wall, from, to, &s.budget, func(wall int64) bool {
-		if count++; count > maxOccurrences {
+		count++
+		if count > maxOccurrences {
 			s.refuse(s.master, errTooOften)
 		}
 		if wall < lastInstant-margin || s.clock.instant(wall) <= lastInstant {

@@ -134,7 +134,8 @@ func parsePeriod(text string, zone *zoneName) (p period, err error) {
 	if p.start, err = parseStamp(start, zone); err != nil || !isPeriod {
 		return p, err
 	}
-	if p.hasDuration = strings.ContainsAny(rest, "Pp"); p.hasDuration {
+	p.hasDuration = strings.ContainsAny(rest, "Pp")
+	if p.hasDuration {
 		p.duration, err = parseLength(strings.TrimSpace(rest))
 	} else {
 		p.end, err = parseStamp(rest, zone)

@@ -33,7 +33,8 @@ func (c *Calendar) readCalDAV(ctx context.Context, since Version, options ical.O
 	for _, calendar := range account.collections {
 		err := c.multistatus(ctx, "REPORT", calendar.address, "1", allEvents, func(r resource) error {
 			data := r.Data.String()
-			if size += len(data); size > ical.MaxBytes {
+			size += len(data)
+			if size > ical.MaxBytes {
 				return fmt.Errorf("the calendars are too large: the limit is %d MB", ical.MaxBytes>>20)
 			}
 			if data != "" {

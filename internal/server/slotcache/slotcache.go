@@ -41,13 +41,9 @@ type sheet struct {
 // find returns the sheet that holds for a listing, or begins one and returns nil:
 // text is worth keeping only for a question that is asked twice.
 func (c *Cache) find(question []byte, l *engine.Listing) (*sheet, []*piece) {
-	c.mu.Lock()
-	if s := c.sheets[string(question)]; s != nil && s.state == l.State && s.steady.Contains(l.Now()) {
-		defer c.mu.Unlock()
-		return s, s.pieces
+	if s, pieces := c.current(question, l); s != nil {
+		return s, pieces
 	}
-	c.mu.Unlock()
-
 	begun := &sheet{state: l.State, steady: l.Steady(), size: sheetBytes + len(question)}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -59,6 +55,16 @@ func (c *Cache) find(question []byte, l *engine.Listing) (*sheet, []*piece) {
 		c.sheets, c.size = map[string]*sheet{}, begun.size
 	}
 	c.sheets[string(question)] = begun
+	return nil, nil
+}
+
+// current returns the sheet that holds for a listing, or nil.
+func (c *Cache) current(question []byte, l *engine.Listing) (*sheet, []*piece) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s := c.sheets[string(question)]; s != nil && s.state == l.State && s.steady.Contains(l.Now()) {
+		return s, s.pieces
+	}
 	return nil, nil
 }
 

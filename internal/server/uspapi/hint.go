@@ -118,7 +118,8 @@ func bitmapOf(starts []timeline.Instant, within timeline.Span, step time.Duratio
 	bitmap := usp.SlotBitmap{
 		StartsAt: origin.Time(), StartInterval: iso(interval.Sub(0)), SlotCount: int((within.End - origin + interval - 1) / interval),
 	}
-	return bitmap, bitmap.SetBits(bits)
+	err := bitmap.SetBits(bits)
+	return bitmap, err
 }
 
 // lengthsOf lists up to most of the lengths that a buyer may choose, shortest

@@ -63,7 +63,8 @@ func ParseChoice(h *engine.Host, service string, query url.Values) (Choice, erro
 		return c, err
 	}
 	minutes, err := number(query, "minutes")
-	if c.Party, c.Length = party, time.Duration(minutes)*time.Minute; err != nil || query.Get("start") == "" {
+	c.Party, c.Length = party, time.Duration(minutes)*time.Minute
+	if err != nil || query.Get("start") == "" {
 		return c, err
 	}
 	// An offset's plus sign arrives as a space unless it was escaped.

@@ -36,7 +36,8 @@ func (d *Desk) Slots(ctx context.Context, q deskapi.SlotQuery) ([]schcp.Slot, er
 	var slots []schcp.Slot
 	for slot := range free {
 		terms := model.Terms{Start: slot.Start.Time(), End: slot.End.Time(), OpenEnd: openEnd}
-		if slots = append(slots, d.slot(terms.Slot())); len(slots) == LongestPage {
+		slots = append(slots, d.slot(terms.Slot()))
+		if len(slots) == LongestPage {
 			break
 		}
 	}
