@@ -13,6 +13,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/testkit/formtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
+	"github.com/pencil-scheduling/pencil/internal/testkit/passkeytest"
 )
 
 // browser keeps cookies, follows redirects and runs no script. Its requests are timed.
@@ -59,10 +60,14 @@ func (p page) press(words string, typed ...string) page {
 }
 
 // touch is press for a form that takes a passkey, and does what the page's script would.
-func (p page) touch(words string, key *passkey, typed ...string) page {
+func (p page) touch(words string, key *passkeytest.Device, typed ...string) page {
 	form := p.fill(words, typed)
 	options := p.post(formtest.Attribute(form.Element, "data-options"), form.Values).body
-	form.Values.Set("credential", key.answer(formtest.Attribute(form.Element, "data-passkey"), p.location, options))
+	answer := key.Sign
+	if formtest.Attribute(form.Element, "data-passkey") == "create" {
+		answer = key.Create
+	}
+	form.Values.Set("credential", answer(options))
 	return p.post(form.Action, form.Values)
 }
 

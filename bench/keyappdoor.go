@@ -7,6 +7,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
+	"github.com/pencil-scheduling/pencil/internal/testkit/passkeytest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -79,7 +80,7 @@ func (p person) askAndDecline() time.Duration {
 
 // approve checks each yes by booking with it.
 func (p person) approve() time.Duration {
-	app, b, h, key := p.api(), p.ownBrowser(), must.Get(p.own.Discover(p.ctx, p.origin)), newPasskey()
+	app, b, h, key := p.api(), p.ownBrowser(), must.Get(p.own.Discover(p.ctx, p.origin)), passkeytest.New(p.me())
 	b.open(p.me()+"/settings").touch("Add this device", key, "passphrase", passphrase).says("The passkey is added")
 	return p.repeat(someTimes, func(int) {
 		start := p.spareStart()
