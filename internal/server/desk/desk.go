@@ -1,7 +1,7 @@
 // Package desk mounts everything by which a host is made and run. The packages
-// below it are its parts: ops is what a host does, and auth who may do it; api,
-// tools and pages translate that for programs, assistants and people; signup
-// makes new hosts.
+// below it are its parts: ops is what a host does; api, tools and pages translate
+// that for programs, assistants and people; signup makes new hosts. Package
+// account says who may use them.
 package desk
 
 import (

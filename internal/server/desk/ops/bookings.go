@@ -92,7 +92,8 @@ func (d *Desk) Book(ctx context.Context, in deskapi.NewBooking) (deskapi.Booking
 	times := typed{desk: d}
 	chosen, assigned := d.with(in.Service, in.Resource)
 	ask := booking.Ask{Service: in.Service, Resource: chosen, PartySize: in.PartySize, Place: in.Place}
-	if ask.Start, ask.End = times.slot(in.Start, in.End, d.Now); times.err != nil {
+	ask.Start, ask.End = times.slot(in.Start, in.End, d.Now)
+	if times.err != nil {
 		return deskapi.Booking{}, times.err
 	}
 	b, err := d.Records.Book(ctx, engine.Walkin{

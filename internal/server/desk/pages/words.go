@@ -128,15 +128,11 @@ var updateWords = map[model.Update]string{
 	model.UpdateMoveDropped:    "The guest left it as it was",
 }
 
-// historyWords says what happened and, on a second line, who did it.
 func historyWords(s model.HistoryEntry) string {
-	what := cmp.Or(updateWords[s.Update], eventWords[s.Event], capital(strings.ReplaceAll(strings.TrimPrefix(string(s.Event), "booking."), "_", " ")))
-	if s.By.Kind == "" || s.By.Kind == model.ActorGuest && strings.Contains(what, "guest") {
-		return what
-	}
-	return what + "\n" + actorWords(s.By)
+	return cmp.Or(updateWords[s.Update], eventWords[s.Event], capital(strings.ReplaceAll(strings.TrimPrefix(string(s.Event), "booking."), "_", " ")))
 }
 
+// actorWords is empty for a change that was stored without its actor.
 func actorWords(by model.Actor) string {
 	switch by.Kind {
 	case model.ActorUser:
@@ -151,8 +147,10 @@ func actorWords(by model.Actor) string {
 		return "By a participant"
 	case model.ActorRule:
 		return "The guest asked, and the rule “" + by.Label + "” said yes"
+	case model.ActorPencil:
+		return "By Pencil"
 	}
-	return "By Pencil"
+	return ""
 }
 
 func resourceOption(r *host.Resource) (value, label string) { return r.ID, r.Name }
