@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -64,7 +63,7 @@ func (p *Planner) CommonTimes(ctx context.Context, search Search) ([]schcp.Slot,
 			query.Duration = schcp.Duration(length)
 		}
 		if free[i], err = c.host.Slots(ctx, query); err != nil {
-			return fmt.Errorf("%s's calendar: %w", c.Name, err)
+			return &MemberError{c.Name, err}
 		}
 		return nil
 	})...)

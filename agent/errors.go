@@ -72,3 +72,12 @@ func isInvalid(err error) bool {
 	_, ok := errors.AsType[*InvalidError](err)
 	return ok
 }
+
+// A MemberError is a failed call to the calendar of one member of a meeting.
+type MemberError struct {
+	Name string
+	Err  error
+}
+
+func (e *MemberError) Error() string { return e.Name + "'s calendar: " + e.Err.Error() }
+func (e *MemberError) Unwrap() error { return e.Err }

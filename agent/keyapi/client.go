@@ -93,15 +93,6 @@ func (c Client) RecordBooking(ctx context.Context, proof *Proof) (*Recorded, err
 	return call[Recorded](ctx, c, http.MethodPost, "/api/records", Record{Booking: proof})
 }
 
-// Kept lists the bookings whose receipts the key app has. It is for Pencil's own agent.
-func (c Client) Kept(ctx context.Context) ([]KeptBooking, error) {
-	bookings, err := call[[]KeptBooking](ctx, c, http.MethodGet, "/api/records", nil)
-	if err != nil {
-		return nil, err
-	}
-	return *bookings, nil
-}
-
 // Unsigned lists the bookings that were recorded without a receipt, also those from a backup.
 func (c Client) Unsigned(ctx context.Context) ([]UnsignedBooking, error) {
 	bookings, err := call[[]UnsignedBooking](ctx, c, http.MethodGet, "/api/records/unsigned", nil)

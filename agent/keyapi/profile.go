@@ -107,18 +107,6 @@ type Recorded struct {
 	Differs string `json:"differs,omitzero"`
 }
 
-// KeptBooking is a booking as its host was last seen to have it.
-type KeptBooking struct {
-	// Host is the host's URL.
-	Host        string       `json:"host"`
-	ID          string       `json:"id"`
-	Status      schcp.Status `json:"status"`
-	Start       time.Time    `json:"start"`
-	ReceiptHash string       `json:"receipt_hash"`
-	// Differs is as in Recorded.
-	Differs string `json:"differs,omitzero"`
-}
-
 // UnsignedBooking is a booking at a business that gives no receipt.
 type UnsignedBooking struct {
 	// Host is the business's origin, or its profile's URL.

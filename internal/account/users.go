@@ -34,6 +34,9 @@ type User struct {
 
 const users document.Collection[User] = "desk_owner"
 
+// SecretKinds are the kinds of document that [Accounts.WithGuessesIn] leaves in the first store.
+var SecretKinds = []string{string(users), string(sessions), string(links), string(tokens), string(usedChallenges)}
+
 // ownerIfEmpty gives the user of a stored record. Format 1 had only the owner, and named no user.
 func ownerIfEmpty(userID string) string { return cmp.Or(userID, Owner) }
 

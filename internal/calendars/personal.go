@@ -33,6 +33,9 @@ const (
 	personalSpans     document.Collection[[]timeline.Span] = "personal-calendar-busy"
 )
 
+// PersonalKinds are the kinds of document that a Personal keeps.
+var PersonalKinds = []string{string(personalCalendars), string(personalSpans), string(states), string(feeds)}
+
 // Personal is one person's outside calendars and their feed. What it knows goes to
 // no host. It keeps nothing in memory, so one can be made for each request.
 type Personal struct {

@@ -1,0 +1,174 @@
+package guest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// Booking is one of the person's bookings, at a host of either protocol.
+type Booking struct {
+	schcp.Booking
+	// URL is the host's, and Terms are those that the booking stands on.
+	URL   string
+	Terms schcp.OfferClaims
+	// Signed has the host's signed objects. It is nil at a business that speaks only USP.
+	Signed      *agent.Booking
+	ReceiptFile string
+	// Differs says how this, the host's record, differs from a later receipt that the person has.
+	Differs string
+	// Stale says that this is as last seen, and Lost that its host was asked and no longer has it.
+	Stale, Lost bool
+
+	// PaymentURL is a USP business's page on which the person must pay, or do something
+	// else, by ExpiresAt. Fee is what it says that cancelling cost.
+	PaymentURL string
+	Fee        *schcp.Money
+	// Departure says how a USP business has the booking on other terms than were approved.
+	Departure string
+
+	access *uspAccess
+}
+
+// Handle names a booking with its host, so that it needs no record here to be found.
+func (b *Booking) Handle() string { return b.ID + "@" + b.Terms.Host.ID }
+
+// Ref is where the booking is found again.
+func (b *Booking) Ref() Ref { return Ref{b.URL, b.ID, b.Signed == nil} }
+
+// Over reports whether the booking's time has passed.
+func (b *Booking) Over(now time.Time) bool { return !now.Before(agent.EndOf(b.Slot)) }
+
+// HostProposal returns the counter or change that the host has put forward, or nil.
+func (b *Booking) HostProposal() *agent.Offer {
+	if b.Signed == nil {
+		return nil
+	}
+	return b.Signed.HostProposal()
+}
+
+// MustReconfirm reports whether the host has yet to hear that the person is still coming.
+func (b *Booking) MustReconfirm(now time.Time) bool {
+	due := b.Reconfirm
+	return b.Status == schcp.StatusConfirmed && due != nil && due.ReconfirmedAt.IsZero() && now.Before(due.Deadline)
+}
+
+// Ref says where a booking is.
+type Ref struct {
+	URL, ID string
+	OverUSP bool
+}
+
+// Ref is where the errand's booking is, once it has one.
+func (e *Errand) Ref() Ref { return Ref{e.Host, e.BookingID, e.USP != nil} }
+
+func refOf(e person.Entry) Ref { return Ref{e.Host, e.ID, e.Receipt == ""} }
+
+// isGuests leaves out the bookings that others made on the person's own calendar.
+func isGuests(e person.Entry) bool { return e.Receipt != "" || e.USP }
+
+// lastSeen returns a booking as it is kept. It is nil if none is, or if another sort of agent made it.
+func (s *Session) lastSeen(ctx context.Context, ref Ref) (*Booking, error) {
+	kept, _, err := s.Person.Booking(ctx, ref.URL, ref.ID)
+	var b *Booking
+	switch {
+	case kept.Signed != nil:
+		b = s.signedBooking(kept)
+	case kept.USP != nil:
+		b = keptUSPBooking(kept.USP.UnsignedBooking)
+	}
+	if b != nil {
+		b.Stale = true
+	}
+	return b, err
+}
+
+// Locate finds the booking that a person or their assistant names: by its handle, its
+// id, or the id of an errand that has one. In person, the start or end of an id will
+// do, or the path of its receipt.
+func (s *Session) Locate(ctx context.Context, typed string) (Ref, error) {
+	if err := s.Admitted(); err != nil {
+		return Ref{}, err
+	}
+	typed = strings.TrimSpace(typed)
+	switch e, err := s.Errand(ctx, typed); {
+	case err != nil:
+		return Ref{}, err
+	case e == nil:
+	case e.Kind == KindMeeting:
+		return Ref{}, &MeetingError{e.ID}
+	case e.BookingID == "":
+		return Ref{}, ErrNotBookedYet
+	default:
+		return e.Ref(), nil
+	}
+	ref, err := s.locateKept(ctx, typed)
+	if !errors.Is(err, ErrNoBooking) {
+		return ref, err
+	}
+	if err := s.MayHold(); err != nil {
+		return Ref{}, err
+	}
+	// It may have been made elsewhere. Only hosts that the person has used are asked, since asking tells a host who they are.
+	if _, err := s.Bookings(ctx, Filter{}); err != nil {
+		return Ref{}, err
+	}
+	return s.locateKept(ctx, typed)
+}
+
+func (s *Session) locateKept(ctx context.Context, typed string) (Ref, error) {
+	const fewest = 4
+	entries, err := s.Person.Entries(ctx)
+	if err != nil {
+		return Ref{}, err
+	}
+	whole := func(e person.Entry) bool {
+		_, hostID, _ := agent.Origin(e.Host)
+		return typed == e.ID || typed == e.ID+"@"+hostID ||
+			s.InPerson && typed == s.Person.ReceiptFile(&agent.Booking{Booking: schcp.Booking{ID: e.ID, HostID: hostID}})
+	}
+	part := func(e person.Entry) bool {
+		return s.InPerson && len(typed) >= fewest && (strings.HasPrefix(e.ID, typed) || strings.HasSuffix(e.ID, typed))
+	}
+	for _, fits := range []func(person.Entry) bool{whole, part} {
+		found := slices.DeleteFunc(slices.Clone(entries), func(e person.Entry) bool { return !isGuests(e) || !fits(e) })
+		if len(found) == 1 {
+			return refOf(found[0]), nil
+		}
+		if len(found) > 1 {
+			return Ref{}, fmt.Errorf("%q fits %d of your bookings; give more of the id", typed, len(found))
+		}
+	}
+	return Ref{}, ErrNoBooking
+}
+
+// read asks a booking's host how it stands.
+func (s *Session) read(ctx context.Context, ref Ref) (*Booking, error) {
+	b, err := s.protocol(ref.OverUSP).read(ctx, ref.URL, ref.ID)
+	if !agent.IsNotFound(err) {
+		return b, err
+	}
+	if kept, _ := s.lastSeen(ctx, ref); kept != nil {
+		return nil, &GoneError{kept.Terms.Host.Name, kept.ID}
+	}
+	return nil, err
+}
+
+// Read is how a booking stands at its host or, if that cannot be asked, how it was last seen.
+func (s *Session) Read(ctx context.Context, ref Ref) (*Booking, error) {
+	b, err := s.read(ctx, ref)
+	if !errors.Is(err, agent.ErrNoAnswer) && !errors.Is(err, ErrNoMandate) {
+		return b, err
+	}
+	if kept, _ := s.lastSeen(ctx, ref); kept != nil {
+		return kept, nil
+	}
+	return nil, err
+}

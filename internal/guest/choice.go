@@ -1,0 +1,178 @@
+package guest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/text/fold"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// Choice is what the person wants at a host, as they or their assistant word it.
+type Choice struct {
+	// Service and With are each an id, a name, or enough of one.
+	Service, With string
+	Party         int
+	Duration      string
+}
+
+// Chosen is a choice in the host's terms.
+type Chosen struct {
+	Service  schcp.Service
+	Resource string
+	Party    int
+	Duration time.Duration
+}
+
+// At finds what is meant at a host. A host's only service need not be named.
+func (c Choice) At(h *Host) (chosen Chosen, err error) {
+	if chosen.Service, err = h.FindService(c.Service); err != nil {
+		return chosen, err
+	}
+	if c.With != "" {
+		if len(chosen.Service.Resources) == 0 {
+			return chosen, fmt.Errorf("%s gives no choice of who or what %s is with; leave that out", h.Host.Name, chosen.Service.Name)
+		}
+		if chosen.Resource, err = pick(chosen.Service.Resources, c.With, chosen.Service.Name+" cannot be had with"); err != nil {
+			return chosen, err
+		}
+	}
+	if c.Party < 0 {
+		return chosen, fmt.Errorf("a party is a number of people, not %d", c.Party)
+	}
+	chosen.Party = c.Party
+	chosen.Duration, err = Duration(c.Duration)
+	return chosen, err
+}
+
+// FindService finds one of a host's services.
+func (h *Host) FindService(typed string) (schcp.Service, error) {
+	var services []schcp.Named
+	for _, service := range h.Services {
+		services = append(services, schcp.Named{ID: service.ID, Name: service.Name})
+	}
+	if typed == "" && len(services) > 1 {
+		return schcp.Service{}, errors.New("name the service: " + Either(services))
+	}
+	id, err := pick(services, typed, h.Host.Name+" has no service")
+	service, _ := h.Service(id)
+	return service, err
+}
+
+// ResourceName is the name of whom or what the choice is with, if anything.
+func (c Chosen) ResourceName() string {
+	for _, resource := range c.Service.Resources {
+		if resource.ID == c.Resource {
+			return resource.Name
+		}
+	}
+	return ""
+}
+
+// Query asks for the choice's free starts in a range.
+func (c Chosen) Query(from, to time.Time) schcp.AvailabilityRequest {
+	return schcp.AvailabilityRequest{Service: c.Service.ID, From: from, To: to, Resource: c.Resource, PartySize: c.Party, Duration: schcp.Duration(c.Duration)}
+}
+
+// Hold asks for the choice at one start.
+func (c Chosen) Hold(start time.Time, place schcp.Place) schcp.HoldRequest {
+	return schcp.HoldRequest{Service: c.Service.ID, Start: start, End: End(start, c.Duration), Resource: c.Resource, PartySize: c.Party, Place: PlaceOf(place)}
+}
+
+// Duration reads a length of time. None is zero.
+func Duration(text string) (time.Duration, error) {
+	d, ok := host.ParseDuration(text)
+	if text != "" && (!ok || d <= 0) {
+		return 0, fmt.Errorf("cannot read the duration %q: write it like 45m or 1h30m", text)
+	}
+	return d, nil
+}
+
+// End counts whole days on the calendar, as a rental does; no duration has no end.
+func End(start time.Time, duration time.Duration) time.Time {
+	const day = 24 * time.Hour
+	switch {
+	case duration == 0:
+		return time.Time{}
+	case duration%day == 0:
+		return start.AddDate(0, 0, int(duration/day))
+	}
+	return start.Add(duration)
+}
+
+// PlaceOf is nil if nothing of it was given.
+func PlaceOf(place schcp.Place) *schcp.Place {
+	if place == (schcp.Place{}) {
+		return nil
+	}
+	place.Country = strings.ToUpper(place.Country)
+	return &place
+}
+
+// Matches returns the options that fit best, blind to case and accents.
+func Matches(options []schcp.Named, typed string) []schcp.Named {
+	want := fold.Text(strings.TrimSpace(typed))
+	for _, fits := range []func(schcp.Named) bool{
+		func(o schcp.Named) bool { return o.ID == typed },
+		func(o schcp.Named) bool { return fold.Text(o.ID) == want || fold.Text(o.Name) == want },
+		func(o schcp.Named) bool { return strings.Contains(" "+fold.Text(o.Name)+" ", " "+want+" ") },
+		func(o schcp.Named) bool { return strings.Contains(" "+fold.Text(o.Name), " "+want) },
+	} {
+		if found := slices.DeleteFunc(slices.Clone(options), func(o schcp.Named) bool { return !fits(o) }); len(found) > 0 {
+			return found
+		}
+	}
+	return nil
+}
+
+// pick finds the one option that is meant. The error for none begins with none.
+func pick(options []schcp.Named, typed, none string) (id string, err error) {
+	switch found := Matches(options, typed); len(found) {
+	case 0:
+		return "", fmt.Errorf("%s %q; choose %s", none, typed, Either(options))
+	case 1:
+		return found[0].ID, nil
+	default:
+		return "", fmt.Errorf("%q could be %s", typed, Either(found))
+	}
+}
+
+// Either lists options to choose from.
+func Either(options []schcp.Named) string {
+	const most = 20
+	var names []string
+	for _, option := range options[:min(most, len(options))] {
+		names = append(names, fmt.Sprintf("%s (%s)", option.ID, option.Name))
+	}
+	if len(options) > most {
+		names = append(names, fmt.Sprintf("one of %d more", len(options)-most))
+	}
+	return strings.Join(names, " or ")
+}
+
+// TypedPlace is a place by its name or, with a postal code, by its address.
+func TypedPlace(place, postalCode, country string) schcp.Place {
+	if postalCode != "" {
+		return schcp.Place{Address: typing.Line(place), PostalCode: typing.Line(postalCode), Country: country}
+	}
+	return schcp.Place{Name: typing.Line(place), Country: country}
+}
+
+// Price reads "55", "$55" or "55.00 CAD". Without a code, it is in the usual currency.
+func Price(text, usual string) (schcp.Money, error) {
+	amount := strings.TrimFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+	code := strings.ToUpper(strings.Trim(strings.Replace(text, amount, "", 1), " $"))
+	if named, ok := map[string]string{"": usual, "€": "EUR", "£": "GBP"}[code]; ok {
+		code = named
+	}
+	money, err := schcp.ParseMoney(amount, code)
+	if err != nil {
+		return money, fmt.Errorf(`cannot read the price %q: write it like "55.00 CAD"`, text)
+	}
+	return money, nil
+}

@@ -1,0 +1,127 @@
+// Package guest is a person's own agent: it books, moves, cancels, waits and
+// meets, at a host of either protocol. The terminal, the assistant's tools and the
+// key app only ask it, and put its answers into their own words.
+//
+// Whatever commits the person is an [Errand]: a state machine whose stage is in one
+// journal before each step is taken, so that any process can go on with it after a
+// crash. The agent has its own key and never the person's. For their yes it makes a
+// request, as any other agent would.
+package guest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/person"
+)
+
+// Locker gives its caller a name to itself, among all processes that act for the
+// person. Two names of one class may share a lock, so take one of each at a time.
+type Locker func(class, name string) (unlock func(), err error)
+
+// The classes of lock, in the order in which they are taken.
+const (
+	// lockPlanning lets one call at a time begin or change a meeting, so that a call and its repeat cannot both act.
+	lockPlanning = "planning"
+	lockMeeting  = "meeting"
+	// lockHost does the same for everything at one host.
+	lockHost = "host"
+)
+
+// Guest is one person's agent.
+type Guest struct {
+	Person *person.Person
+
+	lock Locker
+	// verified spares checking the same receipts on each list and each hold.
+	verified *agent.Memory
+	// watched has each host that the background work has asked, and whether it answered.
+	watched sync.Map
+}
+
+// New returns a person's agent.
+func New(p *person.Person, lock Locker) *Guest {
+	return &Guest{Person: p, lock: lock, verified: agent.NewMemory()}
+}
+
+// A Session is the agent during one call or one round of background work.
+type Session struct {
+	*Guest
+	// Profile and Mandates are zero if the agent is not let in; see Admitted.
+	Profile  person.Profile
+	Mandates person.Mandates
+	Now      time.Time
+	// InPerson says that the person is here to answer at once, as at a terminal. They
+	// are then asked even within signed limits, and are told later what they did not hear now.
+	InPerson bool
+
+	// shutOut is why the agent may know nothing of the person.
+	shutOut error
+	// client calls hosts under the standing mandate.
+	client agent.Client
+	// known has the *agent.Host for each URL that has been found in this session.
+	known sync.Map
+}
+
+// Begin starts a session. Looking at public hosts works in it whatever the person's state.
+func (g *Guest) Begin(ctx context.Context) *Session {
+	s := &Session{Guest: g, Now: g.Person.Now().Truncate(time.Second), client: g.Person.Client}
+	s.shutOut = s.readPerson(ctx)
+	s.client.Key, s.client.Mandate, s.client.Memory = g.Person.AgentKey, s.Mandates.Standing, g.verified
+	return s
+}
+
+func (s *Session) readPerson(ctx context.Context) error {
+	if has, err := s.Person.HasKey(); err != nil || !has {
+		return cmp.Or(err, person.ErrNoKey)
+	}
+	profile, err := s.Person.Profile(ctx)
+	if err != nil {
+		return err
+	}
+	mandates, err := s.Person.Mandates(ctx, s.Person.AgentKey.Public())
+	if err != nil {
+		return err
+	}
+	s.Profile, s.Mandates = profile, mandates
+	return nil
+}
+
+// Admitted returns nil if the person has a key and has not withdrawn their agent.
+// Its standing mandate may have run out all the same.
+func (s *Session) Admitted() error {
+	if errors.Is(s.shutOut, person.ErrNotPaired) {
+		return ErrNoMandate
+	}
+	return s.shutOut
+}
+
+// MayHold returns nil if the agent may read and hold at hosts.
+func (s *Session) MayHold() error {
+	if s.Mandates.Standing == "" {
+		return cmp.Or(s.Admitted(), ErrNoMandate)
+	}
+	return nil
+}
+
+// Each does something for all items side by side, and returns their errors in order.
+func Each[T any](items []T, do func(i int, item T) error) []error {
+	const atOnce = 8
+	errs := make([]error, len(items))
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i, item := range items {
+		group.Go(func() error {
+			errs[i] = do(i, item)
+			return nil
+		})
+	}
+	_ = group.Wait() // Each error is in errs.
+	return errs
+}

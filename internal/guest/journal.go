@@ -1,0 +1,257 @@
+package guest
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// Kind says what an errand is for. It also begins the errand's id.
+type Kind string
+
+// The kinds of errand.
+const (
+	KindBook      Kind = "hold"
+	KindChange    Kind = "change"
+	KindCancel    Kind = "cancel"
+	KindReconfirm Kind = "reconfirm"
+	KindLimits    Kind = "limits"
+	KindWaitlist  Kind = "waitlist"
+	KindMeeting   Kind = "meeting"
+)
+
+// Stage is the step that an errand takes next, or how it ended. It is in the journal
+// before a step that reaches anyone begins, and every step can be taken twice.
+type Stage string
+
+// The stages.
+const (
+	// StageHeld waits to be confirmed, and StageQueued for a time to come free.
+	StageHeld   Stage = "held"
+	StageQueued Stage = "queued"
+	// StageBegun looks for signed limits that allow the errand.
+	StageBegun   Stage = "begun"
+	StageAsking  Stage = "asking"
+	StageSending Stage = "sending"
+	// A meeting is in StagePlanning while it waits for someone, and in StageWatching once it is final.
+	StagePlanning Stage = "planning"
+	StageWatching Stage = "watching"
+
+	StageDone     Stage = "done"
+	StageDeclined Stage = "declined"
+	StageLapsed   Stage = "lapsed"
+	StageFailed   Stage = "failed"
+	StageDropped  Stage = "dropped"
+)
+
+// Summary is as much of an errand as finding it takes.
+type Summary struct {
+	ID    string `json:"id"`
+	Kind  Kind   `json:"kind"`
+	Stage Stage  `json:"stage"`
+	// Number puts errands in the order in which they began.
+	Number  int       `json:"number"`
+	Began   time.Time `json:"began"`
+	Changed time.Time `json:"changed"`
+	// Host is the host's URL, and BookingID the booking that the errand is about, or that came of it.
+	Host      string `json:"host,omitzero"`
+	BookingID string `json:"booking_id,omitzero"`
+	// Unreported marks an errand begun in person, of whose end the person has not been told.
+	Unreported bool `json:"unreported,omitzero"`
+	// AnswerBy is when its request to the person lapsed, if it did.
+	AnswerBy time.Time `json:"answer_by,omitzero"`
+	// Until is when a meeting ends.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Key implements document.Summary.
+func (e Summary) Key() string { return e.ID }
+
+// Open reports whether the errand has a step still to take.
+func (e Summary) Open() bool {
+	return !slices.Contains([]Stage{StageDone, StageDeclined, StageLapsed, StageFailed, StageDropped}, e.Stage)
+}
+
+// Changes reports whether the errand would change a booking.
+func (e Summary) Changes(host, bookingID string) bool {
+	return e.Host == host && e.BookingID == bookingID && (e.Kind == KindChange || e.Kind == KindCancel || e.Kind == KindReconfirm)
+}
+
+// An Errand is one thing that the agent has begun for the person.
+type Errand struct {
+	Summary
+	// Offer is what is to be accepted, or what the booking to be acted on stands on.
+	// A business that speaks only USP signs nothing, so there it has only terms, and USP has the rest.
+	Offer agent.Offer `json:"offer,omitzero"`
+	USP   *USPCall    `json:"unsigned,omitzero"`
+	// Details go with a new booking, Proof with a request about one that exists, and Message with a cancellation.
+	Details schcp.ConfirmRequest `json:"details,omitzero"`
+	Proof   *keyapi.Proof        `json:"proof,omitzero"`
+	Message string               `json:"message,omitzero"`
+
+	// Held is what was asked of the host, and Conflict how its offer meets the person's own time.
+	Held     schcp.HoldRequest `json:"held,omitzero"`
+	Conflict Conflict          `json:"conflict,omitzero"`
+	// Remarks are a door's own notes on the offer.
+	Remarks []string `json:"differences,omitempty"`
+
+	// Wish is a place on a waitlist, Limits are limits to be signed, and Meeting is the planner's record.
+	Wish    *Wish              `json:"wish,omitzero"`
+	Limits  *schcp.Constraints `json:"limits,omitzero"`
+	Meeting *agent.Meeting     `json:"meeting,omitzero"`
+
+	// Request is what was put before the person. Without one, Mandate is limits of theirs.
+	Request *Request `json:"request,omitzero"`
+	Mandate string   `json:"mandate,omitzero"`
+	// Refused are the hashes of the limits that the host would not take.
+	Refused []string `json:"refused,omitempty"`
+	// PaymentURL is the business's page on which the person must then pay.
+	PaymentURL string `json:"action_url,omitzero"`
+	// Failure is why the errand failed, or why its last step got nowhere.
+	Failure *Failure `json:"failure,omitzero"`
+
+	// Released says that this call gave the errand's held time back.
+	Released bool `json:"-"`
+}
+
+// Request is an errand's request to the person, as last seen.
+type Request struct {
+	ID      string        `json:"id"`
+	Status  keyapi.Status `json:"status"`
+	Text    string        `json:"text"`
+	Expires time.Time     `json:"expires"`
+	// Message is the person's own words with a no.
+	Message string `json:"message,omitzero"`
+}
+
+func requestOf(r person.Request) *Request {
+	return &Request{ID: r.ID, Status: r.Status, Text: r.Text, Expires: r.Expires, Message: r.Message}
+}
+
+// HasOffer reports whether the errand has terms yet.
+func (e *Errand) HasOffer() bool { return e.Offer.Terms.Service.ID != "" }
+
+// Approved reports whether the person said yes to this very errand.
+func (e *Errand) Approved() bool { return e.Request != nil && e.Request.Status == keyapi.Approved }
+
+var journal = document.Indexed[*Errand, Summary]{
+	Values: "guest_errand", Summaries: "guest_errand_summary",
+	Summarize: func(e *Errand) Summary { return e.Summary },
+}
+
+func newID(kind Kind) string { return string(kind) + "_" + strings.ToLower(rand.Text()[:10]) }
+
+func (s *Session) newErrand(kind Kind, first Stage, host string) *Errand {
+	return &Errand{Summary: Summary{ID: newID(kind), Kind: kind, Stage: first, Began: s.Now, Host: host, Unreported: s.InPerson}}
+}
+
+// Errand reads one errand. It is nil if the journal has none with that id.
+func (g *Guest) Errand(ctx context.Context, id string) (*Errand, error) {
+	if !schcp.IsLine(id) {
+		return nil, nil
+	}
+	e, _, err := journal.Get(ctx, g.Person.Read(), id)
+	return e, err
+}
+
+// Errands reads those that match, oldest first.
+func (g *Guest) Errands(ctx context.Context, match func(Summary) bool) ([]*Errand, error) {
+	found, err := journal.Find(ctx, g.Person.Read(), match)
+	slices.SortFunc(found, func(a, b *Errand) int { return a.Number - b.Number })
+	return found, err
+}
+
+// last returns the newest errand that matches, or nil.
+func last(errands []*Errand, match func(*Errand) bool) *Errand {
+	for _, e := range slices.Backward(errands) {
+		if match(e) {
+			return e
+		}
+	}
+	return nil
+}
+
+// save writes an errand to the journal, even if whoever began the step has gone.
+func (s *Session) save(ctx context.Context, e *Errand) error {
+	ctx = context.WithoutCancel(ctx)
+	e.Changed = s.Now
+	return s.Person.Update(ctx, func(in document.Scope) error {
+		if e.Number == 0 {
+			newest, err := s.prune(ctx, in)
+			if err != nil {
+				return err
+			}
+			e.Number = newest + 1
+		}
+		return journal.Put(ctx, in, e)
+	})
+}
+
+// prune forgets what ended long ago, and returns the number of the newest errand.
+// Hosts and the limit on requests bound what is open.
+func (g *Guest) prune(ctx context.Context, in document.Scope) (newest int, err error) {
+	const mostErrands = 300
+	all, err := journal.List(ctx, in)
+	if err != nil {
+		return 0, err
+	}
+	slices.SortFunc(all, func(a, b Summary) int { return a.Number - b.Number })
+	excess, sure := len(all)-mostErrands, g.Person.Sure()
+	for _, e := range all {
+		newest = e.Number
+		recent := sure.Sub(cmp.Or(e.Until, e.Changed)) < agent.KeepEnded
+		if e.Open() || recent && (excess <= 0 || e.Kind == KindMeeting) {
+			continue
+		}
+		excess--
+		if err := journal.Delete(ctx, in, e.ID); err != nil {
+			return 0, err
+		}
+	}
+	return newest, nil
+}
+
+// withErrand reads an errand afresh once it has its host's lock, and lets act go on with it.
+func (s *Session) withErrand(ctx context.Context, e *Errand, act func(*Errand) error) error {
+	unlock, err := s.lock(lockHost, e.Host)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	latest, err := s.Errand(ctx, e.ID)
+	if err != nil {
+		return err
+	}
+	if latest != nil {
+		*e = *latest
+	}
+	return act(e)
+}
+
+// Annotate keeps a door's remarks with an errand.
+func (s *Session) Annotate(ctx context.Context, e *Errand, remarks []string) error {
+	if slices.Equal(e.Remarks, remarks) {
+		return nil
+	}
+	return s.withErrand(ctx, e, func(e *Errand) error {
+		e.Remarks = remarks
+		return s.save(ctx, e)
+	})
+}
+
+// MarkReported notes that the person has been told how an errand ended.
+func (s *Session) MarkReported(ctx context.Context, e *Errand) error {
+	return s.withErrand(ctx, e, func(e *Errand) error {
+		e.Unreported = false
+		return s.save(ctx, e)
+	})
+}

@@ -1,0 +1,123 @@
+package guest
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/agent/uspclient"
+	"github.com/pencil-scheduling/pencil/schcp"
+	"github.com/pencil-scheduling/pencil/usp"
+)
+
+// A protocol is the calls that differ between SchCP and USP. Both speak in SchCP's
+// terms and refusals, and both keep each booking that they read or change with the person.
+type protocol interface {
+	// slots lists a host's free starts.
+	slots(ctx context.Context, host *Host, query schcp.AvailabilityRequest) ([]schcp.FreeSlot, error)
+	// hold gives a new errand the offer for a time, and sets that time aside if the host can.
+	hold(ctx context.Context, host *Host, e *Errand) error
+	// offerChange gives a new errand the offer of other terms for a booking.
+	offerChange(ctx context.Context, b *Booking, ask schcp.ChangeOfferRequest, e *Errand) error
+	// attach gives a new errand what it takes to act on a booking as it stands.
+	attach(b *Booking, e *Errand)
+	// ask is what to put before the person.
+	ask(e *Errand) keyapi.Ask
+	// send takes the step that was approved. It may be repeated at any time to the same effect.
+	send(ctx context.Context, e *Errand) (*Booking, error)
+	// release frees the time of the errand's offer.
+	release(ctx context.Context, e *Errand) error
+	// read asks how one booking stands, and list does so for all at a host that can still change.
+	read(ctx context.Context, url, id string) (*Booking, error)
+	list(ctx context.Context, url string) ([]*Booking, error)
+}
+
+func (s *Session) protocol(overUSP bool) protocol {
+	if overUSP {
+		return uspProtocol{s}
+	}
+	return schcpProtocol{s}
+}
+
+// Host is a business or a calendar, as it has just described itself.
+type Host struct {
+	schcp.Discovery
+	// URL is where it is found again, and Zone its time zone.
+	URL  string
+	Zone *time.Location
+
+	// catalog is set at a business that speaks only USP.
+	catalog *uspCatalog
+}
+
+// OverUSP reports whether the host speaks only USP, and so signs no offer or receipt.
+func (h *Host) OverUSP() bool { return h.catalog != nil }
+
+// Look finds the host at an address, by SchCP or else by USP. It tells the host nothing about the person.
+func (s *Session) Look(ctx context.Context, address string) (*Host, error) {
+	host, err := s.client.Discover(ctx, address)
+	if err == nil {
+		s.known.Store(host.URL, host)
+		return &Host{Discovery: host.Discovery, URL: host.URL, Zone: host.Zone}, nil
+	}
+	if !errors.Is(err, agent.ErrNotAHost) {
+		return nil, err
+	}
+	business, uspErr := uspProtocol{s}.discover(ctx, address)
+	failed, _ := errors.AsType[*usp.Error](uspErr)
+	if errors.Is(uspErr, uspclient.ErrNotUSP) || failed != nil && failed.Code == usp.ProfileMalformed {
+		return nil, err
+	}
+	return business, uspErr
+}
+
+// LookForSigned is Look for what needs a host that signs.
+func (s *Session) LookForSigned(ctx context.Context, address string) (*Host, error) {
+	host, err := s.Look(ctx, address)
+	if err == nil && host.OverUSP() {
+		return nil, &USPOnlyError{host.Host.Name}
+	}
+	return host, err
+}
+
+// Use comes before the agent acts for the person at a host. It notes the host
+// first, so that a withdrawal and a backup will reach it.
+func (s *Session) Use(ctx context.Context, host *Host) error {
+	if err := s.MayHold(); err != nil || host.OverUSP() || slices.Contains(s.Profile.Hosts, host.URL) {
+		return err
+	}
+	return s.Person.UseHost(ctx, host.URL)
+}
+
+// Slots lists a host's free starts.
+func (s *Session) Slots(ctx context.Context, host *Host, query schcp.AvailabilityRequest) ([]schcp.FreeSlot, error) {
+	slots, err := s.protocol(host.OverUSP()).slots(ctx, host, query)
+	return slots, s.refusedBy(ctx, host.URL, host.Host.Timezone, err)
+}
+
+// Named lists what the person may mean by a name: their contacts' calendars, and the
+// businesses that they used last. Each has its URL as its id.
+func (s *Session) Named(ctx context.Context) []schcp.Named {
+	const mostRecent = 40
+	var contacts []schcp.Named
+	for _, contact := range s.Profile.Contacts {
+		if contact.Calendar != "" {
+			contacts = append(contacts, schcp.Named{ID: contact.Calendar, Name: contact.Name})
+		}
+	}
+	used := s.Profile.Hosts[max(0, len(s.Profile.Hosts)-mostRecent):]
+	businesses := make([]schcp.Named, len(used))
+	quick := s.client
+	quick.Attempts = 1
+	Each(used, func(i int, url string) error {
+		host, err := quick.Discover(ctx, url)
+		if err == nil && host.Host.Kind != schcp.KindPerson {
+			businesses[i] = schcp.Named{ID: url, Name: host.Host.Name}
+		}
+		return err
+	})
+	return append(contacts, slices.DeleteFunc(businesses, func(b schcp.Named) bool { return b.ID == "" })...)
+}

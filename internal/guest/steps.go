@@ -1,0 +1,219 @@
+package guest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// This file is the state machine. Its unexported functions are called with the host's lock.
+
+// giveUpAfter is how long a step is tried that gets no answer, once it could have been taken.
+const giveUpAfter = 7 * 24 * time.Hour
+
+// Advance takes an errand as far as it can go now. An error is the journal's; any other is kept in the errand.
+func (s *Session) Advance(ctx context.Context, e *Errand) error {
+	if err := s.Admitted(); err != nil {
+		return err
+	}
+	return s.withErrand(ctx, e, func(e *Errand) error { return s.advance(ctx, e) })
+}
+
+// start journals an errand and advances it.
+func (s *Session) start(ctx context.Context, e *Errand) error {
+	// This step reaches nobody, so it need not wait for the disk.
+	if e.Stage == StageBegun {
+		s.chooseMandate(e)
+	}
+	if err := s.save(ctx, e); err != nil {
+		return err
+	}
+	return s.advance(ctx, e)
+}
+
+// advance takes step after step, until one must wait for someone.
+func (s *Session) advance(ctx context.Context, e *Errand) error {
+	for e.Open() {
+		was := *e
+		e.Failure = nil
+		if err := s.step(ctx, e); err != nil {
+			e.fail(err, s.Person.Sure())
+		}
+		waits := e.Stage == was.Stage
+		if waits && reflect.DeepEqual(e.Failure, was.Failure) && (e.Request == nil) == (was.Request == nil) {
+			return nil
+		}
+		if err := s.save(ctx, e); err != nil || waits {
+			return err
+		}
+		if !e.Open() {
+			s.release(ctx, e)
+		}
+	}
+	return nil
+}
+
+func (s *Session) step(ctx context.Context, e *Errand) error {
+	switch e.Stage {
+	case StageHeld:
+		if !s.Now.Before(e.Offer.Expires()) {
+			e.Stage = StageLapsed
+		}
+	case StageQueued:
+		return s.checkWaitlist(ctx, e)
+	case StageBegun:
+		s.chooseMandate(e)
+	case StageAsking:
+		return s.ask(ctx, e)
+	case StageSending:
+		return s.send(ctx, e)
+	}
+	return nil
+}
+
+// fail decides what a failed step means for the errand.
+func (e *Errand) fail(err error, sure time.Time) {
+	e.Failure = failureOf(err)
+	refusal := cmp.Or(e.Failure.Refusal, &schcp.Refusal{})
+	underLimits := e.Stage == StageSending && e.Request == nil
+	switch {
+	case e.Failure.NoAnswer:
+		due := e.Began
+		if e.Wish != nil {
+			due = e.Wish.Asked.To
+		}
+		if sure.Sub(due) > giveUpAfter {
+			e.Stage, e.Failure.GaveUp = StageFailed, true
+		}
+	case underLimits && (refusal.Code == schcp.CodeOutsideMandate || refusal.Code == schcp.CodeUnauthenticated):
+		e.Stage, e.Refused, e.Mandate = StageBegun, append(e.Refused, schcp.Hash(e.Mandate)), ""
+	case refusal.Reason == schcp.ReasonHoldExpired || refusal.Reason == schcp.ReasonMandateExpired || errors.Is(err, person.ErrLapsed):
+		e.Stage, e.Failure = StageLapsed, nil
+	default:
+		e.Stage = StageFailed
+	}
+}
+
+// chooseMandate has an errand sent under signed limits, or else put before the person.
+func (s *Session) chooseMandate(e *Errand) {
+	e.Stage, e.Mandate = StageAsking, s.LimitsFor(e)
+	if e.Mandate != "" {
+		e.Stage, e.Details.Guest = StageSending, s.Profile.Details
+	}
+}
+
+// LimitsFor returns signed limits that allow the errand, if there are any. The
+// host has the last word, since it keeps the count.
+func (s *Session) LimitsFor(e *Errand) string {
+	// A business that takes no signature would keep no count.
+	if s.InPerson || e.USP != nil {
+		return ""
+	}
+	terms := e.Offer.Terms
+	use := schcp.Use{Action: schcp.ActionBook, Host: terms.Host.ID, Now: s.Now, Service: terms.Service.ID, Slot: terms.Slot, Total: terms.Total}
+	if e.Kind == KindCancel {
+		use.Action = schcp.ActionCancel
+	}
+	for _, limit := range s.Mandates.Limits {
+		mandate, err := schcp.VerifyMandate(limit.Mandate)
+		hasRoom := limit.Left == nil || *limit.Left > 0 || e.BookingID != ""
+		if err == nil && mandate.Allows(use) == nil && hasRoom && !slices.Contains(e.Refused, schcp.Hash(limit.Mandate)) {
+			return limit.Mandate
+		}
+	}
+	return ""
+}
+
+// ask puts the errand before the person, or reads their answer.
+func (s *Session) ask(ctx context.Context, e *Errand) error {
+	request, err := s.requestFor(ctx, e)
+	if errors.Is(err, person.ErrNoRequest) {
+		e.Stage = StageLapsed
+		return nil
+	}
+	if err != nil {
+		return &AskError{err}
+	}
+	e.Request = requestOf(request)
+	switch request.Status {
+	case keyapi.Approved:
+		e.Stage, e.Mandate, e.Details.Guest = StageSending, request.Grant.Mandate, request.Grant.Guest
+		if e.Kind == KindLimits {
+			e.Stage = StageDone
+		}
+	case keyapi.Declined:
+		e.Stage = StageDeclined
+	case keyapi.Expired:
+		e.Stage, e.AnswerBy = StageLapsed, request.Expires
+	case keyapi.Withdrawn:
+		e.Stage = StageDropped
+	}
+	return nil
+}
+
+func (s *Session) requestFor(ctx context.Context, e *Errand) (person.Request, error) {
+	if e.Request != nil {
+		return s.Person.Request(ctx, e.Request.ID)
+	}
+	var ask keyapi.Ask
+	if e.Kind == KindLimits {
+		ask.Limits = &keyapi.Limits{Constraints: *e.Limits}
+	} else {
+		ask = s.protocol(e.USP != nil).ask(e)
+	}
+	// The key makes it the same request every time.
+	ask.Key = e.ID
+	return s.Person.Ask(ctx, person.Asker{Key: s.Person.AgentKey.Public(), Details: e.Details.Guest}, ask)
+}
+
+func (s *Session) send(ctx context.Context, e *Errand) error {
+	b, err := s.protocol(e.USP != nil).send(ctx, e)
+	if err != nil {
+		return err
+	}
+	e.Stage, e.BookingID, e.PaymentURL = StageDone, b.ID, b.PaymentURL
+	return nil
+}
+
+// release frees the time of an errand that came to nothing. It is not tried again,
+// since a held time lapses by itself. A host's own proposal stays open.
+func (s *Session) release(ctx context.Context, e *Errand) {
+	holds := e.Kind == KindBook || e.Kind == KindWaitlist || e.Kind == KindChange && e.Offer.Terms.Change.By == schcp.SideGuest
+	if holds && e.Stage != StageDone && s.Now.Before(e.Offer.Expires()) {
+		e.Released = s.protocol(e.USP != nil).release(ctx, e) == nil
+	}
+}
+
+// Drop ends an errand that is no longer wanted, unless the person has approved it meanwhile.
+func (s *Session) Drop(ctx context.Context, e *Errand) error {
+	return s.withErrand(ctx, e, func(e *Errand) error { return s.drop(ctx, e) })
+}
+
+func (s *Session) drop(ctx context.Context, e *Errand) error {
+	switch {
+	case e.Stage == StageSending || !e.Open():
+		return s.advance(ctx, e)
+	case e.Request != nil:
+		if _, err := s.Person.WithdrawRequest(ctx, e.Request.ID); err != nil && !errors.Is(err, person.ErrNoRequest) {
+			return err
+		}
+		return s.advance(ctx, e)
+	case e.Stage == StageQueued:
+		if err := s.leaveWaitlist(ctx, e); err != nil {
+			return err
+		}
+	}
+	e.Stage, e.Failure = StageDropped, nil
+	if err := s.save(ctx, e); err != nil {
+		return err
+	}
+	s.release(ctx, e)
+	return nil
+}

@@ -1,0 +1,109 @@
+package guest
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// A Wish is a place on a waitlist.
+type Wish struct {
+	Asked   schcp.WaitlistRequest `json:"asked"`
+	EntryID string                `json:"entry_id,omitzero"`
+	// What and When are the door's labels for it.
+	What string `json:"what"`
+	When string `json:"when"`
+}
+
+// sameRange allows for a range that begins now, and so a little later each time that it is asked for.
+func sameRange(a, b schcp.Window, now time.Time) bool {
+	return a.To.Equal(b.To) && (a.From.Equal(b.From) || !a.From.After(now) && !b.From.After(now))
+}
+
+// justDone reports whether an errand went through so lately that asking for it again is a repeat.
+func (s *Session) justDone(e Summary) bool {
+	return e.Stage == StageDone && s.Now.Sub(e.Changed) < time.Hour
+}
+
+// JoinWaitlist waits for a time to come free. That is then treated as if it had been held and confirmed.
+func (s *Session) JoinWaitlist(ctx context.Context, at *Host, wish Wish) (*Errand, error) {
+	ask := wish.Asked
+	if !at.Has(schcp.CapabilityWaitlist) {
+		return nil, ErrNoWaitlist
+	}
+	if err := cmp.Or(checkFits(&ask), s.Use(ctx, at)); err != nil {
+		return nil, err
+	}
+	unlock, err := s.lock(lockHost, at.URL)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	errands, err := s.Errands(ctx, func(e Summary) bool { return e.Kind == KindWaitlist && e.Host == at.URL && (e.Open() || s.justDone(e)) })
+	if err != nil {
+		return nil, err
+	}
+	earlier := last(errands, func(e *Errand) bool {
+		was := e.Wish.Asked
+		return was.Service == ask.Service && was.Resource == ask.Resource && was.PartySize == ask.PartySize && was.Duration == ask.Duration &&
+			sameRange(schcp.Window{From: was.From, To: was.To}, schcp.Window{From: ask.From, To: ask.To}, s.Now)
+	})
+	if earlier != nil {
+		return earlier, s.advance(ctx, earlier)
+	}
+	host, err := s.revisit(ctx, at.URL)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := host.JoinWaitlist(ctx, ask)
+	if err != nil {
+		return nil, err
+	}
+	e := s.newErrand(KindWaitlist, StageQueued, at.URL)
+	e.Wish, wish.EntryID = &wish, entry.ID
+	return e, s.start(ctx, e)
+}
+
+// checkWaitlist takes up a time that has come free.
+func (s *Session) checkWaitlist(ctx context.Context, e *Errand) error {
+	if err := s.MayHold(); err != nil {
+		return err
+	}
+	host, err := s.revisit(ctx, e.Host)
+	if err != nil {
+		return err
+	}
+	entry, err := host.WaitlistEntry(ctx, e.Wish.EntryID)
+	switch {
+	case agent.IsNotFound(err):
+		e.Stage = StageLapsed
+	case err != nil:
+		return err
+	case entry.Status == schcp.WaitlistBooked:
+		e.Stage = StageDropped
+	case entry.Offered != nil:
+		e.Stage, e.Offer = StageBegun, entry.Offered.Offer
+		e.Conflict = s.ConflictWith(ctx, e.Offer.Terms.Slot)
+		// Nobody is here to notice a clash, so the person decides, whatever their limits.
+		if e.Conflict.Busy != nil {
+			e.Stage = StageAsking
+		}
+	case entry.Status != schcp.WaitlistWaiting:
+		e.Stage = StageLapsed
+	}
+	return nil
+}
+
+func (s *Session) leaveWaitlist(ctx context.Context, e *Errand) error {
+	host, err := s.revisit(ctx, e.Host)
+	if err != nil {
+		return err
+	}
+	if err := host.LeaveWaitlist(ctx, e.Wish.EntryID); !agent.IsNotFound(err) {
+		return err
+	}
+	return nil
+}

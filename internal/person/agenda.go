@@ -1,0 +1,172 @@
+package person
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/calendars"
+	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// openLength is how long a booking with no agreed end is taken to keep the person busy.
+const openLength = 2 * time.Hour
+
+// Entry is a booking as the agenda lists it. It is a pure function of the [Booking].
+type Entry struct {
+	// Host is the URL of the host or business that has it.
+	Host     string       `json:"host"`
+	ID       string       `json:"id"`
+	Title    string       `json:"title"`
+	Where    string       `json:"where,omitzero"`
+	Slot     schcp.Slot   `json:"slot"`
+	Status   schcp.Status `json:"status"`
+	Sequence int          `json:"sequence"`
+	Changed  time.Time    `json:"changed"`
+	// Meeting is the id of the meeting that it is one calendar's part of.
+	Meeting string `json:"meeting,omitzero"`
+
+	// Receipt is the hash of its latest receipt, and Signature the id of the yes that it came of.
+	Receipt   string `json:"receipt,omitzero"`
+	Signature string `json:"signature,omitzero"`
+	// These say which other parts the booking has.
+	HostIsBehind bool `json:"host_is_behind,omitzero"`
+	USP          bool `json:"usp,omitzero"`
+	OnCalendar   bool `json:"on_calendar,omitzero"`
+	Invitation   bool `json:"invitation,omitzero"`
+	// Waits says that the next step is the person's.
+	Waits bool `json:"waits,omitzero"`
+}
+
+// Key implements document.Summary.
+func (e Entry) Key() string { return bookingKey(e.Host, e.ID) }
+
+// End is when it stops keeping the person busy.
+func (e Entry) End() time.Time { return cmp.Or(e.Slot.End, e.Slot.Start.Add(openLength)) }
+
+func (b Booking) slot() schcp.Slot {
+	switch {
+	case b.OnCalendar != nil:
+		return b.OnCalendar.Slot
+	case b.Signed != nil:
+		return b.Current().Slot
+	}
+	return b.USP.Slot
+}
+
+// entry goes by the person's own calendar first, which is read most often.
+func (b Booking) entry() Entry {
+	var entry Entry
+	switch {
+	case b.OnCalendar != nil:
+		entry = *b.OnCalendar
+	case b.Signed != nil:
+		entry = signedEntry(b.Current())
+		// Calendar apps ignore an event whose sequence has gone down.
+		entry.Sequence = b.Signed.Sequence
+	default:
+		entry = Entry{Title: b.USP.Service + " at " + b.USP.HostName, Slot: b.USP.Slot, Status: b.USP.Status, Sequence: b.USP.Sequence, Changed: b.USP.Changed}
+	}
+	entry.Host, entry.ID = b.Host, b.ID
+	if b.Signed != nil {
+		entry.Receipt, entry.Signature = schcp.Hash(b.Signed.Receipt), b.Signed.Consent.Mandate
+	}
+	entry.HostIsBehind, entry.USP, entry.OnCalendar, entry.Invitation = b.AtHost != nil, b.USP != nil, b.OnCalendar != nil, b.Invitation != nil
+	entry.Waits = b.Invitation != nil && b.Invitation.Waits()
+	return entry
+}
+
+func signedEntry(b *agent.Booking) Entry {
+	receipt, _ := schcp.UnverifiedReceipt(b.Receipt) // It was checked before it was kept.
+	terms := b.Offer.Terms
+	entry := Entry{Title: b.Service.Name + " at " + terms.Host.Name, Slot: b.Slot, Status: b.Status, Changed: receipt.IssuedAt.Time()}
+	if b.Place != nil {
+		entry.Where = b.Place.String()
+	} else if terms.Location != nil {
+		entry.Where = terms.Location.String()
+	}
+	if b.Meeting != nil {
+		if meeting, err := schcp.VerifyMeeting(b.Contract); err == nil {
+			entry.Title, entry.Meeting = meeting.Claims().Title, b.Meeting.MeetingID
+		}
+	}
+	return entry
+}
+
+// Entries lists every booking by start. A meeting has one for each calendar.
+func (p *Person) Entries(ctx context.Context) ([]Entry, error) {
+	entries, err := bookings.List(ctx, p.Read())
+	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Slot.Start.Compare(b.Slot.Start) })
+	return entries, err
+}
+
+// Agenda is Entries with each meeting once: as the person's own calendar has it, if it does.
+func (p *Person) Agenda(ctx context.Context) ([]Entry, error) {
+	entries, err := p.Entries(ctx)
+	chosen := map[string]string{}
+	for _, e := range entries {
+		if e.Meeting != "" && (e.OnCalendar || chosen[e.Meeting] == "") {
+			chosen[e.Meeting] = e.Key()
+		}
+	}
+	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Meeting != "" && chosen[e.Meeting] != e.Key() }), err
+}
+
+// events is the agenda as the person's feed has it.
+func (p *Person) events(ctx context.Context) ([]ical.Event, error) {
+	agenda, err := p.Agenda(ctx)
+	events := make([]ical.Event, len(agenda))
+	for i, e := range agenda {
+		origin, _, _ := agent.Origin(e.Host) // It was checked before it was kept.
+		events[i] = ical.Event{
+			UID: ical.UID(origin, e.ID), Sequence: e.Sequence, Changed: e.Changed, Start: e.Slot.Start, End: e.End(),
+			Status: calendars.StatusOf(e.Status), Summary: e.Title, Location: e.Where,
+		}
+	}
+	return events, err
+}
+
+// Busy returns the person's busy time that overlaps a range: their bookings, their
+// own calendar and their outside calendars. One that cannot be read counts as it last was.
+func (p *Person) Busy(ctx context.Context, from, to time.Time) (keyapi.Busy, error) {
+	var busy keyapi.Busy
+	profile, err := p.Profile(ctx)
+	if err != nil {
+		return busy, err
+	}
+	if profile.Calendar != "" {
+		if err := p.Sync(ctx); err != nil {
+			busy.Problems = append(busy.Problems, "the person's own calendar: "+err.Error())
+		}
+	}
+	entries, err := p.Entries(ctx)
+	if err != nil {
+		return busy, err
+	}
+	for _, e := range entries {
+		if e.Status.Live() && e.Slot.Start.Before(to) && e.End().After(from) {
+			_, hostID, _ := agent.Origin(e.Host)
+			busy.Spans = append(busy.Spans, keyapi.Span{Start: e.Slot.Start, End: e.End(), Host: hostID, BookingID: e.ID})
+		}
+	}
+	outside, err := p.Outside.Busy(ctx, timeline.Span{Start: timeline.Of(from), End: timeline.Of(to)})
+	if err != nil {
+		return busy, err
+	}
+	for _, span := range outside {
+		busy.Spans = append(busy.Spans, keyapi.Span{Start: span.Start.Time(), End: span.End.Time()})
+	}
+	slices.SortStableFunc(busy.Spans, func(a, b keyapi.Span) int { return a.Start.Compare(b.Start) })
+	statuses, err := p.Outside.Statuses(ctx)
+	for _, status := range statuses {
+		if status.Failure != "" {
+			busy.Problems = append(busy.Problems, "the calendar at "+status.Server+": "+status.Failure)
+		}
+	}
+	return busy, err
+}

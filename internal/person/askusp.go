@@ -1,0 +1,161 @@
+package person
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/agent/uspclient"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
+	"github.com/pencil-scheduling/pencil/schcp"
+	"github.com/pencil-scheduling/pencil/usp"
+)
+
+// uspSteps has the verb of each step's title, and the opening of its text.
+var uspSteps = map[keyapi.Step]struct{ verb, opening string }{
+	keyapi.StepBook:   {"Book", "I book"},
+	keyapi.StepMove:   {"Change", "I move my booking of"},
+	keyapi.StepCancel: {"Cancel", "I cancel my booking of"},
+}
+
+// overUSP is for a step at a business that speaks only USP, and so checks no
+// signature. The names, price and fees are read from the business. The time is the
+// agent's word, since nothing that the business says of it is signed.
+func (r reviewer) overUSP(ctx context.Context, ask keyapi.Unsigned) (*Consent, error) {
+	step, known := uspSteps[ask.Step]
+	if !known || ask.Slot.Start.IsZero() || ask.PartySize < 0 {
+		return nil, Malformed("an unsigned ask needs a slot, and the step book, move or cancel")
+	}
+	added, err := addedWords(ask.Notes)
+	if err != nil {
+		return nil, err
+	}
+	_, hostID, err := agent.Origin(ask.Host)
+	if err != nil {
+		return nil, err
+	}
+	server, err := r.USPClient().Discover(ctx, ask.Host)
+	if err != nil {
+		return nil, err
+	}
+	service, err := server.Service(ctx, ask.Service)
+	if err != nil {
+		return nil, err
+	}
+	business := cmp.Or(server.Profile.USP.Business, &usp.Business{Name: "a business", Timezone: r.profile.Timezone})
+	lines := slices.Concat(
+		[]string{fmt.Sprintf("%s %s at %s (%s).", step.opening, uspSubject(service, ask.Resource), line(business.Name), hostID)},
+		askedTerms(ask, business.Timezone),
+		priceTerms(service, cmp.Or(service.Pricing.Currency, business.Currency)),
+	)
+	if ask.NeedsApproval || service.Policies.ConfirmationMode == "manual" {
+		lines = append(lines, "It is not final until the business says yes.")
+	}
+	lines = append(lines, "This host signs no offer or receipt, and does not say how long it keeps my details.")
+
+	consent := r.profile.newConsent(KindUSP, step.verb+" "+line(service.Name), strings.Join(lines, "\n"))
+	consent.Agent, consent.Unchecked = r.to.Thumbprint(), added
+	if ask.Total != nil {
+		consent.Unchecked = append(added, "The price quoted for this time: "+ask.Total.String())
+	}
+	if ask.Step == keyapi.StepBook {
+		consent.Shares = r.details()
+	}
+	consent.Warnings = append(r.ownTime(ask.Slot, business.Timezone),
+		"You will have no proof of these terms. The price and fees were read from the business just now; the time is your agent's word.")
+	return r.lapsing(consent, cmp.Or(ask.Expires, r.Now().Add(requestLife)))
+}
+
+// USPClient calls USP businesses and registries, as Client calls hosts. It has no key.
+func (p *Person) USPClient() uspclient.Client {
+	return uspclient.Client{Now: p.Client.Now, Attempts: p.Client.Attempts, PublicOnly: p.Client.PublicOnly}
+}
+
+// line keeps a business's text from adding lines of its own to the terms.
+func line(text string) string { return typing.Clip(text, schcp.MaxLine) }
+
+func uspSubject(service usp.Service, resource string) string {
+	for _, need := range service.Resources {
+		if i := slices.IndexFunc(need.Options, func(o usp.ResourceOption) bool { return o.ID == resource }); i >= 0 {
+			return line(service.Name) + " with " + line(need.Options[i].Name)
+		}
+	}
+	return line(service.Name)
+}
+
+func askedTerms(ask keyapi.Unsigned, zone string) []string {
+	slotWords := func(slot schcp.Slot) string {
+		slot.OpenEnd = slot.End.IsZero()
+		return slot.Words(zone)
+	}
+	when := slotWords(ask.Slot)
+	if ask.From != nil {
+		when += ", instead of " + slotWords(*ask.From)
+	}
+	lines := []string{"When: " + when + "."}
+	if ask.Place != nil {
+		lines = append(lines, "Where: "+line(ask.Place.String())+".")
+	}
+	if ask.PartySize > 1 {
+		lines = append(lines, fmt.Sprintf("For %d people.", ask.PartySize))
+	}
+	return lines
+}
+
+func priceTerms(service usp.Service, currency string) (lines []string) {
+	money := func(minor int64) string { return schcp.Money{Minor: minor, Currency: line(currency)}.String() }
+	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	pricing, policies := service.Pricing, service.Policies
+	switch {
+	case pricing.Model == "free":
+		add("Price: free.")
+	case pricing.Range != nil && (pricing.Model == "variable" || pricing.Amount == 0):
+		add("Price: from %s to %s.", money(pricing.Range.Min), money(pricing.Range.Max))
+	case pricing.Amount == 0:
+		add("Price: not stated.")
+	default:
+		add("Price: %s%s.", money(pricing.Amount), map[string]string{"hourly": " an hour", "per_person": " for each person", "variable": ", which may vary"}[pricing.Model])
+	}
+	if deposit := pricing.Deposit; deposit != nil {
+		amount := money(int64(deposit.Value))
+		if deposit.Type == "percentage" {
+			amount = fmt.Sprintf("%g%% of the price", deposit.Value)
+		}
+		add("Deposit: %s, %s.", amount, map[bool]string{true: "refundable", false: "not refundable"}[deposit.Refundable])
+	}
+	if policies.PaymentTiming == usp.PayAtBooking || policies.PaymentTiming == usp.PayDeposit {
+		add("It is not final until I pay on the business's own page. My agent never pays.")
+	}
+	fee := func(label string, allowed bool, amount int64, freeUntil string) {
+		switch {
+		case !allowed:
+			add("%s: not allowed.", label)
+		case amount > 0 && freeUntil != "":
+			add("%s: a fee of %s, if less than %s before the start.", label, money(amount), durationWords(freeUntil))
+		case amount > 0:
+			add("%s: a fee of %s.", label, money(amount))
+		}
+	}
+	fee("Cancelling", policies.Cancellation.Allowed, policies.Cancellation.LateFee, policies.Cancellation.FreeUntil)
+	if cutoff := policies.Cancellation.NotAfter; cutoff != "" {
+		add("It cannot be cancelled less than %s before the start.", durationWords(cutoff))
+	}
+	fee("Moving", policies.Rescheduling.Allowed, policies.Rescheduling.Fee, policies.Rescheduling.FreeUntil)
+	if missed := policies.NoShow; missed != nil && missed.Fee > 0 {
+		add("Not coming: a fee of %s.", money(missed.Fee))
+	} else if missed != nil && missed.FeePercentage > 0 {
+		add("Not coming: a fee of %d%% of the price.", missed.FeePercentage)
+	}
+	return lines
+}
+
+func durationWords(iso string) string {
+	if d, err := schcp.ParseDuration(iso); err == nil {
+		return d.Words()
+	}
+	return line(iso)
+}

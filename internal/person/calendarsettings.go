@@ -1,0 +1,129 @@
+package person
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/host"
+)
+
+func (p *Person) calendarDefinition(ctx context.Context) (deskapi.Client, deskapi.Definition, error) {
+	desk, err := p.Desk(ctx)
+	if err != nil {
+		return desk, deskapi.Definition{}, err
+	}
+	definition, err := desk.Definition(ctx)
+	if err == nil && definition.File == nil {
+		err = errors.New("your calendar did not give its settings")
+	}
+	return desk, definition, err
+}
+
+// editCalendar changes the calendar's host file, unless it was changed elsewhere meanwhile.
+func (p *Person) editCalendar(ctx context.Context, edit func(*host.File)) error {
+	desk, definition, err := p.calendarDefinition(ctx)
+	if err != nil {
+		return err
+	}
+	edit(definition.File)
+	_, err = desk.Redefine(ctx, deskapi.Definition{File: definition.File, Version: definition.Version})
+	return err
+}
+
+// CalendarSettings are what the key app lets the person change on their calendar.
+type CalendarSettings struct {
+	// Hours has a line for each day or range of days, as ReviewHours takes them.
+	Hours string
+	// Outside has "server/id" for each outside calendar that blocks time there.
+	Outside []string
+}
+
+// CalendarSettings reads them from the calendar.
+func (p *Person) CalendarSettings(ctx context.Context) (CalendarSettings, error) {
+	_, definition, err := p.calendarDefinition(ctx)
+	if err != nil {
+		return CalendarSettings{}, err
+	}
+	settings := CalendarSettings{Hours: hoursWords(definition.File.Hours)}
+	for _, outside := range *outsideCalendarsOf(definition.File) {
+		settings.Outside = append(settings.Outside, outside.Kept)
+	}
+	return settings, nil
+}
+
+func hoursWords(hours host.RangesFile) string {
+	var lines []string
+	for _, days := range hours {
+		lines = append(lines, days.Key+": "+strings.Join(days.Value, ", "))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// ReviewHours is for changing when contacts may ask for the person's time. Each
+// line is like "mon-fri: 09:00-12:00, 13:00-18:00".
+func (p *Person) ReviewHours(ctx context.Context, typed string) (*Consent, error) {
+	var hours host.RangesFile
+	for line := range strings.Lines(typed) {
+		line = strings.TrimSpace(line)
+		if line == "" {
+			continue
+		}
+		at := strings.IndexAny(line, "0123456789")
+		if at < 1 {
+			return nil, fmt.Errorf("%q needs days and then hours, such as \"mon-fri: 09:00-17:00\"; leave out the days on which you are not free", line)
+		}
+		days := host.Entry[[]string]{Key: strings.Trim(line[:at], ": \t")}
+		for span := range strings.SplitSeq(strings.TrimRight(line[at:], ",."), ",") {
+			days.Value = append(days.Value, strings.TrimSpace(span))
+		}
+		hours = append(hours, days)
+	}
+	text := "My contacts may ask for my time in these hours.\n" + hoursWords(hours)
+	if hours == nil {
+		text = "My contacts may ask for none of my time."
+	}
+	return p.consentTo(ctx, "Change your hours", "Save", text, Action{SetHours: &setHours{hours}})
+}
+
+type setHours struct{ Hours []host.Entry[[]string] }
+
+func (a *setHours) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
+	return Result{Message: "Your hours are saved."}, p.editCalendar(ctx, func(file *host.File) { file.Hours = a.Hours })
+}
+
+// ReviewAssistantToken is for making a token for the calendar's own tools, in
+// place of the last one. The result's Paste is the token.
+func (p *Person) ReviewAssistantToken(ctx context.Context) (*Consent, error) {
+	if _, err := p.Desk(ctx); err != nil {
+		return nil, err
+	}
+	const text = "An assistant may read my calendar, decline, cancel, block time and draft counters.\nIt cannot say yes for me.\nAny earlier token stops working."
+	return p.consentTo(ctx, "Let an assistant keep your calendar", "Approve", text, Action{LetAssistantIn: &letAssistantIn{}})
+}
+
+type letAssistantIn struct{}
+
+func (*letAssistantIn) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
+	access, err := p.calendarAccess(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	desk := p.deskAt(access.URL, access.Token)
+	if access.AssistantToken != "" {
+		if err := desk.RevokeAssistantToken(ctx, access.AssistantToken); err != nil {
+			return Result{}, err
+		}
+	}
+	token, err := desk.NewAssistantToken(ctx, "Assistant")
+	if err != nil {
+		return Result{}, err
+	}
+	err = p.updateCalendarAccess(ctx, func(access *calendarAccess) { access.AssistantToken = token.ID })
+	return Result{
+		Message: "Add " + token.Endpoint + " to your assistant as an MCP server, with this bearer token. It is shown only once.",
+		Paste:   token.Token,
+	}, err
+}

@@ -1,0 +1,82 @@
+package person
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/base/document"
+)
+
+const (
+	signatures document.Collection[Signature] = "person_signature"
+	// lasting repeats the signatures that may still allow something, so that
+	// finding those does not read the person's whole past.
+	lasting document.Collection[Signature] = "person_permission"
+)
+
+// Kind says what a signature is for.
+type Kind string
+
+// The kinds of signature.
+const (
+	KindStanding    Kind = "standing"
+	KindLimits      Kind = "limits"
+	KindOffer       Kind = "offer"
+	KindCancel      Kind = "cancel"
+	KindReconfirm   Kind = "reconfirm"
+	KindParticipate Kind = "participate"
+	KindMeeting     Kind = "meeting"
+	KindAcceptance  Kind = "acceptance"
+	KindRule        Kind = "rule"
+	// KindUSP is a yes at a business that speaks only USP. No host checks it, so only the history has it.
+	KindUSP Kind = "unsigned"
+)
+
+// A Signature is one yes of the person's, as their history keeps it.
+type Signature struct {
+	// ID is the jti of its mandate or rule, if it has one.
+	ID   string    `json:"id"`
+	Kind Kind      `json:"kind"`
+	At   time.Time `json:"at"`
+	// Text is what they were shown.
+	Text string `json:"text"`
+	// Agent is the thumbprint of the key that it empowers.
+	Agent string `json:"agent,omitzero"`
+	// Hosts are the URLs of the hosts that it is about.
+	Hosts []string `json:"hosts,omitempty"`
+	// The signed objects: a mandate, with a contract for a meeting; an acceptance; or a rule.
+	Mandate    string `json:"mandate,omitzero"`
+	Contract   string `json:"contract,omitzero"`
+	Acceptance string `json:"acceptance,omitzero"`
+	Rule       string `json:"rule,omitzero"`
+	// Expires is when its mandate or rule does.
+	Expires    time.Time   `json:"expires,omitzero"`
+	Withdrawal *Withdrawal `json:"withdrawal,omitzero"`
+}
+
+func putSignature(ctx context.Context, in document.Scope, s Signature) error {
+	if err := signatures.Put(ctx, in, s.ID, s, time.Time{}); err != nil {
+		return err
+	}
+	if s.Kind == KindStanding || s.Kind == KindLimits || s.Kind == KindRule || s.Withdrawal != nil {
+		return lasting.Put(ctx, in, s.ID, s, time.Time{})
+	}
+	return nil
+}
+
+// History lists everything that the person has signed, newest first.
+func (p *Person) History(ctx context.Context) ([]Signature, error) {
+	return p.newestFirst(ctx, signatures)
+}
+
+func (p *Person) newestFirst(ctx context.Context, from document.Collection[Signature]) ([]Signature, error) {
+	all, err := from.All(ctx, p.Read(), time.Time{})
+	slices.SortStableFunc(all, func(a, b Signature) int { return b.At.Compare(a.At) })
+	return all, err
+}
+
+// Signature finds one signature by its ID.
+func (p *Person) Signature(ctx context.Context, id string) (signature Signature, found bool, err error) {
+	return signatures.Get(ctx, p.Read(), id, time.Time{})
+}

@@ -1,0 +1,90 @@
+package person
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/host"
+)
+
+func outsideCalendarsOf(file *host.File) *[]host.CalendarFile {
+	if len(file.Resources) > 0 {
+		return &file.Resources[0].Calendars
+	}
+	return &file.Calendars
+}
+
+// replaceOutside removes the outside calendar with an id from the person's own calendar, and adds any others.
+func (p *Person) replaceOutside(ctx context.Context, id string, with ...host.CalendarFile) error {
+	return p.editCalendar(ctx, func(file *host.File) {
+		list := outsideCalendarsOf(file)
+		others := slices.DeleteFunc(*list, func(c host.CalendarFile) bool { return strings.HasSuffix(c.Kept, "/"+id) })
+		*list = append(others, with...)
+	})
+}
+
+// ReviewOutside is for counting an outside calendar as busy time for the person's
+// agents and, if shared, on their own calendar too.
+func (p *Person) ReviewOutside(ctx context.Context, typed host.CalendarFile, shared bool) (*Consent, error) {
+	checked, err := typed.Check(!p.Client.PublicOnly)
+	if err != nil {
+		return nil, err
+	}
+	_, server, err := agent.Origin(checked.URL)
+	if err != nil {
+		return nil, err
+	}
+	text := "My agents leave out the times at which I am busy in my calendar at " + server + ".\nOnly times are kept, never titles."
+	if shared {
+		desk, err := p.Desk(ctx)
+		if err != nil {
+			return nil, err
+		}
+		text += "\nMy own calendar (" + desk.URL + ") blocks those times too. Its operator is given the address, and any password, to read them."
+		if checked.Write {
+			text += "\nIt also writes its bookings there."
+		}
+	}
+	return p.consentTo(ctx, "Connect a calendar", "Connect", text, Action{ConnectOutside: &connectOutside{checked.ID, typed, shared}})
+}
+
+type connectOutside struct {
+	ID       string
+	Calendar host.CalendarFile
+	Shared   bool
+}
+
+func (a *connectOutside) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
+	// Only the person's own calendar writes bookings there.
+	readOnly := a.Calendar
+	readOnly.Write = ""
+	if err := p.Outside.Connect(ctx, readOnly); err != nil || !a.Shared {
+		return Result{Message: "The calendar is connected."}, err
+	}
+	if err := p.replaceOutside(ctx, a.ID, a.Calendar); err != nil {
+		return Result{}, fmt.Errorf("it is connected on this computer, but your own calendar could not use it: %w", err)
+	}
+	return Result{Message: "The calendar is connected, here and to your own calendar."}, nil
+}
+
+// ReviewDisconnect is for forgetting an outside calendar in both places.
+func (p *Person) ReviewDisconnect(ctx context.Context, id string) (*Consent, error) {
+	if id == "" {
+		return nil, errors.New("there is no such calendar")
+	}
+	const text = "The times in that calendar no longer count as busy."
+	return p.consentTo(ctx, "Disconnect a calendar", "Disconnect", text, Action{DisconnectOutside: &disconnectOutside{id}})
+}
+
+type disconnectOutside struct{ ID string }
+
+func (a *disconnectOutside) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
+	if err := p.replaceOutside(ctx, a.ID); err != nil && !errors.Is(err, ErrNoCalendar) {
+		return Result{}, err
+	}
+	return Result{Message: "The calendar is disconnected."}, p.Outside.Disconnect(ctx, a.ID)
+}

@@ -1,0 +1,178 @@
+package keyapp
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// An approval is a consent that has been shown. Approving carries out that very
+// consent, so nothing can be put in its place between the reading and the yes.
+type approval struct {
+	// Token is in the page's address. Only its hash is stored.
+	Token   string          `json:"-"`
+	Consent *person.Consent `json:"consent"`
+	// Back is where it was asked for, and Next, if set, where success leads instead.
+	Back string `json:"back"`
+	Next string `json:"next,omitzero"`
+	// Form is filled in again if the consent cannot be carried out.
+	Form url.Values `json:"form,omitempty"`
+	// Invitation or Preview is shown with the consent's text.
+	Invitation *person.Invitation `json:"invitation,omitzero"`
+	Preview    *busyPreview       `json:"preview,omitzero"`
+}
+
+const approvals document.Collection[approval] = "keyapp_approval"
+
+// signInToken stands for signing in, which is the same for everyone and so is not stored.
+const signInToken = "signin"
+
+func signInApproval(back string) approval {
+	return approval{Token: signInToken, Consent: person.SignIn(), Back: back}
+}
+
+func (a approval) signsIn() bool { return a.Token == signInToken }
+
+func (a approval) path() string { return "/approve/" + a.Token }
+
+// keepApproval gives an approval its token, and stores it until it is answered.
+func (v *visit) keepApproval(a *approval) error {
+	a.Token = rand.Text()
+	return approvals.Put(v.Ctx, v.transient(), schcp.Hash(a.Token), *a, v.Now.Add(person.ShownFor))
+}
+
+// findApproval reads the one that the address names.
+func (v *visit) findApproval() (approval, error) {
+	token := v.R.PathValue("token")
+	if token == signInToken {
+		return signInApproval(v.Back), nil
+	}
+	a, found, err := approvals.GetWithin(v.Ctx, v.transient(), schcp.Hash(token), v.Now, person.ShownFor)
+	if errors.Is(err, person.ErrStale) || err == nil && !found {
+		return approval{}, person.ErrStale
+	}
+	a.Token = token
+	return a, err
+}
+
+func withApproval(serve func(*visit, approval) error) func(*visit) error {
+	return func(v *visit) error {
+		a, err := v.findApproval()
+		if err != nil {
+			return err
+		}
+		return serve(v, a)
+	}
+}
+
+// asking handles a form by showing its consent for approval.
+func asking(review func(*visit) (*person.Consent, error)) func(*visit) error {
+	return func(v *visit) error {
+		consent, err := review(v)
+		if err != nil {
+			return v.backToForm(err)
+		}
+		return v.askAfterForm(approval{Consent: consent})
+	}
+}
+
+// askAfterForm leads from a form to its approval.
+func (v *visit) askAfterForm(a approval) error {
+	a.Back, a.Form = v.Back, web.WithoutPasswords(v.Form)
+	if err := v.keepApproval(&a); err != nil {
+		return err
+	}
+	return v.Redirect(a.path())
+}
+
+// askHere shows an approval as this page.
+func (v *visit) askHere(a approval) error {
+	if err := v.keepApproval(&a); err != nil {
+		return err
+	}
+	return v.showApproval(a)
+}
+
+func (v *visit) showApproval(a approval) error { return v.Render(a.Consent.Title, approvalPage(v, a)) }
+
+func (v *visit) approvalOptions() error {
+	a, err := v.findApproval()
+	if err != nil {
+		return v.AnswerScript(nil, err)
+	}
+	return v.AnswerScript(v.owner.PasskeyOptions(v.Ctx, a.Consent))
+}
+
+func (v *visit) passphrase() person.Presence {
+	return person.PassphraseFrom(v.browser().Visitor(""), v.Form.Get("passphrase"))
+}
+
+func (v *visit) approve(a approval) error {
+	presence := v.passphrase()
+	if v.Form.Has("credential") {
+		presence = person.Passkey(v.Form.Get("credential"))
+	}
+	var result person.Result
+	var err error
+	if a.signsIn() {
+		_, err = v.owner.Prove(v.Ctx, presence)
+	} else {
+		result, err = v.owner.Approve(v.Ctx, a.Consent, presence)
+	}
+	if errors.Is(err, person.ErrTampered) || errors.Is(err, person.ErrStorage) {
+		return err
+	}
+	if _, unproven := errors.AsType[*person.PresenceError](err); unproven {
+		v.Fail(err)
+		v.Problem.Status = http.StatusForbidden
+		return v.showApproval(a)
+	}
+	if a.signsIn() {
+		if err := v.signIn(); err != nil {
+			return err
+		}
+		return v.Redirect(a.Back)
+	}
+	// The person must learn what came of their yes, whatever else fails.
+	if err := errors.Join(approvals.Delete(v.Ctx, v.transient(), schcp.Hash(a.Token)), v.signIn()); err != nil {
+		v.owner.Log.ErrorContext(v.Ctx, "cannot close an approval", "error", err)
+	}
+	if err != nil {
+		return v.RedirectWithError(a.Back, a.Form, err)
+	}
+	return v.showResult(cmp.Or(a.Next, a.Back), result)
+}
+
+// showResult leads to a page that tells what came of an approval.
+func (v *visit) showResult(path string, result person.Result) error {
+	flash := web.Flash{Tone: web.Good, Text: result.Message, Secret: result.Paste}
+	if result.File != nil {
+		if err := v.keepBackup(result.File); err != nil {
+			return err
+		}
+		flash.About = aboutBackup
+	}
+	return v.RedirectWith(path, flash)
+}
+
+// A fact is one line of consent text, with its label if it has one.
+type fact struct{ label, text string }
+
+var labelled = regexp.MustCompile(`^(When|Where|What|Who|With|Price|How many|Answers|Deposit|Cancelling|Moving|Not coming|Key|Calendar):`)
+
+func facts(text string) (lines []fact) {
+	for line := range strings.SplitSeq(text, "\n") {
+		label := labelled.FindString(line)
+		lines = append(lines, fact{label, strings.TrimPrefix(line[len(label):], " ")})
+	}
+	return lines
+}

@@ -1,0 +1,45 @@
+package keyapp
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/text/fold"
+)
+
+func (v *visit) contacts() error {
+	syncErr := v.owner.Sync(v.Ctx)
+	strangers, strangersErr := v.owner.Strangers(v.Ctx)
+	links, err := v.owner.ContactLinks(v.Ctx)
+	if err != nil {
+		return err
+	}
+	// Reading the calendar may have added a contact.
+	if v.profile, err = v.owner.Profile(v.Ctx); err != nil {
+		return err
+	}
+	slices.SortFunc(v.profile.Contacts, func(a, b person.Contact) int { return strings.Compare(fold.Text(a.Name), fold.Text(b.Name)) })
+	return v.Render("Contacts", contactsPage(v, links, strangers, v.calendarProblem(cmp.Or(syncErr, strangersErr))))
+}
+
+func (v *visit) invite() (*person.Consent, error) {
+	return v.owner.ReviewContactLink(v.Ctx, v.Line("invitee"))
+}
+
+func (v *visit) acceptLink() (*person.Consent, error) {
+	return v.owner.ReviewFriendsLink(v.Ctx, v.Line("link"), v.Line("inviter"))
+}
+
+func (v *visit) cancelLink() (string, error) {
+	return "The link no longer works.", v.owner.CancelLink(v.Ctx, v.Line("id"))
+}
+
+func (v *visit) saveContact() (*person.Consent, error) {
+	return v.owner.ReviewContact(v.Ctx, person.Contact{Principal: v.Line("principal"), Name: v.Line("name"), Calendar: v.Line("calendar")})
+}
+
+func (v *visit) removeContact() (*person.Consent, error) {
+	return v.owner.ReviewRemoveContact(v.Ctx, v.Line("principal"))
+}

@@ -1,0 +1,49 @@
+package keyapp
+
+import (
+	"errors"
+
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/person"
+)
+
+func (v *visit) request() error {
+	request, err := v.owner.Request(v.Ctx, v.R.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	if request.Status != keyapi.Waiting {
+		return v.showAnswered(request)
+	}
+	consent, err := v.owner.ReviewRequest(v.Ctx, request.ID)
+	if errors.Is(err, person.ErrTampered) {
+		return err
+	}
+	if err != nil {
+		v.Fail(err)
+		return v.Render(request.Title, uncheckedPage(v, request.ID))
+	}
+	return v.askHere(approval{Consent: consent, Back: person.RequestsPath + request.ID})
+}
+
+func (v *visit) showAnswered(request person.Request) error {
+	outcome, err := v.guest.Outcome(v.Ctx, request)
+	if err != nil {
+		return err
+	}
+	var receipts []person.Booking
+	if request.Signature != "" {
+		if receipts, err = v.owner.Receipts(v.Ctx, request.Signature); err != nil {
+			return err
+		}
+	}
+	return v.Render(request.Title, answeredPage(v, request, outcome, receipts))
+}
+
+func (v *visit) declineRequest() error {
+	id := v.R.PathValue("id")
+	if err := v.owner.Decline(v.Ctx, id, v.Text("message")); err != nil {
+		return err
+	}
+	return v.Redirect(person.RequestsPath + id)
+}
