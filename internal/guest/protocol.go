@@ -56,6 +56,14 @@ type Host struct {
 // OverUSP reports whether the host speaks only USP, and so signs no offer or receipt.
 func (h *Host) OverUSP() bool { return h.catalog != nil }
 
+// CheckSigns refuses a business that speaks only USP, for what needs a host that signs.
+func (h *Host) CheckSigns() error {
+	if h.OverUSP() {
+		return &USPOnlyError{h.Host.Name}
+	}
+	return nil
+}
+
 // Look finds the host at an address, by SchCP or else by USP. It tells the host nothing about the person.
 func (s *Session) Look(ctx context.Context, address string) (*Host, error) {
 	host, err := s.client.Discover(ctx, address)
@@ -72,15 +80,6 @@ func (s *Session) Look(ctx context.Context, address string) (*Host, error) {
 		return nil, err
 	}
 	return business, uspErr
-}
-
-// LookForSigned is Look for what needs a host that signs.
-func (s *Session) LookForSigned(ctx context.Context, address string) (*Host, error) {
-	host, err := s.Look(ctx, address)
-	if err == nil && host.OverUSP() {
-		return nil, &USPOnlyError{host.Host.Name}
-	}
-	return host, err
 }
 
 // Use comes before the agent acts for the person at a host. It notes the host

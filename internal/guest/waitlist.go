@@ -32,7 +32,7 @@ func (s *Session) justDone(e Summary) bool {
 func (s *Session) JoinWaitlist(ctx context.Context, at *Host, wish Wish) (*Errand, error) {
 	ask := wish.Asked
 	if !at.Has(schcp.CapabilityWaitlist) {
-		return nil, ErrNoWaitlist
+		return nil, cmp.Or(at.CheckSigns(), ErrNoWaitlist)
 	}
 	if err := cmp.Or(checkFits(&ask), s.Use(ctx, at)); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package assistant
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"reflect"
@@ -12,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/pencil-scheduling/pencil/internal/me/choice"
+	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/text/when"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -124,11 +125,17 @@ type ServiceArguments struct {
 	Duration  string `json:"duration,omitzero" jsonschema:"Like 45m or 2h. Only where the service's length is a range."`
 }
 
-func (a ServiceArguments) at(host schcp.Discovery) (choice.Chosen, error) {
-	if anyone(a.With) {
-		a.With = ""
+// choose finds the host and what is meant there.
+func (s *session) choose(ctx context.Context, in ServiceArguments) (*guest.Host, guest.Chosen, error) {
+	host, err := s.look(ctx, in.Host)
+	if err != nil {
+		return nil, guest.Chosen{}, err
 	}
-	return choice.Typed{Service: a.Service, With: a.With, Party: a.PartySize, Duration: withUnit(a.Duration)}.At(host)
+	if anyone(in.With) {
+		in.With = ""
+	}
+	chosen, err := guest.Choice{Service: in.Service, With: in.With, Party: in.PartySize, Duration: withUnit(in.Duration)}.At(host)
+	return host, chosen, err
 }
 
 func anyone(word string) bool {
@@ -151,10 +158,7 @@ type PlaceArguments struct {
 }
 
 func (a PlaceArguments) place() schcp.Place {
-	if a.PostalCode != "" {
-		return schcp.Place{Address: a.Place, PostalCode: a.PostalCode, Country: a.Country}
-	}
-	return schcp.Place{Name: a.Place, Country: a.Country}
+	return guest.TypedPlace(a.Place, a.PostalCode, a.Country)
 }
 
 // RangeArguments say on which days.
@@ -193,27 +197,9 @@ func (a RangeArguments) period(daily Daily, now time.Time, zone *time.Location) 
 	case err != nil:
 		return p, err
 	case !p.To.After(now):
-		return p, passed(p.From)
+		return p, &guest.PassedError{Time: p.From}
 	case p.From.Before(now):
 		p.From = now.In(zone)
 	}
 	return p, nil
-}
-
-func passed(t time.Time) error {
-	return refuse("Nothing was done: "+instantWords(t)+" has passed.", "Check the day and the year against now, and call again.")
-}
-
-// priceOf reads "55", "$55" or "55.00 CAD". Without a code, it is in the usual currency.
-func priceOf(text, usual string) (schcp.Money, error) {
-	amount := strings.TrimFunc(text, func(r rune) bool { return r < '0' || r > '9' })
-	code := strings.ToUpper(strings.Trim(strings.Replace(text, amount, "", 1), " $"))
-	if named, ok := map[string]string{"": usual, "€": "EUR", "£": "GBP"}[code]; ok {
-		code = named
-	}
-	money, err := schcp.ParseMoney(amount, code)
-	if err != nil {
-		return money, fmt.Errorf(`cannot read the price %q: write it like "55.00 CAD"`, text)
-	}
-	return money, nil
 }

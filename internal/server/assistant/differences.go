@@ -6,8 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/agent"
-	"github.com/pencil-scheduling/pencil/internal/me/choice"
+	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/text/fold"
 	"github.com/pencil-scheduling/pencil/internal/text/when"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -26,10 +25,10 @@ const searchCounts = time.Hour
 
 // differences compares signed terms with the person's wish. What cannot be
 // compared is said too, so that silence means a match.
-func (s *session) differences(asked AskedArguments, offer schcp.OfferClaims, host *agent.Host, service schcp.Service) (lines []string) {
+func (s *session) differences(asked AskedArguments, offer schcp.OfferClaims, host *guest.Host, service schcp.Service) (lines []string) {
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	if !anyone(asked.AskedTime) {
-		switch period, err := when.ParsePeriod(asked.AskedTime, s.now, host.Zone); {
+		switch period, err := when.ParsePeriod(asked.AskedTime, s.Now, host.Zone); {
 		case err != nil:
 			add("Time: check yourself that %s is what the user meant by %q.", offer.Slot.Words(offer.Host.Timezone), clip(asked.AskedTime))
 		case !period.Contains(offer.Slot.Start):
@@ -37,15 +36,15 @@ func (s *session) differences(asked AskedArguments, offer schcp.OfferClaims, hos
 		}
 	}
 
-	var searched choice.Chosen
-	if last, found := s.searches.GetIfPresent(searchKey(host, service)); found && s.now.Sub(last.at) < searchCounts {
+	var searched guest.Chosen
+	if last, found := s.searches.GetIfPresent(searchKey(host, service)); found && s.Now.Sub(last.at) < searchCounts {
 		searched = last.chosen
 	}
 	with := cmp.Or(offer.ResourceName, "whoever is free")
 	switch {
 	case asked.AskedWith == "" && searched.Resource != "" && offer.Resource != searched.Resource:
-		add("Person: the search was for %s, but this is with %s.", resourceName(searched), with)
-	case !anyone(asked.AskedWith) && choice.Matches([]schcp.Named{{ID: offer.Resource, Name: offer.ResourceName}}, asked.AskedWith) == nil:
+		add("Person: the search was for %s, but this is with %s.", searched.ResourceName(), with)
+	case !anyone(asked.AskedWith) && guest.Matches([]schcp.Named{{ID: offer.Resource, Name: offer.ResourceName}}, asked.AskedWith) == nil:
 		add("Person: the user asked for %s, but this is with %s.", clip(asked.AskedWith), with)
 	}
 	if party := max(offer.PartySize, 1); searched.Party > 1 && searched.Party != party {
@@ -63,7 +62,7 @@ func (s *session) differences(asked AskedArguments, offer schcp.OfferClaims, hos
 	}
 
 	if total := offer.Total; total != nil && total.Minor > 0 {
-		switch most, err := priceOf(asked.MaxPrice, total.Currency); {
+		switch most, err := guest.Price(asked.MaxPrice, total.Currency); {
 		case asked.MaxPrice == "":
 			add("Price: it costs %s in all, paid to the host. The user named no price.", total)
 		case err != nil || most.Currency != total.Currency:
@@ -92,12 +91,27 @@ func changeDifferences(was, now schcp.OfferClaims) (lines []string) {
 	return lines
 }
 
-// unlessEmpty appends the lines that say something.
-func unlessEmpty(lines []string, more ...string) []string {
-	for _, line := range more {
-		if line != "" {
-			lines = append(lines, line)
-		}
+// allDifferences adds to an errand's remarks how its offer meets the user's own time.
+func (s *session) allDifferences(e *guest.Errand) []string {
+	lines := append([]string{}, e.Remarks...)
+	if busy := e.Conflict.Busy; busy != nil {
+		lines = append(lines, s.clashWords(*busy))
+	}
+	if len(e.Conflict.Unread) > 0 {
+		lines = append(lines, unreadWords(e.Conflict.Unread))
 	}
 	return lines
+}
+
+func (s *session) clashWords(busy schcp.Slot) string {
+	return "The user is already busy " + busy.Words(s.zone.String()) + "."
+}
+
+// unreadWords is empty if all of the user's calendars could be read.
+func unreadWords(problems []string) string {
+	if len(problems) == 0 {
+		return ""
+	}
+	return "Not all of the user's own calendars could be read just now, so their busy time may be out of date. Say so. " +
+		theirs("The key app or the calendar", strings.Join(problems, "; "))
 }

@@ -1,12 +1,14 @@
 package assistant
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -28,8 +30,6 @@ type occasion struct {
 	final            bool
 }
 
-func (a *Assistant) invitations() string { return filepath.Join(a.dir, "invitations") }
-
 // forwardTo writes the invitation file afresh, so that it follows a change.
 func (s *session) forwardTo(people []string, o occasion) *forward {
 	if len(people) == 0 {
@@ -43,31 +43,42 @@ func (s *session) forwardTo(people []string, o occasion) *forward {
 	if o.where != "" {
 		out.Message += ", at " + o.where
 	}
-	event := ical.Event{Sequence: o.sequence, Changed: s.now, Start: o.slot.Start, End: o.slot.End, Status: ical.Confirmed, Summary: o.title, Location: o.where}
+	event := ical.Event{Sequence: o.sequence, Changed: s.Now, Start: o.slot.Start, End: o.slot.End, Status: ical.Confirmed, Summary: o.title, Location: o.where}
 	if !o.final {
 		event.Status, out.Message = ical.Tentative, out.Message+". It is not final yet"
 	}
-	out.Message = fmt.Sprintf("%s. Can you come? The attached file adds it to your calendar. From %s", out.Message, s.person.Guest.Name)
+	out.Message = fmt.Sprintf("%s. Can you come? The attached file adds it to your calendar. From %s", out.Message, s.Profile.Details.Name)
 	if o.slot.OpenEnd {
 		event.End, event.Description = event.Start.Add(time.Hour), "There is no agreed end."
 	}
 	name := "invitation-" + strings.ToLower(schcp.Hash(o.id)[:12])
 	event.UID = name + "@pencil"
 	// The message says it all, should the file fail.
-	if path := filepath.Join(s.invitations(), name+".ics"); safefile.Write(path, ical.Calendar{Events: []ical.Event{event}}.Bytes()) == nil {
+	path := filepath.Join(s.invitationDir, name+".ics")
+	if safefile.Write(path, ical.Calendar{Events: []ical.Event{event}}.Bytes()) == nil {
 		out.File = path
 	}
 	return out
 }
 
-// pruneInvitations removes the files that no result has named for a long time.
-func (a *Assistant) pruneInvitations() {
-	files, _ := os.ReadDir(a.invitations()) // There may be none.
-	unsure := a.app.Now().Round(0).Sub(a.sure())
+// Run removes the invitation files that no result has named for a long time, until ctx ends.
+func (t *Tools) Run(ctx context.Context) {
+	for ctx.Err() == nil {
+		t.pruneInvitations()
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Hour):
+		}
+	}
+}
+
+func (t *Tools) pruneInvitations() {
+	files, _ := os.ReadDir(t.invitationDir) // There may be none.
+	unsure := t.guest.Person.Now().Round(0).Sub(t.guest.Person.Sure())
 	for _, file := range files {
 		// A file's time is the system's, whatever clock the agent goes by.
-		if info, err := file.Info(); err == nil && time.Since(info.ModTime())-unsure > keepEnded {
-			_ = os.Remove(filepath.Join(a.invitations(), file.Name())) // It is tried again.
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime())-unsure > agent.KeepEnded {
+			_ = os.Remove(filepath.Join(t.invitationDir, file.Name())) // It is tried again.
 		}
 	}
 }

@@ -5,29 +5,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/agent"
-	"github.com/pencil-scheduling/pencil/agent/keyapi"
-	"github.com/pencil-scheduling/pencil/internal/me/choice"
-	"github.com/pencil-scheduling/pencil/internal/me/unsigned"
+	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// look finds the host that the model means. It tells the host nothing about the person.
-func (s *session) look(ctx context.Context, typed string) (*agent.Host, error) {
+const uspNotice = "This host signs no offer or receipt, so there will be no proof of the terms."
+
+// look finds the host that the model means.
+func (s *session) look(ctx context.Context, typed string) (*guest.Host, error) {
 	address, err := s.addressOf(ctx, typed)
 	if err != nil {
 		return nil, err
 	}
-	host, err := s.client.Discover(ctx, address)
-	if err != nil {
-		var business *unsigned.Business
-		if business, err = unsigned.Instead(ctx, err, address, s.app.Now); err == nil {
-			return nil, speaksOnlyUSP(business)
-		}
-	}
+	host, err := s.Look(ctx, address)
 	if errors.Is(err, agent.ErrNotAHost) {
 		return nil, refuse(fmt.Sprintf("%s cannot be booked through Pencil: it speaks no booking protocol that Pencil knows. Most businesses do not yet.", clip(address)),
 			"Tell the user plainly that you cannot book there, and that they can phone or use the business's own site. Do not guess at other addresses.")
@@ -35,24 +28,13 @@ func (s *session) look(ctx context.Context, typed string) (*agent.Host, error) {
 	return host, err
 }
 
-// visit is look for a host at which the agent is about to act for the person.
-func (s *session) visit(ctx context.Context, typed string) (*agent.Host, error) {
+// lookForSigned is look for what needs a host that signs.
+func (s *session) lookForSigned(ctx context.Context, typed string) (*guest.Host, error) {
 	host, err := s.look(ctx, typed)
 	if err != nil {
 		return nil, err
 	}
-	return host, s.use(ctx, host.URL)
-}
-
-// use tells the key app of a host first, so that a withdrawal and a backup will reach it.
-func (s *session) use(ctx context.Context, url string) error {
-	if err := s.mandated(ctx); err != nil || slices.Contains(s.person.Hosts, url) {
-		return err
-	}
-	if err := s.app.Record(ctx, keyapi.Record{Host: url}); err != nil {
-		return keyAppFailed(err)
-	}
-	return nil
+	return host, host.CheckSigns()
 }
 
 // addressOf takes an address, a contact's name, or the name of a host that was used before.
@@ -60,32 +42,14 @@ func (s *session) addressOf(ctx context.Context, typed string) (string, error) {
 	if _, _, err := agent.Origin(typed); err == nil && strings.ContainsAny(typed, ".:") {
 		return typed, nil
 	}
-	const mostRecent = 40
-	var known []schcp.Named
-	for _, contact := range s.person.Contacts {
-		if contact.Calendar != "" {
-			known = append(known, schcp.Named{ID: contact.Calendar, Name: contact.Name})
-		}
-	}
-	used := s.person.Hosts[max(0, len(s.person.Hosts)-mostRecent):]
-	businesses := make([]schcp.Named, len(used))
-	quick := s.client
-	quick.Attempts = 1
-	each(used, func(i int, url string) error {
-		host, err := quick.Discover(ctx, url)
-		if err == nil && host.Host.Kind != schcp.KindPerson {
-			businesses[i] = schcp.Named{ID: url, Name: host.Host.Name}
-		}
-		return err
-	})
-	switch found := choice.Matches(append(known, businesses...), typed); len(found) {
+	switch found := guest.Matches(s.Named(ctx), typed); len(found) {
 	case 0:
 		return "", refuse(fmt.Sprintf("%q is not a web address, a contact with a calendar, or a business that the user has used.", clip(typed)),
 			"Ask the user for the business's web address, and give that as host. Do not guess one.")
 	case 1:
 		return found[0].ID, nil
 	default:
-		return "", refuse(fmt.Sprintf("%q could be %s.", clip(typed), choice.Either(found)), "Ask the user which, and give its address as host.")
+		return "", refuse(fmt.Sprintf("%q could be %s.", clip(typed), guest.Either(found)), "Ask the user which, and give its address as host.")
 	}
 }
 
@@ -94,10 +58,10 @@ func (s *session) nameOf(host schcp.OfferHost) string {
 	switch {
 	case host.Owner == "":
 		return host.Name
-	case host.Owner == s.person.Principal:
+	case host.Owner == s.Profile.Principal:
 		return "the user"
 	}
-	return s.person.Names().Name(host.Owner, host.Name)
+	return s.Profile.Names().Name(host.Owner, host.Name)
 }
 
 type discoverArguments struct {
@@ -159,21 +123,21 @@ type serviceView struct {
 
 func (s *session) discoverHost(ctx context.Context, in discoverArguments) (*hostResult, error) {
 	const mostServices = 60
-	host, business, err := orUnsigned(s.look(ctx, in.Host))
+	host, err := s.look(ctx, in.Host)
 	if err != nil {
 		return nil, err
 	}
 	out := &hostResult{
 		Host: host.URL, Name: host.Host.Name, Kind: string(cmp.Or(host.Host.Kind, schcp.KindBusiness)), Address: host.Host.Address,
-		TimeThere: instantWords(s.now.In(host.Zone)), terms: termsOf(host.Policies),
+		TimeThere: instantWords(s.Now.In(host.Zone)), terms: termsOf(host.Policies),
 		TakesMeetings: host.Has(schcp.CapabilityMeetings), HasWaitlist: host.Has(schcp.CapabilityWaitlist),
 		Next: "Call find_slots with this host and a service.",
 	}
 	if host.Host.Kind == schcp.KindPerson {
 		out.Next = "This is a person's calendar. To meet them, call arrange_meeting."
 	}
-	if business != nil {
-		out.Next += " " + unsigned.Notice
+	if host.OverUSP() {
+		out.Next += " " + uspNotice
 	}
 	if more := len(host.Services) - mostServices; more > 0 {
 		out.Next += fmt.Sprintf(" %d more services are not listed; find_slots takes their names too.", more)

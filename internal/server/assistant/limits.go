@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/agent"
-	"github.com/pencil-scheduling/pencil/agent/keyapi"
-	"github.com/pencil-scheduling/pencil/internal/me/choice"
+	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -30,12 +27,12 @@ func (s *session) requestLimits(ctx context.Context, in limitsArguments) (*repor
 	if len(in.Hosts) > mostHosts || in.MaxBookings < 0 {
 		return nil, fmt.Errorf("limits name up to %d hosts, and at least one booking", mostHosts)
 	}
-	if err := s.mandated(ctx); err != nil {
+	if err := s.MayHold(); err != nil {
 		return nil, err
 	}
-	hosts := make([]*agent.Host, len(in.Hosts))
-	if err := cmp.Or(each(in.Hosts, func(i int, typed string) (err error) {
-		hosts[i], err = s.look(ctx, typed)
+	hosts := make([]*guest.Host, len(in.Hosts))
+	if err := cmp.Or(guest.Each(in.Hosts, func(i int, typed string) (err error) {
+		hosts[i], err = s.lookForSigned(ctx, typed)
 		return err
 	})...); err != nil {
 		return nil, err
@@ -44,17 +41,8 @@ func (s *session) requestLimits(ctx context.Context, in limitsArguments) (*repor
 	if err != nil {
 		return nil, err
 	}
-	defer s.hostTurns.take("")()
-	// Limits that are signed twice would allow twice as much.
-	e := s.errands.last(func(e *errand) bool {
-		return e.Limits != nil && sameLimits(*e.Limits, limits, s.now) && (e.open() || s.now.Sub(e.Changed) < time.Hour &&
-			slices.ContainsFunc(s.person.Limits, func(l keyapi.Limit) bool { return l.Mandate == e.Mandate }))
-	})
-	if e == nil {
-		e = s.newErrand(kindLimits, stageAsking, "")
-		e.Limits = &limits
-	}
-	if err := s.start(ctx, e); err != nil {
+	e, err := s.AskForLimits(ctx, limits)
+	if err != nil {
 		return nil, err
 	}
 	out := s.reportUnbooked(e)
@@ -66,18 +54,12 @@ func (s *session) requestLimits(ctx context.Context, in limitsArguments) (*repor
 	return out, nil
 }
 
-func sameLimits(a, b schcp.Constraints, now time.Time) bool {
-	first, second := *a.Window, *b.Window
-	a.Window, b.Window = nil, nil
-	return reflect.DeepEqual(a, b) && first.To.Equal(second.To) && (first.From.Equal(second.From) || !first.From.After(now) && !second.From.After(now))
-}
-
-func (s *session) limitsOf(in limitsArguments, hosts []*agent.Host) (limits schcp.Constraints, err error) {
+func (s *session) limitsOf(in limitsArguments, hosts []*guest.Host) (limits schcp.Constraints, err error) {
 	limits = schcp.Constraints{Actions: []schcp.Action{schcp.ActionBook}, MaxBookings: max(in.MaxBookings, 1)}
 	if in.MayCancel {
 		limits.Actions = append(limits.Actions, schcp.ActionCancel)
 	}
-	period, err := in.period(Daily{}, s.now.Truncate(time.Minute), hosts[0].Zone)
+	period, err := in.period(Daily{}, s.Now.Truncate(time.Minute), hosts[0].Zone)
 	if err == nil {
 		period, err = unbroken(period)
 	}
@@ -97,7 +79,7 @@ func (s *session) limitsOf(in limitsArguments, hosts []*agent.Host) (limits schc
 	for _, typed := range in.Services {
 		var errs []error
 		for _, host := range hosts {
-			if service, err := choice.Service(host.Discovery, typed); err != nil {
+			if service, err := host.FindService(typed); err != nil {
 				errs = append(errs, err)
 			} else if !slices.Contains(limits.Services, service.ID) {
 				limits.Services = append(limits.Services, service.ID)
@@ -109,7 +91,7 @@ func (s *session) limitsOf(in limitsArguments, hosts []*agent.Host) (limits schc
 	}
 	if in.MaxPrice != "" {
 		// Several currencies, or none, make no code, so the model must name one.
-		most, err := priceOf(in.MaxPrice, strings.Join(currencies, " "))
+		most, err := guest.Price(in.MaxPrice, strings.Join(currencies, " "))
 		if err != nil {
 			return limits, err
 		}

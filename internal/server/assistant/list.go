@@ -3,12 +3,10 @@ package assistant
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
-	"github.com/pencil-scheduling/pencil/internal/me/unsigned"
+	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -27,43 +25,40 @@ type listResult struct {
 }
 
 func (s *session) listBookings(ctx context.Context, in listArguments) (*listResult, error) {
-	const most = 50
-	if err := s.mandated(ctx); err != nil {
+	if err := s.MayHold(); err != nil {
 		return nil, err
 	}
-	if err := s.runErrands(ctx, false); err != nil {
+	if err := s.AdvanceAll(ctx); err != nil {
 		return nil, err
 	}
-	out := &listResult{Next: "For more about one, call get_booking or meeting_status with its id. Invitations from other people are not listed: the user sees and answers those in their key app, " + s.app.URL}
-	var found []listed
-	found, out.Warning = s.allBookings(ctx, in.IncludePast)
-	if n := len(found); n > most {
-		if out.Warning += fmt.Sprintf(" Only %d of %d are listed.", most, n); in.IncludePast {
-			found = found[n-most:]
+	out := &listResult{Next: "For more about one, call get_booking or meeting_status with its id. Invitations from other people are not listed: the user sees and answers those in their key app, " + s.keyApp()}
+	if err := s.addBookings(ctx, out, in.IncludePast); err != nil {
+		return nil, err
+	}
+	errands, err := s.Errands(ctx, func(e guest.Summary) bool {
+		news := (e.Stage == guest.StageLapsed || e.Stage == guest.StageFailed) && s.Now.Sub(e.Changed) < stillNews
+		return e.Kind != guest.KindMeeting && e.BookingID == "" && (e.Open() || news)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range errands {
+		if e.Open() || e.Request != nil {
+			out.Unfinished = append(out.Unfinished, s.reportUnbooked(e).brief)
 		}
-		found = found[:most]
 	}
-	for _, b := range found {
-		out.Bookings = append(out.Bookings, b.report().brief)
-	}
-	for _, e := range s.errands.all(func(e *errand) bool {
-		return e.BookingID == "" && (e.open() || (e.Stage == stageLapsed || e.Stage == stageFailed) && e.Request != nil && s.now.Sub(e.Changed) < stillNews)
-	}) {
-		out.Unfinished = append(out.Unfinished, s.reportUnbooked(e).brief)
-	}
-	meetings, err := s.allMeetings()
+	meetings, err := s.Meetings(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, m := range meetings {
 		// One that someone else ended is news until its time has passed.
-		failure := m.Verdict.Failure
-		calledOff := m.Verdict.State == agent.StateOff && (failure.Cause == agent.CauseOrganizer || m.Standing == nil)
-		if in.IncludePast || !calledOff && s.now.Before(agent.EndOf(revisionOf(m).Slot)) {
-			out.Meetings = append(out.Meetings, s.describeMeeting(ctx, m).brief)
+		calledOff := m.Verdict.State == agent.StateOff && (m.Verdict.Failure.Cause == agent.CauseOrganizer || m.Standing == nil)
+		if in.IncludePast || !calledOff && s.Now.Before(agent.EndOf(guest.Terms(m.Meeting).Slot)) {
+			out.Meetings = append(out.Meetings, s.describeMeeting(m).brief)
 		}
 	}
-	for _, limit := range s.person.Limits {
+	for _, limit := range s.Mandates.Limits {
 		words := strings.ReplaceAll(limit.Text, "\n", " ")
 		if limit.Left != nil {
 			words += fmt.Sprintf(" Bookings left: %d.", *limit.Left)
@@ -73,50 +68,39 @@ func (s *session) listBookings(ctx context.Context, in listArguments) (*listResu
 	return out, nil
 }
 
-// listed is a booking that is put into words only if it is shown.
-type listed struct {
-	start  time.Time
-	report func() *report
-}
-
-// allBookings asks every host that the person has used, and names those that did not answer.
-func (s *session) allBookings(ctx context.Context, includePast bool) (entries []listed, warning string) {
-	// This is read first, so that a booking made meanwhile is not taken for a lost one.
-	kept := s.keptBookings(ctx)
-	found := make([][]*agent.Booking, len(s.person.Hosts))
-	errs := each(s.person.Hosts, func(i int, url string) (err error) {
-		found[i], err = s.bookingsAt(ctx, url)
+// addBookings lists the user's bookings, and warns of what may be missing.
+func (s *session) addBookings(ctx context.Context, out *listResult, includePast bool) error {
+	const most = 50
+	listing, err := s.Bookings(ctx, guest.Filter{Past: includePast})
+	if err != nil {
 		return err
-	})
-	var silent, warnings []string
-	for i, url := range s.person.Hosts {
-		if errs[i] != nil {
-			silent = append(silent, url)
-		} else {
-			warnings = append(warnings, s.lostAt(url, kept, found[i])...)
-		}
-		for _, b := range found[i] {
-			// What the host ended is news until its time has passed.
-			past := !s.now.Before(agent.EndOf(b.Slot)) || b.CancelledBy == schcp.SideGuest
-			if (includePast || !past) && (b.Meeting == nil || !s.organizes(b.Meeting.MeetingID)) {
-				entries = append(entries, listed{b.Start, func() *report { return s.describe(url, b, s.record(ctx, b)) }})
-			}
+	}
+	var shown []*guest.Booking
+	for _, b := range listing.Bookings {
+		// What the host ended is news until its time has passed.
+		endedByUser := b.CancelledBy == schcp.SideGuest || b.Signed == nil && !b.Status.Live()
+		switch {
+		case b.Lost:
+			out.Warning = sentences(out.Warning, fmt.Sprintf("%s no longer has the user's booking for %s. Tell the user to ask them.", b.URL, instantWords(b.Start.In(s.zone))))
+		case (includePast || !endedByUser) && (b.Meeting == nil || !s.Organizes(ctx, b.Meeting.MeetingID)):
+			shown = append(shown, b)
 		}
 	}
-	others, quiet, err := s.readUnsigned(ctx, func(b *unsigned.Booking) bool {
-		return includePast || b.Status.Live() && s.now.Before(agent.EndOf(b.Slot))
-	})
-	if silent = append(silent, quiet...); err != nil {
-		silent = append(silent, "the user's key app")
+	for _, silent := range listing.Silent {
+		out.Warning = sentences(out.Warning, "This list may be incomplete: bookings could not be read at "+silent.URL+". Say so.")
 	}
-	for _, b := range others {
-		entries = append(entries, listed{b.Slot.Start, func() *report { return s.reportUnsigned(b) }})
+	if n := len(shown); n > most {
+		out.Warning = sentences(out.Warning, fmt.Sprintf("Only %d of %d are listed.", most, n))
+		if includePast {
+			shown = shown[n-most:]
+		}
+		shown = shown[:most]
 	}
-	slices.SortStableFunc(entries, func(a, b listed) int { return a.start.Compare(b.start) })
-	if len(silent) > 0 {
-		warnings = append(warnings, "This list may be incomplete: bookings could not be read at "+strings.Join(silent, ", ")+". Say so.")
+	changes, err := s.recentChanges(ctx, shown...)
+	for _, b := range shown {
+		out.Bookings = append(out.Bookings, s.describe(ctx, b, changes).brief)
 	}
-	return entries, sentences(warnings...)
+	return err
 }
 
 type contactView struct {
@@ -133,14 +117,14 @@ type contactsResult struct {
 }
 
 func (s *session) listContacts(ctx context.Context, _ struct{}) (*contactsResult, error) {
-	if s.unknown != nil {
-		return nil, s.mandated(ctx)
+	if err := s.Admitted(); err != nil {
+		return nil, err
 	}
 	out := &contactsResult{
-		User: s.person.Guest.Name, UserHasCalendar: s.person.Calendar != "",
-		Next: "Give these names to arrange_meeting. Anyone else can be named too, and gets a message for the user to forward. Only the user can add a contact, in their key app: " + s.app.URL,
+		User: s.Profile.Details.Name, UserHasCalendar: s.Profile.Calendar != "",
+		Next: "Give these names to arrange_meeting. Anyone else can be named too, and gets a message for the user to forward. Only the user can add a contact, in their key app: " + s.keyApp(),
 	}
-	for _, contact := range s.person.Contacts {
+	for _, contact := range s.Profile.Contacts {
 		out.Contacts = append(out.Contacts, contactView{contact.Name, contact.Calendar != ""})
 	}
 	return out, nil

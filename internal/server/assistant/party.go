@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
-	"github.com/pencil-scheduling/pencil/agent/keyapi"
-	"github.com/pencil-scheduling/pencil/internal/me/choice"
+	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/text/fold"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -19,7 +19,7 @@ import (
 type party struct {
 	// members begin with the person's own calendar, and hosts are theirs.
 	members []agent.Member
-	hosts   []*agent.Host
+	hosts   []*guest.Host
 	// attendees have no calendar to ask.
 	attendees []string
 	length    time.Duration
@@ -30,20 +30,20 @@ func (p *party) alone() bool { return len(p.members) < schcp.MinMembers }
 
 // contactNamed returns nil for a name that is nobody's. Part of a word is not
 // enough: Sam is not Samantha, and an invitation cannot be unsent.
-func (s *session) contactNamed(typed string) (*keyapi.Contact, error) {
+func (s *session) contactNamed(typed string) (*person.Contact, error) {
 	var named []schcp.Named
-	for _, contact := range s.person.Contacts {
+	for _, contact := range s.Profile.Contacts {
 		_, id, _ := agent.Origin(contact.Calendar)
 		if _, typedID, err := agent.Origin(typed); err == nil && id == typedID {
 			return &contact, nil
 		}
 		named = append(named, schcp.Named{ID: contact.Principal, Name: contact.Name})
 	}
-	found := slices.DeleteFunc(choice.Matches(named, typed), func(n schcp.Named) bool { return !hasWords(n.Name, typed) })
+	found := slices.DeleteFunc(guest.Matches(named, typed), func(n schcp.Named) bool { return !hasWords(n.Name, typed) })
 	if len(found) > 1 {
 		return nil, refuse(fmt.Sprintf("Nothing was done: %q could be %s or %s.", clip(typed), found[0].Name, found[1].Name), "Ask the user which, and call again with the whole name.")
 	}
-	for _, contact := range s.person.Contacts {
+	for _, contact := range s.Profile.Contacts {
 		if len(found) == 1 && contact.Principal == found[0].ID {
 			return &contact, nil
 		}
@@ -56,12 +56,12 @@ func hasWords(text, words string) bool {
 }
 
 func (s *session) isUser(typed string) bool {
-	return slices.Contains([]string{"me", "user", "the user", "myself"}, strings.ToLower(typed)) || fold.Text(typed) == fold.Text(s.person.Guest.Name)
+	return slices.Contains([]string{"me", "user", "the user", "myself"}, strings.ToLower(typed)) || fold.Text(typed) == fold.Text(s.Profile.Details.Name)
 }
 
 // gather finds each person's calendar, and what the meeting is booked as there.
 func (s *session) gather(ctx context.Context, in arrangeArguments) (p party, err error) {
-	p.members = []agent.Member{{URL: s.person.Calendar, Name: s.person.Guest.Name, Principal: s.person.Principal}}
+	p.members = []agent.Member{{URL: s.Profile.Calendar, Name: s.Profile.Details.Name, Principal: s.Profile.Principal}}
 	for _, typed := range in.People {
 		switch contact, err := s.contactNamed(typed); {
 		case err != nil:
@@ -83,12 +83,12 @@ func (s *session) gather(ctx context.Context, in arrangeArguments) (p party, err
 	case p.alone() && in.Business != "":
 		return p, refuse("Nothing was done: none of these people has a calendar to ask, so this is an ordinary booking.",
 			"Call hold_slot at the business, with party_size. Then call confirm_booking with these people as attendees: that gives a message to forward.")
-	case s.person.Calendar == "" && p.alone():
+	case s.Profile.Calendar == "" && p.alone():
 		p.members = nil
 		return p, nil
-	case s.person.Calendar == "":
+	case s.Profile.Calendar == "":
 		return p, refuse("Nothing was done: a meeting needs the user's own calendar, and they have none yet.",
-			"The user can get one in their key app, "+s.app.URL+". Until then, find_slots and hold_slot with a contact's name as host book time with that one person.")
+			"The user can get one in their key app, "+s.keyApp()+". Until then, find_slots and hold_slot with a contact's name as host book time with that one person.")
 	}
 	for _, typed := range in.InPerson {
 		contact, err := s.contactNamed(typed)
@@ -102,37 +102,37 @@ func (s *session) gather(ctx context.Context, in arrangeArguments) (p party, err
 	if in.Business != "" {
 		p.members = append(p.members, agent.Member{URL: in.Business})
 	}
-	p.hosts = make([]*agent.Host, len(p.members))
-	if err := cmp.Or(each(p.members, func(i int, member agent.Member) (err error) {
-		if p.hosts[i], err = s.visit(ctx, member.URL); err != nil {
-			failed := explain(err)
-			failed.What = cmp.Or(member.Name, clip(member.URL)) + ": " + failed.What
-			return failed
+	p.hosts = make([]*guest.Host, len(p.members))
+	if err := cmp.Or(guest.Each(p.members, func(i int, member agent.Member) (err error) {
+		if p.hosts[i], err = s.lookForSigned(ctx, member.URL); err != nil {
+			return s.explain(err).after(cmp.Or(member.Name, clip(member.URL)) + ":")
 		}
-		return nil
+		return s.Use(ctx, p.hosts[i])
 	})...); err != nil {
 		return p, err
 	}
-	return p, p.chooseServices(in, guests)
+	err = p.chooseServices(in, guests)
+	return p, err
 }
 
 func (p *party) chooseServices(in arrangeArguments, guests int) (err error) {
 	const usualLength = time.Hour
-	if p.length, err = choice.Duration(withUnit(in.Duration)); err != nil {
+	if p.length, err = guest.Duration(withUnit(in.Duration)); err != nil {
 		return err
 	}
 	fixed, named := false, in.Service == ""
 	for i, host := range p.hosts {
 		member := &p.members[i]
 		var service schcp.Service
-		if member.URL = host.URL; member.Principal == "" {
-			if service, err = choice.Service(host.Discovery, in.BusinessService); err != nil {
+		member.URL = host.URL
+		if member.Principal == "" {
+			if service, err = host.FindService(in.BusinessService); err != nil {
 				return fmt.Errorf("business_service: %w", err)
 			}
 			if service.PartySize != nil && service.PartySize.Max > 1 {
 				member.PartySize = guests
 			}
-		} else if service, err = choice.Service(host.Discovery, in.Service); err == nil && in.Service != "" {
+		} else if service, err = host.FindService(in.Service); err == nil && in.Service != "" {
 			named = true
 		} else {
 			service = usualService(host.Services, in)

@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/agent"
-	"github.com/pencil-scheduling/pencil/agent/keyapi"
-	"github.com/pencil-scheduling/pencil/internal/me/unsigned"
+	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -71,7 +68,7 @@ type offerView struct {
 }
 
 func (s *session) deadlineWords(t time.Time) string {
-	left := t.Sub(s.now).Round(time.Minute)
+	left := t.Sub(s.Now).Round(time.Minute)
 	if left > 0 && left < 2*time.Hour {
 		return fmt.Sprintf("%s, in %s", instantWords(t.In(s.zone)), schcp.Duration(left).Words())
 	}
@@ -79,23 +76,19 @@ func (s *session) deadlineWords(t time.Time) string {
 }
 
 // requestView is what the key app shows the person.
-func (s *session) requestView(request *keyapi.Request) (link string, view *offerView) {
-	// The key app may have come back on another port.
-	if _, page, found := strings.Cut(strings.TrimPrefix(request.Link, "http://"), "/"); found {
-		link = s.app.URL + "/" + page
-	}
-	return link, &offerView{ConsentText: request.Text, ApproveBy: s.deadlineWords(request.Expires)}
+func (s *session) requestView(request *guest.Request) (link string, view *offerView) {
+	return s.Person.RequestLink(request.ID), &offerView{ConsentText: request.Text, ApproveBy: s.deadlineWords(request.Expires)}
 }
 
-func giveLink(tool string) string {
-	return "Show the user consent_text and any differs_from_request, give them approval_link, and stop. Only they can approve. Pencil then finishes by itself; " + tool + " says how it went."
+func giveLink(alsoShow, tool string) string {
+	return "Show the user consent_text and " + alsoShow + ", give them approval_link, and stop. Only they can approve. Pencil then finishes by itself; " + tool + " says how it went."
 }
 
 func (s *session) reportTerms(url string, terms schcp.OfferClaims, slot schcp.Slot) *report {
 	at := s.timeOf(slot, terms.Host.Timezone)
 	out := &report{Host: url, Start: at.Start}
 	where := "at " + terms.Host.Name
-	if terms.Host.Owner == s.person.Principal {
+	if terms.Host.Owner == s.Profile.Principal {
 		where = "on the user's own calendar"
 	} else if terms.Host.Owner != "" {
 		where = "on the calendar of " + s.nameOf(terms.Host)
@@ -113,48 +106,42 @@ func (s *session) reportTerms(url string, terms schcp.OfferClaims, slot schcp.Sl
 }
 
 // reportErrand reports on the errand's booking, once there is one.
-func (s *session) reportErrand(ctx context.Context, e *errand) (*report, error) {
+func (s *session) reportErrand(ctx context.Context, e *guest.Errand) (*report, error) {
 	if e.BookingID == "" {
 		return s.reportUnbooked(e), nil
 	}
-	if e.Unsigned != nil {
-		b, stale, err := s.unsignedBy(ctx, e.ID)
-		if b == nil {
-			return s.reportUnread(e), err
-		}
-		return s.reportAsSeen(b, stale), nil
+	b, err := s.Read(ctx, e.Ref())
+	if err != nil {
+		return nil, err
 	}
-	_, b, err := s.readBooking(ctx, e.Host, e.BookingID)
-	switch {
-	case err == nil:
-		return s.reportBooking(ctx, e.Host, b), nil
-	case e.Stage == stageDone && !agent.IsNotFound(err):
-		return s.reportUnread(e), nil
-	}
-	return nil, cmp.Or(s.mandated(ctx), err)
+	return s.reportResult(ctx, guest.Result{Booking: b, Errand: e})
 }
 
-// reportUnread is for an errand that went through, at a host that cannot be read now.
-func (s *session) reportUnread(e *errand) *report {
+func (s *session) reportResult(ctx context.Context, result guest.Result) (*report, error) {
+	b, e := result.Booking, result.Errand
+	if !b.Stale || e == nil || e.Stage != guest.StageDone {
+		return s.reportBooking(ctx, b)
+	}
 	out := s.reportTerms(e.Host, e.Offer.Terms, e.Offer.Terms.Slot)
-	out.Status, out.BookingID = "sent", e.BookingID+"@"+e.Offer.Terms.Host.ID
-	out.Summary = "It went through, but the host cannot be asked just now how it stands. The user was told: " + e.outcome()
+	out.Status, out.BookingID = "sent", b.Handle()
+	out.Summary = "It went through, but the host cannot be asked just now how it stands. The user was told: " + e.OutcomeWords()
 	out.Next = "Do not repeat it. Call get_booking later."
-	return out
+	return out, nil
 }
 
-func (s *session) reportUnbooked(e *errand) *report {
+func (s *session) reportUnbooked(e *guest.Errand) *report {
 	out := new(report)
-	if e.Offer.JWS != "" || e.Unsigned != nil {
+	if e.HasOffer() {
 		out = s.reportTerms(e.Host, e.Offer.Terms, e.Offer.Terms.Slot)
 	}
 	notDone, again := "NOT booked", "call hold_slot again with the same arguments, then confirm_booking. The time may have been taken since."
 	switch e.Kind {
-	case kindLimits:
+	case guest.KindLimits:
 		out.RequestID, out.What = e.ID, "Limits within which to book without asking"
 		notDone, again = "NO limits are signed", "call request_limits again."
-	case kindWaitlist:
-		if out.WaitlistID, again = e.ID, "call find_slots, or join_waitlist again."; e.Offer.JWS == "" {
+	case guest.KindWaitlist:
+		out.WaitlistID, again = e.ID, "call find_slots, or join_waitlist again."
+		if !e.HasOffer() {
 			out.Host, out.What, out.When = e.Host, e.Wish.What, "any time in "+e.Wish.When
 		} else {
 			notDone = "A time came free, but is NOT booked"
@@ -163,33 +150,34 @@ func (s *session) reportUnbooked(e *errand) *report {
 		out.HoldID = e.ID
 	}
 	switch e.Stage {
-	case stageHeld:
+	case guest.StageHeld:
 		out.Status, out.Summary = statusHeld, "The time is held for a few minutes. It is NOT booked."
-		if e.Unsigned == nil {
+		if e.USP == nil {
 			out.Offer = &offerView{e.Offer.Text(), e.Offer.Terms.Retention.Words(), s.deadlineWords(e.Offer.Expires())}
 		} else {
-			out.Summary = "It is NOT booked, and confirm_booking gives the terms and any fees. " + unsigned.Notice
+			out.Summary = "It is NOT booked, and confirm_booking gives the terms and any fees. " + uspNotice
 		}
-		out.Differences = append([]string{}, e.Differences...)
+		out.Differences = s.allDifferences(e)
 		out.Next = "Call confirm_booking with this hold_id now. That books nothing yet: it gets the link at which the user approves."
-		if len(e.Differences) > 0 {
+		if len(out.Differences) > 0 {
 			out.Next = "If differs_from_request shows a slip of yours, call hold_slot again. Otherwise: " + out.Next
 		}
-		if s.limitsFor(e) != "" {
+		if s.LimitsFor(e) != "" {
 			out.Next = "This is within limits that the user signed, so confirm_booking books it AT ONCE, unless they are used up. " +
 				"If differs_from_request shows something that the user would not expect, ask them first. Otherwise call confirm_booking with this hold_id."
 		}
-	case stageQueued:
-		out.Status, out.Summary = "on_waitlist", sentences("The user is on the waitlist. Nothing is booked.", e.Problem)
+	case guest.StageQueued:
+		out.Status, out.Summary = "on_waitlist", sentences("The user is on the waitlist. Nothing is booked.", s.failureWords(e))
 		out.Next = "Tell the user: if a time comes free, it appears in their key app to approve (or is booked, within limits that they signed). " +
 			"It is held only briefly, and only while this computer is on will Pencil see it. cancel_booking with waitlist_id leaves the list."
-	case stageDone:
+	case guest.StageDone:
 		out.Status, out.Summary = "signed", "The user signed these limits. Nothing is booked by that."
 		out.Offer = &offerView{ConsentText: e.Request.Text}
 		out.Next = "Book as usual, with hold_slot and confirm_booking. Within the limits, no approval is asked for."
 	default:
 		s.addProgress(out, e, notDone)
-		if out.Status = cmp.Or(out.Status, string(e.Stage)); e.Stage == stageDeclined {
+		out.Status = cmp.Or(out.Status, string(e.Stage))
+		if e.Stage == guest.StageDeclined {
 			out.Status, out.Next = "declined_by_user", "Do not ask again for the same thing. Ask the user what they would like instead."
 		}
 		out.Next = cmp.Or(out.Next, "Tell the user. If they still want it, "+again)
@@ -199,34 +187,37 @@ func (s *session) reportUnbooked(e *errand) *report {
 
 // addProgress says how far an errand has come that is with the person or the host,
 // or that came to nothing. Only for one that is open does it set the status.
-func (s *session) addProgress(out *report, e *errand, notDone string) {
+func (s *session) addProgress(out *report, e *guest.Errand, notDone string) {
 	switch {
-	case e.Stage == stageAsking && e.Request != nil:
-		out.Status, out.Summary, out.Next = statusForUser, notDone+" yet: the user must approve it first.", giveLink("get_booking")
+	case e.Stage == guest.StageAsking && e.Request != nil:
+		out.Status, out.Summary, out.Next = statusForUser, notDone+" yet: the user must approve it first.", giveLink("any differs_from_request", "get_booking")
 		if len(e.Refused) > 0 {
 			out.Summary += " Their signed limits are used up, or do not count for this."
 		}
 		// An earlier yes must not be read as the answer to this.
 		out.UserSigned, out.AnsweredBy = "", ""
 		out.Link, out.Offer = s.requestView(e.Request)
-		if out.Differences = e.Differences; e.question().Offer != nil {
+		if differences := s.allDifferences(e); len(differences) > 0 {
+			out.Differences = differences
+		}
+		if e.Offer.JWS != "" && e.Kind != guest.KindCancel && e.Kind != guest.KindReconfirm {
 			out.Offer.RecordsKept = e.Offer.Terms.Retention.Words()
 		}
-	case e.open():
-		out.Status, out.Summary = statusInProgress, sentences("It is not known yet whether this goes through. Pencil keeps trying by itself.", e.Problem)
+	case e.Open():
+		out.Status, out.Summary = statusInProgress, sentences("It is not known yet whether this goes through. Pencil keeps trying by itself.", s.failureWords(e))
 		out.Next = "Tell the user. Do not try another time instead. Call get_booking in a few minutes."
-	case e.Stage == stageDeclined && e.Request.Message != "":
+	case e.Stage == guest.StageDeclined && e.Request.Message != "":
 		out.Summary = fmt.Sprintf("%s: the user said no in their key app, and wrote %q.", notDone, clip(e.Request.Message))
-	case e.Stage == stageDeclined:
+	case e.Stage == guest.StageDeclined:
 		out.Summary = notDone + ": the user said no in their key app."
-	case e.Stage == stageLapsed && e.Kind == kindWaitlist && e.Offer.JWS == "":
+	case e.Stage == guest.StageLapsed && e.Kind == guest.KindWaitlist && !e.HasOffer():
 		out.Summary = notDone + ": the place on the waitlist has ended."
-	case e.Stage == stageLapsed:
+	case e.Stage == guest.StageLapsed:
 		out.Summary = notDone + ": the time for it ran out, and nothing new is held."
-	case e.Stage == stageDropped:
+	case e.Stage == guest.StageDropped:
 		out.Summary = notDone + ": it was given up, and nothing is held or waited for any more."
 	default:
-		out.Summary = notDone + ". " + e.Problem
+		out.Summary = notDone + ". " + s.failureWords(e)
 	}
 }
 

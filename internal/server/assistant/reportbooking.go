@@ -5,14 +5,24 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-func (s *session) reportBooking(ctx context.Context, url string, b *agent.Booking) *report {
-	out := s.describe(url, b, s.record(ctx, b))
+// recentChanges reads the errands that change bookings, for describe.
+func (s *session) recentChanges(ctx context.Context, bookings ...*guest.Booking) ([]*guest.Errand, error) {
+	return s.Errands(ctx, func(e guest.Summary) bool {
+		return slices.ContainsFunc(bookings, func(b *guest.Booking) bool { return e.Changes(b.URL, b.ID) })
+	})
+}
+
+func (s *session) reportBooking(ctx context.Context, b *guest.Booking) (*report, error) {
+	changes, err := s.recentChanges(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	out := s.describe(ctx, b, changes)
 	var unasked []string
 	for _, participant := range b.Participants {
 		if !participant.Required {
@@ -20,61 +30,78 @@ func (s *session) reportBooking(ctx context.Context, url string, b *agent.Bookin
 		}
 	}
 	if b.Status.Live() && b.Meeting == nil {
-		title := b.Service.Name + " at " + b.Offer.Terms.Host.Name
-		if b.Offer.Terms.Host.Owner == s.person.Principal {
+		title := b.Service.Name + " at " + b.Terms.Host.Name
+		if b.Terms.Host.Owner == s.Profile.Principal {
 			title = cmp.Or(b.Notes, b.Service.Name)
 		}
 		out.Forward = s.forwardTo(unasked, occasion{
-			id: handleOf(b), title: title, where: out.Place, slot: b.Slot, sequence: b.Sequence, final: b.Status == schcp.StatusConfirmed,
+			id: b.Handle(), title: title, where: out.Place, slot: b.Slot, sequence: b.Sequence, final: b.Status == schcp.StatusConfirmed,
 		})
 	}
-	return out
+	return out, nil
 }
 
-// describe puts a booking into words. differs is what record returned for it.
-func (s *session) describe(url string, b *agent.Booking, differs string) *report {
-	terms := b.Offer.Terms
-	out := s.reportTerms(url, terms, b.Slot)
-	out.Status, out.BookingID, out.RecordsKept = string(b.Status), handleOf(b), terms.Retention.Words()
-	out.UserSigned = map[schcp.Approved]string{
-		schcp.ApprovedOffer: "this exact offer", schcp.ApprovedContract: "the meeting's contract",
-		schcp.ApprovedLimits: "only the limits: service, time window, price ceiling",
-	}[b.Consent.Approved]
+var signedWords = map[schcp.Approved]string{
+	schcp.ApprovedOffer: "this exact offer", schcp.ApprovedContract: "the meeting's contract",
+	schcp.ApprovedLimits: "only the limits: service, time window, price ceiling",
+}
+
+// describe puts a booking into words, with what is being done to it.
+func (s *session) describe(ctx context.Context, b *guest.Booking, changes []*guest.Errand) *report {
+	terms := b.Terms
+	out := s.reportTerms(b.URL, terms, b.Slot)
+	out.Status, out.BookingID, out.UserSigned = string(b.Status), b.Handle(), "nothing: they approved it in their key app. "+uspNotice
+	if b.Signed != nil {
+		out.RecordsKept, out.UserSigned = terms.Retention.Words(), signedWords[b.Signed.Consent.Approved]
+	}
 	host := s.nameOf(terms.Host)
 	if answer := b.Answer; answer != nil && answer.Decision != schcp.DecisionCountered && b.Status != schcp.StatusCancelled {
 		// What was said about the first terms would mislead beside later ones.
-		if out.AnsweredBy = answerWords(host, answer); terms.Change == nil {
+		out.AnsweredBy = answerWords(host, answer)
+		if terms.Change == nil {
 			out.HostMessage = theirs(host, answer.Message)
 		}
 	}
 	if b.Refusal != nil && b.Refusal.Message != "" && b.CancelledBy != schcp.SideGuest {
 		out.HostMessage = theirs(host, b.Refusal.Message)
 	}
-	out.Summary, out.Next = s.statusWords(b, host), "Tell the user. Nothing more is needed."
+	out.Summary = s.statusWords(b, host)
 	switch b.Status {
 	case schcp.StatusPendingHost:
 		out.Status, out.Next = statusForHost, "Tell the user that it is requested, not booked. Call get_booking later for the answer."
 	case schcp.StatusTentative:
 		out.Status, out.Next = statusForMembers, "Tell the user that it is not final. Call get_booking later."
+		if b.Signed == nil {
+			out.Status, out.PaymentLink = "waiting_for_payment", b.PaymentURL
+			out.Next = "Give the user payment_link, and stop. Never open it or pay yourself. Call get_booking afterwards."
+		}
 	case schcp.StatusDeclined, schcp.StatusExpired:
 		out.Next = "Tell the user. To try another time, call find_slots."
 	}
-	if b.Meeting != nil && s.organizes(b.Meeting.MeetingID) {
+	if b.Meeting != nil && s.Organizes(ctx, b.Meeting.MeetingID) {
 		out.MeetingID, out.Next = b.Meeting.MeetingID, "This is one calendar's part of a meeting. Call meeting_status for the whole."
 	}
-	if s.mustReconfirm(b) {
+	if b.MustReconfirm(s.Now) {
 		out.Reconfirm = "The user must say that they are still coming, by " + s.deadlineWords(b.Reconfirm.Deadline) + ", or the booking is released."
-		if s.now.Before(b.Reconfirm.OpensAt) {
+		if s.Now.Before(b.Reconfirm.OpensAt) {
 			out.Reconfirm += " That is possible from " + s.deadlineWords(b.Reconfirm.OpensAt) + "."
 		}
 		out.Next = "Tell the user, also about reconfirm. Their key app will ask them in time, or call confirm_booking with this booking_id then."
 	} else if b.Reconfirm != nil && !b.Reconfirm.ReconfirmedAt.IsZero() {
 		out.Reconfirm = "Done: the host knows that the user is coming."
 	}
-	s.addChanges(out, url, b, host)
-	if out.Warning = differs; differs != "" {
-		out.Next = "Tell the user what warning says: status and when are what the host has now. " + strings.TrimSuffix(out.Next, " Nothing more is needed.")
+	s.addChanges(out, b, host, changes)
+	switch {
+	case b.Differs != "":
+		out.Warning, out.Next = b.Differs, sentences("Tell the user what warning says: status and when are what the host has now.", out.Next)
+	case b.Departure != "":
+		out.Summary = sentences("NOT as the user approved it.", b.Departure, out.Summary)
+		out.Next = sentences("Tell the user what differs, and ask whether to keep or cancel it.", out.Next)
 	}
+	if b.Stale {
+		out.Summary += " This is as last seen: the host could not tell just now."
+	}
+	out.Next = cmp.Or(out.Next, "Tell the user. Nothing more is needed.")
 	return out
 }
 
@@ -88,10 +115,16 @@ func answerWords(host string, answer *schcp.HostAnswer) string {
 	return host
 }
 
-func (s *session) statusWords(b *agent.Booking, host string) string {
+func (s *session) statusWords(b *guest.Booking, host string) string {
 	approved := "The user approved this"
-	if b.Consent.Approved == schcp.ApprovedLimits {
+	if b.Departure != "" {
+		approved = "The user asked for a booking"
+	} else if b.Signed != nil && b.Signed.Consent.Approved == schcp.ApprovedLimits {
 		approved = "The user approved limits that cover this"
+	}
+	var deadline string
+	if !b.ExpiresAt.IsZero() {
+		deadline = ", by " + s.deadlineWords(b.ExpiresAt)
 	}
 	var reason schcp.Reason
 	if b.Refusal != nil {
@@ -101,13 +134,19 @@ func (s *session) statusWords(b *agent.Booking, host string) string {
 	case b.Status == schcp.StatusConfirmed:
 		return approved + ", and it is booked."
 	case b.Status == schcp.StatusPendingHost:
-		return fmt.Sprintf("%s, but it is NOT final: %s has yet to answer, by %s.", approved, host, s.deadlineWords(b.ExpiresAt))
+		return fmt.Sprintf("%s, but it is NOT final: %s has yet to answer%s.", approved, host, deadline)
+	case b.Status == schcp.StatusTentative && b.Signed == nil:
+		return "It is NOT final until the user pays, or does what else the host asks, on the host's own page" + deadline + "."
 	case b.Status == schcp.StatusTentative:
 		return approved + ", but it is NOT final: others have yet to say yes."
 	case b.Status == schcp.StatusCompleted:
 		return "It has taken place."
 	case b.Status == schcp.StatusNoShow:
 		return host + " noted that the user did not come."
+	case b.Fee != nil:
+		return fmt.Sprintf("NOT booked: it was cancelled. The host says that it charges %s for that.", b.Fee)
+	case b.Signed == nil:
+		return "NOT booked: it was cancelled, declined or left unpaid."
 	case reason == schcp.ReasonNotReconfirmed:
 		return "NOT booked any more: it was released, because the user did not reconfirm in time."
 	case b.CancelledBy == schcp.SideGuest:
@@ -130,19 +169,26 @@ func termsWords(slot schcp.Slot, place *schcp.Place, zone string) string {
 }
 
 // addChanges says what is being done to a booking, and what became of the last move.
-func (s *session) addChanges(out *report, url string, b *agent.Booking, host string) {
-	zone := b.Offer.Terms.Host.Timezone
-	last := s.errands.last(about(url, b.ID))
-	asked := s.errands.last(func(e *errand) bool { return about(url, b.ID)(e) && e.Kind == kindChange })
+func (s *session) addChanges(out *report, b *guest.Booking, host string, changes []*guest.Errand) {
+	zone := b.Terms.Host.Timezone
+	var last, asked *guest.Errand
+	for _, e := range changes {
+		if e.Changes(b.URL, b.ID) {
+			last = e
+		}
+		if e == last && e.Kind == guest.KindChange {
+			asked = e
+		}
+	}
 	waiting := slices.IndexFunc(b.Proposals, func(p schcp.Proposal) bool { return p.AwaitingHost })
 	declined := b.DeclinedChange
-	switch change := b.Offer.Terms.Change; {
+	switch change := b.Terms.Change; {
 	case waiting >= 0:
 		move := b.Proposals[waiting]
 		out.MoveResult = fmt.Sprintf("NOT moved yet. The user agreed to %s, and %s has until %s to answer.", termsWords(move.Slot, move.Place, zone), host, s.deadlineWords(move.ExpiresAt))
 		out.Status, out.Summary = "move_"+statusForHost, "It is still booked at its OLD time, shown in when, and stays so unless the host says yes to the move."
 		out.AnsweredBy, out.Next = "", "Tell the user. Call get_booking later for the answer."
-	case b.Status == schcp.StatusCancelled && asked != nil && asked.Offer.JWS != b.Offer.JWS &&
+	case b.Status == schcp.StatusCancelled && b.Signed != nil && asked != nil && asked.Offer.JWS != b.Signed.Offer.JWS &&
 		(declined == nil || declined.Refusal.Reason != schcp.ReasonHostDeclined && declined.Refusal.Reason != schcp.ReasonHostTimeout):
 		out.MoveResult = "The move was dropped, because the booking is cancelled."
 	case declined != nil && b.Status.Live():
@@ -154,28 +200,33 @@ func (s *session) addChanges(out *report, url string, b *agent.Booking, host str
 	}
 	if proposal := b.HostProposal(); proposal != nil {
 		out.HostProposal = sentences(fmt.Sprintf("%s proposes %s instead. That is open until %s.", host, termsWords(proposal.Terms.Slot, proposal.Terms.Place, zone), s.deadlineWords(proposal.Expires())),
-			sentences(changeDifferences(b.Offer.Terms, proposal.Terms)...), theirs(host, proposal.Message))
+			sentences(changeDifferences(b.Terms, proposal.Terms)...), theirs(host, proposal.Message))
 		out.Summary += " The host proposes a change."
 		out.Next = `Ask the user about host_proposal. Then call change_booking with answer "accept" or "decline".`
 	}
-	if last == nil || !b.Status.Live() || last.Stage == stageDone || last.Stage == stageDropped || !last.open() && s.now.Sub(last.Changed) > stillNews {
+	if last == nil || !b.Status.Live() || last.Stage == guest.StageDone || last.Stage == guest.StageDropped || !last.Open() && s.Now.Sub(last.Changed) > stillNews {
 		return
 	}
 	stands, notDone := "The booking stands as shown in when.", "NOT cancelled"
 	switch last.Kind {
-	case kindChange:
+	case guest.KindChange:
 		notDone = "NOT moved"
-	case kindReconfirm:
+	case guest.KindReconfirm:
 		notDone = "NOT reconfirmed"
 	}
-	if s.addProgress(out, last, notDone); last.open() {
+	s.addProgress(out, last, notDone)
+	if last.Open() {
 		out.Status = string(last.Kind) + "_" + out.Status
 	}
-	if last.Kind == kindChange {
+	if last.Kind == guest.KindChange {
+		if out.Link != "" {
+			out.Differences = slices.Concat(changeDifferences(b.Terms, last.Offer.Terms), out.Differences)
+		}
 		out.MoveResult = out.Summary + " The change is to " + termsWords(last.Offer.Terms.Slot, last.Offer.Terms.Place, zone) + "."
 		stands = "The booking keeps its OLD terms, shown in when."
 	}
-	if out.Summary += " " + stands; last.Stage == stageLapsed {
+	out.Summary += " " + stands
+	if last.Stage == guest.StageLapsed {
 		out.Next = "Tell the user. If they still want it, repeat the call that asked for it."
 	}
 }

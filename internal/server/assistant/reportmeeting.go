@@ -1,14 +1,13 @@
 package assistant
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -33,27 +32,18 @@ type memberView struct {
 	Answer string `json:"answer"`
 }
 
-// awakeBy leaves the agent a few rounds before the calendars stop waiting.
-func (s *session) awakeBy(m *agent.Meeting) string {
-	return s.deadlineWords(m.Latest().AnswerBy.Add(-2 * time.Minute))
-}
-
-func (s *session) reportMeeting(ctx context.Context, id string) (*meetingReport, error) {
-	m, err := s.tend(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	out := s.describeMeeting(ctx, m)
-	if terms := revisionOf(m); m.Verdict.State != agent.StateOff && !m.Done() {
+func (s *session) reportMeeting(m guest.Meeting) *meetingReport {
+	out := s.describeMeeting(m)
+	if terms := guest.Terms(m.Meeting); m.Verdict.State != agent.StateOff && !m.Done() {
 		out.Forward = s.forwardTo(m.Invitation.Attendees, occasion{id: m.ID, title: terms.Title, where: out.Place, slot: terms.Slot, sequence: m.Signed, final: m.Final})
 	} else if attendees := m.Invitation.Attendees; m.Verdict.State == agent.StateOff && len(attendees) > 0 {
 		out.Next += " Pencil cannot tell " + strings.Join(attendees, " or ") + ": the user must."
 	}
-	return out, nil
+	return out
 }
 
-func (s *session) describeMeeting(ctx context.Context, m *agent.Meeting) *meetingReport {
-	zone, terms := s.zone.String(), revisionOf(m)
+func (s *session) describeMeeting(m guest.Meeting) *meetingReport {
+	zone, terms := s.zone.String(), guest.Terms(m.Meeting)
 	out := &meetingReport{Next: "Tell the user."}
 	out.MeetingID, out.When = m.ID, terms.Slot.Words(zone)
 	if terms.Place != nil {
@@ -62,8 +52,9 @@ func (s *session) describeMeeting(ctx context.Context, m *agent.Meeting) *meetin
 	var others []string
 	for _, seat := range m.Seats[1:] {
 		name := s.seatName(seat)
-		if others = append(others, name); m.Verdict.State != agent.StateOff {
-			out.Members = append(out.Members, memberView{name, answerOf(m, seat, name)})
+		others = append(others, name)
+		if m.Verdict.State != agent.StateOff {
+			out.Members = append(out.Members, memberView{name, answerOf(m.Meeting, seat, name)})
 		}
 	}
 	out.What = terms.Title + " (with " + strings.Join(others, ", ") + ")"
@@ -71,21 +62,28 @@ func (s *session) describeMeeting(ctx context.Context, m *agent.Meeting) *meetin
 	if changing {
 		notFinal, out.ChangeTo = "The change is NOT final", m.Proposed.Title+": "+termsWords(m.Proposed.Slot, m.Proposed.Place, zone)
 	}
-	requests := s.requestsAbout(ctx, m)
-	why := failureWords(m.Verdict.Failure)
-	if n := len(requests); n > 0 && requests[n-1].Status == keyapi.Declined && why != "" && m.Verdict.Failure.Cause == agent.CauseOrganizer {
-		if why = "The user said no in their key app."; requests[n-1].Message != "" {
-			why += fmt.Sprintf(" They wrote %q.", clip(requests[n-1].Message))
+	failed := "the change"
+	if m.Verdict.State == agent.StateOff {
+		failed = "it"
+	}
+	why := meetingFailureWords(m.Verdict.Failure, failed)
+	if m.Request != nil && m.Request.Status == keyapi.Declined && why != "" && m.Verdict.Failure.Cause == agent.CauseOrganizer {
+		why = "The user said no in their key app."
+		if m.Request.Message != "" {
+			why += fmt.Sprintf(" They wrote %q.", clip(m.Request.Message))
 		}
 	}
 	switch m.Verdict.State {
 	case agent.StateNeedsApproval:
 		out.Status, out.Summary = statusForUser, notFinal+". The time is held for a few minutes, and nobody is asked until the user approves."
-		out.Next = strings.Replace(giveLink("meeting_status"), "any differs_from_request", "computer_must_be_on", 1)
-		if request, err := s.askAbout(ctx, m); err != nil {
-			out.Status, out.Warning, out.Next = statusInProgress, explain(err).What, "Call meeting_status in a minute, for the link at which the user approves."
-		} else {
-			out.Link, out.Offer = s.requestView(request)
+		out.Next = giveLink("computer_must_be_on", "meeting_status")
+		if m.Request != nil && m.Request.Status == keyapi.Waiting {
+			out.Link, out.Offer = s.requestView(m.Request)
+			break
+		}
+		out.Status, out.Next = statusInProgress, "Call meeting_status in a minute, for the link at which the user approves."
+		if m.AskErr != nil {
+			out.Warning = s.explain(m.AskErr).What
 		}
 	case agent.StateWaiting, agent.StateCountered:
 		out.Status, out.Summary = statusForMembers, notFinal+". The user approved it."
@@ -113,7 +111,8 @@ func (s *session) describeMeeting(ctx context.Context, m *agent.Meeting) *meetin
 	}
 	if why != "" {
 		// The members' yeses are to the terms that stand, and would be read as yeses to the change.
-		if out.Summary += " The last change did NOT happen. " + why; m.Verdict.State == agent.StateConfirmed {
+		out.Summary += " The last change did NOT happen. " + why
+		if m.Verdict.State == agent.StateConfirmed {
 			out.Members = nil
 		}
 	}
@@ -121,7 +120,7 @@ func (s *session) describeMeeting(ctx context.Context, m *agent.Meeting) *meetin
 		out.Status, out.Summary = "change_"+out.Status, out.Summary+" Until all agree, the meeting stays confirmed on its OLD terms, shown in when and place."
 	}
 	if state := m.Verdict.State; state == agent.StateNeedsApproval || state == agent.StateWaiting || state == agent.StateCountered {
-		out.Awake = "Pencil must be running on this computer for a minute after the last yes, and before " + s.awakeBy(m) + ". Otherwise this lapses."
+		out.Awake = "Pencil must be running on this computer for a minute after the last yes, and before " + s.deadlineWords(guest.AwakeBy(m.Meeting)) + ". Otherwise this lapses."
 	}
 	for _, counter := range m.Verdict.Counters {
 		out.Proposals = append(out.Proposals, sentences(counter.Member+" proposes "+termsWords(counter.Slot, counter.Place, zone)+" instead.", theirs(counter.Member, counter.Words)))
@@ -141,7 +140,7 @@ func (s *session) seatName(seat agent.Seat) string {
 	if seat.Business {
 		return seat.Name
 	}
-	return s.person.Names().Name(seat.Principal, seat.Name)
+	return s.Profile.Names().Name(seat.Principal, seat.Name)
 }
 
 func answerOf(m *agent.Meeting, seat agent.Seat, name string) string {
@@ -171,17 +170,34 @@ func answerOf(m *agent.Meeting, seat agent.Seat, name string) string {
 	return "said yes by " + answerWords(name, answer)
 }
 
-// failureWords keeps what a member or their calendar wrote apart from what Pencil says.
-func failureWords(f *agent.Failure) string {
-	if f == nil {
+var causeWords = map[agent.Cause]string{
+	agent.CauseDeclined:       "%s said no to %s.",
+	agent.CauseBackedOut:      "%s backed out of %s.",
+	agent.CauseNoAnswer:       "%s did not say yes to %s in time.",
+	agent.CauseUnreachable:    "The calendar of %s could not be reached about %s.",
+	agent.CauseRefused:        "The calendar of %s refused %s, or no longer has it.",
+	agent.CauseNotReconfirmed: "%s let %s go, as it was not reconfirmed in time.",
+}
+
+// meetingFailureWords keeps what a member or their calendar wrote apart from what Pencil says.
+// Of says what did not happen: "it", or "the change".
+func meetingFailureWords(f *agent.Failure, of string) string {
+	switch {
+	case f == nil:
 		return ""
+	case f.Cause == agent.CauseOrganizer:
+		return "The user called " + of + " off."
+	case f.Cause == agent.CauseNotApproved:
+		return "The held time lapsed before the user approved " + of + "."
+	case len(f.Members) == 0:
+		return "Pencil was not running in time to make " + of + " final."
 	}
-	text := strings.TrimSuffix(f.Text, fmt.Sprintf(": %q", f.Words))
-	switch did, detail, quotesCalendar := strings.Cut(text, ": "); {
-	case f.Cause == agent.CauseRefused && quotesCalendar:
-		return sentences(did+".", theirs("The calendar", sentences(detail, f.Words)))
-	case f.Cause == agent.CauseOrganizer || len(f.Members) == 0:
-		return capital(strings.ReplaceAll(text, "the organizer", "the user")) + "."
+	what := fmt.Sprintf(causeWords[f.Cause], strings.Join(f.Members, " and "), of)
+	switch {
+	case f.Cause != agent.CauseRefused:
+		return sentences(what, theirs(f.Members[0], f.Words))
+	case f.Refusal != nil:
+		return sentences(what, theirs("The calendar", sentences(f.Refusal.Detail, f.Words)))
 	}
-	return sentences(capital(text)+".", theirs(f.Members[0], f.Words))
+	return sentences(what, theirs("The calendar or the check", f.Text))
 }

@@ -3,7 +3,7 @@ package assistant
 import (
 	"context"
 
-	"github.com/pencil-scheduling/pencil/internal/me/find"
+	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/text/when"
 )
 
@@ -17,35 +17,35 @@ type searchArguments struct {
 
 type searchResult struct {
 	clock
-	Found   []find.Hit `json:"found"`
-	Warning string     `json:"warning,omitzero"`
-	Next    string     `json:"next"`
+	Found   []guest.Hit `json:"found"`
+	Warning string      `json:"warning,omitzero"`
+	Next    string      `json:"next"`
 }
 
 func (s *session) searchRegistries(ctx context.Context, in searchArguments) (_ *searchResult, err error) {
-	if s.unknown != nil {
-		return nil, s.mandated(ctx)
+	if err := s.Admitted(); err != nil {
+		return nil, err
 	}
-	if len(s.person.Registries) == 0 {
+	if len(s.Profile.Registries) == 0 {
 		return nil, &problem{
-			What: "Nothing was searched: the user has chosen no registry of businesses.", Link: s.app.URL,
+			What: "Nothing was searched: the user has chosen no registry of businesses.", Link: s.keyApp(),
 			Next: "They can choose one in their key app's settings, at approval_link. Or ask them for a business's web address.",
 		}
 	}
-	wanted := find.Wish{Words: in.Query, Near: in.Near, Km: float64(in.WithinKm)}
+	wanted := guest.Query{Words: in.Query, Near: in.Near, Km: float64(in.WithinKm)}
 	if !anyone(in.Day) {
-		if wanted.When, err = when.ParsePeriod(in.Day, s.now, s.zone); err != nil {
+		if wanted.When, err = when.ParsePeriod(in.Day, s.Now, s.zone); err != nil {
 			return nil, err
 		}
 	}
 	if in.MaxPrice != "" {
-		most, err := priceOf(in.MaxPrice, "")
+		most, err := guest.Price(in.MaxPrice, "")
 		if err != nil {
 			return nil, err
 		}
 		wanted.MaxPrice = &most
 	}
-	hits, silent, err := find.Services(ctx, s.person.Registries, wanted)
+	hits, silent, err := s.Search(ctx, s.Profile.Registries, wanted)
 	if err != nil {
 		return nil, err
 	}

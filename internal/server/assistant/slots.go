@@ -2,16 +2,12 @@ package assistant
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/agent"
-	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
-	"github.com/pencil-scheduling/pencil/internal/me/choice"
+	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/text/when"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -59,58 +55,10 @@ func (s *session) timeOf(slot schcp.Slot, zoneName string) freeTime {
 	}
 	start := slot.Start.In(zone)
 	view := freeTime{Start: start.Format(time.RFC3339), When: slot.Words(zoneName)}
-	if s.person.Timezone != "" && start.Format(time.DateTime) != start.In(s.zone).Format(time.DateTime) {
-		view.UserTime = slot.Words(s.person.Timezone)
+	if s.Profile.Timezone != "" && start.Format(time.DateTime) != start.In(s.zone).Format(time.DateTime) {
+		view.UserTime = slot.Words(s.Profile.Timezone)
 	}
 	return view
-}
-
-// An agenda is when the person is not free. It never leaves this computer.
-type agenda struct {
-	spans []keyapi.Span
-	// doubt is set if some of the person's calendars could not be read.
-	doubt string
-}
-
-// agendaOf reads the busy time that slots could run into, but for the bookings that are being moved.
-func (s *session) agendaOf(ctx context.Context, slots []schcp.FreeSlot, moving ...*agent.Booking) agenda {
-	if len(slots) == 0 || schcp.ReasonOf(s.unknown) == keyapi.ReasonNotSetUp {
-		return agenda{}
-	}
-	busy, err := s.app.Busy(ctx, slots[0].Start, agent.EndOf(slots[len(slots)-1].Slot))
-	if err != nil {
-		return agenda{doubt: "The user's own calendars could not be read, so they may be busy then. Say so."}
-	}
-	mine := agenda{spans: slices.DeleteFunc(busy.Spans, func(span keyapi.Span) bool {
-		return slices.ContainsFunc(moving, func(b *agent.Booking) bool { return b != nil && b.HostID == span.Host && b.ID == span.BookingID })
-	})}
-	if len(busy.Problems) > 0 {
-		mine.doubt = "Not all of the user's own calendars could be read just now, so their busy time may be out of date. Say so. " +
-			theirs("The key app or the calendar", strings.Join(busy.Problems, "; "))
-	}
-	return mine
-}
-
-// clash returns the first busy time that a slot runs into. With no agreed end, its first hour counts.
-func (a agenda) clash(slot schcp.Slot) (busy schcp.Slot, found bool) {
-	if slot.End.IsZero() {
-		slot.End = slot.Start.Add(time.Hour)
-	}
-	for _, span := range a.spans {
-		if span.Start.Before(slot.End) && slot.Start.Before(span.End) {
-			return schcp.Slot{Start: span.Start, End: span.End}, true
-		}
-	}
-	return busy, false
-}
-
-// clashWords says that the person is busy at a time, or may be.
-func (s *session) clashWords(ctx context.Context, slot schcp.Slot, moving ...*agent.Booking) (clash, doubt string) {
-	mine := s.agendaOf(ctx, []schcp.FreeSlot{{Slot: slot}}, moving...)
-	if busy, found := mine.clash(slot); found {
-		clash = "The user is already busy " + busy.Words(s.zone.String()) + "."
-	}
-	return clash, mine.doubt
 }
 
 // freeTimes is the answer to a search, at one host or for a meeting.
@@ -138,12 +86,9 @@ func (s *session) sift(ctx context.Context, slots []schcp.FreeSlot, p when.Perio
 	slots = slices.DeleteFunc(slots, func(slot schcp.FreeSlot) bool { return !p.Contains(slot.Start) })
 	out := &freeTimes{Searched: periodWords(p)}
 	if !evenIfBusy {
-		mine, offered := s.agendaOf(ctx, slots), len(slots)
-		slots = slices.DeleteFunc(slots, func(slot schcp.FreeSlot) bool {
-			_, busy := mine.clash(slot.Slot)
-			return busy
-		})
-		if out.Warning = mine.doubt; len(slots) < offered {
+		busy, offered := s.BusyDuring(ctx, slots), len(slots)
+		slots, out.Warning = busy.Free(slots), unreadWords(busy.Unread)
+		if len(slots) < offered {
 			out.LeftOut = fmt.Sprintf("%d more at which the user is busy or already booked. Only if the user wants those too, set even_if_busy.", offered-len(slots))
 		}
 	}
@@ -201,38 +146,29 @@ type slotsResult struct {
 // A search is what was last looked for, which stands in for what the person asked.
 type search struct {
 	at     time.Time
-	chosen choice.Chosen
+	chosen guest.Chosen
 }
 
-func searchKey(host *agent.Host, service schcp.Service) string { return host.URL + " " + service.ID }
+func searchKey(host *guest.Host, service schcp.Service) string { return host.URL + " " + service.ID }
 
 func (s *session) findSlots(ctx context.Context, in findArguments) (*slotsResult, error) {
-	host, business, err := orUnsigned(s.look(ctx, in.Host))
+	host, chosen, err := s.choose(ctx, in.ServiceArguments)
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := in.at(host.Discovery)
-	if err != nil {
-		return nil, err
-	}
-	period, err := in.period(in.Daily, s.now, host.Zone)
+	period, err := in.period(in.Daily, s.Now, host.Zone)
 	if err != nil {
 		return nil, err
 	}
 	period, cut := bounded(period)
-	var slots []schcp.FreeSlot
-	if query := chosen.Query(period.From, period.To); business != nil {
-		slots, err = business.Slots(ctx, query)
-	} else {
-		slots, err = s.slotsAt(ctx, host, query)
-	}
+	slots, err := s.Slots(ctx, host, chosen.Query(period.From, period.To))
 	if err != nil {
 		return nil, err
 	}
-	s.searches.Set(searchKey(host, chosen.Service), search{s.now, chosen})
+	s.searches.Set(searchKey(host, chosen.Service), search{s.Now, chosen})
 	out := &slotsResult{
 		Host: host.URL, Service: chosen.Service.ID, Price: listedPrice(chosen.Service), freeTimes: s.sift(ctx, slots, period, in.EvenIfBusy),
-		What: subject(chosen.Service.Name, resourceName(chosen), chosen.Party, placeOf(host)),
+		What: subject(chosen.Service.Name, chosen.ResourceName(), chosen.Party, placeOf(host)),
 	}
 	out.More = sentences(out.More, cut)
 	out.Next = "Nothing is held yet. Let the user choose, unless they already have. Then call hold_slot with the same arguments for what is wanted (host, service, with, party_size, duration) and the slot's start."
@@ -245,28 +181,7 @@ func (s *session) findSlots(ctx context.Context, in findArguments) (*slotsResult
 	return out, nil
 }
 
-// slotsAt says who is asking only to a host that will not answer otherwise.
-func (s *session) slotsAt(ctx context.Context, host *agent.Host, query schcp.AvailabilityRequest) ([]schcp.FreeSlot, error) {
-	slots, err := host.Under("").Slots(ctx, query)
-	if reason := schcp.ReasonOf(err); reason != schcp.ReasonNotAContact && reason != schcp.ReasonMandateInvalid {
-		return slots, err
-	}
-	if err := s.use(ctx, host.URL); err != nil {
-		return nil, err
-	}
-	return host.Slots(ctx, query)
-}
-
-func resourceName(chosen choice.Chosen) string {
-	for _, resource := range chosen.Service.Resources {
-		if resource.ID == chosen.Resource {
-			return resource.Name
-		}
-	}
-	return ""
-}
-
-func placeOf(host *agent.Host) string {
+func placeOf(host *guest.Host) string {
 	if host.Host.Kind == schcp.KindPerson {
 		return "on the calendar of " + host.Host.Name
 	}
@@ -281,20 +196,4 @@ func subject(service, with string, party int, where string) string {
 		service += fmt.Sprintf(" for %d people", party)
 	}
 	return service + " " + where
-}
-
-// withNearest adds to a refusal the other times that the host suggests, if the person is free then.
-func (s *session) withNearest(ctx context.Context, err error, zone string, moving ...*agent.Booking) error {
-	refusal, refused := errors.AsType[*schcp.Refusal](err)
-	if !refused || len(refusal.Alternatives) == 0 {
-		return err
-	}
-	slots := slices.SortedFunc(slices.Values(refusal.Alternatives), func(a, b schcp.FreeSlot) int { return a.Start.Compare(b.Start) })
-	failed, mine := explain(err), s.agendaOf(ctx, slots, moving...)
-	for _, slot := range slots {
-		if _, busy := mine.clash(slot.Slot); !busy {
-			failed.Nearest = append(failed.Nearest, s.timeOf(slot.Slot, zone))
-		}
-	}
-	return failed
 }
