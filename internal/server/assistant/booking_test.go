@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 func TestFindHoldApproveConfirmed(t *testing.T) {
@@ -33,8 +33,8 @@ func TestFindHoldApproveConfirmed(t *testing.T) {
 	noor.call("list_bookings", "").says(`"bookings":[]`, asked.get("approval_link")).counts(`"hold_id"`, 1)
 
 	noor.approve(asked)
-	if request, _ := noor.KeyApp.Request(asked.request()); request.Outcome == nil || !request.Outcome.Done {
-		t.Fatalf("the person was told %+v", request.Outcome)
+	if outcome := noor.told(asked); outcome == nil || !outcome.Done {
+		t.Fatalf("the person was told %+v", outcome)
 	}
 	booked := noor.call("get_booking", `"hold_id": %q`, held.get("hold_id")).is("confirmed", `"user_signed":"this exact offer"`)
 	if b, err := w.desk("salon").Booking(t.Context(), booked.id()); err != nil || b.Notes != "Short, please" {
@@ -94,12 +94,12 @@ func TestALapsedHoldAndANoBookNothing(t *testing.T) {
 	w.Pass(20 * time.Minute)
 	noor.catchUp()
 	noor.call("confirm_booking", `"hold_id": %q`, late.get("hold_id")).is("lapsed", "NOT booked", "call hold_slot again")
-	if request, _ := noor.KeyApp.Request(late.request()); request.Outcome == nil || !strings.Contains(request.Outcome.Message, "The time ran out") {
-		t.Fatalf("the person was told %+v", request.Outcome)
+	if outcome := noor.told(late); outcome == nil || !strings.Contains(outcome.Message, "The time ran out") {
+		t.Fatalf("the person was told %+v", outcome)
 	}
 
 	again := noor.ask(w.salon, "colour", "fri 10:00").is("waiting_for_user")
-	w.check(noor.KeyApp.Decline(again.request(), "Too dear."))
+	w.check(noor.Owner.Decline(t.Context(), again.request(), "Too dear."))
 	noor.call("get_booking", `"booking_id": %q`, again.get("hold_id")).is("declined_by_user", "Too dear.")
 
 	unwanted := sam.ask(w.salon, "colour", "fri 10:00")
@@ -119,18 +119,16 @@ func TestAnApprovalOutlivesACrashAndASilentHost(t *testing.T) {
 	noor.sign(asked)
 	w.Stop()
 	noor.call("get_booking", `"booking_id": %q`, asked.get("hold_id")).is("in_progress", "keeps trying")
-	journal := filepath.Join(noor.Dir, "assistant", "errands", asked.get("hold_id")+".json")
-	beforeTheAnswer, err := os.ReadFile(journal)
-	w.check(err)
+	beforeTheAnswer := must.Get(document.Read(t.Context(), noor.Owner.Read(), "guest_errand", "guest_errand_summary"))
 	w.Start()
 	noor.Restart()
 	noor.catchUp()
-	if entries, _ := noor.KeyApp.Bookings(); len(entries) != 1 || !noor.KeyApp.Locked() {
+	if entries, _ := noor.Owner.Agenda(t.Context()); len(entries) != 1 || !noor.Owner.Locked() {
 		t.Fatalf("the locked key app knows %d bookings", len(entries))
 	}
 
 	// The host booked it, and the agent died before it could note that.
-	w.check(os.WriteFile(journal, beforeTheAnswer, 0o600))
+	w.check(document.Write(t.Context(), noor.Owner.Read(), beforeTheAnswer))
 	w.Pass(3 * day)
 	noor.Restart()
 	noor.call("get_booking", `"booking_id": %q`, asked.get("hold_id")).is("confirmed")
@@ -209,15 +207,15 @@ func TestTheUsersBusyTimeIsLeftOutAndNoHostIsTold(t *testing.T) {
 		fmt.Fprint(w, "BEGIN:VCALENDAR\r\nBEGIN:VEVENT\r\nUID:1\r\nSUMMARY:Therapy\r\nDTSTART:20270305T150000Z\r\nDTEND:20270305T160000Z\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n")
 	}))
 	defer feed.Close()
-	noor.Do(noor.KeyApp.ConnectOutside(host.CalendarFile{URL: feed.URL + "/basic.ics"}, false))
+	noor.Do(noor.Owner.ReviewOutside(t.Context(), host.CalendarFile{URL: feed.URL + "/basic.ics"}, false))
 	noor.book(w.salonWith("barber", "hold: 10m"), "cut", "fri 12:00")
 
 	search := fmt.Sprintf(`"host": %q, "service": "cut", "day": "fri 9:00 to 13:00"`, w.salon)
 	noor.call("find_slots", "%s", search).says("T09:00", "T11:00", `"left_out"`).lacks("T09:30", "T10:", "T11:30", "T12:00", "Therapy")
 	noor.call("find_slots", `%s, "even_if_busy": true`, search).says("T10:00", "T12:00")
 	noor.call("find_slots", `"host": %q, "service": "cut"`, w.salon).counts(`"start"`, 18).says("Saturday 6 March 2027, 20:", "These are only 18 of")
-	if person, _ := noor.KeyApp.Person(); len(person.Hosts) != 1 {
-		t.Fatalf("searching used a mandate: the hosts are %v", person.Hosts)
+	if profile, _ := noor.Owner.Profile(t.Context()); len(profile.Hosts) != 1 {
+		t.Fatalf("searching used a mandate: the hosts are %v", profile.Hosts)
 	}
 }
 

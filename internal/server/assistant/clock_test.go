@@ -1,36 +1,35 @@
 package assistant_test
 
 import (
-	"os"
-	"path/filepath"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/clock"
-	"github.com/pencil-scheduling/pencil/internal/me"
-	"github.com/pencil-scheduling/pencil/internal/me/metest"
+	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/site/me"
+	"github.com/pencil-scheduling/pencil/internal/testkit/metest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 const year = 365 * day
 
 // personWithOwnClock has a computer whose clock can be set off from the hosts'.
-func (w *world) personWithOwnClock(name string) (p *person, setOff func(time.Duration)) {
+func (w *world) personWithOwnClock(name string) (p *user, setOff func(time.Duration)) {
 	var off atomic.Int64
 	now := func() time.Time { return w.Clock.Now().Add(time.Duration(off.Load())) }
-	p = &person{metest.New(w.t, me.Options{Now: now, Running: w.Clock.Running}), w}
+	p = &user{metest.New(w.t, me.Options{Now: now, Running: w.Clock.Running}), w}
 	p.SetUp(schcp.Guest{Name: name})
 	return p, func(d time.Duration) { off.Store(int64(d)) }
 }
 
 // tryToCatchUp is catchUp for when hosts refuse the agent's signatures.
-func (p *person) tryToCatchUp() { _ = p.Assistant.CatchUp(p.w.t.Context()) }
+func (p *user) tryToCatchUp() { _ = p.Guest.CatchUp(p.w.t.Context()) }
 
-func (p *person) files(folder string) int {
-	found, err := os.ReadDir(filepath.Join(p.Dir, "assistant", folder))
-	p.w.check(err)
-	return len(found)
+// errands counts those in the journal, meetings apart.
+func (p *user) errands() int {
+	return len(must.Get(p.Guest.Errands(p.w.t.Context(), func(e guest.Summary) bool { return e.Kind != guest.KindMeeting })))
 }
 
 func TestAWrongClockLosesNothingInAFolder(t *testing.T) {
@@ -49,7 +48,7 @@ func TestAWrongClockLosesNothingInAFolder(t *testing.T) {
 			cancelling := noor.call("cancel_booking", `"booking_id": %q`, booked.get("booking_id"))
 			undelivered := noor.ask(salon, "cut", "fri 14:00")
 			noor.sign(undelivered)
-			errands := noor.files("errands")
+			errands := noor.errands()
 
 			setOff(year)
 			if restart {
@@ -61,15 +60,15 @@ func TestAWrongClockLosesNothingInAFolder(t *testing.T) {
 				w.Pass(25 * time.Minute)
 			}
 			// This makes the key app write its requests, and gives the agent a mandate from the future.
-			renewal, err := noor.KeyApp.PairOwnAgent(t.Context())
+			renewal, err := noor.Owner.AskToPair(t.Context(), noor.Owner.AgentKey.Public())
 			w.check(err)
-			noor.Do(noor.KeyApp.ReviewRequest(t.Context(), renewal.ID))
+			noor.Do(noor.Owner.ReviewRequest(t.Context(), renewal.ID))
 			noor.tryToCatchUp()
 
 			setOff(0)
 			priya.accept()
 			noor.catchUp()
-			if got := noor.files("errands"); got != errands {
+			if got := noor.errands(); got != errands {
 				t.Errorf("%d errands are kept, want %d", got, errands)
 			}
 			noor.status(meeting).is("confirmed")
@@ -87,12 +86,12 @@ func TestAfterALongSleepAFolderIsPrunedTwoHoursLater(t *testing.T) {
 	noor.book(w.salon, "cut", "fri 10:00")
 	w.Jump(year)
 	noor.tryToCatchUp()
-	if kept := noor.files("errands"); kept != 1 {
+	if kept := noor.errands(); kept != 1 {
 		t.Fatalf("on waking, %d errands are kept, want 1", kept)
 	}
 	w.Pass(clock.Wait)
 	noor.tryToCatchUp()
-	if kept := noor.files("errands"); kept != 0 {
+	if kept := noor.errands(); kept != 0 {
 		t.Errorf("two hours later, %d errands are kept, want none", kept)
 	}
 }

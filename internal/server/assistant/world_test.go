@@ -14,14 +14,15 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
-	"github.com/pencil-scheduling/pencil/internal/me"
-	"github.com/pencil-scheduling/pencil/internal/me/assistant"
-	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
-	"github.com/pencil-scheduling/pencil/internal/me/keystore"
-	"github.com/pencil-scheduling/pencil/internal/me/metest"
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/server/assistant"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
+	"github.com/pencil-scheduling/pencil/internal/site/me"
+	"github.com/pencil-scheduling/pencil/internal/testkit/metest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -53,7 +54,7 @@ services:
 `
 
 func TestMain(m *testing.M) {
-	keystore.WorkFactor = 4
+	person.WorkFactor = 4
 	os.Exit(m.Run())
 }
 
@@ -88,23 +89,23 @@ func (w *world) desk(name string) deskapi.Client {
 	return deskapi.Client{URL: w.URL(name), Token: token}
 }
 
-type person struct {
+type user struct {
 	*metest.Person
 	w *world
 }
 
-func (w *world) computer() *person {
-	return &person{metest.New(w.t, me.Options{Now: w.Clock.Now, Running: w.Clock.Running}), w}
+func (w *world) computer() *user {
+	return &user{metest.New(w.t, me.Options{Now: w.Clock.Now, Running: w.Clock.Running}), w}
 }
 
-func (w *world) person(name string) *person {
+func (w *world) person(name string) *user {
 	p := w.computer()
 	p.SetUp(schcp.Guest{Name: name})
 	return p
 }
 
 // host is a person with a calendar, who is a contact of the friends.
-func (w *world) host(name string, friends ...*person) *person {
+func (w *world) host(name string, friends ...*user) *user {
 	p := w.person(name)
 	p.Join(w.Site)
 	for _, friend := range friends {
@@ -114,25 +115,31 @@ func (w *world) host(name string, friends ...*person) *person {
 }
 
 // sign approves at an answer's link, and approve also lets the agent act on that.
-func (p *person) sign(a answer) {
+func (p *user) sign(a answer) {
 	p.w.t.Helper()
-	p.Do(p.KeyApp.ReviewRequest(p.w.t.Context(), a.request()))
+	p.Do(p.Owner.ReviewRequest(p.w.t.Context(), a.request()))
 }
 
-func (p *person) approve(a answer) {
+func (p *user) approve(a answer) {
 	p.w.t.Helper()
 	p.sign(a)
 	p.catchUp()
 }
 
-func (p *person) catchUp() {
+func (p *user) catchUp() {
 	p.w.t.Helper()
-	p.w.check(p.Assistant.CatchUp(p.w.t.Context()))
+	p.w.check(p.Guest.CatchUp(p.w.t.Context()))
 }
 
-func (p *person) inbox(want int) []keyapp.Request {
+// told is what the page of an answer's request says came of it.
+func (p *user) told(a answer) *keyapi.Outcome {
+	ctx := p.w.t.Context()
+	return must.Get(p.Guest.Outcome(ctx, must.Get(p.Owner.Request(ctx, a.request()))))
+}
+
+func (p *user) inbox(want int) []person.Request {
 	p.w.t.Helper()
-	waiting, err := p.KeyApp.Waiting(p.w.t.Context())
+	waiting, err := p.Owner.Waiting(p.w.t.Context())
 	if p.w.check(err); len(waiting) != want {
 		p.w.t.Fatalf("%d requests wait, want %d", len(waiting), want)
 	}
@@ -146,7 +153,7 @@ type answer struct {
 	failed bool
 }
 
-func (p *person) post(token, body string) *httptest.ResponseRecorder {
+func (p *user) post(token, body string) *httptest.ResponseRecorder {
 	request := httptest.NewRequest(http.MethodPost, p.URL.String()+assistant.Path, strings.NewReader(body))
 	request.RemoteAddr = "127.0.0.1:1"
 	request.Header.Set("Content-Type", "application/json")
@@ -157,10 +164,10 @@ func (p *person) post(token, body string) *httptest.ResponseRecorder {
 }
 
 // try calls a tool with the members of a JSON object, formatted as by fmt.Sprintf.
-func (p *person) try(tool, members string, values ...any) answer {
+func (p *user) try(tool, members string, values ...any) answer {
 	t := p.w.t
 	t.Helper()
-	token, err := assistant.Token(p.Dir)
+	token, err := me.Token(p.Dir)
 	arguments := "{" + fmt.Sprintf(members, values...) + "}"
 	response := p.post(token, fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, tool, arguments))
 	var reply struct {
@@ -176,7 +183,7 @@ func (p *person) try(tool, members string, values ...any) answer {
 	return answer{t, string(reply.Result.Content), reply.Result.IsError}
 }
 
-func (p *person) call(tool, members string, values ...any) answer {
+func (p *user) call(tool, members string, values ...any) answer {
 	p.w.t.Helper()
 	a := p.try(tool, members, values...)
 	if a.failed {
@@ -185,7 +192,7 @@ func (p *person) call(tool, members string, values ...any) answer {
 	return a
 }
 
-func (p *person) refused(tool, members string, values ...any) answer {
+func (p *user) refused(tool, members string, values ...any) answer {
 	p.w.t.Helper()
 	a := p.try(tool, members, values...)
 	if !a.failed {
@@ -245,20 +252,20 @@ func (a answer) counts(words string, want int) answer {
 }
 
 // ask holds and confirms.
-func (p *person) ask(host, service, start string) answer {
+func (p *user) ask(host, service, start string) answer {
 	p.w.t.Helper()
 	held := p.call("hold_slot", `"host": %q, "service": %q, "start": %q`, host, service, start)
 	return p.call("confirm_booking", `"hold_id": %q`, held.get("hold_id"))
 }
 
-func (p *person) book(host, service, start string) answer {
+func (p *user) book(host, service, start string) answer {
 	p.w.t.Helper()
 	asked := p.ask(host, service, start)
 	p.approve(asked)
 	return p.call("get_booking", `"booking_id": %q`, asked.get("hold_id"))
 }
 
-func (p *person) reread(booking answer) answer {
+func (p *user) reread(booking answer) answer {
 	p.w.t.Helper()
 	return p.call("get_booking", `"booking_id": %q`, booking.get("booking_id"))
 }

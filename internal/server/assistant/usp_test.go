@@ -5,10 +5,11 @@ import (
 	"testing"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
-	"github.com/pencil-scheduling/pencil/internal/me/keystore"
-	"github.com/pencil-scheduling/pencil/internal/me/terminal"
+	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/terminal"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 const studioFile = `
@@ -25,7 +26,7 @@ services:
   - {id: retreat, name: Retreat, duration: 1h, price: "200.00", payment: prepaid}
 `
 
-func atAStudio(t *testing.T) (p *person, studio string) {
+func atAStudio(t *testing.T) (p *user, studio string) {
 	t.Parallel()
 	w := &world{Site: sitetest.NewWith(t, sitetest.Config{Registry: "registry"}), t: t}
 	studio = w.Apply("studio", studioFile+"registry: "+w.URL("registry"))
@@ -36,14 +37,14 @@ func atAStudio(t *testing.T) (p *person, studio string) {
 func TestSearchBookMoveAndCancelOverUSP(t *testing.T) {
 	p, studio := atAStudio(t)
 	p.refused("search", `"query": "massage"`).says("chosen no registry")
-	p.Do(p.KeyApp.ChooseRegistries([]string{p.w.URL("registry")}))
+	p.Do(p.Owner.ReviewRegistries(t.Context(), []string{p.w.URL("registry")}))
 	p.call("search", `"query": "massage", "near": "43.65, -79.41", "day": "friday afternoon"`).says(studio, "0.8 km", "likely free then")
 	p.call("search", `"query": "massage", "max_price": "50 CAD"`).says(`"found":[]`)
 	p.call("discover_host", `"host": %q`, studio).says("Retreat", "signs no offer")
 	p.call("find_slots", `"host": %q, "service": "massage", "day": "friday afternoon"`, studio).says("2027-03-05T12:00")
 	p.refused("join_waitlist", `"host": %q, "service": "massage", "day": "friday"`, studio).says("plain bookings only")
 	p.refused("hold_slot", `"host": %q, "service": "massage", "start": "2027-03-05 14:00"`, studio).says("e-mail")
-	p.w.check(p.KeyApp.Store.UpdatePerson(func(kept *keystore.Person) error { kept.Details.Email = "noor@example.org"; return nil }))
+	p.w.check(p.Owner.RememberDetails(t.Context(), schcp.Guest{Name: "Noor Haddad", Email: "noor@example.org"}))
 
 	asked := p.ask(studio, "massage", "2027-03-05 14:00").is("waiting_for_user", "signs no offer or receipt", "90.00 CAD")
 	p.catchUp()
@@ -70,23 +71,23 @@ func TestSearchBookMoveAndCancelOverUSP(t *testing.T) {
 
 func TestTheTerminalAndTheAssistantShareUSPBookings(t *testing.T) {
 	p, studio := atAStudio(t)
-	run := func(answers string, command func(*terminal.Guest) error, want string) {
+	run := func(answers string, command func(*terminal.Terminal) error, want string) {
 		t.Helper()
 		var out strings.Builder
-		if err := command(&terminal.Guest{Store: p.KeyApp.Store, In: strings.NewReader(answers), Dialogue: &out, Out: &out}); err != nil {
+		if err := command(&terminal.Terminal{Guest: p.Guest, Dir: p.Dir, In: strings.NewReader(answers), Dialogue: &out, Out: &out}); err != nil {
 			out.WriteString(err.Error())
 		}
 		if !strings.Contains(out.String(), want) {
 			t.Fatalf("%q is not in:\n%s", want, &out)
 		}
 	}
-	ctx, yes, massage := t.Context(), "yes\n"+passphrase+"\n", terminal.Choice{URL: studio, Service: "massage"}
-	run("", func(g *terminal.Guest) error {
+	ctx, yes, massage := t.Context(), "yes\n"+passphrase+"\n", terminal.Choice{URL: studio, Choice: guest.Choice{Service: "massage"}}
+	run("", func(g *terminal.Terminal) error {
 		return g.Find(ctx, terminal.Enquiry{Words: "massage", Registries: []string{p.w.URL("registry")}})
 	}, "pencil slots "+studio+" massage")
-	run("", func(g *terminal.Guest) error { return g.Slots(ctx, terminal.Search{Choice: massage, Day: "friday"}) }, "14:00")
+	run("", func(g *terminal.Terminal) error { return g.Slots(ctx, terminal.Search{Choice: massage, Day: "friday"}) }, "14:00")
 	order := terminal.Order{Choice: massage, When: "friday 2pm"}
-	book := func(g *terminal.Guest) error { return g.Book(ctx, order) }
+	book := func(g *terminal.Terminal) error { return g.Book(ctx, order) }
 	run("", book, "--email")
 	order.Details.Email = "noor@example.org"
 	run("no\n", book, "Nothing was booked")
@@ -95,8 +96,8 @@ func TestTheTerminalAndTheAssistantShareUSPBookings(t *testing.T) {
 	kept, err := p.Agent.Unsigned(ctx)
 	p.w.check(err)
 	id := kept[0].ID
-	run(yes, func(g *terminal.Guest) error { return g.Move(ctx, terminal.Move{Booking: id, When: "5pm"}) }, "Confirmed: Massage")
+	run(yes, func(g *terminal.Terminal) error { return g.Move(ctx, terminal.Move{Booking: id, When: "5pm"}) }, "Confirmed: Massage")
 	p.call("get_booking", `"booking_id": %q`, id).is("confirmed", "2027-03-05T17:00")
-	run("", func(g *terminal.Guest) error { return g.Bookings(ctx, studio, false) }, id)
-	run(yes, func(g *terminal.Guest) error { return g.Cancel(ctx, id[len(id)-6:], "") }, "Cancelled: Massage")
+	run("", func(g *terminal.Terminal) error { return g.Bookings(ctx, studio, false) }, id)
+	run(yes, func(g *terminal.Terminal) error { return g.Cancel(ctx, id[len(id)-6:], "") }, "Cancelled: Massage")
 }
