@@ -4,7 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	personal "github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -13,19 +16,20 @@ import (
 // take the passphrase's slow check. The rows use only its documented commands and APIs.
 func (v visit) seedHousehold() *household {
 	h := &household{folder: v.newFolder().Dir, haircuts: make([]haircut, v.signed)}
-	store := &keystore.Store{Dir: h.folder}
-	key := must.Get(store.Create(passphrase))
-	must.Do(store.UpdatePerson(func(p *keystore.Person) error {
-		p.Details, p.Timezone = personalDetails, zoneName
-		return nil
-	}))
-	agentKey := must.Get(store.Agent()).Key.Public()
-	must.Get(key.Sign(must.Get(store.ReviewStanding(agentKey))))
-	h.own = must.Get(store.Agent())
-	must.Get(key.Sign(must.Get(store.ReviewLimits(agentKey, schcp.Constraints{
+	folder := must.Get(me.OpenFolder(v.ctx, me.Options{Dir: h.folder}))
+	defer func() { must.Do(folder.Close()) }()
+	owner := folder.Owner
+	presence := must.Get(owner.SetUp(v.ctx, personal.Details{Guest: personalDetails, Timezone: zoneName}, passphrase))
+	sign := func(ask keyapi.Ask) (mandate string) {
+		request := must.Get(owner.Ask(v.ctx, personal.Asker{Key: owner.AgentKey.Public()}, ask))
+		must.Get(owner.Approve(v.ctx, must.Get(owner.ReviewRequest(v.ctx, request.ID)), presence))
+		return must.Get(owner.Request(v.ctx, request.ID)).Grant.Mandate
+	}
+	h.own = agent.Client{Key: owner.AgentKey, Mandate: must.Get(owner.Mandates(v.ctx, owner.AgentKey.Public())).Standing}
+	sign(keyapi.Ask{Limits: &keyapi.Limits{Constraints: schcp.Constraints{
 		Actions: guestActions, Hosts: []string{v.agent().Host.ID}, MaxBookings: someTimes,
 		Window: &schcp.Window{From: localTime(bookedDays, 0), To: localTime(360, 0)},
-	}, ""))))
+	}}})
 
 	// One is always in the first week, and the rest are anywhere.
 	starts := startsOn(1, horizonDays-1, length)
@@ -34,9 +38,10 @@ func (v visit) seedHousehold() *household {
 	salon := must.Get(h.own.Discover(v.ctx, v.url("salon")))
 	share(len(starts), func(n int) {
 		hold := must.Get(salon.Hold(v.ctx, schcp.HoldRequest{Service: "cut", Start: starts[n]}))
-		yes := must.Get(key.Sign(must.Get(store.ReviewOffer(v.ctx, agentKey, keystore.Proof{Offer: hold.JWS}))))
-		record := must.Get(store.Deliver(v.ctx, keystore.Pending{URL: salon.URL, Offer: hold.Offer, Mandate: yes.Mandate, Details: schcp.ConfirmRequest{Guest: personalDetails}}))
-		h.haircuts[n] = haircut{record.Booking.ID, record.ReceiptFile, starts[n]}
+		mandate := sign(keyapi.Ask{Offer: &keyapi.Offer{JWS: hold.JWS}})
+		b := must.Get(salon.Under(mandate).Confirm(v.ctx, hold.Offer, schcp.ConfirmRequest{Guest: personalDetails}))
+		must.Get(owner.Keep(v.ctx, salon.URL, personal.JustRead, b))
+		h.haircuts[n] = haircut{b.ID, owner.ReceiptFile(b), starts[n]}
 	})
 	return h
 }

@@ -16,9 +16,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/pencil-scheduling/pencil/internal/me"
-	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
+	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
@@ -86,22 +86,24 @@ func runMe(t *testing.T, s *sitetest.Site, dir string) (_ *me.Me, stop func()) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	person, err := me.Open(me.Options{Dir: dir, URL: origin, Now: s.Clock.Now, Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
+	own, err := me.Open(t.Context(), me.Options{Dir: dir, URL: origin, Now: s.Clock.Now, Log: slog.New(slog.NewTextHandler(t.Output(), nil))})
 	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
-	go func() { ended <- person.Serve(ctx, listener) }()
+	go func() { ended <- own.Serve(ctx, listener) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
 		if err := <-ended; err != nil {
 			t.Error(err)
 		}
-		person.Close()
+		if err := own.Close(); err != nil {
+			t.Error(err)
+		}
 	})
 	t.Cleanup(stop)
-	return person, stop
+	return own, stop
 }
 
 func TestAnAssistantAndAPersonInChromium(t *testing.T) {
@@ -149,20 +151,20 @@ func TestAnAssistantAndAPersonInChromium(t *testing.T) {
 		"hold_slot", fmt.Sprintf(`{"host": %q, "start": "wednesday 10am"}`, salon),
 		"confirm_booking", `{"hold_id": "$hold_id"}`)
 	booked := c.result(t, 0, "confirmed")
-	waiting, err := noor.KeyApp.Waiting(ctx)
+	waiting, err := noor.Owner.Waiting(ctx)
 	if unasked := c.result(t, 2, "confirmed"); err != nil || len(waiting) > 0 || booked.UserSigned != "this exact offer" || !strings.HasPrefix(unasked.UserSigned, "only the limits") {
 		t.Fatalf("%d requests wait (%v), and the user signed %q and %q", len(waiting), err, booked.UserSigned, unasked.UserSigned)
 	}
 
 	// A meeting whose last yes comes while the organizer's computer is off.
 	priya, _ := runMe(t, s, t.TempDir())
-	_, err = priya.KeyApp.SetUp(keyapp.Details{Guest: schcp.Guest{Name: "Priya Shah"}, Timezone: zone}, passphrase)
+	_, err = priya.Owner.SetUp(ctx, person.Details{Guest: schcp.Guest{Name: "Priya Shah"}, Timezone: zone}, passphrase)
 	check(err)
-	by := func(p *me.Me) func(*keyapp.Deed, error) keyapp.Result {
-		return func(deed *keyapp.Deed, err error) keyapp.Result {
+	by := func(p *me.Me) func(*person.Consent, error) person.Result {
+		return func(consent *person.Consent, err error) person.Result {
 			t.Helper()
 			check(err)
-			result, err := p.KeyApp.Approve(ctx, deed, keyapp.Passphrase(passphrase))
+			result, err := p.Owner.Approve(ctx, consent, person.Passphrase(passphrase))
 			check(err)
 			return result
 		}
@@ -170,10 +172,10 @@ func TestAnAssistantAndAPersonInChromium(t *testing.T) {
 	for _, p := range []*me.Me{noor, priya} {
 		link, err := signup.Invite(ctx, s.Engine, s.Operator)
 		check(err)
-		by(p)(p.KeyApp.Join(link, ""))
+		by(p)(p.Owner.ReviewJoin(ctx, link, ""))
 	}
-	by(priya)(priya.KeyApp.AcceptLink(ctx, by(noor)(noor.KeyApp.Invite("Priya")).Paste, ""))
-	check(noor.KeyApp.CatchUp(ctx))
+	by(priya)(priya.Owner.ReviewFriendsLink(ctx, by(noor)(noor.Owner.ReviewContactLink(ctx, "Priya")).Paste, ""))
+	check(noor.Owner.CatchUp(ctx))
 	meeting := converse(t, dir,
 		"arrange_meeting", `{"people": ["Priya"], "day": "saturday afternoon"}`,
 		"arrange_meeting", `{"people": ["Priya"], "title": "Coffee", "place": "Bellwoods Park", "start": "$slots.0.start"}`).result(t, 1, "waiting_for_user")
@@ -192,20 +194,22 @@ func TestAnAssistantAndAPersonInChromium(t *testing.T) {
 	s.Pass(6 * time.Hour)
 	noor, stop = runMe(t, s, dir)
 	for deadline := time.Now().Add(time.Minute); ; {
-		check(priya.KeyApp.Sync(ctx))
-		if status := priya.KeyApp.Invitations()[0].Status; status == schcp.StatusConfirmed {
+		check(priya.Owner.Sync(ctx))
+		invitations, err := priya.Owner.Invitations(ctx)
+		check(err)
+		if status := invitations[0].Status; status == schcp.StatusConfirmed {
 			break
 		} else if time.Now().After(deadline) {
 			t.Fatalf("on Priya's calendar the meeting is still %s", status)
 		}
 	}
 	converse(t, dir, "meeting_status", fmt.Sprintf(`{"meeting_id": %q}`, meeting.MeetingID)).result(t, 0, "confirmed")
-	if !noor.KeyApp.Locked() {
+	if !noor.Owner.Locked() {
 		t.Fatal("the organizer's key was unlocked")
 	}
 
 	// Sixty days on, on another computer, from a backup.
-	backup := by(noor)(noor.KeyApp.Backup()).File
+	backup := by(noor)(noor.Owner.ReviewBackup(ctx)).File
 	stop()
 	s.Pass(60 * 24 * time.Hour)
 	dir = t.TempDir()

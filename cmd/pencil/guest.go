@@ -2,11 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
+	"log/slog"
 	"os"
 	"strings"
 
-	"github.com/pencil-scheduling/pencil/internal/me/keystore"
-	"github.com/pencil-scheduling/pencil/internal/me/terminal"
+	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/site/me"
+	"github.com/pencil-scheduling/pencil/internal/terminal"
 	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -17,14 +20,38 @@ type guestFlags struct {
 	JSON bool   `help:"Print the result as JSON." name:"json"`
 }
 
-func (f guestFlags) run(command func(*terminal.Guest) error) (err error) {
-	store := &keystore.Store{Dir: f.Data}
-	if store.Dir == "" {
-		if store.Dir, err = keystore.DefaultDir(); err != nil {
+// folderOpener opens a person's folder for a command.
+type folderOpener func(context.Context, me.Options) (*me.Folder, error)
+
+// run runs a command, which makes nothing in a folder until it makes a key there.
+func (f guestFlags) run(ctx context.Context, command func(*terminal.Terminal) error) error {
+	return f.runIn(ctx, me.LookInFolder, command)
+}
+
+func (f guestFlags) runIn(ctx context.Context, open folderOpener, command func(*terminal.Terminal) error) (err error) {
+	options := me.Options{Dir: f.Data, Log: slog.New(slog.DiscardHandler)}
+	if options.Dir == "" {
+		if options.Dir, err = me.DefaultDir(); err != nil {
 			return err
 		}
 	}
-	return command(&terminal.Guest{Store: store, In: os.Stdin, Dialogue: os.Stderr, Out: os.Stdout, JSON: f.JSON})
+	folder, err := open(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, folder.Close()) }()
+	makeFolder := func(ctx context.Context) (*guest.Guest, error) {
+		made, err := me.OpenFolder(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		// The folder that this replaces had no key, so it has nothing open.
+		folder = made
+		return made.Guest, nil
+	}
+	return command(&terminal.Terminal{
+		Guest: folder.Guest, Dir: folder.Dir, MakeFolder: makeFolder, In: os.Stdin, Dialogue: os.Stderr, Out: os.Stdout, JSON: f.JSON,
+	})
 }
 
 type choiceFlags struct {
@@ -34,7 +61,7 @@ type choiceFlags struct {
 }
 
 func (f choiceFlags) choice(url, service string) terminal.Choice {
-	return terminal.Choice{URL: url, Service: service, With: f.With, Party: f.Party, Duration: f.Duration}
+	return terminal.Choice{URL: url, Choice: guest.Choice{Service: service, With: f.With, Party: f.Party, Duration: f.Duration}}
 }
 
 type placeFlags struct {
@@ -43,12 +70,7 @@ type placeFlags struct {
 	Country    string `help:"Your country's two letters, with --postal-code." placeholder:"CC"`
 }
 
-func (f placeFlags) place() schcp.Place {
-	if f.PostalCode != "" {
-		return schcp.Place{Address: typing.Line(f.Place), PostalCode: typing.Line(f.PostalCode), Country: f.Country}
-	}
-	return schcp.Place{Name: typing.Line(f.Place), Country: f.Country}
-}
+func (f placeFlags) place() schcp.Place { return guest.TypedPlace(f.Place, f.PostalCode, f.Country) }
 
 const (
 	timesHelp   = `Times are the host's local ones, such as "tomorrow 2pm", "fri 9:30", "8 Jan 14:00" or "2027-01-08 14:00".`
@@ -73,7 +95,7 @@ func (slotsCmd) Help() string {
 
 func (c slotsCmd) Run(ctx context.Context) error {
 	search := terminal.Search{Choice: c.choice(c.URL, c.Service), Day: strings.Join(c.Day, " "), From: c.From, To: c.To, Limit: c.Limit}
-	return c.run(func(g *terminal.Guest) error { return g.Slots(ctx, search) })
+	return c.run(ctx, func(t *terminal.Terminal) error { return t.Slots(ctx, search) })
 }
 
 type bookCmd struct {
@@ -99,9 +121,9 @@ func (bookCmd) Help() string {
 func (c bookCmd) Run(ctx context.Context) error {
 	order := terminal.Order{
 		Choice: c.choice(c.URL, c.Service), When: strings.Join(c.When, " "), Place: c.place(),
-		Details: schcp.Guest{Name: c.Name, Email: c.Email, Phone: c.Phone}, Notes: typing.Text(c.Notes), Again: c.Again,
+		Details: schcp.Guest{Name: c.Name, Email: c.Email, Phone: c.Phone}, Notes: c.Notes, Again: c.Again,
 	}
-	return c.run(func(g *terminal.Guest) error { return g.Book(ctx, order) })
+	return c.run(ctx, func(t *terminal.Terminal) error { return t.Book(ctx, order) })
 }
 
 type bookingsCmd struct {
@@ -111,7 +133,7 @@ type bookingsCmd struct {
 }
 
 func (c bookingsCmd) Run(ctx context.Context) error {
-	return c.run(func(g *terminal.Guest) error { return g.Bookings(ctx, c.URL, c.All) })
+	return c.run(ctx, func(t *terminal.Terminal) error { return t.Bookings(ctx, c.URL, c.All) })
 }
 
 // bookingArgument is embedded by every command that works on one booking.
@@ -135,7 +157,7 @@ func (moveCmd) Help() string {
 
 func (c moveCmd) Run(ctx context.Context) error {
 	move := terminal.Move{Booking: c.Booking, When: strings.Join(c.When, " "), Duration: c.Duration, Place: c.place(), Accept: c.Accept, Decline: c.Decline}
-	return c.run(func(g *terminal.Guest) error { return g.Move(ctx, move) })
+	return c.run(ctx, func(t *terminal.Terminal) error { return t.Move(ctx, move) })
 }
 
 type cancelCmd struct {
@@ -148,7 +170,7 @@ func (cancelCmd) Help() string {
 }
 
 func (c cancelCmd) Run(ctx context.Context) error {
-	return c.run(func(g *terminal.Guest) error { return g.Cancel(ctx, c.Booking, typing.Text(c.Message)) })
+	return c.run(ctx, func(t *terminal.Terminal) error { return t.Cancel(ctx, c.Booking, typing.Text(c.Message)) })
 }
 
 type reconfirmCmd struct{ bookingArgument }
@@ -156,7 +178,7 @@ type reconfirmCmd struct{ bookingArgument }
 func (reconfirmCmd) Help() string { return signingHelp }
 
 func (c reconfirmCmd) Run(ctx context.Context) error {
-	return c.run(func(g *terminal.Guest) error { return g.Reconfirm(ctx, c.Booking) })
+	return c.run(ctx, func(t *terminal.Terminal) error { return t.Reconfirm(ctx, c.Booking) })
 }
 
 type verifyCmd struct {
@@ -170,5 +192,12 @@ func (verifyCmd) Help() string {
 }
 
 func (c verifyCmd) Run(ctx context.Context) error {
-	return c.run(func(g *terminal.Guest) error { return g.Verify(ctx, c.File, c.Online) })
+	// Contacts only improve the names, so a folder that cannot be opened is no reason to stop.
+	openOrNobody := func(ctx context.Context, options me.Options) (*me.Folder, error) {
+		if folder, err := me.LookInFolder(ctx, options); err == nil {
+			return folder, nil
+		}
+		return me.Nobody(options), nil
+	}
+	return c.runIn(ctx, openOrNobody, func(t *terminal.Terminal) error { return t.Verify(ctx, c.File, c.Online) })
 }

@@ -5,11 +5,11 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/person"
 )
 
 func init() {
-	keystore.WorkFactor = 10
+	person.WorkFactor = 10
 	scriptCommands["capture"] = captureOutput
 }
 

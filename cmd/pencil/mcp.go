@@ -10,9 +10,8 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
-	"github.com/pencil-scheduling/pencil/internal/me"
-	"github.com/pencil-scheduling/pencil/internal/me/keystore"
 	"github.com/pencil-scheduling/pencil/internal/server/binding"
+	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
@@ -37,7 +36,7 @@ func (c mcpCmd) Run(ctx context.Context) error {
 func (c mcpCmd) relayToMe(ctx context.Context) error {
 	program, err := os.Executable()
 	if err == nil && c.Data == "" {
-		c.Data, err = keystore.DefaultDir()
+		c.Data, err = me.DefaultDir()
 	}
 	if err != nil {
 		return err

@@ -6,8 +6,7 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/pencil-scheduling/pencil/internal/me"
-	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/site/me"
 )
 
 type meCmd struct {
@@ -18,7 +17,7 @@ type meCmd struct {
 
 func (c meCmd) Run(ctx context.Context) (err error) {
 	if c.Data == "" {
-		if c.Data, err = keystore.DefaultDir(); err != nil {
+		if c.Data, err = me.DefaultDir(); err != nil {
 			return err
 		}
 	}
@@ -30,17 +29,17 @@ func (c meCmd) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer listener.Close()
-	person, err := me.Open(me.Options{Dir: c.Data, URL: origin, PublicURL: c.PublicURL.url, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))})
+	own, err := me.Open(ctx, me.Options{Dir: c.Data, URL: origin, PublicURL: c.PublicURL.url, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))})
 	if err != nil {
 		return err
 	}
-	defer person.Close()
+	defer own.Close()
 	next := "to set it up"
-	if has, err := person.KeyApp.Store.HasKey(); err != nil {
+	if has, err := own.Owner.HasKey(); err != nil {
 		return err
 	} else if has {
 		next = "and give your passphrase"
 	}
 	fmt.Printf("Your key app is at %s\nOpen it %s. Leave this running while your assistant works for you.\n", origin, next)
-	return person.Serve(ctx, listener)
+	return own.Serve(ctx, listener)
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/pencil-scheduling/pencil/internal/me/terminal"
+	"github.com/pencil-scheduling/pencil/internal/terminal"
 )
 
 type searchCmd struct {
@@ -23,5 +23,5 @@ func (searchCmd) Help() string {
 
 func (c searchCmd) Run(ctx context.Context) error {
 	enquiry := terminal.Enquiry{Words: strings.Join(c.Words, " "), Near: c.Near, Km: c.Within, When: c.When, MaxPrice: c.MaxPrice, Registries: c.Registry}
-	return c.run(func(g *terminal.Guest) error { return g.Find(ctx, enquiry) })
+	return c.run(ctx, func(t *terminal.Terminal) error { return t.Find(ctx, enquiry) })
 }

@@ -23,7 +23,7 @@ var scripts = []script{
 	{"cafe", "A café joins a meeting", cafeMeeting},
 	{"meeting-moved", "A confirmed meeting moves", meetingMoved},
 	{"search", "A haircut nearby, found in a registry", searchAndBook},
-	{"usp-only", "A massage at a host that speaks only USP", searchAndBookUnsigned},
+	{"usp-only", "A massage at a host that speaks only USP", searchAndBookOverUSP},
 }
 
 func haircut(s *story) *schcp.Evidence {
@@ -58,7 +58,7 @@ func frontDesk(s *story) *schcp.Evidence {
 	must(desk.Propose(s.ctx, b.ID, deskapi.Proposal{Start: deskapi.At(s.free(rosies, pedicure, b.Start.Add(3*time.Hour))), Message: "Could you come a little later?"}))
 	counter := *sam.read(rosies, b).HostProposal()
 	s.say("The desk counters: %q", counter.Message)
-	b = sam.keep(sam.signsFor(rosies, counter).AcceptChange(s.ctx, counter))
+	b = sam.finish(must(sam.session().AcceptProposal(s.ctx, ref(rosies, b))).Errand).Signed
 	s.say("The counter was the salon's yes, so the booking is %s.", b.Status)
 
 	b = sam.move(rosies, b, s.free(rosies, pedicure, b.Start.Add(day)))
@@ -87,7 +87,7 @@ func participants(s *story) *schcp.Evidence {
 	cafe := kim.at("bellwoods")
 	b := kim.confirm(cafe, kim.hold(cafe, schcp.HoldRequest{Service: "table", PartySize: 3}).Offer, schcp.ConfirmRequest{
 		Participants: []schcp.ParticipantRequest{
-			{Name: alex.resident.name, Role: schcp.RoleInvitee, Principal: must(alex.Agent.Profile(s.ctx)).Principal, Required: true},
+			{Name: alex.resident.name, Role: schcp.RoleInvitee, Principal: must(alex.Owner.Profile(s.ctx)).Principal, Required: true},
 			{Name: "Jo, aged six"},
 		},
 	})

@@ -10,6 +10,8 @@ import (
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -19,45 +21,92 @@ const day = 24 * time.Hour
 // actor is a person in a story, with their agent.
 type actor struct {
 	*story
-	*person
+	*user
 }
 
 func (s *story) actor(first string) actor {
-	return actor{s, s.people[slices.IndexFunc(s.people, func(p *person) bool { return p.first() == first })]}
+	return actor{s, s.people[slices.IndexFunc(s.people, func(p *user) bool { return p.first() == first })]}
 }
 
-// client is the person's agent, under its standing mandate to read and hold.
-func (a actor) client() agent.Client {
-	profile := must(a.Agent.Profile(a.ctx))
-	if profile.Renewal != nil {
-		profile.Standing = a.approve(profile.Renewal.ID).Mandate
+// session is the person's own agent. They renew its standing mandate if that has run out.
+func (a actor) session() *guest.Session {
+	if a.Guest.Begin(a.ctx).MayHold() != nil {
+		a.approve(must(a.Owner.AskToRenew(a.ctx, a.Owner.AgentKey.Public())).ID)
 	}
-	return agent.Client{Key: a.Agent.Key, Mandate: profile.Standing, Now: a.clock.now}
+	return a.Guest.Begin(a.ctx)
+}
+
+func (a actor) approve(requestID string) *keyapi.Grant {
+	a.sign(must(a.Owner.ReviewRequest(a.ctx, requestID)))
+	grant := must(a.Owner.Request(a.ctx, requestID)).Grant
+	a.mandates = append(a.mandates, grant.Mandate)
+	return grant
+}
+
+func (a actor) sign(consent *person.Consent) {
+	a.say("%s reads this in the key app, and signs:", a.first())
+	a.quote(consent.Text)
+	must(a.Owner.Approve(a.ctx, consent, a.here))
+}
+
+// finish has the person say yes to an errand of their agent's, and returns the booking that comes of it.
+func (a actor) finish(e *guest.Errand) *guest.Booking {
+	expect(e.Stage, guest.StageAsking)
+	a.approve(e.Request.ID)
+	check(a.session().Advance(a.ctx, e))
+	if e.Stage != guest.StageDone {
+		check(errors.New(e.OutcomeWords()))
+	}
+	return must(a.session().Read(a.ctx, e.Ref()))
+}
+
+// order has the agent book at a host of either protocol, at the ask's time or the first free one from another.
+func (a actor) order(address string, ask schcp.HoldRequest, from time.Time) *guest.Booking {
+	s := a.session()
+	host := must(s.Look(a.ctx, address))
+	if ask.Start.IsZero() {
+		ask.Start = earliest(must(s.Slots(a.ctx, host, a.query(ask, from))))
+	}
+	e := must(s.Hold(a.ctx, guest.Order{Host: host, Ask: ask})).Errand
+	check(s.Confirm(a.ctx, e, guest.Extras{}))
+	return a.finish(e)
+}
+
+func (a actor) book(h *agent.Host, ask schcp.HoldRequest) *agent.Booking {
+	return a.order(h.URL, ask, time.Time{}).Signed
+}
+
+func (a actor) move(h *agent.Host, b *agent.Booking, start time.Time) *agent.Booking {
+	change := guest.Change{When: start.In(h.Zone).Format("2006-01-02 15:04")}
+	return a.finish(must(a.session().Move(a.ctx, ref(h, b), change)).Errand).Signed
+}
+
+func (a actor) cancel(h *agent.Host, b *agent.Booking) *agent.Booking {
+	return a.finish(must(a.session().Cancel(a.ctx, ref(h, b), "")).Errand).Signed
+}
+
+func (a actor) read(h *agent.Host, b *agent.Booking) *agent.Booking {
+	return must(a.session().Read(a.ctx, ref(h, b))).Signed
+}
+
+func ref(h *agent.Host, b *agent.Booking) guest.Ref { return guest.Ref{URL: h.URL, ID: b.ID} }
+
+// Some stories show what the person's own agent never does: a refused call, a webhook,
+// a delegation. They call hosts through the SDK, with that agent's key.
+
+// client is the SDK under the standing mandate to read and hold.
+func (a actor) client() agent.Client {
+	return agent.Client{Key: a.Owner.AgentKey, Mandate: a.session().Mandates.Standing, Now: a.clock.now}
 }
 
 func (a actor) at(name string) *agent.Host {
-	check(a.Agent.Record(a.ctx, keyapi.Record{Host: a.url(name)}))
+	check(a.Owner.UseHost(a.ctx, a.url(name)))
 	return must(a.client().Discover(a.ctx, a.url(name)))
 }
 
 // signs has the agent ask the key app, and the person read the text and say yes.
 func (a actor) signs(ask keyapi.Ask) *keyapi.Grant {
-	return a.approve(must(a.Agent.Ask(a.ctx, ask)).ID)
-}
-
-func (a actor) approve(requestID string) *keyapi.Grant {
-	deed := must(a.KeyApp.ReviewRequest(a.ctx, requestID))
-	a.say("%s reads this in the key app, and signs:", a.first())
-	a.quote(deed.Text)
-	must(a.KeyApp.Approve(a.ctx, deed, a.here))
-	grant := must(a.Agent.Request(a.ctx, requestID)).Grant
-	a.mandates = append(a.mandates, grant.Mandate)
-	return grant
-}
-
-// signsFor returns the host as called with the person's signature on one offer.
-func (a actor) signsFor(h *agent.Host, offer agent.Offer, participants ...schcp.ParticipantRequest) *agent.Host {
-	return h.Under(a.signs(keyapi.Ask{Offer: &keyapi.Offer{JWS: offer.JWS, Participants: participants}}).Mandate)
+	return a.approve(must(a.Owner.Ask(a.ctx, person.Asker{Key: a.Owner.AgentKey.Public()}, ask)).ID)
 }
 
 // signsLimits returns a mandate to book without being asked, for two weeks.
@@ -70,18 +119,14 @@ func (a actor) signsLimits(limits schcp.Constraints) string {
 // keep gives the key app a booking's latest receipt.
 func (a actor) keep(b *agent.Booking, err error) *agent.Booking {
 	check(err)
-	check(a.Agent.Record(a.ctx, keyapi.Record{Booking: keyapi.ProofOf(b)}))
+	must(a.Owner.KeepProof(a.ctx, *keyapi.ProofOf(b)))
 	return b
 }
 
 func (a actor) confirm(h *agent.Host, offer agent.Offer, details schcp.ConfirmRequest) *agent.Booking {
 	details.Guest = a.details()
-	return a.keep(a.signsFor(h, offer, details.Participants...).Confirm(a.ctx, offer, details))
-}
-
-// book holds a time, at the first that is free unless the ask names one, and has the person sign for it.
-func (a actor) book(h *agent.Host, ask schcp.HoldRequest) *agent.Booking {
-	return a.confirm(h, a.hold(h, ask).Offer, schcp.ConfirmRequest{})
+	grant := a.signs(keyapi.Ask{Offer: &keyapi.Offer{JWS: offer.JWS, Participants: details.Participants}})
+	return a.keep(h.Under(grant.Mandate).Confirm(a.ctx, offer, details))
 }
 
 func (a actor) hold(h *agent.Host, ask schcp.HoldRequest) *agent.Hold {
@@ -91,27 +136,19 @@ func (a actor) hold(h *agent.Host, ask schcp.HoldRequest) *agent.Hold {
 	return must(h.Hold(a.ctx, ask))
 }
 
-func (a actor) move(h *agent.Host, b *agent.Booking, start time.Time) *agent.Booking {
-	offer := must(h.OfferChange(a.ctx, b.ID, schcp.ChangeOfferRequest{Start: start}))
-	return a.keep(a.signsFor(h, offer).AcceptChange(a.ctx, offer))
-}
-
-func (a actor) cancel(h *agent.Host, b *agent.Booking) *agent.Booking {
-	mandate := a.signs(keyapi.Ask{Cancel: keyapi.ProofOf(b)}).Mandate
-	return a.keep(h.Under(mandate).Cancel(a.ctx, b.ID, schcp.CancelRequest{}))
-}
-
-func (a actor) read(h *agent.Host, b *agent.Booking) *agent.Booking {
-	return a.keep(h.Booking(a.ctx, b.ID))
-}
-
 // free finds the first free start from a time, or from tomorrow.
 func (s *story) free(h *agent.Host, ask schcp.HoldRequest, from time.Time) time.Time {
+	return earliest(must(h.Slots(s.ctx, s.query(ask, from))))
+}
+
+func (s *story) query(ask schcp.HoldRequest, from time.Time) schcp.AvailabilityRequest {
 	from = cmp.Or(from, s.tomorrow())
-	query := schcp.AvailabilityRequest{Service: ask.Service, Resource: ask.Resource, PartySize: ask.PartySize, From: from, To: from.Add(60 * day), Limit: 1}
-	slots := must(h.Slots(s.ctx, query))
+	return schcp.AvailabilityRequest{Service: ask.Service, Resource: ask.Resource, PartySize: ask.PartySize, From: from, To: from.Add(30 * day), Limit: 1}
+}
+
+func earliest(slots []schcp.FreeSlot) time.Time {
 	if len(slots) == 0 {
-		check(errors.New(h.Host.Name + " has no free time"))
+		check(errors.New("the host has no free time"))
 	}
 	return slots[0].Start
 }

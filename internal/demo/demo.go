@@ -46,7 +46,7 @@ type world struct {
 	site   *site.Site
 	port   string
 	clock  clock
-	people []*person
+	people []*user
 	// fresh is set if this run made the world.
 	fresh bool
 	// ready is closed once the world is made, and told holds its stories from then on.
@@ -93,8 +93,8 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	defer w.site.Close()
-	defer w.closePeople()
-	if err := w.openPeople(); err != nil {
+	defer func() { err = errors.Join(err, w.closePeople()) }()
+	if err := w.openPeople(ctx); err != nil {
 		return err
 	}
 	return w.serve(ctx, listener)

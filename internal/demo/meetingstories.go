@@ -60,12 +60,10 @@ func (g *gathering) bookingOf(member actor) string {
 // yesFrom has a member sign what waits on their own calendar.
 func (g *gathering) yesFrom(first string) {
 	member := g.story.actor(first)
-	_, deed, err := member.KeyApp.Invitation(g.ctx, g.bookingOf(member))
+	_, consent, err := member.Owner.ReviewInvitation(g.ctx, g.bookingOf(member))
 	check(err)
-	expect(deed != nil, true)
-	g.say("%s reads this in the key app, and signs:", first)
-	g.quote(deed.Text)
-	must(member.KeyApp.Approve(g.ctx, deed, member.here))
+	expect(consent != nil, true)
+	member.sign(consent)
 	g.report()
 }
 
@@ -94,7 +92,7 @@ func meetingCounter(s *story) *schcp.Evidence {
 	}, s.next(time.Tuesday), time.Hour)
 	ellis := s.actor("Ellis")
 	counter := deskapi.Proposal{Place: &schcp.Place{Name: "The library garden"}, Message: "It is quieter there."}
-	must(must(ellis.KeyApp.Desk()).Propose(s.ctx, g.bookingOf(ellis), counter))
+	must(must(ellis.Owner.Desk(s.ctx)).Propose(s.ctx, g.bookingOf(ellis), counter))
 	s.say("Ellis would rather meet elsewhere. A counter is a yes too, so it needs a signature.")
 	g.yesFrom("Ellis")
 	expect(g.meeting.Verdict.State, agent.StateCountered)

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
-	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -75,7 +74,7 @@ func dentist(s *story) *schcp.Evidence {
 
 	s.clock.skipTo(b.Start.Add(-2 * day))
 	s.say("Two days before, the clinic wants to hear that Kim is still coming.")
-	kim.keep(clinic.Under(kim.signs(keyapi.Ask{Reconfirm: keyapi.ProofOf(b)}).Mandate).Reconfirm(s.ctx, b.ID))
+	kim.finish(must(kim.session().Reconfirm(s.ctx, ref(clinic, b))).Errand)
 	s.clock.skipTo(b.End)
 	must(s.desk("harbourview").Attend(s.ctx, b.ID, deskapi.Attendance{Status: schcp.StatusCompleted}))
 	whitening.Start = time.Time{}

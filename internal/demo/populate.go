@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,10 +11,9 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/me"
-	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
-	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
+	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -31,27 +31,27 @@ var hostFiles embed.FS
 
 var businesses = []string{"fades", "rosies", "harbourview", "maple", "bellwoods", "lakeside", "stillwater"}
 
-// person is someone in the sample world, with their `pencil me`.
-type person struct {
+// user is someone in the sample world, with their `pencil me`.
+type user struct {
 	*me.Me
 	resident
 	// here stands for them being at their key app.
-	here keyapp.Presence
+	here person.Presence
 }
 
 type resident struct {
 	name, about string
 	hasCalendar bool
-	rule        *keyapp.Rule
+	rule        *person.Rule
 }
 
 const year = 365 * 24 * time.Hour
 
 var residents = []resident{
 	{"Noor Haddad", "Organizes things. A rule of hers says yes to playdates and coffee.", true,
-		&keyapp.Rule{Label: "Playdates and coffee with my contacts", Services: []string{"playdate", "coffee"}, For: year}},
+		&person.Rule{Label: "Playdates and coffee with my contacts", Services: []string{"playdate", "coffee"}, For: year}},
 	{"Priya Shah", "A rule of hers says yes to playdates at the weekend.", true,
-		&keyapp.Rule{Label: "Weekend playdates with my contacts", Services: []string{"playdate"}, Weekdays: []schcp.Weekday{"sat", "sun"}, For: year}},
+		&person.Rule{Label: "Weekend playdates with my contacts", Services: []string{"playdate"}, Weekdays: []schcp.Weekday{"sat", "sun"}, For: year}},
 	{"Ellis Moreau", "Has no rules, and is asked every time.", true, nil},
 	{"Sam Whitlock", "Books at businesses, and keeps no calendar here.", false, nil},
 	{"Kim Osei", "Books at businesses, and keeps no calendar here.", false, nil},
@@ -68,35 +68,36 @@ func (r resident) details() schcp.Guest {
 	return schcp.Guest{Name: r.name, Email: r.handle() + "@example.org"}
 }
 
-func (w *world) openPeople() error {
+func (w *world) openPeople(ctx context.Context) error {
 	// The passphrase is public, so a slow seal would only slow the start.
-	keystore.WorkFactor = 10
+	person.WorkFactor = 10
 	for _, r := range residents {
 		dir, err := filepath.Abs(filepath.Join(w.Dir, "people", r.handle()))
 		if err != nil {
 			return err
 		}
-		process, err := me.Open(me.Options{Dir: dir, URL: w.origin(r.handle()), Now: w.clock.now, Log: w.Log})
+		process, err := me.Open(ctx, me.Options{Dir: dir, URL: w.origin(r.handle()), Now: w.clock.now, Log: w.Log})
 		if err != nil {
 			return err
 		}
-		w.people = append(w.people, &person{Me: process, resident: r})
+		w.people = append(w.people, &user{Me: process, resident: r})
 	}
 	return nil
 }
 
-func (w *world) closePeople() {
+func (w *world) closePeople() (err error) {
 	for _, p := range w.people {
-		p.Close()
+		err = errors.Join(err, p.Close())
 	}
+	return err
 }
 
 func (w *world) populate(ctx context.Context) (err error) {
 	for _, p := range w.people {
 		if w.fresh {
-			p.here, err = p.KeyApp.SetUp(keyapp.Details{Guest: p.details(), Timezone: zone}, Passphrase)
+			p.here, err = p.Owner.SetUp(ctx, person.Details{Guest: p.details(), Timezone: zone}, Passphrase)
 		} else {
-			p.here, err = p.KeyApp.Unlock(Passphrase)
+			p.here, err = p.Owner.Prove(ctx, person.Passphrase(Passphrase))
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)
@@ -111,7 +112,7 @@ func (w *world) populate(ctx context.Context) (err error) {
 		}
 	}
 	for i, p := range w.people {
-		if _, err := p.do(ctx)(p.KeyApp.ChooseRegistries([]string{w.url(registry)})); err != nil {
+		if _, err := p.do(ctx)(p.Owner.ReviewRegistries(ctx, []string{w.url(registry)})); err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)
 		}
 		if !p.hasCalendar {
@@ -136,49 +137,49 @@ func (w *world) openBusiness(ctx context.Context, name string) error {
 	return w.site.Engine.Create(ctx, def)
 }
 
-// do has the person approve a deed at their key app.
-func (p *person) do(ctx context.Context) func(*keyapp.Deed, error) (keyapp.Result, error) {
-	return func(deed *keyapp.Deed, err error) (keyapp.Result, error) {
+// do has the person approve a consent at their key app.
+func (p *user) do(ctx context.Context) func(*person.Consent, error) (person.Result, error) {
+	return func(consent *person.Consent, err error) (person.Result, error) {
 		if err != nil {
-			return keyapp.Result{}, err
+			return person.Result{}, err
 		}
-		return p.KeyApp.Approve(ctx, deed, p.here)
+		return p.Owner.Approve(ctx, consent, p.here)
 	}
 }
 
-func (w *world) giveCalendar(ctx context.Context, p *person, friends []*person) error {
+func (w *world) giveCalendar(ctx context.Context, p *user, friends []*user) error {
 	link, err := signup.Invite(ctx, w.site.Engine, w.origin(operator))
 	if err != nil {
 		return err
 	}
-	if _, err := p.do(ctx)(p.KeyApp.Join(link, p.handle())); err != nil {
+	if _, err := p.do(ctx)(p.Owner.ReviewJoin(ctx, link, p.handle())); err != nil {
 		return err
 	}
 	if err := p.addServices(ctx); err != nil {
 		return err
 	}
 	if p.rule != nil {
-		if _, err := p.do(ctx)(p.KeyApp.AddRule(ctx, *p.rule)); err != nil {
+		if _, err := p.do(ctx)(p.Owner.ReviewRule(ctx, *p.rule)); err != nil {
 			return err
 		}
 	}
 	for _, friend := range friends {
-		invitation, err := friend.do(ctx)(friend.KeyApp.Invite(p.name))
+		invitation, err := friend.do(ctx)(friend.Owner.ReviewContactLink(ctx, p.name))
 		if err != nil {
 			return err
 		}
-		if _, err := p.do(ctx)(p.KeyApp.AcceptLink(ctx, invitation.Paste, friend.name)); err != nil {
+		if _, err := p.do(ctx)(p.Owner.ReviewFriendsLink(ctx, invitation.Paste, friend.name)); err != nil {
 			return err
 		}
-		if err := friend.KeyApp.Sync(ctx); err != nil {
+		if err := friend.Owner.Sync(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *person) addServices(ctx context.Context) error {
-	desk, err := p.KeyApp.Desk()
+func (p *user) addServices(ctx context.Context) error {
+	desk, err := p.Owner.Desk(ctx)
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,9 @@ func (o Order) Check(now time.Time) error {
 	if o.Ask.Start.Before(now) {
 		return &PassedError{o.Ask.Start}
 	}
+	if o.Details != (schcp.Guest{}) && o.Details.Email == "" && o.Host.OverUSP() {
+		return ErrNoEmail
+	}
 	return checkFits(&o.Ask)
 }
 
@@ -131,6 +134,9 @@ func (s *Session) Confirm(ctx context.Context, e *Errand, extras Extras) error {
 		return err
 	}
 	return s.withErrand(ctx, e, func(e *Errand) error {
+		if err := s.adopt(ctx, e); err != nil {
+			return err
+		}
 		if e.Stage != StageHeld || !s.Now.Before(e.Offer.Expires()) {
 			return s.advance(ctx, e)
 		}

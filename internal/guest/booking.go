@@ -161,6 +161,21 @@ func (s *Session) read(ctx context.Context, ref Ref) (*Booking, error) {
 	return nil, err
 }
 
+// BookingOf is the booking of an errand that is done: as its host has it or, failing
+// that, as the errand left it. A host may erase a booking as soon as it is cancelled.
+func (s *Session) BookingOf(ctx context.Context, e *Errand) (*Booking, error) {
+	b, err := s.read(ctx, e.Ref())
+	if err == nil {
+		return b, nil
+	}
+	kept, _ := s.lastSeen(context.WithoutCancel(ctx), e.Ref())
+	if kept == nil {
+		return nil, err
+	}
+	kept.PaymentURL = e.PaymentURL
+	return kept, nil
+}
+
 // Read is how a booking stands at its host or, if that cannot be asked, how it was last seen.
 func (s *Session) Read(ctx context.Context, ref Ref) (*Booking, error) {
 	b, err := s.read(ctx, ref)

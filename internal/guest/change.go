@@ -41,7 +41,11 @@ func (s *Session) withBooking(ctx context.Context, ref Ref, decide decision) (Re
 		return Result{}, err
 	}
 	e, err := decide(b, open)
-	if err == nil && e != nil && e != open {
+	switch {
+	case err != nil || e == nil:
+	case e == open:
+		err = s.adopt(ctx, e)
+	default:
 		err = s.start(ctx, e)
 	}
 	if err != nil {

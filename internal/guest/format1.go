@@ -56,9 +56,9 @@ func ImportFormat1(ctx context.Context, in document.Scope, files person.Format1,
 			errands = append(errands, &old.Errand)
 			return nil
 		}),
-		person.EachFormat1(files, "assistant/meetings/*.json", func(m *agent.Meeting) error {
+		person.EachFormat1(files, "assistant/meetings/*.json", func(m agent.Meeting) error {
 			e := &Errand{Summary: Summary{ID: m.ID, Kind: KindMeeting, Began: now, Changed: now}}
-			e.setMeeting(m)
+			e.setMeeting(&m)
 			errands = append(errands, e)
 			return nil
 		}),

@@ -248,6 +248,15 @@ func (s *Session) Annotate(ctx context.Context, e *Errand, remarks []string) err
 	})
 }
 
+// adopt has someone who takes up an errand in person told of its end, whoever began it.
+func (s *Session) adopt(ctx context.Context, e *Errand) error {
+	if !s.InPerson || e.Unreported {
+		return nil
+	}
+	e.Unreported = true
+	return s.save(ctx, e)
+}
+
 // MarkReported notes that the person has been told how an errand ended.
 func (s *Session) MarkReported(ctx context.Context, e *Errand) error {
 	return s.withErrand(ctx, e, func(e *Errand) error {

@@ -72,7 +72,7 @@ func (s *Session) hostsToAsk(ctx context.Context, only string, entries []person.
 		hosts = append(hosts, Ref{URL: url})
 	}
 	for _, e := range entries {
-		if host := (Ref{URL: e.Host, OverUSP: true}); e.USP && !slices.Contains(hosts, host) {
+		if host := (Ref{URL: e.Host, OverUSP: refOf(e).OverUSP}); isGuests(e) && !slices.Contains(hosts, host) {
 			hosts = append(hosts, host)
 		}
 	}

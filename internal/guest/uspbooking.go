@@ -30,6 +30,8 @@ type uspAccess struct {
 	Terms      schcp.OfferClaims `json:"terms,omitzero"`
 	// Approved is what the person last said yes to. Terms follow the business's word.
 	Approved *uspApproved `json:"approved,omitzero"`
+	// Fee is what cancelling cost. It is kept, since an ended booking is not read again.
+	Fee *schcp.Money `json:"fee,omitzero"`
 }
 
 type uspApproved struct {
@@ -48,7 +50,7 @@ func keptUSPBooking(kept keyapi.UnsignedBooking) *Booking {
 
 func (a uspAccess) booking(id string, status schcp.Status) *Booking {
 	terms := a.Terms
-	b := &Booking{URL: a.Address, Terms: terms, access: &a, Booking: schcp.Booking{
+	b := &Booking{URL: a.Address, Terms: terms, Fee: a.Fee, access: &a, Booking: schcp.Booking{
 		ID: id, Status: status, HostID: terms.Host.ID, Service: terms.Service, Slot: terms.Slot,
 		Resource: terms.Resource, ResourceName: terms.ResourceName, PartySize: terms.PartySize, Place: terms.Place,
 	}}
@@ -137,12 +139,12 @@ func (p uspProtocol) keep(ctx context.Context, answer usp.BookingResponse, acces
 	if payment := told.Payment; payment != nil && payment.Amount > 0 && payment.Currency != "" {
 		terms.Total = &schcp.Money{Minor: payment.Amount, Currency: line(payment.Currency)}
 	}
+	if ended := told.Cancellation; ended != nil && ended.Fee > 0 && terms.Total != nil {
+		access.Fee = &schcp.Money{Minor: ended.Fee, Currency: terms.Total.Currency}
+	}
 	b := access.booking(told.ID, cmp.Or(uspStatuses[told.Status], schcp.StatusPendingHost))
 	if told.Status == usp.RequiresAction {
 		b.PaymentURL, b.ExpiresAt = p.pendingAction(told.Actions, access.Address)
-	}
-	if ended := told.Cancellation; ended != nil && ended.Fee > 0 && terms.Total != nil {
-		b.Fee = &schcp.Money{Minor: ended.Fee, Currency: terms.Total.Currency}
 	}
 	credential, err := json.Marshal(access)
 	if err != nil {

@@ -25,8 +25,8 @@ import (
 // them, by their paths with slashes.
 type Format1 map[string][]byte
 
-// ReadFormat1 decodes each of the files that a pattern matches, in order of name.
-func ReadFormat1[T any](files Format1, pattern string) ([]T, error) {
+// readFormat1 decodes each of the files that a pattern matches, in order of name.
+func readFormat1[T any](files Format1, pattern string) ([]T, error) {
 	var values []T
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if matches, _ := path.Match(pattern, name); !matches {
@@ -43,7 +43,7 @@ func ReadFormat1[T any](files Format1, pattern string) ([]T, error) {
 
 // EachFormat1 calls keep with each of the files that a pattern matches.
 func EachFormat1[T any](files Format1, pattern string, keep func(T) error) error {
-	values, err := ReadFormat1[T](files, pattern)
+	values, err := readFormat1[T](files, pattern)
 	for _, value := range values {
 		err = cmp.Or(err, keep(value))
 	}
@@ -52,8 +52,19 @@ func EachFormat1[T any](files Format1, pattern string, keep func(T) error) error
 
 // HasProfile reports whether a scope has a person in it.
 func HasProfile(ctx context.Context, in document.Scope) (bool, error) {
-	profile, err := profiles.Get(ctx, in)
-	return profile.Principal != "", err
+	found, err := in.Documents(ctx, string(profiles), "", 1)
+	return len(found) > 0, err
+}
+
+// LastSigned is the time of the latest signature in the files, or zero.
+func (files Format1) LastSigned() (last time.Time) {
+	history, _ := readFormat1[Signature](files, "history/*.json") // ImportFormat1 reports damage.
+	for _, signature := range history {
+		if signature.At.After(last) {
+			last = signature.At
+		}
+	}
+	return last
 }
 
 // ImportFormat1 turns a person's files into documents. It needs no passphrase: what

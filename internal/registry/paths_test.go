@@ -1,6 +1,7 @@
 package registry_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -10,17 +11,23 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
+	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/me/find"
 	"github.com/pencil-scheduling/pencil/internal/site"
+	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
+// search asks a registry as a person's agent does.
+func search(ctx context.Context, registry, words string) (hits []guest.Hit, silent []string, err error) {
+	return me.Nobody(me.Options{}).Guest.Begin(ctx).Search(ctx, []string{registry}, guest.Query{Words: words})
+}
+
 func (w *world) found(registry, words string) string {
 	w.t.Helper()
-	hits, _, err := find.Services(w.t.Context(), []string{registry}, find.Wish{Words: words})
+	hits, _, err := search(w.t.Context(), registry, words)
 	w.check(err)
 	var all []string
 	for _, hit := range hits {
@@ -56,7 +63,7 @@ func TestARegistryRunsBelowAPath(t *testing.T) {
 		t.Errorf("after a change it finds %q", got)
 	}
 
-	if _, _, err := find.Services(t.Context(), []string{at + "/typo"}, find.Wish{Words: "hair"}); err == nil || !strings.Contains(err.Error(), uspclient.ErrNotUSP.Error()) {
+	if _, _, err := search(t.Context(), at+"/typo", "hair"); err == nil || !strings.Contains(err.Error(), uspclient.ErrNotUSP.Error()) {
 		t.Errorf("a wrong path gives %v", err)
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/person"
 )
 
 var (
@@ -27,14 +27,14 @@ type lineReader struct {
 	terminal int
 }
 
-func (g *Guest) input() *lineReader {
-	if g.lines == nil {
-		g.lines = &lineReader{Scanner: bufio.NewScanner(g.In), terminal: -1}
-		if file, ok := g.In.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-			g.lines.terminal = int(file.Fd())
+func (t *Terminal) input() *lineReader {
+	if t.lines == nil {
+		t.lines = &lineReader{Scanner: bufio.NewScanner(t.In), terminal: -1}
+		if file, ok := t.In.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+			t.lines.terminal = int(file.Fd())
 		}
 	}
-	return g.lines
+	return t.lines
 }
 
 func (in *lineReader) typed() bool { return in.terminal >= 0 }
@@ -54,11 +54,11 @@ func (in *lineReader) read(secret bool) (string, error) {
 }
 
 // ask reads one line, without echo if it is a secret.
-func (g *Guest) ask(ctx context.Context, question string, secret bool) (string, error) {
-	in := g.input()
-	fmt.Fprint(g.Dialogue, question, " ")
+func (t *Terminal) ask(ctx context.Context, question string, secret bool) (string, error) {
+	in := t.input()
+	fmt.Fprint(t.Dialogue, question, " ")
 	if secret || !in.typed() {
-		defer fmt.Fprintln(g.Dialogue)
+		defer fmt.Fprintln(t.Dialogue)
 	}
 	// An interrupt leaves the read behind, and with it the job of turning echo back on.
 	if state, err := term.GetState(in.terminal); err == nil {
@@ -82,69 +82,61 @@ func (g *Guest) ask(ctx context.Context, question string, secret bool) (string, 
 }
 
 // patiently gives someone who types three tries at what they can mistype.
-func patiently[T any](g *Guest, try func() (T, error), slips ...error) (T, error) {
+func patiently[T any](t *Terminal, try func() (T, error), slips ...error) (T, error) {
 	for tries := 1; ; tries++ {
 		value, err := try()
 		slipped := false
 		for _, slip := range slips {
 			slipped = slipped || errors.Is(err, slip)
 		}
-		if !slipped || tries == 3 || !g.input().typed() {
+		if !slipped || tries == 3 || !t.input().typed() {
 			return value, err
 		}
-		g.say("Try again: %v.", err)
+		t.say("Try again: %v.", err)
 	}
 }
 
-func (g *Guest) unlock(ctx context.Context) (*keystore.Key, error) {
-	return patiently(g, func() (*keystore.Key, error) {
-		passphrase, err := g.ask(ctx, "Passphrase:", true)
+func (t *Terminal) signWithPassphrase(ctx context.Context, consent *person.Consent) error {
+	_, err := patiently(t, func() (person.Result, error) {
+		passphrase, err := t.ask(ctx, "Passphrase:", true)
 		if err != nil {
-			return nil, err
+			return person.Result{}, err
 		}
-		return g.Store.Unlock(passphrase)
-	}, keystore.ErrWrongPassphrase)
+		return t.Guest.Person.Approve(ctx, consent, person.PassphraseAtTerminal(passphrase))
+	}, person.ErrWrongPassphrase)
+	return err
 }
 
 var errMismatch = errors.New("the two passphrases differ")
 
-func (g *Guest) createKey(ctx context.Context) (*keystore.Key, error) {
-	return patiently(g, func() (*keystore.Key, error) {
-		passphrase, err := g.ask(ctx, fmt.Sprintf("Choose a passphrase (%d characters or more):", keystore.MinPassphrase), true)
+func (t *Terminal) createKey(ctx context.Context) (person.Presence, error) {
+	return patiently(t, func() (person.Presence, error) {
+		passphrase, err := t.ask(ctx, fmt.Sprintf("Choose a passphrase (%d characters or more):", person.MinPassphrase), true)
 		if err != nil {
-			return nil, err
+			return person.Presence{}, err
 		}
-		again, err := g.ask(ctx, "The same again:", true)
+		again, err := t.ask(ctx, "The same again:", true)
 		if err != nil {
-			return nil, err
+			return person.Presence{}, err
 		}
 		if again != passphrase {
-			return nil, errMismatch
+			return person.Presence{}, errMismatch
 		}
-		return g.Store.Create(passphrase)
-	}, errMismatch, keystore.ErrShortPassphrase)
+		return t.Guest.Person.CreateKey(ctx, passphrase)
+	}, errMismatch, person.ErrShortPassphrase)
 }
 
-func (g *Guest) show(consent *keystore.Consent) {
-	g.say("\n  %s\n", strings.ReplaceAll(consent.Text(), "\n", "\n  "))
+func (t *Terminal) show(consent *person.Consent) {
+	t.say("\n  %s\n", strings.ReplaceAll(consent.Text, "\n", "\n  "))
 }
 
-// sign shows the exact text, and signs it only after a yes and the passphrase.
-func (g *Guest) sign(ctx context.Context, consent *keystore.Consent, remarks ...string) (keystore.Signature, error) {
-	g.show(consent)
-	for _, remark := range remarks {
-		g.say("%s", remark)
-	}
-	answer, err := g.ask(ctx, "Do you agree? Type yes or no:", false)
+func (t *Terminal) askForYes(ctx context.Context) error {
+	answer, err := t.ask(ctx, "Do you agree? Type yes or no:", false)
 	if err != nil {
-		return keystore.Signature{}, err
+		return err
 	}
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "yes" && answer != "y" {
-		return keystore.Signature{}, errNoYes
+		return errNoYes
 	}
-	key, err := g.unlock(ctx)
-	if err != nil {
-		return keystore.Signature{}, err
-	}
-	return key.Sign(consent)
+	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -18,9 +18,9 @@ type bookingResult struct {
 	Retention   schcp.Retention `json:"retention,omitzero"`
 	Consent     schcp.Consent   `json:"consent,omitzero"`
 	ReceiptFile string          `json:"receipt_file,omitzero"`
-	// Unsigned is set at a business that speaks only USP. It may want to be paid
+	// OverUSP is set at a business that speaks only USP. It may want to be paid
 	// at PaymentURL, and may have charged a Fee for cancelling.
-	Unsigned   bool         `json:"unsigned,omitzero"`
+	OverUSP    bool         `json:"unsigned,omitzero"`
 	PaymentURL string       `json:"payment_url,omitzero"`
 	Fee        *schcp.Money `json:"cancellation_fee,omitzero"`
 	// Stale says that the host could not be asked, or no longer has it, so this is as last seen.
@@ -29,18 +29,23 @@ type bookingResult struct {
 	Differs string `json:"differs,omitzero"`
 }
 
-func resultOf(record keystore.Record) bookingResult {
-	b := record.Current()
-	terms := b.Offer.Terms
-	return bookingResult{
-		Booking: b.Booking, URL: record.URL, Host: terms.Host, Total: terms.Total, Retention: terms.Retention,
-		Consent: b.Consent, ReceiptFile: record.ReceiptFile, Differs: record.Differs(),
+func resultOf(b *guest.Booking) bookingResult {
+	result := bookingResult{
+		Booking: b.Booking, URL: b.URL, Host: b.Terms.Host, Total: b.Terms.Total, Retention: b.Terms.Retention, ReceiptFile: b.ReceiptFile,
+		OverUSP: b.Signed == nil, PaymentURL: b.PaymentURL, Fee: b.Fee, Stale: b.Stale, Differs: b.Differs,
 	}
+	if b.Signed != nil {
+		result.Consent = b.Signed.Consent
+	}
+	return result
 }
 
-func (g *Guest) report(record keystore.Record) error {
-	result := resultOf(record)
-	return g.result(result, result.text())
+func (t *Terminal) report(b *guest.Booking) error {
+	if b.Departure != "" {
+		t.say("%s", b.Departure)
+	}
+	result := resultOf(b)
+	return t.result(result, result.text())
 }
 
 var headings = map[schcp.Status]string{
@@ -114,7 +119,7 @@ func (r bookingResult) text() string {
 		line("Fee", "%s, the host says", r.Fee)
 	}
 	line("Booking", "%s", r.ID)
-	if r.Unsigned {
+	if r.OverUSP {
 		line("Receipt", "none: this host signs nothing")
 	}
 	if r.ReceiptFile != "" {

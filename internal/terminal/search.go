@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/me/find"
+	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/text/when"
-	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 // Enquiry is a search of registries, as the person typed it.
@@ -21,40 +19,36 @@ type Enquiry struct {
 }
 
 // Find lists the services that registries know of.
-func (g *Guest) Find(ctx context.Context, enquiry Enquiry) error {
-	person, err := g.Store.Person()
+func (t *Terminal) Find(ctx context.Context, enquiry Enquiry) error {
+	profile, err := t.Guest.Person.Profile(ctx)
 	if err != nil {
 		return err
 	}
 	if len(enquiry.Registries) == 0 {
-		enquiry.Registries = person.Registries
+		enquiry.Registries = profile.Registries
 	}
 	if len(enquiry.Registries) == 0 {
 		return errors.New("you have chosen no registry: give one with --registry, or choose some in your key app (pencil me)")
 	}
-	wish, zone := find.Wish{Words: enquiry.Words, Near: enquiry.Near, Km: enquiry.Km}, time.Local
-	if own, err := time.LoadLocation(person.Timezone); err == nil && person.Timezone != "" {
-		zone = own
-	}
+	s, query := t.begin(ctx), guest.Query{Words: enquiry.Words, Near: enquiry.Near, Km: enquiry.Km}
 	if enquiry.When != "" {
-		if wish.When, err = when.ParsePeriod(enquiry.When, g.Store.Now(), zone); err != nil {
+		if query.When, err = when.ParsePeriod(enquiry.When, s.Now, profile.Zone()); err != nil {
 			return err
 		}
 	}
 	if enquiry.MaxPrice != "" {
-		amount, currency, _ := strings.Cut(strings.TrimSpace(enquiry.MaxPrice), " ")
-		most, err := schcp.ParseMoney(amount, strings.ToUpper(strings.TrimSpace(currency)))
+		most, err := guest.Price(enquiry.MaxPrice, "")
 		if err != nil {
-			return fmt.Errorf(`cannot read the price %q: write it like "55.00 CAD"`, enquiry.MaxPrice)
+			return err
 		}
-		wish.MaxPrice = &most
+		query.MaxPrice = &most
 	}
-	hits, silent, err := find.Services(ctx, enquiry.Registries, wish)
+	hits, silent, err := s.Search(ctx, enquiry.Registries, query)
 	if err != nil {
 		return err
 	}
 	for _, failure := range silent {
-		g.say("Not searched: %s.", failure)
+		t.say("Not searched: %s.", failure)
 	}
 	var text strings.Builder
 	for _, hit := range hits {
@@ -69,7 +63,7 @@ func (g *Guest) Find(ctx context.Context, enquiry Enquiry) error {
 	if len(hits) == 0 {
 		text.WriteString("Nothing is listed. Try fewer words, or a greater distance.")
 	}
-	return g.result(struct {
-		Found []find.Hit `json:"found"`
+	return t.result(struct {
+		Found []guest.Hit `json:"found"`
 	}{hits}, text.String())
 }

@@ -1,84 +1,71 @@
 package terminal
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
-	"github.com/pencil-scheduling/pencil/agent"
-	"github.com/pencil-scheduling/pencil/internal/me/keystore"
-	"github.com/pencil-scheduling/pencil/internal/text/typing"
-	"github.com/pencil-scheduling/pencil/schcp"
+	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/person"
 )
 
-// agent returns the person's agent with a standing mandate, for which it asks
-// them on first use and every 30 days.
-func (g *Guest) agent(ctx context.Context) (agent.Client, error) {
-	client, err := g.Store.Agent()
-	if err != nil || client.Mandate != "" {
-		return client, err
-	}
-	hasKey, err := g.Store.HasKey()
-	if err != nil {
-		return client, err
-	}
-	consent, err := g.Store.ReviewStanding(client.Key.Public())
-	if err != nil {
-		return client, err
-	}
-	open := g.unlock
-	if hasKey {
-		g.say("Pencil's leave to look at calendars for you has run out. Your passphrase signs this:")
-	} else {
-		open = g.createKey
-		g.say("You need a key to sign bookings with. It is kept in %s,", g.Store.Dir)
-		g.say("sealed with a passphrase that nobody can recover for you. The first thing that it signs is this:")
-	}
-	g.show(consent)
-	key, err := open(ctx)
-	if err != nil {
-		return client, err
-	}
-	if _, err := key.Sign(consent); err != nil {
-		return client, err
-	}
-	return g.Store.Agent()
+// begin starts a session. Its time and mandates are fixed, so a new one follows each question.
+func (t *Terminal) begin(ctx context.Context) *guest.Session {
+	s := t.Guest.Begin(ctx)
+	s.InPerson = true
+	return s
 }
 
-// details returns what a host is to be told: what was given for this booking,
-// and otherwise what the person has on record. The first that they give is kept.
-func (g *Guest) details(ctx context.Context, given schcp.Guest, hostZone string) (schcp.Guest, error) {
-	person, err := g.Store.Person()
+// beginWithMandate starts a session that may read and hold. It asks the person for
+// that on first use, and every 30 days.
+func (t *Terminal) beginWithMandate(ctx context.Context) (*guest.Session, error) {
+	s := t.begin(ctx)
+	err := s.MayHold()
+	switch {
+	case err == nil:
+		return s, nil
+	case errors.Is(err, person.ErrNoKey):
+		err = t.setUp(ctx)
+	case errors.Is(err, guest.ErrNoMandate):
+		err = t.renew(ctx)
+	}
 	if err != nil {
-		return given, err
+		return nil, err
 	}
-	if given, err = typing.Guest(given, typing.Home{Phone: person.Details.Phone, Timezone: cmp.Or(person.Timezone, hostZone)}); err != nil {
-		return given, err
-	}
-	details := fill(given, person.Details)
-	if details.Name == "" {
-		name, err := g.ask(ctx, "Your name, as hosts are told it:", false)
-		if details.Name = typing.Line(name); err != nil || details.Name == "" {
-			return details, errors.New("a booking needs your name; give it with --name")
+	s = t.begin(ctx)
+	return s, s.MayHold()
+}
+
+func (t *Terminal) setUp(ctx context.Context) error {
+	if t.MakeFolder != nil {
+		made, err := t.MakeFolder(ctx)
+		if err != nil {
+			return err
 		}
+		t.Guest = made
 	}
-	return details, keystore.CheckDetails(details)
+	owner := t.Guest.Person
+	consent, err := owner.ReviewStanding(ctx, owner.AgentKey.Public())
+	if err != nil {
+		return err
+	}
+	t.say("You need a key to sign bookings with. It is kept in %s,", t.Dir)
+	t.say("sealed with a passphrase that nobody can recover for you. The first thing that it signs is this:")
+	t.show(consent)
+	presence, err := t.createKey(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = owner.Approve(ctx, consent, presence)
+	return err
 }
 
-func (g *Guest) remember(details schcp.Guest) error {
-	return g.Store.UpdatePerson(func(p *keystore.Person) error {
-		// Details that come with another name are someone else's.
-		if p.Details.Name == "" || p.Details.Name == details.Name {
-			p.Details = fill(p.Details, details)
-		}
-		return nil
-	})
-}
-
-func fill(first, second schcp.Guest) schcp.Guest {
-	return schcp.Guest{
-		Name:  cmp.Or(first.Name, second.Name),
-		Email: cmp.Or(first.Email, second.Email),
-		Phone: cmp.Or(first.Phone, second.Phone),
+func (t *Terminal) renew(ctx context.Context) error {
+	owner := t.Guest.Person
+	consent, err := owner.ReviewStanding(ctx, owner.AgentKey.Public())
+	if err != nil {
+		return err
 	}
+	t.say("Pencil's leave to look at calendars for you has run out. Your passphrase signs this:")
+	t.show(consent)
+	return t.signWithPassphrase(ctx, consent)
 }

@@ -9,9 +9,9 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
-	"github.com/pencil-scheduling/pencil/internal/me/choice"
+	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/text/when"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -37,58 +37,40 @@ type servicesResult struct {
 }
 
 // Slots lists free times or, if the host has several and none is chosen, its services.
-func (g *Guest) Slots(ctx context.Context, search Search) error {
-	// Unsigned, so that looking tells a public host nothing about who looks.
-	host, business, err := g.look(ctx, search.URL)
+func (t *Terminal) Slots(ctx context.Context, search Search) error {
+	s := t.begin(ctx)
+	host, err := s.Look(ctx, search.URL)
+	if err != nil {
+		return t.explain(ctx, err)
+	}
+	if search.Service == "" && len(host.Services) != 1 {
+		return t.result(servicesResult{host.Host, host.Services}, servicesText(host))
+	}
+	picked, err := search.At(host)
 	if err != nil {
 		return err
 	}
-	if search.Service == "" {
-		if len(host.Services) != 1 {
-			return g.result(servicesResult{host.Host, host.Services}, servicesText(host))
-		}
-		search.Service = host.Services[0].ID
-	}
-	picked, err := search.at(host)
-	if err != nil {
-		return err
-	}
-	from, to, err := search.span(g.Store.Now().Truncate(time.Second), host.Zone)
+	from, to, err := search.span(s.Now, host.Zone)
 	if err != nil {
 		return err
 	}
 	query := picked.Query(from, to)
 	query.Limit = search.Limit
-	list := host.Slots
-	if business != nil {
-		list = business.Slots
+	slots, err := s.Slots(ctx, host, query)
+	if errors.Is(err, guest.ErrNoMandate) {
+		if s, err = t.beginWithMandate(ctx); err != nil {
+			return err
+		}
+		slots, err = s.Slots(ctx, host, query)
 	}
-	slots, err := list(ctx, query)
-	if reason := schcp.ReasonOf(err); reason == schcp.ReasonNotAContact || reason == schcp.ReasonMandateInvalid {
-		slots, err = g.slotsAsContact(ctx, host, query)
+	if errors.Is(err, person.ErrNoKey) {
+		return fmt.Errorf("%s shows this time only to its contacts, and you have no key in %s to be known by\nMake one with: pencil me", host.Host.Name, t.Dir)
 	}
 	if err != nil {
-		return g.explain(host, err)
+		return t.explain(ctx, err)
 	}
 	found := slotsResult{host.Host, schcp.Named{ID: picked.Service.ID, Name: picked.Service.Name}, query.From, query.To, slots}
-	return g.result(found, found.text(host, search.flags()))
-}
-
-func (g *Guest) slotsAsContact(ctx context.Context, host *agent.Host, query schcp.AvailabilityRequest) ([]schcp.FreeSlot, error) {
-	if hasKey, err := g.Store.HasKey(); err != nil || !hasKey {
-		return nil, cmp.Or(err, fmt.Errorf("%s shows this time only to its contacts, and you have no key in %s to be known by\nMake one with: pencil me", host.Host.Name, g.Store.Dir))
-	}
-	client, err := g.agent(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := g.Store.UseHost(host.URL); err != nil {
-		return nil, err
-	}
-	if host, err = client.Discover(ctx, host.URL); err != nil {
-		return nil, err
-	}
-	return host.Slots(ctx, query)
+	return t.result(found, found.text(host, search.flags()))
 }
 
 func (s Search) span(now time.Time, zone *time.Location) (from, to time.Time, err error) {
@@ -104,7 +86,7 @@ func (s Search) span(now time.Time, zone *time.Location) (from, to time.Time, er
 	return from, to, err
 }
 
-func (r slotsResult) text(host *agent.Host, flags string) string {
+func (r slotsResult) text(host *guest.Host, flags string) string {
 	const day, perLine = "Mon 2 Jan 2006", 10
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s at %s (%s), in %s time\n", r.Service.Name, r.Host.Name, r.Host.ID, r.Host.Timezone)
@@ -159,7 +141,7 @@ func word(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-func servicesText(host *agent.Host) string {
+func servicesText(host *guest.Host) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s (%s) offers:\n\n", host.Host.Name, host.Host.ID)
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
@@ -184,7 +166,7 @@ func servicesText(host *agent.Host) string {
 			}
 		}
 		if len(service.Resources) > 0 {
-			with = "--with " + choice.Either(service.Resources)
+			with = "--with " + guest.Either(service.Resources)
 		}
 		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\t%s\n", service.ID, service.Name, length, price, with)
 	}

@@ -30,19 +30,19 @@ type verifyResult struct {
 
 // Verify checks a receipt file or a meeting's evidence, at path or for "-" on
 // standard input, and says who agreed to what. Only if online does it call anyone.
-func (g *Guest) Verify(ctx context.Context, path string, online bool) error {
-	result, err := g.verify(ctx, path, online)
+func (t *Terminal) Verify(ctx context.Context, path string, online bool) error {
+	result, err := t.verify(ctx, path, online)
 	if err == nil {
-		return g.result(result, result.Text)
+		return t.result(result, result.Text)
 	}
-	if g.JSON {
-		return errors.Join(err, g.result(verifyResult{Text: err.Error()}, ""))
+	if t.JSON {
+		return errors.Join(err, t.result(verifyResult{Text: err.Error()}, ""))
 	}
 	return err
 }
 
-func (g *Guest) verify(ctx context.Context, path string, online bool) (result verifyResult, err error) {
-	data, err := g.readFile(path)
+func (t *Terminal) verify(ctx context.Context, path string, online bool) (result verifyResult, err error) {
+	data, err := t.readFile(path)
 	if err != nil {
 		return result, err
 	}
@@ -56,8 +56,8 @@ func (g *Guest) verify(ctx context.Context, path string, online bool) (result ve
 	}
 	// Contacts only improve the names, so a folder that cannot be read is no reason to stop.
 	var names schcp.Contacts
-	if person, err := g.Store.Person(); err == nil {
-		names = person.Names()
+	if profile, err := t.Guest.Person.Profile(ctx); err == nil {
+		names = profile.Names()
 	}
 	result = verifyResult{Valid: true, KeysChecked: online, Text: evidence.Text(names)}
 	if meeting := evidence.Meeting(); meeting != nil {
@@ -66,7 +66,7 @@ func (g *Guest) verify(ctx context.Context, path string, online bool) (result ve
 	for _, b := range evidence.Bookings() {
 		result.Receipts = append(result.Receipts, b.Receipt.Claims())
 		if online {
-			if err := g.checkPublished(ctx, b); err != nil {
+			if err := t.checkPublished(ctx, b); err != nil {
 				return result, err
 			}
 		}
@@ -79,8 +79,8 @@ func (g *Guest) verify(ctx context.Context, path string, online bool) (result ve
 	return result, nil
 }
 
-func (g *Guest) checkPublished(ctx context.Context, b *schcp.ProvenBooking) error {
-	host, err := g.Store.Client.Discover(ctx, b.Host.ID)
+func (t *Terminal) checkPublished(ctx context.Context, b *schcp.ProvenBooking) error {
+	host, err := t.Guest.Person.Client.Discover(ctx, b.Host.ID)
 	if err != nil {
 		return fmt.Errorf("the signatures fit the keys in the file, but %s could not be asked for its own: %w", b.Host.ID, err)
 	}
@@ -92,8 +92,8 @@ func (g *Guest) checkPublished(ctx context.Context, b *schcp.ProvenBooking) erro
 	return nil
 }
 
-func (g *Guest) readFile(path string) ([]byte, error) {
-	in := g.In
+func (t *Terminal) readFile(path string) ([]byte, error) {
+	in := t.In
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {

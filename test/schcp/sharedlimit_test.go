@@ -3,37 +3,43 @@ package schcp_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/me/keystore"
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/server/keyapp"
+	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 func TestMain(m *testing.M) {
-	keystore.WorkFactor = 1
+	person.WorkFactor = 1
 	os.Exit(m.Run())
 }
 
 // keyApp is a person's real key app, behind a network that can fail.
 type keyApp struct {
 	world
-	store *keystore.Store
-	key   *keystore.Key
-	url   string
+	owner    *person.Person
+	presence person.Presence
 	// down loses requests, and mute their answers.
 	down, mute atomic.Bool
 }
 
 func newKeyApp(w world) *keyApp {
-	app := &keyApp{world: w, store: &keystore.Store{Dir: w.t.TempDir(), Client: w.client(nil, "")}}
-	app.key = must.Value(app.store.Create("a long passphrase"))(w.t)
-	claims := app.store.Claims()
+	folder := must.Value(me.OpenFolder(ctx, me.Options{Dir: w.t.TempDir(), Client: w.client(nil, ""), Now: w.Clock.Now}))(w.t)
+	w.t.Cleanup(func() { must.OK(w.t, folder.Close()) })
+	app := &keyApp{world: w, owner: folder.Owner}
+	app.presence = must.Value(app.owner.CreateKey(ctx, "a long passphrase"))(w.t)
+	claims := keyapp.SharedLimits(app.owner)
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		switch {
 		case app.down.Load():
@@ -46,7 +52,7 @@ func newKeyApp(w world) *keyApp {
 		}
 	}))
 	w.t.Cleanup(server.Close)
-	app.url = server.URL
+	app.owner.URL = must.Value(url.Parse(server.URL))(w.t)
 	return app
 }
 
@@ -63,15 +69,20 @@ func (app *keyApp) share(bookings int, until time.Time, names ...string) sharedL
 	for _, name := range names {
 		limits.Hosts = append(limits.Hosts, app.ID(name))
 	}
-	signature := must.Value(app.key.Sign(must.Value(app.store.ReviewLimits(agentKey.Public(), limits, app.url))(t)))(t)
-	limit := sharedLimit{app, signature.ID, map[string]*agent.Host{}}
+	request := must.Value(app.owner.Ask(ctx, person.Asker{Key: agentKey.Public()}, keyapi.Ask{Limits: &keyapi.Limits{Constraints: limits}}))(t)
+	must.Value(app.owner.Approve(ctx, must.Value(app.owner.ReviewRequest(ctx, request.ID))(t), app.presence))(t)
+	request = must.Value(app.owner.Request(ctx, request.ID))(t)
+	limit := sharedLimit{app, request.Signature, map[string]*agent.Host{}}
 	for _, name := range names {
-		limit.at[name] = must.Value(app.client(agentKey, signature.Mandate).Discover(ctx, app.URL(name)))(t)
+		limit.at[name] = must.Value(app.client(agentKey, request.Grant.Mandate).Discover(ctx, app.URL(name)))(t)
 	}
 	return limit
 }
 
-func (l sharedLimit) left() int { return must.Value(l.app.store.Left(l.id))(l.app.t) }
+func (l sharedLimit) left() int {
+	limits := must.Value(l.app.owner.Permissions(ctx))(l.app.t).Limits
+	return *limits[slices.IndexFunc(limits, func(limit person.Limit) bool { return limit.ID == l.id })].Left
+}
 
 func TestASharedLimitIsCountedAcrossHosts(t *testing.T) {
 	w := newWorld(t, approving)

@@ -15,7 +15,6 @@ import (
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/base/safefile"
-	"github.com/pencil-scheduling/pencil/internal/me/keystore"
 )
 
 const (

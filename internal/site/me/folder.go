@@ -1,8 +1,35 @@
 package me
 
-// A person's folder has their site's database, and beside it these.
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
+	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/site"
+	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// A person's folder has these.
 const (
-	keyFile = "key.age"
+	databaseFile = "pencil.db"
+	keyFile      = "key.age"
 	// agentFile is not sealed: the agent works while the person's key is locked,
 	// and can do only what its mandates allow.
 	agentFile   = "agent.json"
@@ -51,31 +78,31 @@ type Folder struct {
 }
 
 // OpenFolder opens a person's folder, or starts one. It moves one of format 1 over first.
-func OpenFolder(ctx context.Context, options Options) (*Folder, error) {
-	return openFolder(ctx, options, func() (func(), error) { return lockProcess(options.Dir) })
-}
-
-// openFolder calls exclude before it moves a folder over, to keep an earlier release out of it.
-func openFolder(ctx context.Context, options Options, exclude func() (release func(), err error)) (_ *Folder, err error) {
+func OpenFolder(ctx context.Context, options Options) (_ *Folder, err error) {
 	f := &Folder{Options: options}
 	if f.Dir, err = filepath.Abs(f.Dir); err != nil {
 		return nil, err
 	}
 	f.Log = cmp.Or(f.Log, slog.Default())
+	if f.Now == nil {
+		f.Now = time.Now
+	}
 	agentKey, err := readAgentKey(f.Dir)
 	if err != nil {
 		return nil, err
 	}
-	f.site, err = site.Open(ctx, site.Options{Database: store.Options{Dir: f.Dir}, Now: f.Now, Running: f.Running, Log: f.Log})
-	if err != nil {
+	if err := f.moveFormat1(ctx); err != nil {
+		return nil, fmt.Errorf("move %s to this release's format: %w", f.Dir, err)
+	}
+	if f.site, err = site.Open(ctx, f.siteOptions()); err != nil {
 		return nil, err
 	}
-	if err := f.moveFormat1(ctx, exclude); err != nil {
-		return nil, errors.Join(err, f.site.Close())
-	}
-	f.Now = f.site.Now
 	f.wire(f.site.Store, agentKey, f.site.Engine.Sure)
 	return f, nil
+}
+
+func (f *Folder) siteOptions() site.Options {
+	return site.Options{Database: store.Options{Dir: f.Dir}, Now: f.Now, Running: f.Running, Log: f.Log}
 }
 
 // LookInFolder is OpenFolder for a command that needs no key. If the folder has

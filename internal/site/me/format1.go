@@ -1,97 +1,176 @@
 package me
 
-// format1Marker is the file that every folder of format 1 has once it has a key.
-const format1Marker = "person.json"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
 
-// format1Files are the patterns of the files that are moved into the database.
-var format1Files = []string{
-	format1Marker, "keyapp.json", "requests.json", "unsigned.json", "agenda.json", "outside-calendars.json", "approved.json", "*.sealed",
-	"history/*.json", "bookings/*.json", "limits/*.json", "pending/*.json", "assistant/errands/*.json", "assistant/meetings/*.json",
+	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
+	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/site"
+)
+
+// A folder of format 1 is moved into the database in these steps, and the next
+// process to open it goes on from wherever one was interrupted:
+//
+//  1. Every file is read and decoded. A damaged one stops the move, with nothing changed.
+//  2. The profile is set aside and a note takes its place, which stops any earlier
+//     release. The files cannot change from here on.
+//  3. One transaction writes all the documents.
+//  4. The files are removed, and the profile that was set aside goes last.
+const (
+	format1Profile = "person.json"
+	profileAside   = "person.json.moving"
+
+	// movedNote is no profile, so an earlier release stops at it with an error.
+	movedNote = `"This folder has been moved into pencil.db by a newer Pencil, and needs that release."` + "\n"
+)
+
+// format1Files are moved beside the profile, and so is each JSON file in format1Folders.
+var (
+	format1Files   = []string{"keyapp.json", "requests.json", "unsigned.json", "agenda.json", "outside-calendars.json", "approved.json", "calendar.sealed", "passkeys.sealed"}
+	format1Folders = []string{"history", "bookings", "limits", "pending", "assistant/errands", "assistant/meetings"}
+)
+
+func (f *Folder) has(name string) bool {
+	_, err := os.Stat(f.path(name))
+	return err == nil
 }
 
-// format1Folders go once their files have been moved.
-var format1Folders = []string{"history", "bookings", "limits", "pending", "assistant/errands", "assistant/meetings"}
-
-// movedNote takes the marker's place. An earlier release cannot read it, and so
-// stops, where it would otherwise take the folder for an empty one.
-const movedNote = `"This folder has been moved into pencil.db by a newer Pencil, and needs that release."` + "\n"
-
-func (f *Folder) isFormat1() (bool, error) {
-	marker, err := os.ReadFile(f.path(format1Marker))
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+// profileToMove returns the profile of a folder that is still to be moved, or nil,
+// and whether it has been set aside.
+func (f *Folder) profileToMove() (profile []byte, aside bool, err error) {
+	profile, err = os.ReadFile(f.path(format1Profile))
+	if aside = string(profile) == movedNote; aside {
+		profile, err = os.ReadFile(f.path(profileAside))
 	}
-	return string(marker) != movedNote, err
+	if !errors.Is(err, fs.ErrNotExist) {
+		return profile, aside, err
+	}
+	if !aside && f.has(keyFile) && f.has("history") {
+		// The profile was deleted. The key app offers to repair that, and the rest is worth keeping.
+		return []byte("{}"), false, nil
+	}
+	return nil, aside, nil
 }
 
-// moveFormat1 moves a folder of format 1 into the database. All of it goes in by one
-// transaction, and no file is removed before that, so it can be interrupted anywhere.
-func (f *Folder) moveFormat1(ctx context.Context, exclude func() (release func(), err error)) error {
-	if old, err := f.isFormat1(); err != nil || !old {
+// moveFormat1 does nothing to a folder that is not of format 1.
+func (f *Folder) moveFormat1(ctx context.Context) error {
+	if profile, _, err := f.profileToMove(); err != nil || profile == nil {
 		return err
 	}
-	release, excludeErr := exclude()
-	if excludeErr == nil {
-		defer release()
-	}
-	// Another process may have moved it meanwhile.
-	if old, err := f.isFormat1(); err != nil || !old {
-		return err
-	}
-	if excludeErr != nil {
-		return fmt.Errorf("this folder must be moved to a new format, but %w\nStop that process, whose id is in %s if your assistant started it, and try again", excludeErr, f.path(logFile))
-	}
-	files, err := f.readFormat1()
-	if err == nil {
-		err = f.importFormat1(ctx, files)
-	}
+	unlock, err := safefile.Lock(filepath.Join(f.path(locksDir), "format1"))
 	if err != nil {
-		return fmt.Errorf("move %s to the new format, which has changed none of its files: %w", f.Dir, err)
+		return err
+	}
+	defer unlock()
+	// Another process may have moved it meanwhile.
+	profile, aside, err := f.profileToMove()
+	if err != nil || profile == nil {
+		return err
+	}
+	release, err := lockProcess(f.Dir)
+	if err != nil {
+		return fmt.Errorf("%w\nStop that process, whose id is in %s if your assistant started it, and try again", err, f.path(logFile))
+	}
+	defer release()
+
+	files, err := f.readFormat1()
+	if err != nil {
+		return err
+	}
+	files[format1Profile] = profile
+	docs := document.Memory{}
+	if err := errors.Join(person.ImportFormat1(ctx, docs, files), guest.ImportFormat1(ctx, docs, files, f.Now())); err != nil {
+		return fmt.Errorf("%w\nNothing has been changed. Put back a good copy of that file, or take it out of the folder, and try again", err)
+	}
+	if err := f.storeFormat1(ctx, files, docs, aside); err != nil {
+		return err
 	}
 	return f.removeFormat1(files)
 }
 
 func (f *Folder) readFormat1() (person.Format1, error) {
-	folder, files := os.DirFS(f.Dir), person.Format1{}
-	for _, pattern := range format1Files {
-		names, err := fs.Glob(folder, pattern)
-		if err != nil {
+	names := slices.Clone(format1Files)
+	for _, folder := range format1Folders {
+		entries, err := os.ReadDir(f.path(folder))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		for _, name := range names {
-			if files[name], err = fs.ReadFile(folder, name); err != nil {
-				return nil, err
+		for _, entry := range entries {
+			if filepath.Ext(entry.Name()) == ".json" {
+				names = append(names, folder+"/"+entry.Name())
 			}
+		}
+	}
+	files := person.Format1{}
+	for _, name := range names {
+		content, err := os.ReadFile(f.path(name))
+		if err == nil {
+			files[name] = content
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
 		}
 	}
 	return files, nil
 }
 
-func (f *Folder) importFormat1(ctx context.Context, files person.Format1) error {
-	// The files do not say what the clock last read, so nothing in them is given up by age for a while.
-	if err := f.site.Engine.Clock().Restored(ctx); err != nil {
+// storeFormat1 takes steps 2 and 3, unless an earlier process has.
+func (f *Folder) storeFormat1(ctx context.Context, files person.Format1, docs document.Memory, aside bool) (err error) {
+	options := f.siteOptions()
+	// A new database begins its record of the clock at the last time that the files
+	// vouch for. Nothing is then given up by age under a clock that is wrong today.
+	if lastUsed := files.LastSigned(); !f.has(databaseFile) && !lastUsed.IsZero() && lastUsed.Before(f.Now()) {
+		options.Now = func() time.Time { return lastUsed }
+	}
+	opened, err := site.Open(ctx, options)
+	if err != nil {
 		return err
 	}
-	return f.site.Store.Atomically(ctx, Scope, func(in document.Scope) error {
-		if imported, err := person.HasProfile(ctx, in); err != nil || imported {
-			return err
-		}
-		return errors.Join(person.ImportFormat1(ctx, in, files), guest.ImportFormat1(ctx, in, files, f.site.Now()))
+	defer func() { err = errors.Join(err, opened.Close()) }()
+
+	stored, err := person.HasProfile(ctx, opened.Store.Scope(Scope))
+	switch {
+	case err != nil || stored && aside:
+		return err
+	case stored:
+		return fmt.Errorf("%s has a person in it already, beside the files of an earlier release\n"+
+			"Nothing has been changed. To go on from those files, take %[1]s out of the folder; to go on from %[1]s, take out %s and history", databaseFile, format1Profile)
+	}
+	if err := safefile.Write(f.path(profileAside), files[format1Profile]); err != nil {
+		return err
+	}
+	if err := safefile.Write(f.path(format1Profile), []byte(movedNote)); err != nil {
+		return err
+	}
+	return opened.Store.Atomically(ctx, Scope, func(in document.Scope) error {
+		return document.Write(ctx, in, slices.Collect(maps.Values(docs)))
 	})
 }
 
-func (f *Folder) removeFormat1(files person.Format1) (err error) {
+// removeFormat1 leaves whatever else the person has put in the folder.
+func (f *Folder) removeFormat1(files person.Format1) error {
 	for name := range files {
-		if name != format1Marker {
-			err = errors.Join(err, os.RemoveAll(f.path(name)), os.RemoveAll(f.path(name+".lock")))
+		if name == format1Profile {
+			continue
+		}
+		if err := errors.Join(os.RemoveAll(f.path(name+".lock")), os.Remove(f.path(name))); err != nil {
+			return fmt.Errorf("remove the files that are now in the database: %w", err)
 		}
 	}
-	for _, name := range format1Folders {
-		err = errors.Join(err, os.RemoveAll(f.path(name)))
+	for _, folder := range format1Folders {
+		locks, _ := fs.Glob(os.DirFS(f.Dir), folder+"/*.lock") // Only a bad pattern fails.
+		for _, name := range append(locks, folder) {
+			_ = os.Remove(f.path(name)) // A folder that is not empty stays.
+		}
 	}
-	if err != nil {
-		return fmt.Errorf("remove the files that are now in the database: %w", err)
-	}
-	// The marker goes last, so that the next run finishes what this one could not.
-	return safefile.Write(f.path(format1Marker), []byte(movedNote))
+	return os.Remove(f.path(profileAside))
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/base/safefile"
-	"github.com/pencil-scheduling/pencil/internal/me/assistant"
+	"github.com/pencil-scheduling/pencil/internal/server/assistant"
 )
 
 // logFile has what a process printed that was started by [Relay], after its id.

@@ -7,6 +7,28 @@
 // under localhost, routes it to the [Me], and calls [Me.Run].
 package me
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/base/inbound"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
+	"github.com/pencil-scheduling/pencil/internal/base/sig"
+	"github.com/pencil-scheduling/pencil/internal/calendars"
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/server/assistant"
+	"github.com/pencil-scheduling/pencil/internal/server/keyapp"
+	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
 // Me is the one process that serves a folder. Nothing runs by itself until Run or Serve is called.
 type Me struct {
 	*Folder
@@ -23,24 +45,18 @@ func Open(ctx context.Context, options Options) (_ *Me, err error) {
 		return nil, fmt.Errorf("a key app is served at localhost or a name under it, not at %s", name)
 	}
 	m := &Me{private: http.NewServeMux(), public: http.NewServeMux()}
-	if m.release, err = lockProcess(options.Dir); err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			m.release()
-		}
-	}()
-	if err := recordAddress(options.Dir, options.URL); err != nil {
-		return nil, err
-	}
 	token, err := Token(options.Dir)
 	if err != nil {
 		return nil, err
 	}
-	alreadyExcluded := func() (func(), error) { return func() {}, nil }
-	if m.Folder, err = openFolder(ctx, options, alreadyExcluded); err != nil {
+	if m.Folder, err = OpenFolder(ctx, options); err != nil {
 		return nil, err
+	}
+	if m.release, err = lockProcess(m.Dir); err != nil {
+		return nil, errors.Join(err, m.Folder.Close())
+	}
+	if err := recordAddress(m.Dir, m.URL); err != nil {
+		return nil, errors.Join(err, m.Close())
 	}
 	for _, mux := range []*http.ServeMux{m.private, m.public} {
 		mux.Handle(person.LimitsPath, keyapp.SharedLimits(m.Owner))

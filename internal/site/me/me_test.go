@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/pencil-scheduling/pencil/internal/me"
+	"github.com/pencil-scheduling/pencil/internal/site/me"
 )
 
 func serve(t *testing.T, dir, address string) (origin string, stop func()) {
@@ -16,7 +16,7 @@ func serve(t *testing.T, dir, address string) (origin string, stop func()) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	person, err := me.Open(me.Options{Dir: dir, URL: u})
+	person, err := me.Open(t.Context(), me.Options{Dir: dir, URL: u})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,7 +28,9 @@ func serve(t *testing.T, dir, address string) (origin string, stop func()) {
 		if err := <-ended; err != nil {
 			t.Error(err)
 		}
-		person.Close()
+		if err := person.Close(); err != nil {
+			t.Error(err)
+		}
 	})
 	t.Cleanup(stop)
 	return u.String(), stop
@@ -45,7 +47,7 @@ func TestAFolderHasOneProcessAndKeepsItsAddress(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer listener.Close()
-	_, err = me.Open(me.Options{Dir: dir, URL: other})
+	_, err = me.Open(t.Context(), me.Options{Dir: dir, URL: other})
 	if running, ok := errors.AsType[*me.RunningError](err); !ok || running.URL != origin {
 		t.Fatalf("a second process got %v", err)
 	}

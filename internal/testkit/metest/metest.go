@@ -3,14 +3,17 @@
 package metest
 
 import (
+	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"sync"
 	"testing"
 
-	"github.com/pencil-scheduling/pencil/internal/site/me"
-	"github.com/pencil-scheduling/pencil/internal/me/keyapp"
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
+	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )

@@ -1,0 +1,109 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// Move is a change to a booking: other terms, or an answer to the host's.
+type Move struct {
+	Booking        string
+	When, Duration string
+	Place          schcp.Place
+	// Accept takes what the host has proposed. Decline refuses that, or withdraws
+	// a move of the person's own that still waits.
+	Accept, Decline bool
+}
+
+var errNoProposal = errors.New("no proposal waits for your answer on this booking")
+
+// Move changes a booking, once the person has signed the new terms.
+func (t *Terminal) Move(ctx context.Context, move Move) error {
+	change := guest.Change{When: move.When, Duration: move.Duration, Place: move.Place}
+	asks := change != guest.Change{}
+	if asks == (move.Accept || move.Decline) || move.Accept && move.Decline {
+		return errors.New("give a new time, --duration or --place; or answer the host's proposal with --accept or --decline")
+	}
+	s, ref, err := t.locate(ctx, move.Booking)
+	switch {
+	case err != nil:
+		return err
+	case move.Accept:
+		return t.accept(ctx, s, ref)
+	case move.Decline:
+		return t.decline(ctx, s, ref)
+	}
+	result, err := s.Move(ctx, ref, change)
+	if errors.Is(err, guest.ErrMoveWaits) {
+		return fmt.Errorf("%w\nWithdraw it first with: pencil move %s --decline", err, word(ref.ID))
+	}
+	return t.finishChange(ctx, result, err, "That is what you have asked for already.")
+}
+
+func (t *Terminal) accept(ctx context.Context, s *guest.Session, ref guest.Ref) error {
+	result, err := s.AcceptProposal(ctx, ref)
+	if err == nil && result.Errand == nil {
+		return errNoProposal
+	}
+	return t.finishChange(ctx, result, err, "")
+}
+
+func (t *Terminal) decline(ctx context.Context, s *guest.Session, ref guest.Ref) error {
+	before, err := s.Read(ctx, ref)
+	if err == nil && !before.Stale && before.Status.Live() && len(before.Proposals) == 0 {
+		return errNoProposal
+	}
+	result, err := s.DeclineChange(ctx, ref)
+	if err != nil {
+		return t.explain(ctx, err)
+	}
+	return t.report(result.Booking)
+}
+
+// Cancel calls a booking off, once the person has signed that.
+func (t *Terminal) Cancel(ctx context.Context, id, message string) error {
+	if err := guest.CheckWords(message); err != nil {
+		return err
+	}
+	s, ref, err := t.locate(ctx, id)
+	if err != nil {
+		return err
+	}
+	result, err := s.Cancel(ctx, ref, message)
+	return t.finishChange(ctx, result, err, "There is nothing to cancel.")
+}
+
+// Reconfirm tells a host that asks for it that the person is still coming.
+func (t *Terminal) Reconfirm(ctx context.Context, id string) error {
+	s, ref, err := t.locate(ctx, id)
+	if err != nil {
+		return err
+	}
+	result, err := s.Reconfirm(ctx, ref)
+	if b := result.Booking; err == nil && result.Errand == nil && b.MustReconfirm(s.Now) {
+		return fmt.Errorf("it is too early: reconfirm from %s", schcp.TimeWords(b.Reconfirm.OpensAt, b.Terms.Host.Timezone))
+	}
+	return t.finishChange(ctx, result, err, "There is nothing to reconfirm.")
+}
+
+// finishChange takes the agent's answer to a request about a booking. If that
+// began no errand, it says nothingToDo and shows the booking.
+func (t *Terminal) finishChange(ctx context.Context, result guest.Result, err error, nothingToDo string) error {
+	switch {
+	case err != nil && result.Errand != nil:
+		return t.giveUp(ctx, result.Errand, err)
+	case err != nil:
+		return t.explain(ctx, err)
+	case result.Errand == nil:
+		t.say("%s", nothingToDo)
+		return t.report(result.Booking)
+	}
+	if differs := result.Booking.Differs; differs != "" {
+		t.say("%s", differs)
+	}
+	return t.finish(ctx, result.Errand)
+}
