@@ -74,11 +74,42 @@ func Run(ctx context.Context, address string, options Options) (*Report, error) 
 }
 
 // A check tests one rule. Its function returns nil, a skip, or what was wrong.
+// As in a Go test, a step on the way may end it sooner, by require or skipIf.
 type check struct {
 	name, meaning string
 	// needs names an earlier check, without which this one would show nothing.
 	needs string
 	test  func() error
+}
+
+// stopped is the panic that ends a check early, with its result.
+type stopped struct{ result error }
+
+func (c check) run() (result error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case stopped:
+			result = cause.result
+		default:
+			panic(cause)
+		}
+	}()
+	return c.test()
+}
+
+// require ends the check with err, if there is one.
+func require(err error) {
+	if err != nil {
+		panic(stopped{err})
+	}
+}
+
+// skipIf ends the check, if it can show nothing at this host.
+func skipIf(pointless bool, format string, args ...any) {
+	if pointless {
+		require(skipf(format, args...))
+	}
 }
 
 // A stage is a list of checks that may do the same things to the host.
@@ -140,7 +171,7 @@ func (r *run) all(stages []stage, unspoken error) []Result {
 			}
 			err := cmp.Or(r.barred(stage, c), silent)
 			if err == nil {
-				err = c.test()
+				err = c.run()
 				r.tidy(passing)
 			}
 			if errors.Is(err, errNoAnswer) {

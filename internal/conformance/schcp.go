@@ -162,7 +162,7 @@ func (r reply) String() string {
 	return fmt.Sprintf("%s answered %d %s %.200q", r.call, r.status, strings.TrimSpace(string(r.code())+" "+string(r.reason())), r.text("detail"))
 }
 
-const errContactsOnly = skip("the calendar is only for its contacts")
+const contactsOnly = "the calendar is only for its contacts"
 
 // unexpected words an answer that is not the one wanted. A host may report any
 // one of several faults, so one that turns this stranger away has broken no rule.
@@ -171,7 +171,7 @@ func (r reply) unexpected(wanted string) error {
 	case r.err != nil:
 		return r.err
 	case r.private && r.reason() == schcp.ReasonNotAContact:
-		return errContactsOnly
+		return skip(contactsOnly)
 	case r.status == http.StatusTooManyRequests, r.code() == schcp.CodeUnavailable:
 		return skipf("the host takes no more for now: %v", r)
 	}
@@ -184,6 +184,12 @@ func (r reply) into(status int, message any) error {
 		return r.unexpected(fmt.Sprint(status))
 	}
 	return about("the answer to "+r.call+" does not fit the schema", schcp.Decode(r.body, message))
+}
+
+// decoded is into, for an answer without which a check cannot go on.
+func decoded[T any](r reply, status int) (message T) {
+	require(r.into(status, &message))
+	return message
 }
 
 // refused wants a refusal with this code and, if any are given, one of these reasons.
@@ -206,11 +212,8 @@ func (r reply) refusalForm() error {
 		want(refusal.Code.Status() == r.status, "%s goes with %d", refusal.Code, refusal.Code.Status()))
 }
 
-func (s *schcpRun) advertises(capability string) error {
-	if s.discovery.Has(capability) {
-		return nil
-	}
-	return skipf("the host does not advertise %s", capability)
+func (s *schcpRun) needsCapability(capability string) {
+	skipIf(!s.discovery.Has(capability), notAdvertised, capability)
 }
 
 // guest is a made-up person, with their agent and a mandate for all that a check does.

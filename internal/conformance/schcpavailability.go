@@ -19,10 +19,7 @@ type plan struct {
 func (s *schcpRun) availabilityChecks() []check {
 	malformed := func(edit func(valid []byte) []byte) func() error {
 		return func() error {
-			if len(s.discovery.Services) == 0 {
-				return errNoServices
-			}
-			c := availability(s.query(s.discovery.Services[0], s.Now()))
+			c := s.anyQuery()
 			c.body = edit(c.body)
 			return s.send(c).refused(schcp.CodeInvalidRequest)
 		}
@@ -48,7 +45,11 @@ func (s *schcpRun) availabilityChecks() []check {
 	}
 }
 
-const errNoServices = skip("the host lists no service")
+// anyQuery is a sound one, for a check to spoil.
+func (s *schcpRun) anyQuery() call {
+	skipIf(len(s.discovery.Services) == 0, noServices)
+	return availability(s.query(s.discovery.Services[0], s.Now()))
+}
 
 func availability(query schcp.AvailabilityRequest) call {
 	return call{method: http.MethodPost, path: availabilityPath, body: encode(query)}
@@ -72,11 +73,6 @@ func (s *schcpRun) query(service schcp.Service, from time.Time) schcp.Availabili
 	return query
 }
 
-func (s *schcpRun) page(query schcp.AvailabilityRequest) (page schcp.AvailabilityResponse, err error) {
-	err = s.send(availability(query)).into(http.StatusOK, &page)
-	return page, err
-}
-
 func (s *schcpRun) forContacts(service schcp.Service) bool {
 	return cmp.Or(service.Access, s.discovery.Policies.Access) == schcp.AccessContacts
 }
@@ -92,26 +88,18 @@ func (p plan) awkwardness() int {
 
 func (s *schcpRun) findTimes() error {
 	services := slices.DeleteFunc(slices.Clone(s.discovery.Services), s.forContacts)
-	switch {
-	case len(s.discovery.Services) == 0:
-		return errNoServices
-	case len(services) == 0:
-		return errContactsOnly
-	}
+	skipIf(len(s.discovery.Services) == 0, noServices)
+	skipIf(len(services) == 0, contactsOnly)
 	for _, service := range services[:min(len(services), mostServices)] {
 		slots, err := farOff(s.Now(), time.Duration(service.Horizon),
 			func(from time.Time) ([]schcp.FreeSlot, error) { return s.checkedSlots(service, from) },
 			func(slot schcp.FreeSlot) (time.Time, time.Time) { return slot.Start, slot.End })
-		if err != nil {
-			return about(service.ID, err)
-		}
+		require(about(service.ID, err))
 		if len(slots) > 0 {
 			s.plans = append(s.plans, plan{service, slots})
 		}
 	}
-	if len(s.plans) == 0 {
-		return errNoTime
-	}
+	skipIf(len(s.plans) == 0, noTime)
 	slices.SortStableFunc(s.plans, func(a, b plan) int { return a.awkwardness() - b.awkwardness() })
 	s.plan = s.plans[max(0, slices.IndexFunc(s.plans, func(p plan) bool { return !s.forReturning(p.service) }))]
 	return nil
@@ -153,19 +141,13 @@ func slotLength(slot schcp.Slot, length schcp.Length) error {
 func (s *schcpRun) slotPages() error {
 	query := s.query(s.service, s.slots[len(s.slots)-1].Start)
 	query.To = query.From.Add(2 * week)
-	whole, err := s.page(query)
-	if err != nil || len(whole.Slots) < 2 {
-		return cmp.Or[error](err, errOneTime)
-	}
+	whole := decoded[schcp.AvailabilityResponse](s.send(availability(query)), http.StatusOK)
+	skipIf(len(whole.Slots) < 2, noSecondTime)
 	query.Limit = 1
 	for _, slot := range whole.Slots[:2] {
-		page, err := s.page(query)
-		if err != nil {
-			return err
-		}
-		if len(page.Slots) != 1 || !page.Slots[0].Equal(slot.Slot) {
-			return fmt.Errorf("a page with limit 1 has %d slots, and should have only the one at %s", len(page.Slots), stamp(slot.Start))
-		}
+		page := decoded[schcp.AvailabilityResponse](s.send(availability(query)), http.StatusOK)
+		require(want(len(page.Slots) == 1 && page.Slots[0].Equal(slot.Slot),
+			"a page with limit 1 has %d slots, and should have only the one at %s", len(page.Slots), stamp(slot.Start)))
 		query.Cursor = page.Cursor
 	}
 	return nil
@@ -173,14 +155,10 @@ func (s *schcpRun) slotPages() error {
 
 func (s *schcpRun) hiddenFromStrangers() error {
 	i := slices.IndexFunc(s.discovery.Services, s.forContacts)
-	if i < 0 {
-		return skip("no service is only for contacts")
-	}
+	skipIf(i < 0, "no service is only for contacts")
 	unsigned := availability(s.query(s.discovery.Services[i], s.Now()))
 	if r := s.send(unsigned); r.code() != schcp.CodeUnauthenticated {
-		if err := r.refused(schcp.CodeNotPermitted, schcp.ReasonNotAContact); err != nil {
-			return about("unsigned", err)
-		}
+		require(about("unsigned", r.refused(schcp.CodeNotPermitted, schcp.ReasonNotAContact)))
 	}
 	return s.send(unsigned.signedBy(s.guest)).refused(schcp.CodeNotPermitted, schcp.ReasonNotAContact)
 }
@@ -191,7 +169,8 @@ func (s *schcpRun) contest(slot schcp.FreeSlot) contest {
 		listed: func() (bool, error) {
 			query := s.query(s.service, slot.Start)
 			query.To = query.From.Add(time.Hour)
-			page, err := s.page(query)
+			var page schcp.AvailabilityResponse
+			err := s.send(availability(query)).into(http.StatusOK, &page)
 			return slices.ContainsFunc(page.Slots, func(free schcp.FreeSlot) bool { return free.Equal(slot.Slot) }), err
 		},
 		take: func() (bool, error) {

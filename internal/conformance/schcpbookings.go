@@ -20,7 +20,7 @@ func (s *schcpRun) bookingChecks() []check {
 	const made = "booking.create"
 	g, b := s.guest, &s.booked
 	return []check{
-		{made, "A hold becomes a booking on its offer, confirmed or waiting as the offer says.", "hold.create", s.withHold(s.book)},
+		{made, "A hold becomes a booking on its offer, confirmed or waiting as the offer says.", "hold.create", s.book},
 		{"receipt.signature", "The receipt is signed by the published key that its kid names.", made, func() error {
 			return s.signedByHost(b.Receipt, schcp.TypeReceipt)
 		}},
@@ -40,44 +40,36 @@ func (s *schcpRun) bookingChecks() []check {
 			return nil
 		}},
 		{"booking.private", "Another person cannot list, read or cancel the booking.", made, func() error {
-			var list schcp.BookingList
 			other := s.newGuest()
-			err := s.send(other.read("/bookings")).into(http.StatusOK, &list)
-			return cmp.Or(err, want(len(list.Bookings) == 0, "a new guest is shown %d bookings", len(list.Bookings)),
+			list := decoded[schcp.BookingList](s.send(other.read("/bookings")), http.StatusOK)
+			return cmp.Or(want(len(list.Bookings) == 0, "a new guest is shown %d bookings", len(list.Bookings)),
 				s.notFound(other.read(route("bookings", b.Booking.ID)), other.cancel(b.Booking.ID)))
 		}},
-		{"booking.exclusive", "A booking takes its place, which is given to nobody else.", made, s.withBooking(func(schcp.BookingResponse) error {
+		{"booking.exclusive", "A booking takes its place, which is given to nobody else.", made, func() error {
+			s.liveBooking()
 			c := s.contest(s.slots[0])
-			if err := c.lessOne(cmp.Or(s.room, mostPlaces+1)); err != nil {
-				return err
-			}
+			require(c.lessOne(cmp.Or(s.room, mostPlaces+1)))
 			got, err := c.take()
 			return cmp.Or(err, want(!got, "a booked time that was no longer listed was held again"))
-		})},
-		{"mandate.max-bookings", "A mandate for one booking makes no second.", made, s.withBooking(s.secondBooking)},
-		{"mandate.cancel", "A mandate without cancel cancels nothing.", made, s.withBooking(func(schcp.BookingResponse) error {
-			return s.send(g.cancel(b.Booking.ID).under(s.mandate(only(schcp.ActionRead, schcp.ActionHold, schcp.ActionBook)))).refused(schcp.CodeOutsideMandate, schcp.ReasonActions)
-		})},
-		{"move.offer", "A change offer is signed, keeps the retention, and leaves the booking as it was.", made, s.withChange(s.changeOffer)},
-		{"move.decline", "Declining a change offer frees its time, and leaves the booking as it was.", "move.offer", s.withChange(s.declineChange)},
-		{"move.accept", "An accepted change moves the booking onto that offer, or waits for a host that approves.", "move.offer", s.withChange(s.acceptChange)},
-		{"cancel.free", "Cancelling succeeds, costs nothing, raises the sequence and brings a new receipt.", made, s.withBooking(s.cancelFree)},
-		{"cancel.frees-time", "The times that a cancelled booking had are listed again.", "cancel.free", func() (err error) {
-			for _, slot := range s.slots {
-				err = cmp.Or(err, s.contest(slot).free())
-			}
-			return err
 		}},
+		{"mandate.max-bookings", "A mandate for one booking makes no second.", made, s.secondBooking},
+		{"mandate.cancel", "A mandate without cancel cancels nothing.", made, func() error {
+			s.liveBooking()
+			return s.send(g.cancel(b.Booking.ID).under(s.mandate(only(schcp.ActionRead, schcp.ActionHold, schcp.ActionBook)))).refused(schcp.CodeOutsideMandate, schcp.ReasonActions)
+		}},
+		{"move.offer", "A change offer is signed, keeps the retention, and leaves the booking as it was.", made, s.changeOffer},
+		{"move.decline", "Declining a change offer frees its time, and leaves the booking as it was.", "move.offer", s.declineChange},
+		{"move.accept", "An accepted change moves the booking onto that offer, or waits for a host that approves.", "move.offer", s.acceptChange},
+		{"cancel.free", "Cancelling succeeds, costs nothing, raises the sequence and brings a new receipt.", made, s.cancelFree},
+		{"cancel.frees-time", "The times that a cancelled booking had are listed again.", "cancel.free", func() error { return allFree(s.slots, s.contest) }},
 	}
 }
 
-func (s *schcpRun) book(hold schcp.Hold) error {
-	b := &s.booked
+func (s *schcpRun) book() error {
+	b, hold := &s.booked, s.newHold(s.slots[0])
 	b.hold = hold
 	b.confirm = s.guest.post("/bookings", confirmation(hold)).under(s.consenting(hold.Offer, func(m *claims) { m.Constraints.MaxBookings = 1 }))
-	if err := s.send(b.confirm).into(http.StatusCreated, &b.BookingResponse); err != nil {
-		return err
-	}
+	b.BookingResponse = decoded[schcp.BookingResponse](s.send(b.confirm), http.StatusCreated)
 	s.ledger.keep(s.guest.principal + route("bookings", b.Booking.ID))
 	status := schcp.StatusConfirmed
 	if s.approves() && b.Booking.Answer == nil {
@@ -97,23 +89,15 @@ func (s *schcpRun) approves() bool {
 	return cmp.Or(s.service.Confirmation, s.discovery.Policies.Confirmation) == schcp.ConfirmationHostApproval
 }
 
-func (s *schcpRun) current() (now schcp.BookingResponse, err error) {
-	err = s.send(s.guest.read(route("bookings", s.booked.Booking.ID))).into(http.StatusOK, &now)
-	return now, err
+func (s *schcpRun) current() schcp.BookingResponse {
+	return decoded[schcp.BookingResponse](s.send(s.guest.read(route("bookings", s.booked.Booking.ID))), http.StatusOK)
 }
 
-// withBooking reads the booking first, since its host may answer it at any moment.
-func (s *schcpRun) withBooking(test func(before schcp.BookingResponse) error) func() error {
-	return func() error {
-		before, err := s.current()
-		switch {
-		case err != nil:
-			return err
-		case !before.Booking.Status.Live():
-			return errAnswered
-		}
-		return test(before)
-	}
+// liveBooking reads the booking, and skips the check if its host has ended it, as it may at any moment.
+func (s *schcpRun) liveBooking() schcp.BookingResponse {
+	now := s.current()
+	skipIf(!now.Booking.Status.Live(), endedByHost)
+	return now
 }
 
 func (s *schcpRun) receiptTerms(r schcp.BookingResponse) error {
@@ -154,30 +138,19 @@ func consentIs(got schcp.Consent, mandate string) error {
 }
 
 func (s *schcpRun) readBack() error {
-	var (
-		hold schcp.Hold
-		list schcp.BookingList
-	)
-	b := s.booked.Booking
-	now, err := s.current()
-	err = cmp.Or(err, s.send(s.probe()).into(http.StatusOK, &list), s.send(s.guest.read(route("holds", s.booked.hold.ID))).into(http.StatusOK, &hold))
-	return cmp.Or(err,
+	b, now := s.booked.Booking, s.current()
+	list := decoded[schcp.BookingList](s.send(s.probe()), http.StatusOK)
+	hold := decoded[schcp.Hold](s.send(s.guest.read(route("holds", s.booked.hold.ID))), http.StatusOK)
+	return cmp.Or(
 		want(now.Booking.ID == b.ID && now.Booking.Equal(b.Slot) && now.Contract == s.booked.Contract, "the booking reads otherwise than it was made"),
 		want(slices.ContainsFunc(list.Bookings, func(r schcp.BookingResponse) bool { return r.Booking.ID == b.ID }), "the guest's list lacks it"),
 		want(hold.Status == schcp.HoldBooked && hold.BookingID == b.ID, "its hold is %s, and names the booking %q", hold.Status, hold.BookingID))
 }
 
-func (s *schcpRun) secondBooking(schcp.BookingResponse) error {
-	switch {
-	case s.wantsClosed():
-		return skip("the service is booked only under closed mandates")
-	case len(s.slots) < 2:
-		return errOneTime
-	}
-	var hold schcp.Hold
-	if err := s.send(s.guest.post("/holds", s.ask(s.service, s.slots[1]))).into(http.StatusCreated, &hold); err != nil {
-		return err
-	}
+func (s *schcpRun) secondBooking() error {
+	s.liveBooking()
+	skipIf(s.wantsClosed(), "the service is booked only under closed mandates")
+	hold := s.newHold(s.secondSlot())
 	return s.send(s.guest.post("/bookings", confirmation(hold)).under(s.booked.confirm.mandate)).refused(schcp.CodeOutsideMandate, schcp.ReasonMaxBookings)
 }
 
@@ -191,23 +164,15 @@ func (m move) answer(g *guest, response schcp.ProposalResponse) call {
 	return g.post(route("bookings", m.before.Booking.ID, "proposals", m.ID), response)
 }
 
-func (s *schcpRun) withChange(test func(move) error) func() error {
-	return s.withBooking(func(before schcp.BookingResponse) error {
-		if err := s.advertises(schcp.CapabilityChanges); err != nil || len(s.slots) < 2 {
-			return cmp.Or[error](err, errOneTime)
-		}
-		m, ask := move{before: before}, s.ask(s.service, s.slots[1])
-		request := s.guest.post(route("bookings", before.Booking.ID, "change-offers"), schcp.ChangeOfferRequest{Start: ask.Start, End: ask.End})
-		if err := s.send(request).into(http.StatusCreated, &m.offered); err != nil {
-			return err
-		}
-		i := slices.IndexFunc(m.offered.Booking.Proposals, func(p schcp.Proposal) bool { return p.By == schcp.SideGuest && p.Equal(s.slots[1].Slot) })
-		if i < 0 {
-			return want(false, "the booking has no proposal for the time that was asked")
-		}
-		m.Proposal = m.offered.Booking.Proposals[i]
-		return test(m)
-	})
+func (s *schcpRun) newMove() move {
+	before := s.liveBooking()
+	s.needsCapability(schcp.CapabilityChanges)
+	ask := s.ask(s.service, s.secondSlot())
+	request := s.guest.post(route("bookings", before.Booking.ID, "change-offers"), schcp.ChangeOfferRequest{Start: ask.Start, End: ask.End})
+	offered := decoded[schcp.BookingResponse](s.send(request), http.StatusCreated)
+	i := slices.IndexFunc(offered.Booking.Proposals, func(p schcp.Proposal) bool { return p.By == schcp.SideGuest && p.Equal(s.slots[1].Slot) })
+	require(want(i >= 0, "the booking has no proposal for the time that was asked"))
+	return move{before, offered, offered.Booking.Proposals[i]}
 }
 
 func unmoved(before, after schcp.BookingResponse) error {
@@ -218,13 +183,12 @@ func unmoved(before, after schcp.BookingResponse) error {
 	})
 }
 
-func (s *schcpRun) changeOffer(m move) error {
+func (s *schcpRun) changeOffer() error {
+	m := s.newMove()
 	// Its time is given back, so that the next check starts as this one did.
 	defer s.send(m.answer(s.guest, schcp.ProposalResponse{}))
 	first, err := schcp.UnverifiedOffer(m.before.Contract)
-	if err != nil || s.signedByHost(m.before.Contract, schcp.TypeOffer) != nil {
-		return skip("needs a sound offer for the booking")
-	}
+	skipIf(err != nil || s.signedByHost(m.before.Contract, schcp.TypeOffer) != nil, "needs a sound offer for the booking")
 	offer, err := schcp.UnverifiedOffer(m.Offer)
 	change := cmp.Or(offer.Change, &schcp.Change{})
 	return cmp.Or(err, s.signedByHost(m.Offer, schcp.TypeOffer), unmoved(m.before, m.offered), differs("the change offer", []term{
@@ -236,43 +200,36 @@ func (s *schcpRun) changeOffer(m move) error {
 	}))
 }
 
-func (s *schcpRun) declineChange(m move) error {
-	var after schcp.BookingResponse
-	err := s.send(m.answer(s.guest, schcp.ProposalResponse{})).into(http.StatusOK, &after)
+func (s *schcpRun) declineChange() error {
+	m := s.newMove()
+	after := decoded[schcp.BookingResponse](s.send(m.answer(s.guest, schcp.ProposalResponse{})), http.StatusOK)
 	open := slices.ContainsFunc(after.Booking.Proposals, func(p schcp.Proposal) bool { return p.ID == m.ID })
-	return cmp.Or(err, unmoved(m.before, after), want(!open, "the proposal is still open"), s.contest(s.slots[1]).free())
+	return cmp.Or(unmoved(m.before, after), want(!open, "the proposal is still open"), s.contest(s.slots[1]).free())
 }
 
-func (s *schcpRun) acceptChange(m move) error {
-	var after schcp.BookingResponse
+func (s *schcpRun) acceptChange() error {
+	m := s.newMove()
 	closed := s.mandate(closedOn(m.Offer))
 	accept := m.answer(s.guest, schcp.ProposalResponse{Accept: true, OfferHash: schcp.Hash(m.Offer)}).under(closed)
-	if err := s.send(accept).into(http.StatusOK, &after); err != nil {
-		return err
-	}
+	after := decoded[schcp.BookingResponse](s.send(accept), http.StatusOK)
 	if i := slices.IndexFunc(after.Booking.Proposals, func(p schcp.Proposal) bool { return p.ID == m.ID && p.AwaitingHost }); i >= 0 {
 		waiting := after.Booking.Proposals[i]
 		return cmp.Or(want(s.approves(), "the move waits for a host that confirms at once"), unmoved(m.before, after),
 			want(!waiting.ExpiresAt.After(after.Booking.Start), "the move waits past the booking's start"),
 			consentIs(*cmp.Or(waiting.Consent, &schcp.Consent{}), closed))
 	}
-	err := cmp.Or(differs("the moved booking", []term{
+	require(cmp.Or(differs("the moved booking", []term{
 		{"start or end", after.Booking.Equal(m.Slot)},
 		{"contract", after.Contract == m.Offer},
 		{"sequence", after.Booking.Sequence == m.before.Booking.Sequence+1},
 		{"status", !s.approves() || after.Booking.Answer != nil || after.Booking.Status == schcp.StatusPendingHost},
-	}), s.freshReceipt(after))
-	if err != nil {
-		return err
-	}
+	}), s.freshReceipt(after)))
 	return consentIs(must(schcp.UnverifiedReceipt(after.Receipt)).Consent, closed)
 }
 
-func (s *schcpRun) cancelFree(before schcp.BookingResponse) error {
-	var after schcp.BookingResponse
-	if err := s.send(s.guest.cancel(before.Booking.ID)).into(http.StatusOK, &after); err != nil {
-		return err
-	}
+func (s *schcpRun) cancelFree() error {
+	before := s.liveBooking()
+	after := decoded[schcp.BookingResponse](s.send(s.guest.cancel(before.Booking.ID)), http.StatusOK)
 	return cmp.Or(differs("the cancelled booking", []term{
 		{"status", after.Booking.Status == schcp.StatusCancelled},
 		{"cancelled_by", after.Booking.CancelledBy == schcp.SideGuest},
@@ -301,28 +258,19 @@ func (s *schcpRun) waitlistChecks() []check {
 	}
 	return []check{
 		{"waitlist.entry", "A guest can join the waitlist, read the entry and leave; nobody else can.", "hold.create", func() error {
-			if err := s.advertises(schcp.CapabilityWaitlist); err != nil {
-				return err
-			}
-			var entry, left schcp.WaitlistEntry
+			s.needsCapability(schcp.CapabilityWaitlist)
 			r := join(s.service.Duration.Min + 2*time.Hour)
 			// The capability is the host's, and discovery does not say which services have it.
-			if r.code() == schcp.CodeInvalidRequest && len(s.discovery.Services) > 1 {
-				return skipf("this service may have no waitlist: %v", r)
-			}
-			if err := r.into(http.StatusCreated, &entry); err != nil {
-				return err
-			}
-			other, path := s.newGuest(), route("waitlist", entry.ID)
-			err := cmp.Or(s.notFound(other.read(path), other.delete(path)),
-				s.send(g.read(path)).into(http.StatusOK, &entry), s.send(g.delete(path)).into(http.StatusOK, &left))
-			return cmp.Or(err, want(entry.Status == schcp.WaitlistWaiting || entry.Status == schcp.WaitlistOffered, "a new entry is %s", entry.Status),
+			skipIf(r.code() == schcp.CodeInvalidRequest && len(s.discovery.Services) > 1, "this service may have no waitlist: %v", r)
+			other, path := s.newGuest(), route("waitlist", decoded[schcp.WaitlistEntry](r, http.StatusCreated).ID)
+			require(s.notFound(other.read(path), other.delete(path)))
+			entry := decoded[schcp.WaitlistEntry](s.send(g.read(path)), http.StatusOK)
+			left := decoded[schcp.WaitlistEntry](s.send(g.delete(path)), http.StatusOK)
+			return cmp.Or(want(entry.Status == schcp.WaitlistWaiting || entry.Status == schcp.WaitlistOffered, "a new entry is %s", entry.Status),
 				want(left.Status == schcp.WaitlistLeft, "an entry that was left is %s", left.Status))
 		}},
 		{"waitlist.window", "A window shorter than the appointment is refused.", "waitlist.entry", func() error {
-			if s.service.Duration.Open {
-				return skip("the service is open-ended")
-			}
+			skipIf(s.service.Duration.Open, "the service is open-ended")
 			return join(s.service.Duration.Min/2).refused(schcp.CodeInvalidRequest, schcp.ReasonWindowTooShort)
 		}},
 	}

@@ -19,9 +19,7 @@ func (s *schcpRun) discoveryChecks() []check {
 	d := &s.discovery
 	return []check{
 		{"discovery.document", "The discovery document is served unsigned, and fits the schema.", "", func() error {
-			if err := (reply{answer: s.document}).into(http.StatusOK, d); err != nil {
-				return err
-			}
+			require(reply{answer: s.document}.into(http.StatusOK, d))
 			_, err := time.LoadLocation(d.Host.Timezone)
 			return about("host.timezone", err)
 		}},
@@ -39,54 +37,40 @@ func (s *schcpRun) discoveryChecks() []check {
 			return want(!bytes.Contains(s.document.body, []byte(sig.ThumbprintURIPrefix)), "it has a person's principal in it")
 		}},
 		{"discovery.meetings", "A person's calendar advertises meetings.", "discovery.document", func() error {
-			return cmp.Or(s.personal(), want(d.Has(schcp.CapabilityMeetings), "capabilities lacks %s", schcp.CapabilityMeetings))
+			s.needsPerson()
+			return want(d.Has(schcp.CapabilityMeetings), "capabilities lacks %s", schcp.CapabilityMeetings)
 		}},
 		{"operator.vouches", "An operator that the host names lists exactly this host.", "discovery.document", func() error {
-			document, err := s.operator("?host_domain=" + url.QueryEscape(s.hostID))
-			return cmp.Or(err, want(document.Lists(s.hostID), "the operator does not list %s", s.hostID))
+			document := s.operator("?host_domain=" + url.QueryEscape(s.hostID))
+			return want(document.Lists(s.hostID), "the operator does not list %s", s.hostID)
 		}},
 		{"operator.private", "An operator lists a person's calendar only when asked for it by name.", "operator.vouches", func() error {
-			if err := s.personal(); err != nil {
-				return err
-			}
-			document, err := s.operator("")
-			return cmp.Or(err, want(!document.Lists(s.hostID), "the operator lists %s to anyone", s.hostID))
+			s.needsPerson()
+			return want(!s.operator("").Lists(s.hostID), "the operator lists %s to anyone", s.hostID)
 		}},
 	}
 }
 
-func (s *schcpRun) personal() error {
-	if s.discovery.Host.Kind != schcp.KindPerson {
-		return skip("the host is not a person's calendar")
-	}
-	return nil
+func (s *schcpRun) needsPerson() {
+	skipIf(s.discovery.Host.Kind != schcp.KindPerson, "the host is not a person's calendar")
 }
 
 func (s *schcpRun) publishedKeys() error {
 	var kinds []sig.Algorithm
 	for _, jwk := range items(s.document.body, "keys") {
 		key, err := sig.ParseJWK(jwk)
-		if err != nil {
-			return err
-		}
+		require(err)
 		kinds = append(kinds, key.Algorithm())
 	}
 	return want(slices.Contains(kinds, sig.EdDSA), "no key is Ed25519")
 }
 
-func (s *schcpRun) operator(query string) (document schcp.OperatorDocument, err error) {
-	if s.discovery.Operator == nil {
-		return document, skip("the host names no operator")
-	}
+func (s *schcpRun) operator(query string) *schcp.OperatorDocument {
+	skipIf(s.discovery.Operator == nil, "the host names no operator")
 	origin, _, err := agent.Origin(s.discovery.Operator.URL)
-	if err != nil {
-		return document, err
-	}
+	require(err)
 	a := s.get(origin + schcp.OperatorPath + query)
-	if errors.Is(a.err, errNoAnswer) {
-		// The operator's silence is not the host's, which can still be checked.
-		return document, errors.New(a.err.Error())
-	}
-	err = reply{answer: a}.into(http.StatusOK, &document)
-	return document, err
+	// The operator's silence is not the host's, which can still be checked, so only its words are kept.
+	require(want(!errors.Is(a.err, errNoAnswer), "%v", a.err))
+	return new(decoded[schcp.OperatorDocument](reply{answer: a}, http.StatusOK))
 }

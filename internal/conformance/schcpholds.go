@@ -34,15 +34,14 @@ func (s *schcpRun) ask(service schcp.Service, slot schcp.FreeSlot) schcp.HoldReq
 // hold asks for the plan's first slot.
 func (s *schcpRun) hold() call { return s.guest.post("/holds", s.ask(s.service, s.slots[0])) }
 
-// withHold gives a check a hold of its own, so that a fault which it finds spoils no other.
-func (s *schcpRun) withHold(test func(schcp.Hold) error) func() error {
-	return func() error {
-		var hold schcp.Hold
-		if err := s.send(s.hold()).into(http.StatusCreated, &hold); err != nil {
-			return err
-		}
-		return test(hold)
-	}
+// newHold gives a check a hold of its own, so that a fault which it finds spoils no other.
+func (s *schcpRun) newHold(slot schcp.FreeSlot) schcp.Hold {
+	return decoded[schcp.Hold](s.send(s.guest.post("/holds", s.ask(s.service, slot))), http.StatusCreated)
+}
+
+func (s *schcpRun) secondSlot() schcp.FreeSlot {
+	skipIf(len(s.slots) < 2, noSecondTime)
+	return s.slots[1]
 }
 
 func confirmation(hold schcp.Hold) schcp.ConfirmRequest {
@@ -53,11 +52,12 @@ func (s *schcpRun) holdChecks() []check {
 	const held = "hold.create"
 	g := s.guest
 	refusesConfirm := func(edit func(*schcp.ConfirmRequest), code schcp.Code, reason schcp.Reason) func() error {
-		return s.withHold(func(hold schcp.Hold) error {
+		return func() error {
+			hold := s.newHold(s.slots[0])
 			request := confirmation(hold)
 			edit(&request)
 			return s.send(g.post("/bookings", request).under(s.consenting(hold.Offer, nil))).refused(code, reason)
-		})
+		}
 	}
 	return []check{
 		{held, "A listed time can be held, and the hold comes with an offer.", "availability.slots", s.firstHold},
@@ -88,20 +88,22 @@ func (s *schcpRun) holdChecks() []check {
 		{"hold.returning", "A service for returning guests is not held for a newcomer.", "availability.slots", func() error {
 			return s.refusesHold("is only for returning guests", s.forReturning, func(*schcp.HoldRequest) {}, schcp.CodeNotPermitted, schcp.ReasonNotEligible)
 		}},
-		{"hold.private", "Another person cannot read, release or confirm a hold.", held, s.withHold(func(hold schcp.Hold) error {
+		{"hold.private", "Another person cannot read, release or confirm a hold.", held, func() error {
+			hold := s.newHold(s.slots[0])
 			other, path := s.newGuest(), route("holds", hold.ID)
 			confirm := other.post("/bookings", confirmation(hold))
 			closed := s.claims(other)
 			closedOn(hold.Offer)(&closed)
 			return s.notFound(other.read(path), confirm.under(signMandate(other.person, encode(closed))), other.delete(path))
-		})},
-		{"hold.release", "A released hold frees its time, and books nothing.", held, s.withHold(func(hold schcp.Hold) error {
+		}},
+		{"hold.release", "A released hold frees its time, and books nothing.", held, func() error {
+			hold := s.newHold(s.slots[0])
 			if r := s.send(g.delete(route("holds", hold.ID))); !r.succeeded() {
 				return r.unexpected("200")
 			}
 			confirm := g.post("/bookings", confirmation(hold)).under(s.consenting(hold.Offer, nil))
 			return cmp.Or(s.contest(s.slots[0]).free(), s.send(confirm).refused(schcp.CodeConflict, schcp.ReasonHoldExpired))
-		})},
+		}},
 		{"hold.exclusive", "A time that is fully held is not listed, and is given to nobody else.", held, func() (err error) {
 			s.room, err = s.contest(s.slots[0]).measure()
 			return err
@@ -115,25 +117,20 @@ func (s *schcpRun) holdChecks() []check {
 			return s.send(c).refused(schcp.CodeInvalidRequest)
 		}},
 		{"idempotency.replay", "A write signed again under the same key gets the first answer.", held, func() error {
-			var first, second schcp.Hold
+			var second schcp.Hold
 			c := s.hold()
-			err := cmp.Or(s.send(c).into(http.StatusCreated, &first), about("the retry", s.send(c).into(http.StatusCreated, &second)))
+			first := decoded[schcp.Hold](s.send(c), http.StatusCreated)
+			err := about("the retry", s.send(c).into(http.StatusCreated, &second))
 			return cmp.Or(err, want(first.ID == second.ID && first.Offer == second.Offer, "the retry got another hold or offer"))
 		}},
 		{"idempotency.conflict", "The same key with another request is refused.", held, func() error {
-			if len(s.slots) < 2 {
-				return errOneTime
-			}
-			first, second := s.hold(), g.post("/holds", s.ask(s.service, s.slots[1]))
+			first, second := s.hold(), g.post("/holds", s.ask(s.service, s.secondSlot()))
 			second.key = first.key
 			return cmp.Or(s.send(first).into(http.StatusCreated, new(schcp.Hold)), s.send(second).refused(schcp.CodeConflict, schcp.ReasonIdempotencyConflict))
 		}},
 		{"idempotency.scope", "One person's key does not bring another the stored answer.", held, func() error {
-			var hold schcp.Hold
 			c := s.hold()
-			if err := s.send(c).into(http.StatusCreated, &hold); err != nil {
-				return err
-			}
+			hold := decoded[schcp.Hold](s.send(c), http.StatusCreated)
 			r := s.send(c.signedBy(s.newGuest()))
 			if r.succeeded() {
 				return want(r.text("id") != hold.ID, "another person was given the hold")
@@ -144,15 +141,13 @@ func (s *schcpRun) holdChecks() []check {
 }
 
 func (s *schcpRun) firstHold() error {
-	if s.forReturning(s.service) {
-		return skip("the free times are all for returning guests")
-	}
+	skipIf(s.forReturning(s.service), "the free times are all for returning guests")
 	r := s.send(s.hold())
-	if err := s.held(r, s.service, &s.sample); r.code() == schcp.CodeSlotUnavailable {
+	err := s.held(r, s.service, &s.sample)
+	if r.code() == schcp.CodeSlotUnavailable {
 		return s.contest(s.slots[0]).refusedAtFirst(err)
-	} else if err != nil {
-		return err
 	}
+	require(err)
 	hold := s.sample
 	return cmp.Or(want(hold.Status == schcp.HoldActive, "its status is %s", hold.Status),
 		want(hold.ExpiresAt.After(s.Now().Add(-schcp.ClockSkew)), "it expired at %s", stamp(hold.ExpiresAt)),
@@ -169,9 +164,7 @@ func (s *schcpRun) held(r reply, service schcp.Service, hold *schcp.Hold) error 
 
 func (s *schcpRun) refusesHold(kind string, is func(schcp.Service) bool, edit func(*schcp.HoldRequest), code schcp.Code, reason schcp.Reason) error {
 	i := slices.IndexFunc(s.plans, func(p plan) bool { return is(p.service) })
-	if i < 0 {
-		return skipf("no service with a free time %s", kind)
-	}
+	skipIf(i < 0, "no service with a free time %s", kind)
 	ask := s.ask(s.plans[i].service, s.plans[i].slots[0])
 	edit(&ask)
 	return s.send(s.guest.post("/holds", ask)).refused(code, reason)

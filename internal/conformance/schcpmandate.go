@@ -129,9 +129,10 @@ func (s *schcpRun) consentChecks() []check {
 		return func() error { return s.send(s.hold().under(s.mandate(edit))).refused(schcp.CodeOutsideMandate, reason) }
 	}
 	cannotBook := func(reason schcp.Reason, edit func(*claims)) func() error {
-		return s.withHold(func(hold schcp.Hold) error {
+		return func() error {
+			hold := s.newHold(s.slots[0])
 			return s.send(g.post("/bookings", confirmation(hold)).under(s.consenting(hold.Offer, edit))).refused(schcp.CodeOutsideMandate, reason)
-		})
+		}
 	}
 	return []check{
 		{"mandate.hold", "A mandate without hold holds nothing.", held, cannotHold(schcp.ReasonActions, only(schcp.ActionRead))},
@@ -143,34 +144,28 @@ func (s *schcpRun) consentChecks() []check {
 		})},
 		{"mandate.max-price", "A mandate books nothing whose total is above max_price.", "offer.terms", func() error {
 			total := must(schcp.UnverifiedOffer(s.sample.Offer)).Total
-			if total == nil || total.Minor == 0 {
-				return skip("the service has no price")
-			}
+			skipIf(total == nil || total.Minor == 0, "the service has no price")
 			return cannotBook(schcp.ReasonMaxPrice, func(m *claims) {
 				m.Constraints.MaxPrice = &schcp.Money{Minor: total.Minor - 1, Currency: total.Currency}
 			})()
 		}},
 		{"closed.other-offer", "A mandate closed on one offer books no other.", held, cannotBook(schcp.ReasonOfferHash, closedOn("another offer"))},
-		{"closed.release", "A closed mandate may read its hold, but not release it.", held, s.withHold(func(hold schcp.Hold) error {
+		{"closed.release", "A closed mandate may read its hold, but not release it.", held, func() error {
+			hold := s.newHold(s.slots[0])
 			path, closed := route("holds", hold.ID), s.mandate(closedOn(hold.Offer))
 			return cmp.Or(s.send(g.read(path).under(closed)).into(http.StatusOK, new(schcp.Hold)),
 				s.send(g.delete(path).under(closed)).refused(schcp.CodeOutsideMandate))
-		})},
+		}},
 		{"closed.required", "With closed_mandate: always, neither limits nor an agent's own offer_hash will do.", held, func() error {
-			if !s.wantsClosed() {
-				return skip("the service does not ask for closed mandates")
+			skipIf(!s.wantsClosed(), "the service does not ask for closed mandates")
+			hold := s.newHold(s.slots[0])
+			refused := func(by *guest) error {
+				return s.send(by.post("/bookings", confirmation(hold))).refused(schcp.CodeOutsideMandate, schcp.ReasonClosedMandateRequired)
 			}
-			return s.withHold(func(hold schcp.Hold) error {
-				refused := func(by *guest) error {
-					return s.send(by.post("/bookings", confirmation(hold))).refused(schcp.CodeOutsideMandate, schcp.ReasonClosedMandateRequired)
-				}
-				return cmp.Or(about("an open mandate", refused(g)), about("an agent's link", refused(s.delegate(g, closedOn(hold.Offer)))))
-			})()
+			return cmp.Or(about("an open mandate", refused(g)), about("an agent's link", refused(s.delegate(g, closedOn(hold.Offer)))))
 		}},
 		{"mandate.revoked", "A mandate that the person has withdrawn does nothing more.", "signature.accepted", func() error {
-			if err := s.advertises(schcp.CapabilityRevocations); err != nil {
-				return err
-			}
+			s.needsCapability(schcp.CapabilityRevocations)
 			// It is short-lived, since the host must remember it until it expires.
 			mandate := s.mandate(func(m *claims) { m.Expires = schcp.SecondsAt(s.Now().Add(10 * time.Minute)) })
 			person := &guest{agent: g.person, principal: g.principal}

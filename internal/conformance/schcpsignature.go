@@ -91,9 +91,7 @@ func (s *schcpRun) refusesBent(reason schcp.Reason, bendings ...bending) func() 
 		for _, b := range bendings {
 			c := s.probe()
 			c.bend = b.bend
-			if err := s.send(c).refused(schcp.CodeUnauthenticated, reason); err != nil {
-				return about(b.how, err)
-			}
+			require(about(b.how, s.send(c).refused(schcp.CodeUnauthenticated, reason)))
 		}
 		return nil
 	}
@@ -149,10 +147,9 @@ func (s *schcpRun) signatureChecks() []check {
 			bending{"another keyid", func(s *signing) { s.parameters[2] = `keyid="` + sig.Hash("other") + `"` }},
 			bending{"another alg", func(s *signing) { s.parameters[3] = `alg="hmac-sha256"` }})},
 		{"signature.digest", "Content-Digest must be the body's, covered, and absent without a body.", accepted, func() error {
-			return cmp.Or(
-				bad(bending{"a digest of no body", func(s *signing) { s.set("Content-Digest", sig.ContentDigest(nil)) }})(),
-				s.refusesBody(bending{"another body's digest", func(s *signing) { s.set("Content-Digest", sig.ContentDigest([]byte("{}"))) }}),
-				s.refusesBody(uncovered("content-digest")))
+			require(bad(bending{"a digest of no body", func(s *signing) { s.set("Content-Digest", sig.ContentDigest(nil)) }})())
+			require(s.refusesBody(bending{"another body's digest", func(s *signing) { s.set("Content-Digest", sig.ContentDigest([]byte("{}"))) }}))
+			return s.refusesBody(uncovered("content-digest"))
 		}},
 		{"signature.stale", "A signature made over two minutes from the host's time is refused as stale.", accepted,
 			s.refusesBent(schcp.ReasonStaleSignature, dated("five minutes old", -5*time.Minute), dated("five minutes ahead", 5*time.Minute))},
@@ -174,10 +171,7 @@ func (s *schcpRun) signatureChecks() []check {
 }
 
 func (s *schcpRun) refusesBody(b bending) error {
-	if len(s.discovery.Services) == 0 {
-		return errNoServices
-	}
-	c := availability(s.query(s.discovery.Services[0], s.Now())).signedBy(s.guest)
+	c := s.anyQuery().signedBy(s.guest)
 	c.bend = b.bend
 	return about(b.how, s.send(c).refused(schcp.CodeUnauthenticated, schcp.ReasonBadSignature))
 }

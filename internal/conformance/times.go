@@ -134,6 +134,14 @@ func (c contest) free() error {
 	return cmp.Or(err, want(listed, "the time is not listed again"))
 }
 
+// allFree sees that each of some slots is listed.
+func allFree[S any](slots []S, contest func(S) contest) error {
+	for _, slot := range slots {
+		require(contest(slot).free())
+	}
+	return nil
+}
+
 // refusedAtFirst judges a first hold that was refused: at a live host, someone may have been quicker.
 func (c contest) refusedAtFirst(refusal error) error {
 	if listed, err := c.listed(); err == nil && !listed {
@@ -142,9 +150,13 @@ func (c contest) refusedAtFirst(refusal error) error {
 	return refusal
 }
 
+const errGone = skip("someone else has taken the time that was chosen")
+
+// Reasons to skip that several checks have.
 const (
-	errGone     = skip("someone else has taken the time that was chosen")
-	errNoTime   = skip("no service that a stranger may book has a free time two days or more ahead")
-	errOneTime  = skip("no second free time was found")
-	errAnswered = skip("the host has ended the booking itself")
+	noServices    = "the host lists no service"
+	noTime        = "no service that a stranger may book has a free time two days or more ahead"
+	noSecondTime  = "no second free time was found"
+	endedByHost   = "the host has ended the booking itself"
+	notAdvertised = "the host does not advertise %s"
 )

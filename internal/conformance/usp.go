@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -32,8 +32,8 @@ type uspRun struct {
 	// introduces is set at a business that wants to know even who browses.
 	introduces bool
 	key        *sig.PrivateKey
-	nonceMu    sync.Mutex
-	nonce      string
+	// nonce is the last that the business asked for.
+	nonce atomic.Value
 
 	services []usp.Service
 	service  usp.Service
@@ -80,9 +80,7 @@ func (u *uspRun) findPlatform() error {
 		return nil
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return skipf("a platform profile cannot be served: %v", err)
-	}
+	skipIf(err != nil, "a platform profile cannot be served: %v", err)
 	u.platform = "http://" + listener.Addr().String() + usp.GuestProfilePath
 	u.served = &http.Server{ReadTimeout: outbound.DefaultTimeout, Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
@@ -150,7 +148,7 @@ func (u *uspRun) send(o operation) outcome {
 	req := request{method: o.Verb, url: u.address(o), body: o.body, writes: o.Writes, prepare: func(r *http.Request) { u.authenticate(r.Header, o) }}
 	r := outcome{u.do(req)}
 	if nonce := cmp.Or(r.header.Get(usp.HeaderNonce), r.text("nonce")); nonce != "" && r.code() == usp.ProofNonceRequired {
-		u.setNonce(nonce)
+		u.nonce.Store(nonce)
 		r = outcome{u.do(req)}
 	}
 	if o.Writes && o.by != nil && r.call != "" {
@@ -182,7 +180,8 @@ func (u *uspRun) authenticate(header http.Header, o operation) {
 	scheme := "Bearer "
 	if u.accepts(usp.PlatformKeyPop) {
 		scheme = "DPoP "
-		target, nonce := usp.RESTTarget(o.Verb, u.address(o)), u.lastNonce()
+		target := usp.RESTTarget(o.Verb, u.address(o))
+		nonce, _ := u.nonce.Load().(string)
 		if o.prove != nil {
 			set(usp.HeaderProof, o.prove(target, nonce))
 		} else if o.by != nil {
@@ -270,7 +269,7 @@ func (r outcome) String() string {
 	return strings.TrimSpace(fmt.Sprintf("%s answered %d %s", r.call, r.status, r.refusal()))
 }
 
-const errNoPlatform = skip("needs --profile, the URL of a platform profile that the host can fetch")
+const noPlatform = "needs --profile, the URL of a platform profile that the host can fetch"
 
 // unexpected words an answer that is not the one wanted. A business that turns
 // this platform away has broken no rule.
@@ -281,7 +280,7 @@ func (r outcome) unexpected(wanted string) error {
 	case r.status == http.StatusTooManyRequests, code == usp.ServiceUnavailable:
 		return skipf("the host takes no more for now: %v", r)
 	case code == usp.ProfileUnreachable, code == usp.InvalidProfileURL:
-		return errNoPlatform
+		return skip(noPlatform)
 	case code == usp.ProfileNotTrusted, code == usp.VersionUnsupported, r.refusal() == usp.CapabilitiesIncompatible:
 		return skipf("the host does not serve this platform: %v", r)
 	}
@@ -289,11 +288,17 @@ func (r outcome) unexpected(wanted string) error {
 }
 
 // into reads a success, which must have the members at these paths.
-func (r outcome) into(response usp.Response, paths ...string) error {
+func (r outcome) into(response any, paths ...string) error {
 	if !r.succeeded() || r.refusal() != "" {
 		return r.unexpected("success")
 	}
 	return about("the answer to "+r.call, cmp.Or(usp.Unmarshal(r.body, response), has(r.body, paths...)))
+}
+
+// success is into, for an answer without which a check cannot go on.
+func success[T any](r outcome, paths ...string) (response T) {
+	require(r.into(&response, paths...))
+	return response
 }
 
 // fails wants a protocol error with one of these codes.
@@ -346,16 +351,4 @@ func (r outcome) problemForm() error {
 func isDate(text string) bool {
 	_, err := time.Parse(time.DateOnly, text)
 	return err == nil
-}
-
-func (u *uspRun) setNonce(nonce string) {
-	u.nonceMu.Lock()
-	defer u.nonceMu.Unlock()
-	u.nonce = nonce
-}
-
-func (u *uspRun) lastNonce() string {
-	u.nonceMu.Lock()
-	defer u.nonceMu.Unlock()
-	return u.nonce
 }

@@ -73,37 +73,28 @@ func (u *uspRun) contest(slot usp.Slot) contest {
 
 func (u *uspRun) holdChecks() []check {
 	const held = "hold.create"
-	withHold := func(test func(release operation) error) func() error {
-		return func() error {
-			r := u.send(u.hold(u.slots[0]))
-			if err := r.into(new(usp.HoldResponse), "hold"); err != nil {
-				return err
-			}
-			return test(u.op(usp.ReleaseHold, r.text("hold.id"), nil).with(r.credential()))
-		}
+	// releaseOfNew makes a hold, and returns the call that would release it.
+	releaseOfNew := func() operation {
+		r := u.send(u.hold(u.slots[0]))
+		return u.op(usp.ReleaseHold, success[usp.HoldResponse](r, "hold").Hold.ID, nil).with(r.credential())
 	}
 	return []check{
 		{held, "A listed slot can be held, until a stated time.", "availability.slots", func() error {
-			if err := u.callable(); err != nil || !u.holds() {
-				return cmp.Or[error](err, skip("the host does not advertise holds"))
-			}
+			u.needsAccess()
+			skipIf(!u.holds(), notAdvertised, "holds")
 			var got usp.HoldResponse
 			r := u.send(u.hold(u.slots[0]))
-			if err := r.into(&got, "hold.id", "hold.slot_id", "hold.service_id", "hold.expires_at", "hold.status"); err != nil {
-				return u.refusedAtFirst(r, err)
-			}
+			require(u.refusedAtFirst(r, r.into(&got, "hold.id", "hold.slot_id", "hold.service_id", "hold.expires_at", "hold.status")))
 			return differs("the hold", []term{
 				{"status", got.Hold.Status == "active"},
 				{"slot_id", got.Hold.SlotID == u.slots[0].ID},
 				{"expires_at", got.Hold.ExpiresAt.After(u.Now().Add(-time.Minute))},
 			})
 		}},
-		{"hold.private", "Another key cannot release a hold.", held, withHold(func(release operation) error {
-			return u.denies(release)
-		})},
-		{"hold.release", "A released hold frees its slot.", held, withHold(func(release operation) error {
-			return cmp.Or(u.send(release).into(new(usp.HoldResponse)), u.contest(u.slots[0]).free())
-		})},
+		{"hold.private", "Another key cannot release a hold.", held, func() error { return u.denies(releaseOfNew()) }},
+		{"hold.release", "A released hold frees its slot.", held, func() error {
+			return cmp.Or(u.send(releaseOfNew()).into(new(usp.HoldResponse)), u.contest(u.slots[0]).free())
+		}},
 		{"hold.exclusive", "A slot that is fully held is not listed, and is given to nobody else.", held, func() (err error) {
 			u.room, err = u.contest(u.slots[0]).measure()
 			return err
@@ -139,15 +130,17 @@ func (u *uspRun) bookingChecks() []check {
 	b := &u.booked
 	return slices.Concat([]check{
 		{made, "A slot is booked as asked, in the status that the service's policies call for.", "availability.slots", u.book},
-		{"booking.read", "The caller can read the booking back.", made, u.withBooking(func(now *usp.Booking) error {
+		{"booking.read", "The caller can read the booking back.", made, func() error {
+			now := u.liveBooking()
 			return want(now.ID == b.Booking.ID && now.Slot.Start.Equal(b.Booking.Slot.Start), "it reads otherwise than it was made")
-		})},
+		}},
 		{"booking.private", "Another key, under the same profile, cannot read or cancel the booking.", made, func() error {
 			return u.denies(u.onBooking(usp.GetBooking, nil), u.onBooking(usp.CancelBooking, cancellation))
 		}},
-		{"booking.confirm", "A platform cannot confirm a booking in the business's place.", made, u.withBooking(func(*usp.Booking) error {
+		{"booking.confirm", "A platform cannot confirm a booking in the business's place.", made, func() error {
+			u.liveBooking()
 			return u.send(u.onBooking(usp.ConfirmBooking, struct{}{})).denied()
-		})},
+		}},
 		{"booking.validation", "A booking without a buyer is an error.", made, func() error {
 			nameless := u.op(usp.CreateBooking, "", struct {
 				ServiceID string `json:"service_id"`
@@ -165,42 +158,31 @@ func (u *uspRun) bookingChecks() []check {
 			return u.send(other).fails(usp.IdempotencyConflict)
 		}},
 		{"hold.once", "A hold that has become a booking gives that booking, and no second.", made, func() error {
-			if b.request.HoldID == "" {
-				return skip("the host does not advertise holds")
-			}
+			skipIf(b.request.HoldID == "", "the host does not advertise holds")
 			return u.sameBooking(u.op(usp.CreateBooking, "", b.request))
 		}},
-		{"booking.exclusive", "A booking takes its place, which is given to nobody else.", made, u.withBooking(func(*usp.Booking) error {
-			if err := u.contest(u.slots[0]).lessOne(cmp.Or(u.room, mostPlaces+1)); err != nil {
-				return err
-			}
+		{"booking.exclusive", "A booking takes its place, which is given to nobody else.", made, func() error {
+			u.liveBooking()
+			require(u.contest(u.slots[0]).lessOne(cmp.Or(u.room, mostPlaces+1)))
 			return u.send(u.op(usp.CreateBooking, "", u.booking(u.slots[0], "")).byStranger()).declines(usp.SlotUnavailable, usp.CapacityExceeded)
-		})},
-		{"booking.revision", "A change under a revision that is not the latest is refused.", made, u.withBooking(func(now *usp.Booking) error {
-			if now.Revision == "" {
-				return skip("bookings have no revision here")
-			}
+		}},
+		{"booking.revision", "A change under a revision that is not the latest is refused.", made, func() error {
+			now := u.liveBooking()
+			skipIf(now.Revision == "", "bookings have no revision here")
 			update := u.onBooking(usp.UpdateBooking, struct {
 				Notes string `json:"notes"`
 			}{labelNote})
 			update.ifMatch = noSuchID
 			return u.send(update).fails(usp.RevisionMismatch)
-		})},
-		{"booking.move", "A rescheduled booking keeps its id, has the new slot and frees the old.", made, u.withBooking(u.reschedule)},
-		{"cancel.free", "Cancelling in the free period succeeds, and costs nothing.", made, u.withBooking(func(*usp.Booking) error {
-			var got usp.BookingResponse
-			if err := u.send(u.onBooking(usp.CancelBooking, cancellation)).into(&got, "booking"); err != nil {
-				return err
-			}
+		}},
+		{"booking.move", "A rescheduled booking keeps its id, has the new slot and frees the old.", made, u.reschedule},
+		{"cancel.free", "Cancelling in the free period succeeds, and costs nothing.", made, func() error {
+			u.liveBooking()
+			got := success[usp.BookingResponse](u.send(u.onBooking(usp.CancelBooking, cancellation)), "booking")
 			fee := cmp.Or(got.Booking.Cancellation, &usp.Cancellation{}).Fee
 			return cmp.Or(want(got.Booking.Status == usp.Canceled, "the booking is %s", got.Booking.Status), want(fee == 0, "it has a fee of %d", fee))
-		})},
-		{"cancel.frees-time", "The slots that a cancelled booking had are listed again.", "cancel.free", func() (err error) {
-			for _, slot := range u.slots {
-				err = cmp.Or(err, u.contest(slot).free())
-			}
-			return err
 		}},
+		{"cancel.frees-time", "The slots that a cancelled booking had are listed again.", "cancel.free", func() error { return allFree(u.slots, u.contest) }},
 		{"cancel.final", "A cancelled booking cannot be cancelled again.", "cancel.free", func() error {
 			// Its credential may have died with it, and the business may have erased it.
 			if r := u.send(u.onBooking(usp.CancelBooking, cancellation)); r.status != http.StatusUnauthorized && r.status != http.StatusNotFound {
@@ -213,9 +195,8 @@ func (u *uspRun) bookingChecks() []check {
 }
 
 func (u *uspRun) book() error {
-	if err := cmp.Or(u.callable(), u.freeToCancel(u.service, u.slots)); err != nil {
-		return err
-	}
+	u.needsAccess()
+	skipIf(!u.freeToCancel(u.service, u.slots), "no booking here could be cancelled for free")
 	b, slot := &u.booked, u.slots[0]
 	var holdID string
 	if u.holds() {
@@ -225,17 +206,11 @@ func (u *uspRun) book() error {
 	b.request = u.booking(slot, holdID)
 	b.create = u.op(usp.CreateBooking, "", b.request)
 	r := u.send(b.create)
-	switch {
-	case travels(u.service) && (r.code() == usp.ValidationError || r.refusal() != ""):
-		return skipf("the host does not take a made-up address: %v", r)
-	case u.native && paidFirst(u.service) && r.text("booking.id") == "" && !r.lost():
-		return skip("the service is booked through a UCP checkout")
-	}
+	skipIf(travels(u.service) && (r.code() == usp.ValidationError || r.refusal() != ""), "the host does not take a made-up address: %v", r)
+	skipIf(u.native && paidFirst(u.service) && r.text("booking.id") == "" && !r.lost(), "the service is booked through a UCP checkout")
 	err := r.into(&b.BookingResponse, "booking.id", "booking.service_id", "booking.service_name", "booking.slot.id", "booking.slot.start", "booking.slot.end",
 		"booking.slot.duration", "booking.buyer", "booking.party_size", "booking.status", "booking.confirmation_mode", "booking.created_at", "booking.updated_at")
-	if err != nil {
-		return u.refusedAtFirst(r, err)
-	}
+	require(u.refusedAtFirst(r, err))
 	u.ledger.keep(recordKey(u.key, "booking", b.Booking.ID))
 	return u.bookedAsAsked(b.Booking, slot)
 }
@@ -260,19 +235,14 @@ func (u *uspRun) bookedAsAsked(b *usp.Booking, slot usp.Slot) error {
 	})
 }
 
-// withBooking reads the booking first, since its business may answer it at any moment.
-func (u *uspRun) withBooking(test func(now *usp.Booking) error) func() error {
-	return func() error {
-		var got usp.BookingResponse
-		if err := u.send(u.onBooking(usp.GetBooking, nil)).into(&got, "booking"); err != nil {
-			return err
-		}
-		if got.Booking.Status.Final() {
-			u.ledger.close(recordKey(u.key, "booking", got.Booking.ID))
-			return errAnswered
-		}
-		return test(got.Booking)
+// liveBooking reads the booking, and skips the check if its business has ended it, as it may at any moment.
+func (u *uspRun) liveBooking() *usp.Booking {
+	now := success[usp.BookingResponse](u.send(u.onBooking(usp.GetBooking, nil)), "booking").Booking
+	if now.Status.Final() {
+		u.ledger.close(recordKey(u.key, "booking", now.ID))
 	}
+	skipIf(now.Status.Final(), endedByHost)
+	return now
 }
 
 func (u *uspRun) sameBooking(o operation) error {
@@ -280,23 +250,15 @@ func (u *uspRun) sameBooking(o operation) error {
 	return cmp.Or(r.into(new(usp.BookingResponse), "booking"), want(r.text("booking.id") == u.booked.Booking.ID, "it made another booking"))
 }
 
-func (u *uspRun) reschedule(before *usp.Booking) error {
-	switch policy := u.service.Policies.Rescheduling; {
-	case !policy.Allowed || policy.Fee > 0:
-		return skip("the service cannot be moved, or not for free")
-	case len(u.slots) < 2:
-		return errOneTime
-	}
-	var got usp.BookingResponse
+func (u *uspRun) reschedule() error {
+	before, policy := u.liveBooking(), u.service.Policies.Rescheduling
+	skipIf(!policy.Allowed || policy.Fee > 0, "the service cannot be moved, or not for free")
+	skipIf(len(u.slots) < 2, noSecondTime)
 	r := u.send(u.onBooking(usp.RescheduleBooking, struct {
 		SlotID string `json:"slot_id"`
 	}{u.slots[1].ID}))
-	if r.refusal() == usp.PriceMismatch || r.refusal() == usp.InvalidTransition && before.Status != usp.Confirmed {
-		return skipf("the host need not move this booking: %v", r)
-	}
-	if err := r.into(&got, "booking"); err != nil {
-		return err
-	}
+	skipIf(r.refusal() == usp.PriceMismatch || r.refusal() == usp.InvalidTransition && before.Status != usp.Confirmed, "the host need not move this booking: %v", r)
+	got := success[usp.BookingResponse](r, "booking")
 	if got.Credential != nil {
 		// The first credential may have been replaced.
 		u.booked.Credential = got.Credential
@@ -312,25 +274,16 @@ func (u *uspRun) reschedule(before *usp.Booking) error {
 }
 
 func (u *uspRun) waitlistEntry() error {
-	if err := u.offers(usp.CapWaitlist); err != nil {
-		return err
-	}
-	var joined, read usp.EntryResponse
+	u.needsCapability(usp.CapWaitlist)
 	r := u.send(u.op(usp.JoinWaitlist, "", usp.JoinRequest{ServiceID: u.service.ID, SlotID: u.slots[0].ID, Buyer: buyer, DeliveryAddress: u.deliveryAddress()}))
 	// A business may keep a waitlist only for some services, or only for slots that are full.
-	if r.code() == usp.ValidationError || r.refusal() != "" {
-		return skipf("the host has no waitlist for this slot: %v", r)
-	}
-	if err := r.into(&joined, "entry.id", "entry.service_id", "entry.buyer", "entry.status", "entry.position", "entry.created_at"); err != nil {
-		return err
-	}
+	skipIf(r.code() == usp.ValidationError || r.refusal() != "", "the host has no waitlist for this slot: %v", r)
+	joined := success[usp.EntryResponse](r, "entry.id", "entry.service_id", "entry.buyer", "entry.status", "entry.position", "entry.created_at")
 	get, leave := u.op(usp.GetEntry, joined.Entry.ID, nil).with(r.credential()), u.op(usp.LeaveWaitlist, joined.Entry.ID, nil).with(r.credential())
-	if err := u.denies(get, leave); err != nil && !skipped(err) {
-		return err
+	if err := u.denies(get, leave); !skipped(err) {
+		require(err)
 	}
-	if err := u.send(get).into(&read, "entry"); err != nil {
-		return err
-	}
+	read := success[usp.EntryResponse](u.send(get), "entry")
 	left := u.send(leave)
 	return cmp.Or(want(read.Entry.ID == joined.Entry.ID, "it reads as another entry"), left.into(new(usp.EntryResponse)),
 		want(left.text("entry.status") != "waiting", "an entry that was left still waits"))

@@ -22,12 +22,9 @@ func (u *uspRun) profileChecks() []check {
 			if u.native {
 				parse = usp.ParseUCPProfile
 			}
-			if err := (outcome{u.document}).answers(http.StatusOK); err != nil {
-				return err
-			}
-			if u.profile, err = parse(u.document.body); err != nil {
-				return err
-			}
+			require(outcome{u.document}.answers(http.StatusOK))
+			u.profile, err = parse(u.document.body)
+			require(err)
 			return u.findPlatform()
 		}},
 		{"profile.bindings", "Each binding has a version, a transport and an endpoint that may be called.", "profile.document", func() error {
@@ -37,9 +34,7 @@ func (u *uspRun) profileChecks() []check {
 				if err == nil && (b.Transport == "rest" || b.Transport == "mcp") {
 					err = outbound.ReachOf(u.origin).Check(endpoint)
 				}
-				if err = cmp.Or(err, want(isDate(b.Version) && b.Transport != "", "it needs a version and a transport")); err != nil {
-					return about("the "+b.Transport+" binding", err)
-				}
+				require(about("the "+b.Transport+" binding", cmp.Or(err, want(isDate(b.Version) && b.Transport != "", "it needs a version and a transport"))))
 			}
 			return want(len(bindings) > 0, "there is none under %s", usp.ServiceName)
 		}},
@@ -58,154 +53,124 @@ func (u *uspRun) profileChecks() []check {
 		}},
 		{"profile.business", "A business states its name, time zone and currency.", "profile.document", func() error {
 			b := u.profile.USP.Business
-			if b == nil && (u.native || u.offers(usp.CapCatalog) != nil) {
-				return skip("the profile is not a standalone business's")
-			}
-			if b == nil || b.Name == "" || b.Timezone == "" || b.Currency == "" {
-				return want(false, "usp.business needs name, timezone and currency")
-			}
+			skipIf(b == nil && (u.native || !u.offers(usp.CapCatalog)), "the profile is not a standalone business's")
+			require(want(b != nil && b.Name != "" && b.Timezone != "" && b.Currency != "", "usp.business needs name, timezone and currency"))
 			_, err := time.LoadLocation(b.Timezone)
 			return err
 		}},
 		{"profile.keys", "Each published key has a kid, and no private member.", "profile.document", func() error {
 			keys := slices.Concat(u.profile.Keys, u.profile.SigningKeys)
-			if len(keys) == 0 {
-				return skip("the profile has no keys")
-			}
+			skipIf(len(keys) == 0, "the profile has no keys")
 			for _, key := range keys {
-				if err := cmp.Or(has(key, "kty", "kid"), want(member(key, "d") == nil && member(key, "k") == nil, "a key has its secret in it")); err != nil {
-					return err
-				}
+				require(cmp.Or(has(key, "kty", "kid"), want(member(key, "d") == nil && member(key, "k") == nil, "a key has its secret in it")))
 			}
 			return nil
 		}},
 	}
 }
 
-func (u *uspRun) offers(capability string) error {
-	if !u.profile.USP.Capabilities.Has(capability) {
-		return skipf("the host does not advertise %s", capability)
-	}
-	return nil
+func (u *uspRun) offers(capability string) bool { return u.profile.USP.Capabilities.Has(capability) }
+
+func (u *uspRun) needsCapability(capability string) {
+	skipIf(!u.offers(capability), notAdvertised, capability)
 }
 
-func (u *uspRun) overREST(capability string) error {
-	if u.profile.Endpoint("rest") == "" {
-		return skip("the host has no REST binding")
-	}
-	return u.offers(capability)
+func (u *uspRun) needsREST(capability string) {
+	skipIf(u.profile.Endpoint("rest") == "", "the host has no REST binding")
+	u.needsCapability(capability)
+}
+
+func (u *uspRun) firstService() usp.Service {
+	skipIf(len(u.services) == 0, noServices)
+	return u.services[0]
 }
 
 const noSuchID = "pencil-check-no-such-id"
 
 func (u *uspRun) catalogChecks() []check {
 	const listed = "catalog.list"
-	withService := func(test func(usp.Service) error) func() error {
-		return func() error {
-			if len(u.services) == 0 {
-				return errNoServices
-			}
-			return test(u.services[0])
-		}
-	}
 	return []check{
 		{listed, "The catalog lists services, each with every required member.", "profile.bindings", u.listServices},
-		{"catalog.payment", "A service states when it is paid for exactly if it needs payment.", listed, withService(func(usp.Service) (err error) {
+		{"catalog.payment", "A service states when it is paid for exactly if it needs payment.", listed, func() error {
+			skipIf(len(u.services) == 0, noServices)
 			for _, s := range u.services {
 				p := s.Policies
-				err = cmp.Or(err, want(p.RequiresPayment == (p.PaymentTiming != ""), "%s has requires_payment %t and payment_timing %q", s.ID, p.RequiresPayment, p.PaymentTiming))
+				require(want(p.RequiresPayment == (p.PaymentTiming != ""), "%s has requires_payment %t and payment_timing %q", s.ID, p.RequiresPayment, p.PaymentTiming))
 			}
-			return err
-		})},
-		{"catalog.get", "A listed service can be read by its id.", listed, withService(func(s usp.Service) error {
-			var got usp.ServiceResponse
-			err := u.send(u.op(usp.GetService, s.ID, nil)).into(&got, "service")
-			return cmp.Or(err, want(got.Service.ID == s.ID && got.Service.Name == s.Name, "it reads as %q, not %q", got.Service.Name, s.Name))
-		})},
+			return nil
+		}},
+		{"catalog.get", "A listed service can be read by its id.", listed, func() error {
+			s := u.firstService()
+			got := success[usp.ServiceResponse](u.send(u.op(usp.GetService, s.ID, nil)), "service").Service
+			return want(got.ID == s.ID && got.Name == s.Name, "it reads as %q, not %q", got.Name, s.Name)
+		}},
 		{"catalog.unknown", "An unknown service is not found.", listed, func() error {
 			return u.send(u.op(usp.GetService, noSuchID, nil)).answers(http.StatusNotFound)
 		}},
-		{"catalog.lookup", "A lookup gives the services that it knows, and passes over the rest.", listed, withService(func(s usp.Service) error {
-			var got usp.LookupResponse
-			err := u.send(u.op(usp.LookupServices, "", usp.LookupRequest{IDs: []string{s.ID, noSuchID}})).into(&got, "services")
-			return cmp.Or(err, want(len(got.Services) == 1 && got.Services[0].ID == s.ID, "it gave %d services for one known id", len(got.Services)))
-		})},
+		{"catalog.lookup", "A lookup gives the services that it knows, and passes over the rest.", listed, func() error {
+			s := u.firstService()
+			got := success[usp.LookupResponse](u.send(u.op(usp.LookupServices, "", usp.LookupRequest{IDs: []string{s.ID, noSuchID}})), "services").Services
+			return want(len(got) == 1 && got[0].ID == s.ID, "it gave %d services for one known id", len(got))
+		}},
 		{"catalog.pages", "A limit on services is kept, and its cursor leads on.", listed, func() error {
 			if len(u.services) < 2 {
 				return skip("the host lists fewer than two services")
 			}
-			return twoPages(func(page usp.PageRequest) (ids []string, _ usp.Pagination, err error) {
-				var got usp.ListServicesResponse
-				err = u.send(u.op(usp.ListServices, "", usp.ListServicesRequest{Pagination: page})).into(&got)
+			return twoPages(func(page usp.PageRequest) (ids []string, _ usp.Pagination) {
+				got := success[usp.ListServicesResponse](u.send(u.op(usp.ListServices, "", usp.ListServicesRequest{Pagination: page})))
 				for _, s := range got.Services {
 					ids = append(ids, s.ID)
 				}
-				return ids, got.Pagination, err
+				return ids, got.Pagination
 			})
 		}},
-		{"availability.slots", "Slots have every required member, and are in the range, in order and of their stated length.", listed, withService(func(usp.Service) error {
-			return u.findTimes()
-		})},
+		{"availability.slots", "Slots have every required member, and are in the range, in order and of their stated length.", listed, u.findTimes},
 		{"availability.pages", "A limit on slots is kept, and its cursor leads on.", "availability.slots", func() error {
 			query := u.query(u.service, u.slots[0].Start.Add(time.Hour-week))
-			if slots, err := u.list(query); err != nil || len(slots) < 2 {
-				return cmp.Or[error](err, errOneTime)
-			}
-			return twoPages(func(page usp.PageRequest) (ids []string, _ usp.Pagination, err error) {
-				var got usp.AvailabilityResponse
+			slots, err := u.list(query)
+			require(err)
+			skipIf(len(slots) < 2, noSecondTime)
+			return twoPages(func(page usp.PageRequest) (ids []string, _ usp.Pagination) {
 				query.PageRequest = page
-				err = u.send(u.op(usp.QueryAvailability, "", query)).into(&got)
+				got := success[usp.AvailabilityResponse](u.send(u.op(usp.QueryAvailability, "", query)))
 				for _, s := range got.Slots {
 					ids = append(ids, s.ID)
 				}
-				return ids, got.Pagination, err
+				return ids, got.Pagination
 			})
 		}},
-		{"availability.invalid", "A query with a date that is none is an error.", listed, withService(func(s usp.Service) error {
-			if err := u.offers(usp.CapAvailability); err != nil {
-				return err
-			}
+		{"availability.invalid", "A query with a date that is none is an error.", listed, func() error {
+			s := u.firstService()
+			u.needsCapability(usp.CapAvailability)
 			query := u.query(s, u.Now())
 			query.StartDate = "someday"
 			return u.send(u.op(usp.QueryAvailability, "", query)).fails(usp.ValidationError, usp.InvalidRequest)
-		})},
+		}},
 	}
 }
 
-func twoPages(read func(usp.PageRequest) ([]string, usp.Pagination, error)) error {
-	first, next, err := read(usp.PageRequest{Limit: 1})
-	if err = cmp.Or(err, want(len(first) == 1, "a page with limit 1 has %d items", len(first)),
-		want(next.HasMore && next.Cursor != nil, "the first of several pages leads to no other")); err != nil {
-		return err
-	}
-	second, _, err := read(usp.PageRequest{Limit: 1, Cursor: *next.Cursor})
-	return cmp.Or(err, want(len(second) == 1 && second[0] != first[0], "the second page is %q, after %q", second, first))
+func twoPages(read func(usp.PageRequest) ([]string, usp.Pagination)) error {
+	first, next := read(usp.PageRequest{Limit: 1})
+	require(want(len(first) == 1, "a page with limit 1 has %d items", len(first)))
+	require(want(next.HasMore && next.Cursor != nil, "the first of several pages leads to no other"))
+	second, _ := read(usp.PageRequest{Limit: 1, Cursor: *next.Cursor})
+	return want(len(second) == 1 && second[0] != first[0], "the second page is %q, after %q", second, first)
 }
 
 func (u *uspRun) listServices() error {
-	if err := u.overREST(usp.CapCatalog); err != nil {
-		return err
-	}
+	u.needsREST(usp.CapCatalog)
 	list := func() outcome { return u.send(u.op(usp.ListServices, "", usp.ListServicesRequest{})) }
 	r := list()
 	u.introduces = r.status/100 == 4
 	if u.introduces && u.platform != "" {
 		r = list()
 	}
-	if r.status == http.StatusUnauthorized || r.status == http.StatusForbidden {
-		return skipf("the host does not show a stranger its catalog: %v", r)
-	}
-	var page usp.ListServicesResponse
-	if err := r.into(&page, "services"); err != nil {
-		return err
-	}
-	u.services = page.Services
+	skipIf(r.status == http.StatusUnauthorized || r.status == http.StatusForbidden, "the host does not show a stranger its catalog: %v", r)
+	u.services = success[usp.ListServicesResponse](r, "services").Services
 	for i, service := range items(r.body, "services") {
 		err := has(service, "id", "business_id", "name", "type", "duration", "pricing.model", "pricing.currency", "channel.type",
 			"policies.cancellation.allowed", "policies.rescheduling.allowed", "policies.booking_window", "policies.confirmation_mode", "policies.requires_payment")
-		if err != nil {
-			return about(fmt.Sprintf("services[%d]", i), err)
-		}
+		require(about(fmt.Sprintf("services[%d]", i), err))
 	}
 	return nil
 }
@@ -249,9 +214,8 @@ func (u *uspRun) list(query usp.AvailabilityRequest) ([]usp.Slot, error) {
 
 // findTimes looks at every service, and chooses the plainest that has a far-off time.
 func (u *uspRun) findTimes() error {
-	if err := u.offers(usp.CapAvailability); err != nil {
-		return err
-	}
+	skipIf(len(u.services) == 0, noServices)
+	u.needsCapability(usp.CapAvailability)
 	var least int
 	for _, service := range u.services[:min(len(u.services), mostServices)] {
 		if cmp.Or(service.Status, "active") != "active" {
@@ -261,20 +225,16 @@ func (u *uspRun) findTimes() error {
 		slots, err := farOff(u.Now(), time.Duration(horizon),
 			func(from time.Time) ([]usp.Slot, error) { return u.list(u.query(service, from)) },
 			func(slot usp.Slot) (time.Time, time.Time) { return slot.Start, slot.End })
-		if err != nil {
-			return about(service.ID, err)
-		}
+		require(about(service.ID, err))
 		if len(slots) == 0 {
 			continue
 		}
-		score := awkwardness(u.freeToCancel(service, slots) != nil, travels(service), paidFirst(service), len(slots) < 2, service.Type == "group")
+		score := awkwardness(!u.freeToCancel(service, slots), travels(service), paidFirst(service), len(slots) < 2, service.Type == "group")
 		if u.slots == nil || score < least {
 			u.service, u.slots, least = service, slots, score
 		}
 	}
-	if u.slots == nil {
-		return errNoTime
-	}
+	skipIf(u.slots == nil, noTime)
 	return nil
 }
 
@@ -287,14 +247,11 @@ func paidFirst(service usp.Service) bool {
 }
 
 // freeToCancel keeps the run from making a booking that it could not undo, or only at a price.
-func (u *uspRun) freeToCancel(service usp.Service, slots []usp.Slot) error {
+func (u *uspRun) freeToCancel(service usp.Service, slots []usp.Slot) bool {
 	policy, ahead := service.Policies.Cancellation, slots[len(slots)-1].Start.Sub(u.Now())-time.Hour
 	before := func(deadline string) bool {
 		notice, err := schcp.ParseDuration(deadline)
 		return err == nil && time.Duration(notice) < ahead
 	}
-	if !policy.Allowed || policy.NotAfter != "" && !before(policy.NotAfter) || policy.LateFee > 0 && !before(policy.FreeUntil) {
-		return skip("no booking here could be cancelled for free")
-	}
-	return nil
+	return policy.Allowed && (policy.NotAfter == "" || before(policy.NotAfter)) && (policy.LateFee <= 0 || before(policy.FreeUntil))
 }

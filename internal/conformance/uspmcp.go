@@ -57,9 +57,7 @@ func (d *doorman) RoundTrip(r *http.Request) (*http.Response, error) {
 func (u *uspRun) withSession(test func(*mcp.ClientSession) error) func() error {
 	return func() error {
 		endpoint, door := u.profile.Endpoint("mcp"), &doorman{RoundTripper: u.Transport}
-		if endpoint == "" {
-			return skip("the host has no MCP binding")
-		}
+		skipIf(endpoint == "", "the host has no MCP binding")
 		session, err := mcp.NewClient(&mcp.Implementation{Name: "pencil-check", Version: version.String()}, nil).Connect(u.ctx, &mcp.StreamableClientTransport{
 			Endpoint: endpoint, MaxRetries: -1, DisableStandaloneSSE: true,
 			HTTPClient: &http.Client{Transport: door, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
@@ -90,7 +88,7 @@ func (u *uspRun) toolList(session *mcp.ClientSession) error {
 	}
 	for _, method := range usp.Methods() {
 		forHolds := method == usp.HoldSlot || method == usp.ReleaseHold
-		if u.offers(method.Capability) != nil || slices.Contains(optionalTools, method) || forHolds && !u.holds() {
+		if !u.offers(method.Capability) || slices.Contains(optionalTools, method) || forHolds && !u.holds() {
 			continue
 		}
 		schema, listed := schemas[method.Name]
@@ -103,9 +101,7 @@ func (u *uspRun) toolList(session *mcp.ClientSession) error {
 
 // browse calls a public tool, naming the platform only if the business asks for that.
 func (u *uspRun) browse(session *mcp.ClientSession, method usp.Method, serviceID string) (*mcp.CallToolResult, error) {
-	if err := u.offers(usp.CapCatalog); err != nil {
-		return nil, err
-	}
+	u.needsCapability(usp.CapCatalog)
 	arguments := struct {
 		Meta      *usp.CallMeta `json:"_meta,omitzero"`
 		ServiceID string        `json:"service_id,omitzero"`
@@ -122,7 +118,7 @@ func (u *uspRun) browse(session *mcp.ClientSession, method usp.Method, serviceID
 		code := usp.Code(answer{body: failed.Data}.text("code"))
 		switch status, _ := code.Numbers(); {
 		case code == usp.ProfileUnreachable, code == usp.InvalidProfileURL:
-			return nil, errNoPlatform
+			return nil, skip(noPlatform)
 		case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusTooManyRequests:
 			return nil, skipf("the host does not show a stranger its catalog: %s", failed.Message)
 		}

@@ -12,7 +12,7 @@ import (
 
 // probe is a privileged read that changes nothing, and the status that a good caller gets.
 func (u *uspRun) probe() (operation, int) {
-	if u.offers(usp.CapWaitlist) == nil {
+	if u.offers(usp.CapWaitlist) {
 		return u.op(usp.ListWaitlist, "", usp.ListWaitlistRequest{}), http.StatusOK
 	}
 	return u.op(usp.GetBooking, noSuchID, nil), http.StatusNotFound
@@ -23,17 +23,11 @@ func (u *uspRun) asksWhoCalls() bool {
 	return policy != nil && policy.Required
 }
 
-// callable skips unless a stranger with a new key may make privileged calls.
-func (u *uspRun) callable() error {
-	switch err := u.overREST(usp.CapBookings); {
-	case err != nil:
-		return err
-	case u.platform == "":
-		return errNoPlatform
-	case u.asksWhoCalls() && !u.accepts(usp.PlatformKeyPop):
-		return skipf("the host does not accept %s, a stranger's only way in", usp.PlatformKeyPop)
-	}
-	return nil
+// needsAccess skips unless a stranger with a new key may make privileged calls.
+func (u *uspRun) needsAccess() {
+	u.needsREST(usp.CapBookings)
+	skipIf(u.platform == "", noPlatform)
+	skipIf(u.asksWhoCalls() && !u.accepts(usp.PlatformKeyPop), "the host does not accept %s, a stranger's only way in", usp.PlatformKeyPop)
 }
 
 func (u *uspRun) proofChecks() []check {
@@ -63,22 +57,18 @@ func (u *uspRun) proofChecks() []check {
 	}
 	return []check{
 		{"auth.required", "A privileged call without credentials is refused, if the policy says so.", "profile.bindings", func() error {
-			if err := u.overREST(usp.CapBookings); err != nil || !u.asksWhoCalls() {
-				return cmp.Or[error](err, skip("the host's policy asks for no authentication"))
-			}
+			u.needsREST(usp.CapBookings)
+			skipIf(!u.asksWhoCalls(), "the host's policy asks for no authentication")
 			o, _ := u.probe()
 			o.by = nil
 			return u.send(o).answers(http.StatusUnauthorized)
 		}},
 		{accepted, "A new key's proof of possession is accepted.", "profile.bindings", func() error {
-			if err := u.callable(); err != nil || !u.accepts(usp.PlatformKeyPop) {
-				return cmp.Or(err, skipf("the host does not advertise %s", usp.PlatformKeyPop))
-			}
+			u.needsAccess()
+			skipIf(!u.accepts(usp.PlatformKeyPop), notAdvertised, usp.PlatformKeyPop)
 			o, status := u.probe()
 			r := u.send(o)
-			if o.Access == usp.Scoped && r.code() == usp.AuthenticationRequired {
-				return skip("the host has no read that a key alone may make")
-			}
+			skipIf(o.Access == usp.Scoped && r.code() == usp.AuthenticationRequired, "the host has no read that a key alone may make")
 			return r.answers(status)
 		}},
 		{"proof.forged", "A proof that its own jwk did not sign is refused.", accepted,
@@ -119,13 +109,9 @@ func (u *uspRun) credentialChecks() []check {
 	b := &u.booked
 	return []check{
 		{issued, "A booking comes with a bsc_ credential, bound to the key that made it.", "booking.create", func() error {
-			if !u.accepts(usp.ScopedCredential) || !u.accepts(usp.PlatformKeyPop) {
-				return skip("the host does not advertise credentials that are bound to keys")
-			}
+			skipIf(!u.accepts(usp.ScopedCredential) || !u.accepts(usp.PlatformKeyPop), "the host does not advertise credentials that are bound to keys")
 			c := b.Credential
-			if c == nil {
-				return want(false, "booking_scoped_credential is missing")
-			}
+			require(want(c != nil, "booking_scoped_credential is missing"))
 			return differs("the credential", []term{
 				{"value", strings.HasPrefix(c.Value, usp.CredentialPrefix) && len(c.Value) >= 26},
 				{"expires_at", c.ExpiresAt.After(u.Now())},
@@ -143,13 +129,10 @@ func (u *uspRun) credentialChecks() []check {
 				about("a proof without ath", u.send(unhashed).fails(usp.PopProofInvalid)))
 		}},
 		{"credential.scope", "One record's credential does not open another.", issued, func() error {
-			if !u.holds() || len(u.slots) < 2 {
-				return skip("no second record can be made")
-			}
+			skipIf(!u.holds() || len(u.slots) < 2, "no second record can be made")
 			r := u.send(u.hold(u.slots[1]))
-			if err := r.into(new(usp.HoldResponse), "hold"); err != nil || r.credential() == "" {
-				return cmp.Or[error](err, skip("holds have no credentials here"))
-			}
+			require(r.into(new(usp.HoldResponse), "hold"))
+			skipIf(r.credential() == "", "holds have no credentials here")
 			return u.send(u.onBooking(usp.GetBooking, nil).with(r.credential())).denied()
 		}},
 	}
