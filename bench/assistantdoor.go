@@ -36,11 +36,15 @@ func (r toolReport) booking() string {
 // tools makes a timed call of one of the assistant's tools.
 type tools func(name string, arguments map[string]string) toolReport
 
+// overHTTP keeps its session from row to row, as an assistant would.
 func (p person) overHTTP() tools {
 	endpoint := p.me() + "/mcp"
-	token := strings.TrimSpace(string(must.Get(os.ReadFile(filepath.Join(p.folder, "assistant", "token")))))
-	client := localClient(func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+token) })
-	return p.connect(&mcp.StreamableClientTransport{Endpoint: endpoint, HTTPClient: client, DisableStandaloneSSE: true})
+	if p.assistant == nil {
+		token := strings.TrimSpace(string(must.Get(os.ReadFile(filepath.Join(p.folder, "assistant", "token")))))
+		client := localClient(func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+token) })
+		p.assistant = p.connect(&mcp.StreamableClientTransport{Endpoint: endpoint, HTTPClient: client, DisableStandaloneSSE: true})
+	}
+	return p.assistant
 }
 
 func (p person) overStdio() tools {
@@ -85,23 +89,18 @@ func (p person) findSlots(call tools) time.Duration {
 	})
 }
 
-func (p person) listBookings() time.Duration {
+func (p person) listBookings() {
 	const mostListed = 50
-	call := p.overHTTP()
-	return p.repeat(manyTimes, func(int) {
-		insistSame("the bookings", mapped(call("list_bookings", map[string]string{}).Bookings, toolReport.booking), mapped(first(p.haircuts, mostListed), haircut.name))
-	})
+	insistSame("the bookings", mapped(p.overHTTP()("list_bookings", map[string]string{}).Bookings, toolReport.booking), mapped(first(p.haircuts, mostListed), haircut.name))
 }
 
-func (p person) bookWithinLimits() time.Duration {
+func (p person) bookWithinLimits() {
 	call := p.overHTTP()
-	return p.repeat(someTimes, func(int) {
-		start := p.spareStart()
-		held := call("hold_slot", map[string]string{"host": p.origin, "service": "visit", "start": stamp(start)})
-		booked := call("confirm_booking", map[string]string{"hold_id": held.HoldID})
-		insist(booked.Status == "confirmed", "within limits, the booking is %s", booked.Status)
-		p.insistKept(booked.booking(), start, schcp.StatusConfirmed)
-		call("cancel_booking", map[string]string{"booking_id": booked.BookingID})
-		p.insistKept(booked.booking(), start, schcp.StatusCancelled)
-	})
+	start := p.spareStart()
+	held := call("hold_slot", map[string]string{"host": p.origin, "service": "visit", "start": stamp(start)})
+	booked := call("confirm_booking", map[string]string{"hold_id": held.HoldID})
+	insist(booked.Status == "confirmed", "within limits, the booking is %s", booked.Status)
+	p.insistKept(booked.booking(), start, schcp.StatusConfirmed)
+	call("cancel_booking", map[string]string{"booking_id": booked.BookingID})
+	p.insistKept(booked.booking(), start, schcp.StatusCancelled)
 }

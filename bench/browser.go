@@ -14,6 +14,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/testkit/formtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/passkeytest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 // browser keeps cookies, follows redirects and runs no script. Its requests are timed.
@@ -89,13 +90,5 @@ func captures(pattern string, text []byte) []string {
 
 // localClient calls this machine's servers, and passes each request to before first.
 func localClient(before func(*http.Request)) *http.Client {
-	return &http.Client{Transport: preparing(before)}
-}
-
-type preparing func(*http.Request)
-
-func (prepare preparing) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	prepare(r)
-	return outbound.Client{Reach: outbound.Local}.RoundTrip(r)
+	return &http.Client{Transport: testenv.Editing(outbound.Client{Reach: outbound.Local}, before)}
 }

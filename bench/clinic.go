@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -49,6 +50,7 @@ type clinic struct {
 	desk            deskapi.Client
 	session         string
 	feedURL         string
+	discovered      *agent.Host
 	// spared counts the spare starts that have been handed out.
 	spared int
 }
@@ -71,6 +73,7 @@ func (s *scene) visit() visit {
 		server := s.serve(s.clinic.database, 0)
 		s.later(server.stop)
 		s.clinic.address = server.address
+		s.clinic.discovered = must.Get(newAgent().Discover(s.ctx, s.clinic.origin))
 	}
 	return visit{s, s.clinic}
 }

@@ -95,36 +95,32 @@ func (v visit) agenda() time.Duration {
 	})
 }
 
-func (v visit) bookAtDesk() time.Duration {
-	return v.repeat(someTimes, func(n int) {
-		start, later := v.spareStart(), v.spareStart()
-		var b deskapi.Booking
-		v.timed(func() {
-			b = must.Get(v.desk.Book(v.ctx, deskapi.NewBooking{Service: "visit", Start: deskapi.At(start), Guest: guestNumber(n)}))
-		})
-		v.insistKept(b.ID, start, schcp.StatusConfirmed)
-		v.timed(func() {
-			must.Get(v.desk.Propose(v.ctx, b.ID, deskapi.Proposal{Start: deskapi.At(later)}))
-			must.Get(v.desk.Cancel(v.ctx, b.ID, deskapi.Words{}))
-		})
-		v.insistKept(b.ID, later, schcp.StatusCancelled)
+func (v visit) bookAtDesk() {
+	start, later := v.spareStart(), v.spareStart()
+	var b deskapi.Booking
+	v.timed(func() {
+		b = must.Get(v.desk.Book(v.ctx, deskapi.NewBooking{Service: "visit", Start: deskapi.At(start), Guest: guestNumber(v.spared)}))
 	})
+	v.insistKept(b.ID, start, schcp.StatusConfirmed)
+	v.timed(func() {
+		must.Get(v.desk.Propose(v.ctx, b.ID, deskapi.Proposal{Start: deskapi.At(later)}))
+		must.Get(v.desk.Cancel(v.ctx, b.ID, deskapi.Words{}))
+	})
+	v.insistKept(b.ID, later, schcp.StatusCancelled)
 }
 
-func (v visit) approveAtDesk() time.Duration {
+func (v visit) approveAtDesk() {
 	h := v.agent()
-	return v.repeat(someTimes, func(int) {
-		start := v.spareStart()
-		asked := v.book(h, "surgery", start, "")
-		v.timed(func() {
-			waiting := must.Get(v.desk.Waiting(v.ctx))
-			insist(len(waiting) == 1 && waiting[0].ID == asked.ID, "%d bookings wait, and only %s should", len(waiting), asked.ID)
-			must.Get(v.desk.Approve(v.ctx, asked.ID, deskapi.Approval{}))
-		})
-		status := must.Get(h.Booking(v.ctx, asked.ID)).Status
-		insist(status == schcp.StatusConfirmed, "the guest's receipt says %s", status)
-		must.Get(h.Cancel(v.ctx, asked.ID, schcp.CancelRequest{}))
+	start := v.spareStart()
+	asked := v.book(h, "surgery", start, "")
+	v.timed(func() {
+		waiting := must.Get(v.desk.Waiting(v.ctx))
+		insist(len(waiting) == 1 && waiting[0].ID == asked.ID, "%d bookings wait, and only %s should", len(waiting), asked.ID)
+		must.Get(v.desk.Approve(v.ctx, asked.ID, deskapi.Approval{}))
 	})
+	status := must.Get(h.Booking(v.ctx, asked.ID)).Status
+	insist(status == schcp.StatusConfirmed, "the guest's receipt says %s", status)
+	must.Get(h.Cancel(v.ctx, asked.ID, schcp.CancelRequest{}))
 }
 
 func (v visit) cancelForWaitlist() time.Duration {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 // feature is one row: something that a user does, through one door.
@@ -28,46 +26,43 @@ var features = []feature{
 	{"Feed: the same, after a write", atClinic(func(v visit) time.Duration { return v.feed(v.writer()) })},
 	{"Operator: `pencil backup`, while serving", atClinic(visit.backup)},
 	{"Operator: `pencil restore`", atClinic(visit.restore)},
-	{"Operator: `pencil host export`", atClinic(visit.export)},
+	{"Operator: `pencil host export`", atClinic(repeated(someTimes, visit.export))},
 	{"Operator: `pencil host apply`, reading an outside calendar", (*scene).applyWithCalendar},
-	{"Operator: `pencil check`", atClinic(visit.conformance)},
+	{"Operator: `pencil check`", atClinic(repeated(someTimes, visit.conformance))},
 	{"SchCP: discovery", atClinic(visit.discovery)},
-	{"SchCP: a week of visits, three resources at once", atClinic(func(v visit) time.Duration { return v.weekOverSchCP(nil) })},
-	{"SchCP: a week of visits, after a write", atClinic(func(v visit) time.Duration { return v.weekOverSchCP(v.writer()) })},
+	{"SchCP: a week of visits, three resources at once, after a write", atClinic(visit.weekOverSchCP)},
 	{"SchCP: the one seat in a month of full classes, after a write", atClinic(visit.lastSeat)},
-	{"SDK: find a visit, hold, confirm and cancel it", atClinic(visit.bookBySDK)},
-	{"SDK: move a visit", atClinic(visit.moveBySDK)},
-	{"SDK: join the waitlist, read the entry and leave", atClinic(visit.waitBySDK)},
-	{"SDK: list a person's bookings", asPerson(person.listBySDK)},
+	{"SDK: find a visit, hold, confirm and cancel it", atClinic(repeated(someTimes, visit.bookBySDK))},
+	{"SDK: move a visit", atClinic(repeated(someTimes, visit.moveBySDK))},
+	{"SDK: join the waitlist, read the entry and leave", atClinic(repeated(someTimes, visit.waitBySDK))},
+	{"SDK: list a person's bookings", asPerson(repeated(manyTimes, person.listBySDK))},
 	{"USP over REST: the catalog, with hints", atClinic(visit.catalog)},
-	{"USP over REST: a week of visits, a page of up to 5,000", atClinic(func(v visit) time.Duration { return v.weekOverREST(nil) })},
-	{"USP over REST: a week of visits, after a write", atClinic(func(v visit) time.Duration { return v.weekOverREST(v.writer()) })},
+	{"USP over REST: a week of visits, a page of up to 5,000, after a write", atClinic(visit.weekOverREST)},
 	{"USP over REST: hold, book, move and cancel", atClinic(func(v visit) time.Duration { return v.bookOverUSP("rest") })},
 	{"USP over REST: read a place on the waitlist", atClinic(visit.placeInLine)},
-	{"USP over MCP: a page of 50 visits", atClinic(visit.weekOverMCP)},
 	{"USP over MCP: hold, book, move and cancel", atClinic(func(v visit) time.Duration { return v.bookOverUSP("mcp") })},
 	{"Booking page: a month of visits", atClinic(visit.monthOnPage)},
-	{"Booking page: hold, book and cancel", atClinic(visit.bookOnPage)},
-	{"Desk API: book for a caller, move and cancel", atClinic(visit.bookAtDesk)},
-	{"Desk API: list what waits, and approve it", atClinic(visit.approveAtDesk)},
+	{"Booking page: hold, book and cancel", atClinic(repeated(someTimes, visit.bookOnPage))},
+	{"Desk API: book for a caller, move and cancel", atClinic(repeated(someTimes, visit.bookAtDesk))},
+	{"Desk API: list what waits, and approve it", atClinic(repeated(someTimes, visit.approveAtDesk))},
 	{"Desk API: cancel a seat, and offer it to the waitlist", atClinic(visit.cancelForWaitlist)},
-	{"Terminal: `pencil slots`", atClinic(visit.slotsInTerminal)},
-	{"Terminal: `pencil bookings`", asPerson(person.listInTerminal)},
-	{"Terminal: `pencil verify`", asPerson(person.verifyInTerminal)},
+	{"Terminal: `pencil slots`", atClinic(repeated(someTimes, visit.slotsInTerminal))},
+	{"Terminal: `pencil bookings`", asPerson(repeated(someTimes, person.listInTerminal))},
+	{"Terminal: `pencil verify`", asPerson(repeated(someTimes, person.verifyInTerminal))},
 	{"Terminal: `pencil book`, with the passphrase's slow check", atClinic(visit.bookInTerminal)},
-	{"Key app: the calendar page", asPerson(person.calendarPage)},
-	{"Key app: the history page", asPerson(person.historyPage)},
-	{"Key app API: the profile", asPerson(person.profile)},
-	{"Key app API: a week's busy time", asPerson(person.busyTime)},
+	{"Key app: the calendar page", asPerson(repeated(someTimes, person.calendarPage))},
+	{"Key app: the history page", asPerson(repeated(someTimes, person.historyPage))},
+	{"Key app API: the profile", asPerson(repeated(manyTimes, person.profile))},
+	{"Key app API: a week's busy time", asPerson(repeated(manyTimes, person.busyTime))},
 	{"Assistant: `find_slots`", asPerson(func(p person) time.Duration { return p.findSlots(p.overHTTP()) })},
 	{"Assistant, through `pencil mcp`: `find_slots`", asPerson(func(p person) time.Duration { return p.findSlots(p.overStdio()) })},
-	{"Assistant: `list_bookings`", asPerson(person.listBookings)},
-	{"Assistant: hold, book and cancel within signed limits", asPerson(person.bookWithinLimits)},
-	{"Key app: an agent asks; the inbox, the request and a no", asPerson(person.askAndDecline)},
+	{"Assistant: `list_bookings`", asPerson(repeated(manyTimes, person.listBookings))},
+	{"Assistant: hold, book and cancel within signed limits", asPerson(repeated(someTimes, person.bookWithinLimits))},
+	{"Key app: an agent asks; the inbox, the request and a no", asPerson(repeated(someTimes, person.askAndDecline))},
 	{"Key app: the request, and a yes with a passkey", asPerson(person.approve)},
 	{"Registry over REST: a word, 10 km and an afternoon", inDirectory(directory.searchOverREST)},
 	{"Registry over MCP: the same", inDirectory(directory.searchOverMCP)},
-	{"Registry: `pencil search`", inDirectory(directory.searchInTerminal)},
+	{"Registry: `pencil search`", inDirectory(repeated(someTimes, directory.searchInTerminal))},
 	{"Sweeper: a lapsed hold, the mean of one sweep", (*scene).sweep},
 	{"Outbox: a webhook, the mean of one backlog", atClinic(visit.deliver)},
 	{"Outbox: a mail with its invitation, the mean of one backlog", (*scene).mail},
@@ -75,22 +70,22 @@ var features = []feature{
 
 func (b *bench) features() {
 	chosen := slices.DeleteFunc(slices.Clone(features), func(f feature) bool { return !b.wants(f.name) })
-	var columns [2][]string
-	for i, size := range []size{small, large} {
-		func() {
-			s := &scene{bench: b, size: size}
-			defer s.close()
-			for _, f := range chosen {
-				if err := attempt(func() { columns[i] = append(columns[i], took(f.time(s))) }); err != nil {
-					must.Do(fmt.Errorf("%s: %w", f.name, err))
-				}
-			}
-		}()
-	}
+	atSmall, atLarge := b.timeAt(small, chosen), b.timeAt(large, chosen)
 	b.out.head("One client, median", "Small", "Large")
 	for n, f := range chosen {
-		b.out.row(f.name, columns[0][n], columns[1][n])
+		b.out.row(f.name, took(atSmall[n]), took(atLarge[n]))
 	}
+}
+
+func (b *bench) timeAt(size size, chosen []feature) (medians []time.Duration) {
+	s := &scene{bench: b, size: size}
+	defer s.close()
+	for _, f := range chosen {
+		if err := attempt(func() { medians = append(medians, f.time(s)) }); err != nil {
+			panic(fmt.Errorf("%s: %w", f.name, err))
+		}
+	}
+	return medians
 }
 
 // scene is the world at one size. Each part of it is made when a row first needs it.

@@ -21,61 +21,51 @@ func (p person) ownBrowser() browser {
 	return *p.signedIn
 }
 
-func (p person) calendarPage() time.Duration {
+func (p person) calendarPage() {
 	b, want := p.ownBrowser(), mapped(p.haircuts, func(h haircut) string { return h.start.Format("15:04") })
-	return p.repeat(someTimes, func(int) {
-		insistSame("the coming bookings", captures(`<small>[^<]*, (\d\d:\d\d)–`, b.open(p.me()+"/calendars").body), want)
-	})
+	insistSame("the coming bookings", captures(`<small>[^<]*, (\d\d:\d\d)–`, b.open(p.me()+"/calendars").body), want)
 }
 
 // historyPage shows the latest signatures, each with the receipt that came of it.
-func (p person) historyPage() time.Duration {
+func (p person) historyPage() {
 	const pageSize = 30
 	b, starts := p.ownBrowser(), map[string]string{}
 	for _, h := range p.haircuts {
 		starts[h.id] = h.start.Format("15:04")
 	}
-	return p.repeat(someTimes, func(int) {
-		body := b.open(p.me() + "/history").body
-		linked := captures(`href="/history/[^/"]+/(\w+)"`, body)
-		insist(len(linked) == min(len(p.haircuts), pageSize), "the history links to %d receipts", len(linked))
-		insistSame("the times agreed to", captures(`, (\d\d:\d\d) to \d\d:\d\d \(`, body), mapped(linked, func(id string) string { return starts[id] }))
-	})
+	body := b.open(p.me() + "/history").body
+	linked := captures(`href="/history/[^/"]+/(\w+)"`, body)
+	insist(len(linked) == min(len(p.haircuts), pageSize), "the history links to %d receipts", len(linked))
+	insistSame("the times agreed to", captures(`, (\d\d:\d\d) to \d\d:\d\d \(`, body), mapped(linked, func(id string) string { return starts[id] }))
 }
 
-func (p person) profile() time.Duration {
+func (p person) profile() {
 	app := p.api()
-	return p.repeat(manyTimes, func(int) {
-		var got *keyapi.Profile
-		p.timed(func() { got = must.Get(app.Profile(p.ctx)) })
-		insist(got.Guest == personalDetails && got.Standing == p.own.Mandate && len(got.Limits) == 1 && len(got.Hosts) == 2, "the profile is %+v", got)
-	})
+	var got *keyapi.Profile
+	p.timed(func() { got = must.Get(app.Profile(p.ctx)) })
+	insist(got.Guest == personalDetails && got.Standing == p.own.Mandate && len(got.Limits) == 1 && len(got.Hosts) == 2, "the profile is %+v", got)
 }
 
-func (p person) busyTime() time.Duration {
+func (p person) busyTime() {
 	app, want := p.api(), kept(p.haircuts, func(h haircut) bool { return firstWeek.has(h.start) })
-	return p.repeat(manyTimes, func(int) {
-		var busy *keyapi.Busy
-		p.timed(func() { busy = must.Get(app.Busy(p.ctx, localTime(firstWeek.from, 0), localTime(firstWeek.to, 0))) })
-		insistSame("the busy times", mapped(busy.Spans, func(s keyapi.Span) string { return s.BookingID + stamp(s.Start) }),
-			mapped(want, func(h haircut) string { return h.id + stamp(h.start) }))
-	})
+	var busy *keyapi.Busy
+	p.timed(func() { busy = must.Get(app.Busy(p.ctx, localTime(firstWeek.from, 0), localTime(firstWeek.to, 0))) })
+	insistSame("the busy times", mapped(busy.Spans, func(s keyapi.Span) string { return s.BookingID + stamp(s.Start) }),
+		mapped(want, func(h haircut) string { return h.id + stamp(h.start) }))
 }
 
-func (p person) askAndDecline() time.Duration {
+func (p person) askAndDecline() {
 	app, b, h := p.api(), p.ownBrowser(), must.Get(p.own.Discover(p.ctx, p.origin))
-	return p.repeat(someTimes, func(int) {
-		start := p.spareStart()
-		hold := must.Get(h.Hold(p.ctx, schcp.HoldRequest{Service: "visit", Start: start}))
-		var asked *keyapi.Request
-		p.timed(func() { asked = must.Get(app.Ask(p.ctx, keyapi.Ask{Offer: &keyapi.Offer{JWS: hold.JWS}})) })
-		inbox := b.open(p.me()).body
-		insist(asked.Text == hold.Text() && bytes.Contains(inbox, []byte(asked.ID)), "the inbox lacks the request, which says %q", asked.Text)
-		b.open(asked.Link).says(start.Format("2 January 2006, 15:04")).press("Decline")
-		status := must.Get(app.Request(p.ctx, asked.ID)).Status
-		insist(status == keyapi.Declined, "after a no, the request is %s", status)
-		must.Do(h.Release(p.ctx, hold.ID()))
-	})
+	start := p.spareStart()
+	hold := must.Get(h.Hold(p.ctx, schcp.HoldRequest{Service: "visit", Start: start}))
+	var asked *keyapi.Request
+	p.timed(func() { asked = must.Get(app.Ask(p.ctx, keyapi.Ask{Offer: &keyapi.Offer{JWS: hold.JWS}})) })
+	inbox := b.open(p.me()).body
+	insist(asked.Text == hold.Text() && bytes.Contains(inbox, []byte(asked.ID)), "the inbox lacks the request, which says %q", asked.Text)
+	b.open(asked.Link).says(start.Format("2 January 2006, 15:04")).press("Decline")
+	status := must.Get(app.Request(p.ctx, asked.ID)).Status
+	insist(status == keyapi.Declined, "after a no, the request is %s", status)
+	must.Do(h.Release(p.ctx, hold.ID()))
 }
 
 // approve checks each yes by booking with it.

@@ -93,12 +93,16 @@ func (l load) run(operation func(c *connection, n int)) float64 {
 		connections[i] = dial(l.addresses[i%len(l.addresses)])
 		defer connections[i].Close()
 	}
-	var done atomic.Int64
+	var taken, done atomic.Int64
 	began := time.Now()
-	shareAmong(l.clients, l.count, func(client, n int) bool {
-		operation(connections[client], n)
-		done.Add(1)
-		return l.period == 0 || time.Since(began) < l.period
+	shareAmong(l.clients, l.clients, func(client int) {
+		for n := int(taken.Add(1)) - 1; n < l.count; n = int(taken.Add(1)) - 1 {
+			operation(connections[client], n)
+			done.Add(1)
+			if l.period != 0 && time.Since(began) >= l.period {
+				return
+			}
+		}
 	})
 	return float64(done.Load()) / time.Since(began).Seconds()
 }
@@ -130,30 +134,15 @@ func (l load) book(bookings prepared) float64 {
 	return rate
 }
 
-// shareAmong has some workers take count jobs in turn, each worker until a job
-// returns false. It fails if any job does.
-func shareAmong(workers, count int, job func(worker, n int) (goOn bool)) {
-	var next atomic.Int64
-	take := func() int { return int(next.Add(1) - 1) }
+// shareAmong does count jobs, so many at a time. It fails if any job does.
+func shareAmong(workers, count int, job func(n int)) {
 	var group errgroup.Group
-	for worker := range workers {
-		group.Go(func() error {
-			return attempt(func() {
-				for n := take(); n < count; n = take() {
-					if !job(worker, n) {
-						return
-					}
-				}
-			})
-		})
+	group.SetLimit(workers)
+	for n := range count {
+		group.Go(func() error { return attempt(func() { job(n) }) })
 	}
 	must.Do(group.Wait())
 }
 
-// share does count jobs, many at a time so that their commits are grouped.
-func share(count int, job func(n int)) {
-	shareAmong(64, count, func(_, n int) bool {
-		job(n)
-		return true
-	})
-}
+// share does many jobs at a time, so that their commits are grouped.
+func share(count int, job func(n int)) { shareAmong(64, count, job) }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"net/http"
@@ -9,6 +10,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
@@ -36,17 +39,9 @@ func serveBaseline(port, file string) {
 	must.Do((&http.Server{Addr: "127.0.0.1:" + port, Handler: mux, ReadHeaderTimeout: time.Minute}).ListenAndServe())
 }
 
-func toolCall[T any](url, name string, arguments T, sign func(*http.Request, []byte)) []byte {
-	type params struct {
-		Name      string `json:"name"`
-		Arguments T      `json:"arguments"`
-	}
-	return request(url, struct {
-		Version string `json:"jsonrpc"`
-		ID      int    `json:"id"`
-		Method  string `json:"method"`
-		Params  params `json:"params"`
-	}{"2.0", 1, "tools/call", params{name, arguments}}, func(r *http.Request, body []byte) {
+func toolCall(url, name string, arguments any, sign func(*http.Request, []byte)) []byte {
+	call := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, name, must.Get(json.Marshal(arguments)))
+	return request(url, jsontext.Value(call), func(r *http.Request, body []byte) {
 		if sign != nil {
 			sign(r, body)
 		}

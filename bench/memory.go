@@ -51,10 +51,7 @@ func (b *bench) manyHosts() {
 	name := func(n int) string { return fmt.Sprint("salon-", n) }
 	database, places := b.newFolder(), b.salon().booked[:each]
 	b.seed(database, time.Now, func(s seeder) {
-		shareAmong(4, hosts, func(_, n int) bool {
-			s.salon(name(n), places)
-			return true
-		})
+		shareAmong(4, hosts, func(n int) { s.salon(name(n), places) })
 	})
 	server, booked := b.serve(database, 0), takenOf(places)
 	defer server.stop()

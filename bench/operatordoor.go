@@ -64,22 +64,18 @@ func (v visit) restore() time.Duration {
 	return v.repeat(1, func(int) { v.restoreFrom(file) })
 }
 
-func (v visit) export() time.Duration {
+func (v visit) export() {
 	want := append(mapped(slices.Concat(v.needs[:]...), resource.name), "studio")
-	return v.repeat(someTimes, func(int) {
-		exported := must.Get(host.Parse(v.pencil("", "host", "export", v.origin, "--data", v.database.Dir)))
-		insistSame("the resources", mapped(exported.Resources, func(r *host.Resource) string { return r.ID }), want)
-		insistSame("the services", mapped(exported.Services, func(s *host.Service) string { return s.ID }), clinicServices)
-	})
+	exported := must.Get(host.Parse(v.pencil("", "host", "export", v.origin, "--data", v.database.Dir)))
+	insistSame("the resources", mapped(exported.Resources, func(r *host.Resource) string { return r.ID }), want)
+	insistSame("the services", mapped(exported.Services, func(s *host.Service) string { return s.ID }), clinicServices)
 }
 
 // conformance relies on the command's status, which fails if any check does.
-func (v visit) conformance() time.Duration {
-	return v.repeat(someTimes, func(int) {
-		results := parse[conformance.Report](v.pencil("", "check", v.origin, "--json")).Checks
-		passed := mapped(kept(results, func(r conformance.Result) bool { return r.Outcome == conformance.Passed }), func(r conformance.Result) string { return string(r.Protocol) })
-		insist(len(slices.Compact(sorted(passed))) == 2, "checks passed only for %v", slices.Compact(passed))
-	})
+func (v visit) conformance() {
+	results := parse[conformance.Report](v.pencil("", "check", v.origin, "--json")).Checks
+	passed := mapped(kept(results, func(r conformance.Result) bool { return r.Outcome == conformance.Passed }), func(r conformance.Result) string { return string(r.Protocol) })
+	insist(len(slices.Compact(sorted(passed))) == 2, "checks passed only for %v", slices.Compact(passed))
 }
 
 // outsideCalendar has ten years of short events, and at its large size 20 MB. It also returns the starts of the coming month's.

@@ -17,14 +17,12 @@ func (v visit) monthOnPage() time.Duration {
 }
 
 // bookOnPage begins at a link to a time, and loads five pages.
-func (v visit) bookOnPage() time.Duration {
-	return v.repeat(someTimes, func(n int) {
-		start, guest := v.spareStart(), guestNumber(n)
-		booked := v.browser().open(v.origin+"/book/visit?start="+url.QueryEscape(stamp(start))).
-			press("Continue").press("Agree and book", "name", guest.Name, "email", guest.Email).says("You are booked")
-		found := must.Get(v.desk.Bookings(v.ctx, deskapi.Query{From: deskapi.At(start), To: deskapi.At(start.Add(visitLength))})).Bookings
-		insist(len(found) == 1 && found[0].Guest == guest && found[0].Status == schcp.StatusConfirmed, "the desk has %+v", found)
-		booked.open(booked.location.String() + "/cancel").press("Yes, cancel").says("You cancelled it")
-		v.insistKept(found[0].ID, start, schcp.StatusCancelled)
-	})
+func (v visit) bookOnPage() {
+	start, guest := v.spareStart(), guestNumber(v.random.Int())
+	booked := v.browser().open(v.origin+"/book/visit?start="+url.QueryEscape(stamp(start))).
+		press("Continue").press("Agree and book", "name", guest.Name, "email", guest.Email).says("You are booked")
+	found := must.Get(v.desk.Bookings(v.ctx, deskapi.Query{From: deskapi.At(start), To: deskapi.At(start.Add(visitLength))})).Bookings
+	insist(len(found) == 1 && found[0].Guest == guest && found[0].Status == schcp.StatusConfirmed, "the desk has %+v", found)
+	booked.open(booked.location.String() + "/cancel").press("Yes, cancel").says("You cancelled it")
+	v.insistKept(found[0].ID, start, schcp.StatusCancelled)
 }

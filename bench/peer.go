@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/pencil-scheduling/pencil/internal/store"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
@@ -62,18 +64,10 @@ func (b *bench) seedPeer(folder store.Options) {
 		}
 	}
 	hosts := addPeerStylists(folder)
-	c.do(request(origin+"/v1/event-types", struct {
-		Slug      string `json:"slug"`
-		Name      string `json:"name"`
-		Length    int    `json:"duration_minutes"`
-		Step      int    `json:"slot_interval_minutes"`
-		Routing   string `json:"routing_mode"`
-		Notice    int    `json:"min_notice_minutes"`
-		Horizon   int    `json:"max_future_days"`
-		PerGuest  int    `json:"max_active_bookings"`
-		PlaceKind string `json:"location_type"`
-		Place     string `json:"location_value"`
-	}{"cut", "Haircut", int(length.Minutes()), int(step.Minutes()), "round_robin", 0, horizonDays, 0, "in_person", "100 Queen Street West"}, asOwner(http.MethodPost)))
+	haircut := fmt.Sprintf(`{"slug": "cut", "name": "Haircut", "duration_minutes": %.0f, "slot_interval_minutes": %.0f,
+		"routing_mode": "round_robin", "min_notice_minutes": 0, "max_future_days": %d, "max_active_bookings": 0,
+		"location_type": "in_person", "location_value": "100 Queen Street West"}`, length.Minutes(), step.Minutes(), horizonDays)
+	c.do(request(origin+"/v1/event-types", jsontext.Value(haircut), asOwner(http.MethodPost)))
 	c.do(request(origin+"/v1/event-types/cut/hosts", map[string][]peerHost{"hosts": hosts}, asOwner(http.MethodPut)))
 	b.bookAtPeer(peer, b.salon().booked, 1)
 }

@@ -15,9 +15,10 @@ type household struct {
 	own agent.Client
 	// haircuts are in order of start.
 	haircuts []haircut
-	// keyApp is their `pencil me` once it runs, and signedIn their browser once it is.
-	keyApp   *process
-	signedIn *browser
+	// Their `pencil me`, their browser and their assistant are each set once a row has needed it.
+	keyApp    *process
+	signedIn  *browser
+	assistant tools
 }
 
 type haircut struct {

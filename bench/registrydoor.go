@@ -176,21 +176,19 @@ func (d directory) searchOverMCP() time.Duration {
 }
 
 // searchInTerminal names no time, so the hits are checked for their trade and distance, and not their order.
-func (d directory) searchInTerminal() time.Duration {
+func (d directory) searchInTerminal() {
 	type found struct {
 		Hits []struct {
 			Business string `json:"business"`
 		} `json:"found"`
 	}
-	return d.repeat(someTimes, func(int) {
-		asked := d.enquiry()
-		near := asked.Location.Coordinates
-		hits := parse[found](d.pencil("", "search", asked.Query, fmt.Sprint("--near=", near.Lat, ",", near.Lng), "--registry", d.origin, "--json", "--data", d.nobody())).Hits
-		insist(len(hits) == 10, "the search shows %d services", len(hits))
-		for _, hit := range hits {
-			insist(slices.ContainsFunc(d.businesses, func(b business) bool {
-				return b.name == hit.Business && b.trade == asked.Query && near.KilometresTo(b.at) <= 10
-			}), "a search for %s near %v found %+v", asked.Query, *near, hit)
-		}
-	})
+	asked := d.enquiry()
+	near := asked.Location.Coordinates
+	hits := parse[found](d.pencil("", "search", asked.Query, fmt.Sprint("--near=", near.Lat, ",", near.Lng), "--registry", d.origin, "--json", "--data", d.nobody())).Hits
+	insist(len(hits) == 10, "the search shows %d services", len(hits))
+	for _, hit := range hits {
+		insist(slices.ContainsFunc(d.businesses, func(b business) bool {
+			return b.name == hit.Business && b.trade == asked.Query && near.KilometresTo(b.at) <= 10
+		}), "a search for %s near %v found %+v", asked.Query, *near, hit)
+	}
 }

@@ -20,11 +20,11 @@ func (v visit) discovery() time.Duration {
 	})
 }
 
-func (v visit) weekOverSchCP(before func()) time.Duration {
+func (v visit) weekOverSchCP() time.Duration {
 	query := func(week window) []byte {
 		return request(v.origin+"/schcp/availability", schcpQuery("visit", week), nil)
 	}
-	return v.fetchWeeks(before, query, func(week window, body []byte) {
+	return v.fetchWeeks(query, func(week window, body []byte) {
 		insistSame("the free starts", startsOf(parse[schcp.AvailabilityResponse](body).Slots), v.freeStarts(week))
 	})
 }
@@ -36,7 +36,8 @@ func (v visit) lastSeat() time.Duration {
 	})
 }
 
-func (v visit) agent() *agent.Host { return must.Get(newAgent().Discover(v.ctx, v.origin)) }
+// agent is the clinic as one person's agent calls it.
+func (v visit) agent() *agent.Host { return v.discovered }
 
 // writer returns a write that changes no answer, but after which a door can reuse none.
 func (v visit) writer() func() {
@@ -52,54 +53,46 @@ func (v visit) book(h *agent.Host, service string, start time.Time, webhook stri
 	return must.Get(h.Confirm(v.ctx, hold.Offer, schcp.ConfirmRequest{Guest: guestNumber(0), WebhookURL: webhook}))
 }
 
-func (v visit) bookBySDK() time.Duration {
+func (v visit) bookBySDK() {
 	h := v.agent()
-	return v.repeat(someTimes, func(int) {
-		start := v.spareStart()
-		var b *agent.Booking
-		v.timed(func() {
-			slots := must.Get(h.Slots(v.ctx, schcp.AvailabilityRequest{Service: "visit", From: start, To: start.AddDate(0, 0, 7), Limit: 1}))
-			insistSame("the first free start", startsOf(slots), []string{stamp(start)})
-			b = v.book(h, "visit", start, "")
-			insist(b.Status == schcp.StatusConfirmed, "the visit is %s", b.Status)
-			must.Get(h.Cancel(v.ctx, b.ID, schcp.CancelRequest{}))
-		})
-		v.insistKept(b.ID, start, schcp.StatusCancelled)
-	})
-}
-
-func (v visit) moveBySDK() time.Duration {
-	h := v.agent()
-	return v.repeat(someTimes, func(int) {
-		b, later := v.book(h, "visit", v.spareStart(), ""), v.spareStart()
-		v.timed(func() {
-			must.Get(h.AcceptChange(v.ctx, must.Get(h.OfferChange(v.ctx, b.ID, schcp.ChangeOfferRequest{Start: later}))))
-		})
-		v.insistKept(b.ID, later, schcp.StatusConfirmed)
+	start := v.spareStart()
+	var b *agent.Booking
+	v.timed(func() {
+		slots := must.Get(h.Slots(v.ctx, schcp.AvailabilityRequest{Service: "visit", From: start, To: start.AddDate(0, 0, 7), Limit: 1}))
+		insistSame("the first free start", startsOf(slots), []string{stamp(start)})
+		b = v.book(h, "visit", start, "")
+		insist(b.Status == schcp.StatusConfirmed, "the visit is %s", b.Status)
 		must.Get(h.Cancel(v.ctx, b.ID, schcp.CancelRequest{}))
 	})
+	v.insistKept(b.ID, start, schcp.StatusCancelled)
 }
 
-func (v visit) waitBySDK() time.Duration {
+func (v visit) moveBySDK() {
 	h := v.agent()
-	return v.repeat(someTimes, func(int) {
-		var read *agent.Entry
-		v.timed(func() {
-			joined := must.Get(h.JoinWaitlist(v.ctx, schcp.WaitlistRequest{Service: "class", From: classAt(1), To: classAt(2)}))
-			read = must.Get(h.WaitlistEntry(v.ctx, joined.ID))
-			must.Do(h.LeaveWaitlist(v.ctx, joined.ID))
-		})
-		left := must.Get(h.WaitlistEntry(v.ctx, read.ID))
-		insist(read.Status == schcp.WaitlistWaiting && read.From.Equal(classAt(1)) && left.Status == schcp.WaitlistLeft,
-			"the entry for %s was %s, and then %s", read.From, read.Status, left.Status)
+	b, later := v.book(h, "visit", v.spareStart(), ""), v.spareStart()
+	v.timed(func() {
+		must.Get(h.AcceptChange(v.ctx, must.Get(h.OfferChange(v.ctx, b.ID, schcp.ChangeOfferRequest{Start: later}))))
 	})
+	v.insistKept(b.ID, later, schcp.StatusConfirmed)
+	must.Get(h.Cancel(v.ctx, b.ID, schcp.CancelRequest{}))
 }
 
-func (p person) listBySDK() time.Duration {
-	h := must.Get(p.own.Discover(p.ctx, p.url("salon")))
-	return p.repeat(manyTimes, func(int) {
-		var listed []*agent.Booking
-		p.timed(func() { listed = must.Get(h.Bookings(p.ctx)) })
-		insistSame("the bookings", sorted(mapped(listed, func(b *agent.Booking) string { return b.ID })), sorted(mapped(p.haircuts, haircut.name)))
+func (v visit) waitBySDK() {
+	h := v.agent()
+	var read *agent.Entry
+	v.timed(func() {
+		joined := must.Get(h.JoinWaitlist(v.ctx, schcp.WaitlistRequest{Service: "class", From: classAt(1), To: classAt(2)}))
+		read = must.Get(h.WaitlistEntry(v.ctx, joined.ID))
+		must.Do(h.LeaveWaitlist(v.ctx, joined.ID))
 	})
+	left := must.Get(h.WaitlistEntry(v.ctx, read.ID))
+	insist(read.Status == schcp.WaitlistWaiting && read.From.Equal(classAt(1)) && left.Status == schcp.WaitlistLeft,
+		"the entry for %s was %s, and then %s", read.From, read.Status, left.Status)
+}
+
+func (p person) listBySDK() {
+	h := must.Get(p.own.Discover(p.ctx, p.url("salon")))
+	var listed []*agent.Booking
+	p.timed(func() { listed = must.Get(h.Bookings(p.ctx)) })
+	insistSame("the bookings", sorted(mapped(listed, func(b *agent.Booking) string { return b.ID })), sorted(mapped(p.haircuts, haircut.name)))
 }

@@ -73,10 +73,7 @@ func (b *bench) printTargets() {
 	}
 	b.out.head("Measure", "Measured", "Reach", "Then aim for")
 	for _, t := range targets {
-		var written []string
-		for _, figure := range b.figures[t] {
-			written = append(written, t.format(figure))
-		}
+		written := mapped(b.figures[t], t.format)
 		if written == nil {
 			written = []string{notMeasured}
 		}

@@ -24,13 +24,11 @@ func (s *scene) pencil(input string, args ...string) []byte {
 // nobody is the folder of a person who has no key.
 func (s *scene) nobody() string { return filepath.Join(s.dir, "nobody") }
 
-func (v visit) slotsInTerminal() time.Duration {
-	weeks := v.windows(7)
-	return v.repeat(someTimes, func(n int) {
-		from, to := weeks[n].dates()
-		printed := v.pencil("", "slots", v.origin, "visit", "--from", from, "--to", to, "--json", "--data", v.nobody())
-		insistSame("the free starts", startsOf(parse[schcp.AvailabilityResponse](printed).Slots), v.freeStarts(weeks[n]))
-	})
+func (v visit) slotsInTerminal() {
+	week := v.windows(7)[0]
+	from, to := week.dates()
+	printed := v.pencil("", "slots", v.origin, "visit", "--from", from, "--to", to, "--json", "--data", v.nobody())
+	insistSame("the free starts", startsOf(parse[schcp.AvailabilityResponse](printed).Slots), v.freeStarts(week))
 }
 
 const passphrase = "a long passphrase"
@@ -47,26 +45,22 @@ func (v visit) bookInTerminal() time.Duration {
 	return v.repeat(1, func(int) { book("") })
 }
 
-func (p person) listInTerminal() time.Duration {
+func (p person) listInTerminal() {
 	type listed struct {
 		Bookings []schcp.Booking `json:"bookings"`
 	}
-	return p.repeat(someTimes, func(int) {
-		printed := p.pencil("", "bookings", "--json", "--data", p.folder)
-		insist(!bytes.Contains(printed, []byte(`"stale"`)), "the host was not asked")
-		insistSame("the bookings", mapped(parse[listed](printed).Bookings, func(b schcp.Booking) string { return b.ID }), mapped(p.haircuts, haircut.name))
-	})
+	printed := p.pencil("", "bookings", "--json", "--data", p.folder)
+	insist(!bytes.Contains(printed, []byte(`"stale"`)), "the host was not asked")
+	insistSame("the bookings", mapped(parse[listed](printed).Bookings, func(b schcp.Booking) string { return b.ID }), mapped(p.haircuts, haircut.name))
 }
 
-func (p person) verifyInTerminal() time.Duration {
+func (p person) verifyInTerminal() {
 	type verdict struct {
 		Valid    bool                  `json:"valid"`
 		Receipts []schcp.ReceiptClaims `json:"receipts"`
 	}
-	return p.repeat(someTimes, func(n int) {
-		cut := p.haircuts[n%len(p.haircuts)]
-		got := parse[verdict](p.pencil("", "verify", cut.receiptFile, "--json", "--data", p.folder))
-		insist(got.Valid && len(got.Receipts) == 1 && got.Receipts[0].Booking.ID == cut.id && got.Receipts[0].Booking.Start.Equal(cut.start),
-			"the receipt of %s verifies as %+v", cut.id, got)
-	})
+	cut := p.haircuts[p.random.IntN(len(p.haircuts))]
+	got := parse[verdict](p.pencil("", "verify", cut.receiptFile, "--json", "--data", p.folder))
+	insist(got.Valid && len(got.Receipts) == 1 && got.Receipts[0].Booking.ID == cut.id && got.Receipts[0].Booking.Start.Equal(cut.start),
+		"the receipt of %s verifies as %+v", cut.id, got)
 }

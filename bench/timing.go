@@ -53,6 +53,16 @@ func (b *bench) median(p pace, step func(n int)) time.Duration {
 
 func (b *bench) repeat(most int, step func(n int)) time.Duration { return b.median(b.upTo(most), step) }
 
+// repeated makes a row of one step. The first is not counted, since it may start what the row needs.
+func repeated[World interface {
+	repeat(int, func(int)) time.Duration
+}](most int, step func(World)) func(World) time.Duration {
+	return func(world World) time.Duration {
+		step(world)
+		return world.repeat(most, func(int) { step(world) })
+	}
+}
+
 // timed counts the time of a call towards the present step.
 func (b *bench) timed(call func()) {
 	began := time.Now()
@@ -100,9 +110,8 @@ func (v visit) fetch(before func(), request []byte, verify func(body []byte)) ti
 	return v.timeReads(v.upTo(manyTimes), reads{v.address, [][]byte{request}, before, func(_ int, body []byte) { verify(body) }})
 }
 
-// fetchWeeks asks about another week each time. Weeks overlap, so unless before
-// writes, a door can copy slots from its earlier pages.
-func (v visit) fetchWeeks(before func(), query func(week window) []byte, verify func(week window, body []byte)) time.Duration {
+// fetchWeeks asks about another week each time, after a write, so that a door can copy no slots from an earlier answer.
+func (v visit) fetchWeeks(query func(week window) []byte, verify func(week window, body []byte)) time.Duration {
 	weeks := v.windows(7)
-	return v.timeReads(v.upTo(someTimes), reads{v.address, mapped(weeks, query), before, func(n int, body []byte) { verify(weeks[n], body) }})
+	return v.timeReads(v.upTo(someTimes), reads{v.address, mapped(weeks, query), v.writer(), func(n int, body []byte) { verify(weeks[n], body) }})
 }

@@ -26,31 +26,20 @@ func (v visit) catalog() time.Duration {
 	})
 }
 
-// verifySlots expects a slot for each free doctor at each start, as far as the page goes.
-func (v visit) verifySlots(week window, answer usp.AvailabilityResponse, page int) {
-	var want [][2]string
-	for _, free := range v.vacancies(week) {
-		want = append(want, mapped(free.doctors, func(id string) [2]string { return [2]string{stamp(free.start), id} })...)
-	}
-	insistSame("the slots", mapped(answer.Slots, func(s usp.Slot) [2]string { return [2]string{stamp(s.Start), s.Resources[0].ID} }), first(want, page))
-	insist(answer.Pagination.HasMore == (len(want) > page), "of %d slots, a page of %d says there are more: %v", len(want), page, answer.Pagination.HasMore)
-}
-
-func (v visit) weekOverREST(before func()) time.Duration {
+// weekOverREST expects a slot for each free doctor at each start, as far as the page goes.
+func (v visit) weekOverREST() time.Duration {
+	const page = 5000
 	query := func(week window) []byte {
 		return request(v.origin+"/usp/availability/query", uspQuery("visit", week), nil)
 	}
-	return v.fetchWeeks(before, query, func(week window, body []byte) {
-		v.verifySlots(week, parse[usp.AvailabilityResponse](body), 5000)
-	})
-}
-
-func (v visit) weekOverMCP() time.Duration {
-	query := func(week window) []byte {
-		return toolCall(v.origin+"/usp/mcp", usp.QueryAvailability.Name, uspQuery("visit", week), nil)
-	}
-	return v.fetchWeeks(nil, query, func(week window, body []byte) {
-		v.verifySlots(week, toolResult[usp.AvailabilityResponse](body), 50)
+	return v.fetchWeeks(query, func(week window, body []byte) {
+		var want [][2]string
+		for _, free := range v.vacancies(week) {
+			want = append(want, mapped(free.doctors, func(id string) [2]string { return [2]string{stamp(free.start), id} })...)
+		}
+		answer := parse[usp.AvailabilityResponse](body)
+		insistSame("the slots", mapped(answer.Slots, func(s usp.Slot) [2]string { return [2]string{stamp(s.Start), s.Resources[0].ID} }), first(want, page))
+		insist(answer.Pagination.HasMore == (len(want) > page), "of %d slots, a page of %d says there are more: %v", len(want), page, answer.Pagination.HasMore)
 	})
 }
 

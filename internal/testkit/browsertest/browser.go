@@ -21,6 +21,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/go-json-experiment/json"
 
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
@@ -262,10 +263,6 @@ func (b *Browser) shoot(file, scheme string) {
 	}
 	call(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
 	image := run(b, "screenshot", func(ctx context.Context) ([]byte, error) { return chromedp.Run(ctx, chromedp.FullScreenshot(100)) })
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		b.t.Fatal(err)
-	}
-	if err := os.WriteFile(filepath.Join(dir, file), image, 0o644); err != nil {
-		b.t.Fatal(err)
-	}
+	must.OK(b.t, os.MkdirAll(dir, 0o755))
+	must.OK(b.t, os.WriteFile(filepath.Join(dir, file), image, 0o644))
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/emersion/go-message/mail"
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
+
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 // The only sign-in that a Server accepts.
@@ -55,9 +57,7 @@ type Server struct {
 func New(t testing.TB, config Config) *Server {
 	t.Helper()
 	s, stop, err := Start(config)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	t.Cleanup(stop)
 	return s
 }

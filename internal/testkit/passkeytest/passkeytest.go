@@ -12,6 +12,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-webauthn/webauthn/protocol"
 	"github.com/go-webauthn/webauthn/protocol/webauthncbor"
+
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 // Device is an authenticator with one passkey, in a browser. It panics on options that it cannot read.
@@ -42,8 +44,8 @@ type options struct {
 }
 
 func parse(encoded []byte) (asked options) {
-	err := json.Unmarshal(encoded, &asked)
-	return must(asked, err)
+	must.Do(json.Unmarshal(encoded, &asked))
+	return asked
 }
 
 // Challenge returns the challenge in a site's options.
@@ -53,11 +55,11 @@ func Challenge(options []byte) []byte { return parse(options).PublicKey.Challeng
 func (d *Device) Create(options []byte) string {
 	d.Handle = parse(options).PublicKey.User.ID
 	// An Ed25519 key, under COSE's labels.
-	publicKey := must(webauthncbor.Marshal(map[int]any{1: 1, 3: -8, -1: 6, -2: d.id()}))
+	publicKey := must.Get(webauthncbor.Marshal(map[int]any{1: 1, 3: -8, -1: 6, -2: d.id()}))
 	const modelIDSize = 16
 	data := slices.Concat(d.authenticatorData(protocol.FlagAttestedCredentialData),
 		make([]byte, modelIDSize), []byte{0, byte(len(d.id()))}, d.id(), publicKey)
-	object := must(webauthncbor.Marshal(map[string]any{"fmt": "none", "attStmt": struct{}{}, "authData": data}))
+	object := must.Get(webauthncbor.Marshal(map[string]any{"fmt": "none", "attStmt": struct{}{}, "authData": data}))
 	return d.answer(fmt.Sprintf(`"clientDataJSON":%q,"attestationObject":%q`, encode(d.clientData("webauthn.create", options)), encode(object)))
 }
 
@@ -82,7 +84,7 @@ func (d *Device) authenticatorData(flags protocol.AuthenticatorFlags) []byte {
 	if !d.Unverified {
 		flags |= protocol.FlagUserVerified
 	}
-	name := sha256.Sum256([]byte(must(url.Parse(d.Origin)).Hostname()))
+	name := sha256.Sum256([]byte(must.Get(url.Parse(d.Origin)).Hostname()))
 	return append(name[:], byte(flags), 0, 0, 0, 0)
 }
 
@@ -91,10 +93,3 @@ func (d *Device) answer(response string) string {
 }
 
 func encode(data []byte) string { return base64.RawURLEncoding.EncodeToString(data) }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}

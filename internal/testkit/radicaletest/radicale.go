@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
@@ -34,19 +35,13 @@ func Start(t testing.TB) *Server {
 	t.Helper()
 	program, dir := testenv.Program(t, "radicale"), t.TempDir()
 	users := filepath.Join(dir, "users")
-	if err := os.WriteFile(users, []byte(User+":"+Password+"\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, os.WriteFile(users, []byte(User+":"+Password+"\n"), 0o600))
 	cmd := exec.CommandContext(t.Context(), program, "--config", "", "--server-hosts", "127.0.0.1:0", "--logging-level", "info",
 		"--storage-filesystem-folder", filepath.Join(dir, "data"), "--auth-type", "htpasswd", "--auth-delay", "0",
 		"--auth-htpasswd-filename", users, "--auth-htpasswd-encryption", "plain")
 	log, err := cmd.StderrPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
+	must.OK(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() })
 	var said []string
 	for lines := bufio.NewScanner(log); lines.Scan(); {
@@ -80,14 +75,10 @@ func (s *Server) PutEvent(calendar, uid string, lines ...string) {
 func (s *Server) Call(method, address, body string) string {
 	s.t.Helper()
 	req, err := http.NewRequestWithContext(s.t.Context(), method, address, strings.NewReader(body))
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	must.OK(s.t, err)
 	req.SetBasicAuth(User, Password)
 	resp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	must.OK(s.t, err)
 	defer resp.Body.Close()
 	answer, err := io.ReadAll(resp.Body)
 	if err != nil || resp.StatusCode/100 != 2 {

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 
 	"github.com/pencil-scheduling/pencil/internal/site"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 // BehindProxy is for Config.Options. The site then believes what From says of a request.
@@ -15,16 +16,5 @@ func BehindProxy(options *site.Options) {
 // From sends requests as a proxy would for a visitor at an address, which a local
 // host wants to be on loopback. It is only named in a header, and is never dialled.
 func (s *Site) From(address string) http.RoundTripper {
-	return forwarded{s.Client.Transport, address}
-}
-
-type forwarded struct {
-	next    http.RoundTripper
-	address string
-}
-
-func (f forwarded) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("X-Forwarded-For", f.address)
-	return f.next.RoundTrip(r)
+	return testenv.Editing(s.Client.Transport, func(r *http.Request) { r.Header.Set("X-Forwarded-For", address) })
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 )
 
@@ -12,7 +13,7 @@ import (
 func (s *Site) Backup() string {
 	s.t.Helper()
 	path := filepath.Join(s.t.TempDir(), "site.backup")
-	s.check(s.Store.Backup(context.Background(), path))
+	must.OK(s.t, s.Store.Backup(context.Background(), path))
 	return path
 }
 
@@ -22,7 +23,7 @@ func (s *Site) Restore(path string) {
 	s.Stop()
 	s.config.Database = storetest.SQLite(s.t)
 	_, err := store.Restore(context.Background(), path, s.config.Database)
-	s.check(err)
+	must.OK(s.t, err)
 	s.Start()
 	// This must come before the new folder is removed.
 	s.t.Cleanup(s.Stop)

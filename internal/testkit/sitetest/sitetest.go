@@ -28,6 +28,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/site"
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
@@ -127,7 +128,7 @@ func (s *Site) launch() {
 func (s *Site) Start() {
 	s.t.Helper()
 	listener, err := net.Listen("tcp", s.address)
-	s.check(err)
+	must.OK(s.t, err)
 	if s.stop == nil {
 		s.address = listener.Addr().String()
 		s.port = cmp.Or(s.port, s.address[strings.LastIndexByte(s.address, ':')+1:])
@@ -140,14 +141,14 @@ func (s *Site) Start() {
 		s.config.Options(&options)
 	}
 	s.Site, err = site.Open(context.Background(), options)
-	s.check(err)
+	must.OK(s.t, err)
 	if s.config.Wire != nil {
 		s.config.Wire(s.Site)
 	}
 	answer, err := s.Prepare(site.Listeners{
 		Main: listener, HTTPS: https.Options{CertFile: s.Certificate.CertFile, KeyFile: s.Certificate.KeyFile, ClientCerts: s.config.TLS},
 	})
-	s.check(err)
+	must.OK(s.t, err)
 
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
@@ -177,13 +178,6 @@ func (s *Site) Restart() {
 	s.Start()
 }
 
-func (s *Site) check(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
-}
-
 // ID returns the host id for a name: "salon" is salon.localhost on the server's port.
 func (s *Site) ID(name string) string { return name + ".localhost:" + s.port }
 
@@ -208,9 +202,9 @@ func (s *Site) Apply(name, file string) (origin string) {
 	s.t.Helper()
 	origin = s.URL(name)
 	definition, err := host.Parse(fmt.Appendf(nil, "%s\nurl: %s\n", urlLine.ReplaceAllString(file, ""), origin))
-	s.check(err)
+	must.OK(s.t, err)
 	_, err = s.Calendars.Apply(context.Background(), definition)
-	s.check(err)
+	must.OK(s.t, err)
 	return origin
 }
 
@@ -218,7 +212,7 @@ func (s *Site) Apply(name, file string) (origin string) {
 func (s *Site) ApplyFile(name, path string) (origin string) {
 	s.t.Helper()
 	file, err := os.ReadFile(path)
-	s.check(err)
+	must.OK(s.t, err)
 	return s.Apply(name, string(file))
 }
 
@@ -226,20 +220,20 @@ func (s *Site) ApplyFile(name, path string) (origin string) {
 func (s *Site) Host(name string) *engine.Host {
 	s.t.Helper()
 	h, err := s.Engine.Host(context.Background(), s.ID(name))
-	s.check(err)
+	must.OK(s.t, err)
 	return h
 }
 
 // Sweep meets every deadline that has come, and erases what has run out.
 func (s *Site) Sweep() {
 	s.t.Helper()
-	s.check(s.Engine.Sweep(context.Background()))
+	must.OK(s.t, s.Engine.Sweep(context.Background()))
 }
 
 // Drain tries every message that is due, and returns when that is done.
 func (s *Site) Drain() {
 	s.t.Helper()
-	s.check(s.Outbox.Drain(context.Background()))
+	must.OK(s.t, s.Outbox.Drain(context.Background()))
 }
 
 // Jump sets the clock wrong by d, or right again, and sweeps and drains.

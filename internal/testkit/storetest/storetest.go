@@ -77,9 +77,7 @@ func Each(t *testing.T, test func(t *testing.T, database store.Options)) {
 func Open(t testing.TB, database store.Options) *store.Store {
 	t.Helper()
 	s, err := store.Open(t.Context(), database)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	t.Cleanup(func() {
 		if err := s.Close(); err != nil {
 			t.Errorf("close the store: %v", err)

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"fmt"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,10 +15,7 @@ var binaryDir string
 
 // Main is the TestMain of a package that calls Binary.
 func Main(m *testing.M) {
-	var err error
-	if binaryDir, err = os.MkdirTemp("", "pencil-test-"); err != nil {
-		panic(err)
-	}
+	binaryDir = must.Get(os.MkdirTemp("", "pencil-test-"))
 	defer os.RemoveAll(binaryDir)
 	m.Run()
 }
@@ -33,11 +31,7 @@ func Binary(t testing.TB) string {
 	if binaryDir == "" {
 		t.Fatal("testenv.Binary needs testenv.Main as the package's TestMain")
 	}
-	path, err := build()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path
+	return must.Value(build())(t)
 }
 
 var build = sync.OnceValues(func() (string, error) { return Build(binaryDir) })

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 // Node runs a script in test/js, where other people's clients are installed.
@@ -21,9 +23,7 @@ func Node(t testing.TB, script string, input, output any) {
 		Missing(t, "`npm ci` run in test/js")
 	}
 	stdin, err := json.Marshal(input)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), node, script)
 	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, bytes.NewReader(stdin), &stderr

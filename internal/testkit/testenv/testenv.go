@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 // Missing ends a test that cannot run for want of what.
@@ -23,9 +25,7 @@ func Missing(t testing.TB, what string) {
 func Root(t testing.TB) string {
 	t.Helper()
 	dir, err := os.Getwd()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	for {
 		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
 			return dir

@@ -3,6 +3,7 @@ package testenv
 import (
 	"fmt"
 	"net"
+	"net/http"
 	"testing"
 	"time"
 
@@ -29,4 +30,20 @@ func WaitForListener(address string) error {
 		}
 		time.Sleep(time.Millisecond)
 	}
+}
+
+// Editing passes a copy of each request to edit, and then sends it by next.
+func Editing(next http.RoundTripper, edit func(*http.Request)) http.RoundTripper {
+	return editing{next, edit}
+}
+
+type editing struct {
+	next http.RoundTripper
+	edit func(*http.Request)
+}
+
+func (e editing) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	e.edit(r)
+	return e.next.RoundTrip(r)
 }
