@@ -10,8 +10,9 @@ import (
 
 	"filippo.io/age"
 
-	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/site"
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/text/plural"
 )
 
 type backupCmd struct {
@@ -97,11 +98,11 @@ func (c restoreCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return withEngine(ctx, c.database(), func(e *engine.Engine) error {
-		if err := e.Clock().Restored(ctx); err != nil {
+	return withSite(ctx, c.database(), func(s *site.Site) error {
+		if err := s.Engine.Clock().Restored(ctx); err != nil {
 			return fmt.Errorf("restored, but could not put off erasure and releases: %w", err)
 		}
-		hosts, err := e.Hosts(ctx)
+		hosts, err := s.Engine.Hosts(ctx)
 		if err != nil {
 			return err
 		}
@@ -111,7 +112,7 @@ func (c restoreCmd) Run(ctx context.Context) error {
 
 func (c restoreCmd) report(info store.BackupInfo, hosts int) error {
 	const layout = time.DateTime + " UTC"
-	lines := []string{fmt.Sprintf("Restored %s from %s.", counted(hosts, "host"), c.File)}
+	lines := []string{fmt.Sprintf("Restored %s from %s.", plural.Count(hosts, "host", "hosts"), c.File)}
 	switch {
 	case !info.Taken.IsZero():
 		lines = append(lines, "It was taken at "+info.Taken.UTC().Format(layout)+".")

@@ -40,21 +40,13 @@ func withSite(ctx context.Context, database store.Options, work func(*site.Site)
 	return errors.Join(work(s), s.Close())
 }
 
-func withEngine(ctx context.Context, database store.Options, work func(*engine.Engine) error) error {
-	return withSite(ctx, database, func(s *site.Site) error { return work(s.Engine) })
-}
-
 // hostArgument is embedded by every command that works on one existing host.
 type hostArgument struct {
 	URL string `arg:"" help:"The host's URL."`
 	databaseFlags
 }
 
-func (a hostArgument) withHost(ctx context.Context, work func(*engine.Engine, *engine.Host) error) error {
-	return a.withSiteAndHost(ctx, func(s *site.Site, h *engine.Host) error { return work(s.Engine, h) })
-}
-
-func (a hostArgument) withSiteAndHost(ctx context.Context, work func(*site.Site, *engine.Host) error) error {
+func (a hostArgument) withHost(ctx context.Context, work func(*site.Site, *engine.Host) error) error {
 	id, err := host.IDOf(a.URL)
 	if err != nil {
 		return fmt.Errorf("the host's URL: %w", err)
@@ -107,7 +99,7 @@ func machineZone() string {
 type hostExportCmd struct{ hostArgument }
 
 func (c hostExportCmd) Run(ctx context.Context) error {
-	return c.withHost(ctx, func(_ *engine.Engine, h *engine.Host) error {
+	return c.withHost(ctx, func(_ *site.Site, h *engine.Host) error {
 		_, err := os.Stdout.Write(h.Export())
 		return err
 	})
@@ -116,15 +108,15 @@ func (c hostExportCmd) Run(ctx context.Context) error {
 type hostListCmd struct{ databaseFlags }
 
 func (c hostListCmd) Run(ctx context.Context) error {
-	return withEngine(ctx, c.existingDatabase(), func(e *engine.Engine) error {
-		ids, err := e.Hosts(ctx)
+	return withSite(ctx, c.existingDatabase(), func(s *site.Site) error {
+		ids, err := s.Engine.Hosts(ctx)
 		if err != nil {
 			return err
 		}
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 		listed := 0
 		for _, id := range ids {
-			h, err := e.Host(ctx, id)
+			h, err := s.Engine.Host(ctx, id)
 			if errors.Is(err, engine.ErrNoHost) {
 				continue
 			}

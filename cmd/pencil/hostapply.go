@@ -15,6 +15,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/caution"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/site"
+	"github.com/pencil-scheduling/pencil/internal/text/plural"
 )
 
 type hostApplyCmd struct {
@@ -59,8 +60,8 @@ func (c hostApplyCmd) definition(ctx context.Context) (*host.Definition, error) 
 		return nil, err
 	}
 	def, err := host.ParseOver(data, func(id string) (stored *host.Definition, err error) {
-		err = withEngine(ctx, c.database(), func(e *engine.Engine) error {
-			h, err := e.Host(ctx, id)
+		err = withSite(ctx, c.database(), func(s *site.Site) error {
+			h, err := s.Engine.Host(ctx, id)
 			if err == nil {
 				stored = h.Definition
 			}
@@ -72,7 +73,7 @@ func (c hostApplyCmd) definition(ctx context.Context) (*host.Definition, error) 
 		return stored, err
 	})
 	if mistakes, ok := errors.AsType[host.Mistakes](err); ok {
-		return nil, fmt.Errorf("%s has %s, so nothing was changed:\n  %s", name, counted(len(mistakes), "mistake"), strings.ReplaceAll(err.Error(), "\n", "\n  "))
+		return nil, fmt.Errorf("%s has %s, so nothing was changed:\n  %s", name, plural.Count(len(mistakes), "mistake", "mistakes"), strings.ReplaceAll(err.Error(), "\n", "\n  "))
 	}
 	return def, err
 }
@@ -83,7 +84,7 @@ func describeApplied(def *host.Definition, applied engine.Applied, now timeline.
 	if applied.Created {
 		verb = "Created"
 	}
-	fmt.Fprintf(&out, "%s %s at %s, with %s and %s.\n", verb, def.Name, def.URL, counted(len(def.Services), "service"), counted(len(def.Resources), "resource"))
+	fmt.Fprintf(&out, "%s %s at %s, with %s and %s.\n", verb, def.Name, def.URL, plural.Count(len(def.Services), "service", "services"), plural.Count(len(def.Resources), "resource", "resources"))
 	for _, s := range availability.NeverFree(def, now) {
 		fmt.Fprintf(&out, "Nobody can book %q: at no time are the host and all that it needs open for long enough.", s.ID)
 		if !s.Length.Overnight && s.Length.Min.Hours() >= 24 {
@@ -95,18 +96,11 @@ func describeApplied(def *host.Definition, applied engine.Applied, now timeline.
 		fmt.Fprintln(&out, c.Text)
 	}
 	if len(applied.Uncovered) > 0 {
-		fmt.Fprintf(&out, "The new terms no longer cover %s. None was moved or dropped:\n", counted(len(applied.Uncovered), "booking"))
+		fmt.Fprintf(&out, "The new terms no longer cover %s. None was moved or dropped:\n", plural.Count(len(applied.Uncovered), "booking", "bookings"))
 	}
 	for _, u := range applied.Uncovered {
 		b := u.Booking
 		fmt.Fprintf(&out, "  %s  %s  %s: %s\n", b.ID, b.Span().Start.In(def.Zone).Format("Mon 2006-01-02 15:04"), b.Service, u.Why)
 	}
 	return out.String()
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/site"
+	"github.com/pencil-scheduling/pencil/internal/text/plural"
 )
 
 type hostFeedCmd struct {
@@ -18,7 +19,7 @@ type hostFeedCmd struct {
 }
 
 func (c hostFeedCmd) Run(ctx context.Context) error {
-	return c.withSiteAndHost(ctx, func(s *site.Site, h *engine.Host) error {
+	return c.withHost(ctx, func(s *site.Site, h *engine.Host) error {
 		if c.Revoke {
 			return c.revoke(ctx, s, h)
 		}
@@ -59,7 +60,7 @@ func describeCalendars(statuses []calendars.Status) string {
 	for _, status := range statuses {
 		fmt.Fprintf(&out, "Read the calendar of %s at %s.\n", status.ResourceName, status.Server)
 		if status.ProblemCount > 0 {
-			fmt.Fprintf(&out, "It has %s that could not be fully understood, and may block too little:\n", counted(status.ProblemCount, "event"))
+			fmt.Fprintf(&out, "It has %s that could not be fully understood, and may block too little:\n", plural.Count(status.ProblemCount, "event", "events"))
 		}
 		for _, problem := range status.Problems {
 			fmt.Fprintf(&out, "  %s\n", problem)

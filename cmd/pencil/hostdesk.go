@@ -30,8 +30,8 @@ type hostTokenCmd struct {
 }
 
 func (c hostTokenCmd) Run(ctx context.Context) error {
-	return c.withHost(ctx, func(e *engine.Engine, h *engine.Host) error {
-		secret, _, err := ops.Accounts(e, h.ID()).NewToken(ctx, account.Owner, c.Label, c.Assistant)
+	return c.withHost(ctx, func(s *site.Site, h *engine.Host) error {
+		secret, _, err := ops.Accounts(s.Engine, h.ID()).NewToken(ctx, account.Owner, c.Label, c.Assistant)
 		return handOver(secret, "A bearer token for the desk of "+h.Name+". It cannot be shown again:", err)
 	})
 }
@@ -42,8 +42,8 @@ type hostLoginCmd struct {
 }
 
 func (c hostLoginCmd) Run(ctx context.Context) error {
-	return c.withHost(ctx, func(e *engine.Engine, h *engine.Host) error {
-		path, err := ops.NewSignInLink(ctx, ops.Accounts(e, h.ID()), c.Admin)
+	return c.withHost(ctx, func(s *site.Site, h *engine.Host) error {
+		path, err := ops.NewSignInLink(ctx, ops.Accounts(s.Engine, h.ID()), c.Admin)
 		return handOver(h.URL+path, fmt.Sprintf("This link opens the desk of %s, once, within %.0f minutes:", h.Name, account.LinkLife.Minutes()), err)
 	})
 }
@@ -56,8 +56,8 @@ type hostInviteCmd struct {
 func (c hostInviteCmd) Run(ctx context.Context) error {
 	database := c.existingDatabase()
 	database.MustExist = c.Operator.url == nil
-	return withEngine(ctx, database, func(e *engine.Engine) error {
-		link, err := signup.Invite(ctx, e, c.Operator.url)
+	return withSite(ctx, database, func(s *site.Site) error {
+		link, err := signup.Invite(ctx, s.Engine, c.Operator.url)
 		use := "This link makes a business in a browser, or a person's calendar in their key app, once, within %.0f days:"
 		return handOver(link, fmt.Sprintf(use, signup.InvitationLife.Hours()/24), err)
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/site"
+	"github.com/pencil-scheduling/pencil/internal/text/plural"
 )
 
 type hostRotateKeyCmd struct {
@@ -15,7 +16,7 @@ type hostRotateKeyCmd struct {
 }
 
 func (c hostRotateKeyCmd) Run(ctx context.Context) error {
-	return c.withSiteAndHost(ctx, func(s *site.Site, h *engine.Host) error {
+	return c.withHost(ctx, func(s *site.Site, h *engine.Host) error {
 		if c.Disown {
 			return disown(ctx, s, h)
 		}
@@ -39,20 +40,20 @@ func disown(ctx context.Context, s *site.Site, h *engine.Host) error {
 	}
 	if done.Receipts > 0 {
 		lines = append(lines, fmt.Sprintf("Signed %s again. Guests get them when they next read their bookings; "+
-			"an agent other than this Pencil's may refuse those bookings.", counted(done.Receipts, "receipt")))
+			"an agent other than this Pencil's may refuse those bookings.", plural.Count(done.Receipts, "receipt", "receipts")))
 	}
 	if done.Links > 0 {
 		told := "Mail is off, so nobody was told: those guests must contact the host to move or cancel."
 		if s.Mail.On() {
 			told = "Guests who gave an e-mail address are mailed the new one."
 		}
-		lines = append(lines, fmt.Sprintf("Replaced the private link of %s. %s", counted(done.Links, "live booking"), told))
+		lines = append(lines, fmt.Sprintf("Replaced the private link of %s. %s", plural.Count(done.Links, "live booking", "live bookings"), told))
 	}
 	if done.Rules > 0 {
-		lines = append(lines, fmt.Sprintf("Ended %s. The calendar's owner must sign new ones in their key app.", counted(done.Rules, "rule")))
+		lines = append(lines, fmt.Sprintf("Ended %s. The calendar's owner must sign new ones in their key app.", plural.Count(done.Rules, "rule", "rules")))
 	}
 	if feeds > 0 {
-		lines = append(lines, fmt.Sprintf("Closed %s of bookings. Open new ones at the desk.", counted(feeds, "feed")))
+		lines = append(lines, fmt.Sprintf("Closed %s of bookings. Open new ones at the desk.", plural.Count(feeds, "feed", "feeds")))
 	}
 	lines = append(lines, "Take a new backup now, and delete the older ones: restoring one brings the stolen keys and private links back. "+
 		"If you ever do restore one, run this again.")

@@ -23,7 +23,7 @@ type hostRemoveCmd struct {
 }
 
 func (c hostRemoveCmd) Run(ctx context.Context) error {
-	return c.withSiteAndHost(ctx, func(s *site.Site, h *engine.Host) error {
+	return c.withHost(ctx, func(s *site.Site, h *engine.Host) error {
 		if err := c.ask(ctx, s.Engine, h); err != nil {
 			return err
 		}
