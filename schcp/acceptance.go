@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 )
 
 // VerifiedRule is a rule that its person signed.
@@ -59,7 +61,7 @@ func (r *VerifiedRule) Reaches(q Question, at time.Time) error {
 		problem = "was not yet signed"
 	case rule.Services != nil && !slices.Contains(rule.Services, q.Service):
 		problem = "does not cover this service"
-	case rule.Weekdays != nil && !slices.Contains(rule.Weekdays, WeekdayOf(q.Start.In(loadZone(rule.TZ)).Weekday())):
+	case rule.Weekdays != nil && !slices.Contains(rule.Weekdays, WeekdayOf(q.Start.In(timeline.LoadZone(rule.TZ)).Weekday())):
 		problem = "does not cover this day"
 	case rule.Organizers != nil && !slices.Contains(rule.Organizers, q.Organizer):
 		problem = "does not cover this organizer"

@@ -3,10 +3,10 @@ package schcp
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"sync"
 	"time"
 	_ "time/tzdata" // Consent text must not depend on the zones that a machine has.
+
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 )
 
 // This file has the rules between the members of one object, which Decode
@@ -182,28 +182,8 @@ func (m *MeetingClaims) checkMembers() error {
 }
 
 func checkZone(member, name string) error {
-	if name != "" && loadZone(name) == nil {
+	if name != "" && timeline.LoadZone(name) == nil {
 		return fault(member, "must be an IANA time zone")
 	}
 	return nil
-}
-
-// zones is bounded by the time zone database, since only names found in it are kept.
-var zones sync.Map
-
-// loadZone returns nil for a name that is no zone.
-func loadZone(name string) *time.Location {
-	if zone, ok := zones.Load(name); ok {
-		return zone.(*time.Location)
-	}
-	// A name that is not a clean path could spell one zone in endless ways.
-	if name == "Local" || !fs.ValidPath(name) {
-		return nil
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return nil
-	}
-	zones.Store(name, zone)
-	return zone
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -40,10 +39,7 @@ func Decode(data []byte, message any) error {
 	if len(data) > limit {
 		return TooLarge(limit)
 	}
-	d := decoders.Get().(*decoder)
-	defer d.release()
-	d.input, d.fromGuest = *bytes.NewBuffer(data), s.fromGuest
-	d.Reset(&d.input)
+	d := &decoder{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data)), fromGuest: s.fromGuest}
 	target.SetZero()
 	err := d.value(s, target)
 	if err == nil {
@@ -76,17 +72,8 @@ func TooLarge(limit int) *Refusal {
 }
 
 type decoder struct {
-	jsontext.Decoder
-	input     bytes.Buffer
+	*jsontext.Decoder
 	fromGuest bool
-}
-
-var decoders = sync.Pool{New: func() any { return new(decoder) }}
-
-func (d *decoder) release() {
-	d.input = bytes.Buffer{}
-	d.Reset(&d.input)
-	decoders.Put(d)
 }
 
 // memberError is a fault in a member of the object that was just read.
@@ -179,7 +166,7 @@ func (d *decoder) leaf(target any, want string) error {
 		_, err := d.token('"', want)
 		return err
 	}
-	err := json.UnmarshalDecode(&d.Decoder, target)
+	err := json.UnmarshalDecode(d.Decoder, target)
 	if _, ok := errors.AsType[*json.SemanticError](err); ok {
 		return errors.New("must be " + want)
 	}

@@ -66,44 +66,42 @@ var leaves = map[reflect.Type]shapeKind{
 	reflect.TypeFor[Length]():    lengthShape,
 }
 
-func oneOf[T ~string](values ...T) func(map[reflect.Type][]string) {
-	return func(all map[reflect.Type][]string) {
-		t := reflect.TypeFor[T]()
-		for _, value := range values {
-			all[t] = append(all[t], string(value))
-		}
-	}
+// enums lists the values of each type that has only a few.
+var enums = []any{
+	[]Code{CodeInvalidRequest, CodeUnauthenticated, CodeOutsideMandate, CodeNotPermitted, CodeNotFound,
+		CodeSlotUnavailable, CodeConflict, CodeLimited, CodeInternal, CodeUnavailable},
+	[]HostKind{KindBusiness, KindPerson},
+	[]Confirmation{ConfirmationInstant, ConfirmationHostApproval},
+	[]Access{AccessPublic, AccessContacts},
+	[]ClosedMandate{ClosedMandateNever, ClosedMandateAlways},
+	[]PlaceKind{PlaceHost, PlaceGuest, PlaceElsewhere},
+	[]HoldStatus{HoldActive, HoldBooked, HoldReleased, HoldExpired},
+	[]WaitlistStatus{WaitlistWaiting, WaitlistOffered, WaitlistBooked, WaitlistLeft, WaitlistExpired},
+	[]Answers{AnswersAny, AnswersPerson},
+	[]Role{RoleAttendee, RoleInvitee},
+	[]ParticipantStatus{ParticipantPending, ParticipantAccepted, ParticipantDeclined},
+	[]Status{StatusPendingHost, StatusTentative, StatusConfirmed, StatusDeclined, StatusExpired,
+		StatusCancelled, StatusCompleted, StatusNoShow},
+	[]Side{SideGuest, SideHost},
+	[]AnsweredBy{ByHost, ByPerson, ByRule},
+	[]Decision{DecisionAccepted, DecisionDeclined, DecisionCountered},
+	[]Approved{ApprovedOffer, ApprovedContract, ApprovedLimits},
+	[]ConsentMode{HumanPresent, HumanNotPresent},
+	[]Action{ActionRead, ActionHold, ActionBook, ActionCancel, ActionMeet},
+	weekdays,
 }
 
-var enums = sync.OnceValue(func() map[reflect.Type][]string {
-	all := map[reflect.Type][]string{}
-	for _, add := range []func(map[reflect.Type][]string){
-		oneOf(CodeInvalidRequest, CodeUnauthenticated, CodeOutsideMandate, CodeNotPermitted, CodeNotFound,
-			CodeSlotUnavailable, CodeConflict, CodeLimited, CodeInternal, CodeUnavailable),
-		oneOf(KindBusiness, KindPerson),
-		oneOf(ConfirmationInstant, ConfirmationHostApproval),
-		oneOf(AccessPublic, AccessContacts),
-		oneOf(ClosedMandateNever, ClosedMandateAlways),
-		oneOf(PlaceHost, PlaceGuest, PlaceElsewhere),
-		oneOf(HoldActive, HoldBooked, HoldReleased, HoldExpired),
-		oneOf(WaitlistWaiting, WaitlistOffered, WaitlistBooked, WaitlistLeft, WaitlistExpired),
-		oneOf(AnswersAny, AnswersPerson),
-		oneOf(RoleAttendee, RoleInvitee),
-		oneOf(ParticipantPending, ParticipantAccepted, ParticipantDeclined),
-		oneOf(StatusPendingHost, StatusTentative, StatusConfirmed, StatusDeclined, StatusExpired,
-			StatusCancelled, StatusCompleted, StatusNoShow),
-		oneOf(SideGuest, SideHost),
-		oneOf(ByHost, ByPerson, ByRule),
-		oneOf(DecisionAccepted, DecisionDeclined, DecisionCountered),
-		oneOf(ApprovedOffer, ApprovedContract, ApprovedLimits),
-		oneOf(HumanPresent, HumanNotPresent),
-		oneOf(ActionRead, ActionHold, ActionBook, ActionCancel, ActionMeet),
-		oneOf(weekdays...),
-	} {
-		add(all)
+// enumOf returns nil for a type that is not among the enums.
+func enumOf(t reflect.Type) (texts []string) {
+	for _, enum := range enums {
+		if values := reflect.ValueOf(enum); values.Type().Elem() == t {
+			for _, value := range values.Seq2() {
+				texts = append(texts, value.String())
+			}
+		}
 	}
-	return all
-})
+	return texts
+}
 
 // The messages, by who writes them. The schema has these and all that they hold.
 var (
@@ -218,7 +216,7 @@ func shapeOfString(t reflect.Type, b bounds) *shape {
 		panic("schcp: unknown format " + b.format)
 	}
 	if s.enum == nil {
-		s.enum = enums()[t]
+		s.enum = enumOf(t)
 	}
 	if s.max == 0 {
 		s.max = int64(s.format.max)

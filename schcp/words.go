@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 )
 
 // prose collects the lines of a text, one fact to a line.
@@ -46,7 +48,7 @@ func clock(t time.Time) string {
 // inZone returns t in the named zone, or as it is written if there is none,
 // and what to call that zone.
 func inZone(t time.Time, name string) (time.Time, string) {
-	if zone := loadZone(name); zone != nil {
+	if zone := timeline.LoadZone(name); zone != nil {
 		return t.In(zone), name + " time"
 	}
 	if _, offset := t.Zone(); offset != 0 {

@@ -9,10 +9,8 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"sync"
 
-	"github.com/maypok86/otter/v2"
-
+	"github.com/pencil-scheduling/pencil/internal/base/cache"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/fair"
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -28,7 +26,7 @@ type Service struct {
 	// turns are taken to read a calendar.
 	turns *fair.Turns
 	// written has the feeds that were last served, by their URLs.
-	written func() *otter.Cache[string, writtenFeed]
+	written cache.Lazy[string, writtenFeed]
 }
 
 // New subscribes to the engine's events, so it must be called before the engine
@@ -44,7 +42,7 @@ func New(e *engine.Engine, log *slog.Logger) *Service {
 		return nil, nil
 	})
 	return &Service{
-		engine: e, log: cmp.Or(log, slog.Default()), written: sync.OnceValue(newFeedCache),
+		engine: e, log: cmp.Or(log, slog.Default()), written: newFeedCache(),
 		turns: fair.NewTurns(refreshesAtOnce, readsAtOnce, slowAfter),
 	}
 }

@@ -18,8 +18,6 @@ import (
 // FeedPath is where feeds are served.
 const FeedPath = "/calendar/"
 
-const bookingsPage = 1000
-
 // Feed is a private address at which bookings can be subscribed to.
 type Feed struct {
 	// Resource is empty for all the host's bookings.
@@ -128,16 +126,5 @@ func (s *Service) ServeFeed(w http.ResponseWriter, r *http.Request, h *engine.Ho
 // eachBooking visits the bookings that end after from, soonest first, until
 // visit returns false.
 func (s *Service) eachBooking(ctx context.Context, h *engine.Host, from time.Time, visit func(*model.Booking) bool) error {
-	for filter := (model.Filter{From: from, Limit: bookingsPage}); ; {
-		page, err := s.engine.Desk(h).Bookings(ctx, filter)
-		for _, b := range page {
-			if !visit(b) {
-				return nil
-			}
-			filter.AfterStart, filter.AfterID = b.Start, b.ID
-		}
-		if err != nil || len(page) < bookingsPage {
-			return err
-		}
-	}
+	return engine.Walk(ctx, s.engine.Desk(h), model.Filter{Kind: model.KindBooking, From: from}, visit)
 }

@@ -9,8 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
+	"github.com/pencil-scheduling/pencil/internal/base/cache"
 	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -71,12 +70,9 @@ func (s *Service) dropStaleFeeds(ctx context.Context) {
 	}
 }
 
-func newFeedCache() *otter.Cache[string, writtenFeed] {
+func newFeedCache() cache.Lazy[string, writtenFeed] {
 	const mostBytes, entryBytes = 16 << 20, 512
-	return otter.Must(&otter.Options[string, writtenFeed]{
-		MaximumWeight: mostBytes,
-		Weigher:       func(_ string, f writtenFeed) uint32 { return uint32(min(cap(f.body), mostBytes)) + entryBytes },
-	})
+	return cache.New(mostBytes, func(_ string, f writtenFeed) int { return min(cap(f.body), mostBytes) + entryBytes })
 }
 
 // currentFeed writes a feed only if it may have changed, since calendar apps poll it.

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 )
@@ -30,9 +31,7 @@ func (s *Service) Run(ctx context.Context) {
 	}
 	// queued has the hosts that are still waiting for turns.
 	var queued sync.Map
-	look := time.NewTicker(lookEvery)
-	defer look.Stop()
-	for {
+	clock.Every(ctx, lookEvery, func() {
 		s.dropStaleFeeds(ctx)
 		hosts, err := s.engine.Documents().HostsWith(ctx, string(states))
 		s.complain(ctx, err)
@@ -49,12 +48,7 @@ func (s *Service) Run(ctx context.Context) {
 				})
 			}
 		}
-		select {
-		case <-look.C:
-		case <-ctx.Done():
-			return
-		}
-	}
+	})
 }
 
 func (s *Service) complain(ctx context.Context, err error) {

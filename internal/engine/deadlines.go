@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -62,15 +63,11 @@ func (w *work) lapseHolds() error {
 	if err != nil {
 		return err
 	}
-	for _, listed := range holds {
-		hold, err := load[*model.Hold](w, listed.ID)
-		if err != nil {
-			return err
-		}
+	return eachOf(w, holds, func(hold *model.Hold) error {
 		booking.LapseHold(hold, w.now)
 		w.save(hold)
-	}
-	return nil
+		return nil
+	})
 }
 
 // lapsedHolds lists the expired holds, if now is ahead of sure. It leaves
@@ -212,11 +209,7 @@ func (e *Engine) runDueHosts(ctx context.Context) error {
 			break
 		}
 	}
-	var err error
-	for _, failure := range failed {
-		err = errors.Join(err, failure)
-	}
-	return err
+	return errors.Join(slices.Collect(maps.Values(failed))...)
 }
 
 func (e *Engine) scrub(ctx context.Context) error {

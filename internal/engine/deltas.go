@@ -92,16 +92,14 @@ func (w *work) eraseDeltas(record model.Record) error {
 	if !w.engine.options.Shared || !inDeltas(record, w.sure) {
 		return nil
 	}
-	const page = 500
-	for more := true; more; {
-		stored, err := w.tx.Documents(w.ctx, string(deltas), "", page)
-		for i := 0; err == nil && i < len(stored); i++ {
-			err = deltas.Delete(w.ctx, w.tx, stored[i].Key)
-		}
-		if err != nil {
+	stored, err := document.Read(w.ctx, w.tx, string(deltas))
+	if err != nil {
+		return err
+	}
+	for _, doc := range stored {
+		if err := deltas.Delete(w.ctx, w.tx, doc.Key); err != nil {
 			return err
 		}
-		more = len(stored) == page
 	}
 	from := w.tx.Head().Stamp
 	return deltas.Put(w.ctx, w.tx, deltaKey(from), delta{From: from}, w.sure.Add(deltaLife))

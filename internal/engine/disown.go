@@ -66,17 +66,11 @@ func eachRecord[R model.Record](ctx context.Context, e *Engine, id string, filte
 				return err
 			}
 			more = len(listed) == filter.Limit
-			for _, copied := range listed {
-				filter.AfterStart, filter.AfterID = copied.Index().Start, copied.RecordID()
-				record, err := load[R](w, copied.RecordID())
-				if err != nil {
-					return err
-				}
-				if err := change(w, record); err != nil {
-					return err
-				}
+			if more {
+				last := listed[len(listed)-1].Index()
+				filter.AfterStart, filter.AfterID = last.Start, last.ID
 			}
-			return nil
+			return eachOf(w, listed, func(record R) error { return change(w, record) })
 		})
 		if err != nil {
 			return err

@@ -97,3 +97,22 @@ func find[R model.Record](ctx context.Context, e *Engine, h *Host, filter model.
 	})
 	return records, err
 }
+
+// Walk visits the records that a filter selects, until visit returns false. It
+// reads outside any write, a page at a time.
+func Walk[R model.Record](ctx context.Context, d *Desk, filter model.Filter, visit func(R) bool) error {
+	filter.Limit = 1000
+	for {
+		page, err := find[R](ctx, d.engine, d.host, filter)
+		for _, record := range page {
+			if !visit(record) {
+				return nil
+			}
+		}
+		if err != nil || len(page) < filter.Limit {
+			return err
+		}
+		last := page[len(page)-1].Index()
+		filter.AfterStart, filter.AfterID = last.Start, last.ID
+	}
+}

@@ -45,26 +45,15 @@ func (d *Desk) sourceOf(ctx context.Context, bookingID string) (string, error) {
 	return b.Source, nil
 }
 
-// fromSource lists the records that a filter selects and that came from one source.
-// No index has the source, so it reads outside any write, a page at a time.
+// fromSource lists the records that a filter selects and that came from one source. No index has the source.
 func fromSource[R model.Owned](ctx context.Context, d *Desk, source string, filter model.Filter) (found []R, err error) {
-	filter.Limit = 1000
-	for {
-		page, err := find[R](ctx, d.engine, d.host, filter)
-		if err != nil {
-			return nil, err
+	err = Walk(ctx, d, filter, func(record R) bool {
+		if record.RequestedBy().Source == source {
+			found = append(found, record)
 		}
-		for _, record := range page {
-			if record.RequestedBy().Source == source {
-				found = append(found, record)
-			}
-		}
-		if len(page) < filter.Limit {
-			return found, nil
-		}
-		last := page[len(page)-1].Index()
-		filter.AfterStart, filter.AfterID = last.Start, last.ID
-	}
+		return true
+	})
+	return found, err
 }
 
 func (d *Desk) upcomingFrom(ctx context.Context, source string) (upcoming []*model.Booking, err error) {

@@ -126,9 +126,9 @@ func (f *File) fetchSecrets(stored func(id string) (*Definition, error)) error {
 	if stored == nil || !slices.ContainsFunc(f.calendars(), func(c *CalendarFile) bool { return c.Kept != "" }) {
 		return nil
 	}
-	origin, wrong := parseOrigin(f.URL)
-	if wrong != "" {
-		return nil
+	origin, err := ParseOrigin(f.URL)
+	if err != nil {
+		return nil // The check reports it.
 	}
 	def, err := stored(origin.Host)
 	if def != nil {

@@ -63,10 +63,10 @@ func (f *File) build() (*Definition, error) {
 func (c *checker) identity() {
 	f, d := c.file, c.def
 	if c.require(&f.URL) {
-		if origin, wrong := parseOrigin(f.URL); wrong == "" {
+		if origin, err := ParseOrigin(f.URL); err == nil {
 			d.URL, d.id, d.local = outbound.Origin(origin), origin.Host, outbound.IsLoopback(origin.Hostname())
 		} else {
-			c.mistake(&f.URL, "%s", wrong)
+			c.mistake(&f.URL, "%v", err)
 		}
 	}
 	c.require(&f.Name)
@@ -210,7 +210,7 @@ func (c *checker) limits(f *LimitsFile) Limits {
 // connections reads the other servers that a host works with.
 func (c *checker) connections() {
 	f, d := c.file, c.def
-	d.Operator, d.Registry = c.origin(&f.Operator), c.registry(&f.Registry)
+	d.Operator, d.Registry = c.server(&f.Operator, ParseOrigin), c.server(&f.Registry, ParseRegistry)
 	if d.Registry != "" && d.Kind == Person {
 		c.mistake(&f.Registry, "a person's calendar is never listed in a registry")
 	}

@@ -197,14 +197,14 @@ type PriceFile struct {
 	Surcharges []SurchargeFile `json:"surcharges,omitzero"`
 }
 
-// FeeFile is a Fee as written.
+// FeeFile is a fixed line of a price.
 type FeeFile struct {
 	Name      string `json:"name,omitzero"`
 	Amount    string `json:"amount,omitzero"`
 	PerPerson Bare   `json:"per_person,omitzero"`
 }
 
-// SurchargeFile is a Surcharge as written.
+// SurchargeFile is a percentage on a price, such as a tax.
 type SurchargeFile struct {
 	Name    string `json:"name,omitzero"`
 	Percent string `json:"percent,omitzero"`

@@ -18,10 +18,8 @@ type Price struct {
 	Amount    int64
 	PerPerson bool
 	Per       PriceUnit
-	// Fees are added to it.
-	Fees []Fee
-	// Surcharges are percentages of the price for the whole party, without fees.
-	Surcharges []Surcharge
+	// Fees are added to it: first the fixed ones, and then the surcharges, which are percentages.
+	Fees []schcp.Fee
 }
 
 // PriceUnit is what a price's amount buys.
@@ -33,16 +31,6 @@ const (
 	PerHour    PriceUnit = "hour"
 	PerDay     PriceUnit = "day"
 )
-
-// Fee is a fixed line of a price.
-type Fee struct {
-	Name      string
-	Amount    int64
-	PerPerson bool
-}
-
-// Surcharge is a line of a price such as a tax. Percent is a decimal: "13", "9.975".
-type Surcharge struct{ Name, Percent string }
 
 // Payment says when a priced service is paid for.
 type Payment string
@@ -84,19 +72,7 @@ func (s *Service) Quote(partySize int, length time.Duration) (schcp.Pricing, err
 	if err != nil {
 		return schcp.Pricing{}, err
 	}
-	return schcp.Quote(s.Name, price, p.PerPerson, partySize, p.AllFees())
-}
-
-// AllFees lists the fees and then the surcharges, as they are disclosed.
-func (p *Price) AllFees() []schcp.Fee {
-	fees := make([]schcp.Fee, 0, len(p.Fees)+len(p.Surcharges))
-	for _, fee := range p.Fees {
-		fees = append(fees, schcp.Fee{Label: fee.Name, Amount: &schcp.Money{Minor: fee.Amount, Currency: p.Currency}, PerPerson: fee.PerPerson})
-	}
-	for _, surcharge := range p.Surcharges {
-		fees = append(fees, schcp.Fee{Label: surcharge.Name, Percent: surcharge.Percent})
-	}
-	return fees
+	return schcp.Quote(s.Name, price, p.PerPerson, partySize, p.Fees)
 }
 
 // Of returns the deposit on a total, which it never exceeds.
@@ -127,11 +103,13 @@ func (c *checker) price(f *PriceFile, length Length) *Price {
 	}
 	for fee := range each(c, &f.Fees, 20) {
 		c.require(&fee.Name)
-		p.Fees = append(p.Fees, Fee{c.line(&fee.Name), c.money(&fee.Amount), c.flag(&fee.PerPerson, false)})
+		p.Fees = append(p.Fees, schcp.Fee{
+			Label: c.line(&fee.Name), Amount: &schcp.Money{Minor: c.money(&fee.Amount), Currency: p.Currency}, PerPerson: c.flag(&fee.PerPerson, false),
+		})
 	}
 	for surcharge := range each(c, &f.Surcharges, 20) {
 		c.require(&surcharge.Name)
-		p.Surcharges = append(p.Surcharges, Surcharge{c.line(&surcharge.Name), c.percent(&surcharge.Percent)})
+		p.Fees = append(p.Fees, schcp.Fee{Label: c.line(&surcharge.Name), Percent: c.percent(&surcharge.Percent)})
 	}
 	return p
 }

@@ -30,15 +30,3 @@ func ParseRegistry(text string) (*url.URL, error) {
 	registry.Path = path
 	return registry, nil
 }
-
-func (c *checker) registry(text *string) string {
-	if *text == "" {
-		return ""
-	}
-	u, err := ParseRegistry(*text)
-	if err != nil {
-		c.mistake(text, "%v", err)
-		return ""
-	}
-	return c.callable(text, u)
-}

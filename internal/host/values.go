@@ -190,45 +190,36 @@ func (c *checker) principal(text *string) string {
 
 var hostNames = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.VerifyDNSLength(true))
 
-// parseOrigin returns an origin in the one spelling that host ids use.
-func parseOrigin(text string) (origin *url.URL, wrong string) {
+// ParseOrigin reads an origin as typed, and returns it in the one spelling that host ids use.
+func ParseOrigin(text string) (*url.URL, error) {
 	text = strings.TrimSpace(text)
 	u, err := url.Parse(text)
 	switch {
 	case !strings.Contains(text, "://"):
-		return nil, "it must begin with https://, or with http:// on this machine"
+		return nil, errors.New("it must begin with https://, or with http:// on this machine")
 	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
-		return nil, "this is not a web address like https://book.example.com"
+		return nil, errors.New("this is not a web address like https://book.example.com")
 	case u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "":
-		return nil, fmt.Sprintf("give only the origin, %s, with no path or user; a host has a whole name to itself", quote(outbound.Origin(u)))
+		return nil, fmt.Errorf("give only the origin, %s, with no path or user; a host has a whole name to itself", quote(outbound.Origin(u)))
 	}
 	name := strings.TrimSuffix(u.Hostname(), ".")
 	if addr, err := netip.ParseAddr(name); err == nil && addr.Zone() == "" {
 		name = addr.String()
 		if addr.IsUnspecified() {
-			return nil, name + " is an address to listen on; give the one that guests use, or 127.0.0.1 for this machine"
+			return nil, fmt.Errorf("%s is an address to listen on; give the one that guests use, or 127.0.0.1 for this machine", name)
 		}
 	} else if name, err = hostNames.ToASCII(name); err != nil {
-		return nil, quote(u.Hostname()) + " is not a domain name"
+		return nil, fmt.Errorf("%s is not a domain name", quote(u.Hostname()))
 	}
 	if u.Scheme == "http" && !outbound.IsLoopback(name) {
-		return nil, "a public address needs https; plain http is only for localhost and 127.0.0.1"
+		return nil, errors.New("a public address needs https; plain http is only for localhost and 127.0.0.1")
 	}
 	port, err := strconv.ParseUint(cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme]), 10, 16)
 	if err != nil || port == 0 {
-		return nil, "the port is not from 1 to 65535"
+		return nil, errors.New("the port is not from 1 to 65535")
 	}
 	u.Host = net.JoinHostPort(name, strconv.FormatUint(port, 10))
-	return &url.URL{Scheme: u.Scheme, Host: schcp.HostID(u)}, ""
-}
-
-// ParseOrigin reads an origin as typed, by the rules for a host's url.
-func ParseOrigin(text string) (*url.URL, error) {
-	origin, wrong := parseOrigin(text)
-	if wrong != "" {
-		return nil, errors.New(wrong)
-	}
-	return origin, nil
+	return &url.URL{Scheme: u.Scheme, Host: schcp.HostID(u)}, nil
 }
 
 // IDOf returns the id of the host at a URL as typed, or of a host id itself.
@@ -236,21 +227,21 @@ func IDOf(text string) (string, error) {
 	if !strings.Contains(text, "://") {
 		text = "https://" + text
 	}
-	origin, wrong := parseOrigin(text)
-	if wrong != "" {
-		return "", errors.New(wrong)
+	origin, err := ParseOrigin(text)
+	if err != nil {
+		return "", err
 	}
 	return origin.Host, nil
 }
 
-// origin reads the address of another server.
-func (c *checker) origin(text *string) string {
+// server reads the address of another server.
+func (c *checker) server(text *string, parse func(string) (*url.URL, error)) string {
 	if *text == "" {
 		return ""
 	}
-	u, wrong := parseOrigin(*text)
-	if wrong != "" {
-		c.mistake(text, "%s", wrong)
+	u, err := parse(*text)
+	if err != nil {
+		c.mistake(text, "%v", err)
 		return ""
 	}
 	return c.callable(text, u)

@@ -4,31 +4,20 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync"
 	"time"
 	_ "time/tzdata" // A host's zone must load where no zone files are installed.
+
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 )
 
-var (
-	zoneName = regexp.MustCompile(`^[A-Z][\w+-]{1,20}(/[A-Z][\w+-]{1,20}){0,2}$`)
-	// zones lets hosts share each zone's tables. Only real zones enter it.
-	zones sync.Map
-)
+var zoneName = regexp.MustCompile(`^[A-Z][\w+-]{1,20}(/[A-Z][\w+-]{1,20}){0,2}$`)
 
-// LoadZone returns the zone with an IANA name, or nil.
+// LoadZone returns the zone with an IANA name that a host may have, or nil.
 func LoadZone(name string) *time.Location {
-	if zone, ok := zones.Load(name); ok {
-		return zone.(*time.Location)
-	}
-	if !zoneName.MatchString(name) || name == "Local" || name == "Factory" {
+	if !zoneName.MatchString(name) || name == "Factory" {
 		return nil
 	}
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return nil
-	}
-	zones.Store(name, zone)
-	return zone
+	return timeline.LoadZone(name)
 }
 
 func (c *checker) zone(text *string) *time.Location {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/fair"
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -79,16 +80,11 @@ func (s *Service) Refresh(ctx context.Context) error {
 
 // Run follows what other nodes save, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(refreshEvery):
-		}
+	clock.Every(ctx, refreshEvery, func() {
 		if err := s.Refresh(ctx); err != nil && ctx.Err() == nil {
 			s.log.ErrorContext(ctx, "cannot read the mail settings", "error", err)
 		}
-	}
+	})
 }
 
 // UseFlags puts a server's own settings ahead of the saved ones. A server that

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,7 +41,7 @@ func (s *Store) Salvage(ctx context.Context, path string, recipients ...age.Reci
 }
 
 func (s *Store) backup(ctx context.Context, path string, recipients []age.Recipient, onFaults func(conn, Faults) error) error {
-	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+	if exists(path) {
 		return fmt.Errorf("%s already exists, and a backup replaces nothing", path)
 	}
 	// The file takes its name only once it is whole.

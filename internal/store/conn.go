@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql/driver"
 	"fmt"
 	"time"
 )
@@ -15,32 +14,6 @@ type args = []any
 // or to any.
 type row interface {
 	Scan(into ...any) error
-}
-
-// valueRow is a row in memory.
-type valueRow []driver.Value
-
-func (r *valueRow) Scan(into ...any) error {
-	for i, target := range into {
-		value, ok := (*r)[i], false
-		switch target := target.(type) {
-		case *int64:
-			*target, ok = value.(int64)
-		case *float64:
-			*target, ok = value.(float64)
-		case *string:
-			*target, ok = value.(string)
-		case *[]byte:
-			*target, ok = value.([]byte)
-			ok = ok || value == nil
-		case *any:
-			*target, ok = value, true
-		}
-		if !ok {
-			return fmt.Errorf("column %d holds %T, which does not fit %T", i+1, value, target)
-		}
-	}
-	return nil
 }
 
 // querier runs statements that return rows.

@@ -8,13 +8,15 @@ import (
 )
 
 // Scope implements document.Store. An unknown host has no documents to read.
-func (s *Store) Scope(host string) document.Scope { return autocommitDocuments{s, host} }
+func (s *Store) Scope(host string) document.Scope {
+	return autocommitDocuments{documentReader{s.db, host}, s}
+}
 
 // Atomically implements document.Store. It is serial with Update too, so that
 // a document which both change loses neither's write.
 func (s *Store) Atomically(ctx context.Context, host string, fn func(document.Scope) error) error {
 	if host == document.Site {
-		return s.updateSite(ctx, func(c *change) error { return fn(documents{c, host}) })
+		return s.updateSite(ctx, func(c *change) error { return fn(documentsIn(c, host)) })
 	}
 	if strings.HasPrefix(host, document.PersonPrefix) {
 		return s.updatePerson(ctx, host, fn)
@@ -31,7 +33,7 @@ func (s *Store) updatePerson(ctx context.Context, scope string, fn func(document
 				return err
 			}
 		}
-		return fn(documents{c, scope})
+		return fn(documentsIn(c, scope))
 	})
 }
 
@@ -44,17 +46,11 @@ func (s *Store) HostsWith(ctx context.Context, kind string) ([]string, error) {
 
 // documents is a document.Scope inside a transaction.
 type documents struct {
-	conn  conn
-	scope string
+	documentReader
+	conn conn
 }
 
-func (d documents) Document(ctx context.Context, kind, key string) (document.Raw, bool, error) {
-	return readDocument(ctx, d.conn, d.scope, kind, key)
-}
-
-func (d documents) Documents(ctx context.Context, kind, after string, limit int) ([]document.Raw, error) {
-	return readDocuments(ctx, d.conn, d.scope, kind, after, limit)
-}
+func documentsIn(c conn, scope string) documents { return documents{documentReader{c, scope}, c} }
 
 func (d documents) PutDocument(ctx context.Context, doc document.Raw) error {
 	err := d.conn.exec(ctx, `INSERT INTO documents (host, kind, key, expires, body, format) VALUES ($1, $2, $3, $4, $5, $6)
@@ -70,16 +66,8 @@ func (d documents) DeleteDocument(ctx context.Context, kind, key string) error {
 
 // autocommitDocuments is a document.Scope in which each call stands alone.
 type autocommitDocuments struct {
+	documentReader
 	store *Store
-	scope string
-}
-
-func (d autocommitDocuments) Document(ctx context.Context, kind, key string) (document.Raw, bool, error) {
-	return readDocument(ctx, d.store.db, d.scope, kind, key)
-}
-
-func (d autocommitDocuments) Documents(ctx context.Context, kind, after string, limit int) ([]document.Raw, error) {
-	return readDocuments(ctx, d.store.db, d.scope, kind, after, limit)
 }
 
 func (d autocommitDocuments) PutDocument(ctx context.Context, doc document.Raw) error {
@@ -90,11 +78,17 @@ func (d autocommitDocuments) DeleteDocument(ctx context.Context, kind, key strin
 	return d.store.Atomically(ctx, d.scope, func(in document.Scope) error { return in.DeleteDocument(ctx, kind, key) })
 }
 
-func readDocument(ctx context.Context, q querier, scope, kind, key string) (document.Raw, bool, error) {
+// documentReader is the half of a document.Scope that reads.
+type documentReader struct {
+	from  querier
+	scope string
+}
+
+func (d documentReader) Document(ctx context.Context, kind, key string) (document.Raw, bool, error) {
 	doc := document.Raw{Kind: kind, Key: key}
 	var expires int64
-	found, err := queryBody(ctx, q, `SELECT format, expires, body FROM documents WHERE host = $1 AND kind = $2 AND key = $3`,
-		args{scope, kind, key}, &expires, &doc.Body)
+	found, err := queryBody(ctx, d.from, `SELECT format, expires, body FROM documents WHERE host = $1 AND kind = $2 AND key = $3`,
+		args{d.scope, kind, key}, &expires, &doc.Body)
 	if !found {
 		return document.Raw{}, false, failedTo("read a document", err)
 	}
@@ -102,10 +96,10 @@ func readDocument(ctx context.Context, q querier, scope, kind, key string) (docu
 	return doc, true, failedTo("read a document", err)
 }
 
-func readDocuments(ctx context.Context, q querier, scope, kind, after string, limit int) ([]document.Raw, error) {
+func (d documentReader) Documents(ctx context.Context, kind, after string, limit int) ([]document.Raw, error) {
 	var docs []document.Raw
-	err := q.query(ctx, `SELECT format, key, expires, body FROM documents WHERE host = $1 AND kind = $2 AND key > $3 ORDER BY key LIMIT $4`,
-		args{scope, kind, after, int64(limit)}, func(r row) error {
+	err := d.from.query(ctx, `SELECT format, key, expires, body FROM documents WHERE host = $1 AND kind = $2 AND key > $3 ORDER BY key LIMIT $4`,
+		args{d.scope, kind, after, int64(limit)}, func(r row) error {
 			doc := document.Raw{Kind: kind}
 			var expires int64
 			err := scanBody(r, &doc.Key, &expires, &doc.Body)

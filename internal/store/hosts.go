@@ -32,11 +32,6 @@ func writeHead(ctx context.Context, c conn, host string, head model.Head) error 
 	return failedTo("save the host's stamps", err)
 }
 
-// Head implements engine.Store.
-func (s *Store) Head(ctx context.Context, host string) (model.Head, error) {
-	return s.heads.head(ctx, s.db, host)
-}
-
 // View implements engine.Store.
 func (s *Store) View(ctx context.Context, host string, fn func(engine.Reader) error) error {
 	return s.db.view(ctx, func(q querier) error {
@@ -64,7 +59,7 @@ func (s *Store) update(ctx context.Context, host string, fn func(*tx) error) err
 			}
 		}
 		c.host, c.head = host, &head
-		return fn(&tx{reader: reader{store: s, q: c, host: host, head: head.Head}, documents: documents{c, host}, change: c})
+		return fn(&tx{reader: reader{store: s, q: c, host: host, head: head.Head}, documents: documentsIn(c, host), change: c})
 	})
 }
 

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
+
+	"github.com/pencil-scheduling/pencil/internal/base/keyed"
 )
 
 const (
@@ -29,13 +30,7 @@ type postgresDB struct {
 	pool *pgxpool.Pool
 
 	// Each host that is being written has a queue, so it takes one connection however many wait.
-	mu     sync.Mutex
-	queues map[string]*sharedQueue
-}
-
-type sharedQueue struct {
-	*writeQueue
-	users int
+	queues keyed.Values[*writeQueue]
 }
 
 func openPostgres(ctx context.Context, options Options) (db *postgresDB, created bool, err error) {
@@ -59,7 +54,7 @@ func openPostgres(ctx context.Context, options Options) (db *postgresDB, created
 	if err != nil {
 		return nil, false, fmt.Errorf("open PostgreSQL: %w", err)
 	}
-	return &postgresDB{pool: pool, queues: map[string]*sharedQueue{}}, created, nil
+	return &postgresDB{pool: pool}, created, nil
 }
 
 // preparePostgres migrates the database and fits config to what answers there.
@@ -159,30 +154,9 @@ func (db *postgresDB) beginFor(ctx context.Context, cancel context.CancelFunc) (
 }
 
 func (db *postgresDB) write(ctx context.Context, key string, fn func(*change) error) error {
-	queue := db.joinQueue(key)
-	defer db.leaveQueue(key)
+	queue := db.queues.Join(key, func() *writeQueue { return newWriteQueue(db.begin) })
+	defer db.queues.Leave(key)
 	return queue.write(ctx, fn)
-}
-
-func (db *postgresDB) joinQueue(key string) *writeQueue {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	queue := db.queues[key]
-	if queue == nil {
-		queue = &sharedQueue{writeQueue: newWriteQueue(db.begin)}
-		db.queues[key] = queue
-	}
-	queue.users++
-	return queue.writeQueue
-}
-
-func (db *postgresDB) leaveQueue(key string) {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	db.queues[key].users--
-	if db.queues[key].users == 0 {
-		delete(db.queues, key)
-	}
 }
 
 func (db *postgresDB) writeLong(ctx context.Context, fn func(*change) error) error {

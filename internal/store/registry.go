@@ -118,7 +118,7 @@ func (s *Store) DueListings(ctx context.Context, now, latest time.Time, limit in
 
 // UpdateRegistry implements index.Store.
 func (s *Store) UpdateRegistry(ctx context.Context, fn func(index.Tx) error) error {
-	return s.updateSite(ctx, func(c *change) error { return fn(registryTx{documents{c, document.Site}}) })
+	return s.updateSite(ctx, func(c *change) error { return fn(registryTx{documentsIn(c, document.Site)}) })
 }
 
 type registryTx struct{ documents }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -63,12 +62,11 @@ func (db *sqliteDB) vacuumIfDue(ctx context.Context, now time.Time) error {
 // in the write queue, and another's at the upkeep lock. It may renumber implicit rowids,
 // which no query uses: the outbox and the full-text index have declared keys.
 func (db *sqliteDB) vacuum(ctx context.Context) error {
-	connector, err := sqliteConnector(db.path, vacuumPragmas)
+	// Unlike a sqliteConn, this is interrupted when ctx ends.
+	c, err := sqliteHandle(db.path, vacuumPragmas)
 	if err != nil {
 		return err
 	}
-	// Unlike a sqliteConn, this connection is interrupted when ctx ends.
-	c := sql.OpenDB(connector)
 	defer c.Close()
 	err = db.queue.betweenCommits(func() error {
 		unlock, err := safefile.Lock(upkeepLock(db.path))

@@ -3,19 +3,16 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/jackc/puddle/v2"
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -58,10 +55,8 @@ type sqliteDB struct {
 	// wholeFile keeps a scrub and a check apart. A scrub cannot empty the log while a check reads it.
 	wholeFile sync.Mutex
 
-	readerSlots chan struct{}
-	mu          sync.Mutex
-	idle        []*sqliteConn
-	closed      bool
+	// readers lends the connection that was used last, whose cache is the warmest.
+	readers *puddle.Pool[*sqliteConn]
 }
 
 func openSQLite(ctx context.Context, options Options) (db *sqliteDB, created bool, err error) {
@@ -97,7 +92,15 @@ func openSQLiteFile(ctx context.Context, path string) (*sqliteDB, error) {
 	}
 	// On Windows a FileInfo learns which file it is only when first compared.
 	_ = os.SameFile(file, file)
-	db := &sqliteDB{path: path, file: file, lockWait: 20 * time.Second, readerSlots: make(chan struct{}, maxReaders)}
+	db := &sqliteDB{path: path, file: file, lockWait: 20 * time.Second}
+	db.readers, err = puddle.NewPool(&puddle.Config[*sqliteConn]{
+		Constructor: func(ctx context.Context) (*sqliteConn, error) { return connectSQLite(ctx, path, readerPragmas) },
+		Destructor:  func(c *sqliteConn) { _ = c.close() }, // It has only read.
+		MaxSize:     maxReaders,
+	})
+	if err != nil {
+		return nil, err
+	}
 	db.queue = newWriteQueue(db.begin)
 	if err := db.connect(ctx); err != nil {
 		return nil, errors.Join(err, db.close())
@@ -173,21 +176,11 @@ func makePrivateFile(path string) error {
 	return file.Close()
 }
 
-func sqliteConnector(path string, pragmas []string) (driver.Connector, error) {
-	address := url.URL{
-		Scheme:   "file",
-		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: url.Values{"_pragma": pragmas, "_txlock": {"immediate"}, "mode": {"rw"}}.Encode(),
-	}
-	return sqlite.NewConnector(address.String())
-}
-
 func migrateSQLite(ctx context.Context, path string) error {
-	connector, err := sqliteConnector(path, writerPragmas)
+	db, err := sqliteHandle(path, writerPragmas)
 	if err != nil {
 		return err
 	}
-	db := sql.OpenDB(connector)
 	defer db.Close()
 	return migrate(ctx, db, goose.DialectSQLite3, "sqlite", func() (func(), error) {
 		unlock, err := safefile.Lock(upkeepLock(path))
@@ -202,62 +195,22 @@ func migrateSQLite(ctx context.Context, path string) error {
 	})
 }
 
-// acquireReader lends the connection that was used last, whose cache is the warmest.
-func (db *sqliteDB) acquireReader(ctx context.Context) (*sqliteConn, error) {
-	select {
-	case db.readerSlots <- struct{}{}:
-	default:
-		// Only now ask for Done, which makes a request's context allocate.
-		select {
-		case db.readerSlots <- struct{}{}:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	if last := len(db.idle) - 1; last >= 0 {
-		c := db.idle[last]
-		db.idle = db.idle[:last]
-		return c, nil
-	}
-	if db.closed {
-		<-db.readerSlots
-		return nil, errClosed
-	}
-	c, err := connectSQLite(ctx, db.path, readerPragmas)
-	if err != nil {
-		<-db.readerSlots
-	}
-	return c, failedTo("open the database for reading", err)
-}
-
-func (db *sqliteDB) releaseReader(c *sqliteConn) {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	<-db.readerSlots
-	if db.closed {
-		_ = c.close()
-		return
-	}
-	db.idle = append(db.idle, c)
-}
-
 func (db *sqliteDB) query(ctx context.Context, sql string, values args, visit func(row) error) error {
-	c, err := db.acquireReader(ctx)
+	reader, err := db.readers.Acquire(ctx)
 	if err != nil {
-		return err
+		return failedTo("open the database for reading", err)
 	}
-	defer db.releaseReader(c)
-	return c.query(ctx, sql, values, visit)
+	defer reader.Release()
+	return reader.Value().query(ctx, sql, values, visit)
 }
 
 func (db *sqliteDB) view(ctx context.Context, fn func(querier) error) error {
-	c, err := db.acquireReader(ctx)
+	reader, err := db.readers.Acquire(ctx)
 	if err != nil {
-		return err
+		return failedTo("open the database for reading", err)
 	}
-	defer db.releaseReader(c)
+	defer reader.Release()
+	c := reader.Value()
 	if err := c.run("BEGIN"); err != nil {
 		return failedTo("begin reading", err)
 	}
@@ -277,24 +230,14 @@ func (db *sqliteDB) writeAlone(ctx context.Context, sql string, values ...any) (
 	return db.queue.writeSingle(ctx, sql, values)
 }
 
-// stopReaders refuses new reads, and returns the idle connections for closing.
-func (db *sqliteDB) stopReaders() []*sqliteConn {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	idle := db.idle
-	db.idle, db.closed = nil, true
-	return idle
-}
-
 func (db *sqliteDB) close() error {
-	open := db.stopReaders()
-	return db.queue.betweenCommits(func() (err error) {
-		if db.writer != nil {
-			open, db.writer = append(open, db.writer), nil
+	db.readers.Close()
+	return db.queue.betweenCommits(func() error {
+		writer := db.writer
+		if writer == nil {
+			return nil
 		}
-		for _, c := range open {
-			err = errors.Join(err, c.close())
-		}
-		return err
+		db.writer = nil
+		return writer.close()
 	})
 }

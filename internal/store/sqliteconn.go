@@ -2,12 +2,12 @@ package store
 
 import (
 	"context"
-	"database/sql/driver"
+	"database/sql"
 	"errors"
 	"fmt"
-	"io"
-	"regexp"
-	"strconv"
+	"net/url"
+	"path/filepath"
+	"strings"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -17,72 +17,48 @@ import (
 // more than a fixed few.
 const maxStatements = 256
 
-// sqliteConn is one connection with its prepared statements. It calls the
-// driver directly: database/sql would start a goroutine for each query, and
-// interrupt a transaction that other callers share.
+// sqliteConn is one connection with its prepared statements. They run without the
+// caller's context, whose end would interrupt a transaction that other callers share.
 type sqliteConn struct {
-	conn       driver.Conn
-	statements map[string]*sqliteStatement
-	bound      []driver.NamedValue
+	db         *sql.DB
+	conn       *sql.Conn
+	statements map[string]*sql.Stmt
 }
 
-type sqliteStatement struct {
-	driverStatement
-	// order says which value each parameter takes.
-	order []int
-}
-
-type driverStatement interface {
-	driver.StmtExecContext
-	driver.StmtQueryContext
-	io.Closer
+// sqliteHandle is the file at path, with pragmas for each connection to it.
+func sqliteHandle(path string, pragmas []string) (*sql.DB, error) {
+	address := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: url.Values{"_pragma": pragmas, "_txlock": {"immediate"}, "mode": {"rw"}}.Encode(),
+	}
+	return sql.Open("sqlite", address.String())
 }
 
 func connectSQLite(ctx context.Context, path string, pragmas []string) (*sqliteConn, error) {
-	connector, err := sqliteConnector(path, pragmas)
+	db, err := sqliteHandle(path, pragmas)
 	if err != nil {
 		return nil, err
 	}
-	c, err := connector.Connect(ctx)
+	c, err := db.Conn(ctx)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, db.Close())
 	}
-	return &sqliteConn{conn: c, statements: map[string]*sqliteStatement{}}, nil
+	return &sqliteConn{db: db, conn: c, statements: map[string]*sql.Stmt{}}, nil
 }
 
-// prepare returns the statement and leaves its values in c.bound.
-func (c *sqliteConn) prepare(sql string, values args) (*sqliteStatement, error) {
-	statement, ok := c.statements[sql]
-	if !ok {
-		if len(c.statements) >= maxStatements {
-			c.forgetStatements()
-		}
-		nameless, order := withoutNumbers(sql)
-		prepared, err := c.conn.Prepare(nameless)
-		if err != nil {
-			return nil, err
-		}
-		statement = &sqliteStatement{prepared.(driverStatement), order}
-		c.statements[sql] = statement
+func (c *sqliteConn) prepare(text string) (*sql.Stmt, error) {
+	if statement, ok := c.statements[text]; ok {
+		return statement, nil
 	}
-	c.bound = c.bound[:0]
-	for i, n := range statement.order {
-		c.bound = append(c.bound, driver.NamedValue{Ordinal: i + 1, Value: values[n]})
+	if len(c.statements) >= maxStatements {
+		c.forgetStatements()
 	}
-	return statement, nil
-}
-
-var numbered = regexp.MustCompile(`\$\d+`)
-
-// withoutNumbers writes each $1 as ?, since the driver would look every numbered
-// parameter up by its name on each call.
-func withoutNumbers(sql string) (nameless string, order []int) {
-	nameless = numbered.ReplaceAllStringFunc(sql, func(parameter string) string {
-		n, _ := strconv.Atoi(parameter[1:]) // These are digits.
-		order = append(order, n-1)
-		return "?"
-	})
-	return nameless, order
+	statement, err := c.conn.PrepareContext(context.Background(), text)
+	if err == nil {
+		c.statements[text] = statement
+	}
+	return statement, err
 }
 
 func (c *sqliteConn) run(sql string, values ...any) error {
@@ -91,11 +67,11 @@ func (c *sqliteConn) run(sql string, values ...any) error {
 }
 
 func (c *sqliteConn) count(_ context.Context, sql string, values ...any) (int64, error) {
-	statement, err := c.prepare(sql, values)
+	statement, err := c.prepare(sql)
 	if err != nil {
 		return 0, err
 	}
-	result, err := statement.ExecContext(context.Background(), c.bound)
+	result, err := statement.Exec(values...)
 	if err != nil {
 		return 0, explain(err)
 	}
@@ -119,31 +95,22 @@ func (c *sqliteConn) exec(_ context.Context, sql string, values ...any) error {
 	return c.run(sql, values...)
 }
 
-func (c *sqliteConn) query(_ context.Context, sql string, values args, visit func(row) error) (err error) {
-	statement, err := c.prepare(sql, values)
+func (c *sqliteConn) query(_ context.Context, sql string, values args, visit func(row) error) error {
+	statement, err := c.prepare(sql)
 	if err != nil {
 		return err
 	}
-	rows, err := statement.QueryContext(context.Background(), c.bound)
+	rows, err := statement.Query(values...)
 	if err != nil {
 		return err
 	}
-	defer func() {
-		if closeErr := rows.Close(); err == nil {
-			err = closeErr
-		}
-	}()
-	current := make(valueRow, len(rows.Columns()))
-	for {
-		if err := rows.Next(current); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if err := visit(&current); err != nil {
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows); err != nil {
 			return err
 		}
 	}
+	return rows.Err()
 }
 
 func (c *sqliteConn) flush() error { return nil }
@@ -175,5 +142,5 @@ func (c *sqliteConn) forgetStatements() {
 
 func (c *sqliteConn) close() error {
 	c.forgetStatements()
-	return c.conn.Close()
+	return errors.Join(c.conn.Close(), c.db.Close())
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -133,11 +132,10 @@ func (db *sqliteDB) checkFile() error {
 func (db *sqliteDB) checkPages(ctx context.Context) error {
 	db.wholeFile.Lock()
 	defer db.wholeFile.Unlock()
-	connector, err := sqliteConnector(db.path, readerPragmas)
+	c, err := sqliteHandle(db.path, readerPragmas)
 	if err != nil {
 		return err
 	}
-	c := sql.OpenDB(connector)
 	defer c.Close()
 	var verdict string
 	err = c.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict)

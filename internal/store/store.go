@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/keyed"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 )
 
@@ -29,7 +30,7 @@ type Options struct {
 type Store struct {
 	db *damageWatcher
 	dialect
-	heads     sharedHeads
+	heads     keyed.Values[*headReader]
 	onEnqueue atomic.Pointer[func()]
 	created   bool
 }
@@ -65,7 +66,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 // Created reports whether Open found no site, and started one.
 func (s *Store) Created() bool { return s.created }
 
-// Close waits for the writes under way and closes the database.
+// Close waits for the reads and writes under way, and closes the database.
 func (s *Store) Close() error { return s.db.close() }
 
 // Scrub implements engine.Store.

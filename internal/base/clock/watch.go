@@ -175,24 +175,20 @@ func (w *Watch) report(ctx context.Context) {
 // Run saves the record each minute, at once after a jump, and when ctx ends.
 // Unless it is nil, saved is called after each save but the last.
 func (w *Watch) Run(ctx context.Context, saved func(context.Context) error) {
-	look := time.NewTicker(time.Second)
-	defer look.Stop()
-	for last := (time.Time{}); ctx.Err() == nil; {
-		if w.jumped() || time.Since(last) >= saveEvery {
-			last = time.Now()
-			err := w.Save(ctx)
-			if err == nil && saved != nil {
-				err = saved(ctx)
-			}
-			if ctx.Err() == nil {
-				w.complain(ctx, err)
-			}
+	var last time.Time
+	Every(ctx, time.Second, func() {
+		if !w.jumped() && time.Since(last) < saveEvery {
+			return
 		}
-		select {
-		case <-look.C:
-		case <-ctx.Done():
+		last = time.Now()
+		err := w.Save(ctx)
+		if err == nil && saved != nil {
+			err = saved(ctx)
 		}
-	}
+		if ctx.Err() == nil {
+			w.complain(ctx, err)
+		}
+	})
 	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	w.complain(ending, w.Save(ending))

@@ -2,6 +2,7 @@ package fair
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -78,8 +79,9 @@ func TestACallerWhoGivesUpLeavesNothingBehind(t *testing.T) {
 			cancel()
 		}
 		done()
-		if len(turns.lines) != 0 || len(turns.shared) != 0 {
-			t.Errorf("%d lines and %d turns are left", len(turns.lines), len(turns.shared))
+		lines := reflect.ValueOf(&turns.lines).Elem().FieldByName("inUse").Len()
+		if lines != 0 || len(turns.shared) != 0 {
+			t.Errorf("%d lines and %d turns are left", lines, len(turns.shared))
 		}
 	})
 }

@@ -45,37 +45,37 @@ type Opening struct {
 	Date Date
 }
 
-// AppendOpenings appends the openings of the dates from first to last, in start
+// Openings returns the openings of the dates from first to last, in start
 // order. Those that touch or overlap stay apart, since each has its own grid.
-func (h *Hours) AppendOpenings(dst []Opening, zone *Zone, first, last Date) []Opening {
-	n := len(dst)
+func (h *Hours) Openings(zone *Zone, first, last Date) []Opening {
+	openings := make([]Opening, 0, max(0, last-first+1))
 	for d := first; d <= last; d++ {
 		for _, r := range h.On(d) {
 			if span := (Span{zone.At(d, r.From), zone.At(d, r.To)}); !span.Empty() {
-				dst = append(dst, Opening{span, d})
+				openings = append(openings, Opening{span, d})
 			}
 		}
 	}
-	sortOpenings(dst[n:])
-	return dst
+	sortOpenings(openings)
+	return openings
 }
 
-// AppendCommon appends, in start order, what each opening of a shares with each
+// Common returns, in start order, what each opening of a shares with each
 // of b, dated as in a. Both must be in start order.
-func AppendCommon(dst, a, b []Opening) []Opening {
-	n := len(dst)
+func Common(a, b []Opening) []Opening {
+	openings := make([]Opening, 0, len(a))
 	for _, x := range a {
 		for len(b) > 0 && b[0].End <= x.Start {
 			b = b[1:]
 		}
 		for i := 0; i < len(b) && b[i].Start < x.End; i++ {
 			if common := x.Intersect(b[i].Span); !common.Empty() {
-				dst = append(dst, Opening{common, x.Date})
+				openings = append(openings, Opening{common, x.Date})
 			}
 		}
 	}
-	sortOpenings(dst[n:])
-	return dst
+	sortOpenings(openings)
+	return openings
 }
 
 func sortOpenings(openings []Opening) {

@@ -1,7 +1,10 @@
 package timeline
 
 import (
+	"io/fs"
 	"math"
+	"strings"
+	"sync"
 	"time"
 )
 
@@ -87,4 +90,24 @@ func (z *Zone) resolve(wall Instant) Instant {
 		return wall - after
 	}
 	return wall - before
+}
+
+// zones lets all share each zone's tables. Only names that the zone database has enter it.
+var zones sync.Map
+
+// LoadZone returns the zone with an IANA name, or nil. No name gives this machine's own zone.
+func LoadZone(name string) *time.Location {
+	if zone, ok := zones.Load(name); ok {
+		return zone.(*time.Location)
+	}
+	// A name that is not a clean path could spell one zone in endless ways.
+	if strings.EqualFold(name, "Local") || name == "localtime" || !fs.ValidPath(name) {
+		return nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return nil
+	}
+	zones.Store(name, zone)
+	return zone
 }

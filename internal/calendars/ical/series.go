@@ -33,7 +33,7 @@ func (c *calendar) finish() error {
 func (c *calendar) expandUID(events []*event) {
 	var masters, changes []*event
 	for _, e := range events {
-		e.settle()
+		e.normalizeTimes()
 		switch {
 		case e.start.form == absent:
 			e.note("DTSTART", errors.New("it is missing"))
@@ -55,8 +55,9 @@ func (c *calendar) expandUID(events []*event) {
 	}
 }
 
-// settle fills in what an event says in a roundabout way.
-func (e *event) settle() {
+// normalizeTimes gives a change that has no start the one it replaces, and turns
+// the midnights of an all-day event from Outlook into dates.
+func (e *event) normalizeTimes() {
 	if e.start.form == absent {
 		e.start = e.replaces
 	}

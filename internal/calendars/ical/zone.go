@@ -111,7 +111,7 @@ func (r *Reader) findZone(z *zoneName) (zone *time.Location, sure bool) {
 	if zone := ics.WindowsTimezoneToIANA(z.name); zone != nil {
 		return zone, true
 	}
-	named := loadZone(z.name)
+	named := timeline.LoadZone(z.name)
 	if named != nil && strings.Contains(z.name, "/") {
 		return named, true
 	}
@@ -143,14 +143,6 @@ var offsetPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\(?(?:UTC|GMT)? ?([+-])([01]?\d)(?:[:.]?([0-5]\d))?\b\)?`)
 })
 
-func loadZone(name string) *time.Location {
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "" || strings.EqualFold(name, "Local") || name == "localtime" {
-		return nil
-	}
-	return zone
-}
-
 // zoneMentioned finds the place in a name such as /mozilla.org/2007/Europe/Rome,
 // "(UTC+01:00) Amsterdam, Berlin" or "(UTC-05:00) Eastern Time (US & Canada)".
 func zoneMentioned(name string) *time.Location {
@@ -159,7 +151,7 @@ func zoneMentioned(name string) *time.Location {
 	}
 	path := strings.Split(strings.Replace(name, "US-", "US/", 1), "/")
 	for i := max(0, len(path)-3); i < len(path)-1; i++ {
-		if zone := loadZone(strings.Join(path[i:], "/")); zone != nil {
+		if zone := timeline.LoadZone(strings.Join(path[i:], "/")); zone != nil {
 			return zone
 		}
 	}
@@ -170,7 +162,7 @@ func zoneMentioned(name string) *time.Location {
 	cities := strings.Split(places, ",")
 	for _, city := range cities[:min(len(cities), 6)] {
 		for _, area := range []string{"Europe/", "America/", "Asia/", "Australia/", "Africa/", "Pacific/", "Atlantic/"} {
-			if zone := loadZone(area + strings.ReplaceAll(strings.TrimSpace(city), " ", "_")); zone != nil {
+			if zone := timeline.LoadZone(area + strings.ReplaceAll(strings.TrimSpace(city), " ", "_")); zone != nil {
 				return zone
 			}
 		}

@@ -41,7 +41,6 @@ func (c *Calendar) Covers(def *host.Definition, b Booked, now timeline.Instant) 
 		}
 	}
 	s := newSearch(c, t, timeline.Span{Start: b.Slot.Start, End: b.Slot.Start + 1}, now)
-	defer s.release()
 	for i := range s.needs {
 		s.needs[i].tracks = slices.DeleteFunc(s.needs[i].tracks, func(t *track) bool {
 			return !slices.ContainsFunc(b.Uses, func(u model.Use) bool { return u.Resource == t.resource.ID })

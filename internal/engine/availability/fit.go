@@ -64,7 +64,6 @@ func (c *Calendar) Fit(def *host.Definition, r Request, now timeline.Instant) (P
 		return Placement{}, outOfReach(t.service, r.Start, now)
 	}
 	s := newSearch(c, t, timeline.Span{Start: r.Start, End: r.Start + 1}, now)
-	defer s.release()
 	s.anyHour, s.anyStart = r.OutsideHours, r.OutsideHours || r.SameStart
 	s.moveTo(r.Start)
 	if s.chosen == nil || len(s.needs) > 1 {

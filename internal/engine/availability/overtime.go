@@ -32,7 +32,6 @@ func OffDuty(def *host.Definition, serviceID string, slot timeline.Span, resourc
 		return nil
 	}
 	s := newSearch(new(Calendar), terms{def: def, service: service, length: slot.Duration()}, timeline.Span{Start: slot.Start, End: slot.Start + 1}, 0)
-	defer s.release()
 	s.slot = slot
 	for _, t := range s.tracks {
 		if slices.Contains(resources, t.resource.ID) && s.overtime(t.schedule) > 0 {

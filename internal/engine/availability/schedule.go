@@ -27,9 +27,8 @@ func (s *search) scheduleOf(hours *timeline.Hours) *schedule {
 			return h
 		}
 	}
-	h := reuse(&s.spareSchedules, len(s.schedules))
-	*h = schedule{hours: hours, openings: h.openings[:0], runs: h.runs[:0]}
-	s.schedules = s.spareSchedules[:len(s.schedules)+1]
+	h := &schedule{hours: hours}
+	s.schedules = append(s.schedules, h)
 	return h
 }
 
@@ -38,21 +37,17 @@ func (s *search) scheduleOf(hours *timeline.Hours) *schedule {
 func (s *search) layOutHours(starts timeline.Span) {
 	first := s.zone.Date(starts.Start) - 2
 	last := s.zone.Date(starts.End.Add(s.length)) + 2
-	s.hostOpenings = s.def.Hours.AppendOpenings(s.hostOpenings[:0], &s.zone, first, last)
+	hosts := s.def.Hours.Openings(&s.zone, first, last)
 	for _, h := range s.schedules {
-		if h.hours == nil {
-			h.openings = append(h.openings, s.hostOpenings...)
-		} else {
-			s.ownOpenings = h.hours.AppendOpenings(s.ownOpenings[:0], &s.zone, first, last)
-			h.openings = timeline.AppendCommon(h.openings, s.hostOpenings, s.ownOpenings)
+		h.openings = hosts
+		if h.hours != nil {
+			h.openings = timeline.Common(hosts, h.hours.Openings(&s.zone, first, last))
 		}
-		for _, o := range h.openings {
-			if n := len(h.runs) - 1; n >= 0 && o.Start <= h.runs[n].End {
-				h.runs[n].End = max(h.runs[n].End, o.End)
-			} else {
-				h.runs = append(h.runs, o.Span)
-			}
+		spans := make([]timeline.Span, len(h.openings))
+		for i, o := range h.openings {
+			spans[i] = o.Span
 		}
+		h.runs = timeline.Merge(spans)
 	}
 }
 

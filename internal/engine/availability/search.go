@@ -3,7 +3,6 @@ package availability
 import (
 	"math"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
@@ -44,15 +43,13 @@ type search struct {
 	// What decide is trying.
 	trial trial
 
-	// Buffers that the next search from the pool reuses.
-	spareTracks    []*track
-	spareSchedules []*schedule
-	byResource     map[*host.Resource]*track
-	hostOpenings   []timeline.Opening
-	ownOpenings    []timeline.Opening
-	choices        []Choice
-	closes         []timeline.Instant
-	edges          []edge
+	// byResource finds the track of a resource that several needs list.
+	byResource map[*host.Resource]*track
+
+	// Buffers that each start reuses.
+	choices []Choice
+	closes  []timeline.Instant
+	edges   []edge
 }
 
 // track follows one resource through time.
@@ -95,19 +92,16 @@ type offer struct {
 	track *track
 }
 
-var searches = sync.Pool{New: func() any { return &search{byResource: map[*host.Resource]*track{}} }}
-
 // newSearch prepares to decide the starts in a span.
 func newSearch(c *Calendar, t terms, starts timeline.Span, now timeline.Instant) *search {
-	s := searches.Get().(*search)
-	s.terms, s.filter, s.zone = t, filter{c.expired(now), t.ignore}, timeline.In(t.def.Zone)
+	s := &search{terms: t, filter: filter{c.expired(now), t.ignore}, zone: timeline.In(t.def.Zone), byResource: map[*host.Resource]*track{}}
 	s.before, s.after, s.step = seconds(t.service.BufferBefore), seconds(t.service.BufferAfter), seconds(t.service.Step)
 	s.class = cursor{rest: c.byService[t.service.ID]}
 	s.findBlocks(c)
-	s.needs = slices.Grow(s.needs[:0], len(t.service.Needs))[:len(t.service.Needs)]
+	s.needs = make([]need, len(t.service.Needs))
 	for i := range s.needs {
 		n, wanted := &s.needs[i], &t.service.Needs[i]
-		*n = need{tracks: n.tracks[:0], selectable: wanted.Selectable, units: t.units(wanted)}
+		*n = need{selectable: wanted.Selectable, units: t.units(wanted)}
 		for _, r := range wanted.AnyOf {
 			track := s.trackOf(c, r)
 			n.tracks = append(n.tracks, track)
@@ -151,17 +145,13 @@ func (s *search) findBlocks(c *Calendar) {
 }
 
 func (s *search) trackOf(c *Calendar, r *host.Resource) *track {
-	several := len(s.needs) > 1
-	if several && s.byResource[r] != nil {
-		return s.byResource[r]
+	if t := s.byResource[r]; t != nil {
+		return t
 	}
-	t := reuse(&s.spareTracks, len(s.tracks))
-	*t = track{resource: r, schedule: s.scheduleOf(r.Hours), cursor: cursor{rest: c.byResource[r.ID]}}
+	t := &track{resource: r, schedule: s.scheduleOf(r.Hours), cursor: cursor{rest: c.byResource[r.ID]}}
 	t.next.End, t.alone = math.MinInt64, s.service.Seats == 0 && r.Units == 1
-	s.tracks = s.spareTracks[:len(s.tracks)+1]
-	if several {
-		s.byResource[r] = t
-	}
+	s.tracks = append(s.tracks, t)
+	s.byResource[r] = t
 	return t
 }
 
@@ -180,29 +170,6 @@ func (s *search) findLocations() {
 	if len(s.locations) == 0 {
 		s.locations = append(s.locations, s.onlyAt)
 	}
-}
-
-// reuse returns the i-th value of a list, adding it if the list is one short.
-func reuse[T any](list *[]*T, i int) *T {
-	if i == len(*list) {
-		*list = append(*list, new(T))
-	}
-	return (*list)[i]
-}
-
-// release gives the search's memory back, holding on to no calendar.
-func (s *search) release() {
-	for _, t := range s.tracks {
-		*t = track{}
-	}
-	clear(s.blocks)
-	clear(s.byResource)
-	*s = search{
-		needs: s.needs[:0], locations: s.locations[:0], offers: s.offers[:0], blocks: s.blocks[:0], origins: s.origins[:0],
-		spareTracks: s.spareTracks, spareSchedules: s.spareSchedules, byResource: s.byResource,
-		hostOpenings: s.hostOpenings, ownOpenings: s.ownOpenings, choices: s.choices, closes: s.closes, edges: s.edges,
-	}
-	searches.Put(s)
 }
 
 func (s *search) buffered(slot timeline.Span) timeline.Span {

@@ -125,7 +125,6 @@ func (c *Calendar) Slots(def *host.Definition, q Query, now timeline.Instant) (i
 
 func (c *Calendar) list(t terms, starts timeline.Span, now timeline.Instant, yield func(Slot) bool) bool {
 	s := newSearch(c, t, starts, now)
-	defer s.release()
 	s.anyOrder = s.service.Seats == 0
 	if !s.anyOrder {
 		s.order()
@@ -145,35 +144,8 @@ func (c *Calendar) list(t terms, starts timeline.Span, now timeline.Instant, yie
 		if !yield(slot) {
 			return false
 		}
-		for last := s.lastAlike(); s.nextStart <= last && s.nextStart < starts.End; s.nextStart += s.step {
-			if !yield(Slot{Span: timeline.Span{Start: s.nextStart, End: s.nextStart.Add(s.length)}}) {
-				return false
-			}
-		}
 	}
 	return true
-}
-
-// lastAlike returns how far the decision just made holds for later starts, step
-// by step: until a use, a closing or another opening comes into play.
-func (s *search) lastAlike() timeline.Instant {
-	h := s.schedules[0]
-	if len(s.schedules) > 1 || s.listChoices || s.length == 0 || s.service.Length.Overnight {
-		return s.slot.Start
-	}
-	taken := s.blockedFrom
-	for i := range s.needs {
-		if !s.needs[i].given.alone {
-			return s.slot.Start
-		}
-		taken = min(taken, s.needs[i].given.next.Start)
-	}
-	last := min(taken-s.after, h.openings[h.opening].End) - seconds(s.length)
-	if next := h.opening + 1; next < len(h.openings) {
-		// Stepping on from the last must not pass over the next opening's first start.
-		last = min(last, h.openings[next].Start-s.step)
-	}
-	return last
 }
 
 // classIsFull reports whether a class of the kind asked for meets at the current start, with every seat taken.

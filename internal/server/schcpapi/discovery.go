@@ -82,7 +82,7 @@ func renderService(s *host.Service, usual *host.Policies) schcp.Service {
 		wire.Resources = append(wire.Resources, schcp.Named{ID: resource.ID, Name: resource.Name})
 	}
 	if p := s.Price; p != nil {
-		wire.Price, wire.PerPerson, wire.Fees = &schcp.Money{Minor: p.Amount, Currency: p.Currency}, p.PerPerson, p.AllFees()
+		wire.Price, wire.PerPerson, wire.Fees = &schcp.Money{Minor: p.Amount, Currency: p.Currency}, p.PerPerson, p.Fees
 		if p.Per != host.PerBooking {
 			wire.PricePer = string(p.Per)
 		}

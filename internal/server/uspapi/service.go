@@ -176,7 +176,7 @@ func renderPricing(def *host.Definition, s *host.Service) usp.Pricing {
 		return out
 	}
 	p := s.Price
-	bare := len(p.Fees) == 0 && len(p.Surcharges) == 0
+	bare := len(p.Fees) == 0
 	out.Currency = p.Currency
 	switch {
 	case bare && p.PerPerson && p.Per == host.PerBooking:

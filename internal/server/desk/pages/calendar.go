@@ -268,9 +268,9 @@ func (c *calendar) on(day timeline.Span, resource string) (found []entry) {
 // openings lists when a resource is open on a date, in start order.
 func (v *visit) openings(date timeline.Date, resource *host.Resource) []timeline.Opening {
 	zone := timeline.In(v.Host.Zone)
-	open := v.Host.Hours.AppendOpenings(nil, &zone, date-1, date)
+	open := v.Host.Hours.Openings(&zone, date-1, date)
 	if resource.Hours != nil {
-		open = timeline.AppendCommon(nil, open, resource.Hours.AppendOpenings(nil, &zone, date-1, date))
+		open = timeline.Common(open, resource.Hours.Openings(&zone, date-1, date))
 	}
 	day := zone.Day(date)
 	return slices.DeleteFunc(open, func(o timeline.Opening) bool { return !o.Overlaps(day) })
