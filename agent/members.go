@@ -75,7 +75,7 @@ func (c Client) calendar(ctx context.Context, member Member) (calendar, error) {
 	return found, nil
 }
 
-// commonLength settles how long a meeting is: as wanted, or else as a member's
+// commonLength decides how long a meeting is: as wanted, or else as a member's
 // service fixes it. Zero means that it has no agreed end.
 func commonLength(calendars []calendar, wanted time.Duration, open bool) (time.Duration, error) {
 	for _, c := range calendars {

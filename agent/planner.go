@@ -284,7 +284,7 @@ func (m *Meeting) revision(change Change, now time.Time) (*Revision, error) {
 	return next, next.open(len(m.Seats), now, starts...)
 }
 
-// open checks a revision's terms and settles its deadline, which is no later than any of limits.
+// open checks a revision's terms and sets its deadline, which is no later than any of limits.
 func (r *Revision) open(seats int, now time.Time, limits ...time.Time) error {
 	r.Key, r.Began, r.Offers = rand.Text(), now, make([]SeatOffer, seats)
 	limits = append(limits, r.Slot.Start, cmp.Or(r.AnswerBy, now.Add(defaultAnswerTime).Truncate(time.Minute)))

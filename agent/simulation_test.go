@@ -190,8 +190,8 @@ func (s *simulation) deliverDelayed() {
 	s.delayed = nil
 }
 
-// settle stops the faults, lets everyone say yes, and checks how things end.
-func (s *simulation) settle(revise bool) *agent.Meeting {
+// runToEnd stops the faults, lets everyone say yes, and checks how things end.
+func (s *simulation) runToEnd(revise bool) *agent.Meeting {
 	s.faulty = 0
 	for round := 0; ; round++ {
 		s.organize(revise)
@@ -200,7 +200,7 @@ func (s *simulation) settle(revise bool) *agent.Meeting {
 			break
 		}
 		if round == 10 {
-			s.t.Fatalf("the meeting does not settle: %+v", m.Verdict)
+			s.t.Fatalf("the meeting does not end: %+v", m.Verdict)
 		}
 		for _, m := range s.members {
 			s.answer(m)
@@ -239,7 +239,7 @@ func TestUnderFaultsAllCalendarsAgreeOrNoneIsConfirmed(t *testing.T) {
 				s.life = -1
 				s.disturb()
 			}
-			m := s.settle(false)
+			m := s.runToEnd(false)
 			outcomes[fmt.Sprint(m.Verdict.State, " after revision ", min(m.Signed, 2))]++
 			if why := m.Verdict.Failure; why != nil && why.Cause == agent.CauseDeclined && !strings.Contains(why.Text, "Cannot") {
 				t.Errorf("the member is not quoted: %s", why.Text)
@@ -288,7 +288,7 @@ func TestKilledAtAnyStepTheOrganizerStillGetsTheMeeting(t *testing.T) {
 				s.answer(s.members[1])
 			}
 			killed, s.life = s.life < 0, -1
-			if m := s.want(s.settle(true), agent.StateConfirmed, ""); !m.Standing.Slot.Start.Equal(s.start.Add(2 * time.Hour)) {
+			if m := s.want(s.runToEnd(true), agent.StateConfirmed, ""); !m.Standing.Slot.Start.Equal(s.start.Add(2 * time.Hour)) {
 				t.Errorf("the meeting did not move: %s", m.Verdict.Text)
 			}
 		})

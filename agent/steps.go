@@ -177,11 +177,11 @@ func (r *run) commit(ctx context.Context) {
 			return
 		}
 	}
-	m.settle(revision)
+	m.markConfirmed(revision)
 }
 
-// settle notes that every calendar has confirmed a revision.
-func (m *Meeting) settle(revision *Revision) {
+// markConfirmed notes that every calendar has confirmed a revision.
+func (m *Meeting) markConfirmed(revision *Revision) {
 	// Otherwise the failure is that of a later revision, and is still news.
 	if revision == m.Proposed {
 		m.Verdict.Failure, m.SplitBy = nil, nil

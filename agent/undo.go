@@ -79,7 +79,7 @@ func (r *run) withdraw(ctx context.Context) {
 	case moved == 0:
 		m.Proposed, m.Stage = nil, StageAnswers
 	case moved == len(m.Seats) && m.Final:
-		m.settle(revision)
+		m.markConfirmed(revision)
 	case m.Final:
 		m.Proposed, m.Stage, m.SplitBy = nil, StageWatching, m.Verdict.Failure
 	default:
