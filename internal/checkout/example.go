@@ -3,7 +3,6 @@ package checkout
 //go:generate go tool templ generate
 
 import (
-	"context"
 	"crypto/rand"
 	"io"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/maypok86/otter/v2"
 
+	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/internal/web"
@@ -78,9 +78,9 @@ func (e *example) serveVerify(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "This checkout does not serve that host.", http.StatusBadRequest)
 		return
 	}
-	profile, err := fetchProfile(r.Context(), asked.Host)
+	host, err := uspclient.Client{Attempts: 1}.Open(r.Context(), asked.Host+usp.ProfilePath, usp.Standalone)
 	if err == nil {
-		err = profile.VerifyWebhook(sig.RequestMessage(r), body, e.now())
+		err = host.Profile.VerifyWebhook(sig.RequestMessage(r), body, e.now())
 	}
 	if err != nil {
 		http.Error(w, "The question is not signed by the host.", http.StatusUnauthorized)
@@ -90,21 +90,4 @@ func (e *example) serveVerify(w http.ResponseWriter, r *http.Request) {
 	answer.Payment, answer.Paid = e.payments.GetIfPresent([2]string{asked.Host, asked.BookingID})
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.MarshalWrite(w, answer) // The host has gone, and will ask again.
-}
-
-func fetchProfile(ctx context.Context, origin string) (*usp.Profile, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, origin+usp.ProfilePath, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := outbound.Client{Reach: outbound.ReachOf(origin)}.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	data, err := io.ReadAll(response.Body)
-	if err != nil {
-		return nil, err
-	}
-	return usp.ParseProfile(data)
 }

@@ -16,7 +16,8 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// Client calls one host's desk.
+// Client calls one host's desk. It has a method for each route that Pencil's own programs
+// use; [Call], [Items], Act and Remove reach the others.
 type Client struct {
 	// URL is the host's origin.
 	URL, Token string
@@ -45,7 +46,8 @@ func (c Client) withoutToken() Client {
 	return c
 }
 
-func call[Out any](ctx context.Context, c Client, method, path string, in any) (Out, error) {
+// Call sends in, unless it is nil, to a path below Prefix.
+func Call[Out any](ctx context.Context, c Client, method, path string, in any) (Out, error) {
 	return send[Out](ctx, c, method, strings.TrimSuffix(c.URL, "/")+Prefix+path, in)
 }
 
@@ -92,23 +94,26 @@ const (
 	longestCall = 4 * outbound.DefaultTimeout
 )
 
-func list[T any](ctx context.Context, c Client, path string) ([]T, error) {
-	found, err := call[List[T]](ctx, c, http.MethodGet, path, nil)
+// Items reads a route that answers with a List.
+func Items[T any](ctx context.Context, c Client, path string) ([]T, error) {
+	found, err := Call[List[T]](ctx, c, http.MethodGet, path, nil)
 	return found.Items, err
 }
 
-func (c Client) remove(ctx context.Context, path, id string) error {
-	_, err := call[struct{}](ctx, c, http.MethodDelete, path+"/"+url.PathEscape(id), nil)
+// Remove deletes one of the things that a path lists.
+func (c Client) Remove(ctx context.Context, path, id string) error {
+	_, err := Call[struct{}](ctx, c, http.MethodDelete, path+"/"+url.PathEscape(id), nil)
 	return err
 }
 
-func (c Client) act(ctx context.Context, id, action string, in any) (Booking, error) {
-	return call[Booking](ctx, c, http.MethodPost, "/bookings/"+url.PathEscape(id)+"/"+action, in)
+// Act does an action, such as "paid", to a booking.
+func (c Client) Act(ctx context.Context, id, action string, in any) (Booking, error) {
+	return Call[Booking](ctx, c, http.MethodPost, "/bookings/"+url.PathEscape(id)+"/"+action, in)
 }
 
 // Host says whose desk this is.
 func (c Client) Host(ctx context.Context) (Host, error) {
-	return call[Host](ctx, c, http.MethodGet, "/host", nil)
+	return Call[Host](ctx, c, http.MethodGet, "/host", nil)
 }
 
 // Bookings lists a page of bookings.
@@ -120,90 +125,59 @@ func (c Client) Bookings(ctx context.Context, q Query) (Bookings, error) {
 	for _, status := range q.Statuses {
 		values.Add("status", string(status))
 	}
-	return call[Bookings](ctx, c, http.MethodGet, "/bookings?"+values.Encode(), nil)
+	return Call[Bookings](ctx, c, http.MethodGet, "/bookings?"+values.Encode(), nil)
 }
 
 // Waiting lists the first 500 bookings that have a Question or a Draft.
 func (c Client) Waiting(ctx context.Context) ([]Booking, error) {
-	page, err := call[Bookings](ctx, c, http.MethodGet, "/waiting", nil)
+	page, err := Call[Bookings](ctx, c, http.MethodGet, "/waiting", nil)
 	return page.Bookings, err
 }
 
 // Booking reads one booking.
 func (c Client) Booking(ctx context.Context, id string) (Booking, error) {
-	return call[Booking](ctx, c, http.MethodGet, "/bookings/"+url.PathEscape(id), nil)
+	return Call[Booking](ctx, c, http.MethodGet, "/bookings/"+url.PathEscape(id), nil)
 }
 
 // Book makes a booking for a caller. On a person's calendar it then has a Question.
 func (c Client) Book(ctx context.Context, booking NewBooking) (Booking, error) {
-	return call[Booking](ctx, c, http.MethodPost, "/bookings", booking)
+	return Call[Booking](ctx, c, http.MethodPost, "/bookings", booking)
 }
 
 // Approve says yes to a booking's Question, or sends its Draft.
 func (c Client) Approve(ctx context.Context, id string, approval Approval) (Booking, error) {
-	return c.act(ctx, id, "approve", approval)
+	return c.Act(ctx, id, "approve", approval)
 }
 
 // Decline says no to a booking's Question, or takes back a yes that is not final.
 func (c Client) Decline(ctx context.Context, id string, words Words) (Booking, error) {
-	return c.act(ctx, id, "decline", words)
+	return c.Act(ctx, id, "decline", words)
 }
 
 // Propose offers another time or place; on a booking that waits, that is a
 // counter. On a person's calendar it makes the booking's Draft.
 func (c Client) Propose(ctx context.Context, id string, proposal Proposal) (Booking, error) {
-	return c.act(ctx, id, "propose", proposal)
-}
-
-// Preview gives the terms that Propose would, and changes nothing.
-func (c Client) Preview(ctx context.Context, id string, proposal Proposal) (Preview, error) {
-	return call[Preview](ctx, c, http.MethodPost, "/bookings/"+url.PathEscape(id)+"/preview", proposal)
+	return c.Act(ctx, id, "propose", proposal)
 }
 
 // Retract drops the booking's Draft or, without one, the host's own Proposal.
 func (c Client) Retract(ctx context.Context, id string, seen Seen) (Booking, error) {
-	return c.act(ctx, id, "retract", seen)
+	return c.Act(ctx, id, "retract", seen)
 }
 
 // Cancel calls a booking off.
 func (c Client) Cancel(ctx context.Context, id string, words Words) (Booking, error) {
-	return c.act(ctx, id, "cancel", words)
+	return c.Act(ctx, id, "cancel", words)
 }
 
 // End ends an open booking now.
 func (c Client) End(ctx context.Context, id string, seen Seen) (Booking, error) {
-	return c.act(ctx, id, "end", seen)
+	return c.Act(ctx, id, "end", seen)
 }
 
 // Attend marks a booking that has begun as completed or a no-show.
 func (c Client) Attend(ctx context.Context, id string, attendance Attendance) (Booking, error) {
-	return c.act(ctx, id, "attendance", attendance)
-}
-
-// MarkPaid records that the host has been paid.
-func (c Client) MarkPaid(ctx context.Context, id string, paid Paid) (Booking, error) {
-	return c.act(ctx, id, "paid", paid)
-}
-
-// MarkUnpaid undoes MarkPaid.
-func (c Client) MarkUnpaid(ctx context.Context, id string, seen Seen) (Booking, error) {
-	return c.act(ctx, id, "unpaid", seen)
-}
-
-// BlockGuest blocks a booking's guest, and returns the bookings that this cancelled.
-func (c Client) BlockGuest(ctx context.Context, id string, note Note) ([]Booking, error) {
-	page, err := call[Bookings](ctx, c, http.MethodPost, "/bookings/"+url.PathEscape(id)+"/block-guest", note)
-	return page.Bookings, err
-}
-
-// BlockedGuests lists those who are blocked.
-func (c Client) BlockedGuests(ctx context.Context) ([]BlockedGuest, error) {
-	return list[BlockedGuest](ctx, c, "/blocked-guests")
-}
-
-// UnblockGuest lets a BlockedGuest book again.
-func (c Client) UnblockGuest(ctx context.Context, id string) error {
-	return c.remove(ctx, "/blocked-guests", id)
+	return c.Act(ctx, id, "attendance", attendance)
 }
 
 // Slots lists free starts.
@@ -215,78 +189,65 @@ func (c Client) Slots(ctx context.Context, q SlotQuery) ([]schcp.Slot, error) {
 	if q.AnyResource != nil {
 		values.Set("any_resource", strconv.FormatBool(*q.AnyResource))
 	}
-	found, err := call[Slots](ctx, c, http.MethodGet, "/slots?"+values.Encode(), nil)
+	found, err := Call[Slots](ctx, c, http.MethodGet, "/slots?"+values.Encode(), nil)
 	return found.Slots, err
-}
-
-// TimeOff lists the time off that is not over.
-func (c Client) TimeOff(ctx context.Context) ([]TimeOff, error) {
-	return list[TimeOff](ctx, c, "/time-off")
 }
 
 // Block takes time off. It cancels nothing.
 func (c Client) Block(ctx context.Context, off NewTimeOff) (TimeOff, error) {
-	return call[TimeOff](ctx, c, http.MethodPost, "/time-off", off)
+	return Call[TimeOff](ctx, c, http.MethodPost, "/time-off", off)
 }
-
-// Unblock takes time off away.
-func (c Client) Unblock(ctx context.Context, id string) error { return c.remove(ctx, "/time-off", id) }
 
 // Waitlist lists a page of the entries that wait or have an offer, in turn.
 func (c Client) Waitlist(ctx context.Context, cursor string) (List[Entry], error) {
-	return call[List[Entry]](ctx, c, http.MethodGet, "/waitlist?cursor="+url.QueryEscape(cursor), nil)
-}
-
-// RemoveEntry takes an entry off the waitlist.
-func (c Client) RemoveEntry(ctx context.Context, id string) error {
-	return c.remove(ctx, "/waitlist", id)
+	return Call[List[Entry]](ctx, c, http.MethodGet, "/waitlist?cursor="+url.QueryEscape(cursor), nil)
 }
 
 // Contacts lists the host's contacts.
 func (c Client) Contacts(ctx context.Context) ([]Contact, error) {
-	return list[Contact](ctx, c, "/contacts")
+	return Items[Contact](ctx, c, "/contacts")
 }
 
 // AddContact adds a contact, or renames one.
 func (c Client) AddContact(ctx context.Context, contact Contact) error {
-	_, err := call[Contact](ctx, c, http.MethodPost, "/contacts", contact)
+	_, err := Call[Contact](ctx, c, http.MethodPost, "/contacts", contact)
 	return err
 }
 
 // RemoveContact removes a contact, if there is one.
 func (c Client) RemoveContact(ctx context.Context, principal string) error {
-	return c.remove(ctx, "/contacts", principal)
+	return c.Remove(ctx, "/contacts", principal)
 }
 
 // Rules lists the rules in force.
-func (c Client) Rules(ctx context.Context) ([]Rule, error) { return list[Rule](ctx, c, "/rules") }
+func (c Client) Rules(ctx context.Context) ([]Rule, error) { return Items[Rule](ctx, c, "/rules") }
 
 // AddRule lets a signed rule answer from now on.
 func (c Client) AddRule(ctx context.Context, jws string) (Rule, error) {
-	return call[Rule](ctx, c, http.MethodPost, "/rules", Rule{Rule: jws})
+	return Call[Rule](ctx, c, http.MethodPost, "/rules", Rule{Rule: jws})
 }
 
 // RemoveRule withdraws a rule for good.
 func (c Client) RemoveRule(ctx context.Context, hash string) error {
-	return c.remove(ctx, "/rules", hash)
+	return c.Remove(ctx, "/rules", hash)
 }
 
 // Definition reads the host file.
 func (c Client) Definition(ctx context.Context) (Definition, error) {
-	return call[Definition](ctx, c, http.MethodGet, "/definition", nil)
+	return Call[Definition](ctx, c, http.MethodGet, "/definition", nil)
 }
 
 // Redefine replaces the host file. It drops and moves no booking.
 func (c Client) Redefine(ctx context.Context, definition Definition) (Applied, error) {
-	return call[Applied](ctx, c, http.MethodPut, "/definition", definition)
+	return Call[Applied](ctx, c, http.MethodPut, "/definition", definition)
 }
 
 // NewAssistantToken makes a token for the host's assistant.
 func (c Client) NewAssistantToken(ctx context.Context, label string) (AssistantToken, error) {
-	return call[AssistantToken](ctx, c, http.MethodPost, "/assistant-tokens", AssistantToken{Label: label})
+	return Call[AssistantToken](ctx, c, http.MethodPost, "/assistant-tokens", AssistantToken{Label: label})
 }
 
 // RevokeAssistantToken ends an assistant's token.
 func (c Client) RevokeAssistantToken(ctx context.Context, id string) error {
-	return c.remove(ctx, "/assistant-tokens", id)
+	return c.Remove(ctx, "/assistant-tokens", id)
 }

@@ -33,17 +33,17 @@ type Introduction struct {
 
 // NewContactLink makes a link that works once.
 func (c Client) NewContactLink(ctx context.Context, name string) (ContactLink, error) {
-	return call[ContactLink](ctx, c, http.MethodPost, "/contact-links", ContactLink{Name: name})
+	return Call[ContactLink](ctx, c, http.MethodPost, "/contact-links", ContactLink{Name: name})
 }
 
 // ContactLinks lists those that are open, or answered and not yet closed.
 func (c Client) ContactLinks(ctx context.Context) ([]ContactLink, error) {
-	return list[ContactLink](ctx, c, "/contact-links")
+	return Items[ContactLink](ctx, c, "/contact-links")
 }
 
 // CloseContactLink ends a link, and returns it as it last was; zero if there was none.
 func (c Client) CloseContactLink(ctx context.Context, id string) (ContactLink, error) {
-	return call[ContactLink](ctx, c, http.MethodDelete, "/contact-links/"+url.PathEscape(id), nil)
+	return Call[ContactLink](ctx, c, http.MethodDelete, "/contact-links/"+url.PathEscape(id), nil)
 }
 
 // Introduce accepts a contact link. It needs no URL or Token.

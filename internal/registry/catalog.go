@@ -24,34 +24,28 @@ const (
 	largestCatalog = 16 << 20
 )
 
-// catalog is a business as it was just read.
-type catalog struct {
-	business index.Business
-	rows     []index.Row
-}
-
-// read reads a catalog. It subscribes first, so that no change is missed. It sets the
-// listing's Subscription even if it fails.
-func (r *Registry) read(ctx context.Context, l *listing, business *uspclient.Server) (catalog, error) {
+// read reads a catalog, and updates what the listing shows. It subscribes first, so that
+// no change is missed. It sets the listing's Subscription even if it fails.
+func (r *Registry) read(ctx context.Context, l *listing, business *uspclient.Server) (rows []index.Row, _ error) {
 	r.subscribe(ctx, l, business)
 	services, err := readFeed(ctx, business)
 	if err != nil && !errors.Is(err, agent.ErrNoAnswer) {
 		services, err = readList(ctx, business)
 	}
 	if err != nil {
-		return catalog{}, err
+		return nil, err
 	}
 	l.describe(business.Profile, services)
-	found, size := catalog{business: l.Shown}, 0
+	size := 0
 	for _, s := range services {
 		// One service that cannot be indexed does not spoil the others.
 		row, err := l.Shown.ServiceRow(s, r.now())
 		size += len(row.Terms) + len(row.Facts) + len(row.Body)
 		if err == nil && size <= 2*largestCatalog {
-			found.rows = append(found.rows, row)
+			rows = append(rows, row)
 		}
 	}
-	return found, nil
+	return rows, nil
 }
 
 // serviceSet gathers the services that can be booked.

@@ -117,16 +117,16 @@ func (r *Registry) leaseListing(ctx context.Context, id string) (taken *listing,
 func (r *Registry) refresh(ctx context.Context, l *listing) error {
 	reading, cancel := context.WithTimeout(ctx, readTime)
 	defer cancel()
-	var found catalog
+	var rows []index.Row
 	business, failure := r.open(reading, l.Claim)
 	if failure == nil {
-		found, failure = r.read(reading, l, business)
+		rows, failure = r.read(reading, l, business)
 	}
-	return r.finish(ctx, l, found, failure)
+	return r.finish(ctx, l, rows, failure)
 }
 
 // finish saves what came of a read, unless a later one has begun.
-func (r *Registry) finish(ctx context.Context, read *listing, found catalog, failure error) error {
+func (r *Registry) finish(ctx context.Context, read *listing, rows []index.Row, failure error) error {
 	return r.store.UpdateRegistry(ctx, func(tx index.Tx) error {
 		l, err := decodeListing(tx.Listing(ctx, read.Shown.ID))
 		if err != nil || l == nil || l.Reading != read.Reading {
@@ -137,14 +137,14 @@ func (r *Registry) finish(ctx context.Context, read *listing, found catalog, fai
 		if failure != nil {
 			return l.failed(ctx, tx, errors.Is(failure, uspclient.ErrNotUSP), now, r.sure())
 		}
-		l.Shown, l.FailingSince, l.Due = found.business, (time.Time{}), now.Add(readEvery)
+		l.Shown, l.FailingSince, l.Due = read.Shown, (time.Time{}), now.Add(readEvery)
 		if l.Changed {
 			l.Due = now
 		}
 		if err := l.publish(ctx, tx, now); err != nil {
 			return err
 		}
-		if err := l.publishServices(ctx, tx, found.rows, now); err != nil {
+		if err := l.publishServices(ctx, tx, rows, now); err != nil {
 			return err
 		}
 		return l.save(ctx, tx)

@@ -129,8 +129,8 @@ func (r *Registry) list(ctx context.Context, c Caller, id string, claim usp.Regi
 		return shown, err
 	}
 	if saved != nil {
-		found, failure := r.read(reading, saved, business)
-		r.logFailure(ctx, r.finish(ctx, saved, found, failure))
+		rows, failure := r.read(reading, saved, business)
+		r.logFailure(ctx, r.finish(ctx, saved, rows, failure))
 	}
 	// The catalog may have told more of where the business is.
 	if current, err := r.Get(ctx, shown.ID); err == nil {

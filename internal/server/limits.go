@@ -2,10 +2,10 @@ package server
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -96,64 +96,33 @@ func (l *limits) bucket(network netip.Prefix) *rate.Limiter {
 	return bucket
 }
 
-func (l *limits) readBody(x *exchange) *Refusal {
-	source, length := x.request.Body, x.request.ContentLength
-	switch {
-	case length == 0:
-		return nil
-	case length > MaxBody:
-		return &tooLarge
-	case length > 0 && length <= smallBody:
-		x.Body = make([]byte, length)
-		if _, err := io.ReadFull(source, x.Body); err != nil {
-			return &unreadable
-		}
-	default:
-		if refusal := l.readLargeBody(x); refusal != nil {
-			return refusal
-		}
-	}
-	x.body.Reset(x.Body)
-	x.request.Body = &x.body
-	return nil
-}
-
-// readLargeBody takes memory a piece at a time, as the bytes come, so that to
+// readBody takes memory a piece at a time, as the bytes come, so that to
 // announce a large body costs nothing.
-func (l *limits) readLargeBody(x *exchange) *Refusal {
+func (l *limits) readBody(x *exchange) *Refusal {
+	length := x.request.ContentLength
+	if length > MaxBody {
+		return &tooLarge
+	}
 	var pieces [][]byte
-	for size := 0; ; {
+	for size := int64(0); size != length; {
 		if size > 0 {
 			x.reserved += smallBody
 			if l.reserved.Add(smallBody) > largeBodyBudget {
 				return &overloaded
 			}
 		}
-		piece, err := fill(x.request.Body, make([]byte, smallBody))
-		pieces, size = append(pieces, piece), size+len(piece)
+		piece, err := io.ReadAll(io.LimitReader(x.request.Body, smallBody))
+		pieces, size = append(pieces, piece), size+int64(len(piece))
 		switch {
 		case size > MaxBody:
 			return &tooLarge
-		case errors.Is(err, io.EOF):
-			x.Body = bytes.Join(pieces, nil)
-			return nil
 		case err != nil:
 			return &unreadable
+		case len(piece) < smallBody:
+			length = size // A body of unknown length has ended.
 		}
 	}
+	x.Body = slices.Concat(pieces...)
+	x.request.Body = io.NopCloser(bytes.NewReader(x.Body))
+	return nil
 }
-
-// fill is io.ReadFull, except that it tells a body's end from its being cut short.
-func fill(r io.Reader, piece []byte) (filled []byte, err error) {
-	size := 0
-	for size < len(piece) && err == nil {
-		var n int
-		n, err = r.Read(piece[size:])
-		size += n
-	}
-	return piece[:size], err
-}
-
-type bodyReader struct{ bytes.Reader }
-
-func (*bodyReader) Close() error { return nil }

@@ -48,11 +48,12 @@ func (s *Server) ServeOther(ctx context.Context, listener net.Listener, config *
 		IdleTimeout:       idleTimeout,
 		ConnContext:       s.conns.add,
 		ConnState:         s.conns.changed,
-		// HTTP/2 would let one connection buffer many bodies outside the budget.
-		Protocols: http1Only(),
+		Protocols:         new(http.Protocols),
 		// What net/http logs is about single connections, and names their addresses.
 		ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError),
 	}
+	// HTTP/2 would let one connection buffer many bodies outside the budget.
+	web.Protocols.SetHTTP1(true)
 	ended := make(chan error, 1)
 	go func() {
 		if config != nil {
@@ -75,12 +76,6 @@ func (s *Server) ServeOther(ctx context.Context, listener net.Listener, config *
 	}
 	<-ended
 	return nil
-}
-
-func http1Only() *http.Protocols {
-	var protocols http.Protocols
-	protocols.SetHTTP1(true)
-	return &protocols
 }
 
 // connections bounds how many are open, by closing the one that has been unused
@@ -157,9 +152,6 @@ func (cs *connections) add(ctx context.Context, conn net.Conn) context.Context {
 	c.lastUsed.Store(time.Now().UnixNano())
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if cs.open == nil {
-		cs.open = map[net.Conn]*connection{}
-	}
 	cs.open[conn] = c
 	if len(cs.open) > cs.limit {
 		stalest, since := conn, c.lastUsed.Load()

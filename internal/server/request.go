@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -41,8 +42,10 @@ type Request struct {
 // From returns what is known of the request that ctx belongs to, or nil if it
 // did not come through a Server.
 func From(ctx context.Context) *Request {
-	request, _ := ctx.Value(requestKey{}).(*Request)
-	return request
+	if x, ok := ctx.Value(exchangeKey{}).(*exchange); ok {
+		return &x.Request
+	}
+	return nil
 }
 
 // Origin returns the scheme and authority that the client used.
@@ -62,19 +65,13 @@ func (r *Request) Address() string {
 	return r.Network.String()
 }
 
-type (
-	requestKey  struct{}
-	exchangeKey struct{}
-)
+type exchangeKey struct{}
 
-// exchange is one request's state, and its context, in a single allocation.
+// exchange is one request's state. The request's context leads to it.
 type exchange struct {
-	context.Context
 	Request
 	request      *http.Request
 	response     response
-	body         bodyReader
-	idHeader     [1]string
 	conn         *connection
 	door         *door
 	began        time.Time
@@ -87,24 +84,13 @@ type exchange struct {
 	endTurn  func()
 }
 
-func (x *exchange) Value(key any) any {
-	switch key.(type) {
-	case requestKey:
-		return &x.Request
-	case exchangeKey:
-		return x
-	}
-	return x.Context.Value(key)
-}
-
 func (s *Server) begin(w http.ResponseWriter, r *http.Request) *exchange {
-	x := &exchange{Context: r.Context(), began: time.Now()}
+	x := &exchange{began: time.Now()}
 	x.response = response{ResponseWriter: w, exchange: x, limits: s.limits}
-	x.request = r.WithContext(x)
+	x.request = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
 	x.conn, _ = r.Context().Value(connectionKey{}).(*connection)
 	x.ID = strconv.FormatUint(rand.Uint64()|1<<63, 16)
-	x.idHeader[0] = x.ID
-	w.Header()["X-Request-Id"] = x.idHeader[:]
+	w.Header().Set("X-Request-Id", x.ID)
 
 	peer, asked := parseAddress(r.RemoteAddr), r.Host
 	x.Client, x.Secure = peer, r.TLS != nil
@@ -135,12 +121,7 @@ func authority(host string, secure bool) string {
 }
 
 func (s *Server) trusts(peer netip.Addr) bool {
-	for _, proxy := range s.options.TrustedProxies {
-		if proxy.Contains(peer) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.options.TrustedProxies, func(proxy netip.Prefix) bool { return proxy.Contains(peer) })
 }
 
 // forwardedClient reads X-Forwarded-For from the right, where our own proxies wrote,
@@ -207,9 +188,6 @@ func (r *response) Write(p []byte) (int, error) {
 	r.limits.stopWorking(r.exchange)
 	return r.ResponseWriter.Write(p)
 }
-
-// Flush implements http.Flusher.
-func (r *response) Flush() { _ = http.NewResponseController(r.ResponseWriter).Flush() }
 
 // Unwrap serves http.ResponseController.
 func (r *response) Unwrap() http.ResponseWriter { return r.ResponseWriter }

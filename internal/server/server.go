@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -56,7 +57,10 @@ func New(options Options) *Server {
 		options.Now = time.Now
 	}
 	options.Log = cmp.Or(options.Log, slog.Default())
-	return &Server{options: options, limits: newLimits(options), conns: connections{limit: maxConnections}, originDoors: map[string]doors{}}
+	return &Server{
+		options: options, limits: newLimits(options), originDoors: map[string]doors{},
+		conns: connections{limit: maxConnections, open: map[net.Conn]*connection{}},
+	}
 }
 
 // Mount serves handler under every host. A path that ends in a slash also
@@ -125,7 +129,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // route hands the request to its door, or says why not. The cheapest checks
 // come first, so that a flood never reaches the database.
 func (s *Server) route(x *exchange) *Refusal {
-	path := x.request.URL.Path
+	ctx, path := x.request.Context(), x.request.URL.Path
 	x.door = s.originDoors[x.HostID].find(path)
 	atOrigin := x.door != nil
 	if !atOrigin {
@@ -143,7 +147,7 @@ func (s *Server) route(x *exchange) *Refusal {
 		}
 	}
 	if !atOrigin {
-		host, err := s.options.Resolve(x, x.HostID)
+		host, err := s.options.Resolve(ctx, x.HostID)
 		switch {
 		case err == nil:
 			x.Host = host
@@ -154,8 +158,8 @@ func (s *Server) route(x *exchange) *Refusal {
 			}
 			x.door = d
 		default:
-			if x.Err() == nil {
-				s.options.Log.ErrorContext(x, "cannot look up the host", "error", err)
+			if ctx.Err() == nil {
+				s.options.Log.ErrorContext(ctx, "cannot look up the host", "error", err)
 			}
 			return &unavailable
 		}
@@ -167,13 +171,11 @@ func (s *Server) route(x *exchange) *Refusal {
 		return &noSuchPath
 	}
 	if !x.Local {
-		x.response.Header()["Strict-Transport-Security"] = strictTransport
+		x.response.Header().Set("Strict-Transport-Security", "max-age=31536000")
 	}
 	x.door.handler.ServeHTTP(&x.response, x.request)
 	return nil
 }
-
-var strictTransport = []string{"max-age=31536000"}
 
 // finish must be deferred, since it recovers from a door's panic.
 func (s *Server) finish(x *exchange) {
@@ -181,7 +183,7 @@ func (s *Server) finish(x *exchange) {
 	abort := false
 	if cause := recover(); cause != nil {
 		if cause != http.ErrAbortHandler { //nolint:errorlint // net/http compares it so.
-			s.options.Log.ErrorContext(x, "panic", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			s.options.Log.ErrorContext(x.request.Context(), "panic", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
 		}
 		// Half an answer must not look like a whole one.
 		abort = x.response.status != 0
@@ -198,16 +200,13 @@ func (s *Server) finish(x *exchange) {
 // report leaves out the path and the address: one may be a secret link, and
 // the other is personal.
 func (s *Server) report(x *exchange) {
+	ctx := x.request.Context()
 	status, level := cmp.Or(x.response.status, http.StatusOK), slog.LevelDebug
 	switch {
-	case status == http.StatusInternalServerError && x.Err() != nil:
+	case status == http.StatusInternalServerError && ctx.Err() != nil:
 		status = statusClientLeft
 	case status == http.StatusInternalServerError:
 		level = slog.LevelError
-	}
-	logged := s.options.Log.Enabled(x, level)
-	if !logged && s.observe == nil {
-		return
 	}
 	name, took := "none", time.Since(x.began)
 	if x.door != nil {
@@ -216,9 +215,7 @@ func (s *Server) report(x *exchange) {
 	if s.observe != nil {
 		s.observe(name, status, took)
 	}
-	if logged {
-		s.options.Log.Log(x, level, "request", "door", name, "method", x.request.Method, "status", status, "took", took)
-	}
+	s.options.Log.Log(ctx, level, "request", "door", name, "method", x.request.Method, "status", status, "took", took)
 }
 
 func (s *Server) serveReady(w http.ResponseWriter, r *http.Request) {

@@ -233,7 +233,7 @@ func (w *world) carryOnOverUSP() {
 	if unpaid := must(business.Under(facts.UnpaidCredential).Booking(ctx, facts.UnpaidBooking)); unpaid.Booking.Status != usp.RequiresAction {
 		t.Errorf("the unpaid booking is %s", unpaid.Booking.Status)
 	}
-	if _, err := w.desk.MarkPaid(ctx, facts.UnpaidBooking, deskapi.Paid{TransactionID: "txn_1"}); err == nil {
+	if _, err := w.desk.Act(ctx, facts.UnpaidBooking, "paid", deskapi.Paid{TransactionID: "txn_1"}); err == nil {
 		t.Error("one transaction paid for two bookings")
 	}
 	var subscribed usp.SubscriptionResponse

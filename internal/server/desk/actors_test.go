@@ -49,8 +49,8 @@ func TestTheAPIRecordsItsTokenForEachKindOfChange(t *testing.T) {
 
 		visit := p.writeDown("Mum", "cut", "", monday(10, 0)).ID
 		must(p.api.Propose(ctx, visit, deskapi.Proposal{Start: "today 11:00"}))
-		must(p.api.MarkPaid(ctx, visit, deskapi.Paid{}))
-		must(p.api.MarkUnpaid(ctx, visit, deskapi.Seen{}))
+		must(p.api.Act(ctx, visit, "paid", deskapi.Paid{}))
+		must(p.api.Act(ctx, visit, "unpaid", deskapi.Seen{}))
 
 		approved, declined, blocked := p.asks("Sam", monday(24+10, 0)), p.asks("Kim", monday(24+12, 0)), p.asks("Lee", monday(24+14, 0))
 		must(p.api.Propose(ctx, approved, deskapi.Proposal{Start: "wed 11:00"}))
@@ -58,7 +58,7 @@ func TestTheAPIRecordsItsTokenForEachKindOfChange(t *testing.T) {
 		must(p.api.Approve(ctx, approved, deskapi.Approval{}))
 		must(p.api.Cancel(ctx, approved, deskapi.Words{}))
 		must(p.api.Decline(ctx, declined, deskapi.Words{}))
-		must(p.api.BlockGuest(ctx, blocked, deskapi.Note{}))
+		must(deskapi.Call[deskapi.Bookings](ctx, p.api, "POST", "/bookings/"+blocked+"/block-guest", deskapi.Note{}))
 		p.wantActors(approved, byGuest, token, token, token, token)
 		p.wantActors(declined, byGuest, token)
 		p.wantActors(blocked, byGuest, token)
@@ -102,7 +102,7 @@ func TestAGuestsChangesAreTheirsAndTheyLearnOfNoOtherActor(t *testing.T) {
 	onPage, link := p.askOnPage()
 	must(p.api.Approve(ctx, onPage, deskapi.Approval{}))
 	shown := p.visitor().get(link).says(200).body
-	p.visitor().post(link+"/cancel").says(200)
+	p.visitor().post(link + "/cancel").says(200)
 	p.wantActors(onPage, byGuest, token, byGuest)
 
 	for _, text := range []string{shown, string(must(json.Marshal(seen.Booking)))} {

@@ -67,12 +67,12 @@ func TestAnsweringWhatWaits(t *testing.T) {
 		t.Errorf("Kim sees %+v", got.Booking)
 	}
 
-	if cancelled := must(p.api.BlockGuest(ctx, sams.ID, deskapi.Note{Note: "Rude"})); len(cancelled) != 1 {
+	if cancelled := must(deskapi.Call[deskapi.Bookings](ctx, p.api, "POST", "/bookings/"+sams.ID+"/block-guest", deskapi.Note{Note: "Rude"})).Bookings; len(cancelled) != 1 {
 		t.Errorf("blocking cancelled %d bookings", len(cancelled))
 	}
 	again := schcp.HoldRequest{Service: "cut", Start: monday(15, 0)}
 	refused(t, second(sam.at(p.origin).Hold(ctx, again)), "NOT_PERMITTED blocked")
-	check(t, p.api.UnblockGuest(ctx, must(p.api.BlockedGuests(ctx))[0].ID))
+	check(t, p.api.Remove(ctx, "/blocked-guests", must(deskapi.Items[deskapi.BlockedGuest](ctx, p.api, "/blocked-guests"))[0].ID))
 	must(sam.at(p.origin).Hold(ctx, again))
 }
 
@@ -100,17 +100,17 @@ func TestRunningTheDay(t *testing.T) {
 	}
 	friday := must(p.api.Block(ctx, deskapi.NewTimeOff{Start: "fri"}))
 	query := deskapi.SlotQuery{Service: "cut", From: "fri", To: "fri"}
-	if free := must(p.api.Slots(ctx, query)); len(free) != 0 || len(must(p.api.TimeOff(ctx))) != 2 {
+	if free := must(p.api.Slots(ctx, query)); len(free) != 0 || len(must(deskapi.Items[deskapi.TimeOff](ctx, p.api, "/time-off"))) != 2 {
 		t.Errorf("a blocked day has %d starts", len(free))
 	}
-	check(t, p.api.Unblock(ctx, friday.ID))
+	check(t, p.api.Remove(ctx, "/time-off", friday.ID))
 	if free := must(p.api.Slots(ctx, query)); len(free) != 30 {
 		t.Errorf("an open day has %d starts", len(free))
 	}
 
 	p.Pass(time.Hour)
 	refused(t, second(p.api.Attend(ctx, cut.ID, deskapi.Attendance{})), "INVALID_REQUEST")
-	must(p.api.MarkPaid(ctx, cut.ID, deskapi.Paid{}))
+	must(p.api.Act(ctx, cut.ID, "paid", deskapi.Paid{}))
 	if got := must(p.api.Attend(ctx, cut.ID, deskapi.Attendance{Status: schcp.StatusNoShow})); got.Status != schcp.StatusNoShow || got.Payment.Paid.IsZero() {
 		t.Errorf("the haircut is %+v", got)
 	}
@@ -171,7 +171,7 @@ func TestTheWaitlistCanBeReadAndPruned(t *testing.T) {
 	if len(entries) != 1 || entries[0].Service.Name != "Haircut" || entries[0].Position != 1 {
 		t.Fatalf("the waitlist is %+v", entries)
 	}
-	check(t, p.api.RemoveEntry(ctx, entries[0].ID))
+	check(t, p.api.Remove(ctx, "/waitlist", entries[0].ID))
 	if left := must(p.api.Waitlist(ctx, "")).Items; len(left) != 0 {
 		t.Errorf("%+v is left", left)
 	}
@@ -198,7 +198,7 @@ func TestTheWaitlistComesInPagesInTurn(t *testing.T) {
 		}
 		// Whoever a cursor names may have gone when it is used.
 		if cursor = page.Cursor; len(got) == 5 {
-			check(t, p.api.RemoveEntry(ctx, ids[3]))
+			check(t, p.api.Remove(ctx, "/waitlist", ids[3]))
 		}
 		got = append(got, "|")
 	}

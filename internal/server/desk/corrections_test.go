@@ -34,14 +34,14 @@ func TestMarkPaidCanBeUndone(t *testing.T) {
 	p, ctx := newSalon(t), t.Context()
 	wrong, right := p.writeDown("Noor", "cut", "", monday(10, 0)), p.writeDown("Kim", "cut", "", monday(10, 0))
 	paid := deskapi.Paid{TransactionID: "till-17"}
-	must(p.api.MarkPaid(ctx, wrong.ID, paid))
-	refused(t, second(p.api.MarkPaid(ctx, right.ID, paid)), "CONFLICT transaction_used")
+	must(p.api.Act(ctx, wrong.ID, "paid", paid))
+	refused(t, second(p.api.Act(ctx, right.ID, "paid", paid)), "CONFLICT transaction_used")
 	for range 2 {
-		if got := must(p.api.MarkUnpaid(ctx, wrong.ID, deskapi.Seen{})); got.Payment != nil || got.Status != schcp.StatusConfirmed {
+		if got := must(p.api.Act(ctx, wrong.ID, "unpaid", deskapi.Seen{})); got.Payment != nil || got.Status != schcp.StatusConfirmed {
 			t.Errorf("the booking is %s, with the payment %+v", got.Status, got.Payment)
 		}
 	}
-	must(p.api.MarkPaid(ctx, right.ID, paid))
+	must(p.api.Act(ctx, right.ID, "paid", paid))
 
 	owner, page := p.owner(), p.origin+"/desk/bookings/"+right.ID
 	owner.get(page).says(200, "till-17", "Mark unpaid")

@@ -67,7 +67,7 @@ func TestAMoveIsWhatTheFieldsShow(t *testing.T) {
 	eachWay(t, func(t *testing.T, p *shop, b *browsertest.Browser, way browsertest.Way) {
 		noor := p.writeDown("Noor", "cut", "", monday(11, 15))
 		p.writeDown("Kim", "cut", "ana", monday(48+11, 15))
-		must(p.api.MarkPaid(t.Context(), noor.ID, deskapi.Paid{}))
+		must(p.api.Act(t.Context(), noor.ID, "paid", deskapi.Paid{}))
 		p.edit("duration: 45m, price: 55", "duration: 1h, step: 45m, price: 70")
 		now := func() deskapi.Terms { return must(p.api.Booking(t.Context(), noor.ID)).Terms }
 		move := p.origin + "/desk/bookings/" + noor.ID + "/move"

@@ -61,10 +61,10 @@ func TestAMoveKeepsThePriceAndLengthOfAnEditedService(t *testing.T) {
 func TestAnotherLengthShowsItsPriceFirst(t *testing.T) {
 	p, ctx := newSalon(t), t.Context()
 	b := p.writeDown("Noor", "cut", "ana", monday(11, 0))
-	must(p.api.MarkPaid(ctx, b.ID, deskapi.Paid{}))
+	must(p.api.Act(ctx, b.ID, "paid", deskapi.Paid{}))
 	p.edit("duration: 45m, price: 55", "duration: 1h, price: 70")
 	longer := deskapi.Proposal{End: "12:00"}
-	preview := must(p.api.Preview(ctx, b.ID, longer))
+	preview := must(deskapi.Call[deskapi.Preview](ctx, p.api, "POST", "/bookings/"+b.ID+"/preview", longer))
 	wantTerms(t, preview.Terms, monday(11, 0), time.Hour, "Ana", "70.00")
 	wantTerms(t, must(p.api.Booking(ctx, b.ID)).Terms, monday(11, 0), 45*time.Minute, "Ana", "55.00")
 	moved := must(p.api.Propose(ctx, b.ID, longer))
@@ -101,7 +101,7 @@ func TestAMoveKeepsItsStylistOrSaysThatSheIsBusy(t *testing.T) {
 		t.Errorf("the refusal says %q", err)
 	}
 	// A program that says nothing of the staff gets any that is free, since Noor chose none.
-	wantTerms(t, must(p.api.Preview(ctx, b.ID, deskapi.Proposal{Start: "today 14:00"})).Terms, monday(14, 0), 45*time.Minute, "Ben", "55.00")
+	wantTerms(t, must(deskapi.Call[deskapi.Preview](ctx, p.api, "POST", "/bookings/"+b.ID+"/preview", deskapi.Proposal{Start: "today 14:00"})).Terms, monday(14, 0), 45*time.Minute, "Ben", "55.00")
 	wantTerms(t, must(p.api.Propose(ctx, b.ID, deskapi.Proposal{Start: "today 14:00", AnyResource: new(true)})).Terms, monday(14, 0), 45*time.Minute, "Ben", "55.00")
 }
 

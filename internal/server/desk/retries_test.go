@@ -14,7 +14,7 @@ import (
 // has wants the shop to have so many bookings and so much time off.
 func (p *shop) has(bookings, timeOff int) {
 	p.t.Helper()
-	found, off := must(p.api.Bookings(p.t.Context(), deskapi.Query{From: "2027-01-01"})).Bookings, must(p.api.TimeOff(p.t.Context()))
+	found, off := must(p.api.Bookings(p.t.Context(), deskapi.Query{From: "2027-01-01"})).Bookings, must(deskapi.Items[deskapi.TimeOff](p.t.Context(), p.api, "/time-off"))
 	if len(found) != bookings || len(off) != timeOff {
 		p.t.Fatalf("there are %d bookings and %d times off, want %d and %d", len(found), len(off), bookings, timeOff)
 	}

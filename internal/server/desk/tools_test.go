@@ -74,7 +74,7 @@ func TestAnAssistantRunsTheDay(t *testing.T) {
 	call("block_time", `{"request_id":"block","start":"today 1pm","end":"2pm","label":"Lunch"}`, kim.ID, "still stand")
 	call("agenda", `{}`, "Kim", "Ellis", "Lunch", `"id":"colour"`)
 	call("agenda", `{"search":"noor"}`, "Wednesday")
-	call("unblock_time", `{"time_off_id":"`+must(p.api.TimeOff(t.Context()))[0].ID+`"}`, "Done")
+	call("unblock_time", `{"time_off_id":"`+must(deskapi.Items[deskapi.TimeOff](t.Context(), p.api, "/time-off"))[0].ID+`"}`, "Done")
 	call("cancel_booking", about(kim.ID, ""), `"status":"cancelled"`)
 	p.Pass(time.Hour)
 	call("end_booking", about(shoot.ID, ""), `"status":"completed"`)

@@ -78,8 +78,8 @@ func Mount(s *server.Server, options Options) {
 		"POST " + booked + "/cancel":      onBooking((*visit).cancel),
 
 		"GET " + entry:              onLink(pagelink.Entry, (*visit).showEntry),
-		"POST " + entry + "/accept": onLink(pagelink.Entry, (*visit).acceptOffer),
-		"POST " + entry + "/pass":   onLink(pagelink.Entry, (*visit).passOffer),
+		"POST " + entry + "/accept": answerOffer("accept", (*engine.Guest).AcceptOffer),
+		"POST " + entry + "/pass":   answerOffer("pass", (*engine.Guest).DeclineOffer),
 		"POST " + entry + "/leave":  onLink(pagelink.Entry, (*visit).leave),
 	} {
 		mux.Handle(pattern, web.Handle(door, options.begin, serve))

@@ -2,6 +2,7 @@ package page
 
 import (
 	"cmp"
+	"context"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -82,36 +83,24 @@ func (v *visit) wishWords(entry *model.Entry) string {
 	return what + ", between " + first + " and " + last
 }
 
-func (v *visit) acceptOffer(entry *model.Entry) error {
-	return v.answerOffer(entry, "accept", func(g *engine.Guest, id string, shown engine.EntryPrecondition) error {
-		_, err := g.AcceptOffer(v.Ctx, id, shown)
-		return err
-	})
-}
-
-func (v *visit) passOffer(entry *model.Entry) error {
-	return v.answerOffer(entry, "pass", func(g *engine.Guest, id string, shown engine.EntryPrecondition) error {
-		_, err := g.DeclineOffer(v.Ctx, id, shown)
-		return err
-	})
-}
-
 // answerOffer answers the offer that the form showed. The entry may have had another since.
-func (v *visit) answerOffer(entry *model.Entry, name string, answer func(g *engine.Guest, id string, shown engine.EntryPrecondition) error) error {
-	offer := v.Form.Get("offer")
-	err := answer(v.as(entry.Requester, name, entry.ID, offer), entry.ID, func(e *model.Entry) error {
-		if e.Status != schcp.WaitlistOffered || e.Hold.ID != offer {
-			return schcp.Refuse(schcp.CodeConflict, schcp.ReasonHoldExpired, "that offer had already ended, so nothing was booked")
+func answerOffer[R any](name string, answer func(*engine.Guest, context.Context, string, engine.EntryPrecondition) (R, error)) func(*visit) error {
+	return onLink(pagelink.Entry, func(v *visit, entry *model.Entry) error {
+		offer := v.Form.Get("offer")
+		_, err := answer(v.as(entry.Requester, name, entry.ID, offer), v.Ctx, entry.ID, func(e *model.Entry) error {
+			if e.Status != schcp.WaitlistOffered || e.Hold.ID != offer {
+				return schcp.Refuse(schcp.CodeConflict, schcp.ReasonHoldExpired, "that offer had already ended, so nothing was booked")
+			}
+			return nil
+		})
+		if web.RefusalIn(err) != nil {
+			v.Problem = web.ProblemOf(err)
+			return onLink(pagelink.Entry, (*visit).showEntry)(v)
+		} else if err != nil {
+			return err
 		}
-		return nil
+		return v.Redirect(v.Back)
 	})
-	if web.RefusalIn(err) != nil {
-		v.Problem = web.ProblemOf(err)
-		return onLink(pagelink.Entry, (*visit).showEntry)(v)
-	} else if err != nil {
-		return err
-	}
-	return v.Redirect(v.Back)
 }
 
 func (v *visit) leave(entry *model.Entry) error {

@@ -49,7 +49,7 @@ func (v *visit) sender() (model.Requester, error) {
 	return visitorWith(secret), nil
 }
 
-// caller acts for a guest. Calls with the same parts, if any are given, are unheldFields out once.
+// caller acts for a guest. Calls with the same parts, if any are given, are carried out once.
 func (v *visit) caller(who model.Requester, once ...string) engine.Caller {
 	caller := engine.Caller{Door: who.Door, Guest: who.Guest, Address: server.From(v.Ctx).Address()}
 	if len(once) > 0 {

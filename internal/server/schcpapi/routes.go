@@ -1,6 +1,7 @@
 package schcpapi
 
 import (
+	"context"
 	"net/http"
 	"reflect"
 	"strconv"
@@ -25,17 +26,38 @@ type route struct {
 	serve   func(*call, *engine.Guest) (any, error)
 }
 
-// on decodes an operation's body for it. An empty body is an empty object.
-func on[In, Out any](name, method, path string, status int, serve func(*call, *engine.Guest, *In) (Out, error)) route {
+// action carries an operation out, and returns what the engine made of it.
+type action[In, Result any] = func(*call, *engine.Guest, *In) (Result, error)
+
+// on makes a route that decodes its body, acts, and renders the result. An empty body is an empty object.
+func on[In, Result, Out any](name, method, path string, status int, act action[In, Result], render func(*engine.Host, Result) Out) route {
 	return route{name, method, path, status, reflect.TypeFor[In](), reflect.TypeFor[Out](), func(c *call, guest *engine.Guest) (any, error) {
 		in := new(In)
 		if err := c.decode(in); err != nil {
 			return nil, err
 		}
-		out, err := serve(c, guest, in)
-		return &out, err
+		result, err := act(c, guest, in)
+		if err != nil {
+			return nil, err
+		}
+		return new(render(c.host, result)), nil
 	}}
 }
+
+// byID is an action that needs only the id in the path.
+func byID[Result any](do func(*engine.Guest, context.Context, string) (Result, error)) action[schcp.EmptyRequest, Result] {
+	return func(c *call, g *engine.Guest, _ *schcp.EmptyRequest) (Result, error) {
+		return do(g, c.Context(), c.id())
+	}
+}
+
+// withBody is an action on the path's booking whose body the engine takes as it is.
+func withBody[In any](do func(*engine.Guest, context.Context, string, In) (*model.Booking, error)) action[In, *model.Booking] {
+	return func(c *call, g *engine.Guest, in *In) (*model.Booking, error) { return do(g, c.Context(), c.id(), *in) }
+}
+
+// asIs renders a result that is a message already.
+func asIs[Out any](_ *engine.Host, out Out) Out { return out }
 
 func (c *call) decode(message any) error {
 	if len(c.body) == 0 {
@@ -51,24 +73,24 @@ var availabilityRoute = route{
 }
 
 var routes = []route{
-	on("createHold", "POST", "/holds", http.StatusCreated, hold),
-	on("getHold", "GET", "/holds/{id}", http.StatusOK, getHold),
-	on("releaseHold", "DELETE", "/holds/{id}", http.StatusOK, release),
-	on("confirmBooking", "POST", "/bookings", http.StatusCreated, confirm),
-	on("listBookings", "GET", "/bookings", http.StatusOK, listBookings),
-	on("getBooking", "GET", "/bookings/{id}", http.StatusOK, getBooking),
-	on("cancelBooking", "POST", "/bookings/{id}/cancel", http.StatusOK, cancel),
-	on("reconfirmBooking", "POST", "/bookings/{id}/reconfirm", http.StatusOK, reconfirm),
-	on("offerChange", "POST", "/bookings/{id}/change-offers", http.StatusCreated, offerChange),
-	on("answerProposal", "POST", "/bookings/{id}/proposals/{proposal}", http.StatusOK, answerProposal),
-	on("answerAsParticipant", "POST", "/bookings/{id}/participants/answer", http.StatusOK, answerAsParticipant),
-	on("commitMeeting", "POST", "/bookings/{id}/commit", http.StatusOK, commit),
-	on("reviseMeeting", "POST", "/bookings/{id}/meeting", http.StatusOK, revise),
-	on("withdrawRevision", "POST", "/bookings/{id}/meeting/withdraw", http.StatusOK, withdraw),
-	on("joinWaitlist", "POST", "/waitlist", http.StatusCreated, join),
-	on("getWaitlistEntry", "GET", "/waitlist/{id}", http.StatusOK, getEntry),
-	on("leaveWaitlist", "DELETE", "/waitlist/{id}", http.StatusOK, leave),
-	on("revoke", "POST", "/revocations", http.StatusOK, revoke),
+	on("createHold", "POST", "/holds", http.StatusCreated, hold, renderHold),
+	on("getHold", "GET", "/holds/{id}", http.StatusOK, byID((*engine.Guest).GetHold), renderHold),
+	on("releaseHold", "DELETE", "/holds/{id}", http.StatusOK, byID((*engine.Guest).Release), renderHold),
+	on("confirmBooking", "POST", "/bookings", http.StatusCreated, confirm, renderResponse),
+	on("listBookings", "GET", "/bookings", http.StatusOK, listBookings, asIs),
+	on("getBooking", "GET", "/bookings/{id}", http.StatusOK, byID((*engine.Guest).Booking), renderResponse),
+	on("cancelBooking", "POST", "/bookings/{id}/cancel", http.StatusOK, withBody((*engine.Guest).Cancel), renderResponse),
+	on("reconfirmBooking", "POST", "/bookings/{id}/reconfirm", http.StatusOK, byID((*engine.Guest).Reconfirm), renderResponse),
+	on("offerChange", "POST", "/bookings/{id}/change-offers", http.StatusCreated, offerChange, renderResponse),
+	on("answerProposal", "POST", "/bookings/{id}/proposals/{proposal}", http.StatusOK, answerProposal, renderResponse),
+	on("answerAsParticipant", "POST", "/bookings/{id}/participants/answer", http.StatusOK, withBody((*engine.Guest).AnswerAsParticipant), renderResponse),
+	on("commitMeeting", "POST", "/bookings/{id}/commit", http.StatusOK, withBody((*engine.Guest).Commit), renderResponse),
+	on("reviseMeeting", "POST", "/bookings/{id}/meeting", http.StatusOK, revise, renderResponse),
+	on("withdrawRevision", "POST", "/bookings/{id}/meeting/withdraw", http.StatusOK, withBody((*engine.Guest).WithdrawRevision), renderResponse),
+	on("joinWaitlist", "POST", "/waitlist", http.StatusCreated, join, renderEntry),
+	on("getWaitlistEntry", "GET", "/waitlist/{id}", http.StatusOK, byID((*engine.Guest).Entry), renderEntry),
+	on("leaveWaitlist", "DELETE", "/waitlist/{id}", http.StatusOK, byID((*engine.Guest).Leave), renderEntry),
+	on("revoke", "POST", "/revocations", http.StatusOK, revoke, asIs),
 }
 
 func (d *Door) serve(w http.ResponseWriter, r *http.Request, route route) error {
@@ -89,41 +111,13 @@ func (d *Door) serve(w http.ResponseWriter, r *http.Request, route route) error 
 
 func (c *call) id() string { return c.PathValue("id") }
 
-// rendered turns what the engine returned into its wire form, unless it refused.
-func rendered[Record, Wire any](render func(*engine.Host, *Record) Wire, h *engine.Host, record *Record, err error) (wire Wire, _ error) {
-	if err != nil {
-		return wire, err
-	}
-	return render(h, record), nil
-}
-
-func (c *call) hold(h *model.Hold, err error) (schcp.Hold, error) {
-	return rendered(renderHold, c.host, h, err)
-}
-
-func (c *call) booking(b *model.Booking, err error) (schcp.BookingResponse, error) {
-	return rendered(renderResponse, c.host, b, err)
-}
-
-func (c *call) entry(e *model.Entry, err error) (schcp.WaitlistEntry, error) {
-	return rendered(renderEntry, c.host, e, err)
-}
-
-func hold(c *call, g *engine.Guest, in *schcp.HoldRequest) (schcp.Hold, error) {
-	return c.hold(g.Hold(c.Context(), booking.Ask{
+func hold(c *call, g *engine.Guest, in *schcp.HoldRequest) (*model.Hold, error) {
+	return g.Hold(c.Context(), booking.Ask{
 		Service: in.Service, Start: in.Start, End: in.End, Resource: in.Resource, PartySize: in.PartySize, Place: in.Place,
-	}))
+	})
 }
 
-func getHold(c *call, g *engine.Guest, _ *schcp.EmptyRequest) (schcp.Hold, error) {
-	return c.hold(g.GetHold(c.Context(), c.id()))
-}
-
-func release(c *call, g *engine.Guest, _ *schcp.EmptyRequest) (schcp.Hold, error) {
-	return c.hold(g.Release(c.Context(), c.id()))
-}
-
-func confirm(c *call, g *engine.Guest, in *schcp.ConfirmRequest) (schcp.BookingResponse, error) {
+func confirm(c *call, g *engine.Guest, in *schcp.ConfirmRequest) (*model.Booking, error) {
 	request := engine.Confirm{
 		HoldID: in.HoldID, OfferHash: in.OfferHash, Participants: in.Participants, Answers: in.Answers,
 		Details: model.Details{Contact: in.Guest, Notes: in.Notes, WebhookURL: in.WebhookURL},
@@ -133,9 +127,9 @@ func confirm(c *call, g *engine.Guest, in *schcp.ConfirmRequest) (schcp.BookingR
 		request.Meeting, err = schcp.VerifyMeeting(in.Meeting)
 	}
 	if err != nil {
-		return schcp.BookingResponse{}, err
+		return nil, err
 	}
-	return c.booking(g.Confirm(c.Context(), request))
+	return g.Confirm(c.Context(), request)
 }
 
 func listBookings(c *call, g *engine.Guest, _ *schcp.EmptyRequest) (list schcp.BookingList, err error) {
@@ -154,62 +148,30 @@ func listBookings(c *call, g *engine.Guest, _ *schcp.EmptyRequest) (list schcp.B
 	return list, err
 }
 
-func getBooking(c *call, g *engine.Guest, _ *schcp.EmptyRequest) (schcp.BookingResponse, error) {
-	return c.booking(g.Booking(c.Context(), c.id()))
+func offerChange(c *call, g *engine.Guest, in *schcp.ChangeOfferRequest) (*model.Booking, error) {
+	return g.OfferChange(c.Context(), c.id(), change.Ask{Start: in.Start, End: in.End, Place: in.Place})
 }
 
-func cancel(c *call, g *engine.Guest, in *schcp.CancelRequest) (schcp.BookingResponse, error) {
-	return c.booking(g.Cancel(c.Context(), c.id(), *in))
+func answerProposal(c *call, g *engine.Guest, in *schcp.ProposalResponse) (*model.Booking, error) {
+	return g.AnswerProposal(c.Context(), c.id(), c.PathValue("proposal"), *in)
 }
 
-func reconfirm(c *call, g *engine.Guest, _ *schcp.EmptyRequest) (schcp.BookingResponse, error) {
-	return c.booking(g.Reconfirm(c.Context(), c.id()))
-}
-
-func offerChange(c *call, g *engine.Guest, in *schcp.ChangeOfferRequest) (schcp.BookingResponse, error) {
-	return c.booking(g.OfferChange(c.Context(), c.id(), change.Ask{Start: in.Start, End: in.End, Place: in.Place}))
-}
-
-func answerProposal(c *call, g *engine.Guest, in *schcp.ProposalResponse) (schcp.BookingResponse, error) {
-	return c.booking(g.AnswerProposal(c.Context(), c.id(), c.PathValue("proposal"), *in))
-}
-
-func answerAsParticipant(c *call, g *engine.Guest, in *schcp.ParticipantAnswer) (schcp.BookingResponse, error) {
-	return c.booking(g.AnswerAsParticipant(c.Context(), c.id(), *in))
-}
-
-func commit(c *call, g *engine.Guest, in *schcp.CommitRequest) (schcp.BookingResponse, error) {
-	return c.booking(g.Commit(c.Context(), c.id(), *in))
-}
-
-func revise(c *call, g *engine.Guest, in *schcp.MeetingRevisionRequest) (schcp.BookingResponse, error) {
+func revise(c *call, g *engine.Guest, in *schcp.MeetingRevisionRequest) (*model.Booking, error) {
 	contract, err := schcp.VerifyMeeting(in.Meeting)
 	if err != nil {
-		return schcp.BookingResponse{}, err
+		return nil, err
 	}
-	return c.booking(g.Revise(c.Context(), c.id(), contract))
+	return g.Revise(c.Context(), c.id(), contract)
 }
 
-func withdraw(c *call, g *engine.Guest, in *schcp.WithdrawRequest) (schcp.BookingResponse, error) {
-	return c.booking(g.WithdrawRevision(c.Context(), c.id(), *in))
-}
-
-func join(c *call, g *engine.Guest, in *schcp.WaitlistRequest) (schcp.WaitlistEntry, error) {
+func join(c *call, g *engine.Guest, in *schcp.WaitlistRequest) (*model.Entry, error) {
 	if err := checkWebhookURL(c.host, in.WebhookURL); err != nil {
-		return schcp.WaitlistEntry{}, err
+		return nil, err
 	}
-	return c.entry(g.Join(c.Context(), waitlist.Ask{
+	return g.Join(c.Context(), waitlist.Ask{
 		Service: in.Service, Windows: []schcp.Window{{From: in.From, To: in.To}}, Resource: in.Resource,
 		PartySize: in.PartySize, Duration: time.Duration(in.Duration), Place: in.Place,
-	}, model.Details{WebhookURL: in.WebhookURL}))
-}
-
-func getEntry(c *call, g *engine.Guest, _ *schcp.EmptyRequest) (schcp.WaitlistEntry, error) {
-	return c.entry(g.Entry(c.Context(), c.id()))
-}
-
-func leave(c *call, g *engine.Guest, _ *schcp.EmptyRequest) (schcp.WaitlistEntry, error) {
-	return c.entry(g.Leave(c.Context(), c.id()))
+	}, model.Details{WebhookURL: in.WebhookURL})
 }
 
 // revoke is the one call that a person makes with their own key, under no mandate.

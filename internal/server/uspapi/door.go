@@ -152,11 +152,15 @@ func translate(err error, missing *usp.Error) error {
 		details = *refusal.Details
 	}
 	content := strings.TrimSuffix(refusal.Detail, ".") + "."
-	if outcome := outcomeOf(refusal, details.Field); outcome != "" {
-		return usp.Refuse(outcome, content)
-	}
 	failed := &usp.Error{Content: content, RetryAfter: time.Duration(details.RetryAfter)}
 	switch {
+	case outcomes[refusal.Reason] != "":
+		return usp.Refuse(outcomes[refusal.Reason], content)
+	case details.Field == "party_size":
+		return usp.Refuse(usp.CapacityExceeded, content)
+	// A slot of a length that the service no longer has is simply gone.
+	case refusal.Code == schcp.CodeSlotUnavailable, details.Field == "end":
+		return usp.Refuse(usp.SlotUnavailable, content)
 	case refusal.Code == schcp.CodeNotFound && missing != nil:
 		return missing
 	case refusal.Reason == schcp.ReasonReplayedNonce:
@@ -186,34 +190,17 @@ func translate(err error, missing *usp.Error) error {
 	return failed
 }
 
-// outcomeOf returns the business outcome that a refusal is, if it is one.
-func outcomeOf(refusal *schcp.Refusal, field string) usp.Outcome {
-	switch refusal.Reason {
-	case schcp.ReasonTooSoon, schcp.ReasonTooFar:
-		return usp.BookingWindowViolated
-	case schcp.ReasonHoldExpired:
-		return usp.HoldExpired
-	case schcp.ReasonInvalidState:
-		return usp.InvalidTransition
-	case model.ReasonWaitlistFull:
-		return usp.WaitlistFull
-	case model.ReasonTransactionUsed:
-		return usp.PaymentUnverifiable
-	case model.ReasonPriceChanged:
-		return usp.PriceMismatch
-	case model.ReasonMoveNeedsApproval:
-		return usp.RescheduleLimitReached
-	case reasonAccepted:
-		return usp.OfferAlreadyAccepted
-	}
-	switch {
-	case field == "party_size":
-		return usp.CapacityExceeded
-	// A slot of a length that the service no longer has is simply gone.
-	case refusal.Code == schcp.CodeSlotUnavailable, field == "end":
-		return usp.SlotUnavailable
-	}
-	return ""
+// outcomes are the reasons for a refusal that USP counts as business outcomes.
+var outcomes = map[schcp.Reason]usp.Outcome{
+	schcp.ReasonTooSoon:           usp.BookingWindowViolated,
+	schcp.ReasonTooFar:            usp.BookingWindowViolated,
+	schcp.ReasonHoldExpired:       usp.HoldExpired,
+	schcp.ReasonInvalidState:      usp.InvalidTransition,
+	model.ReasonWaitlistFull:      usp.WaitlistFull,
+	model.ReasonTransactionUsed:   usp.PaymentUnverifiable,
+	model.ReasonPriceChanged:      usp.PriceMismatch,
+	model.ReasonMoveNeedsApproval: usp.RescheduleLimitReached,
+	reasonAccepted:                usp.OfferAlreadyAccepted,
 }
 
 // refusalIn returns the business outcome that err is, or nil.

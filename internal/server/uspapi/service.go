@@ -68,7 +68,7 @@ func renderService(h *engine.Host, s *host.Service) usp.Service {
 	}
 	out.Policies.RequiresPayment = out.Pricing.Model != priceFree
 	if out.Policies.RequiresPayment {
-		out.Policies.PaymentTiming = timingOf(s.Payment)
+		out.Policies.PaymentTiming = paymentTimings[s.Payment]
 	}
 	if h.Suspended {
 		out.Status = "suspended"
@@ -109,16 +109,7 @@ func renderPremises(def *host.Definition, s *host.Service) (premises []usp.Locat
 	return premises
 }
 
-func timingOf(payment host.Payment) string {
-	switch payment {
-	case host.Prepaid:
-		return usp.PayAtBooking
-	case host.DepositFirst:
-		return usp.PayDeposit
-	default:
-		return usp.PayAtService
-	}
-}
+var paymentTimings = map[host.Payment]string{host.AtService: usp.PayAtService, host.Prepaid: usp.PayAtBooking, host.DepositFirst: usp.PayDeposit}
 
 func renderDuration(s *host.Service) usp.Duration {
 	var out usp.Duration
@@ -215,11 +206,7 @@ func renderResource(r *host.Resource) usp.Resource {
 }
 
 func renderLocation(l *host.Location) usp.Location {
-	out := usp.Location{ID: l.ID, Name: l.Name, Address: l.Address}
-	if l.Coordinates != nil {
-		out.Coordinates = &usp.Coordinates{Lat: l.Coordinates.Lat, Lng: l.Coordinates.Lng}
-	}
-	return out
+	return usp.Location{ID: l.ID, Name: l.Name, Address: l.Address, Coordinates: (*usp.Coordinates)(l.Coordinates)}
 }
 
 func renderTranslations(translations map[string]host.Translation) usp.Localized {

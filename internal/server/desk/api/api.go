@@ -5,7 +5,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,7 +20,7 @@ import (
 // Door serves the API for every host.
 type Door struct {
 	site *ops.Site
-	mux  func() *http.ServeMux
+	mux  *http.ServeMux
 }
 
 // handler answers a request whose token has been checked.
@@ -29,23 +28,17 @@ type handler func(*ops.Desk, *http.Request) (answer any, err error)
 
 // New makes the door.
 func New(site *ops.Site) *Door {
-	d := &Door{site: site}
-	d.mux = sync.OnceValue(d.newMux)
+	d := &Door{site: site, mux: http.NewServeMux()}
+	for _, route := range routes {
+		d.mux.Handle(route.method+" "+deskapi.Prefix+route.path, d.serve(route.status, route.handle))
+	}
+	d.mux.Handle("/", d.serve(0, func(*ops.Desk, *http.Request) (any, error) {
+		return nil, schcp.Refuse(schcp.CodeNotFound, "", "the desk API has no such route; check the method and the path")
+	}))
 	return d
 }
 
-func (d *Door) newMux() *http.ServeMux {
-	mux := http.NewServeMux()
-	for _, route := range routes {
-		mux.Handle(route.method+" "+deskapi.Prefix+route.path, d.serve(route.status, route.handle))
-	}
-	mux.Handle("/", d.serve(0, func(*ops.Desk, *http.Request) (any, error) {
-		return nil, schcp.Refuse(schcp.CodeNotFound, "", "the desk API has no such route; check the method and the path")
-	}))
-	return mux
-}
-
-func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) { d.mux().ServeHTTP(w, r) }
+func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) { d.mux.ServeHTTP(w, r) }
 
 // Refuse implements server.Refuser.
 func (d *Door) Refuse(w http.ResponseWriter, _ *http.Request, refusal server.Refusal) {

@@ -14,13 +14,7 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-func showWaiting(v *visit) error {
-	waiting, err := v.Waiting(v.Ctx)
-	if err != nil {
-		return err
-	}
-	return v.render("/waiting", "Waiting", waitingPage(v, waiting))
-}
+func readWaiting(v *visit) (deskapi.Bookings, error) { return v.Waiting(v.Ctx) }
 
 func showBooking(v *visit) error {
 	record, err := v.Records.Booking(v.Ctx, v.R.PathValue("id"))

@@ -6,6 +6,7 @@ package pages
 //go:generate go tool templ generate
 
 import (
+	"context"
 	_ "embed"
 	"errors"
 	"maps"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
@@ -50,30 +52,46 @@ type page struct {
 // actions each end by answering, most often with visit.done.
 type actions map[string]func(*visit) error
 
+// showing is a page that reads one thing and shows it. The section is as for visit.render.
+func showing[T any](section, title string, read func(*visit) (T, error), body func(*visit, T) templ.Component) func(*visit) error {
+	return func(v *visit) error {
+		found, err := read(v)
+		if err != nil {
+			return err
+		}
+		return v.render(section, title, body(v, found))
+	}
+}
+
+// removing is an action that removes the record that the form names.
+func removing(remove func(*engine.Desk, context.Context, string) error) func(*visit) error {
+	return func(v *visit) error { return v.done(remove(v.Records, v.Ctx, v.Form.Get("id")), "Removed.") }
+}
+
 func everyPage() []page {
 	return []page{
 		{path: "", show: showCalendar},
-		{path: "/waiting", show: showWaiting, actions: bookingActions},
-		{path: approvePath, show: showApproveMany, actions: actions{"approve": approveMany}},
+		{path: "/waiting", show: showing("/waiting", "Waiting", readWaiting, waitingPage), actions: bookingActions},
+		{path: approvePath, show: showing("/waiting", "Approve several", readApprovable, approveManyPage), actions: actions{"approve": approveMany}},
 		{path: "/new", show: showNew, actions: actions{"book": book}},
-		{path: "/bookings", show: showBookings},
+		{path: "/bookings", show: showing("/bookings", "Bookings", readBookings, bookingsPage)},
 		{path: "/bookings.csv", show: exportBookings},
 		{path: "/bookings/{id}", show: showBooking, actions: bookingActions},
 		{path: "/bookings/{id}/move", show: showMove, actions: actions{"propose": propose}},
 		{path: "/bookings/{id}/receipt", show: downloadReceipt},
-		{path: "/bookings/{id}/source", show: showSource, actions: sourceActions},
-		{path: "/sources", show: showSources, actions: actions{"remove": removeSourceRule}},
-		{path: "/waitlist", show: showWaitlist, actions: actions{"remove": removeEntry}},
-		{path: "/blocked", show: showBlocked, actions: actions{"unblock": unblockGuest}},
-		{path: "/time-off", show: showTimeOff, actions: actions{"add": addTimeOff, "remove": removeTimeOff}},
+		{path: "/bookings/{id}/source", show: showing("/bookings", "From one network address", readSource, sourcePage), actions: sourceActions},
+		{path: "/sources", show: showing("/bookings", "Network addresses", readSources, sourcesPage), actions: actions{"remove": removing((*engine.Desk).RemoveSourceRule)}},
+		{path: "/waitlist", show: showing("/bookings", "Waitlist", readWaitlist, waitlistPage), actions: actions{"remove": removeEntry}},
+		{path: "/blocked", show: showing("/bookings", "Blocked guests", readBlocked, blockedPage), actions: actions{"unblock": removing((*engine.Desk).UnblockGuest)}},
+		{path: "/time-off", show: showTimeOff, actions: actions{"add": addTimeOff, "remove": removing((*engine.Desk).Unblock)}},
 
-		editorPage("/settings", aboutEditor),
-		editorPage("/settings/hours", hoursEditor),
-		editorPage("/settings/policies", policiesEditor),
+		editorPage("/settings", "/settings", aboutEditor),
+		editorPage("/settings/hours", "/settings/hours", hoursEditor),
+		editorPage("/settings/policies", "/settings/policies", policiesEditor),
 		{path: "/settings/services", show: showServices},
-		editorPage("/settings/service", serviceEditor),
+		editorPage("/settings/service", servicesPath, serviceEditor),
 		{path: "/settings/resources", show: showResources},
-		editorPage("/settings/resource", resourceEditor),
+		editorPage("/settings/resource", resourcesPath, resourceEditor),
 		{path: "/settings/file", show: showFile, actions: actions{"save": saveFile}},
 		{path: "/settings/calendars", show: showCalendars, actions: calendarActions},
 		{path: "/settings/calendars/connect", show: showConnect, actions: actions{"preview": previewCalendar, "connect": connectCalendar}},

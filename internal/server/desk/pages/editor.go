@@ -17,7 +17,8 @@ import (
 // again on a fresh file to save it, which the host file's own code then checks.
 type editor func(v *visit, f *host.File) (*fileForm, error)
 
-func editorPage(path string, edit editor) page {
+// editorPage serves an editor. Tab is the path of the tab that it is under, to which saving leads.
+func editorPage(path, tab string, edit editor) page {
 	change := func(note string, apply func(*visit, *fileForm, *host.File) error) func(*visit) error {
 		return func(v *visit) error {
 			v.saveOnce()
@@ -28,10 +29,10 @@ func editorPage(path string, edit editor) page {
 				}
 				return apply(v, s, f)
 			})
-			return v.applied(applied, err, tabOf(path), note)
+			return v.applied(applied, err, tab, note)
 		}
 	}
-	return page{path: path, show: func(v *visit) error { return showEditor(v, path, edit) }, actions: actions{
+	return page{path: path, show: func(v *visit) error { return showEditor(v, tab, edit) }, actions: actions{
 		"save": change("Saved.", saveFileForm),
 		"remove": change("Removed.", func(_ *visit, s *fileForm, _ *host.File) error {
 			if s.remove == nil {
@@ -40,17 +41,6 @@ func editorPage(path string, edit editor) page {
 			return s.remove()
 		}),
 	}}
-}
-
-// tabOf gives the tab that an editor is under, to which saving leads.
-func tabOf(path string) string {
-	switch path {
-	case "/settings/service":
-		return servicesPath
-	case "/settings/resource":
-		return resourcesPath
-	}
-	return path
 }
 
 // saveOnce gives a form that arrives twice the same answer. It has the
@@ -73,7 +63,7 @@ func saveFileForm(v *visit, s *fileForm, f *host.File) error {
 	return append(mistakes, others...)
 }
 
-func showEditor(v *visit, path string, edit editor) error {
+func showEditor(v *visit, tab string, edit editor) error {
 	s, err := edit(v, v.Host.File())
 	if err != nil {
 		return err
@@ -91,7 +81,7 @@ func showEditor(v *visit, path string, edit editor) error {
 			v.Problem.Text += "\n" + m.String()
 		}
 	}
-	return v.settings(tabOf(path), s.title, fileFormPage(v, s))
+	return v.settings(tab, s.title, fileFormPage(v, s))
 }
 
 // settingsScreen is the form of a page that saves settings.

@@ -26,37 +26,17 @@ func (v *visit) searchAfter(after string) string {
 	return at("/bookings", "q", v.Query.Get("q"), "from", v.Query.Get("from"), "to", v.Query.Get("to"), "after", after)
 }
 
-func showBookings(v *visit) error {
-	found, err := v.Bookings(v.Ctx, v.search())
-	if err != nil {
-		return err
-	}
-	return v.render("/bookings", "Bookings", bookingsPage(v, found))
-}
+func readBookings(v *visit) (deskapi.Bookings, error) { return v.Bookings(v.Ctx, v.search()) }
 
-func showWaitlist(v *visit) error {
-	page, err := v.Waitlist(v.Ctx, v.Query.Get("after"), 0)
-	if err != nil {
-		return err
-	}
-	return v.render("/bookings", "Waitlist", waitlistPage(v, page))
+func readWaitlist(v *visit) (deskapi.List[deskapi.Entry], error) {
+	return v.Waitlist(v.Ctx, v.Query.Get("after"), 0)
 }
 
 func removeEntry(v *visit) error {
 	return v.doneAt(v.Records.RemoveEntry(v.Ctx, v.Form.Get("id")), v.here()+"?"+v.R.URL.RawQuery, "Removed.")
 }
 
-func showBlocked(v *visit) error {
-	blocked, err := v.BlockedGuests(v.Ctx)
-	if err != nil {
-		return err
-	}
-	return v.render("/bookings", "Blocked guests", blockedPage(v, blocked))
-}
-
-func unblockGuest(v *visit) error {
-	return v.done(v.Records.UnblockGuest(v.Ctx, v.Form.Get("id")), "Removed.")
-}
+func readBlocked(v *visit) ([]deskapi.BlockedGuest, error) { return v.BlockedGuests(v.Ctx) }
 
 func showTimeOff(v *visit) error {
 	off, err := v.TimeOff(v.Ctx, v.Now, time.Time{})
@@ -85,8 +65,4 @@ func addTimeOff(v *visit) error {
 		Start: typed(first, "from"), End: typed(cmp.Or(v.Form.Get("last"), first), "until"), Resources: v.Form["resource"], Label: v.Line("label"),
 	})
 	return v.doneWith(err, v.here(), web.Flash{Tone: web.Good, Text: "Saved.", About: off.ID})
-}
-
-func removeTimeOff(v *visit) error {
-	return v.done(v.Records.Unblock(v.Ctx, v.Form.Get("id")), "Removed.")
 }

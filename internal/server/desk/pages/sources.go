@@ -49,12 +49,9 @@ func largestSources(waiting []deskapi.Booking) []sourceCount {
 	return all[:min(len(all), most)]
 }
 
-func showApproveMany(v *visit) error {
+func readApprovable(v *visit) ([]deskapi.Booking, error) {
 	waiting, err := v.Waiting(v.Ctx)
-	if err != nil {
-		return err
-	}
-	return v.render("/waiting", "Approve several", approveManyPage(v, v.approvable(waiting.Bookings)))
+	return v.approvable(waiting.Bookings), err
 }
 
 // tickValue names a booking as it is shown, so that nobody approves what they have not read.
@@ -82,12 +79,8 @@ func approveMany(v *visit) error {
 	return v.doneWith(err, "/waiting", countsFlash("approved", approved.Bookings, len(approved.Refused)))
 }
 
-func showSource(v *visit) error {
-	source, err := v.Source(v.Ctx, v.R.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	return v.render("/bookings", "From one network address", sourcePage(v, source))
+func readSource(v *visit) (deskapi.SourceBookings, error) {
+	return v.Source(v.Ctx, v.R.PathValue("id"))
 }
 
 var sourceActions = actions{
@@ -103,17 +96,7 @@ var sourceActions = actions{
 	},
 }
 
-func showSources(v *visit) error {
-	sources, err := v.Sources(v.Ctx)
-	if err != nil {
-		return err
-	}
-	return v.render("/bookings", "Network addresses", sourcesPage(v, sources))
-}
-
-func removeSourceRule(v *visit) error {
-	return v.done(v.Records.RemoveSourceRule(v.Ctx, v.Form.Get("id")), "Removed.")
-}
+func readSources(v *visit) ([]deskapi.Source, error) { return v.Sources(v.Ctx) }
 
 // countsFlash says what became of several bookings. Those that are left were not changed.
 func countsFlash(verb string, changed []deskapi.Booking, left int) web.Flash {
