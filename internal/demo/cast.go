@@ -49,10 +49,12 @@ func (a actor) sign(consent *person.Consent) {
 	must(a.Owner.Approve(a.ctx, consent, a.here))
 }
 
-// finish has the person say yes to an errand of their agent's, and returns the booking that comes of it.
+// finish has the person say yes to an errand of their agent's, unless their limits
+// have, and returns the booking that comes of it.
 func (a actor) finish(e *guest.Errand) *guest.Booking {
-	expect(e.Stage, guest.StageAsking)
-	a.approve(e.Request.ID)
+	if e.Stage == guest.StageAsking {
+		a.approve(e.Request.ID)
+	}
 	check(a.session().Advance(a.ctx, e))
 	if e.Stage != guest.StageDone {
 		check(errors.New(e.OutcomeWords()))

@@ -132,7 +132,8 @@ func (c Change) request(b *Booking, now time.Time) (ask schcp.ChangeOfferRequest
 		return ask, err
 	}
 	ask.End = End(ask.Start, length)
-	return ask, checkFits(&ask)
+	err = checkFits(&ask)
+	return ask, err
 }
 
 // Move asks for other terms. The booking keeps its own until the new ones are certain.

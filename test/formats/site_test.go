@@ -135,19 +135,19 @@ func wantIncluded(t *testing.T, path string, now, before any) {
 	}
 }
 
-// guest is a person with an agent, at one host.
-type guest struct {
+// booker is a person with an agent, at one host.
+type booker struct {
 	*agent.Host
 	w                *world
 	person, agentKey *schcp.PrivateKey
 }
 
-func (w *world) guest(origin string, person, agentKey *schcp.PrivateKey) guest {
+func (w *world) booker(origin string, person, agentKey *schcp.PrivateKey) booker {
 	standing := must(schcp.SignMandate(person, agent.Standing(agentKey.Public(), w.Clock.Now())))
-	return guest{must(agent.Client{Key: agentKey, Mandate: standing, Now: w.Clock.Now}.Discover(w.t.Context(), origin)), w, person, agentKey}
+	return booker{must(agent.Client{Key: agentKey, Mandate: standing, Now: w.Clock.Now}.Discover(w.t.Context(), origin)), w, person, agentKey}
 }
 
-func (g guest) signing(offer agent.Offer) *agent.Host {
+func (g booker) signing(offer agent.Offer) *agent.Host {
 	return g.Under(must(schcp.SignMandate(g.person, agent.ForOffer(g.agentKey.Public(), offer, g.w.Clock.Now()))))
 }
 
@@ -177,7 +177,7 @@ func TestTheSiteCarriesOn(t *testing.T) {
 
 func (w *world) carryOnOverSchCP() {
 	t, ctx := w.t, w.t.Context()
-	stranger := w.guest(salon, schcp.NewKey(), schcp.NewKey())
+	stranger := w.booker(salon, schcp.NewKey(), schcp.NewKey())
 	for what, taken := range map[string]schcp.HoldRequest{
 		"a booking's time":            {Service: "cut", Start: march(2, 10)},
 		"a waitlist's offer":          {Service: "cut", Start: march(2, 15)},
@@ -190,13 +190,13 @@ func (w *world) carryOnOverSchCP() {
 		_, err := stranger.Hold(ctx, taken)
 		wantRefusal(t, "holding "+what, err, schcp.CodeSlotUnavailable)
 	}
-	_, err := w.guest(w.URL("cafe"), schcp.NewKey(), schcp.NewKey()).Hold(ctx, schcp.HoldRequest{Service: "table", Start: march(1, 13)})
+	_, err := w.booker(w.URL("cafe"), schcp.NewKey(), schcp.NewKey()).Hold(ctx, schcp.HoldRequest{Service: "table", Start: march(1, 13)})
 	wantRefusal(t, "holding an erased booking's buffer", err, schcp.CodeSlotUnavailable)
 	free := schcp.HoldRequest{Service: "cut", Start: march(4, 12)}
-	_, err = w.guest(salon, must(schcp.ParsePrivateKey(facts.BlockedKey)), schcp.NewKey()).Hold(ctx, free)
+	_, err = w.booker(salon, must(schcp.ParsePrivateKey(facts.BlockedKey)), schcp.NewKey()).Hold(ctx, free)
 	wantRefusal(t, "the blocked guest's hold", err, schcp.CodeNotPermitted)
 
-	sam := w.guest(salon, must(schcp.ParsePrivateKey(facts.SamKey)), must(schcp.ParsePrivateKey(facts.SamAgentKey)))
+	sam := w.booker(salon, must(schcp.ParsePrivateKey(facts.SamKey)), must(schcp.ParsePrivateKey(facts.SamAgentKey)))
 	_, err = sam.Under(facts.RevokedMandate).Hold(ctx, free)
 	wantText(t, fmt.Sprint(err), string(schcp.ReasonMandateRevoked))
 	must(stranger.Hold(ctx, free))
@@ -254,7 +254,7 @@ func (w *world) carryOnOverUSP() {
 func TestQueuedMessagesGoOutAndDeadlinesAreMet(t *testing.T) {
 	eachWay(t, func(t *testing.T, w *world) {
 		noor := w.person("noor", noorAddress)
-		left := func() int { return *must(noor.KeyApp.Permissions()).Limits[0].Left }
+		left := func() int { return *must(noor.Owner.Permissions(t.Context())).Limits[0].Left }
 		mailed := func() string {
 			var lines []string
 			for _, m := range w.smtp.Take() {

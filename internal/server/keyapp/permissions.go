@@ -23,7 +23,8 @@ func (v *visit) permissions() error {
 		ctx, cancel := context.WithTimeout(v.Ctx, 5*time.Second)
 		defer cancel()
 		calendar, err := desk.Host(ctx)
-		if rules.services = calendar.Services; err == nil {
+		rules.services = calendar.Services
+		if err == nil {
 			rules.unlisted, err = v.owner.UnlistedRules(ctx)
 		}
 		rules.problem = v.calendarProblem(err)

@@ -49,7 +49,8 @@ func (f *Folder) has(name string) bool {
 // and whether it has been set aside.
 func (f *Folder) profileToMove() (profile []byte, aside bool, err error) {
 	profile, err = os.ReadFile(f.path(format1Profile))
-	if aside = string(profile) == movedNote; aside {
+	aside = string(profile) == movedNote
+	if aside {
 		profile, err = os.ReadFile(f.path(profileAside))
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
