@@ -1,12 +1,10 @@
 package guest
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -108,23 +106,6 @@ func (s *Session) underWay(ctx context.Context, order Order) ([]*Errand, error) 
 		}
 	}
 	return open, nil
-}
-
-// Extras is what goes to the host with a booking, beside the person's details.
-type Extras struct {
-	Notes        string
-	Participants []schcp.ParticipantRequest
-}
-
-// ExtrasOf refuses now what the host would refuse only after the person has signed.
-// Attendees are the names of those who come along and answer nothing.
-func ExtrasOf(notes string, attendees []string) (Extras, error) {
-	extras := Extras{Notes: typing.Text(notes)}
-	for _, name := range attendees {
-		extras.Participants = append(extras.Participants, schcp.ParticipantRequest{Name: typing.Line(name), Role: schcp.RoleAttendee})
-	}
-	trial := schcp.ConfirmRequest{HoldID: "-", OfferHash: schcp.Hash(""), Guest: schcp.Guest{Name: "-"}, Notes: extras.Notes, Participants: extras.Participants}
-	return extras, cmp.Or(CheckWords(extras.Notes), checkFits(&trial))
 }
 
 // Confirm sends a held time on its way: to the person, or to the host under their
