@@ -30,7 +30,7 @@ func TestNothingIsConfirmedUntilEveryoneHasSaidYes(t *testing.T) {
 	m = w.want(w.everyoneAccepts(), agent.StateConfirmed, "")
 	w.wantConfirmed(m, w.start)
 	told := must(schcp.VerifyEvidence(must(m.Evidence()))).Text(nil)
-	for _, want := range []string{"by a rule they signed", "in person", "Where: Cafe", "Zara"} {
+	for _, want := range []string{"by a rule they signed", "in person", `Where: "Cafe"`, "Zara"} {
 		if !strings.Contains(told, want) {
 			t.Errorf("the evidence does not say %q:\n%s", want, told)
 		}

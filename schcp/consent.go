@@ -9,6 +9,7 @@ import (
 
 // Consent text is what a person reads before their key signs. Each is a pure
 // function of claims, has one fact to a line, and states every term that binds.
+// Whatever a host or another person chose to write stands in quotation marks.
 
 // OfferText is what a guest agrees to by signing an offer or a change offer.
 func OfferText(offer OfferClaims) string {
@@ -17,52 +18,50 @@ func OfferText(offer OfferClaims) string {
 	case offer.Change == nil:
 		text.add("I book %s.", offer.subject())
 	case offer.Change.By == SideHost:
-		text.add("I accept the host's change to my booking of %s.", offer.subject())
+		text.add("I accept a change to my booking of %s.", offer.subject())
 	default:
 		text.add("I change my booking of %s.", offer.subject())
 	}
 	offer.addTerms(&text)
 	switch asks := offer.Confirmation == ConfirmationHostApproval; {
 	case offer.Change != nil && offer.Change.By == SideHost:
-		text.add("%s proposed this, so it needs no further answer.", offer.Host.Name)
+		text.add("%s proposed this, so it needs no further answer.", capitalized(offer.Host.Answerer()))
 	case asks && offer.Change != nil:
-		text.add("%s must approve the change. Until then, and if the answer is no, my booking stays as it is.", offer.Host.Name)
+		text.add("%s must approve the change. Until then, and if the answer is no, my booking stays as it is.", capitalized(offer.Host.Answerer()))
 	case asks:
-		text.add("It is not final until %s says yes.", offer.Host.Name)
+		text.add("It is not final until %s says yes.", offer.Host.Answerer())
 	}
 	if offer.Reconfirm != nil {
 		text.add("I must reconfirm at least %s before the start, or the booking is released.", offer.Reconfirm.Deadline.Words())
 	}
-	text.add("%s keeps my booking details %s.", offer.Host.Name, offer.Retention.Words())
+	text.add("%s keeps my booking details %s.", offer.Host.keeper(), offer.Retention.Words())
 	return text.String()
 }
 
-func (o *OfferClaims) subject() string { return subject(o.Service, o.ResourceName, o.Host) }
-
-func subject(service Named, resource string, host OfferHost) string {
-	text := service.Name
-	if resource != "" {
-		text += " with " + resource
+func (o *OfferClaims) subject() string {
+	text := Quoted(o.Service.Name)
+	if o.ResourceName != "" {
+		text += " with " + Quoted(o.ResourceName)
 	}
-	if host.Kind == KindPerson {
-		return text + " on the calendar of " + host.String()
+	if o.Host.Kind == KindPerson {
+		return text + " on the calendar of " + o.Host.quoted()
 	}
-	return text + " at " + host.String()
+	return text + " at " + o.Host.quoted()
 }
 
 func (o *OfferClaims) addTerms(text *prose) {
 	when, where := o.Slot.Words(o.Host.Timezone), ""
 	if o.Place != nil {
-		where = o.Place.String()
+		where = Quoted(o.Place.String())
 	} else if o.Location != nil {
-		where = o.Location.String()
+		where = Quoted(o.Location.String())
 	}
 	if was := o.Change; was != nil {
 		if !was.From.Equal(o.Slot) {
 			when += ", instead of " + was.From.Words(o.Host.Timezone)
 		}
 		if where != "" && was.FromPlace != nil && !SamePlace(was.FromPlace, o.Place) {
-			where += ", instead of " + was.FromPlace.String()
+			where += ", instead of " + Quoted(was.FromPlace.String())
 		}
 	}
 	text.add("When: %s.", when)
@@ -82,11 +81,11 @@ func (o *OfferClaims) priceWords() string {
 	if len(o.Lines) > 1 || *o.Total != *o.Price {
 		lines := make([]string, len(o.Lines))
 		for i, line := range o.Lines {
-			lines[i] = line.Label + " " + line.Amount.Amount()
+			lines[i] = Quoted(line.Label) + " " + line.Amount.Amount()
 		}
 		total += " in all (" + strings.Join(lines, " + ") + ")"
 	}
-	return total + ", paid to " + o.Host.Name + " directly"
+	return total + ", paid to " + o.Host.Answerer() + " directly"
 }
 
 // ParticipantText is what a required participant agrees to by answering someone else's booking.
@@ -103,7 +102,7 @@ func participantText(answer string, offer OfferClaims, contacts Contacts) string
 	var text prose
 	text.add(answer, offer.subject(), contacts.Name(offer.Principal, ""))
 	offer.addTerms(&text)
-	text.add("%s keeps the booking's details %s.", offer.Host.Name, offer.Retention.Words())
+	text.add("%s keeps the booking's details %s.", offer.Host.keeper(), offer.Retention.Words())
 	return text.String()
 }
 
@@ -120,16 +119,25 @@ func CancelText(offer OfferClaims) string {
 // calendar made: a booking, a guest's move, or their own counter. The guest's
 // name is the guest's own word.
 func AcceptanceText(offer OfferClaims, guestName string, contacts Contacts) string {
-	var text prose
-	what := fmt.Sprintf("%s with %s, on my calendar (%s)", offer.Service.Name, contacts.Name(offer.Principal, guestName), offer.Host.ID)
-	switch {
-	case offer.Change == nil:
-		text.add("I say yes to %s.", what)
-	case offer.Change.By == SideHost:
-		text.add("I propose other terms for %s. If they accept, this is my yes.", what)
-	default:
-		text.add("I say yes to changing %s.", what)
+	answer := "I say yes to changing %s."
+	if offer.Change == nil {
+		answer = "I say yes to %s."
+	} else if offer.Change.By == SideHost {
+		answer = "I propose other terms for %s. If they accept, this is my yes."
 	}
+	return ownCalendarText(answer, offer, guestName, contacts)
+}
+
+// SuggestionText stands in for AcceptanceText when a person counters a meeting.
+// Their yes to a meeting names its contract, so new terms need a new one.
+func SuggestionText(offer OfferClaims, guestName string, contacts Contacts) string {
+	const answer = "I suggest other terms for %s. This is not yet my yes: if they take it up, the changed meeting comes back for my answer."
+	return ownCalendarText(answer, offer, guestName, contacts)
+}
+
+func ownCalendarText(answer string, offer OfferClaims, guestName string, contacts Contacts) string {
+	var text prose
+	text.add(answer, fmt.Sprintf("%s with %s, on my calendar (%s)", Quoted(offer.Service.Name), contacts.Name(offer.Principal, guestName), offer.Host.ID))
 	offer.addTerms(&text)
 	text.add("My calendar keeps the booking's details %s.", offer.Retention.Words())
 	return text.String()
@@ -154,7 +162,7 @@ func MandateText(mandate MandateClaims, zone string) string {
 		}
 	}
 	var text prose
-	text.add("My agent (key %s) may %s.", Fingerprint(mandate.Cnf.JKT), strings.Join(may, "; "))
+	text.add("My assistant (key %s) may %s.", Fingerprint(mandate.Cnf.JKT), strings.Join(may, "; "))
 	if mandate.OfferHash != "" {
 		text.add("Only for one offer (%s) and the booking that comes of it.", Fingerprint(mandate.OfferHash))
 	} else {
@@ -166,12 +174,12 @@ func MandateText(mandate MandateClaims, zone string) string {
 
 func (c *Constraints) addTo(text *prose, zone string) {
 	if c.Hosts == nil {
-		text.add("Where: at any host.")
+		text.add("Where: at any business or calendar.")
 	} else {
 		text.add("Where: only at %s.", series(c.Hosts, "or"))
 	}
 	if c.Services != nil {
-		text.add("What: only %s.", series(c.Services, "or"))
+		text.add("What: only %s.", series(quotedEach(c.Services), "or"))
 	}
 	if c.Window != nil {
 		text.add("When: only between %s and %s.", TimeWords(c.Window.From, zone), TimeWords(c.Window.To, zone))
@@ -185,7 +193,7 @@ func (c *Constraints) addTo(text *prose, zone string) {
 	if c.MaxPrice == nil {
 		text.add("Price: no limit.")
 	} else {
-		text.add("Price: at most %s for each booking, paid to the host directly.", c.MaxPrice)
+		text.add("Price: at most %s for each booking, paid to the business directly.", c.MaxPrice)
 	}
 	switch most := count(c.MaxBookings, "booking"); {
 	case c.MaxBookings == 0:
@@ -193,14 +201,14 @@ func (c *Constraints) addTo(text *prose, zone string) {
 	case c.SharedLimit || len(c.Hosts) == 1:
 		text.add("How many: up to %s in all.", most)
 	default:
-		text.add("How many: up to %s at each host.", most)
+		text.add("How many: up to %s at each business or calendar.", most)
 	}
 }
 
 // RuleText is what a person agrees to by signing a rule.
 func RuleText(rule RuleClaims, contacts Contacts) string {
 	var text prose
-	text.add("My calendar may say yes for me, without asking, under my rule %s.", quoted(rule.Label))
+	text.add("My calendar may say yes for me, without asking, under my rule %s.", Quoted(rule.Label))
 	if rule.Services == nil {
 		text.add("What: anything that my calendar offers.")
 	} else {

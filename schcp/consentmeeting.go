@@ -35,13 +35,13 @@ func MeetingText(meeting MeetingClaims, reader Reader, offers ...*VerifiedOffer)
 		case !member.Business:
 			return reader.Contacts.Name(member.Principal, member.Name)
 		case offer != nil:
-			return offer.Host.Name
+			return Quoted(offer.Host.Name)
 		}
-		return "a business named " + quoted(member.Name)
+		return "a business named " + Quoted(member.Name)
 	}
 
 	var text prose
-	title := quoted(meeting.Title)
+	title := Quoted(meeting.Title)
 	if meeting.Revision > 1 {
 		title = "new terms for " + title
 	}
@@ -67,7 +67,7 @@ func MeetingText(meeting MeetingClaims, reader Reader, offers ...*VerifiedOffer)
 func addMemberOffer(text *prose, offer *OfferClaims) {
 	keeper := "The calendar at " + offer.Host.ID
 	if offer.Host.Kind != KindPerson {
-		keeper = offer.Host.Name
+		keeper = offer.Host.keeper()
 		party := ""
 		if offer.PartySize > 1 {
 			party = ", for " + count(offer.PartySize, "guest")
@@ -87,8 +87,8 @@ func addMemberOffer(text *prose, offer *OfferClaims) {
 // and the organizer's contacts are private.
 func meetingStatement(meeting MeetingClaims) string {
 	var text prose
-	text.add("A meeting: %s.", quoted(meeting.Title))
-	meeting.addTerms(&text, meeting.Timezone, func(member MeetingMember) string { return member.Name })
+	text.add("A meeting: %s.", Quoted(meeting.Title))
+	meeting.addTerms(&text, meeting.Timezone, func(member MeetingMember) string { return Quoted(member.Name) })
 	return text.String()
 }
 
@@ -123,7 +123,7 @@ func (m *MeetingClaims) addTerms(text *prose, zone string, name func(MeetingMemb
 func (m *MeetingClaims) addFacts(text *prose, zone string, name func(MeetingMember) string) {
 	text.add("When: %s.", m.Words(zone))
 	if m.Place != nil {
-		text.add("Where: %s.", m.Place)
+		text.add("Where: %s.", Quoted(m.Place.String()))
 	}
 	members := make([]string, len(m.Members))
 	for i, member := range m.Members {
@@ -131,6 +131,6 @@ func (m *MeetingClaims) addFacts(text *prose, zone string, name func(MeetingMemb
 	}
 	text.add("Who: %s.", strings.Join(members, "; "))
 	if len(m.Attendees) > 0 {
-		text.add("Also named, without being asked: %s.", series(m.Attendees, "and"))
+		text.add("Also named, without being asked: %s.", series(quotedEach(m.Attendees), "and"))
 	}
 }

@@ -51,18 +51,18 @@ func wantText(t *testing.T, got, want string) {
 func TestEvidenceOfABooking(t *testing.T) {
 	bundle := bookingBundle(haircut(), func(*ReceiptClaims) {})
 	wantText(t, must(VerifyEvidence(bundle)).Text(Contacts{who(noor): "Noor"}), `
-Noor booked Haircut with Marcus at Fades on Queen (fades.example).
+Noor booked "Haircut" with "Marcus" at "Fades on Queen" (fades.example).
 When: Saturday 6 March 2027, 10:00 to 11:00 (America/Toronto time).
-Price: 45.20 CAD in all (Haircut 40.00 + HST (13%) 5.20), paid to Fades on Queen directly.
-Fades on Queen keeps the booking's details for 1 year after the booking.
+Price: 45.20 CAD in all ("Haircut" 40.00 + "HST (13%)" 5.20), paid to the business directly.
+The business keeps the booking's details for 1 year after the booking.
 
 Noor signed this exact offer.
-Fades on Queen signed the offer.
+The business signed the offer.
 
-Fades on Queen (fades.example) signed a receipt on Monday 1 March 2027 at 07:01 (America/Toronto time), with its key `+Fingerprint(hostKey.Public().Thumbprint())+`: booking bkg_1 is confirmed.
+"Fades on Queen" (fades.example) signed a receipt on Monday 1 March 2027 at 07:01 (America/Toronto time), with its key `+Fingerprint(hostKey.Public().Thumbprint())+`: booking "bkg_1" is confirmed.
 Every signature is good. The hosts' keys are those in the bundle, and a later receipt may exist.`)
 	bundle.Mandates = nil
-	if text := must(VerifyEvidence(bundle)).Text(nil); !strings.Contains(text, "The host says that Noor Haddad (key ") {
+	if text := must(VerifyEvidence(bundle)).Text(nil); !strings.Contains(text, `The host says that "Noor Haddad" (key `) {
 		t.Errorf("without the mandate:\n%s", text)
 	}
 	bundle.Mandates = []string{must(SignMandate(noor, standing(func(m *MandateClaims) { m.OfferHash = someHash })))}
@@ -107,7 +107,7 @@ func TestEvidenceOfAMeeting(t *testing.T) {
 	text := must(VerifyEvidence(bundle)).Text(Contacts{who(noor): "Noor", who(priya): "Priya", who(ellis): "Ellis"})
 	for _, want := range []string{
 		hash, "Noor proposed it and signed the contract", `Priya said yes by a rule they signed, "Weekend playdates"`,
-		"Ellis said yes in person", "Bellwoods Café said yes by its signed offer",
+		"Ellis said yes in person", `"Bellwoods Café" said yes by its signed offer`,
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in\n%s", want, text)

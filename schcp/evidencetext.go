@@ -16,7 +16,7 @@ func (e *VerifiedEvidence) Text(contacts Contacts) string {
 	text.add("")
 	for _, b := range e.bookings {
 		receipt := &b.Receipt.claims
-		text.add("%s signed a receipt on %s, with its key %s: %s.", receipt.Host, TimeWords(receipt.IssuedAt.Time(), receipt.Host.Timezone),
+		text.add("%s signed a receipt on %s, with its key %s: %s.", receipt.Host.quoted(), TimeWords(receipt.IssuedAt.Time(), receipt.Host.Timezone),
 			Fingerprint(b.Receipt.kid), statusWords(&receipt.Booking))
 	}
 	text.add("Every signature is good. The hosts' keys are those in the bundle, and a later receipt may exist.")
@@ -35,12 +35,12 @@ func (b *ProvenBooking) tell(text *prose, contacts Contacts) {
 	receipt, offer := &b.Receipt.claims, &b.Offer.claims
 	label := "The guest"
 	if receipt.Booking.Guest != nil {
-		label = receipt.Booking.Guest.Name
+		label = Quoted(receipt.Booking.Guest.Name)
 	}
 	guest := whoIs(contacts, receipt.Principal, label)
 	text.add("%s booked %s.", guest, offer.subject())
 	offer.addTerms(text)
-	text.add("%s keeps the booking's details %s.", offer.Host.Name, offer.Retention.Words())
+	text.add("%s keeps the booking's details %s.", offer.Host.keeper(), offer.Retention.Words())
 	text.add("")
 
 	signed := "this exact offer"
@@ -54,42 +54,42 @@ func (b *ProvenBooking) tell(text *prose, contacts Contacts) {
 	}
 	switch answer := receipt.Booking.Answer; {
 	case b.Acceptance != nil:
-		text.add("%s %s.", whoIs(contacts, offer.Host.Owner, offer.Host.Name), b.Acceptance.words(offer.Host.Timezone))
+		text.add("%s %s.", whoIs(contacts, offer.Host.Owner, Quoted(offer.Host.Name)), b.Acceptance.words(offer.Host.Timezone))
 	case answer != nil && answer.By == ByHost && answer.Decision == DecisionAccepted:
-		text.add("%s signed the offer, and approved the booking.", offer.Host.Name)
+		text.add("%s signed the offer, and approved the booking.", offer.Host.keeper())
 	default:
-		text.add("%s signed the offer.", offer.Host.Name)
+		text.add("%s signed the offer.", offer.Host.keeper())
 	}
 }
 
 func (a *VerifiedAcceptance) words(zone string) string {
 	when := TimeWords(a.claims.IssuedAt.Time(), zone)
 	if a.rule != nil {
-		return fmt.Sprintf("said yes by a rule they signed, %s, on %s", quoted(a.rule.claims.Label), when)
+		return fmt.Sprintf("said yes by a rule they signed, %s, on %s", Quoted(a.rule.claims.Label), when)
 	}
 	return "said yes in person, on " + when
 }
 
 func (e *VerifiedEvidence) tellMeeting(text *prose, contacts Contacts) {
 	contract := &e.meeting.claims
-	name := func(member MeetingMember) string { return cmp.Or(contacts[member.Principal], member.Name) }
-	text.add("A meeting: %s, revision %d, contract %s.", quoted(contract.Title), contract.Revision, e.meeting.hash)
+	name := func(member MeetingMember) string { return cmp.Or(contacts[member.Principal], Quoted(member.Name)) }
+	text.add("A meeting: %s, revision %d, contract %s.", Quoted(contract.Title), contract.Revision, e.meeting.hash)
 	contract.addFacts(text, contract.Timezone, name)
 	for _, b := range e.bookings {
 		addMemberOffer(text, &b.Offer.claims)
 	}
 	text.add("")
 	for _, member := range contract.Members {
-		who, b := whoIs(contacts, member.Principal, member.Name), e.at(member.Host)
+		who, b := whoIs(contacts, member.Principal, Quoted(member.Name)), e.at(member.Host)
 		switch acceptance := e.acceptances[member.Principal]; {
 		case member.Principal == contract.Issuer:
 			text.add("%s proposed it and signed the contract, on %s.", who, TimeWords(contract.IssuedAt.Time().In(contract.Start.Location()), contract.Timezone))
 		case acceptance != nil:
 			text.add("%s %s.", who, acceptance.words(contract.Timezone))
 		case member.Business && b != nil && (wentAhead(b.Receipt.claims.Booking.Status) || b.Receipt.claims.Booking.Status == StatusTentative):
-			text.add("%s said yes by its signed offer.", b.Offer.claims.Host.Name)
+			text.add("%s said yes by its signed offer.", Quoted(b.Offer.claims.Host.Name))
 		case member.Business:
-			text.add("The bundle shows no standing yes from %s.", member.Name)
+			text.add("The bundle shows no standing yes from %s.", Quoted(member.Name))
 		default:
 			text.add("The bundle has no yes from %s.", who)
 		}
@@ -105,12 +105,12 @@ func statusWords(b *Booking) string {
 		StatusTentative:   "tentative, waiting for others to say yes",
 		StatusNoShow:      "marked as missed",
 	}[b.Status]
-	words = "booking " + b.ID + " is " + cmp.Or(words, string(b.Status))
+	words = "booking " + Quoted(b.ID) + " is " + cmp.Or(words, string(b.Status))
 	if b.CancelledBy != "" {
 		words += " by the " + string(b.CancelledBy)
 	}
 	if b.Refusal != nil && b.Refusal.Message != "" {
-		words += ", with the words " + quoted(b.Refusal.Message)
+		words += ", with the words " + Quoted(b.Refusal.Message)
 	}
 	return words
 }

@@ -40,7 +40,7 @@ func TestQuote(t *testing.T) {
 	offer.Pricing = must(Quote("Tasting", *cad("45"), true, 3, []Fee{
 		{Label: "Corkage", Amount: cad("5"), PerPerson: true}, {Label: "Room", Amount: cad("20")}, {Label: "Service", Percent: "12.5"},
 	}))
-	const want = "186.88 CAD in all (Tasting (3 × 45.00) 135.00 + Corkage (3 × 5.00) 15.00 + Room 20.00 + Service (12.5%) 16.88), paid to Fades on Queen directly"
+	const want = `186.88 CAD in all ("Tasting (3 × 45.00)" 135.00 + "Corkage (3 × 5.00)" 15.00 + "Room" 20.00 + "Service (12.5%)" 16.88), paid to the business directly`
 	if got := offer.priceWords(); got != want {
 		t.Errorf("got %s", got)
 	}

@@ -2,6 +2,7 @@ package schcp
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -31,10 +32,34 @@ func count(n int, unit string) string {
 	return fmt.Sprintf("%d %ss", n, unit)
 }
 
-// quoted marks someone else's words. No quotation mark inside can seem to end them.
-func quoted(text string) string {
-	return `"` + strings.NewReplacer(`"`, "'", "“", "'", "”", "'", "＂", "'").Replace(strings.Join(strings.Fields(text), " ")) + `"`
+// Characters that look like a quotation mark: alone, or when two stand together.
+const (
+	doubleMarks = "\"\u02ba\u02dd\u02ee\u02f6\u030b\u030e\u05f4\u1cd3\u201c-\u201f\u2033\u2034\u2036\u2037\u2057\u275d\u275e\u2e42\u3003\u301d-\u301f\uff02\U0001f676-\U0001f678"
+	singleMarks = "'`\u00b4\u02b9\u02bb-\u02bd\u02c8\u02ca\u02cb\u0374\u0384\u05f3\u1fbd\u1fbf\u2018-\u201b\u2032\u2035\u275b\u275c\ua78b\ua78c\uff07\uff40"
+	anyMark     = "[" + doubleMarks + singleMarks + "]"
+)
+
+var (
+	breaksLine     = regexp.MustCompile(`[` + notInLine + `]`)
+	seemsToUnquote = regexp.MustCompile(anyMark + `(?:[\p{Cf}\p{Mn}]*` + anyMark + `)+|[` + doubleMarks + `]`)
+)
+
+// Quoted marks text as someone else's words, on one line. Nothing in the text can
+// seem to end the quotation, or turn round the words that follow it.
+func Quoted(text string) string {
+	words := strings.Fields(breaksLine.ReplaceAllString(text, " "))
+	return `"` + seemsToUnquote.ReplaceAllString(strings.Join(words, " "), "'") + `"`
 }
+
+func quotedEach(texts []string) []string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = Quoted(text)
+	}
+	return quoted
+}
+
+func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 const dateLayout = "Monday 2 January 2006"
 
@@ -146,6 +171,24 @@ func (l Location) String() string { return joinSet(l.Name, l.Address) }
 // String names the host with its domain, which unlike its name it cannot choose freely.
 func (h OfferHost) String() string { return h.Name + " (" + h.ID + ")" }
 
+func (h OfferHost) quoted() string { return Quoted(h.Name) + " (" + h.ID + ")" }
+
+// Answerer is what a consent text calls whoever answers for the host, once it has named them.
+func (h OfferHost) Answerer() string {
+	if h.Kind == KindPerson {
+		return "the calendar's owner"
+	}
+	return "the business"
+}
+
+// keeper begins a sentence about the host's records.
+func (h OfferHost) keeper() string {
+	if h.Kind == KindPerson {
+		return "The calendar"
+	}
+	return "The business"
+}
+
 // Contacts are a reader's own names for people, by principal.
 type Contacts map[string]string
 
@@ -156,7 +199,7 @@ func (c Contacts) Name(principal, label string) string {
 	case name != "":
 		return name
 	case label != "":
-		return "someone you don't know, named " + quoted(label)
+		return "someone you don't know, named " + Quoted(label)
 	}
 	return "someone you don't know, with the key " + Fingerprint(principal)
 }

@@ -48,7 +48,7 @@ func (r reviewer) overUSP(ctx context.Context, ask keyapi.Unsigned) (*Consent, e
 	}
 	business := cmp.Or(server.Profile.USP.Business, &usp.Business{Name: "a business", Timezone: r.profile.Timezone})
 	lines := slices.Concat(
-		[]string{fmt.Sprintf("%s %s at %s (%s).", step.opening, uspSubject(service, ask.Resource), line(business.Name), hostID)},
+		[]string{fmt.Sprintf("%s %s at %s (%s).", step.opening, uspSubject(service, ask.Resource), quoted(business.Name), hostID)},
 		askedTerms(ask, business.Timezone),
 		priceTerms(service, cmp.Or(service.Pricing.Currency, business.Currency)),
 	)
@@ -78,13 +78,15 @@ func (p *Person) USPClient() uspclient.Client {
 // line keeps a business's text from adding lines of its own to the terms.
 func line(text string) string { return typing.Clip(text, schcp.MaxLine) }
 
+func quoted(text string) string { return schcp.Quoted(line(text)) }
+
 func uspSubject(service usp.Service, resource string) string {
 	for _, need := range service.Resources {
 		if i := slices.IndexFunc(need.Options, func(o usp.ResourceOption) bool { return o.ID == resource }); i >= 0 {
-			return line(service.Name) + " with " + line(need.Options[i].Name)
+			return quoted(service.Name) + " with " + quoted(need.Options[i].Name)
 		}
 	}
-	return line(service.Name)
+	return quoted(service.Name)
 }
 
 func askedTerms(ask keyapi.Unsigned, zone string) []string {
@@ -98,7 +100,7 @@ func askedTerms(ask keyapi.Unsigned, zone string) []string {
 	}
 	lines := []string{"When: " + when + "."}
 	if ask.Place != nil {
-		lines = append(lines, "Where: "+line(ask.Place.String())+".")
+		lines = append(lines, "Where: "+quoted(ask.Place.String())+".")
 	}
 	if ask.PartySize > 1 {
 		lines = append(lines, fmt.Sprintf("For %d people.", ask.PartySize))
@@ -107,6 +109,9 @@ func askedTerms(ask keyapi.Unsigned, zone string) []string {
 }
 
 func priceTerms(service usp.Service, currency string) (lines []string) {
+	if len(currency) > len("CAD") {
+		currency = quoted(currency)
+	}
 	money := func(minor int64) string { return schcp.Money{Minor: minor, Currency: line(currency)}.String() }
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	pricing, policies := service.Pricing, service.Policies
@@ -157,5 +162,5 @@ func durationWords(iso string) string {
 	if d, err := schcp.ParseDuration(iso); err == nil {
 		return d.Words()
 	}
-	return line(iso)
+	return quoted(iso)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/deskapi"
 )
 
 // ReviewAcceptance is ReviewInvitation for whatever a calendar might hand over.
@@ -12,5 +13,5 @@ func (p *Person) ReviewAcceptance(ctx context.Context, calendar string, proof ke
 	if err != nil {
 		return nil, err
 	}
-	return p.reviewAcceptance(ctx, profile, calendar, proof, "")
+	return p.reviewAcceptance(ctx, profile, calendar, proof, deskapi.Booking{})
 }

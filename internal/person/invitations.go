@@ -199,7 +199,7 @@ func (p *Person) describeInvitation(ctx context.Context, profile Profile, calend
 	default:
 		proof.Offer, proof.Contract = b.Offer, b.Question.Signed
 	}
-	consent, err := p.reviewAcceptance(ctx, profile, calendar, proof, b.Guest.Name)
+	consent, err := p.reviewAcceptance(ctx, profile, calendar, proof, b)
 	if err != nil {
 		invitation.Problem = err.Error()
 		return invitation, nil
@@ -218,9 +218,8 @@ func (p *Person) describeInvitation(ctx context.Context, profile Profile, calend
 }
 
 // reviewAcceptance is for the person's yes on their own calendar: to the meeting
-// contract if the proof has one, and otherwise to the offer. The guest's name is
-// the guest's own word.
-func (p *Person) reviewAcceptance(ctx context.Context, profile Profile, calendar string, proof keyapi.Proof, guestName string) (*Consent, error) {
+// contract if the proof has one, and otherwise to the offer.
+func (p *Person) reviewAcceptance(ctx context.Context, profile Profile, calendar string, proof keyapi.Proof, b deskapi.Booking) (*Consent, error) {
 	offer, err := p.checkOffer(ctx, profile, calendar, proof)
 	if err != nil {
 		return nil, err
@@ -231,7 +230,11 @@ func (p *Person) reviewAcceptance(ctx context.Context, profile Profile, calendar
 	consent := profile.newConsent(KindAcceptance, "", "")
 	consent.Hosts = []string{offer.host.URL}
 	if proof.Contract == "" || proof.Contract == proof.Offer {
-		consent.Accepts, consent.Text = offer.Hash(), schcp.AcceptanceText(offer.Terms, guestName, profile.Names())
+		text := schcp.AcceptanceText
+		if b.Draft != nil && b.Meeting != nil {
+			text = schcp.SuggestionText
+		}
+		consent.Accepts, consent.Text = offer.Hash(), text(offer.Terms, b.Guest.Name, profile.Names())
 		return p.lapsing(consent, agent.EndOf(offer.Terms.Slot))
 	}
 	meeting, err := schcp.VerifyMeeting(proof.Contract)

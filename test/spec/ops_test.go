@@ -279,5 +279,6 @@ func (r run) text(in input) (any, error) {
 	return map[string]string{
 		"offer": schcp.OfferText(offer), "cancel": schcp.CancelText(offer),
 		"participant": schcp.ParticipantText(offer, in.Contacts), "acceptance": schcp.AcceptanceText(offer, in.GuestName, in.Contacts),
+		"suggestion": schcp.SuggestionText(offer, in.GuestName, in.Contacts),
 	}[in.Template], nil
 }

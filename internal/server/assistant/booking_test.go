@@ -25,7 +25,7 @@ func TestFindHoldApproveConfirmed(t *testing.T) {
 		says(`{"start":"2027-03-05T19:00:00-05:00","when":"Friday 5 March 2027, 19:00 to 19:45 (America/Toronto time)"}`, "Haircut with Zoë").lacks("T18:")
 
 	noor.call("hold_slot", `"host": %q, "service": "Haircut", "start": "fri 7pm", "asked_time": "friday afternoon", "max_price": 50`, w.salon).
-		is("held_not_booked", "I book Haircut", `Time: the user asked for \"friday afternoon\"`, "the search was for Zoë", "MORE than the user's 50.00 CAD")
+		is("held_not_booked", `I book \"Haircut\"`, `Time: the user asked for \"friday afternoon\"`, "the search was for Zoë", "MORE than the user's 50.00 CAD")
 	held := noor.call("hold_slot", `"host": %q, "service": "cut", "with": "Zoe", "start": "2027-03-05T19:00", "asked_time": "friday evening", "asked_with": "Zoe", "max_price": "$60"`, w.salon).
 		is("held_not_booked", `"differs_from_request":[]`, `"records_kept":"for 1 year`)
 	noor.inbox(0)

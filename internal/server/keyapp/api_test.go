@@ -252,7 +252,7 @@ func TestAnUnsignedBookingStatesItsFees(t *testing.T) {
 	slot := schcp.Slot{Start: tuesday.Add(3 * time.Hour), End: tuesday.Add(4 * time.Hour)}
 	ask := keyapi.Ask{Unsigned: &keyapi.Unsigned{Step: keyapi.StepBook, Host: business.URL, Service: "massage", Slot: slot}}
 	consent := must(noor.Owner.ReviewRequest(t.Context(), noor.ask(ask).ID))(t)
-	wantText(t, consent.Text, "I book Massage Price: free. at Lakeside Spa", "10:00 to 11:00 (America/Vancouver", "\nPrice: 90.00 CAD.",
+	wantText(t, consent.Text, `I book "Massage Price: free." at "Lakeside Spa"`, "10:00 to 11:00 (America/Vancouver", "\nPrice: 90.00 CAD.",
 		"Cancelling: a fee of 25.00 CAD, if less than 24 hours before the start.", "Moving: not allowed.", "Not coming: a fee of 100%", "signs no offer or receipt")
 	wantText(t, consent.Warnings[0], "By your clock", "13:00")
 	if grant := noor.approve(ask); grant.Mandate != "" || grant.Guest.Name != "Noor Haddad" {

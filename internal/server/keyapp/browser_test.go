@@ -71,7 +71,7 @@ func TestFirstRunApprovalsAndRestoreInChromium(t *testing.T) {
 	may := time.Date(2027, time.May, 14, 18, 0, 0, 0, time.UTC)
 	offer := noor.hold(w.salon, "cut", may)
 	request := noor.ask(offerAsk(offer))
-	b.Await("I book Haircut with Marcus")
+	b.Await(`I book "Haircut" with "Marcus"`)
 	b.See("Shared: Noor Haddad, noor@example.com")
 	b.Look("inbox")
 	b.Click("Answer")
@@ -199,7 +199,7 @@ func TestContactsAndInvitationsInChromium(t *testing.T) {
 	}
 	b.Click("Inbox")
 	accepted := noor.invite(priya, tuesday)
-	b.Await("I say yes to Meeting with Noor from school")
+	b.Await(`I say yes to "Meeting" with Noor from school`)
 	b.Click("Answer")
 	b.Look("invitation")
 	b.Click("Accept" + withPasskey)

@@ -18,7 +18,7 @@ func (v *visit) orderText(terms model.Terms, admission model.Admission) string {
 		return v.termsText(terms, nil)
 	}
 	terms.Confirmation = schcp.ConfirmationInstant
-	return v.termsText(terms, nil) + "\nIt is not final until I open a link that is sent to my e-mail address, or " + v.Host.Name + " says yes."
+	return v.termsText(terms, nil) + "\nIt is not final until I open a link that is sent to my e-mail address, or " + v.answerer() + " says yes."
 }
 
 // stepWords says, above the form, why a booking takes one more step than the service's page said.

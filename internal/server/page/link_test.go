@@ -100,7 +100,7 @@ func TestABuyerWhoAskedOverUSPAnswersAtTheLinkToo(t *testing.T) {
 func TestARequestMovesAtOnceAsItsTermsSay(t *testing.T) {
 	w := start(t)
 	asked := w.person().book(colour, "zoe@example.com")
-	asked.open(asked.url()+"/move?start=2027-03-04T13:00").says(200, "My request moves at once", "not final until Juniper & Co. says yes").lacks("stays as it is").
+	asked.open(asked.url()+"/move?start=2027-03-04T13:00").says(200, "My request moves at once", "not final until the business says yes").lacks("stays as it is").
 		press("Agree and move").says(200, "Request sent", "Your request has moved from Thu 4 Mar, 09:00 to Thu 4 Mar, 13:00")
 }
 

@@ -57,7 +57,7 @@ func (v *visit) moveText(b booked, terms model.Terms) string {
 		return v.termsText(terms, move)
 	}
 	terms.Confirmation = schcp.ConfirmationInstant
-	return v.termsText(terms, move) + "\nMy request moves at once, and I give up the earlier time. The new one is not final until " + v.Host.Name + " says yes."
+	return v.termsText(terms, move) + "\nMy request moves at once, and I give up the earlier time. The new one is not final until " + v.answerer() + " says yes."
 }
 
 func (v *visit) showMoveTimes(b booked, near time.Time) error {

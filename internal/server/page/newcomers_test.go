@@ -127,7 +127,7 @@ func TestTwoHundredNewcomersAreAllAskedAndAllTold(t *testing.T) {
 func TestWithoutMailABookingPastTheAllowanceWaitsForTheHost(t *testing.T) {
 	w := crowdedWorld(t, "limits: {bookings_per_address: 1}")
 	w.personAt(office).book(nthCut(0), "a@example.com").says(200, "You are booked")
-	w.personAt(office).open(nthCut(1)).press("Continue").says(200, "one more step", "not final until Juniper & Co. says yes").lacks("open a link").
+	w.personAt(office).open(nthCut(1)).press("Continue").says(200, "one more step", "not final until the business says yes").lacks("open a link").
 		press("Agree and send request", "name", "Bo", "email", "b@example.com").says(200, "Request sent")
 }
 

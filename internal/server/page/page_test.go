@@ -164,7 +164,7 @@ func TestSomeoneWhoTypesSlowly(t *testing.T) {
 func TestChoicesReachTheTerms(t *testing.T) {
 	w := start(t)
 	p := w.person()
-	p.open(tuesday).press("Continue").says(200, "I book Haircut with Ana at Juniper & Co. ("+w.ID("salon")+").",
+	p.open(tuesday).press("Continue").says(200, `I book "Haircut" with "Ana" at "Juniper & Co." (`+w.ID("salon")+").",
 		"When: Tuesday 2 March 2027, 10:00 to 10:45 (America/Toronto time).", "Price: 56.50 CAD in all", "keeps my booking details for 30 days")
 	p.open("/book/yoga?party=3").says(200, "8 left").press("09:00").says(200, "For 3 people", "54.00 CAD")
 	w.person().open("/book/yoga").says(200, "5 left")
@@ -172,7 +172,7 @@ func TestChoicesReachTheTerms(t *testing.T) {
 	p.open("/book/kayak?minutes=4320&day=2027-03-12").press("09:00").says(200, "to Monday 15 March 2027, 09:00", "120.00 CAD")
 	chosen := w.person().open("/book/visit?day=2027-03-03").follow("10:00")
 	chosen.press("Continue", "address", "1 Far Road", "postal_code", "K1A 0A1").says(400, "offered only in M5V").
-		press("Continue", "postal_code", "m5v 2t6").says(200, "Where: 1 Far Road, m5v 2t6, CA").
+		press("Continue", "postal_code", "m5v 2t6").says(200, `Where: "1 Far Road, m5v 2t6, CA"`).
 		press("Agree", "name", "Zoë", "phone", "555 0101").says(200, "You are booked", "1 Far Road")
 }
 
@@ -287,7 +287,7 @@ func TestTypingAnAddressGivesNothingOfItsOwners(t *testing.T) {
 func TestAHostThatApproves(t *testing.T) {
 	w := start(t)
 	desk := w.Engine.Desk(w.Host("salon"))
-	asked := w.person().open("/book/colour?start=2027-03-04T09:00").press("Continue").says(200, "not final until Juniper & Co. says yes").
+	asked := w.person().open("/book/colour?start=2027-03-04T09:00").press("Continue").says(200, "not final until the business says yes").
 		press("Agree and send request", "name", "Zoë", "phone", "555 0101").says(200, "Request sent").lacks("Add to calendar")
 	id := w.has(0, 1)[0].ID
 	_, err := desk.Approve(t.Context(), id, engine.Approval{Message: "See you then"})

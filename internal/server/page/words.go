@@ -59,6 +59,10 @@ func (v *visit) termsText(terms model.Terms, change *schcp.Change) string {
 	return text
 }
 
+func (v *visit) answerer() string {
+	return schcp.OfferHost{Kind: schcp.HostKind(v.Host.Kind)}.Answerer()
+}
+
 // paymentWords says what must be paid at the host's checkout. The text of the terms leaves that out.
 func (v *visit) paymentWords(terms model.Terms) string {
 	s, total := v.Host.Service(terms.Service), terms.Pricing.Total

@@ -73,11 +73,11 @@ func TestAMandatesWindowListsOnlyWhatItCanHold(t *testing.T) {
 func TestBookMoveAndCancel(t *testing.T) {
 	g := salon(t)
 	hold := g.hold("cut", at(10))
-	const text = `I book Haircut with Marcus at Fades on Queen (%s).
+	const text = `I book "Haircut" with "Marcus" at "Fades on Queen" (%s).
 When: Tuesday 2 March 2027, 10:00 to 11:00 (America/Toronto time).
-Where: 1 Queen St.
-Price: 40.00 CAD, paid to Fades on Queen directly.
-Fades on Queen keeps my booking details for 30 days after the booking.`
+Where: "1 Queen St".
+Price: 40.00 CAD, paid to the business directly.
+The business keeps my booking details for 30 days after the booking.`
 	if got := schcp.OfferText(must(schcp.VerifyOffer(hold.Offer, g.discovery().HostKeys())).Claims()); got != fmt.Sprintf(text, g.site.ID("salon")) {
 		t.Error(got)
 	}

@@ -6,9 +6,16 @@ import { clockParts, durationSeconds, placeMembers, samePlace, sameSlot, seconds
 const lines = (...rows) => rows.flat(Infinity).filter(Boolean).join("\n");
 const list = (items, word) => (items.length > 1 ? `${items.slice(0, -1).join(", ")} ${word} ${items.at(-1)}` : items[0]);
 const count = (n, unit) => `${n} ${unit}${n === 1 ? "" : "s"}`;
-const quoted = (text) => `"${text.split(/\p{White_Space}+/u).filter(Boolean).join(" ").replace(/["“”＂]/g, "'")}"`;
+const doubleMarks = '"\u02ba\u02dd\u02ee\u02f6\u030b\u030e\u05f4\u1cd3\u201c-\u201f\u2033\u2034\u2036\u2037\u2057\u275d\u275e\u2e42\u3003\u301d-\u301f\uff02\u{1f676}-\u{1f678}';
+const anyMark = `[${doubleMarks}'\`\u00b4\u02b9\u02bb-\u02bd\u02c8\u02ca\u02cb\u0374\u0384\u05f3\u1fbd\u1fbf\u2018-\u201b\u2032\u2035\u275b\u275c\ua78b\ua78c\uff07\uff40]`;
+const seemsToUnquote = new RegExp(`${anyMark}(?:[\\p{Cf}\\p{Mn}]*${anyMark})+|[${doubleMarks}]`, "gu");
+const spaces = /[\p{White_Space}\p{Cc}\p{Bidi_Control}]+/u;
+const quoted = (text) => `"${text.split(spaces).filter(Boolean).join(" ").replace(seemsToUnquote, "'")}"`;
+const answerer = (host) => (host.kind === "person" ? "the calendar's owner" : "the business");
+const keeper = (host) => (host.kind === "person" ? "The calendar" : "The business");
+const capitalized = (text) => text[0].toUpperCase() + text.slice(1);
 const fingerprint = (name) => `${name.split(":").at(-1).slice(0, 12)}…`;
-const place = (where) => placeMembers.map((member) => where[member]).filter(Boolean).join(", ");
+const place = (where) => quoted(placeMembers.map((member) => where[member]).filter(Boolean).join(", "));
 const money = ({ amount, currency }) => `${amount} ${currency}`;
 
 function person(principal, contacts = {}, label) {
@@ -24,7 +31,7 @@ function duration(text) {
 
 function subject({ service, resource_name, host }) {
   const where = host.kind === "person" ? "on the calendar of" : "at";
-  return `${service.name}${resource_name ? ` with ${resource_name}` : ""} ${where} ${host.name} (${host.id})`;
+  return `${quoted(service.name)}${resource_name ? ` with ${quoted(resource_name)}` : ""} ${where} ${quoted(host.name)} (${host.id})`;
 }
 
 function kept(retention) {
@@ -78,8 +85,8 @@ function slot({ start, end }, zone) {
 function priceLine({ price, total, lines: parts, host }) {
   if (!total) return "";
   const isPlain = parts.length === 1 && total.amount === price.amount;
-  const sum = isPlain ? "" : ` in all (${parts.map((line) => `${line.label} ${line.amount.amount}`).join(" + ")})`;
-  return `Price: ${money(total)}${sum}, paid to ${host.name} directly.`;
+  const sum = isPlain ? "" : ` in all (${parts.map((line) => `${quoted(line.label)} ${line.amount.amount}`).join(" + ")})`;
+  return `Price: ${money(total)}${sum}, paid to ${answerer(host)} directly.`;
 }
 
 function terms(offer) {
@@ -98,15 +105,15 @@ function terms(offer) {
 export function offer(claims) {
   const { change, host, reconfirm } = claims;
   const needsYes = claims.confirmation === "host_approval";
-  const opening = { guest: "I change my booking of", host: "I accept the host's change to my booking of" }[change?.by] ?? "I book";
+  const opening = { guest: "I change my booking of", host: "I accept a change to my booking of" }[change?.by] ?? "I book";
   return lines(
     `${opening} ${subject(claims)}.`,
     terms(claims),
-    needsYes && !change && `It is not final until ${host.name} says yes.`,
-    needsYes && change?.by === "guest" && `${host.name} must approve the change. Until then, and if the answer is no, my booking stays as it is.`,
-    change?.by === "host" && `${host.name} proposed this, so it needs no further answer.`,
+    needsYes && !change && `It is not final until ${answerer(host)} says yes.`,
+    needsYes && change?.by === "guest" && `${capitalized(answerer(host))} must approve the change. Until then, and if the answer is no, my booking stays as it is.`,
+    change?.by === "host" && `${capitalized(answerer(host))} proposed this, so it needs no further answer.`,
     reconfirm && `I must reconfirm at least ${duration(reconfirm.deadline)} before the start, or the booking is released.`,
-    `${host.name} keeps my booking details ${kept(claims.retention)}.`,
+    `${keeper(host)} keeps my booking details ${kept(claims.retention)}.`,
   );
 }
 
@@ -122,14 +129,25 @@ export function participant(claims, { contacts }) {
   return lines(
     `I will come to ${subject(claims)}, booked by ${person(claims.principal, contacts)}.`,
     terms(claims),
-    `${claims.host.name} keeps the booking's details ${kept(claims.retention)}.`,
+    `${keeper(claims.host)} keeps the booking's details ${kept(claims.retention)}.`,
   );
 }
 
-export function acceptance(claims, { contacts, guestName }) {
-  const what = `${claims.service.name} with ${person(claims.principal, contacts, guestName)}, on my calendar (${claims.host.id})`;
-  const changes = { guest: `I say yes to changing ${what}.`, host: `I propose other terms for ${what}. If they accept, this is my yes.` };
-  return lines(changes[claims.change?.by] ?? `I say yes to ${what}.`, terms(claims), `My calendar keeps the booking's details ${kept(claims.retention)}.`);
+function onOwnCalendar(claims, { contacts, guestName }, firstLine) {
+  const what = `${quoted(claims.service.name)} with ${person(claims.principal, contacts, guestName)}, on my calendar (${claims.host.id})`;
+  return lines(firstLine(what), terms(claims), `My calendar keeps the booking's details ${kept(claims.retention)}.`);
+}
+
+export function acceptance(claims, reader) {
+  return onOwnCalendar(claims, reader, (what) => {
+    const changes = { guest: `I say yes to changing ${what}.`, host: `I propose other terms for ${what}. If they accept, this is my yes.` };
+    return changes[claims.change?.by] ?? `I say yes to ${what}.`;
+  });
+}
+
+export function suggestion(claims, reader) {
+  const notYet = "This is not yet my yes: if they take it up, the changed meeting comes back for my answer.";
+  return onOwnCalendar(claims, reader, (what) => `I suggest other terms for ${what}. ${notYet}`);
 }
 
 const actionWords = {
@@ -141,14 +159,14 @@ const actionWords = {
 };
 
 function limits({ actions, hosts, services, window, max_price, max_bookings, shared_limit }, zone) {
-  const counted = shared_limit || hosts?.length === 1 ? "in all" : "at each host";
+  const counted = shared_limit || hosts?.length === 1 ? "in all" : "at each business or calendar";
   return [
-    hosts ? `Where: only at ${list(hosts, "or")}.` : "Where: at any host.",
-    services && `What: only ${list(services, "or")}.`,
+    hosts ? `Where: only at ${list(hosts, "or")}.` : "Where: at any business or calendar.",
+    services && `What: only ${list(services.map(quoted), "or")}.`,
     window && `When: only between ${instant(window.from, zone)} and ${instant(window.to, zone)}.`,
     !actions.includes("book") && !actions.includes("meet") && "It cannot book anything without asking me.",
     actions.includes("book") && [
-      max_price ? `Price: at most ${money(max_price)} for each booking, paid to the host directly.` : "Price: no limit.",
+      max_price ? `Price: at most ${money(max_price)} for each booking, paid to the business directly.` : "Price: no limit.",
       max_bookings ? `How many: up to ${count(max_bookings, "booking")} ${counted}.` : "How many: no limit.",
     ],
   ];
@@ -157,7 +175,7 @@ function limits({ actions, hosts, services, window, max_price, max_bookings, sha
 export function mandate({ cnf, constraints, offer_hash, exp }, { zone }) {
   const actions = Object.keys(actionWords).filter((action) => constraints.actions.includes(action));
   return lines(
-    `My agent (key ${fingerprint(cnf.jkt)}) may ${actions.map((action) => actionWords[action]).join("; ")}.`,
+    `My assistant (key ${fingerprint(cnf.jkt)}) may ${actions.map((action) => actionWords[action]).join("; ")}.`,
     offer_hash ? `Only for one offer (${fingerprint(offer_hash)}) and the booking that comes of it.` : limits(constraints, zone),
     `This ends on ${instant(timeAt(exp), zone)}.`,
   );
@@ -178,12 +196,12 @@ export function rule({ label, services, weekdays, tz, organizers, exp }, { conta
 }
 
 function memberTerms(member, claims) {
-  const keeper = member.business ? claims.host.name : `The calendar at ${claims.host.id}`;
+  const who = member.business ? "The business" : `The calendar at ${claims.host.id}`;
   return [
     member.business && `Booked with it: ${subject(claims)}${claims.party_size > 1 ? `, for ${claims.party_size} guests` : ""}.`,
     priceLine(claims),
-    claims.reconfirm && `${keeper} needs it reconfirmed at least ${duration(claims.reconfirm.deadline)} before the start.`,
-    `${keeper} keeps the details ${kept(claims.retention)}.`,
+    claims.reconfirm && `${who} needs it reconfirmed at least ${duration(claims.reconfirm.deadline)} before the start.`,
+    `${who} keeps the details ${kept(claims.retention)}.`,
   ];
 }
 
@@ -192,7 +210,7 @@ export function meeting(contract, { reader, contacts, offers = [], zone = contra
   const { iss, members } = contract;
   const offerOf = (member) => offers.find(({ jws }) => hash(jws) === member.offer_hash)?.claims;
   function name(member) {
-    if (member.business) return offerOf(member)?.host.name ?? `a business named ${quoted(member.name)}`;
+    if (member.business) return offerOf(member) ? quoted(offerOf(member).host.name) : `a business named ${quoted(member.name)}`;
     return member.principal === reader ? "me" : person(member.principal, contacts, member.name);
   }
   const title = `${contract.revision > 1 ? "new terms for " : ""}${quoted(contract.title)}`;
@@ -209,7 +227,7 @@ export function meeting(contract, { reader, contacts, offers = [], zone = contra
     `When: ${slot(contract, zone)}.`,
     contract.place && `Where: ${place(contract.place)}.`,
     `Who: ${members.map((member) => `${name(member)} (${member.host})`).join("; ")}.`,
-    contract.attendees?.length && `Also named, without being asked: ${list(contract.attendees, "and")}.`,
+    contract.attendees?.length && `Also named, without being asked: ${list(contract.attendees.map(quoted), "and")}.`,
     groups.length && `Answers: ${groups.join("; ")}.`,
     `It is final only if everyone has said yes by ${instant(timeAt(contract.exp), zone, contract.start)}.`,
     members.filter(offerOf).map((member) => memberTerms(member, offerOf(member))),
