@@ -12,7 +12,7 @@ import (
 var (
 	yearFirst  = regexp.MustCompile(`^(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})$`)
 	yearLast   = regexp.MustCompile(`^(\d{1,2})[-/.](\d{1,2})(?:[-/.](\d{4}))?$`)
-	dayOfMonth = regexp.MustCompile(`^(\d{1,2})(?:st|nd|rd|th)?$`)
+	dayOfMonth = regexp.MustCompile(`^(\d{1,2})(st|nd|rd|th)?$`)
 	fullYear   = regexp.MustCompile(`^\d{4}$`)
 )
 
@@ -21,6 +21,8 @@ type typedDay struct {
 	year, month, day int
 	weekday          *time.Weekday
 	next             bool
+	// ordinal says that the day was written as "14th", which no hour is.
+	ordinal bool
 }
 
 // readDay returns the date that words name, as midnight UTC.
@@ -32,6 +34,12 @@ func readDay(words []string, now time.Time, clock time.Duration, hasClock bool) 
 			return time.Time{}, err
 		}
 	}
+	if typed.ordinal && typed.month == 0 && typed.year == 0 {
+		typed.month = int(today.Month())
+		if typed.day < today.Day() {
+			typed.month = typed.month%12 + 1
+		}
+	}
 	switch {
 	case typed.month != 0 && typed.day != 0:
 		return typed.date(today)
@@ -41,7 +49,7 @@ func readDay(words []string, now time.Time, clock time.Duration, hasClock bool) 
 		return today, nil
 	}
 	ahead := int(*typed.weekday-today.Weekday()+7) % 7
-	passed := hasClock && clock <= time.Duration(now.Hour())*time.Hour+time.Duration(now.Minute())*time.Minute
+	passed := hasClock && clock <= clockOf(now)
 	if ahead == 0 && (typed.next || passed) {
 		ahead = 7
 	}
@@ -50,7 +58,7 @@ func readDay(words []string, now time.Time, clock time.Duration, hasClock bool) 
 
 func (d *typedDay) read(word string, today time.Time) error {
 	switch word {
-	case "at", "on", "the", "of", "this":
+	case "at", "on", "the", "of", "this", "coming":
 		return nil
 	case "next":
 		d.next = true
@@ -81,21 +89,18 @@ func (d *typedDay) read(word string, today time.Time) error {
 		if d.day != 0 {
 			return fmt.Errorf("write a time of day as %[1]s:00, %[1]sam or %[1]spm", m[1])
 		}
+		d.ordinal = m[2] != ""
 		return d.set(0, 0, number(m[1]))
 	}
 	if fullYear.MatchString(word) && d.year == 0 {
 		return d.set(number(word), 0, 0)
 	}
-	for month := time.January; month <= time.December; month++ {
-		if abbreviates(word, month.String()) {
-			return d.set(0, int(month), 0)
-		}
+	if month, found := monthOf(word); found {
+		return d.set(0, int(month), 0)
 	}
-	for weekday := time.Sunday; weekday <= time.Saturday; weekday++ {
-		if abbreviates(word, weekday.String()) && d.weekday == nil {
-			d.weekday = &weekday
-			return nil
-		}
+	if weekday, found := weekdayOf(word); found && (d.weekday == nil || *d.weekday == weekday) {
+		d.weekday = &weekday
+		return nil
 	}
 	return fmt.Errorf("%q is not a day or a time; %s", word, examples)
 }
@@ -124,6 +129,24 @@ func (d *typedDay) date(today time.Time) (time.Time, error) {
 		return date, fmt.Errorf("%s is a %s, not a %s", date.Format("2 January 2006"), date.Weekday(), *d.weekday)
 	}
 	return date, nil
+}
+
+func monthOf(word string) (time.Month, bool) {
+	for month := time.January; month <= time.December; month++ {
+		if abbreviates(word, month.String()) {
+			return month, true
+		}
+	}
+	return 0, false
+}
+
+func weekdayOf(word string) (time.Weekday, bool) {
+	for weekday := time.Sunday; weekday <= time.Saturday; weekday++ {
+		if abbreviates(word, weekday.String()+"s") {
+			return weekday, true
+		}
+	}
+	return 0, false
 }
 
 func abbreviates(word, name string) bool {

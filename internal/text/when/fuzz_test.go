@@ -17,6 +17,9 @@ func FuzzParse(f *testing.F) {
 	}
 	now := time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
 	f.Fuzz(func(t *testing.T, text string) {
+		// These must only not panic.
+		_, _ = when.PeriodInstead(text, now, now.In(toronto))
+		_, _, _ = when.CutRepeat(text)
 		moment, err := when.Parse(text, now, toronto)
 		if err != nil {
 			return

@@ -97,79 +97,9 @@ func timeOfDay(text string) (time.Duration, error) {
 
 // Contain reports whether t, on its own clock, is from From and before To.
 func (h Hours) Contain(t time.Time) bool {
-	clock := time.Duration(t.Hour())*time.Hour + time.Duration(t.Minute())*time.Minute
+	clock := clockOf(t)
 	if h.To > h.From {
 		return h.From <= clock && clock < h.To
 	}
 	return h.From <= clock || clock < h.To
-}
-
-// A Period is some hours of each day in a range. If it is one instant, To equals From.
-type Period struct {
-	From, To time.Time
-	Hours    Hours
-}
-
-// Contains reports whether t is in the period.
-func (p Period) Contains(t time.Time) bool {
-	return p.Hours.Contain(t.In(p.From.Location())) && (t.Equal(p.From) || t.After(p.From) && t.Before(p.To))
-}
-
-// Onward widens one instant to the rest of its day.
-func (p Period) Onward() Period {
-	if p.To.Equal(p.From) {
-		p.To = dayAfter(p.From, 1)
-	}
-	return p
-}
-
-var (
-	partOfDay = regexp.MustCompile(`(?:in the )?\b(morning|afternoon|evening|night)s?\b`)
-	dayParts  = map[string]Hours{
-		"morning": {0, 12 * time.Hour}, "afternoon": {12 * time.Hour, 18 * time.Hour},
-		"evening": {17 * time.Hour, 24 * time.Hour}, "night": {17 * time.Hour, 24 * time.Hour},
-	}
-	bounded = regexp.MustCompile(`\b(after|before) `)
-)
-
-// ParsePeriod reads what Parse does, and also "friday afternoon", "next week",
-// "this weekend", "fri after 3pm" and "fri 2pm to 5pm".
-func ParsePeriod(text string, now time.Time, zone *time.Location) (p Period, err error) {
-	now = now.In(zone)
-	words := strings.Replace(tidy(text), "tonight", "today evening", 1)
-	if part := partOfDay.FindStringSubmatch(words); part != nil {
-		p.Hours, words = dayParts[part[1]], strings.TrimSpace(strings.Replace(words, part[0], "", 1))
-		text = words
-	}
-	if side := bounded.FindStringSubmatch(words); side != nil {
-		if rest, clock, found, err := cutClock(strings.Replace(words, side[0], "", 1)); found && err == nil {
-			p.Hours = (Hours{To: clock})
-			if side[1] == "after" {
-				p.Hours = Hours{From: clock, To: 24 * time.Hour}
-			}
-			words = strings.TrimSpace(rest)
-			text = words
-		}
-	}
-	monday := 7 - (int(now.Weekday())+6)%7
-	switch from, to, isRange := strings.Cut(strings.TrimPrefix(words, "from "), " to "); {
-	case isRange:
-		p.From, p.To, err = Range(from, to, now, zone)
-	case words == "this week":
-		p.From, p.To = now, dayAfter(now, monday)
-	case words == "next week":
-		p.From, p.To = dayAfter(now, monday), dayAfter(now, monday+7)
-	case words == "weekend" || words == "this weekend":
-		p.From, p.To = dayAfter(now, monday-2), dayAfter(now, monday)
-	case words == "this":
-		p.From, p.To = now, dayAfter(now, 1)
-	case words == "":
-		p.From, p.To = now, dayAfter(now, 7)
-	default:
-		var moment Moment
-		if moment, err = Parse(text, now, zone); err == nil {
-			p.From, p.To = moment.Time, moment.End()
-		}
-	}
-	return p, err
 }

@@ -82,10 +82,8 @@ var (
 
 func parse(text string, now time.Time) (Moment, error) {
 	zone := now.Location()
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04Z07:00"} {
-		if t, err := time.Parse(layout, strings.ToUpper(text)); err == nil {
-			return Moment{Time: t.In(zone), HasClock: true}, nil
-		}
+	if t, found := stamped(text); found {
+		return Moment{Time: t.In(zone), HasClock: true}, nil
 	}
 	if IsNow(text) {
 		return Moment{Time: now, HasClock: true}, nil
@@ -104,6 +102,21 @@ func parse(text string, now time.Time) (Moment, error) {
 		return Moment{}, fmt.Errorf("the clocks in %s skip that time on that day", zone)
 	}
 	return Moment{Time: t, HasClock: hasClock}, nil
+}
+
+// HasOffset reports whether text is a time that means the same on every clock.
+func HasOffset(text string) bool {
+	_, found := stamped(strings.TrimSpace(text))
+	return found
+}
+
+func stamped(text string) (time.Time, bool) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04Z07:00"} {
+		if t, err := time.Parse(layout, strings.ToUpper(text)); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
 }
 
 func tidy(text string) string {
