@@ -66,7 +66,7 @@ func TestTheSDKsClientCallsOverHTTPAndThroughTheRelay(t *testing.T) {
 			t.Fatal(err)
 		}
 		schema, _ := json.Marshal(listed.Tools[1].InputSchema, json.Deterministic(true))
-		if want := `{"properties":{"also":{"items":{"type":"string"},"type":"array"},"name":{"description":"Whom to greet.","type":"string"},"times":{"type":"integer"}},"required":["name"],"type":"object"}`; string(schema) != want {
+		if want := `{"additionalProperties":false,"properties":{"also":{"items":{"type":"string"},"type":"array"},"name":{"description":"Whom to greet.","type":"string"},"times":{"type":"integer"}},"required":["name"],"type":"object"}`; string(schema) != want {
 			t.Errorf("schema is %s", schema)
 		}
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "greet", Arguments: greeting{Name: "Ada"}})

@@ -145,7 +145,7 @@ func (s *server) newSDK() http.Handler {
 			Name: tool.Name, Title: tool.Title, Description: tool.Description, InputSchema: tool.Input(),
 			Annotations: &mcp.ToolAnnotations{
 				Title: tool.Title, ReadOnlyHint: tool.ReadOnly, DestructiveHint: &tool.Destructive,
-				IdempotentHint: tool.ReadOnly || tool.Idempotent,
+				IdempotentHint: tool.ReadOnly || tool.Idempotent, OpenWorldHint: new(!tool.Local),
 			},
 		}, s.sdkHandler(tool))
 	}

@@ -25,6 +25,8 @@ type Tool struct {
 	// ReadOnly tools change nothing. Of the others, Destructive ones undo or
 	// replace something, and Idempotent ones are safe to repeat.
 	ReadOnly, Destructive, Idempotent bool
+	// Local tools reach nobody outside the server.
+	Local bool
 	// Input describes the arguments. It is called once, at the server's first request.
 	Input func() *jsonschema.Schema
 	// Call runs the tool. An *Error is sent as a JSON-RPC error; any other error
@@ -85,32 +87,42 @@ func Typed[In, Out any](tool Tool, run func(ctx context.Context, r *http.Request
 func refusal(err error) Result { return Result{Text: err.Error(), IsError: true} }
 
 // Schema describes the struct T in the plain JSON Schema that every model API
-// takes: one type for each value, and no references.
+// takes: one type for each value, and no references. It allows no other members.
 func Schema[T any]() *jsonschema.Schema {
 	schema, err := jsonschema.For[T](nil)
 	if err != nil {
 		panic(fmt.Sprintf("%v cannot be a tool's input: %v", reflect.TypeFor[T](), err))
 	}
-	simplify(schema)
+	walk(schema, func(s *jsonschema.Schema) {
+		if i := slices.IndexFunc(s.Types, func(t string) bool { return t != "null" }); i >= 0 {
+			s.Type, s.Types = s.Types[i], nil
+		}
+	})
 	if schema.Properties == nil {
 		schema.Properties = map[string]*jsonschema.Schema{}
 	}
 	return schema
 }
 
-func simplify(s *jsonschema.Schema) {
+// OpenSchema is Schema for a protocol whose messages may have members that T lacks.
+func OpenSchema[T any]() *jsonschema.Schema {
+	schema := Schema[T]()
+	walk(schema, func(s *jsonschema.Schema) {
+		if extra := s.AdditionalProperties; extra != nil && extra.Not != nil {
+			s.AdditionalProperties = nil
+		}
+	})
+	return schema
+}
+
+func walk(s *jsonschema.Schema, visit func(*jsonschema.Schema)) {
 	if s == nil {
 		return
 	}
-	if i := slices.IndexFunc(s.Types, func(t string) bool { return t != "null" }); i >= 0 {
-		s.Type, s.Types = s.Types[i], nil
-	}
-	if extra := s.AdditionalProperties; extra != nil && extra.Not != nil {
-		s.AdditionalProperties = nil
-	}
-	simplify(s.AdditionalProperties)
-	simplify(s.Items)
+	visit(s)
+	walk(s.AdditionalProperties, visit)
+	walk(s.Items, visit)
 	for _, property := range s.Properties {
-		simplify(property)
+		walk(property, visit)
 	}
 }

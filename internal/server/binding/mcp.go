@@ -18,7 +18,7 @@ func describe[Request any](method usp.Method, about About) mcphttp.Tool {
 		Name: method.Name, Title: about.Title, Description: about.Description,
 		ReadOnly: !method.Writes, Destructive: about.Destructive, Idempotent: method.Status != http.StatusCreated,
 		Input: func() *jsonschema.Schema {
-			schema := mcphttp.Schema[Request]()
+			schema := mcphttp.OpenSchema[Request]()
 			if method.Access != usp.BusinessOnly {
 				schema.Properties["_meta"] = metaSchema(method)
 			}
@@ -32,7 +32,7 @@ func describe[Request any](method usp.Method, about About) mcphttp.Tool {
 
 // metaSchema offers only the members of "_meta" that the method reads.
 func metaSchema(method usp.Method) *jsonschema.Schema {
-	meta := mcphttp.Schema[usp.CallMeta]()
+	meta := mcphttp.OpenSchema[usp.CallMeta]()
 	facts := meta.Properties["usp"]
 	delete(facts.Properties, "correlation_id")
 	if !method.Writes {

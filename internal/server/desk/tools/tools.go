@@ -19,11 +19,11 @@ const mostListed = 100
 
 func everyTool(site *ops.Site) []mcphttp.Tool {
 	return []mcphttp.Tool{
-		tool(site, mcphttp.Tool{Name: "agenda", Title: "The day's agenda", ReadOnly: true,
+		tool(site, mcphttp.Tool{Name: "agenda", Title: "The day's agenda", ReadOnly: true, Local: true,
 			Description: "Lists the bookings and time off of a day (today by default) or of several, or searches all bookings for a guest."}, agenda),
-		tool(site, mcphttp.Tool{Name: "list_waiting", Title: "What waits", ReadOnly: true,
+		tool(site, mcphttp.Tool{Name: "list_waiting", Title: "What waits", ReadOnly: true, Local: true,
 			Description: "Lists the bookings and changes that wait for the host's answer, with their deadlines."}, listWaiting),
-		tool(site, mcphttp.Tool{Name: "find_free_times", Title: "Free times", ReadOnly: true,
+		tool(site, mcphttp.Tool{Name: "find_free_times", Title: "Free times", ReadOnly: true, Local: true,
 			Description: "Lists the free starts of a service, or those to which a booking could move."}, findFree),
 		tool(site, mcphttp.Tool{Name: "approve", Title: "Approve",
 			Description: "Says yes to a booking or change that waits. It is refused on a person's calendar, where only they can, in their key app."}, approve),
@@ -37,9 +37,9 @@ func everyTool(site *ops.Site) []mcphttp.Tool {
 			Description: "Writes down a booking for someone who phoned or walked in. On a person's calendar it then waits for their signature."}, book),
 		tool(site, mcphttp.Tool{Name: "end_booking", Title: "End an open booking", Destructive: true,
 			Description: "Ends an open-ended booking now, and frees the rest of its time."}, end),
-		tool(site, mcphttp.Tool{Name: "mark_attendance", Title: "Mark attendance", Idempotent: true,
+		tool(site, mcphttp.Tool{Name: "mark_attendance", Title: "Mark attendance", Idempotent: true, Local: true,
 			Description: "Marks a booking that has begun as completed or as a no-show."}, attend),
-		tool(site, mcphttp.Tool{Name: "block_time", Title: "Block time", Idempotent: true,
+		tool(site, mcphttp.Tool{Name: "block_time", Title: "Block time", Idempotent: true, Local: true,
 			Description: "Takes time off, so that nobody can book it. It cancels nothing, and lists the bookings that lie under it."}, block),
 		tool(site, mcphttp.Tool{Name: "unblock_time", Title: "Remove time off", Destructive: true,
 			Description: "Removes time off, so that it can be booked again."}, unblock),
