@@ -36,8 +36,8 @@ const (
 // PersonalKinds are the kinds of document that a Personal keeps.
 var PersonalKinds = []string{string(personalCalendars), string(personalSpans), string(states), string(feeds)}
 
-// Personal is one person's outside calendars and their feed. What it knows goes to
-// no host. It keeps nothing in memory, so one can be made for each request.
+// Personal is one person's outside calendars and their feed. It calls
+// no host, and keeps nothing in memory, so one can be made for each request.
 type Personal struct {
 	// Store and Scope say where the person's documents are. These hold secrets.
 	Store document.Store
@@ -169,6 +169,23 @@ func (p Personal) Busy(ctx context.Context, window timeline.Span) ([]timeline.Sp
 	}
 	within := slices.DeleteFunc(slices.Concat(each...), func(s timeline.Span) bool { return !s.Overlaps(window) })
 	return timeline.Merge(within), nil
+}
+
+// LastRead returns the busy time of a person's calendars as they were last read, but for those with some ids.
+func LastRead(ctx context.Context, in document.Scope, except []string) ([]timeline.Span, error) {
+	connected, err := personalCalendars.All(ctx, in, time.Time{})
+	var all []timeline.Span
+	for _, calendar := range connected {
+		if slices.Contains(except, calendar.ID) {
+			continue
+		}
+		spans, _, err := personalSpans.Get(ctx, in, calendar.ID, time.Time{})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, spans...)
+	}
+	return all, err
 }
 
 // Refresh reads the calendars that are due, all at once. A calendar's failure is

@@ -188,11 +188,11 @@ func (d *Desk) Unblock(ctx context.Context, id string) error {
 	})
 }
 
-// Blocks lists the time off and outside busy time that overlap [from, to). An
-// outside calendar is one block, with all its spans.
+// Blocks lists the time off and busy time that overlap [from, to). An outside
+// calendar is one block, with all its spans, and so is a person's time elsewhere.
 func (d *Desk) Blocks(ctx context.Context, from, to time.Time) ([]*model.Block, error) {
 	return find[*model.Block](ctx, d.engine, d.host, model.Filter{
-		Kind: model.KindBlock, Statuses: []string{string(model.CauseTimeOff), string(model.CauseOutside)}, From: from, To: to,
+		Kind: model.KindBlock, Statuses: []string{string(model.CauseTimeOff), string(model.CauseOutside), string(model.CauseElsewhere)}, From: from, To: to,
 	})
 }
 

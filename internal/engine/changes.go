@@ -42,7 +42,7 @@ func (g *Guest) planChange(w *work, b *model.Booking, ask change.Ask, holdID str
 		return nil, err
 	}
 	ask.OutsideHours, ask.Held = false, holdID != ""
-	deal, err := change.Plan(w.board(), b, ask, holdID)
+	deal, err := change.Plan(w.board(), b, ask, append(g.passesOverFor(b, ask), holdID)...)
 	if err != nil {
 		return nil, g.withinWindow(err)
 	}

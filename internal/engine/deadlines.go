@@ -125,7 +125,7 @@ func (w *work) runDeadline(id string) error {
 		}
 		waitlist.Expire(r, w.sure)
 	case *model.Block:
-		w.save(r).erase = true
+		return w.expireBlock(r)
 	}
 	return nil
 }

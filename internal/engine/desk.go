@@ -172,7 +172,7 @@ func (d *Desk) Book(ctx context.Context, walkin Walkin) (*model.Booking, error) 
 	if err != nil {
 		return nil, err
 	}
-	request.OutsideHours, request.Assign = walkin.OutsideHours, walkin.Assign
+	request.OutsideHours, request.Assign, request.Ignore = walkin.OutsideHours, walkin.Assign, ownTime
 	return actOnce(ctx, d, func(w *work) (*model.Booking, error) {
 		if walkin.RefuseDuplicate {
 			if err := w.refuseDuplicate(walkin); err != nil {

@@ -65,7 +65,7 @@ func (g *Guest) quote(w *work, ask booking.Ask) (check standing.Check, deal mode
 	if check, err = g.standingFor(w, ask.Service); err != nil {
 		return check, deal, err
 	}
-	if deal, err = w.deal(g.caller.Door, ask); err != nil {
+	if deal, err = g.deal(w, ask); err != nil {
 		return check, deal, g.withinWindow(err)
 	}
 	if err := g.allows(schcp.ActionHold, deal); err != nil {
@@ -81,12 +81,13 @@ func (g *Guest) quote(w *work, ask booking.Ask) (check standing.Check, deal mode
 	return check, deal, err
 }
 
-func (w *work) deal(door model.Door, ask booking.Ask) (model.Deal, error) {
+func (g *Guest) deal(w *work, ask booking.Ask) (model.Deal, error) {
 	request, err := ask.Request()
 	if err != nil {
 		return model.Deal{}, err
 	}
-	return w.board().Deal(door, request, ask.Place)
+	request.Ignore = g.passesOver()
+	return w.board().Deal(g.caller.Door, request, ask.Place)
 }
 
 // openHold saves a new hold, with its offer if it is made under a mandate.

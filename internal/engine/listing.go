@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
@@ -91,6 +92,12 @@ func (g *Guest) List(ctx context.Context, queries ...availability.Query) (*Listi
 	}
 	if g.host.Suspended {
 		return nil, suspended(g.host)
+	}
+	if own := g.passesOver(); own != nil {
+		queries = slices.Clone(queries)
+		for i := range queries {
+			queries[i].Ignore = slices.Concat(queries[i].Ignore, own)
+		}
 	}
 	l, err := g.engine.list(ctx, g.host, queries...)
 	if err == nil && g.caller.Mandate != nil {

@@ -70,7 +70,7 @@ func (w *work) hostsChange(b *model.Booking, ask change.Ask, message string) (*m
 		return nil, meeting.OnlyByRevision()
 	}
 	ask.Held = false
-	deal, err := change.Plan(w.board(), b, ask)
+	deal, err := change.Plan(w.board(), b, ask, ownTime...)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (w *work) sendDraft(b *model.Booking, acceptance *schcp.VerifiedAcceptance)
 		return err
 	}
 	// A draft holds no time, so its time is found again.
-	deal, err := change.Plan(w.board(), b, change.Ask{Start: p.Start, End: p.Slot().End, Place: p.Place, Resource: p.Resource, OutsideHours: true})
+	deal, err := change.Plan(w.board(), b, change.Ask{Start: p.Start, End: p.Slot().End, Place: p.Place, Resource: p.Resource, OutsideHours: true}, ownTime...)
 	if err != nil {
 		return err
 	}

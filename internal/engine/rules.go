@@ -91,6 +91,9 @@ func (w *work) automaticYes(b *model.Booking, deal model.Deal, signed string, an
 		return nil, nil
 	case b.Guest == w.host.Owner:
 		return booking.Yes(schcp.ByPerson, w.now), nil
+	// The person may have become busy since the time was held. Only they can say yes then.
+	case w.board().Calendar.Busy(deal.Uses):
+		return nil, nil
 	}
 	known, err := w.rules()
 	question := schcp.Question{

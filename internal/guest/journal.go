@@ -118,6 +118,8 @@ type Errand struct {
 	PaymentURL string `json:"action_url,omitzero"`
 	// Failure is why the errand failed, or why its last step got nowhere.
 	Failure *Failure `json:"failure,omitzero"`
+	// Cleared says that the person's own calendar had nothing at its time, when it was first sent under limits.
+	Cleared bool `json:"cleared,omitzero"`
 
 	// Released says that this call gave the errand's held time back.
 	Released bool `json:"-"`
@@ -184,7 +186,8 @@ func last(errands []*Errand, match func(*Errand) bool) *Errand {
 func (s *Session) save(ctx context.Context, e *Errand) error {
 	ctx = context.WithoutCancel(ctx)
 	e.Changed = s.Now
-	return s.Person.Update(ctx, func(in document.Scope) error {
+	var timeChanged bool
+	err := s.Person.Update(ctx, func(in document.Scope) (err error) {
 		if e.Number == 0 {
 			newest, err := s.prune(ctx, in)
 			if err != nil {
@@ -192,8 +195,15 @@ func (s *Session) save(ctx context.Context, e *Errand) error {
 			}
 			e.Number = newest + 1
 		}
+		if timeChanged, err = person.Expect(ctx, in, e.ID, e.takesElsewhere(s.Profile.Calendar)); err != nil {
+			return err
+		}
 		return journal.Put(ctx, in, e)
 	})
+	if err == nil && timeChanged {
+		s.Person.ShareBusyTime(ctx)
+	}
+	return err
 }
 
 // prune forgets what ended long ago, and returns the number of the newest errand.

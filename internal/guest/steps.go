@@ -73,6 +73,10 @@ func (s *Session) step(ctx context.Context, e *Errand) error {
 	case StageAsking:
 		return s.ask(ctx, e)
 	case StageSending:
+		if !s.clearWithCalendar(ctx, e) {
+			e.Stage, e.Mandate = StageAsking, ""
+			return nil
+		}
 		return s.send(ctx, e)
 	}
 	return nil

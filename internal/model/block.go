@@ -14,9 +14,15 @@ const (
 	CauseTimeOff Cause = "time_off"
 	// CauseOutside is all the busy time of one outside calendar.
 	CauseOutside Cause = "outside"
+	// CauseElsewhere is when a calendar's person is busy elsewhere, as their key app says.
+	CauseElsewhere Cause = "elsewhere"
 	// CauseTrace is what an erased booking leaves behind, with nothing of its guest.
 	CauseTrace Cause = "trace"
 )
+
+// ElsewhereID is the id of a calendar's one block of CauseElsewhere. It keeps others
+// from asking for its time and rules from giving it, but never binds the person.
+const ElsewhereID = "elsewhere"
 
 // Block takes time for no guest.
 type Block struct {
@@ -44,12 +50,18 @@ type Withdrawal struct {
 }
 
 // EraseAt is when the block goes. Outside busy time stays until it is replaced.
+// Time elsewhere goes span by span, and its spans are in order.
 func (b *Block) EraseAt() time.Time {
 	switch b.Cause {
 	case CauseTimeOff:
 		return b.Claim().Until().AddDate(1, 0, 0)
 	case CauseTrace:
 		return b.Claim().Until()
+	case CauseElsewhere:
+		if len(b.Uses) == 0 {
+			return time.Time{}
+		}
+		return b.Uses[0].Span.End.Time()
 	default:
 		return time.Time{}
 	}

@@ -137,6 +137,7 @@ func (p *Person) Keep(ctx context.Context, host string, source Source, seen ...*
 		}
 		return addHosts(ctx, in, host)
 	})
+	p.ShareBusyTime(ctx)
 	return kept, err
 }
 

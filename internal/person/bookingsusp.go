@@ -42,6 +42,7 @@ func (p *Person) KeepUSP(ctx context.Context, from schcp.PublicKey, told keyapi.
 	if !schcp.IsLine(told.ID) || told.Slot.Start.IsZero() || !schcp.IsLine(string(told.Status)) || len(told.Credential) > longestCredential {
 		return Malformed("an unsigned booking needs an id, a slot and a status, and its credential has at most %d bytes", longestCredential)
 	}
+	defer p.ShareBusyTime(ctx)
 	return p.Update(ctx, func(in document.Scope) error {
 		_, err := updateBooking(ctx, in, told.Host, told.ID, func(b *Booking) error {
 			was, next := b.USP, &USPBooking{UnsignedBooking: told, Changed: p.Now()}

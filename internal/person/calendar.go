@@ -24,6 +24,8 @@ type calendarAccess struct {
 	Links []ContactLink `json:"links,omitempty"`
 	// AssistantToken is the id of the token last made for the calendar's tools.
 	AssistantToken string `json:"assistant_token,omitzero"`
+	// Details are those that the calendar has yet to be given.
+	Details *Details `json:"details,omitzero"`
 }
 
 const calendarAccesses document.Single[calendarAccess] = "person_calendar"
@@ -60,7 +62,7 @@ func (p *Person) deskAt(url, token string) deskapi.Client {
 // withCalendar brings something into step with the person's calendar, if they have one.
 func (p *Person) withCalendar(ctx context.Context, sync func(context.Context, deskapi.Client) error) error {
 	// A person or an agent is usually waiting.
-	const patience = 5 * time.Second
+	const patience = 3 * time.Second
 	desk, err := p.Desk(ctx)
 	if errors.Is(err, ErrNoCalendar) {
 		return nil
@@ -83,7 +85,7 @@ func (p *Person) ReviewJoin(ctx context.Context, link, subdomain string) (*Conse
 		return nil, errors.New("paste the whole invitation link, starting with https://")
 	}
 	if strings.Contains(link, deskapi.ContactPath) {
-		return nil, errors.New("that link is from a friend, not from an operator; accept it under Contacts")
+		return nil, errors.New("that link is from a friend, not from a calendar service; accept it under Contacts")
 	}
 	profile, err := p.Profile(ctx)
 	if err != nil {
@@ -97,7 +99,7 @@ func (p *Person) ReviewJoin(ctx context.Context, link, subdomain string) (*Conse
 		Subdomain: subdomain, RetryKey: rand.Text(),
 	}
 	text := fmt.Sprintf("I get a calendar of my own, kept by %s.\nOnly my contacts can see when I am free, and nothing on it is agreed without my signature.\n"+
-		"%[1]s is told my name and e-mail, and can see my contacts and what is on the calendar.", operator)
+		"%[1]s is told my name and e-mail, and can see my contacts, what is on the calendar, and when I am busy elsewhere but not with what.", operator)
 	return p.consentTo(ctx, "Get your calendar", "Approve", text+profile.leavingWords(""), Action{JoinOperator: &joinOperator{link, request}})
 }
 
@@ -137,7 +139,7 @@ func (p *Person) ReviewCalendar(ctx context.Context, address, token string) (*Co
 	if about.Owner != profile.Principal {
 		return nil, fmt.Errorf("%s is not your calendar: its host file needs \"kind: person\" and \"owner: %s\"", id, profile.Principal)
 	}
-	text := "My own calendar is " + id + ".\nIt is told who my contacts are." + profile.leavingWords(origin)
+	text := "My own calendar is " + id + ".\nIt is told who my contacts are, and when I am busy elsewhere but not with what." + profile.leavingWords(origin)
 	return p.consentTo(ctx, "Connect your calendar", "Approve", text, Action{UseCalendar: &useCalendar{origin, token}})
 }
 
@@ -163,6 +165,9 @@ func (a *useCalendar) do(ctx context.Context, p *Person, _ Signature) (Result, e
 		if err != nil {
 			return err
 		}
+		if err := calendarLinks.Put(ctx, in, calendarLink{}); err != nil {
+			return err
+		}
 		if err := addHosts(ctx, in, a.URL); err != nil {
 			return err
 		}
@@ -174,6 +179,7 @@ func (a *useCalendar) do(ctx context.Context, p *Person, _ Signature) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
+	p.ShareBusyTime(ctx)
 	_ = p.shareContacts(ctx) // CatchUp tries again.
 	return Result{Message: "Your calendar is at " + a.URL + "."}, nil
 }

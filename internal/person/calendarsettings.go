@@ -33,6 +33,47 @@ func (p *Person) editCalendar(ctx context.Context, edit func(*host.File)) error 
 	return err
 }
 
+// detailsOnCalendarWords says what new details do to the person's calendar, if they have one.
+func (p *Person) detailsOnCalendarWords(ctx context.Context, details Details) (string, error) {
+	profile, err := p.Profile(ctx)
+	if err != nil || profile.Calendar == "" {
+		return "", err
+	}
+	words := "\nMy own calendar takes this name, e-mail and time zone too."
+	if was := profile.Details.Email; was != "" && was != details.Email {
+		words += "\nIf the calendar service sends its sign-in links to " + was + ", that stays until I change it there."
+	}
+	if details.Timezone == profile.Timezone {
+		return words, nil
+	}
+	words += "\nIts hours keep their times of day, now in " + details.Timezone + ". What is booked does not move."
+	permissions, err := p.Permissions(ctx)
+	if len(permissions.Rules) > 0 {
+		words += "\nMy rules keep the time zone that I signed them in, which decides what day of the week a time is on."
+	}
+	return words, err
+}
+
+// shareDetails gives the calendar the details that the person last saved, if it lacks them.
+func (p *Person) shareDetails(ctx context.Context) error {
+	return p.withCalendar(ctx, func(ctx context.Context, _ deskapi.Client) error {
+		access, err := p.calendarAccess(ctx)
+		if err != nil || access.Details == nil {
+			return err
+		}
+		sent := *access.Details
+		err = p.editCalendar(ctx, func(file *host.File) { file.Name, file.Email, file.Timezone = sent.Name, sent.Email, sent.Timezone })
+		if err != nil {
+			return err
+		}
+		return p.updateCalendarAccess(context.WithoutCancel(ctx), func(access *calendarAccess) {
+			if access.Details != nil && *access.Details == sent {
+				access.Details = nil
+			}
+		})
+	})
+}
+
 // CalendarSettings are what the key app lets the person change on their calendar.
 type CalendarSettings struct {
 	// Hours has a line for each day or range of days, as ReviewHours takes them.

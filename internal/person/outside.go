@@ -20,11 +20,16 @@ func outsideCalendarsOf(file *host.File) *[]host.CalendarFile {
 
 // replaceOutside removes the outside calendar with an id from the person's own calendar, and adds any others.
 func (p *Person) replaceOutside(ctx context.Context, id string, with ...host.CalendarFile) error {
-	return p.editCalendar(ctx, func(file *host.File) {
+	err := p.editCalendar(ctx, func(file *host.File) {
 		list := outsideCalendarsOf(file)
 		others := slices.DeleteFunc(*list, func(c host.CalendarFile) bool { return strings.HasSuffix(c.Kept, "/"+id) })
 		*list = append(others, with...)
 	})
+	if err == nil {
+		// Its answer says which outside calendars it now reads by itself.
+		_, _ = p.TakenOnCalendar(ctx) // CatchUp tries again.
+	}
+	return err
 }
 
 // ReviewOutside is for counting an outside calendar as busy time for the person's
@@ -38,13 +43,16 @@ func (p *Person) ReviewOutside(ctx context.Context, typed host.CalendarFile, sha
 	if err != nil {
 		return nil, err
 	}
-	text := "My agents leave out the times at which I am busy in my calendar at " + server + ".\nOnly times are kept, never titles."
+	text := "My assistants leave out the times at which I am busy in my calendar at " + server + ".\nOnly times are kept, never titles."
+	if !shared {
+		text += "\nIf I have a calendar of my own, it is told those times while this computer is on."
+	}
 	if shared {
 		desk, err := p.Desk(ctx)
 		if err != nil {
 			return nil, err
 		}
-		text += "\nMy own calendar (" + desk.URL + ") blocks those times too. Its operator is given the address, and any password, to read them."
+		text += "\nMy own calendar (" + desk.URL + ") blocks those times too. Its calendar service is given the address, and any password, to read them."
 		if checked.Write {
 			text += "\nIt also writes its bookings there."
 		}
@@ -59,6 +67,7 @@ type connectOutside struct {
 }
 
 func (a *connectOutside) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
+	defer p.ShareBusyTime(ctx)
 	// Only the person's own calendar writes bookings there.
 	readOnly := a.Calendar
 	readOnly.Write = ""
@@ -83,6 +92,7 @@ func (p *Person) ReviewDisconnect(ctx context.Context, id string) (*Consent, err
 type disconnectOutside struct{ ID string }
 
 func (a *disconnectOutside) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
+	defer p.ShareBusyTime(ctx)
 	if err := p.replaceOutside(ctx, a.ID); err != nil && !errors.Is(err, ErrNoCalendar) {
 		return Result{}, err
 	}

@@ -103,12 +103,12 @@ func (p *Person) Update(ctx context.Context, change func(document.Scope) error) 
 }
 
 // CatchUp keeps in step with the person's calendar, and finishes withdrawals.
-// It does nothing while the key is locked.
+// While the key is locked, it only shares their busy time.
 func (p *Person) CatchUp(ctx context.Context) error {
 	if p.Locked() {
-		return nil
+		return p.watchBusyTime(ctx)
 	}
-	return errors.Join(p.Sync(ctx), p.shareContacts(ctx), p.finishWithdrawals(ctx))
+	return errors.Join(p.Sync(ctx), p.shareContacts(ctx), p.shareDetails(ctx), p.finishWithdrawals(ctx), p.watchBusyTime(ctx))
 }
 
 // Run calls CatchUp again and again, until ctx ends.

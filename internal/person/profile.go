@@ -99,7 +99,7 @@ func (p *Person) UseHost(ctx context.Context, address string) error {
 		return err
 	}
 	if len(profile.Hosts) >= mostHosts {
-		return schcp.Refuse(schcp.CodeLimited, schcp.ReasonRate, "the key app knows %d hosts already", mostHosts)
+		return schcp.Refuse(schcp.CodeLimited, schcp.ReasonRate, "the key app knows %d businesses and calendars already", mostHosts)
 	}
 	return p.Update(ctx, func(in document.Scope) error { return addHosts(ctx, in, origin) })
 }
@@ -158,7 +158,7 @@ func (d Details) check() error {
 		return fmt.Errorf("%q is not a time zone, such as Europe/Paris", d.Timezone)
 	}
 	if d.Name == "" {
-		return errors.New("give your name, as hosts should know you")
+		return errors.New("give your name, as businesses and friends should know you")
 	}
 	return CheckGuest(d.Guest)
 }
@@ -168,21 +168,42 @@ func (p *Person) ReviewDetails(ctx context.Context, details Details) (*Consent, 
 	if err := details.check(); err != nil {
 		return nil, err
 	}
-	text := fmt.Sprintf("Hosts that I book with are told: %s.\nTime zone: %s.", GuestWords(details.Guest), details.Timezone)
+	onCalendar, err := p.detailsOnCalendarWords(ctx, details)
+	if err != nil {
+		return nil, err
+	}
+	text := fmt.Sprintf("Businesses and people that I book with are told: %s.\nTime zone: %s.%s", GuestWords(details.Guest), details.Timezone, onCalendar)
 	return p.consentTo(ctx, "Change your details", "Save", text, Action{SaveDetails: &saveDetails{details}})
 }
 
 type saveDetails struct{ Details Details }
 
 func (a *saveDetails) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
-	return Result{Message: "Your details are saved."}, p.saveDetails(ctx, a.Details)
+	err := p.Update(ctx, func(in document.Scope) error {
+		err := calendarAccesses.Update(ctx, p.vault().Over(in), func(access *calendarAccess) error {
+			if access.URL != "" {
+				access.Details = &a.Details
+			}
+			return nil
+		})
+		return cmp.Or(err, profiles.Update(ctx, in, a.Details.replace))
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	if err := p.shareDetails(ctx); err != nil {
+		return Result{Message: "Your details are saved here. Your calendar has not taken them yet, and Pencil keeps trying."}, nil
+	}
+	return Result{Message: "Your details are saved."}, nil
 }
 
 func (p *Person) saveDetails(ctx context.Context, details Details) error {
-	return p.updateProfile(ctx, func(profile *Profile) error {
-		profile.Details, profile.Timezone = details.Guest, details.Timezone
-		return nil
-	})
+	return p.updateProfile(ctx, details.replace)
+}
+
+func (d Details) replace(profile *Profile) error {
+	profile.Details, profile.Timezone = d.Guest, d.Timezone
+	return nil
 }
 
 // ReviewRegistries is for saying where agents may search for businesses.
@@ -200,12 +221,12 @@ func (p *Person) ReviewRegistries(ctx context.Context, addresses []string) (*Con
 			registries = append(registries, registry)
 		}
 	}
-	text := "My agents search no registry."
+	text := "My assistants search no registry."
 	switch {
 	case len(registries) > mostRegistries:
 		return nil, fmt.Errorf("choose at most %d registries", mostRegistries)
 	case len(registries) > 0:
-		text = "My agents may search for businesses at " + strings.Join(registries, ", ") + ".\nA registry learns what is searched for, and where."
+		text = "My assistants may search for businesses at " + strings.Join(registries, ", ") + ".\nA registry learns what is searched for, and where."
 	}
 	return p.consentTo(ctx, "Choose registries", "Save", text, Action{SaveRegistries: &saveRegistries{registries}})
 }

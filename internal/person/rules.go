@@ -55,6 +55,8 @@ func (p *Person) ReviewRule(ctx context.Context, rule Rule) (*Consent, error) {
 	}
 	consent.Text = schcp.RuleText(*consent.Rule, profile.Names())
 	consent.Warnings = []string{"Your own words only name the rule. It covers what the lines What, When and With say."}
+	p.LogFailure(ctx, p.reshareBusyTime(ctx))
+	consent.Warnings = append(consent.Warnings, p.CalendarNotices(ctx)...)
 	consent.Agent, consent.Hosts, consent.Action = calendar.AnsweringKey, []string{desk.URL}, Action{AddRule: &addRule{}}
 	return p.lapsing(consent, consent.Rule.Expires.Time())
 }
@@ -62,6 +64,7 @@ func (p *Person) ReviewRule(ctx context.Context, rule Rule) (*Consent, error) {
 type addRule struct{}
 
 func (*addRule) do(ctx context.Context, p *Person, signature Signature) (Result, error) {
+	p.LogFailure(ctx, p.reshareBusyTime(ctx))
 	desk, err := p.Desk(ctx)
 	if err == nil {
 		_, err = desk.AddRule(ctx, signature.Rule)

@@ -146,6 +146,9 @@ func (p *Person) Attach(ctx context.Context, prepared *Prepared, signatures [][]
 		return Result{}, err
 	}
 	defer p.changes.ring()
+	if signature.Kind == KindOffer {
+		p.ShareBusyTime(ctx)
+	}
 	result, err := prepared.Consent.Action.do(ctx, p, signature)
 	if err != nil {
 		return Result{}, err

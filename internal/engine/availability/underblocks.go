@@ -16,7 +16,7 @@ func (c *Calendar) UnderBlocks(within timeline.Span) []string {
 		for _, blocks := range [2]useList{taken, c.byResource[""]} {
 			ahead, under := cursor{rest: blocks}, cursor{rest: taken}
 			ahead.during(timeline.Span{End: never}, all, func(block *model.Use) {
-				if block.Booked() {
+				if block.Booked() || block.Owner == model.ElsewhereID {
 					return
 				}
 				under.during(block.Span, all, func(use *model.Use) {

@@ -50,6 +50,9 @@ func (d *Door) serve(status int, handle handler) http.HandlerFunc {
 		desk := d.site.Desk(r.Context())
 		var answer any
 		token, allowed, err := desk.Accounts.FullAccessToken(r.Context(), account.Bearer(r))
+		if err == nil && !allowed && r.Pattern == "PUT "+deskapi.Prefix+deskapi.BusyPath {
+			token, allowed, err = desk.TokenBehind(r.Context(), account.Bearer(r))
+		}
 		switch {
 		case allowed:
 			desk.ActAsToken(token)

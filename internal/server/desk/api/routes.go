@@ -72,6 +72,10 @@ var routes = []struct {
 	{"GET", "/rules", 200, listing((*ops.Desk).Rules)},
 	{"POST", "/rules", 201, withBody((*ops.Desk).AddRule)},
 	{"DELETE", "/rules/{id}", 200, removing((*engine.Desk).RemoveRule)},
+	{"PUT", deskapi.BusyPath, 200, withBody((*ops.Desk).SetBusy)},
+	{"GET", "/busy-token", 200, func(d *ops.Desk, r *http.Request) (any, error) {
+		return deskapi.BusyToken{Token: d.BusyToken(schcp.Hash(account.Bearer(r)))}, nil
+	}},
 
 	{"GET", "/definition", 200, func(d *ops.Desk, _ *http.Request) (any, error) { return d.Definition(), nil }},
 	{"PUT", "/definition", 200, withBody((*ops.Desk).Redefine)},

@@ -178,6 +178,9 @@ func (c *calendar) addBlock(block *model.Block, window timeline.Span) {
 		if block.Cause == model.CauseOutside {
 			e.title, e.about, e.url = "Busy", "outside calendar", at("/settings/calendars")
 		}
+		if block.Cause == model.CauseElsewhere {
+			e.title, e.about = "Busy", "from your key app"
+		}
 		if use.Resource != "" {
 			e.resources = []string{use.Resource}
 		}
