@@ -124,7 +124,7 @@ func TestAnOutsideCalendarOnHerComputerKeepsFriendsOff(t *testing.T) {
 		fmt.Fprint(w, "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nBEGIN:VEVENT\r\nUID:1\r\nDTSTART:20270302T150000Z\r\nDTEND:20270302T160000Z\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n")
 	}))
 	defer work.Close()
-	noor.Do(noor.Owner.ReviewOutside(t.Context(), host.CalendarFile{Feed: work.URL}, false))
+	noor.Do(noor.Owner.ReviewOutside(t.Context(), host.CalendarFile{URL: work.URL}, false))
 	if priya.isOffered(noor, tuesday) {
 		t.Error("the time of her work meeting is offered")
 	}
@@ -191,7 +191,9 @@ type interleaving struct {
 	ruleSaidYes, leftToHer map[string]int
 }
 
-func (x *interleaving) anyTime() time.Time { return tuesday.Add(time.Duration(x.IntN(14)) * 30 * time.Minute) }
+func (x *interleaving) anyTime() time.Time {
+	return tuesday.Add(time.Duration(x.IntN(14)) * 30 * time.Minute)
+}
 
 // herStep is as likely to aim at the time that Priya holds as at any other.
 func (x *interleaving) herStep(held time.Time) {
@@ -215,7 +217,7 @@ func (x *interleaving) herStep(held time.Time) {
 		result = must(noor.session().Cancel(noor.ctx(), x.cuts[0], ""))(x.t)
 		x.cuts = x.cuts[1:]
 	} else {
-		result, _ = noor.session().Move(noor.ctx(), x.cuts[0], guest.Change{Start: start}) // The salon may have no room.
+		result, _ = noor.session().Move(noor.ctx(), x.cuts[0], guest.Change{When: start.Format(time.RFC3339)}) // The salon may have no room.
 	}
 	if result.Errand != nil {
 		noor.seeThrough(result.Errand)
