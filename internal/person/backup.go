@@ -25,6 +25,10 @@ const (
 
 	// lastBackup stands for what the last backup held.
 	lastBackup document.Single[string] = "person_backup"
+	// writtenBackups has the same for each that is yet to be fetched, by its checksum.
+	writtenBackups document.Collection[string] = "person_backup_written"
+	// otherPassphrase stands for a backup that the present passphrase does not open.
+	otherPassphrase = "with another passphrase"
 )
 
 // ErrNotBackup means that a file is something else, or has been damaged.
@@ -50,9 +54,10 @@ type backupFile struct {
 
 func (f backupFile) checksum() string { return schcp.Hash(f.Format + f.Key + f.Contents) }
 
-// ReviewBackup is for writing a file from which Restore brings everything back. The result's File is the backup.
+// ReviewBackup is for writing a file from which Restore brings everything back. The result's File is the backup,
+// which counts as saved only after NoteBackupFetched.
 func (p *Person) ReviewBackup(ctx context.Context) (*Consent, error) {
-	const text = "I save a copy of my key, contacts, calendar, history and the hosts I have used.\nIt opens only with the passphrase that I have now."
+	const text = "I save a copy of my key, contacts, calendar, history, meetings and the businesses I have used.\nIt opens only with the passphrase that I have now."
 	return p.consentTo(ctx, "Save a backup", "Continue", text, Action{SaveBackup: &saveBackup{}})
 }
 
@@ -63,7 +68,7 @@ func (*saveBackup) do(ctx context.Context, p *Person, _ Signature) (Result, erro
 	if err != nil {
 		return Result{}, fmt.Errorf("write the backup: %w", err)
 	}
-	return Result{Message: "Keep this file somewhere other than this computer.", File: file}, p.noteBackup(ctx)
+	return Result{Message: "Download this file, and keep it somewhere other than this computer.", File: file}, nil
 }
 
 func (p *Person) writeBackup(ctx context.Context) ([]byte, error) {
@@ -72,6 +77,11 @@ func (p *Person) writeBackup(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	sealedKey, err := p.readKeyFile()
+	if err != nil {
+		return nil, err
+	}
+	// This is read first, so that what is added meanwhile counts as missing.
+	state, err := p.worthBackingUp(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +103,32 @@ func (p *Person) writeBackup(ctx context.Context) ([]byte, error) {
 	}
 	file := backupFile{Format: backupFormat, Key: string(sealedKey), Contents: base64.StdEncoding.EncodeToString(aead.Seal(nil, nil, plain, nil))}
 	file.Checksum = file.checksum()
+	if err := writtenBackups.Put(ctx, p.Read(), file.Checksum, state, p.Now().Add(3*ShownFor)); err != nil {
+		return nil, err
+	}
 	return json.Marshal(file)
+}
+
+// NoteBackupFetched counts a backup as saved, once all of it has been handed over.
+func (p *Person) NoteBackupFetched(ctx context.Context, backup []byte) error {
+	file, err := parseBackup(backup)
+	if err != nil {
+		return err
+	}
+	sealedKey, err := p.readKeyFile()
+	if err != nil {
+		return err
+	}
+	return p.Update(ctx, func(in document.Scope) error {
+		state, found, err := writtenBackups.Get(ctx, in, file.Checksum, p.Now())
+		if err != nil || !found {
+			return err
+		}
+		if file.Key != string(sealedKey) {
+			state = otherPassphrase
+		}
+		return errors.Join(lastBackup.Put(ctx, in, state), writtenBackups.Delete(ctx, in, file.Checksum))
+	})
 }
 
 // parseBackup checks all that can be checked without the passphrase.

@@ -64,6 +64,14 @@ func (p *Person) Prove(ctx context.Context, presence Presence) (Presence, error)
 	return holding(key), nil
 }
 
+// Confirm checks presence for a consent without carrying that out.
+func (p *Person) Confirm(ctx context.Context, consent *Consent, presence Presence) error {
+	if _, err := presence.prove(ctx, p, consent); err != nil {
+		return &PresenceError{err}
+	}
+	return nil
+}
+
 // SignIn is what a passkey answers for to open the key app's pages, which only reads. It is for Prove.
 func SignIn() *Consent { return &Consent{Title: "Open your key app", Verb: "Open"} }
 

@@ -63,5 +63,5 @@ func (p *Person) ChangePassphrase(ctx context.Context, visitor account.Visitor, 
 	if err := safefile.Write(p.KeyFile, sealed); err != nil {
 		return storageError(err)
 	}
-	return lastBackup.Put(ctx, p.Read(), "with another passphrase")
+	return lastBackup.Put(ctx, p.Read(), otherPassphrase)
 }

@@ -9,10 +9,17 @@ if (usable) {
   new MutationObserver(show).observe(document.body, {childList: true, subtree: true});
 }
 
+// A second click must not start a second prompt, which would end the first.
+let busyUntil = 0;
+addEventListener("pageshow", () => busyUntil = 0);
+
 addEventListener("submit", async event => {
   const form = event.target;
   if (!form.dataset.passkey || event.defaultPrevented) return;
   event.preventDefault();
+  if (performance.now() < busyUntil) return;
+  busyUntil = Infinity;
+  form.querySelector("[name=credential]")?.remove();
   try {
     const answer = await fetch(form.dataset.options, {method: "POST", body: new URLSearchParams(new FormData(form))});
     if (!answer.ok) throw new Error(await answer.text());
@@ -22,7 +29,10 @@ addEventListener("submit", async event => {
       : await navigator.credentials.get({publicKey: PublicKeyCredential.parseRequestOptionsFromJSON(publicKey)});
     form.append(Object.assign(document.createElement("input"), {type: "hidden", name: "credential", value: JSON.stringify(credential)}));
     form.submit();
+    // Later it is someone who stopped the page, and tries again.
+    busyUntil = performance.now() + 5000;
   } catch (error) {
+    busyUntil = 0;
     const note = form.querySelector("[data-passkey-error]");
     note.textContent = error.name === "NotAllowedError" ? "The passkey was not used. Try again." : error.message;
     note.hidden = false;

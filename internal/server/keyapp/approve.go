@@ -29,6 +29,8 @@ type approval struct {
 	// Invitation or Preview is shown with the consent's text.
 	Invitation *person.Invitation `json:"invitation,omitzero"`
 	Preview    *busyPreview       `json:"preview,omitzero"`
+	// Answer is set once the consent has been carried out.
+	Answer *answer `json:"answer,omitzero"`
 }
 
 const approvals document.Collection[approval] = "keyapp_approval"
@@ -44,7 +46,7 @@ func (a approval) signsIn() bool { return a.Token == signInToken }
 
 func (a approval) path() string { return "/approve/" + a.Token }
 
-// keepApproval gives an approval its token, and stores it until it is answered.
+// keepApproval gives an approval its token, and stores it.
 func (v *visit) keepApproval(a *approval) error {
 	a.Token = rand.Text()
 	return approvals.Put(v.Ctx, v.transient(), schcp.Hash(a.Token), *a, v.Now.Add(person.ShownFor))
@@ -102,7 +104,12 @@ func (v *visit) askHere(a approval) error {
 	return v.showApproval(a)
 }
 
-func (v *visit) showApproval(a approval) error { return v.Render(a.Consent.Title, approvalPage(v, a)) }
+func (v *visit) showApproval(a approval) error {
+	if a.Answer != nil {
+		v.Flash = web.Flash{Text: "You have approved this already. Approving again does nothing more, and shows what came of it."}
+	}
+	return v.Render(a.Consent.Title, approvalPage(v, a))
+}
 
 func (v *visit) approvalOptions() error {
 	a, err := v.findApproval()
@@ -117,21 +124,11 @@ func (v *visit) passphrase() person.Presence {
 }
 
 func (v *visit) approve(a approval) error {
-	presence := v.passphrase()
-	if v.Form.Has("credential") {
-		presence = person.Passkey(v.Form.Get("credential"))
-	}
-	var result person.Result
-	var err error
-	if a.signsIn() {
-		_, err = v.owner.Prove(v.Ctx, presence)
-	} else {
-		result, err = v.owner.Approve(v.Ctx, a.Consent, presence)
-	}
+	answer, err := v.carryOut(a)
 	if errors.Is(err, person.ErrTampered) || errors.Is(err, person.ErrStorage) {
 		return err
 	}
-	if _, unproven := errors.AsType[*person.PresenceError](err); unproven {
+	if err != nil {
 		v.Fail(err)
 		v.Problem.Status = http.StatusForbidden
 		return v.showApproval(a)
@@ -142,24 +139,22 @@ func (v *visit) approve(a approval) error {
 		}
 		return v.Redirect(a.Back)
 	}
-	// The person must learn what came of their yes, whatever else fails.
-	if err := errors.Join(approvals.Delete(v.Ctx, v.transient(), schcp.Hash(a.Token)), v.signIn()); err != nil {
-		v.owner.Log.ErrorContext(v.Ctx, "cannot close an approval", "error", err)
+	v.logFailure("cannot sign a browser in", v.signIn())
+	if answer.Failure != "" {
+		return v.RedirectWith(a.Back, web.Flash{Tone: web.Bad, Text: answer.Failure, Form: a.Form})
 	}
-	if err != nil {
-		return v.RedirectWithError(a.Back, a.Form, err)
-	}
-	return v.showResult(cmp.Or(a.Next, a.Back), result)
+	return v.showResult(cmp.Or(a.Next, a.Back), answer.Result)
 }
 
 // showResult leads to a page that tells what came of an approval.
 func (v *visit) showResult(path string, result person.Result) error {
 	flash := web.Flash{Tone: web.Good, Text: result.Message, Secret: result.Paste}
 	if result.File != nil {
-		if err := v.keepBackup(result.File); err != nil {
+		link, err := v.keepBackup(result.File)
+		if err != nil {
 			return err
 		}
-		flash.About = aboutBackup
+		flash.About = link
 	}
 	return v.RedirectWith(path, flash)
 }

@@ -125,9 +125,6 @@ func TestOtherOriginsFramesAndNamesGetNowhere(t *testing.T) {
 
 	b.post(path, "passphrase", passphrase)
 	noor.granted(request)
-	if status, _ := b.post(path, "passphrase", passphrase); status < http.StatusBadRequest {
-		t.Errorf("approving twice got %d", status)
-	}
 }
 
 func TestNoPageIsShownWithoutASession(t *testing.T) {

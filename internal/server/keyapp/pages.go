@@ -42,14 +42,14 @@ func Pages(g *guest.Guest, dir string) http.Handler {
 	private := func(pattern string, serve func(*visit) error) { open(pattern, signedIn(serve)) }
 
 	route("POST /repair", (*visit).repair)
-	open("POST /setup", (*visit).setUp)
+	open("POST /setup", inTurn((*visit).setUp))
 	open("GET /restore", func(v *visit) error { return v.Render("Restore", restorePage(v)) })
-	open("POST /restore", (*visit).restore)
+	open("POST /restore", inTurn((*visit).restore))
 	// A request's id and an approval's token cannot be guessed, and neither approves anything.
 	open("GET "+person.RequestsPath+"{id}", (*visit).request)
 	open("POST "+person.RequestsPath+"{id}/decline", (*visit).declineRequest)
 	open("GET /approve/{token}", withApproval((*visit).showApproval))
-	open("POST /approve/{token}", withApproval((*visit).approve))
+	open("POST /approve/{token}", inTurn(withApproval((*visit).approve)))
 	open("POST /approve/{token}/options", (*visit).approvalOptions)
 
 	private("GET /{$}", (*visit).inbox)
@@ -195,7 +195,7 @@ func (v *visit) calendarProblem(err error) string {
 // acting handles a form that needs no signature. The action returns what to tell the person.
 func acting(act func(*visit) (string, error)) func(*visit) error {
 	return func(v *visit) error {
-		message, err := act(v)
+		message, err := v.actOnce(act)
 		if err != nil {
 			return v.backToForm(err)
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 func (v *visit) request() error {
@@ -42,7 +43,8 @@ func (v *visit) showAnswered(request person.Request) error {
 
 func (v *visit) declineRequest() error {
 	id := v.R.PathValue("id")
-	if err := v.owner.Decline(v.Ctx, id, v.Text("message")); err != nil {
+	// If it has been answered, as by the first of a double click, its page says how.
+	if err := v.owner.Decline(v.Ctx, id, v.Text("message")); err != nil && schcp.ReasonOf(err) != schcp.ReasonInvalidState {
 		return err
 	}
 	return v.Redirect(person.RequestsPath + id)

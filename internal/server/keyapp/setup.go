@@ -2,6 +2,7 @@ package keyapp
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
@@ -28,7 +29,9 @@ func (v *visit) setUp() error {
 		err = errRepeat
 	}
 	if err == nil {
-		presence, err = v.owner.SetUp(v.Ctx, details, v.Form.Get("passphrase"))
+		presence, err = v.beginOnce(fmt.Sprint(details), func() (person.Presence, error) {
+			return v.owner.SetUp(v.Ctx, details, v.Form.Get("passphrase"))
+		})
 	}
 	if err != nil {
 		v.Fail(err)

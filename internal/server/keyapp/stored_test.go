@@ -105,17 +105,6 @@ func TestANewPassphraseSignsOtherBrowsersOut(t *testing.T) {
 	wantText(t, page, "Open your key app")
 }
 
-func TestABackupIsFetchedOnceByTheBrowserThatApprovedIt(t *testing.T) {
-	noor := newWorld(t).person("Noor Haddad")
-	here, elsewhere := noor.signIn(), noor.signIn()
-	wantText(t, here.submit("/settings", "/settings/backup"), "Download the backup")
-	for i, b := range []*tab{elsewhere, here, here} {
-		if status, _ := b.get("/download"); (status == http.StatusOK) != (i == 1) {
-			t.Errorf("download %d got %d", i, status)
-		}
-	}
-}
-
 func TestASignedCallIsTakenOnceEvenAcrossARestart(t *testing.T) {
 	noor := newWorld(t).person("Noor Haddad")
 	request := must(http.NewRequest(http.MethodGet, noor.URL.String()+"/api/profile", nil))(t)
