@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 )
 
 var (
@@ -106,6 +107,18 @@ func TestAFormSentTwiceIsNotAnsweredWithAnError(t *testing.T) {
 	}
 }
 
+// awaitLeaving waits for a script to send its form. A page cannot be read while it is replaced.
+func awaitLeaving(b *browsertest.Browser, path string) {
+	for b.Context().Err() == nil {
+		history, err := chromedp.Run(b.Context(), chromedp.NavigationEntries())
+		if err == nil && !strings.Contains(history.Entries[history.CurrentIndex].URL, path) {
+			b.Settle()
+			return
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
 func TestDoubleClicksInChromium(t *testing.T) {
 	for _, way := range []string{"passkey", "passphrase", "no scripts"} {
 		t.Run(way, func(t *testing.T) {
@@ -125,6 +138,7 @@ func TestDoubleClicksInChromium(t *testing.T) {
 			approveTwice := func(verb string) {
 				if way == "passkey" {
 					b.PressTwice(verb + withPasskey)
+					awaitLeaving(b, "/approve/")
 					return
 				}
 				b.Fill("Passphrase", passphrase)
