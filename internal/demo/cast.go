@@ -46,7 +46,7 @@ func (a actor) approve(requestID string) *keyapi.Grant {
 func (a actor) sign(consent *person.Consent) {
 	a.say("%s reads this in the key app, and signs:", a.first())
 	a.quote(consent.Text)
-	must(a.Owner.Approve(a.ctx, consent, a.here))
+	a.agree(a.ctx, consent)
 }
 
 // finish has the person say yes to an errand of their agent's, unless their limits

@@ -124,7 +124,7 @@ func (w *world) serve(ctx context.Context, listener net.Listener) error {
 }
 
 func (w *world) live(ctx context.Context) error {
-	if err := w.populate(ctx); err != nil {
+	if err := attempt(func() { w.populate(ctx) }); err != nil {
 		return fmt.Errorf("make the sample world: %w", err)
 	}
 	if w.Once || w.fresh {

@@ -92,105 +92,73 @@ func (w *world) closePeople() (err error) {
 	return err
 }
 
-func (w *world) populate(ctx context.Context) (err error) {
+func (w *world) populate(ctx context.Context) {
 	for _, p := range w.people {
-		if w.fresh {
-			p.here, err = p.Owner.SetUp(ctx, person.Details{Guest: p.details(), Timezone: zone}, Passphrase)
-		} else {
-			p.here, err = p.Owner.Prove(ctx, person.Passphrase(Passphrase))
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", p.name, err)
-		}
+		about(p.name, func() { w.admit(ctx, p) })
 	}
 	if !w.fresh {
-		return nil
+		return
 	}
 	for _, name := range businesses {
-		if err := w.openBusiness(ctx, name); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
+		about(name, func() { w.openBusiness(ctx, name) })
 	}
 	for i, p := range w.people {
-		if _, err := p.do(ctx)(p.Owner.ReviewRegistries(ctx, []string{w.url(registry)})); err != nil {
-			return fmt.Errorf("%s: %w", p.name, err)
-		}
-		if !p.hasCalendar {
-			continue
-		}
-		if err := w.giveCalendar(ctx, p, w.people[:i]); err != nil {
-			return fmt.Errorf("%s: %w", p.name, err)
-		}
-	}
-	return nil
-}
-
-func (w *world) openBusiness(ctx context.Context, name string) error {
-	file, err := hostFiles.ReadFile("world/" + name + ".yaml")
-	if err != nil {
-		return err
-	}
-	def, err := host.Parse(fmt.Appendf(nil, "url: %s\nregistry: %s\n%s", w.url(name), w.url(registry), os.Expand(string(file), w.url)))
-	if err != nil {
-		return err
-	}
-	return w.site.Engine.Create(ctx, def)
-}
-
-// do has the person approve a consent at their key app.
-func (p *user) do(ctx context.Context) func(*person.Consent, error) (person.Result, error) {
-	return func(consent *person.Consent, err error) (person.Result, error) {
-		if err != nil {
-			return person.Result{}, err
-		}
-		return p.Owner.Approve(ctx, consent, p.here)
+		about(p.name, func() { w.furnish(ctx, p, w.people[:i]) })
 	}
 }
 
-func (w *world) giveCalendar(ctx context.Context, p *user, friends []*user) error {
-	link, err := signup.Invite(ctx, w.site.Engine, w.origin(operator))
-	if err != nil {
-		return err
+// about puts a name before the mishap of some steps, if they have one.
+func about(name string, steps func()) {
+	if err := attempt(steps); err != nil {
+		check(fmt.Errorf("%s: %w", name, err))
 	}
-	if _, err := p.do(ctx)(p.Owner.ReviewJoin(ctx, link, p.handle())); err != nil {
-		return err
+}
+
+// admit makes a person's key in a fresh world, and otherwise opens it.
+func (w *world) admit(ctx context.Context, p *user) {
+	if w.fresh {
+		p.here = must(p.Owner.SetUp(ctx, person.Details{Guest: p.details(), Timezone: zone}, Passphrase))
+	} else {
+		p.here = must(p.Owner.Prove(ctx, person.Passphrase(Passphrase)))
 	}
-	if err := p.addServices(ctx); err != nil {
-		return err
+}
+
+func (w *world) openBusiness(ctx context.Context, name string) {
+	file := os.Expand(string(must(hostFiles.ReadFile("world/"+name+".yaml"))), w.url)
+	def := must(host.Parse(fmt.Appendf(nil, "url: %s\nregistry: %s\n%s", w.url(name), w.url(registry), file)))
+	check(w.site.Engine.Create(ctx, def))
+}
+
+// agree has the person approve a consent at their key app.
+func (p *user) agree(ctx context.Context, consent *person.Consent) person.Result {
+	return must(p.Owner.Approve(ctx, consent, p.here))
+}
+
+// furnish gives a person the registry and, if they keep a calendar, that with its rule and contacts.
+func (w *world) furnish(ctx context.Context, p *user, friends []*user) {
+	p.agree(ctx, must(p.Owner.ReviewRegistries(ctx, []string{w.url(registry)})))
+	if !p.hasCalendar {
+		return
 	}
+	link := must(signup.Invite(ctx, w.site.Engine, w.origin(operator)))
+	p.agree(ctx, must(p.Owner.ReviewJoin(ctx, link, p.handle())))
+	p.addServices(ctx)
 	if p.rule != nil {
-		if _, err := p.do(ctx)(p.Owner.ReviewRule(ctx, *p.rule)); err != nil {
-			return err
-		}
+		p.agree(ctx, must(p.Owner.ReviewRule(ctx, *p.rule)))
 	}
 	for _, friend := range friends {
-		invitation, err := friend.do(ctx)(friend.Owner.ReviewContactLink(ctx, p.name))
-		if err != nil {
-			return err
-		}
-		if _, err := p.do(ctx)(p.Owner.ReviewFriendsLink(ctx, invitation.Paste, friend.name)); err != nil {
-			return err
-		}
-		if err := friend.Owner.Sync(ctx); err != nil {
-			return err
-		}
+		invitation := friend.agree(ctx, must(friend.Owner.ReviewContactLink(ctx, p.name)))
+		p.agree(ctx, must(p.Owner.ReviewFriendsLink(ctx, invitation.Paste, friend.name)))
+		check(friend.Owner.Sync(ctx))
 	}
-	return nil
 }
 
-func (p *user) addServices(ctx context.Context) error {
-	desk, err := p.Owner.Desk(ctx)
-	if err != nil {
-		return err
-	}
-	definition, err := desk.Definition(ctx)
-	if err != nil {
-		return err
-	}
+func (p *user) addServices(ctx context.Context) {
+	desk := must(p.Owner.Desk(ctx))
+	definition := must(desk.Definition(ctx))
 	definition.Text, definition.File.Policies.Retention = "", "P30D"
 	definition.File.Services = append(definition.File.Services,
 		host.ServiceFile{ID: "playdate", Name: "Playdate", Place: string(host.PlaceElsewhere)},
 		host.ServiceFile{ID: "coffee", Name: "Coffee", Place: string(host.PlaceElsewhere)})
-	_, err = desk.Redefine(ctx, definition)
-	return err
+	must(desk.Redefine(ctx, definition))
 }

@@ -49,8 +49,10 @@ func (w *world) tellStories(ctx context.Context) error {
 func (w *world) tell(ctx context.Context, scripts []script) error {
 	for _, script := range scripts {
 		s := &story{world: w, script: script, ctx: ctx}
-		evidence, err := s.perform()
-		if w.told = append(w.told, s); w.Once {
+		var evidence *schcp.Evidence
+		err := attempt(func() { evidence = s.play(s) })
+		w.told = append(w.told, s)
+		if w.Once {
 			s.print()
 		}
 		if err == nil && evidence != nil && w.Out != "" {
@@ -64,10 +66,10 @@ func (w *world) tell(ctx context.Context, scripts []script) error {
 }
 
 // mishap ends a story. A script reads as a story only without an error check
-// after each line, so its steps panic with one, and perform recovers it.
+// after each line, so its steps panic with one, and attempt recovers it. The world is made in the same way.
 type mishap struct{ error }
 
-func (s *story) perform() (evidence *schcp.Evidence, err error) {
+func attempt(steps func()) (err error) {
 	defer func() {
 		switch stopped := recover().(type) {
 		case nil:
@@ -77,7 +79,8 @@ func (s *story) perform() (evidence *schcp.Evidence, err error) {
 			panic(stopped)
 		}
 	}()
-	return s.play(s), nil
+	steps()
+	return nil
 }
 
 func check(err error) {
