@@ -70,16 +70,15 @@ func (d *Door) serveAvailability(w http.ResponseWriter, r *http.Request) error {
 // writeSlots writes each FreeSlot by hand, since reflection would cost many
 // times what finding it does.
 func writeSlots(draft *slotcache.Draft, slots iter.Seq[availability.Slot], zone *time.Location, openEnded bool) {
-	clock := timeline.NewStamper(zone)
 	for slot := range slots {
 		if !draft.Begin(slotcache.Position{Start: slot.Start}) {
 			return
 		}
-		text := clock.Append(append(draft.Text, `{"start":"`...), slot.Start)
+		text := slot.Start.In(zone).AppendFormat(append(draft.Text, `{"start":"`...), time.RFC3339)
 		if openEnded {
 			text = append(text, `","open_end":true`...)
 		} else {
-			text = append(clock.Append(append(text, `","end":"`...), slot.End), '"')
+			text = append(slot.End.In(zone).AppendFormat(append(text, `","end":"`...), time.RFC3339), '"')
 		}
 		if slot.SeatsLeft > 0 {
 			text = strconv.AppendInt(append(text, `,"seats_left":`...), int64(slot.SeatsLeft), 10)

@@ -179,7 +179,7 @@ func (p *slotPage) AppendJSON(out []byte) ([]byte, error) {
 
 // write is a slotcache.Writer. Ids need no escaping, as the host file's check allows none that would.
 func (p *slotPage) write(draft *slotcache.Draft, starts timeline.Span) {
-	s, clock, prices := p.service, timeline.NewStamper(p.def.Zone), p.prices()
+	s, zone, prices := p.service, p.def.Zone, p.prices()
 	var (
 		// The slots at one start mostly differ only in their choice, so what comes
 		// before it is copied from the slot before.
@@ -204,8 +204,8 @@ func (p *slotPage) write(draft *slotcache.Draft, starts timeline.Span) {
 		}
 		head[0] = len(out)
 		out = append(append(out, `{"service_id":"`...), s.ID...)
-		out = clock.Append(append(out, `","start":"`...), r.span.Start)
-		out = clock.Append(append(out, `","end":"`...), r.span.End)
+		out = r.span.Start.In(zone).AppendFormat(append(out, `","start":"`...), time.RFC3339)
+		out = r.span.End.In(zone).AppendFormat(append(out, `","end":"`...), time.RFC3339)
 		out = append(append(out, `","duration":"`...), lengthText...)
 		out = append(append(append(out, `","state":"`...), p.state(r)...), '"')
 		if s.Seats > 0 {
