@@ -14,6 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -102,10 +103,8 @@ func (s *Server) retry(ctx context.Context, attempt func() error) error {
 		if tries >= cmp.Or(s.client.Attempts, defaultAttempts) || pause > longestPause {
 			return cmp.Or(unknown, err)
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, pause) {
 			return cmp.Or(unknown, err)
-		case <-time.After(pause):
 		}
 	}
 }

@@ -59,9 +59,3 @@ func NewSecret(prefix string) (secret, hash string) {
 func unauthenticated(detail string) error {
 	return schcp.Refuse(schcp.CodeUnauthenticated, "", "%s", detail)
 }
-
-func invalid(field, format string, args ...any) error {
-	refusal := schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonMalformed, format, args...)
-	refusal.Details = &schcp.Details{Field: field}
-	return refusal
-}

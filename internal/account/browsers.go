@@ -59,9 +59,3 @@ func (a Accounts) rememberBrowser(ctx context.Context, session, browser string) 
 	})
 	return browser, err
 }
-
-// SetKnownBrowsers replaces the list of known browsers with these hashes of their
-// secrets, the last to sign in first. It is for moving a list in from elsewhere.
-func (a Accounts) SetKnownBrowsers(ctx context.Context, hashes []string) error {
-	return browsers.Put(ctx, a.guesses.scope(), browsersKey, hashes, time.Time{})
-}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
-	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -75,13 +74,6 @@ func TestGuessesAreCountedWhileTheUsersAreLocked(t *testing.T) {
 	if !w.tries(other, true) || w.tries(account.Visitor{}, true) {
 		t.Error("a known browser must be counted apart, and clear only its own count")
 	}
-}
-
-func TestBrowsersThatWereKnownElsewhereStayKnown(t *testing.T) {
-	w := newWorld(t)
-	must.OK(w.t, w.SetKnownBrowsers(w.ctx, []string{schcp.Hash("old")}))
-	w.useFreeTries(account.Visitor{})
-	w.useFreeTries(account.Visitor{Browser: "old"})
 }
 
 func TestACheckThatFailsIsNoGuess(t *testing.T) {

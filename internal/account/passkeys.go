@@ -15,6 +15,7 @@ import (
 	"github.com/go-webauthn/webauthn/webauthn"
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -102,10 +103,10 @@ func (a Accounts) CheckNewPasskey(ctx context.Context, site Site, userID, answer
 func (a Accounts) AddPasskey(ctx context.Context, userID string, passkey Passkey) error {
 	return a.editUser(ctx, userID, func(_ document.Scope, user *User) error {
 		if user.passkeyIndex(passkey.Credential.ID) >= 0 {
-			return invalid("credential", "that passkey has been added already")
+			return typing.Invalid("credential", "that passkey has been added already")
 		}
 		if len(user.Passkeys) >= mostPasskeys {
-			return invalid("credential", "there are %d passkeys already; remove one first", mostPasskeys)
+			return typing.Invalid("credential", "there are %d passkeys already; remove one first", mostPasskeys)
 		}
 		user.Passkeys = append(user.Passkeys, passkey)
 		return nil
@@ -170,7 +171,7 @@ func (a Accounts) ApprovalOptions(ctx context.Context, site Site, userID string,
 		return nil, err
 	}
 	if !site.HasPasskey(user) {
-		return nil, invalid("credential", "no passkey has been added for this address")
+		return nil, typing.Invalid("credential", "no passkey has been added for this address")
 	}
 	options, _, err := party.BeginLogin(webUser{user, site}, webauthn.WithChallenge(a.newChallenge(site, approving(userID, digest))))
 	if err != nil {

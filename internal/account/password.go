@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
 )
 
 // ShortestPassword counts characters.
@@ -38,7 +39,7 @@ func hashPassword(ctx context.Context, typed string, salt []byte) ([]byte, error
 // NewPassword checks and hashes a password.
 func NewPassword(ctx context.Context, typed string) (_ *Password, err error) {
 	if utf8.RuneCountInString(typed) < ShortestPassword {
-		return nil, invalid("password", "a password needs at least %d characters", ShortestPassword)
+		return nil, typing.Invalid("password", "a password needs at least %d characters", ShortestPassword)
 	}
 	password := &Password{Salt: []byte(rand.Text())}
 	password.Hash, err = hashPassword(ctx, typed, password.Salt)

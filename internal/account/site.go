@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-webauthn/webauthn/protocol"
 	"github.com/go-webauthn/webauthn/webauthn"
+
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
 )
 
 // Site is where passkeys are made and used: WebAuthn's relying party.
@@ -42,7 +44,7 @@ func (s Site) HasPasskey(user User) bool { return len(webUser{user, s}.WebAuthnC
 
 func (s Site) relyingParty() (*webauthn.WebAuthn, error) {
 	if !s.TakesPasskeys() {
-		return nil, invalid("credential", "passkeys need a host whose address is a name")
+		return nil, typing.Invalid("credential", "passkeys need a host whose address is a name")
 	}
 	if len(s.Secret) == 0 {
 		return nil, errors.New("set up passkeys: the site has no secret")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -33,7 +34,7 @@ const (
 func (a Accounts) NewToken(ctx context.Context, userID, label string, assistant bool) (secret string, token Token, err error) {
 	token = Token{User: userID, Label: strings.TrimSpace(label), Created: a.now(), Assistant: assistant}
 	if !schcp.IsLine(token.Label) {
-		return "", Token{}, invalid("label", "a token needs a label of one short line, to tell it from the others")
+		return "", Token{}, typing.Invalid("label", "a token needs a label of one short line, to tell it from the others")
 	}
 	secret, token.ID = NewSecret("pencil_desk_")
 	return secret, token, a.users.atomically(ctx, func(scope document.Scope) error {
@@ -42,7 +43,7 @@ func (a Accounts) NewToken(ctx context.Context, userID, label string, assistant 
 			return err
 		}
 		if len(known) >= mostTokens {
-			return invalid("label", "a desk may have %d tokens; revoke one first", mostTokens)
+			return typing.Invalid("label", "a desk may have %d tokens; revoke one first", mostTokens)
 		}
 		return tokens.Put(ctx, scope, token.ID, token, time.Time{})
 	})

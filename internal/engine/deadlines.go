@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/engine/meeting"
@@ -180,10 +181,7 @@ func (e *Engine) repeat(ctx context.Context, pause time.Duration, run func(conte
 		if err := run(ctx); err != nil && ctx.Err() == nil {
 			e.options.Log.ErrorContext(ctx, "sweep failed", "error", err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
+		clock.Sleep(ctx, pause)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/base/fair"
 )
 
@@ -101,10 +102,7 @@ func (o *Outbox) Run(ctx context.Context) {
 			o.complain(ctx, err)
 		}
 		// However long the backlog, looking through it takes a tenth of the time.
-		select {
-		case <-time.After(min(9*time.Since(began), pollEvery)):
-		case <-ctx.Done():
-		}
+		clock.Sleep(ctx, min(9*time.Since(began), pollEvery))
 		select {
 		case <-o.wake:
 		case <-poll.C:

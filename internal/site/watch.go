@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 )
 
@@ -16,7 +17,7 @@ func (s *Site) checkDatabase(ctx context.Context) {
 		if err := s.Store.Check(ctx); err != nil && ctx.Err() == nil && !errors.Is(err, engine.ErrDamaged) {
 			s.Log.ErrorContext(ctx, "cannot check the database", "error", err)
 		}
-		sleep(ctx, 24*time.Hour)
+		clock.Sleep(ctx, 24*time.Hour)
 	}
 }
 
@@ -28,13 +29,6 @@ func (s *Site) reportDamage(ctx context.Context) {
 			s.Log.ErrorContext(ctx, "the database is damaged, and this server is not ready", "error", err)
 			pause = time.Minute
 		}
-		sleep(ctx, pause)
-	}
-}
-
-func sleep(ctx context.Context, pause time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(pause):
+		clock.Sleep(ctx, pause)
 	}
 }

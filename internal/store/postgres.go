@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/base/keyed"
 )
 
@@ -106,10 +107,8 @@ func lockForMigration(ctx context.Context, c *pgx.Conn) (unlock func(), err erro
 		if err != nil {
 			return nil, fmt.Errorf("lock for migration: %w", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, 50*time.Millisecond) {
 			return nil, ctx.Err()
-		case <-time.After(50 * time.Millisecond):
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 )
 
@@ -108,10 +109,8 @@ func (db *sqliteDB) emptyLog(ctx context.Context) error {
 		if !errors.Is(err, errLogInUse) || attempt == attempts {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, pause) {
 			return ctx.Err()
-		case <-time.After(pause):
 		}
 	}
 }

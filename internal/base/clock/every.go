@@ -17,3 +17,13 @@ func Every(ctx context.Context, period time.Duration, job func()) {
 		}
 	}
 }
+
+// Sleep waits for some running time, or until ctx ends. It reports whether the time has passed.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

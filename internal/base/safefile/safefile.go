@@ -88,22 +88,3 @@ func Lock(path string) (unlock func(), err error) {
 	}
 	return lockedfile.MutexAt(path).Lock()
 }
-
-// Update reads the JSON file at path, or starts from the zero value, lets
-// change alter it and writes it back, all under a lock. An error from change
-// leaves the file as it was.
-func Update[T any](path string, change func(*T) error) error {
-	unlock, err := Lock(path + ".lock")
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	var value T
-	if _, err := ReadJSON(path, &value); err != nil {
-		return err
-	}
-	if err := change(&value); err != nil {
-		return err
-	}
-	return WriteJSON(path, &value)
-}

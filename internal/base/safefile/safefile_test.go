@@ -1,7 +1,6 @@
 package safefile_test
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/pencil-scheduling/pencil/internal/base/safefile"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 func TestConcurrentUpdatesLoseNothingAndStayPrivate(t *testing.T) {
@@ -19,17 +19,14 @@ func TestConcurrentUpdatesLoseNothingAndStayPrivate(t *testing.T) {
 	var group sync.WaitGroup
 	for range 20 {
 		group.Go(func() {
-			if err := safefile.Update(path, func(n *int) error { *n++; return nil }); err != nil {
-				t.Error(err)
-			}
+			defer must.Get(safefile.Lock(path + ".lock"))()
+			var n int
+			must.Get(safefile.ReadJSON(path, &n))
+			must.Do(safefile.WriteJSON(path, n+1))
 		})
 	}
 	group.Wait()
 
-	refused := errors.New("refused")
-	if err := safefile.Update(path, func(n *int) error { *n = 0; return refused }); !errors.Is(err, refused) {
-		t.Errorf("a refused change returned %v", err)
-	}
 	var n int
 	if _, err := safefile.ReadJSON(path, &n); err != nil || n != 20 {
 		t.Errorf("count = %d, %v; want 20", n, err)
@@ -54,7 +51,7 @@ func TestDamagedFileIsNamedAndKept(t *testing.T) {
 	if err := os.WriteFile(path, []byte("{oops"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	err := safefile.Update(path, func(*int) error { return nil })
+	_, err := safefile.ReadJSON(path, new(int))
 	if err == nil || !strings.Contains(err.Error(), "count.json is damaged") {
 		t.Errorf("got %v", err)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -60,9 +61,7 @@ func CheckEligible(def *host.Definition, service *host.Service, who model.Reques
 
 // Invalid refuses a request for the fault of one of its fields.
 func Invalid(field, format string, args ...any) *schcp.Refusal {
-	refusal := schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonMalformed, format, args...)
-	refusal.Details = &schcp.Details{Field: field}
-	return refusal
+	return typing.Invalid(field, format, args...)
 }
 
 // WrongState refuses what a record's status does not allow.

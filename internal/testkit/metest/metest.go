@@ -14,6 +14,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
 	"github.com/pencil-scheduling/pencil/internal/site/me"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -59,15 +60,15 @@ func NewAt(t testing.TB, options me.Options, address string) *Person {
 func (p *Person) Start() {
 	p.t.Helper()
 	listener, origin, err := me.Listen(p.options.Dir, p.address)
-	p.check(err)
+	must.OK(p.t, err)
 	p.options.URL = origin
 	running, err := me.Open(context.Background(), p.options)
-	p.check(err)
+	must.OK(p.t, err)
 	server := &http.Server{Handler: running}
 	go func() { _ = server.Serve(listener) }()
 	p.Me, p.Presence = running, person.Passphrase(Passphrase)
 	p.Agent = keyapi.Client{URL: origin.String(), Key: running.Owner.AgentKey, Now: running.Now}
-	p.stop = sync.OnceFunc(func() { p.check(errors.Join(server.Close(), running.Close())) })
+	p.stop = sync.OnceFunc(func() { must.OK(p.t, errors.Join(server.Close(), running.Close())) })
 	p.t.Cleanup(p.stop)
 }
 
@@ -81,27 +82,20 @@ func (p *Person) Restart() {
 	p.Start()
 }
 
-func (p *Person) check(err error) {
-	p.t.Helper()
-	if err != nil {
-		p.t.Fatal(err)
-	}
-}
-
 // SetUp makes the person's key.
 func (p *Person) SetUp(guest schcp.Guest) {
 	p.t.Helper()
 	var err error
 	p.Presence, err = p.Owner.SetUp(p.t.Context(), person.Details{Guest: guest, Timezone: Zone}, Passphrase)
-	p.check(err)
+	must.OK(p.t, err)
 }
 
 // Do approves what one of the person's Review methods returned.
 func (p *Person) Do(consent *person.Consent, err error) person.Result {
 	p.t.Helper()
-	p.check(err)
+	must.OK(p.t, err)
 	result, err := p.Owner.Approve(p.t.Context(), consent, p.Presence)
-	p.check(err)
+	must.OK(p.t, err)
 	return result
 }
 
@@ -109,7 +103,7 @@ func (p *Person) Do(consent *person.Consent, err error) person.Result {
 func (p *Person) Join(site *sitetest.Site) {
 	p.t.Helper()
 	link, err := signup.Invite(p.t.Context(), site.Engine, site.Operator)
-	p.check(err)
+	must.OK(p.t, err)
 	p.Do(p.Owner.ReviewJoin(p.t.Context(), link, ""))
 }
 
@@ -118,5 +112,5 @@ func (p *Person) Befriend(friend *Person, name string) {
 	p.t.Helper()
 	link := p.Do(p.Owner.ReviewContactLink(p.t.Context(), name)).Paste
 	friend.Do(friend.Owner.ReviewFriendsLink(p.t.Context(), link, ""))
-	p.check(p.Owner.CatchUp(p.t.Context()))
+	must.OK(p.t, p.Owner.CatchUp(p.t.Context()))
 }

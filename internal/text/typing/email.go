@@ -25,18 +25,18 @@ func Email(text string) (string, error) {
 	parsed, err := mail.ParseAddress(text)
 	// A name that needs quotes is no longer an address without them.
 	if err != nil || strings.Contains(parsed.String(), `<"`) {
-		return "", refuse("email", unreadable)
+		return "", Invalid("email", unreadable)
 	}
 	domain, err := domains.ToASCII(parsed.Address[strings.LastIndexByte(parsed.Address, '@')+1:])
 	if err != nil {
-		return "", refuse("email", unreadable)
+		return "", Invalid("email", unreadable)
 	}
 	if !strings.Contains(domain, ".") {
-		return "", refuse("email", "the e-mail address lacks its ending, such as .com")
+		return "", Invalid("email", "the e-mail address lacks its ending, such as .com")
 	}
 	// The list answers an ending that it does not know with that one label.
 	if ending, listed := publicsuffix.PublicSuffix(domain); !listed && !strings.Contains(ending, ".") && !slices.Contains(privateEndings, ending) {
-		return "", refuse("email", "no e-mail address ends in .%s; please check its spelling", ending)
+		return "", Invalid("email", "no e-mail address ends in .%s; please check its spelling", ending)
 	}
 	return parsed.Address, nil
 }

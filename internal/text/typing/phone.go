@@ -24,9 +24,9 @@ func Phone(text string, home Home) (string, error) {
 	case text == "":
 		return "", nil
 	case !strings.ContainsFunc(text, unicode.IsDigit):
-		return "", refuse("phone", "that is not a phone number")
+		return "", Invalid("phone", "that is not a phone number")
 	case utf8.RuneCountInString(text) > longest:
-		return "", refuse("phone", "a phone number may have %d characters", longest)
+		return "", Invalid("phone", "a phone number may have %d characters", longest)
 	}
 	// People add words, or a second number: "416 555 0155 (work)".
 	parts := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || strings.ContainsRune("/,;", r) })
@@ -36,7 +36,7 @@ func Phone(text string, home Home) (string, error) {
 			return text, nil
 		}
 	}
-	return "", refuse("phone", "the phone number has too few or too many digits; if it is from another country, start it with + and the country's code")
+	return "", Invalid("phone", "the phone number has too few or too many digits; if it is from another country, start it with + and the country's code")
 }
 
 func possibleIn(regions []string, text string) bool {

@@ -52,8 +52,8 @@ func Guest(typed schcp.Guest, home Home) (guest schcp.Guest, err error) {
 	return guest, nil
 }
 
-// refuse names the field at fault, so that a form can mark it.
-func refuse(field, format string, args ...any) error {
+// Invalid refuses a request for the fault of one of its fields, which a form can then mark.
+func Invalid(field, format string, args ...any) *schcp.Refusal {
 	refusal := schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonMalformed, format, args...)
 	refusal.Details = &schcp.Details{Field: field}
 	return refusal
