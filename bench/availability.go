@@ -117,7 +117,7 @@ func (l listing) verify(body []byte, w window, before, after taken) {
 	listed, starts := takenOf(free), startsOn(w.from, w.to, l.grid)
 	choices := []int{anyStylist}
 	if free[0].stylist != anyStylist {
-		choices = []int{0, 1, 2, 3, 4, 5, 6, 7}
+		choices = everyStylist
 	}
 	seen := 0
 	for _, start := range starts {
@@ -227,7 +227,7 @@ func (b *bench) availability() {
 	b.out.head("Availability, one write per 100 reads", "Pencil", "Answer", "Calnode at its best", "Against Calnode", "The same bytes from memory", "Against that")
 	for _, days := range []int{7, 30} {
 		name := func(l listing) string { return fmt.Sprintf("%s, %d days", l.name, days) }
-		listings := slices.DeleteFunc([]listing{overSchCP, overUSP, overSignedSchCP}, func(l listing) bool { return !b.wants(name(l)) })
+		listings := kept([]listing{overSchCP, overUSP, overSignedSchCP}, func(l listing) bool { return b.wants(name(l)) })
 		if len(listings) == 0 {
 			continue
 		}

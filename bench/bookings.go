@@ -129,7 +129,7 @@ func (b *bench) bookRate(w way, database store.Options, nodes, count int) (rate 
 
 func (b *bench) bookings() {
 	b.out.head("Bookings, 32 clients", "Pencil", "Calnode at its best", "Against Calnode")
-	wanted := slices.DeleteFunc(slices.Clone(ways), func(w way) bool { return !b.wants(w.name) })
+	wanted := kept(ways, func(w way) bool { return b.wants(w.name) })
 	measures := []func() float64{b.peerBookRate}
 	for _, w := range wanted {
 		measures = append(measures, func() float64 { return b.bookRate(w, b.copyOf(b.salon().database), 1, timedBookings) })

@@ -2,7 +2,8 @@ package main
 
 import (
 	"fmt"
-	"runtime"
+	"html"
+	"regexp"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -10,25 +11,8 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
-// attempt returns the error that run panics with. Any error makes the figures
-// worthless, so steps panic with one, which also stops the servers that they started.
-func attempt(run func()) (err error) {
-	defer func() {
-		switch stopped := recover().(type) {
-		case nil:
-		case runtime.Error:
-			panic(stopped)
-		case error:
-			err = stopped
-		default:
-			panic(stopped)
-		}
-	}()
-	run()
-	return nil
-}
-
-// insist fails the run on a wrong answer.
+// insist fails the run on a wrong answer. Any error makes the figures worthless,
+// so steps panic with one, which also stops the servers that they started.
 func insist(right bool, format string, args ...any) {
 	if !right {
 		panic(fmt.Errorf("wrong answer: "+format, args...))
@@ -62,4 +46,9 @@ func sorted(items []string) []string { return slices.Sorted(slices.Values(items)
 func parse[T any](body []byte) (value T) {
 	must.Do(json.Unmarshal(body, &value))
 	return value
+}
+
+// captures lists what the pattern's one group matches in a text.
+func captures(pattern string, text []byte) []string {
+	return mapped(regexp.MustCompile(pattern).FindAllSubmatch(text, -1), func(match [][]byte) string { return html.UnescapeString(string(match[1])) })
 }

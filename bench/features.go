@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 // feature is one row: something that a user does, through one door.
@@ -60,16 +62,16 @@ var features = []feature{
 	{"Assistant: hold, book and cancel within signed limits", asPerson(repeated(someTimes, person.bookWithinLimits))},
 	{"Key app: an agent asks; the inbox, the request and a no", asPerson(repeated(someTimes, person.askAndDecline))},
 	{"Key app: the request, and a yes with a passkey", asPerson(person.approve)},
-	{"Registry over REST: a word, 10 km and an afternoon", inDirectory(directory.searchOverREST)},
-	{"Registry over MCP: the same", inDirectory(directory.searchOverMCP)},
-	{"Registry: `pencil search`", inDirectory(repeated(someTimes, directory.searchInTerminal))},
+	{"Registry over REST: a word, 10 km and an afternoon", inDirectory((*directory).searchOverREST)},
+	{"Registry over MCP: the same", inDirectory((*directory).searchOverMCP)},
+	{"Registry: `pencil search`", inDirectory(repeated(someTimes, (*directory).searchInTerminal))},
 	{"Sweeper: a lapsed hold, the mean of one sweep", (*scene).sweep},
 	{"Outbox: a webhook, the mean of one backlog", atClinic(visit.deliver)},
 	{"Outbox: a mail with its invitation, the mean of one backlog", (*scene).mail},
 }
 
 func (b *bench) features() {
-	chosen := slices.DeleteFunc(slices.Clone(features), func(f feature) bool { return !b.wants(f.name) })
+	chosen := kept(features, func(f feature) bool { return b.wants(f.name) })
 	atSmall, atLarge := b.timeAt(small, chosen), b.timeAt(large, chosen)
 	b.out.head("One client, median", "Small", "Large")
 	for n, f := range chosen {
@@ -81,7 +83,7 @@ func (b *bench) timeAt(size size, chosen []feature) (medians []time.Duration) {
 	s := &scene{bench: b, size: size}
 	defer s.close()
 	for _, f := range chosen {
-		if err := attempt(func() { medians = append(medians, f.time(s)) }); err != nil {
+		if err := must.Try(func() { medians = append(medians, f.time(s)) }); err != nil {
 			panic(fmt.Errorf("%s: %w", f.name, err))
 		}
 	}
@@ -94,7 +96,7 @@ type scene struct {
 	size
 	clinic    *clinic
 	household *household
-	registry  *registry
+	directory *directory
 	closers   []func()
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/testkit/formtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/passkeytest"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -13,17 +14,17 @@ import (
 
 func (p person) api() keyapi.Client { return keyapi.Client{URL: p.me(), Key: p.own.Key} }
 
-func (p person) ownBrowser() browser {
+func (p person) ownBrowser() formtest.Browser {
 	if p.signedIn == nil {
 		p.signedIn = new(p.browser())
-		p.signedIn.open(p.me()).press("Open", "passphrase", passphrase).says("Inbox")
+		p.signedIn.Open(p.me()).Press("Open", "passphrase", passphrase).Says("Inbox")
 	}
 	return *p.signedIn
 }
 
 func (p person) calendarPage() {
 	b, want := p.ownBrowser(), mapped(p.haircuts, func(h haircut) string { return h.start.Format("15:04") })
-	insistSame("the coming bookings", captures(`<small>[^<]*, (\d\d:\d\d)–`, b.open(p.me()+"/calendars").body), want)
+	insistSame("the coming bookings", captures(`<small>[^<]*, (\d\d:\d\d)–`, b.Open(p.me()+"/calendars").Body), want)
 }
 
 // historyPage shows the latest signatures, each with the receipt that came of it.
@@ -33,7 +34,7 @@ func (p person) historyPage() {
 	for _, h := range p.haircuts {
 		starts[h.id] = h.start.Format("15:04")
 	}
-	body := b.open(p.me() + "/history").body
+	body := b.Open(p.me() + "/history").Body
 	linked := captures(`href="/history/[^/"]+/(\w+)"`, body)
 	insist(len(linked) == min(len(p.haircuts), pageSize), "the history links to %d receipts", len(linked))
 	insistSame("the times agreed to", captures(`, (\d\d:\d\d) to \d\d:\d\d \(`, body), mapped(linked, func(id string) string { return starts[id] }))
@@ -60,9 +61,9 @@ func (p person) askAndDecline() {
 	hold := must.Get(h.Hold(p.ctx, schcp.HoldRequest{Service: "visit", Start: start}))
 	var asked *keyapi.Request
 	p.timed(func() { asked = must.Get(app.Ask(p.ctx, keyapi.Ask{Offer: &keyapi.Offer{JWS: hold.JWS}})) })
-	inbox := b.open(p.me()).body
+	inbox := b.Open(p.me()).Body
 	insist(asked.Text == hold.Text() && bytes.Contains(inbox, []byte(asked.ID)), "the inbox lacks the request, which says %q", asked.Text)
-	b.open(asked.Link).says(start.Format("2 January 2006, 15:04")).press("Decline")
+	b.Open(asked.Link).Says(start.Format("2 January 2006, 15:04")).Press("Decline")
 	status := must.Get(app.Request(p.ctx, asked.ID)).Status
 	insist(status == keyapi.Declined, "after a no, the request is %s", status)
 	must.Do(h.Release(p.ctx, hold.ID()))
@@ -71,12 +72,12 @@ func (p person) askAndDecline() {
 // approve checks each yes by booking with it.
 func (p person) approve() time.Duration {
 	app, b, h, key := p.api(), p.ownBrowser(), must.Get(p.own.Discover(p.ctx, p.origin)), passkeytest.New(p.me())
-	b.open(p.me()+"/settings").touch("Add this device", key, "passphrase", passphrase).says("The passkey is added")
+	b.Open(p.me()+"/settings").Touch("Add this device", key, "passphrase", passphrase).Says("The passkey is added")
 	return p.repeat(someTimes, func(int) {
 		start := p.spareStart()
 		hold := must.Get(h.Hold(p.ctx, schcp.HoldRequest{Service: "visit", Start: start}))
 		asked := must.Get(app.Ask(p.ctx, keyapi.Ask{Offer: &keyapi.Offer{JWS: hold.JWS}}))
-		b.open(asked.Link).says(start.Format("2 January 2006, 15:04")).touch("Approve with passkey", key).says("Approved")
+		b.Open(asked.Link).Says(start.Format("2 January 2006, 15:04")).Touch("Approve with passkey", key).Says("Approved")
 		grant := must.Get(app.Request(p.ctx, asked.ID)).Grant
 		insist(grant != nil, "a yes granted nothing")
 		booked := must.Get(h.Under(grant.Mandate).Confirm(p.ctx, hold.Offer, schcp.ConfirmRequest{Guest: grant.Guest}))

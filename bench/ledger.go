@@ -26,8 +26,6 @@ type ledger struct {
 	line []string
 	// busy has the starts of each resource's visits, in order.
 	busy map[string][]time.Time
-	// vacant has the days that have been worked out.
-	vacant map[int][]vacancy
 }
 
 type resource struct {
@@ -51,7 +49,7 @@ func idsOf(entries []entry) []string { return mapped(entries, func(e entry) stri
 
 // takeTime fills in busy, and fails if the seeding gave any time twice.
 func (l *ledger) takeTime() {
-	l.busy, l.vacant = map[string][]time.Time{}, map[int][]vacancy{}
+	l.busy = map[string][]time.Time{}
 	for _, e := range kept(l.booked, func(e entry) bool { return e.service == "visit" }) {
 		insist(len(e.resources) == len(l.needs), "a visit took %v", e.resources)
 		for _, id := range e.resources {
@@ -75,10 +73,7 @@ type vacancy struct {
 
 func (l *ledger) vacancies(days window) (all []vacancy) {
 	for day := days.from; day < days.to; day++ {
-		if _, known := l.vacant[day]; !known {
-			l.vacant[day] = l.vacanciesOn(day)
-		}
-		all = append(all, l.vacant[day]...)
+		all = append(all, l.vacanciesOn(day)...)
 	}
 	return all
 }
@@ -105,7 +100,7 @@ func (l *ledger) freeStarts(days window) []string {
 }
 
 func (l *ledger) on(day int) []entry {
-	return kept(l.booked, func(e entry) bool { return !e.start.Before(localTime(day, 0)) && e.start.Before(localTime(day+1, 0)) })
+	return kept(l.booked, func(e entry) bool { return window{day, day + 1}.has(e.start) })
 }
 
 // clashes are the bookings under the time off.

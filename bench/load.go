@@ -13,7 +13,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 )
 
 // The client shares the cores with the server. The SDK signs, decodes and verifies
@@ -139,10 +141,15 @@ func shareAmong(workers, count int, job func(n int)) {
 	var group errgroup.Group
 	group.SetLimit(workers)
 	for n := range count {
-		group.Go(func() error { return attempt(func() { job(n) }) })
+		group.Go(func() error { return must.Try(func() { job(n) }) })
 	}
 	must.Do(group.Wait())
 }
 
 // share does many jobs at a time, so that their commits are grouped.
 func share(count int, job func(n int)) { shareAmong(64, count, job) }
+
+// localClient calls this machine's servers, and passes each request to before first.
+func localClient(before func(*http.Request)) *http.Client {
+	return &http.Client{Transport: testenv.Editing(outbound.Client{Reach: outbound.Local}, before)}
+}

@@ -86,7 +86,7 @@ func main() {
 	}
 	slog.SetLogLoggerLevel(slog.LevelWarn)
 
-	err := attempt(func() {
+	err := must.Try(func() {
 		if *baseline != "" {
 			serveBaseline(b.ports[0], *baseline)
 		} else {

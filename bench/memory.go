@@ -31,8 +31,7 @@ func (b *bench) idle() {
 	defer server.stop()
 	answered := overSchCP.firstAnswer(server, b.url("salon"), booked)
 	time.Sleep(rest)
-	resident, own := server.memory("VmRSS"), server.memory("RssAnon")
-	b.out.row("The salon, idle", megabytes(resident), megabytes(own), b.against(startTarget, answered.Seconds()))
+	b.out.row("The salon, idle", server.memory("VmRSS"), server.memory("RssAnon"), b.against(startTarget, answered.Seconds()))
 	if b.peer == "" {
 		return
 	}
@@ -42,7 +41,7 @@ func (b *bench) idle() {
 		// Calnode derives a key as it starts, and gives that memory back only after some work.
 		load{addresses: []string{peer.address}, clients: 1, count: 200}.run(func(c *connection, _ int) { c.do(atPeer.query(origin, firstWeek)) })
 		time.Sleep(3 * rest)
-		b.out.row("The salon in Calnode, idle", megabytes(peer.memory("VmRSS")), megabytes(peer.memory("RssAnon")), took(answered))
+		b.out.row("The salon in Calnode, idle", peer.memory("VmRSS"), peer.memory("RssAnon"), took(answered))
 	})
 }
 
@@ -62,5 +61,5 @@ func (b *bench) manyHosts() {
 		}
 	})
 	b.out.row("10,000 hosts and a million bookings, each host asked three times, at the peak",
-		megabytes(server.memory("VmHWM")), megabytes(server.memory("RssAnon")), took(answered))
+		server.memory("VmHWM"), server.memory("RssAnon"), took(answered))
 }

@@ -94,13 +94,12 @@ func addPeerStylists(folder store.Options) (hosts []peerHost) {
 }
 
 func peerBookings(peer *process, places []place) prepared {
-	var requests [][]byte
-	for _, p := range places {
+	requests := mapped(places, func(p place) []byte {
 		guest := guestNumber(int(p.start)*stylists + p.stylist)
-		requests = append(requests, request("http://"+peer.address+"/v1/bookings", map[string]string{
+		return request("http://"+peer.address+"/v1/bookings", map[string]string{
 			"event_type_slug": "cut", "start_at": p.time().UTC().Format(time.RFC3339), "name": guest.Name, "email": guest.Email, "timezone": zoneName,
-		}, nil))
-	}
+		}, nil)
+	})
 	return prepared{places, requests, verifyPeerBooking}
 }
 

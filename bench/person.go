@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/testkit/formtest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -17,7 +18,7 @@ type household struct {
 	haircuts []haircut
 	// Their `pencil me`, their browser and their assistant are each set once a row has needed it.
 	keyApp    *process
-	signedIn  *browser
+	signedIn  *formtest.Browser
 	assistant tools
 }
 
@@ -53,7 +54,7 @@ func (p person) me() string {
 		p.keyApp = launch(port, p.command("me", "--data", p.folder, "--listen", "127.0.0.1:"+port))
 		p.later(p.keyApp.stop)
 		// It listens before it is ready, and its first answer says that the token is written.
-		p.browser().open("http://localhost:" + port)
+		p.browser().Open("http://localhost:" + port)
 		// After a start it reads every booking again. This waits for as much.
 		p.overHTTP()("list_bookings", map[string]string{})
 	}

@@ -9,13 +9,13 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 )
 
-// inSchema runs measure on the salon, in a schema that is dropped afterwards.
-func (b *bench) inSchema(measure func(store.Options) float64) string {
+// inSchema measures the salon on some nodes, in a schema that is dropped afterwards.
+func (b *bench) inSchema(nodes int, measure func(database store.Options, nodes int) float64) string {
 	database, drop, err := storetest.NewSchema(b.postgres, nil)
 	must.Do(err)
 	defer func() { must.Do(drop()) }()
 	b.seed(database, time.Now, func(s seeder) { s.salon("salon", b.salon().booked) })
-	return perSecond(measure(database))
+	return perSecond(measure(database, nodes))
 }
 
 func (b *bench) onPostgres() {
@@ -24,14 +24,9 @@ func (b *bench) onPostgres() {
 	}
 	b.out.head("PostgreSQL on the same cores, one host", "One node", "Two nodes")
 	row := func(name string, measure func(database store.Options, nodes int) float64) {
-		if !b.wants(name) {
-			return
+		if b.wants(name) {
+			b.out.row(name, b.inSchema(1, measure), b.inSchema(2, measure))
 		}
-		cells := []string{name}
-		for _, nodes := range []int{1, 2} {
-			cells = append(cells, b.inSchema(func(database store.Options) float64 { return measure(database, nodes) }))
-		}
-		b.out.row(cells...)
 	}
 	for _, l := range []listing{overSchCP, overSignedSchCP} {
 		row(fmt.Sprintf("%s: 7 days, one write per %d reads", l.name, readsPerWrite), func(database store.Options, nodes int) float64 {

@@ -5,8 +5,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"regexp"
-	"strconv"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/store"
@@ -75,26 +73,15 @@ func launch(port string, command *exec.Cmd) *process {
 	must.Do(free.Close())
 	command.Stderr = os.Stderr
 	began := time.Now()
-	must.Do(command.Start())
-	stop := func() {
-		// Both fail only for a process that has ended, which is what is wanted.
-		_ = command.Process.Kill()
-		_ = command.Wait()
-	}
-	if err := testenv.WaitForListener(address); err != nil {
-		stop()
-		panic(fmt.Errorf("%s did not start: %w", command.Path, err))
-	}
+	stop := must.Get(testenv.Launch(address, command))
 	return &process{address: address, pid: command.Process.Pid, began: began, stop: stop}
 }
 
-// memory reads one of Linux's figures for the process, such as VmRSS, in megabytes.
-// Other systems have none, and give 0.
-func (p *process) memory(figure string) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid))
-	kilobytes := regexp.MustCompile(figure + `:\s+(\d+) kB`).FindSubmatch(status)
-	if kilobytes == nil {
-		return 0
+// memory writes one of Linux's figures for the process. Other systems have none.
+func (p *process) memory(figure string) string {
+	size, err := testenv.Memory(p.pid, figure)
+	if err != nil {
+		return notMeasured
 	}
-	return must.Get(strconv.ParseFloat(string(kilobytes[1]), 64)) / 1024
+	return fmt.Sprintf("%.0f MB", float64(size)/(1<<20))
 }

@@ -27,8 +27,9 @@ const (
 	wantedFrom, wantedTo                   = 3*quartersInDay + 48, 3*quartersInDay + 68
 )
 
-// registry is a served index of businesses in four cities, each with one trade in ten styles.
-type registry struct {
+// directory is a served index of businesses in four cities, each with one trade in ten styles.
+type directory struct {
+	*scene
 	origin, address string
 	hintsFrom       time.Time
 	businesses      []business
@@ -42,28 +43,22 @@ type business struct {
 	suits []float64
 }
 
-// directory is a scene with its registry.
-type directory struct {
-	*scene
-	*registry
-}
-
-func inDirectory(measure func(directory) time.Duration) func(*scene) time.Duration {
+func inDirectory(measure func(*directory) time.Duration) func(*scene) time.Duration {
 	return func(s *scene) time.Duration {
-		if s.registry == nil {
-			s.registry = &registry{origin: "http://find.localhost:" + s.ports[2], hintsFrom: time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)}
+		if s.directory == nil {
+			d := &directory{scene: s, origin: "http://find.localhost:" + s.ports[2], hintsFrom: time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)}
 			database := s.newFolder()
-			s.seed(database, time.Now, directory{s, s.registry}.fill)
-			server := s.startNode(node{database, s.ports[2], s.registry.origin})
+			s.seed(database, time.Now, d.fill)
+			server := s.startNode(node{database, s.ports[2], d.origin})
 			s.later(server.stop)
-			s.registry.address = server.address
+			d.address, s.directory = server.address, d
 		}
-		return measure(directory{s, s.registry})
+		return measure(s.directory)
 	}
 }
 
 // hint has half of the starts by day free, and says how well they suit.
-func (d directory) hint() (_ *usp.Hint, suits float64) {
+func (d *directory) hint() (_ *usp.Hint, suits float64) {
 	var free []uint32
 	for start := range uint32(hintedQuarters) {
 		if clock := start % quartersInDay; clock >= 36 && clock < 72 && d.random.IntN(2) == 0 {
@@ -80,7 +75,7 @@ func (d directory) hint() (_ *usp.Hint, suits float64) {
 }
 
 // fill writes the index directly: registering would take a server for each business.
-func (d directory) fill(s seeder) {
+func (d *directory) fill(s seeder) {
 	const batch, hintCount = 100, 500
 	hints, suits := make([]*usp.Hint, hintCount), make([]float64, hintCount)
 	for n := range hints {
@@ -119,7 +114,7 @@ func (d directory) fill(s seeder) {
 }
 
 // enquiry is for one business's trade, near its door.
-func (d directory) enquiry() usp.SearchServicesRequest {
+func (d *directory) enquiry() usp.SearchServicesRequest {
 	b := d.businesses[d.random.IntN(len(d.businesses))]
 	return usp.SearchServicesRequest{
 		RegistrySearch: usp.RegistrySearch{Query: b.trade, Location: &usp.SearchArea{Coordinates: &b.at, RadiusKM: new(10.0)}},
@@ -128,7 +123,7 @@ func (d directory) enquiry() usp.SearchServicesRequest {
 }
 
 // verify scores every service as docs/registry.md says, and expects a page of the best. Those that tie may come in any order.
-func (d directory) verify(asked usp.SearchServicesRequest, got [][2]string, page int) {
+func (d *directory) verify(asked usp.SearchServicesRequest, got [][2]string, page int) {
 	scores := map[[2]string]float64{}
 	var best []float64
 	for _, b := range d.businesses {
@@ -150,7 +145,7 @@ func (d directory) verify(asked usp.SearchServicesRequest, got [][2]string, page
 }
 
 // search first asks once for each trade, which fills the registry's cache.
-func (d directory) search(write func(usp.SearchServicesRequest) []byte, read func([]byte) usp.SearchServicesResponse) time.Duration {
+func (d *directory) search(write func(usp.SearchServicesRequest) []byte, read func([]byte) usp.SearchServicesResponse) time.Duration {
 	for _, trade := range trades {
 		ask(d.address, write(usp.SearchServicesRequest{RegistrySearch: usp.RegistrySearch{Query: trade}}))
 	}
@@ -163,20 +158,20 @@ func (d directory) search(write func(usp.SearchServicesRequest) []byte, read fun
 	}})
 }
 
-func (d directory) searchOverREST() time.Duration {
+func (d *directory) searchOverREST() time.Duration {
 	return d.search(func(asked usp.SearchServicesRequest) []byte {
 		return request(d.origin+"/usp"+usp.SearchServices.Path, asked, nil)
 	}, parse[usp.SearchServicesResponse])
 }
 
-func (d directory) searchOverMCP() time.Duration {
+func (d *directory) searchOverMCP() time.Duration {
 	return d.search(func(asked usp.SearchServicesRequest) []byte {
 		return toolCall(d.origin+"/usp/mcp", usp.SearchServices.Name, asked, nil)
 	}, toolResult[usp.SearchServicesResponse])
 }
 
 // searchInTerminal names no time, so the hits are checked for their trade and distance, and not their order.
-func (d directory) searchInTerminal() {
+func (d *directory) searchInTerminal() {
 	type found struct {
 		Hits []struct {
 			Business string `json:"business"`

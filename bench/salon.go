@@ -40,11 +40,8 @@ var zone = must.Get(time.LoadLocation(zoneName))
 func stylist(n int) string { return fmt.Sprint("stylist-", n+1) }
 
 func salonFile() string {
-	var ids, resources []string
-	for n := range stylists {
-		ids = append(ids, stylist(n))
-		resources = append(resources, fmt.Sprintf("{id: %s, name: Stylist %d, type: staff}", stylist(n), n+1))
-	}
+	ids := mapped(everyStylist, stylist)
+	resources := mapped(everyStylist, func(n int) string { return fmt.Sprintf("{id: %s, name: Stylist %d, type: staff}", stylist(n), n+1) })
 	return fmt.Sprintf(`name: Queen Street Salon
 timezone: %s
 currency: CAD
@@ -114,14 +111,11 @@ func takenOf(lists ...[]place) taken {
 // anyStylist stands for them all, in an answer with one slot for each start.
 const anyStylist = -1
 
+var everyStylist = []int{0, 1, 2, 3, 4, 5, 6, 7}
+
 func (t taken) free(start time.Time, stylist int) bool {
 	if stylist == anyStylist {
-		for n := range stylists {
-			if t.free(start, n) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(everyStylist, func(n int) bool { return t.free(start, n) })
 	}
 	for offset := step - length; offset < length; offset += step {
 		if t[place{start.Add(offset).Unix(), stylist}] {

@@ -82,10 +82,3 @@ func (b *bench) printTargets() {
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
-
-func megabytes(size float64) string {
-	if size == 0 {
-		return notMeasured
-	}
-	return fmt.Sprintf("%.0f MB", size)
-}

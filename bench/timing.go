@@ -10,16 +10,13 @@ import (
 // inRounds takes several measures by turns, so that the machine's drift touches
 // them alike, and returns the median of each.
 func (b *bench) inRounds(measures ...func() float64) []float64 {
-	taken, medians := make([][]float64, len(measures)), make([]float64, len(measures))
+	taken := make([][]float64, len(measures))
 	for range max(b.rounds, 1) {
 		for i, measure := range measures {
 			taken[i] = append(taken[i], measure())
 		}
 	}
-	for i := range taken {
-		medians[i] = middle(taken[i])
-	}
-	return medians
+	return mapped(taken, middle)
 }
 
 func middle[T cmp.Ordered](values []T) T {

@@ -47,7 +47,7 @@ func TestTheFeaturesRowsRun(t *testing.T) {
 		if needsProgram.MatchString(f.name) {
 			continue
 		}
-		if err := attempt(func() { f.time(s) }); err != nil {
+		if err := must.Try(func() { f.time(s) }); err != nil {
 			t.Errorf("%s: %v", f.name, err)
 		}
 	}
@@ -58,12 +58,12 @@ func TestTheSalonsWorkloadsRun(t *testing.T) {
 	b.seedSalon(100)
 	b.salons.free = b.salons.free[:50]
 	for _, l := range []listing{overSchCP, overUSP} {
-		if err := attempt(func() { b.listRate(l, 7, b.copyOf(b.salons.database), 1) }); err != nil {
+		if err := must.Try(func() { b.listRate(l, 7, b.copyOf(b.salons.database), 1) }); err != nil {
 			t.Errorf("%s: %v", l.name, err)
 		}
 	}
 	for _, w := range ways {
-		if err := attempt(func() { b.bookRate(w, b.copyOf(b.salons.database), 1, 10) }); err != nil {
+		if err := must.Try(func() { b.bookRate(w, b.copyOf(b.salons.database), 1, 10) }); err != nil {
 			t.Errorf("%s: %v", w.name, err)
 		}
 	}

@@ -51,13 +51,9 @@ func startOwnServer(t *testing.T, name, zone string, key, organizer *schcp.Priva
 	fatal(err)
 
 	fatal(free.Close())
-	server := exec.Command("pencil", "serve", "--data", dir, "--listen", address)
-	fatal(server.Start())
-	t.Cleanup(func() {
-		fatal(server.Process.Kill())
-		_ = server.Wait()
-	})
-	testenv.AwaitListener(t, address)
+	stop, err := testenv.Launch(address, exec.Command("pencil", "serve", "--data", dir, "--listen", address))
+	fatal(err)
+	t.Cleanup(stop)
 	return ownServer{agent.Member{URL: address, Service: "meet"}, key, s.Engine.Desk(h)}
 }
 

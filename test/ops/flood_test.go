@@ -10,11 +10,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
 	"path"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -28,6 +25,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -65,7 +63,7 @@ func newFlood(t *testing.T) flood {
 	front.Start()
 	f.registry = must.Value(uspclient.Client{Key: schcp.NewKey(), Profile: f.platform}.Discover(ctx, front.URL))(t)
 	must.Value(f.registry.Register(ctx, f.listing(f.url+usp.ProfilePath)))(t)
-	f.signIn().send(f.url+"/desk/settings/account", url.Values{"do": {"password"}, "password": {ownerSecret}}, "/desk/settings")
+	f.signIn().Post(f.url+"/desk/settings/account", url.Values{"do": {"password"}, "password": {ownerSecret}}).Says("/desk/settings")
 	return f
 }
 
@@ -129,8 +127,7 @@ func TestFloodsUnderAMemoryCap(t *testing.T) {
 }
 
 func (f flood) peakMemory() int {
-	status := must.Value(os.ReadFile(fmt.Sprintf("/proc/%d/status", f.node.Process.Pid)))(f.t)
-	return must.Value(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)[1])))(f.t) << 10
+	return must.Value(testenv.Memory(f.node.Process.Pid, "VmHWM"))(f.t)
 }
 
 // inParallel calls do with each number below total.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/cookiejar"
 	"net/url"
 	"strings"
 	"sync/atomic"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
+	"github.com/pencil-scheduling/pencil/internal/testkit/formtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
@@ -128,47 +128,23 @@ func (f flood) listersAndSearchers() {
 	}
 }
 
-// browser keeps cookies and follows redirects.
-type browser struct {
-	flood
-	client *http.Client
-}
-
-func (f flood) newBrowser() browser {
-	return browser{f, &http.Client{Jar: must.Value(cookiejar.New(nil))(f.t), Timeout: patience}}
-}
-
-// send posts a form, or with none opens a page, and returns the address that it ends at.
-func (b browser) send(address string, form url.Values, wantWords string) string {
-	b.t.Helper()
-	var response *http.Response
-	if form == nil {
-		response = must.Value(b.client.Get(address))(b.t)
-	} else {
-		response = must.Value(b.client.PostForm(address, form))(b.t)
-	}
-	defer response.Body.Close()
-	page := string(must.Value(io.ReadAll(response.Body))(b.t))
-	if response.StatusCode != http.StatusOK || !strings.Contains(page, wantWords) {
-		_, content, _ := strings.Cut(page, "<main")
-		b.t.Fatalf("%s is answered %d, without %q: %.600s", response.Request.URL.Path, response.StatusCode, wantWords, content)
-	}
-	return response.Request.URL.String()
-}
+func newBrowser() formtest.Browser { return formtest.NewBrowser(http.Client{Timeout: patience}) }
 
 func (f flood) bookOnPage(slot int) {
 	f.t.Helper()
-	b := f.newBrowser()
-	hold := b.send(f.url+pageFor(slot), url.Values{"key": {rand.Text()}}, `name="email"`)
-	b.send(hold, url.Values{"key": {rand.Text()}, "name": {fmt.Sprint("guest ", slot)}, "email": {fmt.Sprintf("guest%d@example.com", slot)}}, "calendar.ics")
+	must.OK(f.t, must.Try(func() {
+		hold := newBrowser().Post(f.url+pageFor(slot), url.Values{"key": {rand.Text()}}).Says(`name="email"`)
+		details := url.Values{"key": {rand.Text()}, "name": {fmt.Sprint("guest ", slot)}, "email": {fmt.Sprintf("guest%d@example.com", slot)}}
+		hold.Post(hold.URL.String(), details).Says("calendar.ics")
+	}))
 }
 
 // signIn opens the desk in a new browser, by a link from the terminal.
-func (f flood) signIn() browser {
+func (f flood) signIn() (desk formtest.Page) {
 	f.t.Helper()
-	b := f.newBrowser()
-	b.send(pencil(f.t, "host", "login", f.url, string(f.node.database)), url.Values{"do": {"enter"}}, "/desk/settings")
-	return b
+	link := pencil(f.t, "host", "login", f.url, string(f.node.database))
+	must.OK(f.t, must.Try(func() { desk = newBrowser().Post(link, url.Values{"do": {"enter"}}).Says("/desk/settings") }))
+	return desk
 }
 
 func (f flood) wantListed() {

@@ -1,7 +1,10 @@
 // Package must ends a test, or the benchmark, at an error that it does not expect.
 package must
 
-import "testing"
+import (
+	"runtime"
+	"testing"
+)
 
 // Do panics with err, if there is one.
 func Do(err error) {
@@ -31,4 +34,21 @@ func Value[T any](value T, err error) func(testing.TB) T {
 		OK(t, err)
 		return value
 	}
+}
+
+// Try returns the error that run panics with, as Do and Get do.
+func Try(run func()) (err error) {
+	defer func() {
+		switch stopped := recover().(type) {
+		case nil:
+		case runtime.Error:
+			panic(stopped)
+		case error:
+			err = stopped
+		default:
+			panic(stopped)
+		}
+	}()
+	run()
+	return nil
 }
