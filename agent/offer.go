@@ -106,15 +106,20 @@ func (h *Host) Hold(ctx context.Context, ask schcp.HoldRequest) (*Hold, error) {
 	if err := h.write(ctx, http.MethodPost, h.route("holds"), &ask, &answer); err != nil {
 		return nil, err
 	}
-	hold, err := h.checkHold(ctx, &answer)
-	if err == nil {
-		err = h.answersAsk(hold.Terms, ask)
+	hold, err := h.checkNewHold(ctx, &answer, ask)
+	if isInvalid(err) {
+		// Should this fail too, the hold lapses by itself.
+		_ = h.Once("").Release(ctx, answer.ID)
 	}
+	return hold, err
+}
+
+func (h *Host) checkNewHold(ctx context.Context, answer *schcp.Hold, ask schcp.HoldRequest) (*Hold, error) {
+	hold, err := h.checkHold(ctx, answer)
 	if err != nil {
-		if isInvalid(err) {
-			// Should this fail too, the hold lapses by itself.
-			_ = h.Once("").Release(ctx, answer.ID)
-		}
+		return nil, err
+	}
+	if err := h.answersAsk(hold.Terms, ask); err != nil {
 		return nil, err
 	}
 	return hold, nil

@@ -65,3 +65,31 @@ func (h *Host) Slots(ctx context.Context, query schcp.AvailabilityRequest) ([]sc
 	}
 	return nil, h.invalid("cursor", "never ends")
 }
+
+// IsOpen tells a full range from a closed one: it is open if one of its starts could
+// be held were no time taken. That is not known at a host without
+// schcp.CapabilityOpenings, or if the mandate's window hides part of the range.
+func (h *Host) IsOpen(ctx context.Context, query schcp.AvailabilityRequest) (open, known bool, err error) {
+	if !h.Has(schcp.CapabilityOpenings) {
+		return false, false, nil
+	}
+	query.IncludeTaken, query.Limit, query.Cursor = true, 1, ""
+	slots, err := h.Slots(ctx, query)
+	if err != nil {
+		return false, false, err
+	}
+	open = len(slots) > 0
+	return open, open || h.showsAll(schcp.Slot{Start: query.From, End: query.To}), nil
+}
+
+func (h *Host) showsAll(times schcp.Slot) bool {
+	if h.client.Mandate == "" {
+		return true
+	}
+	mandate, err := h.mandate()
+	if err != nil {
+		return false
+	}
+	window, limited := mandate.Window()
+	return !limited || window.Covers(times)
+}

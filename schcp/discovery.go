@@ -49,6 +49,9 @@ const (
 	CapabilityRevocations  = "revocations"
 	CapabilitySDJWT        = "sd_jwt"
 	CapabilityMeetings     = "meetings"
+	// CapabilityBatches and CapabilityOpenings are Pencil's extensions.
+	CapabilityBatches  = "batches"
+	CapabilityOpenings = "openings"
 )
 
 // Policies are a host's terms for every service that states none of its own.

@@ -63,6 +63,8 @@ type AvailabilityRequest struct {
 	Duration  Duration  `json:"duration,omitzero"`
 	Cursor    string    `json:"cursor,omitzero" is:"id"`
 	Limit     int       `json:"limit,omitzero" is:"min=1"`
+	// IncludeTaken asks for the starts that would be free if no time were taken. It needs CapabilityOpenings.
+	IncludeTaken bool `json:"include_taken,omitzero"`
 }
 
 // AvailabilityResponse has one slot per start, in order, and a cursor if there are more.

@@ -106,12 +106,12 @@ func enumOf(t reflect.Type) (texts []string) {
 // The messages, by who writes them. The schema has these and all that they hold.
 var (
 	guestMessages = []any{
-		AvailabilityRequest{}, HoldRequest{}, ConfirmRequest{}, CancelRequest{}, ChangeOfferRequest{},
+		AvailabilityRequest{}, HoldRequest{}, HoldBatchRequest{}, ConfirmRequest{}, CancelRequest{}, ChangeOfferRequest{},
 		ProposalResponse{}, ParticipantAnswer{}, CommitRequest{}, MeetingRevisionRequest{}, WithdrawRequest{},
 		WaitlistRequest{}, RevocationRequest{}, EmptyRequest{}, MeetingClaims{},
 	}
 	otherMessages = []any{
-		Discovery{}, OperatorDocument{}, AvailabilityResponse{}, Hold{}, BookingResponse{}, BookingList{},
+		Discovery{}, OperatorDocument{}, AvailabilityResponse{}, Hold{}, HoldBatch{}, BookingResponse{}, BookingList{},
 		WaitlistEntry{}, Refusal{}, WebhookEvent{}, Revocation{}, ClaimRequest{}, ClaimResponse{}, Evidence{},
 		OfferClaims{}, ReceiptClaims{}, MandateClaims{}, SDMandateClaims{}, RuleClaims{}, AcceptanceClaims{},
 	}

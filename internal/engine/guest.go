@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"strconv"
 	"strings"
 	"time"
 
@@ -103,9 +104,21 @@ func (g *Guest) Authenticate(ctx context.Context) error {
 // write runs a guest's rule once for each idempotency key, and returns the
 // record as the rule left it.
 func write[R model.Record](ctx context.Context, g *Guest, rule func(*work) (R, error)) (result R, err error) {
+	results, err := writeAll(ctx, g, 1, func(w *work) ([]R, error) {
+		record, err := rule(w)
+		return []R{record}, err
+	})
+	if err != nil {
+		return result, err
+	}
+	return results[0], nil
+}
+
+// writeAll is write for a rule that returns count records.
+func writeAll[R model.Record](ctx context.Context, g *Guest, count int, rule func(*work) ([]R, error)) (results []R, err error) {
 	caller := g.caller
 	if caller.Guest == "" || caller.Door == model.DoorSchCP && caller.Mandate == nil {
-		return result, mandateRequired()
+		return nil, mandateRequired()
 	}
 	key := hashOf(string(caller.Door), caller.Guest, caller.Agent, caller.IdempotencyKey)
 	var toClaim []model.Unit
@@ -114,11 +127,8 @@ func write[R model.Record](ctx context.Context, g *Guest, rule func(*work) (R, e
 			return err
 		}
 		if caller.IdempotencyKey != "" {
-			stored, err := storedAnswer(w, key, caller.Digest)
-			if stored != nil {
-				result, err = decode[R](stored)
-			}
-			if stored != nil || err != nil {
+			results, err = storedAnswers[R](w, key, caller.Digest, count)
+			if results != nil || err != nil {
 				return err
 			}
 		}
@@ -127,7 +137,7 @@ func write[R model.Record](ctx context.Context, g *Guest, rule func(*work) (R, e
 		}
 		w.givenBack = nil
 		w.actor = model.Actor{Kind: model.ActorGuest}
-		if result, err = rule(w); err != nil {
+		if results, err = rule(w); err != nil {
 			return err
 		}
 		toClaim = w.toClaim
@@ -141,18 +151,47 @@ func write[R model.Record](ctx context.Context, g *Guest, rule func(*work) (R, e
 		if caller.IdempotencyKey == "" {
 			return nil
 		}
-		return keepAnswer(w, key, caller.Digest, result)
+		for i, record := range results {
+			if err := keepAnswer(w, nthKey(key, i), caller.Digest, record); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err == nil && len(toClaim) > 0 {
 		if err = g.claim(ctx, toClaim); err == nil {
-			return write(ctx, g, rule)
+			return writeAll(ctx, g, count, rule)
 		}
 	}
 	if err != nil {
-		var none R
-		return none, err
+		return nil, err
 	}
-	return result, nil
+	return results, nil
+}
+
+// nthKey names one record of an answer. Each is stored by itself, so that it is erased with its record.
+func nthKey(key []byte, n int) []byte {
+	if n == 0 {
+		return key
+	}
+	return hashOf(string(key), strconv.Itoa(n))
+}
+
+// storedAnswers returns the records that the key was answered with before, or nil.
+func storedAnswers[R model.Record](w *work, key, digest []byte, count int) ([]R, error) {
+	var records []R
+	for i := range count {
+		stored, err := storedAnswer(w, nthKey(key, i), digest)
+		if stored == nil || err != nil {
+			return nil, err
+		}
+		record, err := decode[R](stored)
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, record)
+	}
+	return records, nil
 }
 
 // keepAnswer stores a record, as it was last flushed, for the retries of a call.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/standing"
 	"github.com/pencil-scheduling/pencil/internal/engine/waitlist"
@@ -33,15 +34,26 @@ func (g *Guest) Hold(ctx context.Context, ask booking.Ask) (*model.Hold, error) 
 }
 
 func (g *Guest) hold(w *work, ask booking.Ask) (*model.Hold, error) {
-	check, deal, err := g.quote(w, ask)
+	hold, err := g.draftHold(w, ask, nil)
 	if err != nil {
+		return nil, err
+	}
+	return hold, w.openHold(hold)
+}
+
+// draftHold builds a hold that fits beside the earlier ones of its batch, and saves nothing.
+func (g *Guest) draftHold(w *work, ask booking.Ask, earlier []*model.Hold) (*model.Hold, error) {
+	check, deal, err := g.quote(w, ask, earlier...)
+	if err != nil {
+		return nil, err
+	}
+	if check.Batches, err = w.batchesOf(check.Who.Guest); err != nil {
 		return nil, err
 	}
 	if err := check.Hold(deal.Admission); err != nil {
 		return nil, err
 	}
-	hold := booking.NewHold(check.Who, deal, w.now, w.now.Add(w.host.Service(ask.Service).Hold))
-	return hold, w.openHold(hold)
+	return booking.NewHold(check.Who, deal, w.now, w.now.Add(w.host.Service(ask.Service).Hold)), nil
 }
 
 // Quote gives the terms on which the guest could book a time now, or the refusal
@@ -58,14 +70,28 @@ func (g *Guest) Quote(ctx context.Context, ask booking.Ask) (deal model.Deal, er
 }
 
 // quote applies every limit on bookings, so that a guest is refused before they give their details.
-func (g *Guest) quote(w *work, ask booking.Ask) (check standing.Check, deal model.Deal, err error) {
+// The earlier holds of a batch take their time and count, although they are not saved yet.
+func (g *Guest) quote(w *work, ask booking.Ask, earlier ...*model.Hold) (check standing.Check, deal model.Deal, err error) {
 	if err := g.allowsAsking(ask.Service, ask.Start, ask.End); err != nil {
 		return check, deal, err
 	}
 	if check, err = g.standingFor(w, ask.Service); err != nil {
 		return check, deal, err
 	}
-	if deal, err = g.deal(w, ask); err != nil {
+	request, err := ask.Request()
+	if err != nil {
+		return check, deal, err
+	}
+	request.Ignore = g.passesOver()
+	board := w.board()
+	for _, hold := range earlier {
+		claim := hold.Claim()
+		board.Calendar = board.Calendar.With(nil, claim.Uses)
+		// A batch is meant to be confirmed whole, so the guest must have room for all its bookings.
+		asBooking := model.Tally{Counter: model.GuestBookings, Of: hold.Guest, Until: timeline.Of(hold.End)}
+		check.Earlier = append(append(check.Earlier, claim.Tallies...), asBooking)
+	}
+	if deal, err = board.Deal(g.caller.Door, request, ask.Place); err != nil {
 		return check, deal, g.withinWindow(err)
 	}
 	if err := g.allows(schcp.ActionHold, deal); err != nil {
@@ -79,15 +105,6 @@ func (g *Guest) quote(w *work, ask booking.Ask) (check standing.Check, deal mode
 	}
 	deal, err = w.admit(check, deal)
 	return check, deal, err
-}
-
-func (g *Guest) deal(w *work, ask booking.Ask) (model.Deal, error) {
-	request, err := ask.Request()
-	if err != nil {
-		return model.Deal{}, err
-	}
-	request.Ignore = g.passesOver()
-	return w.board().Deal(g.caller.Door, request, ask.Place)
 }
 
 // openHold saves a new hold, with its offer if it is made under a mandate.

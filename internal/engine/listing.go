@@ -93,6 +93,9 @@ func (g *Guest) List(ctx context.Context, queries ...availability.Query) (*Listi
 	if g.host.Suspended {
 		return nil, suspended(g.host)
 	}
+	if queries[0].IncludeTaken && !booking.ShowsTakenTime(g.host.Definition) {
+		return nil, booking.Invalid("include_taken", "a person's calendar lists only its free times")
+	}
 	if own := g.passesOver(); own != nil {
 		queries = slices.Clone(queries)
 		for i := range queries {

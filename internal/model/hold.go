@@ -23,6 +23,8 @@ type Hold struct {
 	BookingID string    `json:"booking_id,omitzero"`
 	// EntryID is set when the time is offered to a waitlist entry.
 	EntryID string `json:"entry_id,omitzero"`
+	// Batch is shared by holds that were made together.
+	Batch string `json:"batch,omitzero"`
 	// Units were claimed, or may have been, for a confirm that has not happened yet.
 	Units []Unit `json:"units,omitempty"`
 
@@ -74,6 +76,9 @@ func (h *Hold) Claim() Claim {
 func (h *Hold) holdTallies() []Tally {
 	until := timeline.Of(h.Expires)
 	tallies := []Tally{{Counter: GuestHolds, Of: h.Guest, Until: until}}
+	if h.Batch != "" {
+		tallies[0].Counter = GuestBatchHolds
+	}
 	if h.Source != "" && h.SharesHolds(h.Admission) {
 		tallies = append(tallies, Tally{Counter: SourceHolds, Of: h.Source, Until: until})
 	}

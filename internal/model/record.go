@@ -87,6 +87,7 @@ const (
 	AllowedDays
 	WaitingSeats
 	GuestEarned
+	GuestBatchHolds
 )
 
 // Tally counts against a counter until a time.

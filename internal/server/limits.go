@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net/http"
 	"net/netip"
@@ -64,6 +65,19 @@ func (l *limits) admit(x *exchange) *Refusal {
 	}
 	x.working = true
 	x.conn.enter(x.began)
+	return nil
+}
+
+// CountRequests counts a request that does the work of several as that many, against its address's rate.
+func CountRequests(ctx context.Context, n int) *Refusal {
+	x, _ := ctx.Value(exchangeKey{}).(*exchange)
+	if x == nil || !x.Network.IsValid() {
+		return nil
+	}
+	limits := x.response.limits
+	if !limits.bucket(x.Network).AllowN(limits.now(), n-1) {
+		return tooFast(time.Second)
+	}
 	return nil
 }
 

@@ -216,7 +216,7 @@ services: [{id: cut, name: Cut, duration: 1h, step: 1h, needs: [{any_of: [marcus
 	chosen := g.bookWith(schcp.HoldRequest{Start: at(2, 10), Resource: "dani"}, schcp.ConfirmRequest{})
 	equal(t, "resource_name", chosen.Offer.Terms.ResourceName, "Dani")
 	equal(t, "the branch", chosen.Offer.Terms.Location.Name, "West")
-	if text := chosen.Offer.Text(); !strings.Contains(text, "Cut with Dani") {
+	if text := chosen.Offer.Text(); !strings.Contains(text, `"Cut" with "Dani"`) {
 		t.Errorf("the consent text does not say with whom: %s", text)
 	}
 	equal(t, "the resource after a move", g.move(chosen, at(2, 14)).Resource, "dani")

@@ -124,7 +124,7 @@ func TestAnEndIsToldBeforeItIsErased(t *testing.T) {
 		told("[booking.cancelled_by_host]", 0)
 		book()
 		told("[booking.expired]", 3*time.Hour)
-		must.Value(g.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "cut", From: at(0, 20), To: at(0, 22), WebhookURL: r.URL}))(t)
+		must.Value(g.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "cut", From: at(0, 16), To: at(0, 22), WebhookURL: r.URL}))(t)
 		told("[waitlist.expired]", day)
 
 		// A receiver that stumbles is tried again, and one that stays down keeps nothing past a minute.

@@ -47,9 +47,10 @@ func TestFreedTimeGoesToTheFirstEntryThatFits(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) {
 			w := newWorld(t, instant)
+			w.guest().book(at(1, 15))
 			free := arrange(w.guest())
 			misfit, first, second, passerBy := w.guest(), w.guest(), w.guest(), w.guest()
-			entries := []*agent.Entry{misfit.wait(at(1, 16.5), at(1, 18)), first.wait(at(1, 16), at(1, 17)), second.wait(at(1, 16), at(1, 20))}
+			entries := []*agent.Entry{misfit.wait(at(1, 15), at(1, 16.5)), first.wait(at(1, 15), at(1, 17)), second.wait(at(1, 15), at(1, 20))}
 			free()
 			equal(t, "listed to a passer-by", passerBy.free(at(1, 16)), false)
 			refused(t, fails(passerBy.tryHold(at(1, 16))), schcp.ReasonTaken)
@@ -89,7 +90,7 @@ func TestAWindowMustHoldTheAppointment(t *testing.T) {
 	w := newWorld(t, instant)
 	g := w.guest()
 	refused(t, fails(g.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "cut", From: at(1, 10), To: at(1, 10.75)})), schcp.ReasonWindowTooShort)
-	entry := g.wait(at(1, 20), at(1, 21))
+	entry := g.wait(at(1, 16), at(1, 21))
 	w.Clock.Set(at(1, 21))
 	equal(t, "the status once the window has passed", g.entry(entry).Status, schcp.WaitlistExpired)
 }

@@ -156,7 +156,7 @@ func TestEveryOperationGoesAsOpenAPISays(t *testing.T) {
 	slots := must.Get(host.Slots(ctx, schcp.AvailabilityRequest{Service: "cut", From: from, To: to}))
 	hold := must.Get(host.Hold(ctx, schcp.HoldRequest{Service: "cut", Start: slots[0].Start}))
 	must.Get(0, host.Release(ctx, must.Get(host.ReadHold(ctx, hold.ID())).ID()))
-	hold = must.Get(host.Hold(ctx, schcp.HoldRequest{Service: "cut", Start: slots[0].Start}))
+	hold = must.Get(host.HoldBatch(ctx, []schcp.HoldRequest{{Service: "cut", Start: slots[0].Start}}))[0]
 	id := must.Get(host.Confirm(ctx, hold.Offer, schcp.ConfirmRequest{Guest: schcp.Guest{Name: "Noor"}})).ID
 	must.Get(host.AcceptChange(ctx, must.Get(host.OfferChange(ctx, id, schcp.ChangeOfferRequest{Start: slots[1].Start}))))
 	must.Get(host.Reconfirm(ctx, must.Get(host.Booking(ctx, id)).ID))

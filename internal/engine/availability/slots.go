@@ -35,6 +35,8 @@ type Query struct {
 	Choices bool
 	// Full also asks for the classes that meet and have no seat left.
 	Full bool
+	// IncludeTaken has List answer as if the calendar were empty.
+	IncludeTaken bool
 }
 
 // Agreed is what a booking has already, and may keep although its service has been edited since.
@@ -81,6 +83,9 @@ func (c *Calendar) List(def *host.Definition, q Query, now timeline.Instant) (Li
 	if err != nil {
 		return Listing{}, err
 	}
+	if q.IncludeTaken {
+		c = new(Calendar)
+	}
 	return Listing{timeline.Span{Start: q.From, End: q.To}.Intersect(t.bookable(now)), c, q, t, now}, nil
 }
 
@@ -111,7 +116,10 @@ func (l *Listing) AppendQuestion(question []byte) []byte {
 	for _, n := range [...]int64{int64(q.PartySize), int64(q.Duration), int64(q.Agreed.PartySize), int64(q.Agreed.Length)} {
 		question = binary.AppendVarint(question, n)
 	}
-	return strconv.AppendBool(strconv.AppendBool(question, q.Choices), q.Full)
+	for _, flag := range [...]bool{q.Choices, q.Full, q.IncludeTaken} {
+		question = strconv.AppendBool(question, flag)
+	}
+	return question
 }
 
 // Slots returns all the free slots of a query.

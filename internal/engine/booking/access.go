@@ -50,6 +50,10 @@ func VisibleService(def *host.Definition, serviceID string, who model.Requester)
 	return service, nil
 }
 
+// ShowsTakenTime reports whether a guest may list taken starts with the free ones.
+// On a person's calendar the difference would show when they are busy.
+func ShowsTakenTime(def *host.Definition) bool { return def.Kind != host.Person }
+
 // CheckEligible refuses a newcomer a service that is for returning guests.
 func CheckEligible(def *host.Definition, service *host.Service, who model.Requester) error {
 	if service.Eligibility == host.Returning && who.Unproven {

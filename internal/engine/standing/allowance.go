@@ -121,7 +121,7 @@ func (c Check) used(meter model.Meter, of string) model.Amount {
 
 // count leaves out what the booking that is being changed has already.
 func (c Check) count(counter model.Counter, of string) int {
-	n := c.Ledger.Count(counter, of, c.Now)
+	n := len(c.counting(counter, of))
 	for _, t := range c.Replaces {
 		if t.Counter == counter && t.Of == of && t.Until > timeline.Of(c.Now) {
 			n -= t.Count()

@@ -1,8 +1,10 @@
 package standing
 
 import (
+	"slices"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -31,7 +33,11 @@ type Check struct {
 	SourceBlocked bool
 	// Replaces are the tallies of the booking that is being changed.
 	Replaces []model.Tally
-	Now      time.Time
+	// Earlier are the tallies of the holds that come before this one in its batch.
+	Earlier []model.Tally
+	// Batches has, for each batch of the guest's, when its last active hold expires. Only Hold needs it.
+	Batches []timeline.Instant
+	Now     time.Time
 }
 
 // Hold refuses a new hold that would pass a limit on holds.
@@ -39,13 +45,14 @@ func (c Check) Hold(admission model.Admission) error {
 	if err := c.Reputation(); err != nil {
 		return err
 	}
+	single := c.counting(model.GuestHolds, c.Who.Guest)
 	if c.lapses(poorLapses, poorPercent) {
-		if err := c.under(model.GuestHolds, c.Who.Guest, 1, schcp.ReasonReputation,
+		if err := c.under(merged(single, c.counting(model.GuestBatchHolds, c.Who.Guest)), 1, schcp.ReasonReputation,
 			"too many of this guest's holds have lapsed, so they may have %d at a time"); err != nil {
 			return err
 		}
 	}
-	if err := c.under(model.GuestHolds, c.Who.Guest, c.Limits.HoldsPerGuest, schcp.ReasonHolds,
+	if err := c.under(merged(single, c.Batches), c.Limits.HoldsPerGuest, schcp.ReasonHolds,
 		"a guest may have %d holds at a time; release one, or confirm it"); err != nil {
 		return err
 	}
@@ -55,7 +62,7 @@ func (c Check) Hold(admission model.Admission) error {
 	if err := c.source(model.SourceHolds, c.Limits.HoldsPerAddress, "holds"); err != nil || !c.Who.Unproven {
 		return err
 	}
-	return c.under(model.UnprovenHolds, "", c.Limits.MaxActiveUnproven, schcp.ReasonUnproven,
+	return c.under(c.counting(model.UnprovenHolds, ""), c.Limits.MaxActiveUnproven, schcp.ReasonUnproven,
 		"new guests may have %d holds between them, and have them all")
 }
 
@@ -80,7 +87,7 @@ func (c Check) lapses(least, percent int) bool {
 
 // Booking refuses a customer one more booking than a guest may have.
 func (c Check) Booking(contact schcp.Guest) error {
-	return c.under(model.GuestBookings, c.Who.Customer(contact), c.Limits.BookingsPerGuest, schcp.ReasonBookings,
+	return c.under(c.counting(model.GuestBookings, c.Who.Customer(contact)), c.Limits.BookingsPerGuest, schcp.ReasonBookings,
 		"a guest may have %d upcoming bookings")
 }
 
@@ -88,7 +95,7 @@ func (c Check) Booking(contact schcp.Guest) error {
 // their first entry whatever others at their source have done.
 func (c Check) Entry(contact schcp.Guest) error {
 	customer := c.Who.Customer(contact)
-	err := c.under(model.GuestEntries, customer, c.Limits.WaitlistPerGuest, schcp.ReasonHolds, "a guest may have %d places on the waitlist")
+	err := c.under(c.counting(model.GuestEntries, customer), c.Limits.WaitlistPerGuest, schcp.ReasonHolds, "a guest may have %d places on the waitlist")
 	switch {
 	case err != nil:
 		return err
@@ -106,12 +113,29 @@ func (c Check) source(counter model.Counter, limit int, what string) error {
 	if c.Who.Source == "" {
 		return nil
 	}
-	return c.under(counter, c.Who.Source, limit, schcp.ReasonUnproven, "guests at one network address may have %d "+what)
+	return c.under(c.counting(counter, c.Who.Source), limit, schcp.ReasonUnproven, "guests at one network address may have %d "+what)
+}
+
+// counting returns, in order, when each of a counter's tallies stops counting.
+func (c Check) counting(counter model.Counter, of string) []timeline.Instant {
+	var earlier []timeline.Instant
+	for _, t := range c.Earlier {
+		if t.Counter == counter && t.Of == of {
+			earlier = append(earlier, slices.Repeat([]timeline.Instant{t.Until}, t.Count())...)
+		}
+	}
+	return merged(c.Ledger.counting(counter, of, c.Now), earlier)
+}
+
+func merged(ordered, more []timeline.Instant) []timeline.Instant {
+	if len(more) == 0 {
+		return ordered
+	}
+	return slices.Sorted(slices.Values(slices.Concat(ordered, more)))
 }
 
 // under refuses when a counter has reached its limit, and says when it will next be below it.
-func (c Check) under(counter model.Counter, of string, limit int, reason schcp.Reason, format string) error {
-	counting := c.Ledger.counting(counter, of, c.Now)
+func (c Check) under(counting []timeline.Instant, limit int, reason schcp.Reason, format string) error {
 	if c.Owner || len(counting) < limit {
 		return nil
 	}

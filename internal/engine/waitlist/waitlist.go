@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -60,6 +61,9 @@ func Join(board booking.Board, queue *Queue, offered []*model.Entry, who model.R
 			return nil, err
 		}
 		wish.Windows = append(wish.Windows, span)
+	}
+	if err := availability.CheckOpen(board.Def, kindOf(&wish).query(timeline.Span{}), wish.Windows, timeline.Of(board.Now)); err != nil {
+		return nil, booking.Unavailable(err)
 	}
 	return &model.Entry{
 		ID: id, Requester: who, Details: details, Wish: wish, Place: ask.Place,

@@ -28,7 +28,7 @@ func renderDiscovery(h *engine.Host) schcp.Discovery {
 		Keys:     h.PublishedKeys(),
 		Capabilities: []string{
 			schcp.CapabilityHolds, schcp.CapabilityChanges, schcp.CapabilityParticipants, schcp.CapabilityWebhooks,
-			schcp.CapabilitySharedLimits, schcp.CapabilityRevocations, schcp.CapabilitySDJWT,
+			schcp.CapabilitySharedLimits, schcp.CapabilityRevocations, schcp.CapabilitySDJWT, schcp.CapabilityBatches,
 		},
 		Policies: schcp.Policies{
 			Confirmation: schcp.Confirmation(policies.Confirmation), ApprovalTimeout: schcp.Duration(policies.ApprovalTimeout),
@@ -47,6 +47,9 @@ func renderDiscovery(h *engine.Host) schcp.Discovery {
 	}
 	if slices.ContainsFunc(h.Services, func(s *host.Service) bool { return s.Waitlist }) {
 		document.Capabilities = append(document.Capabilities, schcp.CapabilityWaitlist)
+	}
+	if booking.ShowsTakenTime(h.Definition) {
+		document.Capabilities = append(document.Capabilities, schcp.CapabilityOpenings)
 	}
 	if h.Meetings {
 		document.Capabilities = append(document.Capabilities, schcp.CapabilityMeetings)

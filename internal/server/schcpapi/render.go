@@ -129,3 +129,10 @@ func renderEvent(h *engine.Host, b *model.Booking) *schcp.JSCalendarEvent {
 	}
 	return event
 }
+
+func renderBatch(h *engine.Host, holds []*model.Hold) (batch schcp.HoldBatch) {
+	for _, hold := range holds {
+		batch.Holds = append(batch.Holds, renderHold(h, hold))
+	}
+	return batch
+}

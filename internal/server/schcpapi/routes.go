@@ -12,6 +12,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/engine/waitlist"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -74,6 +75,7 @@ var availabilityRoute = route{
 
 var routes = []route{
 	on("createHold", "POST", "/holds", http.StatusCreated, hold, renderHold),
+	on("createHolds", "POST", "/holds/batch", http.StatusCreated, holdBatch, renderBatch),
 	on("getHold", "GET", "/holds/{id}", http.StatusOK, byID((*engine.Guest).GetHold), renderHold),
 	on("releaseHold", "DELETE", "/holds/{id}", http.StatusOK, byID((*engine.Guest).Release), renderHold),
 	on("confirmBooking", "POST", "/bookings", http.StatusCreated, confirm, renderResponse),
@@ -111,10 +113,23 @@ func (d *Door) serve(w http.ResponseWriter, r *http.Request, route route) error 
 
 func (c *call) id() string { return c.PathValue("id") }
 
+func askOf(in schcp.HoldRequest) booking.Ask {
+	return booking.Ask{Service: in.Service, Start: in.Start, End: in.End, Resource: in.Resource, PartySize: in.PartySize, Place: in.Place}
+}
+
 func hold(c *call, g *engine.Guest, in *schcp.HoldRequest) (*model.Hold, error) {
-	return g.Hold(c.Context(), booking.Ask{
-		Service: in.Service, Start: in.Start, End: in.End, Resource: in.Resource, PartySize: in.PartySize, Place: in.Place,
-	})
+	return g.Hold(c.Context(), askOf(*in))
+}
+
+func holdBatch(c *call, g *engine.Guest, in *schcp.HoldBatchRequest) ([]*model.Hold, error) {
+	if tooFast := server.CountRequests(c.Context(), len(in.Holds)); tooFast != nil {
+		return nil, tooFast.InSchCP()
+	}
+	asks := make([]booking.Ask, len(in.Holds))
+	for i, hold := range in.Holds {
+		asks[i] = askOf(hold)
+	}
+	return g.HoldBatch(c.Context(), asks)
 }
 
 func confirm(c *call, g *engine.Guest, in *schcp.ConfirmRequest) (*model.Booking, error) {
