@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +26,16 @@ type Query struct {
 	// When, unless it is zero, puts first what is likely to be free then.
 	When     when.Period
 	MaxPrice *schcp.Money
+	// Sort is ByPrice, ByDistance, or empty for the best match first.
+	Sort string
+}
+
+// Gaps are what a search could not take in.
+type Gaps struct {
+	// Silent says why each registry that did not answer did not.
+	Silent []string
+	// Order says, in Pencil's own sentences, where the order that was asked for falls short.
+	Order string
 }
 
 // Hit is a service as a registry lists it.
@@ -39,47 +50,80 @@ type Hit struct {
 	Distance string `json:"distance,omitzero"`
 	// Outlook is the registry's guess at its free time.
 	Outlook string `json:"outlook,omitzero"`
+
+	pricing usp.Pricing
+	// km is infinite if it is not known.
+	km float64
 }
 
-const mostHits = 10
+const (
+	mostHits = 10
+	// searchPatience is for a whole search, with every page that sorting reads.
+	searchPatience = 8 * time.Second
+)
 
-// Search asks every registry, and says which did not answer. It fails if none did.
-func (s *Session) Search(ctx context.Context, registries []string, query Query) (hits []Hit, silent []string, err error) {
+// Search asks every registry. It fails if none answered.
+func (s *Session) Search(ctx context.Context, registries []string, query Query) (hits []Hit, gaps Gaps, err error) {
 	request, err := query.request()
 	if err != nil {
-		return nil, nil, err
+		return nil, gaps, err
 	}
-	found := make([][]Hit, len(registries))
-	failures := Each(registries, func(i int, registry string) (err error) {
-		found[i], err = s.searchRegistry(ctx, registry, request)
-		return err
+	ctx, cancel := context.WithTimeout(ctx, searchPatience)
+	defer cancel()
+	client := s.Person.USPClient()
+	client.Attempts = 2
+	readers := make([]hitReader, len(registries))
+	failures := Each(registries, func(i int, address string) error {
+		registry, err := client.Registry(ctx, address)
+		if err != nil {
+			return err
+		}
+		readers[i] = hitReader{registry: registry, request: request}
+		return readers[i].readPage(ctx)
 	})
 	for i, failure := range failures {
 		if failure != nil {
-			silent = append(silent, blame(registries[i], failure))
+			gaps.Silent = append(gaps.Silent, blame(registries[i], failure))
 		}
 	}
-	if len(silent) == len(registries) {
-		return nil, nil, fmt.Errorf("no registry could be searched: %s", strings.Join(silent, "; "))
+	if len(gaps.Silent) == len(registries) {
+		return nil, Gaps{}, fmt.Errorf("no directory could be searched: %s", strings.Join(gaps.Silent, "; "))
 	}
-	// Two registries' scores cannot be compared, so they take turns.
+	if query.Sort == "" {
+		hits = inTurns(readers)
+	} else {
+		hits, gaps.Order = sortAll(ctx, readers, query.Sort)
+	}
+	return hits[:min(mostHits, len(hits))], gaps, nil
+}
+
+// inTurns lists each service once. Two registries' scores cannot be compared, so they take turns.
+func inTurns(readers []hitReader) (hits []Hit) {
+	longest := 0
+	for _, reader := range readers {
+		longest = max(longest, len(reader.hits))
+	}
 	seen := map[[2]string]bool{}
-	for place := range mostHits {
-		for _, list := range found {
-			if place >= len(list) {
+	for place := range longest {
+		for _, reader := range readers {
+			if place >= len(reader.hits) {
 				continue
 			}
-			if key := [2]string{list[place].Host, list[place].Service}; !seen[key] && len(hits) < mostHits {
+			hit := reader.hits[place]
+			if key := [2]string{hit.Host, hit.Service}; !seen[key] {
 				seen[key] = true
-				hits = append(hits, list[place])
+				hits = append(hits, hit)
 			}
 		}
 	}
-	return hits, silent, nil
+	return hits
 }
 
 // blame names a registry once: an error of the network has done so, and the registry's own has not.
 func blame(registry string, failure error) string {
+	if errors.Is(failure, context.DeadlineExceeded) {
+		return registry + " did not answer in time"
+	}
 	text := line(failure.Error())
 	if _, own := errors.AsType[*usp.Error](failure); own {
 		return registry + ": " + text
@@ -90,6 +134,15 @@ func blame(registry string, failure error) string {
 func (q Query) request() (r usp.SearchServicesRequest, err error) {
 	const usualKm, mostDays = 10, 62
 	r.Query, r.Pagination.Limit = q.Words, mostHits
+	switch {
+	case q.Sort == "":
+	case q.Sort != ByPrice && q.Sort != ByDistance:
+		return r, fmt.Errorf("cannot sort by %q; choose %s or %s", q.Sort, ByPrice, ByDistance)
+	case q.Sort == ByDistance && q.Near == "":
+		return r, errors.New("sorting by distance needs near: the place to measure from")
+	default:
+		r.Pagination.Limit = sortingPage
+	}
 	if q.Near != "" || q.Km != 0 {
 		north, east, _ := strings.Cut(q.Near, ",")
 		lat, latErr := strconv.ParseFloat(strings.TrimSpace(north), 64)
@@ -121,30 +174,38 @@ func (q Query) request() (r usp.SearchServicesRequest, err error) {
 	return r, nil
 }
 
-func (s *Session) searchRegistry(ctx context.Context, address string, request usp.SearchServicesRequest) (hits []Hit, err error) {
-	client := s.Person.USPClient()
-	client.Attempts = 2
-	registry, err := client.Registry(ctx, address)
-	if err != nil {
-		return nil, err
-	}
+// hitReader is one search of one registry, as far as it has been read.
+type hitReader struct {
+	registry *uspclient.Server
+	// request asks for the next page, if there is more.
+	request usp.SearchServicesRequest
+	more    bool
+	hits    []Hit
+}
+
+func (r *hitReader) readPage(ctx context.Context) error {
 	var page usp.SearchServicesResponse
-	if err := registry.Call(ctx, usp.SearchServices, request, &page); err != nil {
-		return nil, err
+	if err := r.registry.Call(ctx, usp.SearchServices, r.request, &page); err != nil {
+		return err
+	}
+	r.more = page.Pagination.HasMore && page.Pagination.Cursor != nil
+	if r.more {
+		r.request.Pagination.Cursor = *page.Pagination.Cursor
 	}
 	for _, listed := range page.Services {
 		// A public registry cannot send anyone to their own computer.
-		if outbound.ReachOf(listed.Business.ProfileURL) == outbound.Local && outbound.ReachOf(registry.ProfileURL) != outbound.Local {
+		if outbound.ReachOf(listed.Business.ProfileURL) == outbound.Local && outbound.ReachOf(r.registry.ProfileURL) != outbound.Local {
 			continue
 		}
 		hit := Hit{
 			Host: line(uspclient.Address(listed.Business.ProfileURL)), Service: line(listed.ServiceID), Name: line(listed.ServiceName),
-			Business: line(listed.Business.Name), Price: line(listed.Pricing.Words()),
+			Business: line(listed.Business.Name), Price: line(listed.Pricing.Words()), pricing: listed.Pricing, km: math.Inf(1),
 		}
 		if place := listed.Location; place != nil {
 			hit.Address = line(place.Address)
-			if place.Coordinates != nil && request.Location != nil {
-				hit.Distance = fmt.Sprintf("%.1f km", request.Location.Coordinates.KilometresTo(*place.Coordinates))
+			if place.Coordinates != nil && r.request.Location != nil {
+				hit.km = r.request.Location.Coordinates.KilometresTo(*place.Coordinates)
+				hit.Distance = fmt.Sprintf("%.1f km", hit.km)
 			}
 		}
 		switch signals := cmp.Or(listed.RankSignals, &usp.RankSignals{}); {
@@ -155,7 +216,7 @@ func (s *Session) searchRegistry(ctx context.Context, address string, request us
 		case signals.HintUsable && listed.Hint != nil && listed.Hint.NextAvailableDate != "":
 			hit.Outlook = "was free from " + line(listed.Hint.NextAvailableDate)
 		}
-		hits = append(hits, hit)
+		r.hits = append(r.hits, hit)
 	}
-	return hits, nil
+	return nil
 }

@@ -22,7 +22,8 @@ import (
 
 // search asks a registry as a person's agent does.
 func search(ctx context.Context, registry, words string) (hits []guest.Hit, silent []string, err error) {
-	return me.Nobody(me.Options{}).Guest.Begin(ctx).Search(ctx, []string{registry}, guest.Query{Words: words})
+	hits, gaps, err := me.Nobody(me.Options{}).Guest.Begin(ctx).Search(ctx, []string{registry}, guest.Query{Words: words})
+	return hits, gaps.Silent, err
 }
 
 func (w *world) found(registry, words string) string {

@@ -12,8 +12,8 @@ import (
 
 // Enquiry is a search of registries, as the person typed it.
 type Enquiry struct {
-	Words, Near, When, MaxPrice string
-	Km                          float64
+	Words, Near, When, MaxPrice, Sort string
+	Km                                float64
 	// Registries replace those that the person chose.
 	Registries []string
 }
@@ -30,7 +30,7 @@ func (t *Terminal) Find(ctx context.Context, enquiry Enquiry) error {
 	if len(enquiry.Registries) == 0 {
 		return errors.New("you have chosen no registry: give one with --registry, or choose some in your key app (pencil me)")
 	}
-	s, query := t.begin(ctx), guest.Query{Words: enquiry.Words, Near: enquiry.Near, Km: enquiry.Km}
+	s, query := t.begin(ctx), guest.Query{Words: enquiry.Words, Near: enquiry.Near, Km: enquiry.Km, Sort: enquiry.Sort}
 	if enquiry.When != "" {
 		if query.When, err = when.ParsePeriod(enquiry.When, s.Now, profile.Zone()); err != nil {
 			return err
@@ -43,12 +43,15 @@ func (t *Terminal) Find(ctx context.Context, enquiry Enquiry) error {
 		}
 		query.MaxPrice = &most
 	}
-	hits, silent, err := s.Search(ctx, enquiry.Registries, query)
+	hits, gaps, err := s.Search(ctx, enquiry.Registries, query)
 	if err != nil {
 		return err
 	}
-	for _, failure := range silent {
+	for _, failure := range gaps.Silent {
 		t.say("Not searched: %s.", failure)
+	}
+	if gaps.Order != "" {
+		t.say("%s", gaps.Order)
 	}
 	var text strings.Builder
 	for _, hit := range hits {

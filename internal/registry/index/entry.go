@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pencil-scheduling/pencil/internal/text/words"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -34,7 +35,9 @@ type entry struct {
 	// Key settles ties.
 	Key string `json:"key"`
 	Own bool   `json:"own,omitzero"`
-	// Name and Labels are words, sorted.
+	// Name, Labels and Seller, the business's name, are sorted keys of package words. So are Meanings.
+	Seller     []string          `json:"seller,omitempty"`
+	Meanings   []string          `json:"meanings,omitempty"`
 	Name       []string          `json:"name,omitempty"`
 	Labels     []string          `json:"labels,omitempty"`
 	Mode       string            `json:"mode,omitempty"`
@@ -61,17 +64,20 @@ type serviceBody struct {
 // Row indexes the business itself.
 func (b Business) Row() (Row, error) {
 	e := entry{
-		Kind: kindBusiness, Key: b.ID, Own: b.Own, Name: words(b.Name), Labels: words(b.Categories...),
+		Kind: kindBusiness, Key: b.ID, Own: b.Own, Name: words.NameKeys(b.Name), Labels: words.NameKeys(b.Categories...),
 		Mode: b.DeploymentMode, Verticals: b.Verticals, Categories: b.Categories,
 	}
-	return e.row(b.Places, b.Registration, b.Description)
+	own, lent := words.Meanings(append([]string{b.Name}, b.Categories...), b.Description)
+	e.Meanings = own
+	return e.row(b.Places, b.Registration, append(lent, words.Keys(b.Description)...))
 }
 
 // ServiceRow indexes one of its services, as read at now.
 func (b Business) ServiceRow(s usp.Service, now time.Time) (Row, error) {
+	names := append(slices.Collect(maps.Values(s.Localized.Name)), s.Name)
 	labels := slices.Concat(s.Tags, slices.Collect(maps.Values(s.Localized.CategoryName)))
 	e := entry{
-		Kind: kindService, Key: s.ID + "\n" + b.ID, Own: b.Own, Name: words(append(slices.Collect(maps.Values(s.Localized.Name)), s.Name)...),
+		Kind: kindService, Key: s.ID + "\n" + b.ID, Own: b.Own, Name: words.NameKeys(names...), Seller: words.NameKeys(b.Name),
 		Verticals: []string{s.Type}, Currency: strings.ToUpper(s.Pricing.Currency), Price: priceOf(s.Pricing), Length: lengthOf(s.Duration),
 	}
 	for _, c := range s.Categories {
@@ -80,7 +86,8 @@ func (b Business) ServiceRow(s usp.Service, now time.Time) (Row, error) {
 			e.Categories = append(e.Categories, c.ID)
 		}
 	}
-	e.Labels = words(labels...)
+	own, lent := words.Meanings(slices.Concat(names, labels), b.Name, string(s.Description), strings.Join(b.Categories, ", "), b.Description)
+	e.Labels, e.Meanings = words.NameKeys(labels...), own
 	if zone, err := time.LoadLocation(b.Timezone); err == nil && s.Hint != nil {
 		e.Grids, e.Until = startGridsOf(s.Hint, zone, now)
 	}
@@ -92,11 +99,13 @@ func (b Business) ServiceRow(s usp.Service, now time.Time) (Row, error) {
 	if e.Length != nil && e.Length.Min == e.Length.Max {
 		body.Hit.DurationMinutes = int((e.Length.Min + 59) / 60)
 	}
-	return e.row(body.Places, body, append(slices.Collect(maps.Values(s.Localized.Description)), string(s.Description), b.Name)...)
+	descriptions := append(slices.Collect(maps.Values(s.Localized.Description)), string(s.Description))
+	return e.row(body.Places, body, append(lent, words.Keys(descriptions...)...))
 }
 
-func (e entry) row(places []usp.RegistryLocation, body any, prose ...string) (row Row, err error) {
-	terms := slices.Concat(e.Name, e.Labels, words(prose...))
+// row also takes the keys that find an entry and do not rank it.
+func (e entry) row(places []usp.RegistryLocation, body any, otherKeys []string) (row Row, err error) {
+	terms := slices.Concat(e.Name, e.Labels, e.Seller, e.Meanings, otherKeys)
 	add := func(name string, values ...string) {
 		for _, value := range values {
 			terms = append(terms, facet(name, value))

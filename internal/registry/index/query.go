@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pencil-scheduling/pencil/internal/text/words"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
@@ -54,7 +55,7 @@ func (f *rangeFilter) admits(s *interval) bool {
 // query is a checked search.
 type query struct {
 	kind, mode            string
-	terms                 []Term
+	terms                 []words.Wanted
 	verticals, categories []string
 	centre                *usp.Coordinates
 	km                    float64
@@ -77,7 +78,7 @@ func newQuery(kind string, r usp.RegistrySearch, otherFilter bool) (*query, erro
 	if len(r.Query) > longestQuery || len(r.Verticals) > mostValues || len(r.Categories) > mostValues {
 		return nil, usp.Errorf(usp.ValidationError, "query may have %d bytes, and verticals and categories %d items each.", longestQuery, mostValues)
 	}
-	q := &query{kind: kind, terms: queryTerms(r.Query), verticals: r.Verticals, categories: r.Categories, km: math.Inf(1)}
+	q := &query{kind: kind, terms: words.Parse(r.Query), verticals: r.Verticals, categories: r.Categories, km: math.Inf(1)}
 	hasText := strings.TrimSpace(r.Query) != ""
 	q.matchesNothing = hasText && len(q.terms) == 0
 	if r.Location != nil {
@@ -131,7 +132,7 @@ func (q *query) groups() (groups [][]Term) {
 		}
 	}
 	for _, term := range q.terms {
-		add([]Term{term})
+		add(termsOf(term))
 	}
 	if q.centre != nil {
 		add(facets("cell", cellsAround(*q.centre, q.km)...))

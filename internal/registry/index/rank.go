@@ -2,7 +2,6 @@ package index
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/usp"
@@ -53,23 +52,22 @@ func (q *query) textScore(e *entry) float64 {
 	if len(q.terms) == 0 {
 		return 1
 	}
-	find := func(words []string, term Term) (whole, begun bool) {
-		i, whole := slices.BinarySearch(words, term.Text)
-		return whole, whole || term.Prefix && i < len(words) && strings.HasPrefix(words[i], term.Text)
-	}
 	var sum float64
 	for _, term := range q.terms {
-		whole, begun := find(e.Name, term)
-		_, labelled := find(e.Labels, term)
 		switch {
-		case whole:
+		case term.In(e.Name):
 			sum++
-		case begun:
+		case term.Begins(e.Name):
 			sum += 0.95
-		case labelled:
+		case term.In(e.Labels) || term.Begins(e.Labels):
 			sum += 0.65
-		default:
+		case !term.Means(e.Meanings):
 			sum += 0.3
+		case term.In(e.Seller) || term.Begins(e.Seller):
+			sum += 0.6
+		default:
+			// No nearness, free time or own listing lifts this above the word itself in a name.
+			sum += 0.35
 		}
 	}
 	return sum / float64(len(q.terms))

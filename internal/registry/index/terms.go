@@ -1,66 +1,29 @@
 package index
 
 import (
-	"fmt"
 	"hash/fnv"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"github.com/pencil-scheduling/pencil/internal/text/fold"
+	"github.com/pencil-scheduling/pencil/internal/text/words"
 	"github.com/pencil-scheduling/pencil/usp"
 )
 
-const longestWord = 40
-
-// words splits texts here, and not in the database, so that both find the same.
-// In scripts without spaces, each character is a word.
-func words(texts ...string) []string {
-	var spaced strings.Builder
-	for _, r := range fold.Text(strings.Join(texts, " ")) {
-		switch {
-		case r == '\'' || r == '’':
-		case unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai):
-			spaced.WriteString(" " + string(r) + " ")
-		case unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark):
-			spaced.WriteRune(r)
-		default:
-			spaced.WriteByte(' ')
-		}
-	}
-	found := strings.Fields(spaced.String())
-	for i, word := range found {
-		if len(word) > longestWord {
-			found[i] = fmt.Sprintf("%.*s", longestWord, word)
-		}
-	}
-	return set(found)
-}
-
 func set(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
 
-var fillers = []string{"a", "an", "and", "at", "for", "in", "me", "near", "of", "the", "to", "with"}
-
-// queryTerms lets "hair" and "haircuts" both find "haircut".
-func queryTerms(query string) (terms []Term) {
-	all := words(query)
-	if telling := slices.DeleteFunc(slices.Clone(all), func(word string) bool { return slices.Contains(fillers, word) }); len(telling) > 0 {
-		all = telling
+// termsOf returns what the database looks for, to answer one word of a query.
+func termsOf(word words.Wanted) (group []Term) {
+	if word.Start != "" {
+		group = append(group, Term{Text: word.Start, Prefix: true})
 	}
-	for _, word := range all {
-		length := utf8.RuneCountInString(word)
-		switch {
-		case length > 3 && strings.HasSuffix(word, "sses"):
-			word = strings.TrimSuffix(word, "es")
-		case length > 3 && !strings.HasSuffix(word, "ss"):
-			word = strings.TrimSuffix(word, "s")
+	for _, key := range slices.Concat(word.Forms, word.Meanings) {
+		if word.Start == "" || !strings.HasPrefix(key, word.Start) {
+			group = append(group, Term{Text: key})
 		}
-		terms = append(terms, Term{Text: word, Prefix: length > 2})
 	}
-	return terms
+	return group
 }
 
 // facet is the term for a value that must match exactly. No word begins as it

@@ -36,7 +36,7 @@ func atAStudio(t *testing.T) (p *user, studio string) {
 
 func TestSearchBookMoveAndCancelOverUSP(t *testing.T) {
 	p, studio := atAStudio(t)
-	p.refused("search", `"query": "massage"`).says("chosen no registry")
+	p.refused("search", `"query": "massage"`).says("chosen no directory")
 	p.Do(p.Owner.ReviewRegistries(t.Context(), []string{p.w.URL("registry")}))
 	p.call("search", `"query": "massage", "near": "43.65, -79.41", "day": "friday afternoon"`).says(studio, "0.8 km", "likely free then")
 	p.call("search", `"query": "massage", "max_price": "50 CAD"`).says(`"found":[]`)

@@ -128,7 +128,12 @@ func Meanings(names []string, surroundings ...string) (own, lent []string) {
 	var around []mention
 	for i := 0; len(trades) == 0 && i < len(surroundings); i++ {
 		around = mentionsIn(surroundings[i : i+1])
-		around = holding(around, shown(around))
+		sure := shown(around)
+		around = holding(around, sure)
+		// Two doubtful words that disagree, as in "Covent Garden Salon", settle nothing.
+		if len(sure) == 0 && len(tradesOf(around)) > 1 {
+			around = nil
+		}
 		trades = tradesOf(around)
 	}
 	named = holding(named, trades)
