@@ -68,7 +68,8 @@ type Contact struct {
 type Limit struct {
 	Mandate string `json:"mandate"`
 	Text    string `json:"text"`
-	// Left is how many more bookings a shared limit allows. Hosts count the others.
+	// Left is how many more bookings it allows: in all if the limit is shared, and
+	// otherwise at the host that has the most left, by the receipts that the key app has.
 	Left *int `json:"left,omitzero"`
 }
 

@@ -66,6 +66,8 @@ type Booking struct {
 	Participants []schcp.Participant `json:"participants,omitempty"`
 	Consent      schcp.Consent       `json:"consent,omitzero"`
 	Receipt      string              `json:"receipt,omitzero"`
+	// Keys are those that a person's calendar publishes, so that its owner can keep evidence.
+	Keys []schcp.JWK `json:"keys,omitempty"`
 
 	// Question is set while something waits for the host's answer.
 	Question *Question         `json:"question,omitzero"`
@@ -153,6 +155,8 @@ type Meeting struct {
 	Revision  int    `json:"revision"`
 	Contract  string `json:"contract"`
 	Committed bool   `json:"committed"`
+	// Acceptances are every member's yes, once it is committed.
+	Acceptances []string `json:"acceptances,omitempty"`
 	// Pending is the change that a confirmed meeting waits on.
 	Pending *Revision `json:"pending,omitzero"`
 }

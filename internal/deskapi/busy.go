@@ -32,9 +32,15 @@ type BusyKept struct {
 	// Serial is that of the spans which the calendar now has.
 	Serial int `json:"serial"`
 	// Taken is the time of its own live bookings, and of the changes to them.
-	Taken []Span `json:"taken"`
+	Taken []Taken `json:"taken"`
 	// Calendars are the ids of the outside calendars that it reads by itself.
 	Calendars []string `json:"calendars,omitempty"`
+}
+
+// Taken is time that a booking takes.
+type Taken struct {
+	BookingID string `json:"booking_id"`
+	Span
 }
 
 // BusyToken opens only BusyPath, for as long as the token that asked for it works.

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -25,6 +26,8 @@ type Client struct {
 	PublicOnly bool
 	// HTTP is nil for Pencil's guarded client.
 	HTTP *http.Client
+	// Patience, if set, bounds each call that reads. One that writes has twice that, and Redefine no bound.
+	Patience time.Duration
 
 	idempotencyKey string
 }
@@ -57,6 +60,14 @@ func send[Out any](ctx context.Context, c Client, method, address string, in any
 		if body, err = json.Marshal(in); err != nil {
 			return out, err
 		}
+	}
+	if c.Patience > 0 {
+		if method != http.MethodGet {
+			c.Patience *= 2
+		}
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.Patience)
+		defer cancel()
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
@@ -239,6 +250,7 @@ func (c Client) Definition(ctx context.Context) (Definition, error) {
 
 // Redefine replaces the host file. It drops and moves no booking.
 func (c Client) Redefine(ctx context.Context, definition Definition) (Applied, error) {
+	c.Patience = 0
 	return Call[Applied](ctx, c, http.MethodPut, "/definition", definition)
 }
 

@@ -20,8 +20,8 @@ const elsewhereSerial document.Single[int] = "elsewhere_serial"
 type Elsewhere struct {
 	// Serial is that of the spans which the calendar now has.
 	Serial int
-	// Taken is the time of its own live bookings, and of the changes to them.
-	Taken []timeline.Span
+	// Live are its own bookings that are to come.
+	Live []*model.Booking
 }
 
 // SetElsewhere replaces the spans in which a calendar's person is busy elsewhere, unless
@@ -35,14 +35,14 @@ func (d *Desk) SetElsewhere(ctx context.Context, serial int, spans []timeline.Sp
 		if err != nil {
 			return Elsewhere{}, err
 		}
-		taken, err := w.takenByBookings()
+		live, err := list[*model.Booking](ctx, w.tx, model.Filter{Kind: model.KindBooking, Statuses: liveStatuses, From: w.now})
 		if err != nil || serial != 0 && serial < known {
-			return Elsewhere{known, taken}, err
+			return Elsewhere{known, live}, err
 		}
 		if err := w.keepElsewhere(timeline.Merge(spans)); err != nil || serial == known {
-			return Elsewhere{serial, taken}, err
+			return Elsewhere{serial, live}, err
 		}
-		return Elsewhere{serial, taken}, elsewhereSerial.Put(ctx, w.tx, serial)
+		return Elsewhere{serial, live}, elsewhereSerial.Put(ctx, w.tx, serial)
 	})
 }
 
@@ -80,18 +80,6 @@ func (w *work) expireBlock(block *model.Block) error {
 		spans[i] = use.Span
 	}
 	return w.keepElsewhere(spans)
-}
-
-func (w *work) takenByBookings() ([]timeline.Span, error) {
-	live, err := list[*model.Booking](w.ctx, w.tx, model.Filter{Kind: model.KindBooking, Statuses: liveStatuses, From: w.now})
-	var spans []timeline.Span
-	for _, b := range live {
-		spans = append(spans, b.Span())
-		for _, p := range b.Changes() {
-			spans = append(spans, p.Span())
-		}
-	}
-	return timeline.Merge(spans), err
 }
 
 // ownTime is what does not stand in the way of a calendar's own person.

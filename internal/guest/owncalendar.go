@@ -34,6 +34,6 @@ func (s *Session) clearWithCalendar(ctx context.Context, e *Errand) bool {
 	}
 	taken, err := s.Person.TakenOnCalendar(ctx)
 	end := person.Entry{Slot: *slot}.End()
-	e.Cleared = err == nil && !slices.ContainsFunc(taken, func(span deskapi.Span) bool { return span.Start.Before(end) && slot.Start.Before(span.End) })
+	e.Cleared = err == nil && !slices.ContainsFunc(taken, func(span deskapi.Taken) bool { return span.Start.Before(end) && slot.Start.Before(span.End) })
 	return e.Cleared
 }

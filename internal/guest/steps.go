@@ -127,7 +127,8 @@ func (s *Session) LimitsFor(e *Errand) string {
 	}
 	for _, limit := range s.Mandates.Limits {
 		mandate, err := schcp.VerifyMandate(limit.Mandate)
-		hasRoom := limit.Left == nil || *limit.Left > 0 || e.BookingID != ""
+		left := limit.LeftAt(terms.Host.ID)
+		hasRoom := left == nil || *left > 0 || e.BookingID != ""
 		if err == nil && mandate.Allows(use) == nil && hasRoom && !slices.Contains(e.Refused, schcp.Hash(limit.Mandate)) {
 			return limit.Mandate
 		}

@@ -34,6 +34,8 @@ type Entry struct {
 	// Receipt is the hash of its latest receipt, and Signature the id of the yes that it came of.
 	Receipt   string `json:"receipt,omitzero"`
 	Signature string `json:"signature,omitzero"`
+	// Limits are the ids of those that its host counts it against.
+	Limits []string `json:"limits,omitempty"`
 	// These say which other parts the booking has.
 	HostIsBehind bool `json:"host_is_behind,omitzero"`
 	USP          bool `json:"usp,omitzero"`
@@ -75,6 +77,7 @@ func (b Booking) entry() Entry {
 	entry.Host, entry.ID = b.Host, b.ID
 	if b.Signed != nil {
 		entry.Receipt, entry.Signature = schcp.Hash(b.Signed.Receipt), b.Signed.Consent.Mandate
+		entry.Limits = b.limitsUsed(entry.Changed)
 	}
 	entry.HostIsBehind, entry.USP, entry.OnCalendar, entry.Invitation = b.AtHost != nil, b.USP != nil, b.OnCalendar != nil, b.Invitation != nil
 	entry.Waits = b.Invitation != nil && b.Invitation.Waits()
@@ -140,7 +143,7 @@ func (p *Person) Busy(ctx context.Context, from, to time.Time) (keyapi.Busy, err
 		return busy, err
 	}
 	if profile.Calendar != "" {
-		if err := p.Sync(ctx); err != nil {
+		if busy.Spans, err = p.readOwnCalendar(ctx, from, to); err != nil {
 			busy.Problems = append(busy.Problems, "the person's own calendar: "+err.Error())
 		}
 	}

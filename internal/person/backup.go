@@ -200,7 +200,7 @@ func (p *Person) withdrawSharedLimits(ctx context.Context) error {
 	}
 	var shared []string
 	for _, limit := range permissions.Limits {
-		if limit.Left != nil {
+		if limit.Shared {
 			shared = append(shared, limit.ID)
 		}
 	}

@@ -29,6 +29,8 @@ type Booking struct {
 	AtHost *agent.Booking `json:"at_host,omitzero"`
 	// Superseded are receipts that the host forgot, and then contradicted.
 	Superseded []*agent.Booking `json:"superseded,omitempty"`
+	// EarlierConsents say how the person agreed to the terms that it had before, oldest first.
+	EarlierConsents []schcp.Consent `json:"earlier_consents,omitempty"`
 
 	// USP is set at a business that gives no receipt.
 	USP *USPBooking `json:"usp,omitzero"`
@@ -155,6 +157,9 @@ func (b *Booking) see(seen *agent.Booking, source Source, now time.Time) {
 	case seen.Sequence >= b.Signed.Sequence && !olderThan(seen, b.Signed, now):
 		if b.contradictedBy(seen) {
 			b.Superseded = append(b.Superseded, b.Signed)
+		}
+		if seen.ContractHash != b.Signed.ContractHash {
+			b.EarlierConsents = append(b.EarlierConsents, b.Signed.Consent)
 		}
 		b.Signed, b.AtHost = seen, nil
 	case source == JustRead || !olderThan(seen, b.Current(), now):

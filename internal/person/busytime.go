@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -92,8 +94,10 @@ func (p *Person) shareBusyTime(ctx context.Context, evenIfSame func(calendarLink
 	if err != nil || hashOfSpans(spans) == link.Spans && !evenIfSame(link) {
 		return err
 	}
-	_, err = p.sendBusyTime(ctx, link)
-	return err
+	if _, err := p.sendBusyTime(ctx, link); !isTooOld(err) {
+		return err
+	}
+	return nil
 }
 
 func hashOfSpans(spans []deskapi.Span) string { return schcp.Hash(fmt.Sprint(spans)) }
@@ -101,13 +105,43 @@ func hashOfSpans(spans []deskapi.Span) string { return schcp.Hash(fmt.Sprint(spa
 // TakenOnCalendar shares the person's busy time, and returns the time that their own calendar's
 // bookings take. No rule gives any of the first after that. It needs no key, and returns
 // nothing if there is no calendar that it can ask.
-func (p *Person) TakenOnCalendar(ctx context.Context) ([]deskapi.Span, error) {
+func (p *Person) TakenOnCalendar(ctx context.Context) ([]deskapi.Taken, error) {
 	link, err := linkIn(ctx, p.Read())
 	if err != nil || link.URL == "" || link.Token == "" && (link.TooOld || p.Locked()) {
 		return nil, err
 	}
 	kept, err := p.sendBusyTime(ctx, link)
+	if isTooOld(err) {
+		return nil, nil
+	}
 	return kept.Taken, err
+}
+
+// isTooOld reports whether a calendar's server does not know a route.
+func isTooOld(err error) bool {
+	refusal, refused := errors.AsType[*schcp.Refusal](err)
+	return refused && refusal.Code == schcp.CodeNotFound
+}
+
+// readOwnCalendar syncs the person's calendar. While the key is locked that
+// cannot be done, so it returns the calendar's bookings in a range as bare spans instead.
+func (p *Person) readOwnCalendar(ctx context.Context, from, to time.Time) ([]keyapi.Span, error) {
+	link, err := linkIn(ctx, p.Read())
+	if err != nil || link.URL == "" {
+		return nil, err
+	}
+	if !p.Locked() || link.Token == "" {
+		return nil, p.Sync(ctx)
+	}
+	kept, err := p.sendBusyTime(ctx, link)
+	_, hostID, _ := agent.Origin(link.URL) // It was checked before it was kept.
+	var spans []keyapi.Span
+	for _, taken := range kept.Taken {
+		if taken.Start.Before(to) && taken.End.After(from) {
+			spans = append(spans, keyapi.Span{Start: taken.Start, End: taken.End, Host: hostID, BookingID: taken.BookingID})
+		}
+	}
+	return spans, err
 }
 
 // sendBusyTime sends the spans as they are now, and notes how that went.
@@ -119,16 +153,13 @@ func (p *Person) sendBusyTime(ctx context.Context, link calendarLink) (deskapi.B
 		return kept, nil
 	}
 	refusal, refused := errors.AsType[*schcp.Refusal](err)
-	tooOld := refused && refusal.Code == schcp.CodeNotFound
+	tooOld := isTooOld(err)
 	noteErr := p.updateLink(ctx, link.URL, func(link *calendarLink) {
 		link.Failed, link.TooOld = true, tooOld
 		if tooOld || refused && refusal.Code == schcp.CodeUnauthenticated && !p.Locked() {
 			link.Token = ""
 		}
 	})
-	if tooOld {
-		return kept, noteErr
-	}
 	return kept, errors.Join(err, noteErr)
 }
 

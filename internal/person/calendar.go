@@ -17,6 +17,9 @@ import (
 // ErrNoCalendar means that the person has no calendar of their own.
 var ErrNoCalendar = errors.New("you have no calendar of your own yet")
 
+// calendarPatience is how long a calendar may take to answer, since a person or an agent is usually waiting.
+const calendarPatience = 3 * time.Second
+
 // calendarAccess is in the vault. Its holder could add a contact, whom a rule might then answer.
 type calendarAccess struct {
 	URL   string        `json:"calendar_url,omitzero"`
@@ -56,13 +59,11 @@ func (p *Person) Desk(ctx context.Context) (deskapi.Client, error) {
 }
 
 func (p *Person) deskAt(url, token string) deskapi.Client {
-	return deskapi.Client{URL: url, Token: token, HTTP: p.Client.HTTP, PublicOnly: p.Client.PublicOnly}
+	return deskapi.Client{URL: url, Token: token, HTTP: p.Client.HTTP, PublicOnly: p.Client.PublicOnly, Patience: calendarPatience}
 }
 
 // withCalendar brings something into step with the person's calendar, if they have one.
 func (p *Person) withCalendar(ctx context.Context, sync func(context.Context, deskapi.Client) error) error {
-	// A person or an agent is usually waiting.
-	const patience = 3 * time.Second
 	desk, err := p.Desk(ctx)
 	if errors.Is(err, ErrNoCalendar) {
 		return nil
@@ -70,7 +71,7 @@ func (p *Person) withCalendar(ctx context.Context, sync func(context.Context, de
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, calendarPatience)
 	defer cancel()
 	p.syncing.Lock()
 	defer p.syncing.Unlock()
@@ -137,7 +138,7 @@ func (p *Person) ReviewCalendar(ctx context.Context, address, token string) (*Co
 		return nil, err
 	}
 	if about.Owner != profile.Principal {
-		return nil, fmt.Errorf("%s is not your calendar: its host file needs \"kind: person\" and \"owner: %s\"", id, profile.Principal)
+		return nil, fmt.Errorf("%s is not your calendar: its settings file needs \"kind: person\" and \"owner: %s\"", id, profile.Principal)
 	}
 	text := "My own calendar is " + id + ".\nIt is told who my contacts are, and when I am busy elsewhere but not with what." + profile.leavingWords(origin)
 	return p.consentTo(ctx, "Connect your calendar", "Approve", text, Action{UseCalendar: &useCalendar{origin, token}})
@@ -180,6 +181,6 @@ func (a *useCalendar) do(ctx context.Context, p *Person, _ Signature) (Result, e
 		return Result{}, err
 	}
 	p.ShareBusyTime(ctx)
-	_ = p.shareContacts(ctx) // CatchUp tries again.
+	_ = errors.Join(p.shareContacts(ctx), p.announceCalendar(ctx)) // CatchUp tries again.
 	return Result{Message: "Your calendar is at " + a.URL + "."}, nil
 }

@@ -105,8 +105,16 @@ func (p *Person) closeLink(ctx context.Context, desk deskapi.Client, id string) 
 	})
 }
 
-// collectContacts adds whoever has accepted one of the person's links. The person approved that when they made it.
+// collectContacts takes in what contacts have left at the person's calendar.
 func (p *Person) collectContacts(ctx context.Context, desk deskapi.Client) error {
+	if err := p.collectAnswers(ctx, desk); err != nil {
+		return err
+	}
+	return p.collectAddresses(ctx, desk)
+}
+
+// collectAnswers adds whoever has accepted one of the person's links. The person approved that when they made it.
+func (p *Person) collectAnswers(ctx context.Context, desk deskapi.Client) error {
 	access, err := p.calendarAccess(ctx)
 	if err != nil || len(access.Links) == 0 {
 		return err
@@ -158,7 +166,9 @@ func (p *Person) ReviewFriendsLink(ctx context.Context, link, name string) (*Con
 		return nil, errors.New("the link has been cut short; paste all of it, also the part after #")
 	}
 	u.Fragment, u.RawFragment = "", ""
-	calendar, err := p.Client.Discover(ctx, u.String())
+	patient, cancel := context.WithTimeout(ctx, calendarPatience)
+	defer cancel()
+	calendar, err := p.Client.Discover(patient, u.String())
 	if err != nil {
 		return nil, err
 	}

@@ -68,7 +68,7 @@ func (p *Person) replaceContact(ctx context.Context, principal string, with ...C
 	}
 	for _, contact := range with {
 		if !schcp.IsPerson(contact.Principal) || !schcp.IsLine(contact.Name) {
-			return errors.New("a contact has a person's principal and a name of one line")
+			return errors.New("a contact has a person's key and a name of one line")
 		}
 	}
 	defer p.changes.ring()
@@ -144,6 +144,9 @@ func (a *saveContact) do(ctx context.Context, p *Person, _ Signature) (Result, e
 		if err := p.deskAt("", "").Introduce(ctx, a.Link, a.Introduction); err != nil {
 			return Result{}, err
 		}
+	}
+	if err := p.noteCleared(ctx, a.Contact); err != nil {
+		return Result{}, err
 	}
 	if err := p.replaceContact(ctx, a.Contact.Principal, a.Contact); err != nil {
 		return Result{}, err

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 const (
@@ -79,4 +81,80 @@ func (p *Person) newestFirst(ctx context.Context, from document.Collection[Signa
 // Signature finds one signature by its ID.
 func (p *Person) Signature(ctx context.Context, id string) (signature Signature, found bool, err error) {
 	return signatures.Get(ctx, p.Read(), id, time.Time{})
+}
+
+// A Yes is one entry of the person's history: a signature, or what a rule of theirs agreed to.
+type Yes struct {
+	// Signature has only At for a rule's yes, which has the rule's label in Rule.
+	Signature
+	Rule string
+	// Bookings are those that came of it, as they are now.
+	Bookings []Booking
+}
+
+// Yeses lists a page of the history, newest first, and reports whether there are older ones.
+func (p *Person) Yeses(ctx context.Context, skip, most int) (page []Yes, more bool, err error) {
+	history, err := p.History(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	invitations, err := p.Bookings(ctx, func(e Entry) bool { return e.Invitation })
+	if err != nil {
+		return nil, false, err
+	}
+	all := ruleYeses(invitations)
+	for _, signature := range history {
+		all = append(all, Yes{Signature: signature})
+	}
+	slices.SortStableFunc(all, func(a, b Yes) int { return b.At.Compare(a.At) })
+	all = all[min(max(skip, 0), len(all)):]
+	page = all[:min(most, len(all))]
+	var ids []string
+	for _, yes := range page {
+		ids = append(ids, yes.ID)
+	}
+	booked, err := p.Receipts(ctx, ids...)
+	for i, yes := range page {
+		for _, b := range booked {
+			if b.Signed.Consent.Mandate == yes.ID {
+				page[i].Bookings = append(page[i].Bookings, b)
+			}
+		}
+		if yes.Acceptance != "" {
+			page[i].Bookings = acceptedBy(yes.Acceptance, invitations)
+		}
+	}
+	return page, len(all) > most, err
+}
+
+// ruleYeses has one for each time that a rule answered: a booking, a move or a meeting's revision.
+func ruleYeses(invitations []Booking) (yeses []Yes) {
+	for _, b := range invitations {
+		var last time.Time
+		for _, step := range b.Invitation.History {
+			// One answer may make several steps.
+			if step.By.Kind == model.ActorRule && !step.At.Equal(last) {
+				yeses, last = append(yeses, Yes{Signature: Signature{At: step.At}, Rule: step.By.Label, Bookings: []Booking{b}}), step.At
+			}
+		}
+	}
+	return yeses
+}
+
+// acceptedBy finds the invitation that stands on what an acceptance names.
+func acceptedBy(acceptance string, invitations []Booking) []Booking {
+	verified, err := schcp.VerifyAcceptance(acceptance)
+	if err != nil {
+		return nil
+	}
+	for _, b := range invitations {
+		contract := b.Invitation.Offer
+		if meeting := b.Invitation.Meeting; meeting != nil {
+			contract = meeting.Contract
+		}
+		if schcp.Hash(contract) == verified.Claims().ContractHash {
+			return []Booking{b}
+		}
+	}
+	return nil
 }

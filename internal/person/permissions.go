@@ -3,7 +3,6 @@ package person
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -42,18 +41,11 @@ func (p Pairing) Paired() bool { return p.Standing.Withdrawal == nil && (p.Own |
 func (p Pairing) Words() string {
 	switch {
 	case p.Own:
-		return "Pencil's own agent"
+		return "Pencil's own assistant"
 	case p.Name == "":
-		return "the agent with the key " + schcp.Fingerprint(p.Agent)
+		return "the assistant with the key " + schcp.Fingerprint(p.Agent)
 	}
-	return fmt.Sprintf("the agent %q", p.Name)
-}
-
-// Limit is an open mandate to book.
-type Limit struct {
-	Signature
-	// Left is set for a shared limit.
-	Left *int
+	return "the assistant " + schcp.Quoted(p.Name)
 }
 
 // Permissions are all that may be done for the person without asking them, newest first.
@@ -87,11 +79,11 @@ func (p *Person) Permissions(ctx context.Context) (Permissions, error) {
 		case s.Kind == KindStanding:
 			all.addStanding(s, names[s.Agent], now)
 		case s.Kind == KindLimits && current:
-			left, err := p.left(ctx, s)
+			limit, err := p.countLimit(ctx, s)
 			if err != nil {
 				return Permissions{}, err
 			}
-			all.Limits = append(all.Limits, Limit{s, left})
+			all.Limits = append(all.Limits, limit)
 		case s.Kind == KindRule && current:
 			all.Rules = append(all.Rules, s)
 		}

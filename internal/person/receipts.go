@@ -3,6 +3,7 @@ package person
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,6 +14,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/safefile"
+	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -71,25 +73,59 @@ func (p *Person) Receipts(ctx context.Context, signatureIDs ...string) ([]Bookin
 	return p.Bookings(ctx, func(e Entry) bool { return e.Receipt != "" && slices.Contains(signatureIDs, e.Signature) })
 }
 
-// Evidence bundles what proves a booking that came of a signature. For a meeting
-// that is every calendar's receipt, since each yes is on its own calendar's.
-func (p *Person) Evidence(ctx context.Context, signatureID, bookingID string) (schcp.Evidence, error) {
-	signature, _, err := p.Signature(ctx, signatureID)
-	if err != nil {
-		return schcp.Evidence{}, err
-	}
-	all, err := p.Receipts(ctx, signatureID)
-	i := slices.IndexFunc(all, func(b Booking) bool { return b.ID == bookingID })
-	if err != nil || i < 0 {
+// HasReceipt reports whether there is anything for EvidenceOf to bundle.
+func (b Booking) HasReceipt() bool {
+	return b.Signed != nil || b.Invitation != nil && b.Invitation.Receipt != ""
+}
+
+// EvidenceOf bundles what proves one of the person's bookings, meetings or invitations, for `pencil verify`.
+func (p *Person) EvidenceOf(ctx context.Context, host, id string) (schcp.Evidence, error) {
+	b, _, err := p.Booking(ctx, host, id)
+	if err != nil || !b.HasReceipt() {
 		return schcp.Evidence{}, cmp.Or[error](err, schcp.Refuse(schcp.CodeNotFound, "", "there is no such receipt"))
 	}
-	bundle := all[i].Signed.Evidence(signature.Mandate)
-	for j, other := range all {
-		if j != i && other.Signed.Contract == bundle.Meeting {
+	if b.Signed == nil {
+		return p.invitationEvidence(ctx, host, b.Invitation.Booking)
+	}
+	signature, _, err := p.Signature(ctx, b.Signed.Consent.Mandate)
+	bundle := b.Signed.Evidence(signature.Mandate)
+	if err != nil || b.Signed.Meeting == nil {
+		return bundle, err
+	}
+	// Each member's yes is on their own calendar's receipt.
+	others, err := p.Bookings(ctx, func(e Entry) bool {
+		return e.Meeting == b.Signed.Meeting.MeetingID && e.Receipt != "" && e.Host != host
+	})
+	for _, other := range others {
+		if other.Signed.Contract == bundle.Meeting {
 			part := other.Signed.Evidence()
 			bundle.Hosts, bundle.Offers = append(bundle.Hosts, part.Hosts...), append(bundle.Offers, part.Offers...)
 			bundle.Receipts, bundle.Acceptances = append(bundle.Receipts, part.Receipts...), append(bundle.Acceptances, part.Acceptances...)
 		}
+	}
+	return bundle, err
+}
+
+// invitationEvidence is the receipt of the person's own calendar, with every yes that it stands on.
+func (p *Person) invitationEvidence(ctx context.Context, calendar string, b deskapi.Booking) (schcp.Evidence, error) {
+	_, hostID, _ := agent.Origin(calendar) // It was checked before it was kept.
+	keys := schcp.HostKeys{ID: hostID, Keys: b.Keys}
+	// An older calendar gives no keys with its bookings.
+	if b.Keys == nil {
+		ctx, cancel := context.WithTimeout(ctx, calendarPatience)
+		defer cancel()
+		found, err := p.Client.Discover(ctx, calendar)
+		if err != nil {
+			return schcp.Evidence{}, err
+		}
+		keys = found.HostKeys()
+	}
+	bundle := schcp.Evidence{Version: schcp.Version, Hosts: []schcp.HostKeys{keys}, Offers: []string{b.Offer}, Receipts: []string{b.Receipt}}
+	if b.Meeting != nil {
+		bundle.Meeting, bundle.Acceptances = b.Meeting.Contract, b.Meeting.Acceptances
+	}
+	if _, err := schcp.VerifyEvidence(bundle); err != nil {
+		return schcp.Evidence{}, errors.New("your calendar has not given all that this receipt needs; its service may run an older Pencil")
 	}
 	return bundle, nil
 }

@@ -58,16 +58,6 @@ func (p *Person) SharedLimit(ctx context.Context, id string) (SharedLimit, error
 	return limit, nil
 }
 
-// left returns how many more bookings a shared limit allows, and nil for any other.
-func (p *Person) left(ctx context.Context, signature Signature) (*int, error) {
-	limit, shared := sharedLimitOf(signature)
-	if !shared {
-		return nil, nil
-	}
-	book, _, err := ledgers.Get(ctx, p.Read(), signature.ID, time.Time{})
-	return new(limit.Constraints.MaxBookings - len(book.Taken)), err
-}
-
 func (p *Person) updateLedger(ctx context.Context, id string, change func(*ledger) error) error {
 	return p.Update(ctx, func(in document.Scope) error {
 		book, _, err := ledgers.Get(ctx, in, id, time.Time{})

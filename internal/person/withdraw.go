@@ -37,7 +37,7 @@ func (h PendingHost) Words() string {
 	case schcp.CodeLimited:
 		return h.URL + " is at one of its limits, and cannot take it just now"
 	default:
-		return h.URL + " refused it (" + string(h.Refusal) + ")"
+		return h.URL + " refused it"
 	}
 }
 
@@ -55,7 +55,7 @@ func PendingWords(hosts []PendingHost) string {
 func (p *Person) ReviewWithdrawal(ctx context.Context, id string) (*Consent, error) {
 	signature, _, err := p.Signature(ctx, id)
 	if err != nil || signature.Mandate == "" && signature.Rule == "" {
-		return nil, cmp.Or(err, errors.New("you have signed no such mandate or rule"))
+		return nil, cmp.Or(err, errors.New("you have signed no such permission or rule"))
 	}
 	profile, err := p.Profile(ctx)
 	if err != nil {
@@ -77,8 +77,8 @@ func (p *Person) ReviewUnpairing(ctx context.Context, agent string) (*Consent, e
 	if err != nil {
 		return nil, err
 	}
-	text := "I withdraw every mandate of " + permissions.pairing(agent).Words() + ".\nMy bookings stand, but it cannot finish a meeting that it has begun."
-	return p.consentTo(ctx, "Withdraw an agent", "Withdraw", text, Action{Unpair: &unpair{agent}})
+	text := "I withdraw every permission of " + permissions.pairing(agent).Words() + ".\nMy bookings stand, but it cannot finish a meeting that it has begun."
+	return p.consentTo(ctx, "Withdraw an assistant", "Withdraw", text, Action{Unpair: &unpair{agent}})
 }
 
 type unpair struct{ Agent string }
@@ -169,7 +169,7 @@ func (p *Person) withdraw(ctx context.Context, ids ...string) (Result, error) {
 	if len(pending) > 0 {
 		return Result{Message: PendingWords(pending)}, err
 	}
-	return Result{Message: "Withdrawn. Every host that you have used has been told."}, err
+	return Result{Message: "Withdrawn. Every business and calendar that you have used has been told."}, err
 }
 
 func (p *Person) markWithdrawn(ctx context.Context, ids []string) (withdrawn []Signature, err error) {

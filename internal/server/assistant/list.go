@@ -60,8 +60,8 @@ func (s *session) listBookings(ctx context.Context, in listArguments) (*listResu
 	}
 	for _, limit := range s.Mandates.Limits {
 		words := strings.ReplaceAll(limit.Text, "\n", " ")
-		if limit.Left != nil {
-			words += fmt.Sprintf(" Bookings left: %d.", *limit.Left)
+		if left := limit.LeftWords(); left != "" {
+			words += " " + left + "."
 		}
 		out.Limits = append(out.Limits, words)
 	}

@@ -287,7 +287,7 @@ func TestBusyTimeAndTheFeedHaveEveryBookingOnce(t *testing.T) {
 	for _, seat := range meeting.Seats {
 		check(t, noor.Agent.Record(ctx, keyapi.Record{Booking: keyapi.ProofOf(seat.Booking)}))
 	}
-	bundle := must(noor.Owner.Evidence(t.Context(), must(noor.Owner.Request(t.Context(), request.ID))(t).Signature, meeting.Seats[0].Booking.ID))(t)
+	bundle := must(noor.Owner.EvidenceOf(t.Context(), meeting.Seats[0].URL, meeting.Seats[0].Booking.ID))(t)
 	if proven := must(schcp.VerifyEvidence(bundle))(t); len(proven.Bookings()) != 2 {
 		t.Errorf("the meeting's evidence has %d receipts", len(proven.Bookings()))
 	}

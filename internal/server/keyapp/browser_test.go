@@ -97,7 +97,7 @@ func TestFirstRunApprovalsAndRestoreInChromium(t *testing.T) {
 	b.Click("Approve")
 	noor.granted(request)
 	b.Click("Allowed")
-	b.See("2 left")
+	b.See("2 of 2 left")
 	b.Look("permissions")
 
 	request = noor.ask(keyapi.Ask{Cancel: keyapi.ProofOf(booking)})
@@ -271,7 +271,7 @@ func TestContactsAndInvitationsInChromium(t *testing.T) {
 	}
 	b.Click("Withdraw this rule")
 	b.Click("Withdraw" + withPasskey)
-	b.See("Withdrawn. Every host")
+	b.See("Withdrawn. Every business")
 	if got := noor.invite(priya, saturday.Add(day+2*time.Hour)); got.Status != schcp.StatusPendingHost {
 		t.Fatalf("after the rule was withdrawn, the invitation is %s", got.Status)
 	}

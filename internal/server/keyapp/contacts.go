@@ -1,17 +1,20 @@
 package keyapp
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/text/fold"
 )
 
 func (v *visit) contacts() error {
-	syncErr := v.owner.Sync(v.Ctx)
-	strangers, strangersErr := v.owner.Strangers(v.Ctx)
+	var strangers []deskapi.Contact
+	calendarErr := v.owner.Sync(v.Ctx)
+	if calendarErr == nil {
+		strangers, calendarErr = v.owner.Strangers(v.Ctx)
+	}
 	links, err := v.owner.ContactLinks(v.Ctx)
 	if err != nil {
 		return err
@@ -21,7 +24,7 @@ func (v *visit) contacts() error {
 		return err
 	}
 	slices.SortFunc(v.profile.Contacts, func(a, b person.Contact) int { return strings.Compare(fold.Text(a.Name), fold.Text(b.Name)) })
-	return v.Render("Contacts", contactsPage(v, links, strangers, v.calendarProblem(cmp.Or(syncErr, strangersErr))))
+	return v.Render("Contacts", contactsPage(v, links, strangers, v.calendarProblem(calendarErr)))
 }
 
 func (v *visit) invite() (*person.Consent, error) {

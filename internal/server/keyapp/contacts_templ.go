@@ -100,7 +100,7 @@ func contactsPage(v *visit, links []person.ContactLink, strangers []deskapi.Cont
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<small>Has no calendar, so can invite you but cannot be invited.</small>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<small>Has no calendar yet, so can invite you but cannot be invited. Once they get one, it appears here.</small>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

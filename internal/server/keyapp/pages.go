@@ -87,7 +87,7 @@ func Pages(g *guest.Guest, dir string) http.Handler {
 	private("POST /permissions/pair", (*visit).pairOwnAgent)
 
 	private("GET /history", (*visit).history)
-	private("GET /history/{id}/{booking}", (*visit).evidence)
+	private("GET /history/{host}/{booking}", (*visit).evidence)
 
 	private("GET /settings", (*visit).settings)
 	private("POST /settings/details", asking((*visit).changeDetails))

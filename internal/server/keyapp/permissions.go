@@ -1,8 +1,8 @@
 package keyapp
 
 import (
-	"context"
 	"errors"
+	"net/url"
 	"strconv"
 	"time"
 
@@ -20,12 +20,10 @@ func (v *visit) permissions() error {
 	}
 	var rules rulesView
 	if desk, err := v.owner.Desk(v.Ctx); err == nil {
-		ctx, cancel := context.WithTimeout(v.Ctx, 5*time.Second)
-		defer cancel()
-		calendar, err := desk.Host(ctx)
+		calendar, err := desk.Host(v.Ctx)
 		rules.services = calendar.Services
 		if err == nil {
-			rules.unlisted, err = v.owner.UnlistedRules(ctx)
+			rules.unlisted, err = v.owner.UnlistedRules(v.Ctx)
 		}
 		rules.problem = v.calendarProblem(err)
 	} else if !errors.Is(err, person.ErrNoCalendar) {
@@ -69,53 +67,58 @@ func (v *visit) pairOwnAgent() error {
 	return v.Redirect(person.RequestsPath + request.ID)
 }
 
-// signed is an entry of the history.
-type signed struct {
-	person.Signature
-	receipts []person.Booking
-}
-
 const historyPageSize = 30
 
 func (v *visit) history() error {
-	history, err := v.owner.History(v.Ctx)
-	if err != nil {
-		return err
-	}
 	from, _ := strconv.Atoi(v.Query.Get("from")) // Anything else starts at the newest.
-	from = min(max(from, 0), len(history))
-	to := min(from+historyPageSize, len(history))
-	var ids []string
-	for _, signature := range history[from:to] {
-		ids = append(ids, signature.ID)
+	var calendarErr error
+	if from <= 0 {
+		from, calendarErr = 0, v.owner.Sync(v.Ctx)
 	}
-	bookings, err := v.owner.Receipts(v.Ctx, ids...)
+	yeses, more, err := v.owner.Yeses(v.Ctx, from, historyPageSize)
 	if err != nil {
 		return err
 	}
-	receipts := map[string][]person.Booking{}
-	for _, b := range bookings {
-		receipts[b.Signed.Consent.Mandate] = append(receipts[b.Signed.Consent.Mandate], b)
+	next := 0
+	if more {
+		next = from + historyPageSize
 	}
-	var entries []signed
-	for _, signature := range history[from:to] {
-		entries = append(entries, signed{signature, receipts[signature.ID]})
-	}
-	if to == len(history) {
-		to = 0
-	}
-	return v.Render("History", historyPage(v, entries, to))
+	return v.Render("History", historyPage(v, yeses, next, v.calendarProblem(calendarErr)))
 }
 
 var kindWords = map[person.Kind]string{
-	person.KindStanding: "An agent's mandate", person.KindLimits: "Limits", person.KindOffer: "An offer",
+	person.KindStanding: "An assistant's permission", person.KindLimits: "Limits", person.KindOffer: "A booking or a change",
 	person.KindCancel: "A cancellation", person.KindReconfirm: "A reconfirmation", person.KindParticipate: "An answer as a participant",
 	person.KindMeeting: "A meeting", person.KindAcceptance: "A yes on your calendar", person.KindRule: "A rule",
 	person.KindUSP: "An approval without receipt",
 }
 
+// receiptRow is a booking as a list of receipts shows it.
+type receiptRow struct {
+	title  string
+	slot   schcp.Slot
+	status schcp.Status
+}
+
+func receiptRowOf(b person.Booking) receiptRow {
+	if b.Signed != nil {
+		return receiptRow{schcp.Quoted(b.Signed.Service.Name) + " at " + schcp.Quoted(b.Signed.Offer.Terms.Host.Name), b.Signed.Slot, b.Signed.Status}
+	}
+	invitation := b.Invitation
+	what := invitation.Service.Name
+	if invitation.Meeting != nil {
+		what = schcp.Quoted(invitation.Meeting.Title)
+	}
+	return receiptRow{what + ", asked by " + invitation.From, invitation.Slot, invitation.Status}
+}
+
+// receiptURL downloads a booking's evidence.
+func receiptURL(host, id string) string {
+	return "/history/" + url.PathEscape(host) + "/" + url.PathEscape(id)
+}
+
 func (v *visit) evidence() error {
-	bundle, err := v.owner.Evidence(v.Ctx, v.R.PathValue("id"), v.R.PathValue("booking"))
+	bundle, err := v.owner.EvidenceOf(v.Ctx, v.R.PathValue("host"), v.R.PathValue("booking"))
 	if err != nil {
 		return err
 	}

@@ -64,6 +64,7 @@ var routes = []struct {
 	{"DELETE", "/contacts/{id}", 200, func(d *ops.Desk, r *http.Request) (any, error) {
 		return struct{}{}, d.RemoveContact(r.Context(), r.PathValue("id"))
 	}},
+	{"GET", "/contact-addresses", 200, listing((*ops.Desk).Addresses)},
 	{"GET", "/contact-links", 200, listing((*ops.Desk).ContactLinks)},
 	{"POST", "/contact-links", 201, withBody((*ops.Desk).NewContactLink)},
 	{"DELETE", "/contact-links/{id}", 200, func(d *ops.Desk, r *http.Request) (any, error) {

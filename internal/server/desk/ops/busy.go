@@ -49,13 +49,21 @@ func (d *Desk) SetBusy(ctx context.Context, in deskapi.Busy) (deskapi.BusyKept, 
 		}
 	}
 	set, err := d.Records.SetElsewhere(ctx, in.Serial, spans)
-	kept := deskapi.BusyKept{Serial: set.Serial, Taken: each(set.Taken, func(span timeline.Span) deskapi.Span {
-		return deskapi.Span{Start: span.Start.In(d.Host.Zone), End: span.End.In(d.Host.Zone)}
-	})}
+	kept := deskapi.BusyKept{Serial: set.Serial}
+	for _, b := range set.Live {
+		kept.Taken = append(kept.Taken, d.taken(b.ID, b.Span()))
+		for _, change := range b.Changes() {
+			kept.Taken = append(kept.Taken, d.taken(b.ID, change.Span()))
+		}
+	}
 	for _, resource := range d.Host.Resources {
 		for _, calendar := range resource.Calendars {
 			kept.Calendars = append(kept.Calendars, calendar.ID)
 		}
 	}
 	return kept, err
+}
+
+func (d *Desk) taken(bookingID string, span timeline.Span) deskapi.Taken {
+	return deskapi.Taken{BookingID: bookingID, Span: deskapi.Span{Start: span.Start.In(d.Host.Zone), End: span.End.In(d.Host.Zone)}}
 }

@@ -52,7 +52,7 @@ func (d *Desk) NewContactLink(ctx context.Context, in deskapi.ContactLink) (desk
 
 // ContactLinks lists the links that have not been closed.
 func (d *Desk) ContactLinks(ctx context.Context) ([]deskapi.ContactLink, error) {
-	return contactLinks.All(ctx, d.site.Engine.Documents().Scope(d.Host.ID()), d.Now)
+	return contactLinks.All(ctx, d.documents(), d.Now)
 }
 
 // CloseContactLink ends a link, and returns it as it last was.

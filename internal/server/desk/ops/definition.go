@@ -99,7 +99,10 @@ func (d *Desk) AddContact(ctx context.Context, contact deskapi.Contact) (deskapi
 
 // RemoveContact removes a contact, if there is one.
 func (d *Desk) RemoveContact(ctx context.Context, principal string) error {
-	return d.replaceContact(ctx, principal)
+	if err := d.replaceContact(ctx, principal); err != nil {
+		return err
+	}
+	return addresses.Delete(ctx, d.documents(), schcp.Hash(principal))
 }
 
 func (d *Desk) replaceContact(ctx context.Context, principal string, with ...host.ContactFile) error {

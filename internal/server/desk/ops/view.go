@@ -84,6 +84,9 @@ func (d *Desk) View(b *model.Booking) deskapi.Booking {
 	if b.Door == model.DoorSchCP {
 		view.Principal = b.Guest
 	}
+	if d.Host.Kind == host.Person && b.Receipt != "" {
+		view.Keys = d.Host.PublishedKeys()
+	}
 	view.DataUse = b.Buyer().Consent
 	if recipient := b.BookedFor(); recipient.Name != "" {
 		view.Recipient = &recipient
@@ -92,7 +95,7 @@ func (d *Desk) View(b *model.Booking) deskapi.Booking {
 		view.ExpiresAt, view.DeclinedOffer = d.Host.InZone(b.ExpiresAt()), d.declinedOffer(b.DeclinedChange)
 	}
 	if m := b.Meeting; m != nil {
-		view.Meeting = &deskapi.Meeting{ID: m.ID, Title: m.Title, Revision: m.Revision, Contract: m.Contract, Committed: m.Committed}
+		view.Meeting = &deskapi.Meeting{ID: m.ID, Title: m.Title, Revision: m.Revision, Contract: m.Contract, Committed: m.Committed, Acceptances: m.Acceptances}
 		if p := m.Pending; p != nil {
 			view.Meeting.Pending = &deskapi.Revision{Revision: p.Number, Title: p.Title, Contract: p.Contract, Change: *d.change(&p.Change), Answer: p.Answer}
 		}
