@@ -108,6 +108,12 @@ func (p *Person) EvidenceOf(ctx context.Context, host, id string) (schcp.Evidenc
 
 // invitationEvidence is the receipt of the person's own calendar, with every yes that it stands on.
 func (p *Person) invitationEvidence(ctx context.Context, calendar string, b deskapi.Booking) (schcp.Evidence, error) {
+	// What an earlier release read has neither the keys nor a meeting's acceptances.
+	if desk, err := p.Desk(ctx); b.Keys == nil && err == nil && desk.URL == calendar {
+		if fresh, err := desk.Booking(ctx, b.ID); err == nil {
+			b = fresh
+		}
+	}
 	_, hostID, _ := agent.Origin(calendar) // It was checked before it was kept.
 	keys := schcp.HostKeys{ID: hostID, Keys: b.Keys}
 	// An older calendar gives no keys with its bookings.
