@@ -71,6 +71,9 @@ type Meeting struct {
 	Mandates []string `json:"mandates,omitempty"`
 	// Until is when the last of them expires, and with it the planner's say.
 	Until time.Time `json:"until,omitzero"`
+	// Behind says that the calendars may know more than this record, as when it is from
+	// a backup. No step is taken until all of them have been read.
+	Behind bool `json:"behind,omitzero"`
 }
 
 // A Seat is one member's part in a meeting.
@@ -102,6 +105,8 @@ type Revision struct {
 	Offers   []SeatOffer `json:"offers"`
 	Draft    *Draft      `json:"draft,omitzero"`
 	Contract string      `json:"contract,omitzero"`
+	// ContractHash is set in its place for another planner's revision, of which calendars show no more until it is committed.
+	ContractHash string `json:"contract_hash,omitzero"`
 	// Acceptances are set once everyone has said yes.
 	Acceptances []string `json:"acceptances,omitempty"`
 }
@@ -166,7 +171,7 @@ func (m *Meeting) Evidence() (schcp.Evidence, error) {
 // Hash is the hash that every member accepts, once the contract is signed.
 func (r *Revision) Hash() string {
 	if r.Contract == "" {
-		return ""
+		return r.ContractHash
 	}
 	return schcp.Hash(r.Contract)
 }

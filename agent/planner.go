@@ -27,6 +27,8 @@ type Planner struct {
 	// may doubt its clock. No meeting is called off, closed or deleted for a
 	// deadline that is later than that.
 	Sure func() time.Time
+	// Patience, if set, is how long one step waits for one calendar.
+	Patience time.Duration
 }
 
 func (p *Planner) sure() time.Time {

@@ -105,7 +105,7 @@ func TestTheVerdictNamesTheCauseToEveryone(t *testing.T) {
 }
 
 func TestALapseIsBlamedOnWhoeverWasSilent(t *testing.T) {
-	for text, answering := range map[string]int{"Ellis did not answer in time": 1, "the organizer's agent was not running": 2} {
+	for text, answering := range map[string]int{"Ellis did not answer in time": 1, "the organizer's Pencil was not running": 2} {
 		for _, early := range []time.Duration{30 * time.Second, -time.Hour} {
 			t.Run(text, func(t *testing.T) {
 				w := meetingOf(t, "Priya", "Ellis")

@@ -29,7 +29,7 @@ func (p *Planner) Reconfirm(ctx context.Context, id, hostID, mandate string) (*M
 		if b := r.m.BookingAt(hostID); b == nil || b.Reconfirm == nil {
 			return fmt.Errorf("the meeting has no booking at %s that must be reconfirmed", hostID)
 		}
-		out := r.each(ctx, func(s *Seat) bool { return s.HostID == hostID }, func(v visit) error {
+		out := r.each(ctx, func(s *Seat) bool { return s.HostID == hostID }, func(ctx context.Context, v visit) error {
 			failed = v.keep(v.holding.Under(mandate).Reconfirm(ctx, v.Booking.ID))
 			return failed
 		})

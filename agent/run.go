@@ -41,7 +41,12 @@ func (r *run) advance(ctx context.Context) error {
 
 func (r *run) step(ctx context.Context) {
 	m := r.m
-	if !m.Until.IsZero() && !r.sure().Before(m.Until) && m.Stage != StageUndoing {
+	until := m.Until
+	if m.Behind {
+		// It may have been moved to a later time.
+		until = until.Add(KeepEnded)
+	}
+	if !m.Until.IsZero() && !r.sure().Before(until) && m.Stage != StageUndoing {
 		r.outlived()
 		return
 	}
@@ -55,7 +60,7 @@ func (r *run) step(ctx context.Context) {
 		m.callOff(why)
 		return
 	}
-	if r.perhapsTooLate() {
+	if !m.catchUp() || r.perhapsTooLate() {
 		return
 	}
 	switch m.Stage {
@@ -82,11 +87,13 @@ func (r *run) step(ctx context.Context) {
 }
 
 // perhapsTooLate reports whether a signed contract's deadline has passed only by a
-// clock that is in doubt. It is then neither taken further nor given up.
+// clock that is in doubt, or while no calendar can say whether another planner met it.
+// It is then neither taken further nor given up.
 func (r *run) perhapsTooLate() bool {
 	m := r.m
 	underWay := m.Stage == StageSending || m.Stage == StageAnswers || m.Stage == StageCommitting
-	return underWay && m.Latest().tooLate(r.Client.now()) && !m.Latest().tooLate(r.sure())
+	offline := len(m.seats(func(s *Seat) bool { return s.Problem == "" })) == 0
+	return underWay && m.Latest().tooLate(r.Client.now()) && (offline || !m.Latest().tooLate(r.sure()))
 }
 
 // outlived closes a meeting whose mandate has ended. By then its time has passed,
@@ -95,7 +102,7 @@ func (r *run) outlived() {
 	if m := r.m; m.Final {
 		m.Proposed, m.Stage = nil, StageDone
 	} else {
-		m.callOff(&Failure{Cause: CauseNotFinished, Text: "its time passed before the organizer's agent saw it become final"})
+		m.callOff(&Failure{Cause: CauseNotFinished, Text: "its time passed before the organizer's Pencil saw it become final"})
 	}
 }
 
@@ -162,7 +169,7 @@ type outcome struct {
 }
 
 // each calls the calendars of the seats that match, all at once.
-func (r *run) each(ctx context.Context, match func(*Seat) bool, call func(visit) error) outcome {
+func (r *run) each(ctx context.Context, match func(*Seat) bool, call func(context.Context, visit) error) outcome {
 	m := r.m
 	if r.hosts == nil {
 		r.hosts = make([]*Host, len(m.Seats))
@@ -180,11 +187,16 @@ func (r *run) each(ctx context.Context, match func(*Seat) bool, call func(visit)
 	return out
 }
 
-func (r *run) visit(ctx context.Context, i int, match func(*Seat) bool, call func(visit) error) (err error) {
+func (r *run) visit(ctx context.Context, i int, match func(*Seat) bool, call func(context.Context, visit) error) (err error) {
 	m := r.m
 	v := visit{Seat: &m.Seats[i]}
 	if !match(v.Seat) {
 		return nil
+	}
+	if r.Patience > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, r.Patience)
+		defer cancel()
 	}
 	v.Problem = ""
 	defer func() {
@@ -205,7 +217,7 @@ func (r *run) visit(ctx context.Context, i int, match func(*Seat) bool, call fun
 	if m.Proposed != nil {
 		v.offer = &m.Proposed.Offers[i]
 	}
-	return call(v)
+	return call(ctx, v)
 }
 
 func everySeat(*Seat) bool { return true }
@@ -215,8 +227,17 @@ func (r *run) read(ctx context.Context) {
 	if r.fresh {
 		return
 	}
-	r.each(ctx, func(s *Seat) bool { return s.Booking != nil }, func(v visit) error {
+	m := r.m
+	// Before a contract that was being sent is given up, the calendars are asked whether another planner sent it.
+	search := m.Behind || m.Stage == StageSending && m.Proposed.tooLate(r.Client.now())
+	r.each(ctx, func(s *Seat) bool { return s.Booking != nil || search }, func(ctx context.Context, v visit) error {
+		if v.Booking == nil {
+			return r.findBooking(ctx, v)
+		}
 		err := v.keep(v.meeting.Booking(ctx, v.Booking.ID))
+		if lacksSay(err) {
+			err = v.keep(v.holding.Booking(ctx, v.Booking.ID))
+		}
 		if IsNotFound(err) {
 			// Once it has begun, a calendar that keeps no records may forget a meeting that took place.
 			v.Gone = !v.happens() || r.Client.now().Before(v.Booking.Start)

@@ -27,7 +27,7 @@ func (r *run) takeOffers(ctx context.Context) {
 		m.withdraw(notApproved())
 		return
 	}
-	out := r.each(ctx, everySeat, func(v visit) error { return r.askForOffer(ctx, v) })
+	out := r.each(ctx, everySeat, func(ctx context.Context, v visit) error { return r.askForOffer(ctx, v) })
 	why := cmp.Or(out.refused, out.unanswered)
 	if why == nil {
 		m.Proposed.Draft, why = m.draft(now)
@@ -86,11 +86,14 @@ func (r *run) send(ctx context.Context) {
 			return
 		}
 	}
+	if !r.mayAct() {
+		return
+	}
 	without := func(s *Seat) bool {
 		asked, _, _ := s.answer(revision)
 		return !asked
 	}
-	out := r.each(ctx, without, func(v visit) error {
+	out := r.each(ctx, without, func(ctx context.Context, v visit) error {
 		if v.Booking != nil {
 			return v.keep(v.meeting.ReviseMeeting(ctx, v.Booking.ID, revision.Contract))
 		}
@@ -108,6 +111,9 @@ func (r *run) send(ctx context.Context) {
 		m.Standing, m.Proposed, m.Stage = revision, nil, StageAnswers
 	}
 }
+
+// mayAct keeps a planner without a say from taking a calendar's refusal for the end of the meeting.
+func (r *run) mayAct() bool { return r.m.MayAct(r.Client.Key.Public(), r.m.Latest().Slot) }
 
 // gather begins the commit once every calendar shows its member's yes.
 func (r *run) gather() {
@@ -140,7 +146,7 @@ func (r *run) stuck() *Failure {
 		}
 	}
 	// A commit that may have reached a calendar is seen through.
-	begun := m.Stage == StageCommitting && len(m.seats(func(s *Seat) bool { return s.committed(revision) || s.Problem != "" })) > 0
+	begun := len(m.seats(func(s *Seat) bool { return s.committed(revision) || m.Stage == StageCommitting && s.Problem != "" })) > 0
 	if revision.tooLate(r.Client.now()) && !begun {
 		return m.outOfTime()
 	}
@@ -157,13 +163,16 @@ func (r *run) commit(ctx context.Context) {
 		m.withdraw(why)
 		return
 	}
+	if !r.mayAct() {
+		return
+	}
 	request := schcp.CommitRequest{ContractHash: revision.Hash(), Acceptances: revision.Acceptances}
 	for _, group := range []func(*Seat) bool{
 		func(s *Seat) bool { return s.Business },
 		func(s *Seat) bool { return !s.Business && !s.Own },
 		func(s *Seat) bool { return s.Own },
 	} {
-		out := r.each(ctx, func(s *Seat) bool { return group(s) && !s.committed(revision) }, func(v visit) error {
+		out := r.each(ctx, func(s *Seat) bool { return group(s) && !s.committed(revision) }, func(ctx context.Context, v visit) error {
 			if err := v.keep(v.meeting.Commit(ctx, v.Booking.ID, request)); err != nil || v.committed(revision) {
 				return err
 			}
@@ -186,6 +195,9 @@ func (m *Meeting) markConfirmed(revision *Revision) {
 	if revision == m.Proposed {
 		m.Verdict.Failure, m.SplitBy = nil, nil
 	}
+	if revision.Contract == "" {
+		revision = cmp.Or(m.Seats[0].Booking.standsOn(), revision)
+	}
 	m.Standing, m.Proposed, m.Final, m.Stage = revision, nil, true, StageWatching
 }
 
@@ -196,6 +208,10 @@ func (r *run) fail(ctx context.Context, refusal *Failure) {
 	r.read(ctx)
 	if why := m.whoLeft(); why != nil {
 		m.callOff(why)
+		return
+	}
+	// Another planner may have got there first.
+	if m.Behind && m.Stage == StageSending && len(m.seats(hasBooking)) == len(m.Seats) {
 		return
 	}
 	if m.Final {

@@ -28,6 +28,12 @@ func (m *Meeting) callOff(why *Failure) { m.Stage, m.Verdict.Failure = StageUndo
 // definite reports whether a call is known to have failed.
 func definite(err error) bool { return err != nil && !errors.Is(err, ErrNoAnswer) }
 
+// lacksSay reports whether a call was refused for its mandate.
+func lacksSay(err error) bool {
+	refusal, refused := errors.AsType[*schcp.Refusal](err)
+	return refused && (refusal.Code == schcp.CodeUnauthenticated || refusal.Code == schcp.CodeOutsideMandate)
+}
+
 // unlessDefinite drops a refusal, where that means there was nothing to undo.
 func unlessDefinite(err error) error {
 	if definite(err) {
@@ -48,18 +54,18 @@ func (r *run) findOffer(ctx context.Context, v visit) error {
 func (r *run) withdraw(ctx context.Context) {
 	m := r.m
 	revision := m.Proposed
-	out := r.each(ctx, everySeat, func(v visit) error {
+	out := r.each(ctx, everySeat, func(ctx context.Context, v visit) error {
 		if err := r.findOffer(ctx, v); err != nil {
 			return err
 		}
 		// A member's counter stays open, unless a contract names it.
-		if offer := v.offer.Offer; offer != nil && (offer.Terms.Change.By == schcp.SideGuest || revision.Contract != "") {
+		if offer := v.offer.Offer; offer != nil && (offer.Terms.Change.By == schcp.SideGuest || revision.Hash() != "") {
 			if _, err := v.holding.DeclineChange(ctx, *offer, ""); unlessDefinite(err) != nil {
 				return err
 			}
 		}
 		*v.offer = SeatOffer{None: true}
-		if revision.Contract == "" || !m.Final {
+		if revision.Hash() == "" || !m.Final {
 			return nil
 		}
 		why := schcp.WithdrawRequest{Revision: revision.Draft.Contract.Revision, Message: m.Verdict.Failure.message()}
@@ -114,19 +120,34 @@ func (r *run) undo(ctx context.Context) {
 	var pending []*Seat
 	for i := range m.Seats {
 		switch seat := &m.Seats[i]; {
-		case seat.Booking == nil && !m.Proposed.Offers[i].None, seat.Booking != nil && !seat.Gone && seat.Booking.Status.Live():
+		case seat.Booking == nil && (m.Behind || m.Proposed != nil && !m.Proposed.Offers[i].None), seat.Booking != nil && !seat.Gone && seat.Booking.Status.Live():
 			pending = append(pending, seat)
 		default:
 			seat.Problem = ""
 		}
 	}
-	out := r.each(ctx, func(s *Seat) bool { return slices.Contains(pending, s) }, func(v visit) error {
-		if v.Booking == nil {
-			if err := r.release(ctx, v); err != nil || v.Booking == nil {
+	out := r.each(ctx, func(s *Seat) bool { return slices.Contains(pending, s) }, func(ctx context.Context, v visit) error {
+		if v.Booking == nil && m.Behind {
+			if err := r.findBooking(ctx, v); err != nil {
 				return err
 			}
 		}
+		if v.Booking == nil && v.offer != nil {
+			if err := r.release(ctx, v); err != nil {
+				return err
+			}
+		}
+		if v.Booking == nil {
+			return nil
+		}
 		err := v.keep(v.meeting.Cancel(ctx, v.Booking.ID, why))
+		if lacksSay(err) {
+			// The organizer can give another mandate, or another planner may have cancelled it.
+			if v.keep(v.holding.Booking(ctx, v.Booking.ID)) == nil && !v.Booking.Status.Live() {
+				return nil
+			}
+			return noAnswer{err}
+		}
 		v.Gone = IsNotFound(err)
 		if definite(err) && !v.Gone {
 			v.Problem = "it did not take the cancellation: " + err.Error()

@@ -174,7 +174,7 @@ func (m *Meeting) outOfTime() *Failure {
 	if seats := m.silent(); len(seats) > 0 {
 		return failure(CauseNoAnswer, seats, nil, " did not answer in time")
 	}
-	return &Failure{Cause: CauseNotFinished, Text: "everyone said yes, but the organizer's agent was not running in time to make it final"}
+	return &Failure{Cause: CauseNotFinished, Text: "everyone said yes, but the organizer's Pencil was not running in time to make it final"}
 }
 
 // whoDropped finds why a calendar no longer has a confirmed meeting's revision
@@ -279,7 +279,7 @@ func (m *Meeting) judge() {
 		say("%s.", quoting(counter.Member+" put other terms forward", counter.Words))
 	}
 	for _, seat := range m.seats(func(s *Seat) bool { return s.Problem != "" }) {
-		say("%s's calendar may not be up to date: %s.", seat.Name, seat.Problem)
+		say("%s's calendar may not be up to date.", seat.Name)
 	}
 	v.Text = strings.Join(text, " ")
 	m.Verdict = v

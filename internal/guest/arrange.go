@@ -147,14 +147,3 @@ func (s *Session) WithdrawRevision(ctx context.Context, id string) (Meeting, err
 		return err
 	})
 }
-
-// CallOff ends a meeting on every calendar. The person's approval of the meeting covers that.
-func (s *Session) CallOff(ctx context.Context, id, message string) (Meeting, error) {
-	if err := cmp.Or(s.Admitted(), CheckWords(message)); err != nil {
-		return Meeting{}, err
-	}
-	if _, err := s.planner(ctx).Cancel(ctx, id, message); err != nil {
-		return Meeting{}, err
-	}
-	return s.Meeting(ctx, id)
-}

@@ -104,11 +104,14 @@ func (s *Session) runErrands(ctx context.Context, thorough bool) error {
 }
 
 func (s *Session) runMeetings(ctx context.Context, thorough bool) error {
+	if err := s.finishCallOffs(ctx); err != nil {
+		return err
+	}
 	all, err := journal.List(ctx, s.Person.Read())
 	if err != nil {
 		return err
 	}
-	due := slices.DeleteFunc(all, func(e Summary) bool { return e.Stage != StagePlanning && (e.Stage != StageWatching || !thorough) })
+	due := slices.DeleteFunc(all, func(e Summary) bool { return !s.isDue(e, thorough) })
 	return errors.Join(Each(due, func(_ int, e Summary) error {
 		_, err := s.Meeting(ctx, e.ID)
 		return err

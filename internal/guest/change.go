@@ -227,12 +227,16 @@ func (s *Session) Cancel(ctx context.Context, ref Ref, message string) (Result, 
 		if open != nil && open.Kind == KindCancel && (message == "" || message == open.Message || open.Approved()) {
 			return open, nil
 		}
-		// Someone in person may back out of their own meeting, which its planner then calls off for the rest.
+		// A meeting in the journal is called off without a new approval, unless the person is here to give one.
 		if b.Meeting != nil && !s.InPerson && s.Organizes(ctx, b.Meeting.MeetingID) {
 			return nil, &MeetingError{b.Meeting.MeetingID}
 		}
 		e := s.errandAbout(KindCancel, StageBegun, b)
 		e.Message = message
+		if b.Meeting != nil {
+			// Signed limits would cancel only this calendar's part.
+			e.Stage = StageAsking
+		}
 		return e, s.makeWay(ctx, open)
 	})
 }

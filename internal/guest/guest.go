@@ -29,9 +29,9 @@ type Locker func(class, name string) (unlock func(), err error)
 const (
 	// lockPlanning lets one call at a time begin or change a meeting, so that a call and its repeat cannot both act.
 	lockPlanning = "planning"
-	lockMeeting  = "meeting"
 	// lockHost does the same for everything at one host.
-	lockHost = "host"
+	lockHost    = "host"
+	lockMeeting = "meeting"
 )
 
 // Guest is one person's agent.
@@ -43,11 +43,15 @@ type Guest struct {
 	verified *agent.Memory
 	// watched has each host that the background work has asked, and whether it answered.
 	watched sync.Map
+	// meetingsRead has when it last read each meeting that is final.
+	meetingsRead sync.Map
 }
 
 // New returns a person's agent.
 func New(p *person.Person, lock Locker) *Guest {
-	return &Guest{Person: p, lock: lock, verified: agent.NewMemory()}
+	g := &Guest{Person: p, lock: lock, verified: agent.NewMemory()}
+	p.Own = g
+	return g
 }
 
 // A Session is the agent during one call or one round of background work.

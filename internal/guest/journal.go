@@ -121,6 +121,9 @@ type Errand struct {
 	// Cleared says that the person's own calendar had nothing at its time, when it was first sent under limits.
 	Cleared bool `json:"cleared,omitzero"`
 
+	// Restored marks an approved errand from a backup, which another computer may have sent.
+	Restored bool `json:"restored,omitzero"`
+
 	// Released says that this call gave the errand's held time back.
 	Released bool `json:"-"`
 }

@@ -88,7 +88,9 @@ func (j plannerJournal) Delete(id string) error {
 func isMeeting(e Summary) bool { return e.Kind == KindMeeting }
 
 func (s *Session) planner(ctx context.Context) *agent.Planner {
-	return &agent.Planner{Client: s.client, Journal: plannerJournal{context.WithoutCancel(ctx), s}, Sure: s.Person.Sure}
+	// A silent calendar keeps the meeting locked for this long.
+	const patience = 10 * time.Second
+	return &agent.Planner{Client: s.client, Journal: plannerJournal{context.WithoutCancel(ctx), s}, Sure: s.Person.Sure, Patience: patience}
 }
 
 // Organizes reports whether a meeting is in this journal.
@@ -141,6 +143,12 @@ func (s *Session) Meeting(ctx context.Context, id string) (Meeting, error) {
 	if err != nil {
 		return Meeting{}, err
 	}
+	// A draft from a backup may have been approved since.
+	if m.Behind && m.Draft() != nil {
+		if m, err = planner.Finish(ctx, id); err != nil {
+			return Meeting{}, err
+		}
+	}
 	request, askErr := s.askAboutDraft(ctx, m)
 	askedKey := draftKey(m)
 	if m, err = actOnAnswer(ctx, planner, m, request); err != nil {
@@ -149,17 +157,39 @@ func (s *Session) Meeting(ctx context.Context, id string) (Meeting, error) {
 	if draftKey(m) != askedKey {
 		_, askErr = s.askAboutDraft(ctx, m)
 	}
+	if err := s.keepSeats(ctx, m); err != nil {
+		return Meeting{}, err
+	}
+	latest, err := s.tidyRequests(ctx, m)
+	return Meeting{m, latest, askErr}, err
+}
+
+func (s *Session) keepSeats(ctx context.Context, m *agent.Meeting) error {
 	for _, seat := range m.Seats {
 		if seat.Booking == nil {
 			continue
 		}
 		// What the planner last saw may be older than what has been read since.
 		if _, err := (schcpProtocol{s}).keepOne(ctx, seat.URL, person.HandedBack, seat.Booking); err != nil {
-			return Meeting{}, err
+			return err
 		}
 	}
-	latest, err := s.tidyRequests(ctx, m)
-	return Meeting{m, latest, askErr}, err
+	return nil
+}
+
+// isDue says whether the background reads a meeting in this round. Calendars do not
+// talk to each other, so only that tells the rest when a member has backed out.
+func (s *Session) isDue(e Summary, thorough bool) bool {
+	const soon, round = 48 * time.Hour, time.Minute
+	if e.Stage != StageWatching {
+		return e.Stage == StagePlanning
+	}
+	last, read := s.meetingsRead.Load(e.ID)
+	if read && !thorough && e.Until.Sub(s.Now) > soon && s.Now.Sub(last.(time.Time)).Abs() < round {
+		return false
+	}
+	s.meetingsRead.Store(e.ID, s.Now)
+	return true
 }
 
 func (s *Session) askAboutDraft(ctx context.Context, m *agent.Meeting) (person.Request, error) {

@@ -98,6 +98,9 @@ func (p schcpProtocol) send(ctx context.Context, e *Errand) (*Booking, error) {
 	once := host.Under(e.Mandate).Once(schcp.Hash(e.ID + e.Mandate))
 	switch e.Kind {
 	case KindCancel:
+		if err := p.callOffRest(ctx, e); err != nil {
+			return nil, err
+		}
 		b, err = once.Cancel(ctx, e.BookingID, schcp.CancelRequest{Message: e.Message})
 	case KindReconfirm:
 		b, err = once.Reconfirm(ctx, e.BookingID)

@@ -61,6 +61,11 @@ func (s *Session) advance(ctx context.Context, e *Errand) error {
 }
 
 func (s *Session) step(ctx context.Context, e *Errand) error {
+	if e.Restored {
+		if err := s.findAgain(ctx, e); err != nil {
+			return err
+		}
+	}
 	switch e.Stage {
 	case StageHeld:
 		if !s.Now.Before(e.Offer.Expires()) {

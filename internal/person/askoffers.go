@@ -118,7 +118,11 @@ func (r reviewer) cancel(ctx context.Context, proof keyapi.Proof) (*Consent, err
 	if b.Meeting != nil {
 		text += "\nIt is part of a meeting, which is then off for everyone."
 	}
-	return r.closedOn(offer, KindCancel, "Cancel", text, agent.ForCancelling(r.to, offer.Offer, r.Now())), nil
+	consent := r.closedOn(offer, KindCancel, "Cancel", text, agent.ForCancelling(r.to, offer.Offer, r.Now()))
+	if b.Meeting != nil && r.pairing.Own {
+		return r.coverMeeting(consent, b)
+	}
+	return consent, nil
 }
 
 func (r reviewer) reconfirm(ctx context.Context, proof keyapi.Proof) (*Consent, error) {

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -37,8 +38,8 @@ var ErrNotBackup = errors.New("that file is not a whole backup of a Pencil key a
 // vaultKinds are the kinds of document that are encrypted.
 var vaultKinds = append([]string{string(calendarAccesses)}, account.SecretKinds...)
 
-// backedUpKinds are the kinds of document that a backup has. The agent's key and its
-// errands are not in it: the agent on a lost computer should be withdrawn, not brought back.
+// backedUpKinds are the kinds of document that a backup has, beside the agent's journal.
+// The agent's key is not in it: the agent on a lost computer should be withdrawn, not brought back.
 var backedUpKinds = slices.Concat(bookings.Kinds(), calendars.PersonalKinds, []string{
 	string(profiles), string(signatures), string(lasting), string(ledgers), string(agentNames), string(calendarAccesses),
 })
@@ -85,11 +86,7 @@ func (p *Person) writeBackup(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var docs []document.Raw
-	err = p.Update(ctx, func(in document.Scope) (err error) {
-		docs, err = document.Read(ctx, in, backedUpKinds...)
-		return err
-	})
+	docs, err := p.documentsToBackUp(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +104,25 @@ func (p *Person) writeBackup(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	return json.Marshal(file)
+}
+
+func (p *Person) documentsToBackUp(ctx context.Context) ([]document.Raw, error) {
+	copied := document.Memory{}
+	if p.Own != nil {
+		if err := p.Own.BackUp(ctx, copied); err != nil {
+			return nil, err
+		}
+	}
+	err := p.Update(ctx, func(in document.Scope) error {
+		docs, err := document.Read(ctx, in, backedUpKinds...)
+		return cmp.Or(err, document.Write(ctx, copied, docs))
+	})
+	if err != nil {
+		return nil, err
+	}
+	// After a restore, the person must be able to tell which one to withdraw.
+	err = setAgentName(ctx, copied, p.AgentKey.Public().Thumbprint(), "Pencil on your old computer")
+	return slices.Collect(maps.Values(copied)), err
 }
 
 // NoteBackupFetched counts a backup as saved, once all of it has been handed over.
@@ -188,7 +204,12 @@ func (p *Person) Restore(ctx context.Context, backup []byte, passphrase string) 
 		return Presence{}, err
 	}
 	presence := holding(key)
-	return presence, errors.Join(p.pairOwnAgent(ctx, presence), p.noteBackup(ctx), p.withdrawSharedLimits(ctx), p.restoreReceiptFiles(ctx))
+	err = errors.Join(p.pairOwnAgent(ctx, presence), p.noteBackup(ctx), p.restoreReceiptFiles(ctx))
+	if p.Own != nil {
+		err = errors.Join(err, p.Own.Resume(ctx, presence))
+	}
+	defer p.changes.ring()
+	return presence, errors.Join(err, p.withdrawSharedLimits(ctx))
 }
 
 // withdrawSharedLimits follows a restore. Bookings may have been made since the
@@ -216,7 +237,8 @@ func (p *Person) restoreReceiptFiles(ctx context.Context) error {
 	return err
 }
 
-// worthBackingUp stands for what cannot be found again without a backup.
+// worthBackingUp stands for what cannot be found again without a backup. After a
+// space each come the agent's errands that are under way.
 func (p *Person) worthBackingUp(ctx context.Context) (string, error) {
 	profile, err := p.Profile(ctx)
 	if err != nil {
@@ -224,7 +246,12 @@ func (p *Person) worthBackingUp(ctx context.Context) (string, error) {
 	}
 	entries, err := p.Entries(ctx)
 	overUSP := len(slices.DeleteFunc(entries, func(e Entry) bool { return !e.USP }))
-	return schcp.Hash(fmt.Sprint(profile.Hosts, profile.Contacts, profile.Calendar, overUSP)), err
+	state := schcp.Hash(fmt.Sprint(profile.Hosts, profile.Contacts, profile.Calendar, overUSP))
+	if err != nil || p.Own == nil {
+		return state, err
+	}
+	underWay, err := p.Own.UnderWay(ctx)
+	return strings.Join(append([]string{state}, underWay...), " "), err
 }
 
 func (p *Person) noteBackup(ctx context.Context) error {
@@ -235,12 +262,14 @@ func (p *Person) noteBackup(ctx context.Context) error {
 	return lastBackup.Put(ctx, p.Read(), state)
 }
 
-// BackupState reports whether a backup was ever saved, and whether it has every host and contact.
+// BackupState reports whether a backup was ever saved, and whether it has every
+// host and contact, and all that is under way. What has ended since does not count.
 func (p *Person) BackupState(ctx context.Context) (saved, current bool, err error) {
 	last, err := lastBackup.Get(ctx, p.Read())
 	if err != nil {
 		return false, false, err
 	}
 	state, err := p.worthBackingUp(ctx)
-	return last != "", last == state, err
+	isMissing := func(part string) bool { return !slices.Contains(strings.Fields(last), part) }
+	return last != "", !slices.ContainsFunc(strings.Fields(state), isMissing), err
 }

@@ -85,6 +85,7 @@ type Action struct {
 	AddRule           *addRule           `json:",omitzero"`
 	RemoveRule        *removeRule        `json:",omitzero"`
 	Accept            *accept            `json:",omitzero"`
+	CallOff           *callOff           `json:",omitzero"`
 	BackOut           *backOut           `json:",omitzero"`
 	MakeContactLink   *makeContactLink   `json:",omitzero"`
 	SaveContact       *saveContact       `json:",omitzero"`

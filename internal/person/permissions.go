@@ -197,13 +197,15 @@ func (p *Person) reviewOpenMandate(ctx context.Context, kind Kind, to schcp.Publ
 type nameAgent struct{ Name string }
 
 func (a *nameAgent) do(ctx context.Context, p *Person, signature Signature) (Result, error) {
-	return Result{}, p.Update(ctx, func(in document.Scope) error {
-		return agentNames.Update(ctx, in, func(names *map[string]string) error {
-			if *names == nil {
-				*names = map[string]string{}
-			}
-			(*names)[signature.Agent] = a.Name
-			return nil
-		})
+	return Result{}, p.Update(ctx, func(in document.Scope) error { return setAgentName(ctx, in, signature.Agent, a.Name) })
+}
+
+func setAgentName(ctx context.Context, in document.Scope, agent, name string) error {
+	return agentNames.Update(ctx, in, func(names *map[string]string) error {
+		if *names == nil {
+			*names = map[string]string{}
+		}
+		(*names)[agent] = name
+		return nil
 	})
 }

@@ -57,6 +57,8 @@ type Person struct {
 	Options
 	// Outside are the calendars that they keep elsewhere, and their feed.
 	Outside calendars.Personal
+	// Own is set once their own agent has been made.
+	Own OwnAgent
 
 	// key is nil until the passphrase has been given.
 	key atomic.Pointer[Key]

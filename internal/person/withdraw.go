@@ -117,14 +117,18 @@ func (p *Person) finishWithdrawals(ctx context.Context) error {
 	for _, signature := range permissions.Withdrawing {
 		ids = append(ids, signature.ID)
 	}
-	_, err = p.withdraw(ctx, ids...)
+	_, err = p.withdrawWithin(ctx, 10*time.Second, ids)
 	return err
 }
 
 // withdraw revokes mandates and rules at every host that the person has used and
 // that answers soon. CatchUp tells the rest.
 func (p *Person) withdraw(ctx context.Context, ids ...string) (Result, error) {
-	const patience, atOnce = 10 * time.Second, 32
+	return p.withdrawWithin(ctx, 4*time.Second, ids)
+}
+
+func (p *Person) withdrawWithin(ctx context.Context, patience time.Duration, ids []string) (Result, error) {
+	const atOnce = 32
 	key, err := p.unlockedKey()
 	if err != nil {
 		return Result{}, err

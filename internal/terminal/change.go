@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -74,7 +75,14 @@ func (t *Terminal) Cancel(ctx context.Context, id, message string) error {
 		return err
 	}
 	result, err := s.Cancel(ctx, ref, message)
-	return t.finishChange(ctx, result, err, "There is nothing to cancel.")
+	if err := t.finishChange(ctx, result, err, "There is nothing to cancel."); err != nil || result.Booking.Meeting == nil {
+		return err
+	}
+	meeting, err := s.Errand(ctx, result.Booking.Meeting.MeetingID)
+	if meeting != nil && meeting.Meeting.Verdict.State == agent.StateOff {
+		t.say("%s", guest.CallOffWords(meeting.Meeting))
+	}
+	return err
 }
 
 // Reconfirm tells a host that asks for it that the person is still coming.

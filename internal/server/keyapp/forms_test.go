@@ -84,7 +84,7 @@ func TestARuleSignedAfterTheBackupCanStillBeWithdrawn(t *testing.T) {
 	must(restored.Owner.Restore(t.Context(), []byte("\uFEFF"+string(backup)+"\r\n"), passphrase))(t)
 	b := restored.signIn()
 	_, page := b.get("/permissions")
-	wantText(t, page, "Anything at all", "The assistant with the key")
+	wantText(t, page, "Anything at all", "Pencil on your old computer")
 	b.submit("/permissions", "/permissions/withdraw", "hash", regexp.MustCompile(`name="hash" value="([^"]+)"`).FindStringSubmatch(page)[1])
 	if rules := must(must(restored.Owner.Desk(t.Context()))(t).Rules(t.Context()))(t); len(rules) != 0 {
 		t.Fatalf("the calendar still has %+v", rules)

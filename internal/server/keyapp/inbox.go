@@ -116,6 +116,13 @@ func (v *visit) retract() (string, error) {
 }
 
 func (v *visit) backOut() (*person.Consent, error) {
+	invitation, _, err := v.owner.ReviewInvitation(v.Ctx, v.R.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	if invitation.Mine && invitation.Meeting != nil {
+		return v.guest.Begin(v.Ctx).ReviewCallOff(v.Ctx, invitation.Meeting.ID, v.Text("message"))
+	}
 	return v.owner.ReviewBackingOut(v.Ctx, v.R.PathValue("id"), v.Text("message"))
 }
 

@@ -177,7 +177,7 @@ func restorePage(v *visit) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<p>A backup brings back your key, contacts and calendar, and the hosts at which your bookings are found again.</p><form method=\"post\" action=\"/restore\" enctype=\"multipart/form-data\" class=\"card stack\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<p>A backup brings back your key, contacts, calendar and meetings, and the businesses at which your bookings are found again.</p><form method=\"post\" action=\"/restore\" enctype=\"multipart/form-data\" class=\"card stack\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -211,7 +211,7 @@ func restorePage(v *visit) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<button class=\"primary\">Restore</button></form><p><a href=\"/\">Go back</a></p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p class=\"muted\">For each meeting that you organize and that is still to come, it also signs a new permission: Pencil on this computer may carry that meeting out, or call it off. History lists each one. No booking is signed again without asking you.</p><button class=\"primary\">Restore</button></form><p><a href=\"/\">Go back</a></p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -417,7 +417,7 @@ func welcomePage(v *visit, restored, backedUp bool) templ.Component {
 			}
 			ctx = templ.InitializeContext(ctx)
 			if restored {
-				templ_7745c5c3_Err = web.Note(web.Plain, "Your key, contacts and history are back. If you no longer have the old computer, withdraw its agent under Allowed.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = web.Note(web.Plain, "Your key, contacts and history are back. If you no longer have the old computer, withdraw “Pencil on your old computer” under Allowed.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
