@@ -184,6 +184,15 @@ var schcpFaults = []fault{
 		}
 	}},
 	{"idempotency.conflict", true, overlook("idempotency_conflict")},
+	{"batch.create", true, rewrite("/batch", `"holds":\[(\{[^}]*\}),(\{[^}]*\})`, `"holds":[$2,$1`)},
+	{"batch.refusal", true, func(x *exchange) { x.body = strings.Replace(x.body, `"field":"holds.1"`, `"field":"holds.0"`, 1) }},
+	{"batch.whole", true, overlook(`"reason":"taken"`, at("/batch"))},
+	{"openings.waitlist", true, overlook(`"reason":"closed"`, at("/waitlist"))},
+	{"openings.listed openings.taken", true, func(x *exchange) {
+		if sentBody("include_taken")(x) {
+			x.body = `{"slots":[]}`
+		}
+	}},
 	{"booking.private", true, overlook("NOT_FOUND", at("GET /schcp/bookings/.+"))},
 	{"move.offer", true, rewrite("/change-offers", `"sequence":0`, `"sequence":1`)},
 	{"cancel.free", true, rewrite("/cancel", `"status":"cancelled","sequence"`, `"fee":"10.00","status":"cancelled","sequence"`)},

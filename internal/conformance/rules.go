@@ -23,6 +23,7 @@ var specRules = map[string]string{
 	"hold.create": "availability.holdable", "hold.past": "availability.holdable", "hold.returning": "access.returning",
 	"hold.private": "request.own", "hold.race": "hold.exclusive",
 	"offer.signature": "jws.host_key", "offer.terms": "offer.as_asked", "offer.services": "offer.as_asked", "offer.hash": "confirm.offer",
+	"batch.create":      "batch.whole",
 	"idempotency.scope": "idempotency.replay",
 	"booking.create":    "booking.states", "booking.read": "booking.list", "booking.once": "confirm.once",
 	"booking.private": "request.own", "booking.exclusive": "hold.exclusive",

@@ -35,8 +35,8 @@ func (s *schcpRun) find() error {
 
 func (s *schcpRun) checks() []stage {
 	return []stage{
-		{checks: slices.Concat(s.discoveryChecks(), s.availabilityChecks(), s.signatureChecks(), s.mandateChecks())},
-		{writes: true, checks: slices.Concat(s.holdChecks(), s.consentChecks(), s.bookingChecks(), s.waitlistChecks())},
+		{checks: slices.Concat(s.discoveryChecks(), s.availabilityChecks(), s.openingsReadChecks(), s.signatureChecks(), s.mandateChecks())},
+		{writes: true, checks: slices.Concat(s.holdChecks(), s.batchChecks(), s.consentChecks(), s.bookingChecks(), s.waitlistChecks(), s.openingsWriteChecks())},
 		{checks: []check{
 			s.heard.check("version.header", "Every answer has SchCP-Version: 0.4."),
 			s.heard.check("refusal.form", "Every refusal is problem+json that fits the schema, with its code's status."),
@@ -121,7 +121,7 @@ func (s *schcpRun) note(c call, r reply) {
 	opened := func(path, what string, undo call) {
 		s.ledger.add(g.principal+path, what, func() fmt.Stringer { return s.send(undo) })
 	}
-	creates := slices.Contains([]string{"/holds", "/bookings", "/waitlist"}, c.path)
+	creates := slices.Contains([]string{"/holds", batchPath, "/bookings", "/waitlist"}, c.path)
 	if creates && r.lost() {
 		opened("?"+c.key, "whatever "+r.call+" made", c)
 		return
@@ -135,6 +135,10 @@ func (s *schcpRun) note(c call, r reply) {
 	case c.path == "/bookings" && booking != "":
 		s.ledger.close(g.principal + route("holds", answer{body: c.body}.text("hold_id")))
 		opened(route("bookings", booking), "booking "+booking, g.cancel(booking))
+	case c.path == batchPath:
+		for _, id := range heldIn(r) {
+			opened(route("holds", id), "holds/"+id, g.delete(route("holds", id)))
+		}
 	case creates && id != "":
 		opened(c.path+route(id), c.path[1:]+"/"+id, g.delete(c.path+route(id)))
 	case booking != "" && !schcp.Status(r.text("booking.status")).Live():

@@ -248,14 +248,16 @@ func (s *schcpRun) staysCancelled() error {
 	return cmp.Or(err, want(now.Booking.Status == schcp.StatusCancelled, "it then reads as %s", now.Booking.Status))
 }
 
+func (s *schcpRun) joinWaitlist(from time.Time, length time.Duration) reply {
+	query := s.query(s.service, from)
+	return s.send(s.guest.post("/waitlist", schcp.WaitlistRequest{
+		Service: query.Service, From: query.From, To: query.From.Add(length), PartySize: query.PartySize, Duration: query.Duration, Place: placeFor(s.service),
+	}))
+}
+
 func (s *schcpRun) waitlistChecks() []check {
 	g := s.guest
-	join := func(length time.Duration) reply {
-		query := s.query(s.service, s.slots[0].Start)
-		return s.send(g.post("/waitlist", schcp.WaitlistRequest{
-			Service: query.Service, From: query.From, To: query.From.Add(length), PartySize: query.PartySize, Duration: query.Duration, Place: placeFor(s.service),
-		}))
-	}
+	join := func(length time.Duration) reply { return s.joinWaitlist(s.slots[0].Start, length) }
 	return []check{
 		{"waitlist.entry", "A guest can join the waitlist, read the entry and leave; nobody else can.", "hold.create", func() error {
 			s.needsCapability(schcp.CapabilityWaitlist)

@@ -31,6 +31,17 @@ func (s *schcpRun) ask(service schcp.Service, slot schcp.FreeSlot) schcp.HoldReq
 	return ask
 }
 
+// pastAsk asks for the plan's first slot in a week that has passed.
+func (s *schcpRun) pastAsk() schcp.HoldRequest {
+	ask := s.ask(s.service, s.slots[0])
+	back := ask.Start.Sub(s.Now()).Truncate(week) + 2*week
+	ask.Start = ask.Start.Add(-back)
+	if !ask.End.IsZero() {
+		ask.End = ask.End.Add(-back)
+	}
+	return ask
+}
+
 // hold asks for the plan's first slot.
 func (s *schcpRun) hold() call { return s.guest.post("/holds", s.ask(s.service, s.slots[0])) }
 
@@ -73,13 +84,7 @@ func (s *schcpRun) holdChecks() []check {
 		{"body.payment-data", "A confirm with a card number in it is refused.", held,
 			refusesConfirm(func(r *schcp.ConfirmRequest) { r.Notes += " Test card: 4242 4242 4242 4242" }, schcp.CodeInvalidRequest, schcp.ReasonPaymentData)},
 		{"hold.past", "A time that has passed cannot be held.", held, func() error {
-			ask := s.ask(s.service, s.slots[0])
-			back := ask.Start.Sub(s.Now()).Truncate(week) + 2*week
-			ask.Start = ask.Start.Add(-back)
-			if !ask.End.IsZero() {
-				ask.End = ask.End.Add(-back)
-			}
-			return s.send(g.post("/holds", ask)).refused(schcp.CodeSlotUnavailable)
+			return s.send(g.post("/holds", s.pastAsk())).refused(schcp.CodeSlotUnavailable)
 		}},
 		{"hold.place", "A service away from the host's is not held without a place.", "availability.slots", func() error {
 			return s.refusesHold("happens away from the host's", func(service schcp.Service) bool { return placeFor(service) != nil && !s.forReturning(service) },

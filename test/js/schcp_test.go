@@ -34,6 +34,7 @@ func TestSecondClientBooksMovesAndMeets(t *testing.T) {
 	testenv.Program(t, "node") // before the build, which is slow
 	var story struct {
 		Booking  []string `json:"booking"`
+		Batch    []string `json:"batch"`
 		Meeting  []string `json:"meeting"`
 		Declined []string `json:"declined"`
 	}
@@ -41,6 +42,9 @@ func TestSecondClientBooksMovesAndMeets(t *testing.T) {
 
 	if want := []string{"confirmed 0", "confirmed 1", "cancelled 2"}; !slices.Equal(story.Booking, want) {
 		t.Errorf("booked, moved and cancelled, its status and sequence were %q, want %q", story.Booking, want)
+	}
+	if want := []string{"confirmed", "confirmed"}; !slices.Equal(story.Batch, want) {
+		t.Errorf("held together and approved once, the bookings were %q, want %q", story.Batch, want)
 	}
 	if want := []string{"tentative pending_host tentative", "confirmed confirmed confirmed"}; !slices.Equal(story.Meeting, want) {
 		t.Errorf("proposed and committed, the three calendars showed %q, want %q", story.Meeting, want)

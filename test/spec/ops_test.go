@@ -19,49 +19,51 @@ import (
 
 // input has the members of every op's input.
 type input struct {
-	Type           string            `json:"type"`
-	JSON           string            `json:"json"`
-	JWK            jsontext.Value    `json:"jwk"`
-	JWS            string            `json:"jws"`
-	Seconds        int               `json:"seconds"`
-	Label          string            `json:"label"`
-	Price          schcp.Money       `json:"price"`
-	PerPerson      bool              `json:"per_person"`
-	PartySize      int               `json:"party_size"`
-	Fees           []schcp.Fee       `json:"fees"`
-	Host           string            `json:"host"`
-	Method         string            `json:"method"`
-	URL            string            `json:"url"`
-	Headers        [][2]string       `json:"headers"`
-	Body           string            `json:"body"`
-	Mandate        string            `json:"mandate"`
-	IdempotencyKey string            `json:"idempotency_key"`
-	AgentKey       string            `json:"agent_key"`
-	Nonce          string            `json:"nonce"`
-	Chain          string            `json:"chain"`
-	Holder         string            `json:"holder"`
-	Action         schcp.Action      `json:"action"`
-	Service        string            `json:"service"`
-	Slot           schcp.Slot        `json:"slot"`
-	Total          *schcp.Money      `json:"total"`
-	OfferHash      string            `json:"offer_hash"`
-	Release        bool              `json:"release"`
-	Discovery      jsontext.Value    `json:"discovery"`
-	Operator       jsontext.Value    `json:"operator"`
-	Request        schcp.HoldRequest `json:"request"`
-	Hold           jsontext.Value    `json:"hold"`
-	Response       jsontext.Value    `json:"response"`
-	After          string            `json:"after"`
-	Offer          string            `json:"offer"`
-	Contract       string            `json:"contract"`
-	Acceptances    []string          `json:"acceptances"`
-	Template       string            `json:"template"`
-	Claims         jsontext.Value    `json:"claims"`
-	Contacts       schcp.Contacts    `json:"contacts"`
-	Zone           string            `json:"zone"`
-	GuestName      string            `json:"guest_name"`
-	Reader         string            `json:"reader"`
-	Offers         []string          `json:"offers"`
+	Type           string              `json:"type"`
+	JSON           string              `json:"json"`
+	JWK            jsontext.Value      `json:"jwk"`
+	JWS            string              `json:"jws"`
+	Seconds        int                 `json:"seconds"`
+	Label          string              `json:"label"`
+	Price          schcp.Money         `json:"price"`
+	PerPerson      bool                `json:"per_person"`
+	PartySize      int                 `json:"party_size"`
+	Fees           []schcp.Fee         `json:"fees"`
+	Host           string              `json:"host"`
+	Method         string              `json:"method"`
+	URL            string              `json:"url"`
+	Headers        [][2]string         `json:"headers"`
+	Body           string              `json:"body"`
+	Mandate        string              `json:"mandate"`
+	IdempotencyKey string              `json:"idempotency_key"`
+	AgentKey       string              `json:"agent_key"`
+	Nonce          string              `json:"nonce"`
+	Chain          string              `json:"chain"`
+	Holder         string              `json:"holder"`
+	Action         schcp.Action        `json:"action"`
+	Service        string              `json:"service"`
+	Slot           schcp.Slot          `json:"slot"`
+	Total          *schcp.Money        `json:"total"`
+	OfferHash      string              `json:"offer_hash"`
+	Release        bool                `json:"release"`
+	Discovery      jsontext.Value      `json:"discovery"`
+	Operator       jsontext.Value      `json:"operator"`
+	Request        schcp.HoldRequest   `json:"request"`
+	Hold           jsontext.Value      `json:"hold"`
+	Requests       []schcp.HoldRequest `json:"requests"`
+	Batch          jsontext.Value      `json:"batch"`
+	Response       jsontext.Value      `json:"response"`
+	After          string              `json:"after"`
+	Offer          string              `json:"offer"`
+	Contract       string              `json:"contract"`
+	Acceptances    []string            `json:"acceptances"`
+	Template       string              `json:"template"`
+	Claims         jsontext.Value      `json:"claims"`
+	Contacts       schcp.Contacts      `json:"contacts"`
+	Zone           string              `json:"zone"`
+	GuestName      string              `json:"guest_name"`
+	Reader         string              `json:"reader"`
+	Offers         []string            `json:"offers"`
 }
 
 // run is one vector's run. A fault in what is not under test ends it through need.
@@ -97,6 +99,10 @@ var ops = map[string]func(run, input) (any, error){
 		_, err := r.client(in.Discovery, in.Operator, "").Discover(r.Context(), in.URL)
 		return true, err
 	},
+	"check_batch": func(r run, in input) (any, error) {
+		_, err := r.host(in, in.Batch).HoldBatch(r.Context(), in.Requests)
+		return true, err
+	},
 	"check_hold": func(r run, in input) (any, error) {
 		_, err := r.host(in, in.Hold).Hold(r.Context(), in.Request)
 		return true, err
@@ -116,6 +122,7 @@ func (r run) decode(in input) (any, error) {
 		"HoldRequest": new(schcp.HoldRequest), "OfferClaims": new(schcp.OfferClaims), "ParticipantRequest": new(schcp.ParticipantRequest),
 		"Place": new(schcp.Place), "PriceLine": new(schcp.PriceLine), "ProposalResponse": new(schcp.ProposalResponse),
 		"Reconfirm": new(schcp.Reconfirm), "RevocationRequest": new(schcp.RevocationRequest), "Slot": new(schcp.Slot), "Window": new(schcp.Window),
+		"HoldBatchRequest": new(schcp.HoldBatchRequest),
 	}[in.Type])
 }
 

@@ -190,6 +190,7 @@ func TestWaitlist(t *testing.T) {
 		declined := join(decliner, object{"slot_id": slot}).ok("entry.position", "2").says("waiting in place 2")
 		ignored := join(sleeper, object{"preferred_slots": []object{{"time_of_day": "morning"}}}).ok()
 		taken := join(taker, object{}).ok("entry.position", "4")
+		join(late, object{"preferred_slots": []object{{"start_date": "2027-03-07", "end_date": "2027-03-07", "time_of_day": "evening"}}}).refused(usp.SlotUnavailable)
 		join(late, object{"preferred_slots": []object{{"time_of_day": "teatime"}}}).fails(usp.ValidationError)
 		join(late, object{"preferred_slots": []object{{"start_date": "2027-02-01", "end_date": "2027-02-02"}}}).refused(usp.BookingWindowViolated)
 		taker.on(taken, usp.AcceptOffer, nil).refused(usp.InvalidTransition, "entry.status", "waiting")

@@ -47,6 +47,12 @@ export async function checkHold(hold, request, discovery, person) {
   return offer;
 }
 
+/** The claims of each offer of a batch, in the order asked for. */
+export function checkBatch({ holds }, requests, discovery, person) {
+  must(holds.length === requests.length && new Set(holds.map((hold) => hold.id)).size === holds.length, "batch.checked");
+  return Promise.all(holds.map((hold, i) => checkHold(hold, requests[i], discovery, person)));
+}
+
 /** The claims of the receipt that comes with a booking. */
 export async function checkReceipt({ booking, receipt: jws }, discovery) {
   must(jws, "receipt.signed");

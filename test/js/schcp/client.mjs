@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import http from "node:http";
 import https from "node:https";
 import { buffer } from "node:stream/consumers";
-import { checkAgreed, checkBooking, checkHold, discover } from "./checks.mjs";
+import { checkAgreed, checkBatch, checkBooking, checkHold, discover } from "./checks.mjs";
 import * as consent from "./consent.mjs";
 import { signMandate } from "./mandates.mjs";
 import { checkAcceptances } from "./meetings.mjs";
@@ -92,6 +92,21 @@ export class Agent {
     return { host, id: hold.id, jws: hold.offer, claims: await checkHold(hold, request, host, this.person.principal) };
   }
 
+  /** Whether a range has a start that could be held if no time were taken. */
+  async isOpen(host, request) {
+    must(host.capabilities.includes("openings"), "discovery.capabilities");
+    return (await this.availability(host, { ...request, include_taken: true })).length > 0;
+  }
+
+  /** Holds every time or none. */
+  async holdBatch(host, requests) {
+    must(host.capabilities.includes("batches"), "discovery.capabilities");
+    const mandate = await this.#mandate(host, ["hold"]);
+    const batch = await this.#call(host, "POST", "/holds/batch", { mandate, message: { holds: requests }, answer: "HoldBatch" });
+    const offers = await checkBatch(batch, requests, host, this.person.principal);
+    return batch.holds.map((hold, i) => ({ host, id: hold.id, jws: hold.offer, claims: offers[i] }));
+  }
+
   async #confirm({ host, id, jws }, mandate, meeting) {
     const message = { hold_id: id, offer_hash: hash(jws), guest: { name: this.name }, meeting };
     const response = await this.#call(host, "POST", "/bookings", { mandate, message });
@@ -100,8 +115,15 @@ export class Agent {
   }
 
   async book(held) {
-    await this.#ask(consent.offer(held.claims));
-    return this.#confirm(held, await this.#mandate(held.host, ["read", "book"], { offer: held.jws }));
+    return (await this.bookAll([held]))[0];
+  }
+
+  /** Asks the person once, and signs a closed mandate for each offer. */
+  async bookAll(holds) {
+    await this.#ask(holds.map((held) => consent.offer(held.claims)).join("\n\n"));
+    const responses = [];
+    for (const held of holds) responses.push(await this.#confirm(held, await this.#mandate(held.host, ["read", "book"], { offer: held.jws })));
+    return responses;
   }
 
   read(host, response) {

@@ -34,6 +34,22 @@ async function bookAndMove() {
   return [booked, moved, cancelled].map(({ booking }) => `${booking.status} ${booking.sequence}`);
 }
 
+async function bookSeveral() {
+  const fades = await findHost(urlOf("fades"));
+  const marcus = { service: "haircut", resource: "marcus" };
+  const slots = await agent.availability(fades, { ...marcus, ...week });
+  const [first, last] = [slots[0], slots.at(-1)].map(({ start }) => ({ ...marcus, start }));
+  await assert.rejects(agent.holdBatch(fades, [first, last, first]), ({ refusal }) => refusal.details.field === "holds.2");
+
+  const booked = await agent.bookAll(await agent.holdBatch(fades, [first, last]));
+  const taken = { ...marcus, from: first.start, to: slots[0].end };
+  assert.deepEqual(await agent.availability(fades, taken), []);
+  assert(await agent.isOpen(fades, taken));
+  assert(!(await agent.isOpen(fades, { ...marcus, from: timeAt(now() - 2 * 86400), to: timeAt(now() - 86400) })));
+  for (const response of booked) await agent.cancel(fades, response);
+  return booked.map(({ booking }) => booking.status);
+}
+
 // Named after its owner's key, so that the script can run again on the same demo.
 const calendarOf = (owner) => urlOf(`js-${Buffer.from(owner.thumbprint, "base64url").toString("hex", 0, 6)}`);
 
@@ -80,5 +96,5 @@ async function meet({ accepts }) {
   return [proposed, statuses()];
 }
 
-const story = { booking: await bookAndMove(), meeting: await meet({ accepts: true }), declined: await meet({ accepts: false }) };
+const story = { booking: await bookAndMove(), batch: await bookSeveral(), meeting: await meet({ accepts: true }), declined: await meet({ accepts: false }) };
 console.log(JSON.stringify({ ...story, shown }, null, 2));

@@ -2,7 +2,7 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { decodeJwt } from "jose";
-import { checkAgreed, checkBooking, checkHold, discover } from "./checks.mjs";
+import { checkAgreed, checkBatch, checkBooking, checkHold, discover } from "./checks.mjs";
 import * as consent from "./consent.mjs";
 import { checkHolder, checkUse, consentOf, readChain } from "./mandates.mjs";
 import { checkAcceptances, checkContract, checkEntry } from "./meetings.mjs";
@@ -44,6 +44,9 @@ const operations = {
   },
   async check_hold({ host, request, hold }) {
     await checkHold(received("Hold", hold), request, world.hosts[host], guest);
+  },
+  async check_batch({ host, requests, batch }) {
+    await checkBatch(received("HoldBatch", batch), requests, world.hosts[host], guest);
   },
   async check_booking({ host, response, after, offer, mandate }) {
     const answer = received("BookingResponse", response);

@@ -100,7 +100,7 @@ func published(name string) string { return with("$"+name+".jwk", `{"kid":"`+nam
 
 // The salon's former key is published without a kid.
 func salonDocument() string {
-	return document("salon.example", salon, "cut", published("salon"), "$salon_old.jwk")
+	return with(document("salon.example", salon, "cut", published("salon"), "$salon_old.jwk"), `{"capabilities":["holds","changes","meetings","batches"]}`)
 }
 
 func world() string {
