@@ -31,7 +31,12 @@ type Ask struct {
 	Reconfirm   *Proof       `json:"reconfirm,omitzero"`
 	Participate *Participate `json:"participate,omitzero"`
 	Unsigned    *Unsigned    `json:"unsigned,omitzero"`
+	// Several asks for one yes to 2 to [MostSeveral] asks, each an Offer or Unsigned.
+	Several []Ask `json:"several,omitempty"`
 }
+
+// MostSeveral is how many asks one approval can answer.
+const MostSeveral = 10
 
 // Pair asks for a standing mandate to read and hold, or to renew one. It is the
 // only ask open to a key that is not paired.
@@ -150,6 +155,8 @@ type Grant struct {
 	Contract string `json:"contract,omitzero"`
 	// Guest is what the person was told that the host will learn about them.
 	Guest schcp.Guest `json:"guest,omitzero"`
+	// Several has the grant for each of the ask's Several, in their order.
+	Several []Grant `json:"several,omitempty"`
 }
 
 // Outcome is the agent's word on what came of an approval, for the request's page.

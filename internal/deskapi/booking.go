@@ -78,6 +78,8 @@ type Booking struct {
 	Proposal *Change `json:"proposal,omitzero"`
 	// DeclinedOffer is the host's last offer, if the guest did not take it.
 	DeclinedOffer *DeclinedOffer `json:"declined_offer,omitzero"`
+	// WithdrawnWith is the organizer's words, if they took back the meeting's last revision.
+	WithdrawnWith string `json:"withdrawn_with,omitzero"`
 	// Draft is a counter or proposal on a person's calendar. The guest sees it
 	// only once it is approved with an acceptance of the hash of its Offer.
 	Draft   *Change        `json:"draft,omitzero"`

@@ -129,25 +129,20 @@ func (s *Session) watchBookings(ctx context.Context, thorough bool) error {
 	if err != nil {
 		return err
 	}
-	expected := map[string]bool{}
-	for _, e := range entries {
-		expected[e.Host] = expected[e.Host] || e.Status.Live() && e.End().After(s.Now)
-	}
+	expected := s.expectedAt(entries)
 	hosts, err := s.hostsToAsk(ctx, "", entries)
 	if err != nil {
 		return err
 	}
 	due := slices.DeleteFunc(hosts, func(host Ref) bool {
 		answered, asked := s.watched.Load(host)
-		return asked && (!thorough || answered == true && !expected[host.URL])
+		return asked && (!thorough || answered == true && !slices.Contains(expected, host))
 	})
 	return errors.Join(Each(due, func(_ int, host Ref) error {
-		bookings, err := s.protocol(host.OverUSP).list(ctx, host.URL)
+		err := s.readHost(ctx, host, entries)
 		s.watched.Store(host, !errors.Is(err, agent.ErrNoAnswer))
-		for _, b := range bookings {
-			if err := s.remindToReconfirm(ctx, b); err != nil {
-				return err
-			}
+		if errors.Is(err, person.ErrStorage) {
+			return err
 		}
 		return nil
 	})...)

@@ -2,6 +2,7 @@ package guest
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -37,46 +38,82 @@ type Held struct {
 
 // Hold pencils a time in, unless the person has it already: as an errand that is under way, or as a booking.
 func (s *Session) Hold(ctx context.Context, order Order) (Held, error) {
-	host, ask := order.Host, order.Ask
-	if err := order.Check(s.Now); err != nil {
+	held, err := s.HoldAll(ctx, []Order{order})
+	if part, ok := errors.AsType[*PartError](err); ok {
+		return Held{}, part.Err
+	}
+	if err != nil {
 		return Held{}, err
 	}
+	return held[0], nil
+}
+
+// holdAt answers those of the orders that are at one host, and returns the errands that are new.
+func (s *Session) holdAt(ctx context.Context, host *Host, orders []Order, held []Held) (made []*Errand, err error) {
 	if err := s.Use(ctx, host); err != nil {
-		return Held{}, err
+		return nil, err
 	}
 	unlock, err := s.lock(lockHost, host.URL)
 	if err != nil {
-		return Held{}, err
+		return nil, err
 	}
 	defer unlock()
-	underWay, err := s.underWay(ctx, order)
-	if err != nil {
-		return Held{}, err
+	underWay := make([][]*Errand, len(orders))
+	for i, order := range orders {
+		if order.Host.URL != host.URL {
+			continue
+		}
+		if underWay[i], err = s.underWay(ctx, order); err != nil {
+			return nil, err
+		}
 	}
 	// The host knows, even if this folder has forgotten.
 	protocol := s.protocol(host.OverUSP())
 	booked, err := protocol.list(ctx, host.URL)
 	if err != nil {
-		return Held{}, s.refusedBy(ctx, host.URL, host.Host.Timezone, err)
+		return nil, s.refusedBy(ctx, host.URL, host.Host.Timezone, err)
 	}
-	booked = slices.DeleteFunc(booked, func(b *Booking) bool {
-		return !b.Status.Live() || b.Service.ID != ask.Service || !b.Start.Equal(ask.Start)
+	var wanted []*Errand
+	for i, order := range orders {
+		if order.Host.URL != host.URL {
+			continue
+		}
+		var has bool
+		if held[i], has = order.existing(underWay[i], booked); !has {
+			e := s.newErrand(KindBook, StageHeld, host.URL)
+			e.Held, e.Details.Guest = order.Ask, order.Details
+			held[i].Errand, wanted = e, append(wanted, e)
+		}
+	}
+	refused, holdErr := protocol.hold(ctx, host, wanted)
+	for _, e := range wanted {
+		if !e.HasOffer() {
+			continue
+		}
+		e.Conflict, made = s.ConflictWith(ctx, e.Offer.Terms.Slot), append(made, e)
+		if err := s.save(ctx, e); err != nil {
+			return made, err
+		}
+	}
+	if holdErr != nil {
+		index := slices.IndexFunc(held, func(h Held) bool { return h.Errand == wanted[refused] })
+		return made, &PartError{index, s.refusedBy(ctx, host.URL, host.Host.Timezone, holdErr)}
+	}
+	return made, nil
+}
+
+// existing answers the order with what the person has, if that is as many as they want.
+func (o Order) existing(underWay []*Errand, atHost []*Booking) (held Held, has bool) {
+	booked := slices.DeleteFunc(slices.Clone(atHost), func(b *Booking) bool {
+		return !b.Status.Live() || b.Service.ID != o.Ask.Service || !b.Start.Equal(o.Ask.Start)
 	})
 	switch {
-	case len(underWay)+len(booked) < max(order.Copies, 1):
+	case len(underWay)+len(booked) < max(o.Copies, 1):
+		return Held{}, false
 	case len(underWay) > 0:
-		return Held{Errand: underWay[len(underWay)-1]}, nil
-	default:
-		return Held{Already: booked}, nil
+		return Held{Errand: underWay[len(underWay)-1]}, true
 	}
-
-	e := s.newErrand(KindBook, StageHeld, host.URL)
-	e.Held, e.Details.Guest = ask, order.Details
-	if err := protocol.hold(ctx, host, e); err != nil {
-		return Held{}, s.refusedBy(ctx, host.URL, host.Host.Timezone, err)
-	}
-	e.Conflict = s.ConflictWith(ctx, e.Offer.Terms.Slot)
-	return Held{Errand: e}, s.save(ctx, e)
+	return Held{Already: booked}, true
 }
 
 // underWay returns the errands that are booking the order's service at its start. If

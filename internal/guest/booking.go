@@ -54,6 +54,24 @@ func (b *Booking) HostProposal() *agent.Offer {
 	return b.Signed.HostProposal()
 }
 
+// ProposalDeadline is when the host's proposal lapses. It is zero without one.
+func (b *Booking) ProposalDeadline() time.Time {
+	for _, proposal := range b.Proposals {
+		if proposal.By == schcp.SideHost {
+			return proposal.ExpiresAt
+		}
+	}
+	return time.Time{}
+}
+
+// WaitingMove is the move that the person has agreed to and the host has yet to answer, or nil.
+func (b *Booking) WaitingMove() *schcp.Proposal {
+	if i := slices.IndexFunc(b.Proposals, func(p schcp.Proposal) bool { return p.AwaitingHost }); i >= 0 {
+		return &b.Proposals[i]
+	}
+	return nil
+}
+
 // MustReconfirm reports whether the host has yet to hear that the person is still coming.
 func (b *Booking) MustReconfirm(now time.Time) bool {
 	due := b.Reconfirm
@@ -77,17 +95,21 @@ func isGuests(e person.Entry) bool { return e.Receipt != "" || e.USP }
 // lastSeen returns a booking as it is kept. It is nil if none is, or if another sort of agent made it.
 func (s *Session) lastSeen(ctx context.Context, ref Ref) (*Booking, error) {
 	kept, _, err := s.Person.Booking(ctx, ref.URL, ref.ID)
+	return s.bookingOf(kept), err
+}
+
+func (g *Guest) bookingOf(kept person.Booking) *Booking {
 	var b *Booking
 	switch {
 	case kept.Signed != nil:
-		b = s.signedBooking(kept)
+		b = g.signedBooking(kept)
 	case kept.USP != nil:
 		b = keptUSPBooking(kept.USP.UnsignedBooking)
 	}
 	if b != nil {
-		b.Stale = true
+		b.Stale, b.Lost = true, kept.Lost
 	}
-	return b, err
+	return b
 }
 
 // Locate finds the booking that a person or their assistant names: by its handle, its

@@ -58,12 +58,14 @@ type Conflict struct {
 	// Busy is the first busy time that it runs into, if any. Unread is as in BusyTime.
 	Busy   *schcp.Slot `json:"busy,omitzero"`
 	Unread []string    `json:"unread,omitempty"`
+	// Unknown is set if an outside calendar could not be read when limits were about to be used.
+	Unknown bool `json:"unknown,omitzero"`
 }
 
 // ConflictWith compares one slot with the person's time. Moving is as for BusyDuring.
 func (s *Session) ConflictWith(ctx context.Context, slot schcp.Slot, moving ...string) Conflict {
 	busy := s.BusyDuring(ctx, []schcp.FreeSlot{{Slot: slot}}, moving...)
-	return Conflict{busy.Clash(slot), busy.Unread}
+	return Conflict{Busy: busy.Clash(slot), Unread: busy.Unread}
 }
 
 // refusedBy turns a host's refusal into a *HostError. Any other error stays as it is.

@@ -3,7 +3,6 @@ package guest
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
@@ -153,8 +152,8 @@ func (s *Session) Move(ctx context.Context, ref Ref, change Change) (Result, err
 		if open != nil && open.Kind == KindChange && same(open.Offer.Terms.Slot, open.Offer.Terms.Place) {
 			return open, nil
 		}
-		if i := slices.IndexFunc(b.Proposals, func(p schcp.Proposal) bool { return p.AwaitingHost }); i >= 0 {
-			if same(b.Proposals[i].Slot, b.Proposals[i].Place) {
+		if move := b.WaitingMove(); move != nil {
+			if same(move.Slot, move.Place) {
 				return nil, nil
 			}
 			return nil, ErrMoveWaits
@@ -196,8 +195,17 @@ func (s *Session) accept(ctx context.Context, b *Booking, proposal agent.Offer) 
 
 // DeclineChange refuses the host's proposal, or takes back a move of the person's that is not final.
 func (s *Session) DeclineChange(ctx context.Context, ref Ref) (Result, error) {
+	return s.DeclineChangeSaying(ctx, ref, "")
+}
+
+// DeclineChangeSaying is DeclineChange with the person's own words to the host.
+func (s *Session) DeclineChangeSaying(ctx context.Context, ref Ref, message string) (Result, error) {
+	if err := CheckWords(message); err != nil {
+		return Result{}, err
+	}
 	return s.withBooking(ctx, ref, func(b *Booking, open *Errand) (*Errand, error) {
-		if err := checkChangeable(b); err != nil {
+		// A no to one member's counter leaves a meeting as it is.
+		if err := checkChangeable(b); err != nil && b.HostProposal() == nil {
 			return nil, err
 		}
 		if err := s.makeWay(ctx, open); err != nil || len(b.Proposals) == 0 {
@@ -209,7 +217,7 @@ func (s *Session) DeclineChange(ctx context.Context, ref Ref) (Result, error) {
 		}
 		host, err := s.revisit(ctx, b.URL)
 		if err == nil {
-			_, err = host.DeclineChange(ctx, *offer, "")
+			_, err = host.DeclineChange(ctx, *offer, message)
 		}
 		return nil, err
 	})

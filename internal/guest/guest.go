@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -32,6 +33,8 @@ const (
 	// lockHost does the same for everything at one host.
 	lockHost    = "host"
 	lockMeeting = "meeting"
+	// lockOwnTime lets one errand at a time find that the person is free, and take that time.
+	lockOwnTime = "owntime"
 )
 
 // Guest is one person's agent.
@@ -45,6 +48,8 @@ type Guest struct {
 	watched sync.Map
 	// meetingsRead has when it last read each meeting that is final.
 	meetingsRead sync.Map
+	// refreshed is the last Refresh.
+	refreshed atomic.Pointer[refresh]
 }
 
 // New returns a person's agent.
@@ -64,6 +69,8 @@ type Session struct {
 	// InPerson says that the person is here to answer at once, as at a terminal. They
 	// are then asked even within signed limits, and are told later what they did not hear now.
 	InPerson bool
+	// AlwaysAsk leaves signed limits unused, for a caller that has not been given them, such as a browser.
+	AlwaysAsk bool
 
 	// shutOut is why the agent may know nothing of the person.
 	shutOut error

@@ -65,6 +65,8 @@ type Summary struct {
 	// Host is the host's URL, and BookingID the booking that the errand is about, or that came of it.
 	Host      string `json:"host,omitzero"`
 	BookingID string `json:"booking_id,omitzero"`
+	// Batch is the id that errands share which were confirmed together.
+	Batch string `json:"batch,omitzero"`
 	// Unreported marks an errand begun in person, of whose end the person has not been told.
 	Unreported bool `json:"unreported,omitzero"`
 	// AnswerBy is when its request to the person lapsed, if it did.
@@ -112,6 +114,8 @@ type Errand struct {
 	// Request is what was put before the person. Without one, Mandate is limits of theirs.
 	Request *Request `json:"request,omitzero"`
 	Mandate string   `json:"mandate,omitzero"`
+	// Part counts from 1 among the errands of a batch that share the request.
+	Part int `json:"part,omitzero"`
 	// Refused are the hashes of the limits that the host would not take.
 	Refused []string `json:"refused,omitempty"`
 	// PaymentURL is the business's page on which the person must then pay.
@@ -199,6 +203,9 @@ func (s *Session) save(ctx context.Context, e *Errand) error {
 			e.Number = newest + 1
 		}
 		if timeChanged, err = person.Expect(ctx, in, e.ID, e.takesElsewhere(s.Profile.Calendar)); err != nil {
+			return err
+		}
+		if err := s.tellOfEnd(ctx, in, e); err != nil {
 			return err
 		}
 		return journal.Put(ctx, in, e)

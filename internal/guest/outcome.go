@@ -2,6 +2,7 @@ package guest
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/agent"
@@ -16,6 +17,9 @@ func (g *Guest) Outcome(ctx context.Context, request person.Request) (*keyapi.Ou
 	if request.Outcome != nil || request.Status != keyapi.Approved || request.Agent != g.Person.AgentKey.Public().Thumbprint() {
 		return request.Outcome, nil
 	}
+	if request.Ask.Several != nil {
+		return g.batchOutcome(ctx, request.AskKey)
+	}
 	id, _, _ := strings.Cut(request.AskKey, "/")
 	e, err := g.Errand(ctx, id)
 	switch {
@@ -23,10 +27,28 @@ func (g *Guest) Outcome(ctx context.Context, request person.Request) (*keyapi.Ou
 		return nil, err
 	case e.Meeting != nil:
 		return g.meetingOutcome(ctx, e.Meeting, request)
+	case e.Open() && e.Failure != nil:
+		return &keyapi.Outcome{Message: "It has not got through yet, because there was no answer. Pencil keeps trying, and your inbox will say if it fails."}, nil
 	case e.Open():
 		return nil, nil
 	}
 	return &keyapi.Outcome{Done: e.Stage == StageDone, Message: e.OutcomeWords()}, nil
+}
+
+func (g *Guest) batchOutcome(ctx context.Context, id string) (*keyapi.Outcome, error) {
+	errands, err := g.Batch(ctx, id)
+	if err != nil || errands == nil || slices.ContainsFunc(errands, (*Errand).Open) {
+		return nil, err
+	}
+	outcome := &keyapi.Outcome{Done: true}
+	var lines []string
+	for _, e := range errands {
+		terms := e.Offer.Terms
+		outcome.Done = outcome.Done && e.Stage == StageDone
+		lines = append(lines, terms.Slot.Words(terms.Host.Timezone)+": "+e.OutcomeWords())
+	}
+	outcome.Message = strings.Join(lines, "\n")
+	return outcome, nil
 }
 
 func (g *Guest) meetingOutcome(ctx context.Context, m *agent.Meeting, request person.Request) (*keyapi.Outcome, error) {
@@ -45,14 +67,14 @@ func (g *Guest) meetingOutcome(ctx context.Context, m *agent.Meeting, request pe
 // OutcomeWords says how an errand that the person approved has ended.
 func (e *Errand) OutcomeWords() string {
 	terms := e.Offer.Terms
-	host := terms.Host.Name
+	host := schcp.Quoted(terms.Host.Name)
 	switch {
 	case e.Stage == StageLapsed:
-		return "The time ran out before your approval reached " + host + ", so nothing was changed. Ask your assistant to try again."
+		return "The time ran out before your approval reached " + host + ", so nothing was changed. Please try again."
 	case e.Stage != StageDone && e.Failure != nil && e.Failure.GaveUp:
 		return host + " has not answered for a week, so Pencil has stopped trying. Ask them whether it arrived."
 	case e.Stage != StageDone && e.Failure != nil:
-		return "It did not go through: " + typing.Clip(e.Failure.Err().Error(), schcp.MaxLine*2)
+		return "It did not go through: " + typing.Clip(person.ErrorWords(e.Failure.Err()), schcp.MaxLine*2)
 	case e.Stage != StageDone:
 		return "It did not go through."
 	case e.PaymentURL != "":
@@ -69,4 +91,18 @@ func (e *Errand) OutcomeWords() string {
 		return "The booking is changed."
 	}
 	return "It is booked at " + host + "."
+}
+
+// EntriesOf lists the bookings and meetings that came of a request, or that it was about.
+func (g *Guest) EntriesOf(ctx context.Context, request person.Request) ([]person.Entry, error) {
+	id, _, _ := strings.Cut(request.AskKey, "/")
+	errands, err := g.Errands(ctx, func(e Summary) bool { return id != "" && (e.ID == id || e.Batch == id) })
+	if err != nil {
+		return nil, err
+	}
+	agenda, err := g.Person.Agenda(ctx)
+	return slices.DeleteFunc(agenda, func(entry person.Entry) bool {
+		signed := entry.Signature != "" && (entry.Signature == request.Signature || slices.Contains(request.Parts, entry.Signature))
+		return !signed && !slices.ContainsFunc(errands, func(e *Errand) bool { return e.ID == entry.Meeting || e.Host == entry.Host && e.BookingID == entry.ID })
+	}), err
 }

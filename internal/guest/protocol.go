@@ -18,8 +18,9 @@ import (
 type protocol interface {
 	// slots lists a host's free starts.
 	slots(ctx context.Context, host *Host, query schcp.AvailabilityRequest) ([]schcp.FreeSlot, error)
-	// hold gives a new errand the offer for a time, and sets that time aside if the host can.
-	hold(ctx context.Context, host *Host, e *Errand) error
+	// hold gives new errands the offers for their times, and sets those aside if the host
+	// can. With an error, refused is the one that it is about, and others may have their offers.
+	hold(ctx context.Context, host *Host, errands []*Errand) (refused int, err error)
 	// offerChange gives a new errand the offer of other terms for a booking.
 	offerChange(ctx context.Context, b *Booking, ask schcp.ChangeOfferRequest, e *Errand) error
 	// attach gives a new errand what it takes to act on a booking as it stands.

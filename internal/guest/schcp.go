@@ -47,23 +47,42 @@ func (p schcpProtocol) slots(ctx context.Context, at *Host, query schcp.Availabi
 	return host.Slots(ctx, query)
 }
 
-func (p schcpProtocol) hold(ctx context.Context, at *Host, e *Errand) error {
+func (p schcpProtocol) hold(ctx context.Context, at *Host, errands []*Errand) (refused int, err error) {
+	if len(errands) == 0 {
+		return 0, nil
+	}
 	host, err := p.revisit(ctx, at.URL)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	hold, err := host.Hold(ctx, e.Held)
-	if err != nil {
-		return err
-	}
-	e.Offer = hold.Offer
-	service, _ := host.Service(e.Held.Service)
-	if cmp.Or(service.ClosedMandate, host.Policies.ClosedMandate) == schcp.ClosedMandateAlways {
-		for _, limit := range p.Mandates.Limits {
-			e.Refused = append(e.Refused, schcp.Hash(limit.Mandate))
+	holds, refused, err := holdEach(ctx, host, errands)
+	for i, hold := range holds {
+		e := errands[i]
+		e.Offer = hold.Offer
+		service, _ := host.Service(e.Held.Service)
+		if cmp.Or(service.ClosedMandate, host.Policies.ClosedMandate) == schcp.ClosedMandateAlways {
+			for _, limit := range p.Mandates.Limits {
+				e.Refused = append(e.Refused, schcp.Hash(limit.Mandate))
+			}
 		}
 	}
-	return nil
+	return refused, err
+}
+
+// holdEach makes a batch where it can, since that counts as one against the host's limit on holds.
+func holdEach(ctx context.Context, host *agent.Host, errands []*Errand) (holds []*agent.Hold, refused int, err error) {
+	var asks []schcp.HoldRequest
+	for _, e := range errands {
+		asks = append(asks, e.Held)
+	}
+	for i, ask := range asks {
+		hold, err := host.Hold(ctx, ask)
+		if err != nil {
+			return holds, i, err
+		}
+		holds = append(holds, hold)
+	}
+	return holds, 0, nil
 }
 
 func (p schcpProtocol) offerChange(ctx context.Context, b *Booking, ask schcp.ChangeOfferRequest, e *Errand) error {

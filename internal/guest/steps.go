@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
@@ -28,11 +27,11 @@ func (s *Session) Advance(ctx context.Context, e *Errand) error {
 
 // start journals an errand and advances it.
 func (s *Session) start(ctx context.Context, e *Errand) error {
-	// This step reaches nobody, so it need not wait for the disk.
+	journal := s.save
 	if e.Stage == StageBegun {
-		s.chooseMandate(e)
+		journal = s.chooseMandate
 	}
-	if err := s.save(ctx, e); err != nil {
+	if err := journal(ctx, e); err != nil {
 		return err
 	}
 	return s.advance(ctx, e)
@@ -74,7 +73,7 @@ func (s *Session) step(ctx context.Context, e *Errand) error {
 	case StageQueued:
 		return s.checkWaitlist(ctx, e)
 	case StageBegun:
-		s.chooseMandate(e)
+		return s.chooseMandate(ctx, e)
 	case StageAsking:
 		return s.ask(ctx, e)
 	case StageSending:
@@ -110,37 +109,6 @@ func (e *Errand) fail(err error, sure time.Time) {
 	}
 }
 
-// chooseMandate has an errand sent under signed limits, or else put before the person.
-func (s *Session) chooseMandate(e *Errand) {
-	e.Stage, e.Mandate = StageAsking, s.LimitsFor(e)
-	if e.Mandate != "" {
-		e.Stage, e.Details.Guest = StageSending, s.Profile.Details
-	}
-}
-
-// LimitsFor returns signed limits that allow the errand, if there are any. The
-// host has the last word, since it keeps the count.
-func (s *Session) LimitsFor(e *Errand) string {
-	// A business that takes no signature would keep no count.
-	if s.InPerson || e.USP != nil {
-		return ""
-	}
-	terms := e.Offer.Terms
-	use := schcp.Use{Action: schcp.ActionBook, Host: terms.Host.ID, Now: s.Now, Service: terms.Service.ID, Slot: terms.Slot, Total: terms.Total}
-	if e.Kind == KindCancel {
-		use.Action = schcp.ActionCancel
-	}
-	for _, limit := range s.Mandates.Limits {
-		mandate, err := schcp.VerifyMandate(limit.Mandate)
-		left := limit.LeftAt(terms.Host.ID)
-		hasRoom := left == nil || *left > 0 || e.BookingID != ""
-		if err == nil && mandate.Allows(use) == nil && hasRoom && !slices.Contains(e.Refused, schcp.Hash(limit.Mandate)) {
-			return limit.Mandate
-		}
-	}
-	return ""
-}
-
 // ask puts the errand before the person, or reads their answer.
 func (s *Session) ask(ctx context.Context, e *Errand) error {
 	request, err := s.requestFor(ctx, e)
@@ -154,7 +122,11 @@ func (s *Session) ask(ctx context.Context, e *Errand) error {
 	e.Request = requestOf(request)
 	switch request.Status {
 	case keyapi.Approved:
-		e.Stage, e.Mandate, e.Details.Guest = StageSending, request.Grant.Mandate, request.Grant.Guest
+		grant := *request.Grant
+		if e.Part > 0 {
+			grant = grant.Several[e.Part-1]
+		}
+		e.Stage, e.Mandate, e.Details.Guest = StageSending, grant.Mandate, grant.Guest
 		if e.Kind == KindLimits {
 			e.Stage = StageDone
 		}
@@ -172,15 +144,24 @@ func (s *Session) requestFor(ctx context.Context, e *Errand) (person.Request, er
 	if e.Request != nil {
 		return s.Person.Request(ctx, e.Request.ID)
 	}
-	var ask keyapi.Ask
-	if e.Kind == KindLimits {
-		ask.Limits = &keyapi.Limits{Constraints: *e.Limits}
-	} else {
-		ask = s.protocol(e.USP != nil).ask(e)
+	ask, err := s.askOf(ctx, e)
+	if err != nil {
+		return person.Request{}, err
 	}
-	// The key makes it the same request every time.
-	ask.Key = e.ID
 	return s.Person.Ask(ctx, person.Asker{Key: s.Person.AgentKey.Public(), Details: e.Details.Guest}, ask)
+}
+
+// askOf gives the ask a key, which makes it the same request every time.
+func (s *Session) askOf(ctx context.Context, e *Errand) (keyapi.Ask, error) {
+	switch {
+	case e.Part > 0:
+		return s.askOfBatch(ctx, e.Batch)
+	case e.Kind == KindLimits:
+		return keyapi.Ask{Key: e.ID, Limits: &keyapi.Limits{Constraints: *e.Limits}}, nil
+	}
+	ask := s.protocol(e.USP != nil).ask(e)
+	ask.Key = e.ID
+	return ask, nil
 }
 
 func (s *Session) send(ctx context.Context, e *Errand) error {

@@ -57,7 +57,17 @@ func (p uspProtocol) reach(ctx context.Context, address string, access uspAccess
 	return p.as(access, server), nil
 }
 
-func (p uspProtocol) hold(ctx context.Context, host *Host, e *Errand) error {
+func (p uspProtocol) hold(ctx context.Context, host *Host, errands []*Errand) (refused int, err error) {
+	for i, e := range errands {
+		if err := p.holdOne(ctx, host, e); err != nil {
+			e.Offer = agent.Offer{}
+			return i, err
+		}
+	}
+	return 0, nil
+}
+
+func (p uspProtocol) holdOne(ctx context.Context, host *Host, e *Errand) error {
 	ask, server := e.Held, host.catalog.server
 	service, _ := host.Service(ask.Service)
 	switch {

@@ -153,9 +153,20 @@ func (p uspProtocol) keep(ctx context.Context, answer usp.BookingResponse, acces
 	if was.Status == b.Status && was.Credential == string(credential) {
 		return b, nil
 	}
-	return b, p.Person.KeepUSP(context.WithoutCancel(ctx), p.Person.AgentKey.Public(), keyapi.UnsignedBooking{
+	ctx = context.WithoutCancel(ctx)
+	next := keyapi.UnsignedBooking{
 		Host: b.URL, HostName: terms.Host.Name, ID: b.ID, Service: terms.Service.Name, Slot: b.Slot, Status: b.Status, Credential: string(credential),
-	})
+	}
+	// A step of the person's own may have taken effect with its answer lost.
+	sending, err := p.Errands(ctx, func(e Summary) bool { return e.Stage == StageSending && e.Changes(b.URL, b.ID) })
+	ended := cmp.Or(told.Cancellation, &usp.Cancellation{})
+	switch {
+	case err != nil:
+		return nil, err
+	case was.ID == "" || len(sending) > 0 || ended.CanceledBy == "buyer":
+		return b, p.Person.KeepUSP(ctx, p.Person.AgentKey.Public(), next)
+	}
+	return b, p.Person.KeepUSPNews(ctx, next, ended.Reason)
 }
 
 // pendingAction returns the first page that the business wants the person to open, and by when.

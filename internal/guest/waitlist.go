@@ -87,10 +87,6 @@ func (s *Session) checkWaitlist(ctx context.Context, e *Errand) error {
 	case entry.Offered != nil:
 		e.Stage, e.Offer = StageBegun, entry.Offered.Offer
 		e.Conflict = s.ConflictWith(ctx, e.Offer.Terms.Slot)
-		// Nobody is here to notice a clash, so the person decides, whatever their limits.
-		if e.Conflict.Busy != nil {
-			e.Stage = StageAsking
-		}
 	case entry.Status != schcp.WaitlistWaiting:
 		e.Stage = StageLapsed
 	}

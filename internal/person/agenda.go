@@ -28,6 +28,8 @@ type Entry struct {
 	Status   schcp.Status `json:"status"`
 	Sequence int          `json:"sequence"`
 	Changed  time.Time    `json:"changed"`
+	// MovingTo is the time of a move or a revision that is not final.
+	MovingTo *schcp.Slot `json:"moving_to,omitzero"`
 	// Meeting is the id of the meeting that it is one calendar's part of.
 	Meeting string `json:"meeting,omitzero"`
 
@@ -41,15 +43,35 @@ type Entry struct {
 	USP          bool `json:"usp,omitzero"`
 	OnCalendar   bool `json:"on_calendar,omitzero"`
 	Invitation   bool `json:"invitation,omitzero"`
-	// Waits says that the next step is the person's.
-	Waits bool `json:"waits,omitzero"`
+	Lost         bool `json:"lost,omitzero"`
+	// Proposal says that its host has suggested other terms, and Waits that the next step is the person's.
+	Proposal bool `json:"proposal,omitzero"`
+	Waits    bool `json:"waits,omitzero"`
 }
 
 // Key implements document.Summary.
 func (e Entry) Key() string { return bookingKey(e.Host, e.ID) }
 
 // End is when it stops keeping the person busy.
-func (e Entry) End() time.Time { return cmp.Or(e.Slot.End, e.Slot.Start.Add(openLength)) }
+func (e Entry) End() time.Time { return busyUntil(e.Slot) }
+
+func busyUntil(slot schcp.Slot) time.Time { return cmp.Or(slot.End, slot.Start.Add(openLength)) }
+
+// takes returns the times within a range for which it keeps the person busy: its own, and any that it may move to.
+func (e Entry) takes(from, to time.Time) (taken []schcp.Slot) {
+	for _, slot := range []*schcp.Slot{&e.Slot, e.MovingTo} {
+		if slot == nil || !e.Status.Live() {
+			continue
+		}
+		if end := busyUntil(*slot); slot.Start.Before(to) && end.After(from) {
+			taken = append(taken, schcp.Slot{Start: slot.Start, End: end})
+		}
+	}
+	return taken
+}
+
+// Entry is the booking as the agenda lists it.
+func (b Booking) Entry() Entry { return b.entry() }
 
 func (b Booking) slot() schcp.Slot {
 	switch {
@@ -80,7 +102,8 @@ func (b Booking) entry() Entry {
 		entry.Limits = b.limitsUsed(entry.Changed)
 	}
 	entry.HostIsBehind, entry.USP, entry.OnCalendar, entry.Invitation = b.AtHost != nil, b.USP != nil, b.OnCalendar != nil, b.Invitation != nil
-	entry.Waits = b.Invitation != nil && b.Invitation.Waits()
+	entry.Lost, entry.Proposal = b.Lost, b.Signed != nil && b.Current().HostProposal() != nil
+	entry.Waits = b.Invitation != nil && b.Invitation.Waits() || entry.Proposal && !entry.OnCalendar && !entry.Lost
 	return entry
 }
 
@@ -88,6 +111,12 @@ func signedEntry(b *agent.Booking) Entry {
 	receipt, _ := schcp.UnverifiedReceipt(b.Receipt) // It was checked before it was kept.
 	terms := b.Offer.Terms
 	entry := Entry{Title: b.Service.Name + " at " + terms.Host.Name, Slot: b.Slot, Status: b.Status, Changed: receipt.IssuedAt.Time()}
+	if i := slices.IndexFunc(b.Proposals, func(p schcp.Proposal) bool { return p.AwaitingHost }); i >= 0 {
+		entry.MovingTo = &b.Proposals[i].Slot
+	}
+	if b.Meeting != nil && b.Meeting.PendingRevision != nil {
+		entry.MovingTo = &b.Meeting.PendingRevision.Slot
+	}
 	if b.Place != nil {
 		entry.Where = b.Place.String()
 	} else if terms.Location != nil {
@@ -108,14 +137,22 @@ func (p *Person) Entries(ctx context.Context) ([]Entry, error) {
 	return entries, err
 }
 
-// Agenda is Entries with each meeting once: as the person's own calendar has it, if it does.
+// Agenda is Entries with each meeting once: as the person's own calendar has it, if it
+// does. It Waits if any calendar of it does.
 func (p *Person) Agenda(ctx context.Context) ([]Entry, error) {
 	entries, err := p.Entries(ctx)
-	chosen := map[string]string{}
+	chosen, waits := map[string]string{}, map[string]bool{}
 	for _, e := range entries {
-		if e.Meeting != "" && (e.OnCalendar || chosen[e.Meeting] == "") {
+		if e.Meeting == "" {
+			continue
+		}
+		waits[e.Meeting] = waits[e.Meeting] || e.Waits
+		if e.OnCalendar || chosen[e.Meeting] == "" {
 			chosen[e.Meeting] = e.Key()
 		}
+	}
+	for i, e := range entries {
+		entries[i].Waits = e.Waits || waits[e.Meeting]
 	}
 	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Meeting != "" && chosen[e.Meeting] != e.Key() }), err
 }
@@ -144,7 +181,7 @@ func (p *Person) Busy(ctx context.Context, from, to time.Time) (keyapi.Busy, err
 	}
 	if profile.Calendar != "" {
 		if busy.Spans, err = p.readOwnCalendar(ctx, from, to); err != nil {
-			busy.Problems = append(busy.Problems, "the person's own calendar: "+err.Error())
+			busy.Problems = append(busy.Problems, "the person's own calendar: "+ErrorWords(err))
 		}
 	}
 	entries, err := p.Entries(ctx)
@@ -152,9 +189,9 @@ func (p *Person) Busy(ctx context.Context, from, to time.Time) (keyapi.Busy, err
 		return busy, err
 	}
 	for _, e := range entries {
-		if e.Status.Live() && e.Slot.Start.Before(to) && e.End().After(from) {
+		for _, taken := range e.takes(from, to) {
 			_, hostID, _ := agent.Origin(e.Host)
-			busy.Spans = append(busy.Spans, keyapi.Span{Start: e.Slot.Start, End: e.End(), Host: hostID, BookingID: e.ID})
+			busy.Spans = append(busy.Spans, keyapi.Span{Start: taken.Start, End: taken.End, Host: hostID, BookingID: e.ID})
 		}
 	}
 	outside, err := p.Outside.Busy(ctx, timeline.Span{Start: timeline.Of(from), End: timeline.Of(to)})

@@ -60,7 +60,7 @@ func (p *Person) checkOwnOffer(ctx context.Context, profile Profile, url string,
 
 // closedOn is a yes to one thing about an offer.
 func (r reviewer) closedOn(offer checkedOffer, kind Kind, verb, text string, mandate schcp.MandateClaims) *Consent {
-	consent := r.profile.newConsent(kind, verb+" "+offer.Terms.Service.Name, text)
+	consent := r.profile.newConsent(kind, verb+" "+schcp.Quoted(offer.Terms.Service.Name), text)
 	consent.Mandate, consent.Agent, consent.Hosts = &mandate, mandate.Cnf.JKT, []string{offer.host.URL}
 	consent.Warnings = r.ownTime(offer.Terms.Slot, offer.Terms.Host.Timezone)
 	return consent
@@ -85,6 +85,10 @@ func (r reviewer) offer(ctx context.Context, ask keyapi.Offer) (*Consent, error)
 	host, names := offer.Terms.Host, r.profile.Names()
 	if host.Owner != "" && host.Owner != r.profile.Principal && names[host.Owner] == "" {
 		consent.Warnings = append(consent.Warnings, "This calendar belongs to "+names.Name(host.Owner, host.Name)+".")
+	}
+	moving := cmp.Or(offer.Terms.Change, &schcp.Change{}).BookingID
+	if err := r.warnOfClashes(ctx, consent, offer.Terms.Slot, isBooking(offer.host.URL, moving)); err != nil {
+		return nil, err
 	}
 	return r.lapsing(consent, offer.Expires())
 }
@@ -153,6 +157,9 @@ func (r reviewer) participate(ctx context.Context, ask keyapi.Participate) (*Con
 	if ask.Accept {
 		text := schcp.ParticipantText(offer.Terms, r.profile.Names())
 		consent = r.closedOn(offer, KindParticipate, "Come to", text, agent.ForOffer(r.to, offer.Offer, r.Now()))
+		if err := r.warnOfClashes(ctx, consent, offer.Terms.Slot, isBooking(offer.host.URL, ask.BookingID)); err != nil {
+			return nil, err
+		}
 	} else {
 		// The mandate that carries a no could as well carry a yes, so it is for a key that is used for this alone.
 		messenger := schcp.NewKey()
@@ -172,10 +179,10 @@ type sendAbsence struct {
 }
 
 func (a *sendAbsence) do(ctx context.Context, p *Person, signature Signature) (Result, error) {
-	outcome := keyapi.Outcome{Done: true, Message: "The host has your answer."}
+	outcome := keyapi.Outcome{Done: true, Message: "The business has your answer."}
 	err := a.send(ctx, p.Client, signature.Mandate)
 	if err != nil {
-		outcome = keyapi.Outcome{Message: "The host did not take your answer: " + typing.Clip(err.Error(), schcp.MaxText/2)}
+		outcome = keyapi.Outcome{Message: "The business did not take your answer: " + typing.Clip(ErrorWords(err), schcp.MaxText/2)}
 	}
 	return Result{}, errors.Join(err, p.ReportOutcome(ctx, a.Request, outcome))
 }
@@ -231,9 +238,12 @@ func (r reviewer) meeting(ctx context.Context, asked agent.Draft) (*Consent, err
 		}
 		draft.Cover(offer.Terms)
 	}
-	consent.Text = schcp.MeetingText(*contract, r.profile.reader(""), offers...) + "\nMy agent may carry the meeting out, or call it off, until it ends."
+	consent.Text = schcp.MeetingText(*contract, r.profile.reader(""), offers...) + "\nMy assistant may carry the meeting out, or call it off, until it ends."
 	consent.Warnings = r.profile.strangersWarning(*contract)
 	consent.Contract, consent.Mandate, consent.Agent = contract, new(draft.Mandate(r.to, r.Now())), r.to.Thumbprint()
+	if err := r.warnOfClashes(ctx, consent, contract.Slot, isMeeting(contract.MeetingID)); err != nil {
+		return nil, err
+	}
 	return r.lapsing(consent, lapses)
 }
 

@@ -99,7 +99,7 @@ func (p *Person) reviewAsk(ctx context.Context, request Request) (consent *Conse
 	}
 	// A mandate is for the key that asked, which need not be the agent that the person has in mind.
 	if request.Ask.Pair == nil && !r.pairing.Own {
-		consent.Warnings = append(consent.Warnings, "This is asked by "+r.pairing.Words()+", not by Pencil's own agent.")
+		consent.Warnings = append(consent.Warnings, "This is asked by "+r.pairing.Words()+", not by the one that you connected to Pencil.")
 	}
 	return consent, nil
 }
@@ -107,11 +107,11 @@ func (p *Person) reviewAsk(ctx context.Context, request Request) (consent *Conse
 func (r reviewer) review(ctx context.Context, ask keyapi.Ask) (*Consent, error) {
 	given := []bool{
 		ask.Pair != nil, ask.Offer != nil, ask.Limits != nil, ask.Meeting != nil,
-		ask.Cancel != nil, ask.Reconfirm != nil, ask.Participate != nil, ask.Unsigned != nil,
+		ask.Cancel != nil, ask.Reconfirm != nil, ask.Participate != nil, ask.Unsigned != nil, ask.Several != nil,
 	}
 	switch {
 	case len(slices.DeleteFunc(given, func(set bool) bool { return !set })) != 1:
-		return nil, Malformed("an ask has exactly one of pair, offer, limits, meeting, cancel, reconfirm, participate and unsigned")
+		return nil, Malformed("an ask has exactly one of pair, offer, limits, meeting, cancel, reconfirm, participate, unsigned and several")
 	case ask.Pair != nil:
 		return r.pair(ctx, *ask.Pair)
 	case ask.Offer != nil:
@@ -126,6 +126,8 @@ func (r reviewer) review(ctx context.Context, ask keyapi.Ask) (*Consent, error) 
 		return r.reconfirm(ctx, *ask.Reconfirm)
 	case ask.Participate != nil:
 		return r.participate(ctx, *ask.Participate)
+	case ask.Several != nil:
+		return r.several(ctx, ask.Several)
 	default:
 		return r.overUSP(ctx, *ask.Unsigned)
 	}
@@ -144,7 +146,7 @@ func (r reviewer) pair(ctx context.Context, pair keyapi.Pair) (*Consent, error) 
 	}
 	consent.Title, consent.Action = "Let "+r.pairing.Words()+" go on looking and holding", Action{NameAgent: &nameAgent{pair.Name}}
 	if !r.pairing.Own && !r.pairing.Paired() {
-		consent.Title, consent.Unchecked = "Pair a new agent", []string{"Its name: " + pair.Name}
+		consent.Title, consent.Unchecked = "Let a new assistant in", []string{"Its name: " + pair.Name}
 		consent.Warnings = []string{"A program on this computer asks for this. It could then read your details, your contacts and when you are busy. Approve only if you have just asked it to."}
 	}
 	return consent, nil
@@ -184,8 +186,8 @@ func (r reviewer) limits(ctx context.Context, limits schcp.Constraints) (*Consen
 	if err != nil {
 		return nil, err
 	}
-	consent.Title, consent.Shares, consent.Hosts = "Let your agent book within limits", r.details(), distinctSorted(origins)
-	consent.Warnings = []string{"You will not see these offers before they are booked, nor how long each host keeps its records."}
+	consent.Title, consent.Shares, consent.Hosts = "Let your assistant book within limits", r.details(), distinctSorted(origins)
+	consent.Warnings = []string{"You will not see these offers before they are booked, nor how long each business keeps its records."}
 	if limits.SharedLimit {
 		consent.Warnings = append(consent.Warnings, "This computer keeps the count, so a booking can be made only while the key app runs.")
 	}

@@ -55,9 +55,9 @@ func (r reviewer) overUSP(ctx context.Context, ask keyapi.Unsigned) (*Consent, e
 	if ask.NeedsApproval || service.Policies.ConfirmationMode == "manual" {
 		lines = append(lines, "It is not final until the business says yes.")
 	}
-	lines = append(lines, "This host signs no offer or receipt, and does not say how long it keeps my details.")
+	lines = append(lines, "This business signs no offer or receipt, and does not say how long it keeps my details.")
 
-	consent := r.profile.newConsent(KindUSP, step.verb+" "+line(service.Name), strings.Join(lines, "\n"))
+	consent := r.profile.newConsent(KindUSP, step.verb+" "+quoted(service.Name), strings.Join(lines, "\n"))
 	consent.Agent, consent.Unchecked = r.to.Thumbprint(), added
 	if ask.Total != nil {
 		consent.Unchecked = append(added, "The price quoted for this time: "+ask.Total.String())
@@ -66,7 +66,15 @@ func (r reviewer) overUSP(ctx context.Context, ask keyapi.Unsigned) (*Consent, e
 		consent.Shares = r.details()
 	}
 	consent.Warnings = append(r.ownTime(ask.Slot, business.Timezone),
-		"You will have no proof of these terms. The price and fees were read from the business just now; the time is your agent's word.")
+		"You will have no proof of these terms. The price and fees were read from the business just now; the time is your assistant's word.")
+	moving := func(e Entry) bool {
+		return e.Host == uspclient.Address(ask.Host) && ask.From != nil && e.Slot.Equal(*ask.From)
+	}
+	if ask.Step != keyapi.StepCancel {
+		if err := r.warnOfClashes(ctx, consent, ask.Slot, moving); err != nil {
+			return nil, err
+		}
+	}
 	return r.lapsing(consent, cmp.Or(ask.Expires, r.Now().Add(requestLife)))
 }
 
@@ -133,7 +141,7 @@ func priceTerms(service usp.Service, currency string) (lines []string) {
 		add("Deposit: %s, %s.", amount, map[bool]string{true: "refundable", false: "not refundable"}[deposit.Refundable])
 	}
 	if policies.PaymentTiming == usp.PayAtBooking || policies.PaymentTiming == usp.PayDeposit {
-		add("It is not final until I pay on the business's own page. My agent never pays.")
+		add("It is not final until I pay on the business's own page. My assistant never pays.")
 	}
 	fee := func(label string, allowed bool, amount int64, freeUntil string) {
 		switch {

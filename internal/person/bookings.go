@@ -32,11 +32,14 @@ type Booking struct {
 	// EarlierConsents say how the person agreed to the terms that it had before, oldest first.
 	EarlierConsents []schcp.Consent `json:"earlier_consents,omitempty"`
 
+	// Lost says that the host was asked for it, and no longer has it.
+	Lost bool `json:"lost,omitzero"`
+
 	// USP is set at a business that gives no receipt.
 	USP *USPBooking `json:"usp,omitzero"`
 
-	// OnCalendar is the booking as last read from the person's own calendar, and
-	// Invitation the rest of it while it is still to come.
+	// Invitation is the booking as last read from the person's own calendar, and
+	// OnCalendar its entry. Format 1 kept only the entry.
 	OnCalendar *Entry      `json:"on_calendar,omitzero"`
 	Invitation *Invitation `json:"invitation,omitzero"`
 }
@@ -49,6 +52,20 @@ func bookingKey(host, id string) string { return schcp.Hash(host + "\n" + id) }
 // Booking reads one booking.
 func (p *Person) Booking(ctx context.Context, host, id string) (b Booking, found bool, err error) {
 	return bookings.Get(ctx, p.Read(), bookingKey(host, id))
+}
+
+// BookingsPath is where the key app shows bookings and meetings, each under its entry's Key.
+const BookingsPath = "/bookings/"
+
+// BookingPath is the path of a booking's page. Any part of a meeting leads to the whole.
+func BookingPath(host, id string) string { return BookingsPath + bookingKey(host, id) }
+
+// BookingLink is the address of a booking's page.
+func (p *Person) BookingLink(host, id string) string { return p.link(BookingPath(host, id)) }
+
+// BookingByKey is Booking, given the entry's Key.
+func (p *Person) BookingByKey(ctx context.Context, key string) (b Booking, found bool, err error) {
+	return bookings.Get(ctx, p.Read(), key)
 }
 
 // Bookings reads those whose entries match, by start.
@@ -120,7 +137,9 @@ func (p *Person) Keep(ctx context.Context, host string, source Source, seen ...*
 			return nil, err
 		}
 		kept[i] = Booking{Host: host, ID: b.ID, Signed: b}
-		if entry.Receipt != schcp.Hash(b.Receipt) || entry.HostIsBehind || p.lacksReceiptFile(b) {
+		// A receipt that an agent handed back was kept without its proposals.
+		foundMore := source == JustRead && (entry.Lost || entry.Proposal != (b.HostProposal() != nil))
+		if entry.Receipt != schcp.Hash(b.Receipt) || entry.HostIsBehind || foundMore || p.lacksReceiptFile(b) {
 			changed = append(changed, i)
 		}
 	}
@@ -130,7 +149,11 @@ func (p *Person) Keep(ctx context.Context, host string, source Source, seen ...*
 	err := p.Update(ctx, func(in document.Scope) (err error) {
 		for _, i := range changed {
 			kept[i], err = updateBooking(ctx, in, host, seen[i].ID, func(b *Booking) error {
+				was := *b
 				b.see(seen[i], source, p.Now())
+				if err := p.tellOfReceipt(ctx, in, was, *b); err != nil {
+					return err
+				}
 				return p.writeReceiptFiles(ctx, in, *b)
 			})
 			if err != nil {
@@ -139,19 +162,23 @@ func (p *Person) Keep(ctx context.Context, host string, source Source, seen ...*
 		}
 		return addHosts(ctx, in, host)
 	})
+	// The planner of a meeting acts on what its calendars say.
+	if slices.ContainsFunc(changed, func(i int) bool { return seen[i].Meeting != nil }) {
+		p.changes.ring()
+	}
 	p.ShareBusyTime(ctx)
 	return kept, err
 }
 
 // see takes in a receipt of the booking.
 func (b *Booking) see(seen *agent.Booking, source Source, now time.Time) {
+	b.Lost = b.Lost && source == HandedBack
 	switch {
 	case b.Signed == nil:
 		b.Signed = seen
 	case seen.Receipt == b.Signed.Receipt:
-		b.Signed = seen
 		if source == JustRead {
-			b.AtHost = nil
+			b.Signed, b.AtHost = seen, nil
 		}
 	// A restored host signs an earlier state anew when it disowns its keys, so the date alone does not decide.
 	case seen.Sequence >= b.Signed.Sequence && !olderThan(seen, b.Signed, now):

@@ -10,6 +10,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -34,6 +35,17 @@ func (p *Person) IsOwnAgent(key schcp.PublicKey) bool {
 
 // KeepUSP records a booking that an agent tells of, in place of what was known of it.
 func (p *Person) KeepUSP(ctx context.Context, from schcp.PublicKey, told keyapi.UnsignedBooking) error {
+	return p.keepUSP(ctx, from, told, func(USPBooking, USPBooking) happenings { return nil })
+}
+
+// KeepUSPNews is KeepUSP for what the person's own agent has found that the business
+// did. Reason is the business's own for a cancellation.
+func (p *Person) KeepUSPNews(ctx context.Context, told keyapi.UnsignedBooking, reason string) error {
+	compare := func(was, now USPBooking) happenings { return compareUSP(was, now, typing.Clip(reason, schcp.MaxText)) }
+	return p.keepUSP(ctx, p.AgentKey.Public(), told, compare)
+}
+
+func (p *Person) keepUSP(ctx context.Context, from schcp.PublicKey, told keyapi.UnsignedBooking, compare func(was, now USPBooking) happenings) error {
 	const longestCredential = 8 << 10
 	if _, _, err := agent.Origin(told.Host); err != nil {
 		return err
@@ -55,11 +67,11 @@ func (p *Person) KeepUSP(ctx context.Context, from schcp.PublicKey, told keyapi.
 			if next.Credential != "" && !p.IsOwnAgent(from) {
 				return ErrOwnAgentOnly
 			}
-			b.USP = next
+			b.USP, b.Lost = next, false
 			if was == nil {
 				return makeRoomForUSP(ctx, in)
 			}
-			return nil
+			return p.tellAbout(ctx, in, b.entry(), schcp.Quoted(told.HostName), compare(*was, *next))
 		})
 		return err
 	})

@@ -39,6 +39,12 @@ type Consent struct {
 	// AnswerBy is the deadline that they are shown, if any.
 	AnswerBy time.Time `json:"answer_by,omitzero"`
 
+	// Slot is the time that it would take up, if any.
+	Slot schcp.Slot `json:"slot,omitzero"`
+	// Parts are the consents that one yes gives together. Text is then all of theirs,
+	// and each has its own warnings and its own place in the history.
+	Parts []*Consent `json:"parts,omitempty"`
+
 	// Kind is how the history lists it. A change of settings has none, and is not listed.
 	Kind Kind `json:"kind,omitzero"`
 	// Lapses is when it can no longer be signed; zero if never.

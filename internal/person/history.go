@@ -55,6 +55,8 @@ type Signature struct {
 	// Expires is when its mandate or rule does.
 	Expires    time.Time   `json:"expires,omitzero"`
 	Withdrawal *Withdrawal `json:"withdrawal,omitzero"`
+	// Parts are those of a consent that has some. The history keeps each by itself.
+	Parts []Signature `json:"-"`
 }
 
 func putSignature(ctx context.Context, in document.Scope, s Signature) error {

@@ -8,10 +8,8 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
-	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -28,23 +26,32 @@ type Invitation struct {
 	Problem string `json:"problem,omitzero"`
 	// Wording stands for the names and the zone that the texts were made with.
 	Wording string `json:"wording"`
+	// Read is when it was kept.
+	Read time.Time `json:"read,omitzero"`
 }
 
 // Waits reports whether the next step is the person's.
 func (i Invitation) Waits() bool {
-	countered := i.Proposal != nil && i.Proposal.By == schcp.SideHost
-	return i.Draft != nil || i.Question != nil && !countered
+	return i.Status.Live() && (i.Draft != nil || i.Question != nil && !i.Countered())
+}
+
+// Countered reports whether the other side has yet to answer terms that the person suggested.
+func (i Invitation) Countered() bool {
+	return i.Proposal != nil && i.Proposal.By == schcp.SideHost
 }
 
 // CanTakeBack reports whether the person has given a yes that is not final.
 func (i Invitation) CanTakeBack() bool {
-	return !i.Mine && i.Question == nil && (i.Status == schcp.StatusTentative || i.Meeting != nil && i.Meeting.Pending != nil)
+	return !i.Mine && i.Status.Live() && i.Question == nil && (i.Status == schcp.StatusTentative || i.Meeting != nil && i.Meeting.Pending != nil)
 }
 
 func (i Invitation) entry() *Entry {
 	entry := &Entry{Title: i.Title, Slot: i.In(time.UTC), Status: i.Status, Sequence: i.Revision, Changed: i.Start.UTC()}
 	if len(i.History) > 0 {
 		entry.Changed = i.History[len(i.History)-1].At.UTC()
+	}
+	if change := askedChange(i.Booking); change != nil && i.Question == nil {
+		entry.MovingTo = new(change.In(time.UTC))
 	}
 	if i.Place != nil {
 		entry.Where = i.Place.String()
@@ -57,105 +64,14 @@ func (i Invitation) entry() *Entry {
 
 func (p Profile) wording() string { return schcp.Hash(fmt.Sprint(p.Contacts, p.Timezone)) }
 
-// Invitations lists what was on the calendar, and still to come, at the last Sync.
+// Invitations lists what was on the calendar at the last Sync, and is still to come.
 func (p *Person) Invitations(ctx context.Context) ([]Invitation, error) {
-	found, err := p.Bookings(ctx, func(e Entry) bool { return e.Invitation })
+	found, err := p.Bookings(ctx, func(e Entry) bool { return e.Invitation && e.Status.Live() && e.End().After(p.Now()) })
 	invitations := make([]Invitation, len(found))
 	for i, b := range found {
 		invitations[i] = *b.Invitation
 	}
 	return invitations, err
-}
-
-// Sync reads the person's calendar, if they have one: its bookings, and the
-// answers to their contact links.
-func (p *Person) Sync(ctx context.Context) error {
-	return p.withCalendar(ctx, func(ctx context.Context, desk deskapi.Client) error {
-		linksErr := p.collectContacts(ctx, desk)
-		return errors.Join(linksErr, p.syncBookings(ctx, desk))
-	})
-}
-
-func (p *Person) syncBookings(ctx context.Context, desk deskapi.Client) error {
-	profile, err := p.Profile(ctx)
-	if err != nil {
-		return err
-	}
-	coming, err := upcoming(ctx, desk)
-	if err != nil {
-		return err
-	}
-	kept, err := p.Bookings(ctx, func(e Entry) bool {
-		// A folder of format 1 has entries without their invitations.
-		return e.Invitation || e.OnCalendar && e.Status.Live() && e.Slot.Start.After(p.Now())
-	})
-	if err != nil {
-		return err
-	}
-	gone := map[string]Booking{}
-	for _, b := range kept {
-		gone[bookingKey(b.Host, b.ID)] = b
-	}
-	var changed []Invitation
-	for _, b := range coming {
-		key := bookingKey(desk.URL, b.ID)
-		was := gone[key].Invitation
-		delete(gone, key)
-		if was == nil || was.Revision != b.Revision || was.Problem != "" || was.Wording != profile.wording() {
-			invitation, _ := p.describeInvitation(ctx, profile, desk.URL, b)
-			changed = append(changed, invitation)
-		}
-	}
-	if len(changed)+len(gone) == 0 {
-		return nil
-	}
-	// What was read is kept even if reading it used up the time.
-	ctx = context.WithoutCancel(ctx)
-	return p.Update(ctx, func(in document.Scope) error { return p.keepInvitations(ctx, in, desk.URL, changed, gone) })
-}
-
-func (p *Person) keepInvitations(ctx context.Context, in document.Scope, calendar string, changed []Invitation, gone map[string]Booking) error {
-	for _, invitation := range changed {
-		_, err := updateBooking(ctx, in, calendar, invitation.ID, func(b *Booking) error {
-			b.Invitation, b.OnCalendar = &invitation, invitation.entry()
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	for _, was := range gone {
-		_, err := updateBooking(ctx, in, was.Host, was.ID, func(b *Booking) error {
-			b.Invitation = nil
-			// One that was confirmed and has begun took place. Any other has been called off.
-			if b.OnCalendar.Slot.Start.After(p.Now()) || b.OnCalendar.Status != schcp.StatusConfirmed {
-				b.OnCalendar.Status = schcp.StatusCancelled
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func upcoming(ctx context.Context, desk deskapi.Client) ([]deskapi.Booking, error) {
-	const mostPages = 10
-	query := deskapi.Query{Statuses: []schcp.Status{schcp.StatusPendingHost, schcp.StatusTentative, schcp.StatusConfirmed}, Limit: 500}
-	var all []deskapi.Booking
-	for range mostPages {
-		page, err := desk.Bookings(ctx, query)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, page.Bookings...)
-		if page.Cursor == "" {
-			break
-		}
-		query.Cursor = page.Cursor
-	}
-	return all, nil
 }
 
 // ReviewInvitation reads one booking from the calendar, with the consent to it.
@@ -174,7 +90,12 @@ func (p *Person) ReviewInvitation(ctx context.Context, id string) (Invitation, *
 		return Invitation{}, nil, err
 	}
 	invitation, consent := p.describeInvitation(ctx, profile, desk.URL, b)
-	return invitation, consent, nil
+	if err := p.keepInvitations(ctx, desk.URL, []Invitation{invitation}, nil); err != nil || consent == nil {
+		return invitation, nil, err
+	}
+	clashes, err := p.ClashesOf(ctx, invitation)
+	consent.Warnings = append(profile.ClashWarnings(clashes), consent.Warnings...)
+	return invitation, consent, err
 }
 
 func (p *Person) describeInvitation(ctx context.Context, profile Profile, calendar string, b deskapi.Booking) (Invitation, *Consent) {
@@ -193,7 +114,7 @@ func (p *Person) describeInvitation(ctx context.Context, profile Profile, calend
 	case b.Question == nil:
 		return invitation, nil
 	case b.Question.About == model.AskMove:
-		proof.Offer, title = b.Question.Signed, "A change to "+invitation.Title
+		proof.Offer, title = b.Question.Signed, "A change to "+schcp.Quoted(invitation.Title)
 	case b.Question.About == model.AskRevision && b.Meeting != nil && b.Meeting.Pending != nil:
 		proof.Offer, proof.Contract, title = b.Meeting.Pending.Change.Offer, b.Question.Signed, "A change to a meeting"
 	default:
@@ -201,7 +122,7 @@ func (p *Person) describeInvitation(ctx context.Context, profile Profile, calend
 	}
 	consent, err := p.reviewAcceptance(ctx, profile, calendar, proof, b)
 	if err != nil {
-		invitation.Problem = err.Error()
+		invitation.Problem = ErrorWords(err)
 		return invitation, nil
 	}
 	invitation.Text = consent.Text
@@ -248,51 +169,4 @@ func (p *Person) reviewAcceptance(ctx context.Context, profile Profile, calendar
 	consent.Accepts, consent.Text = meeting.Hash(), schcp.MeetingText(contract, profile.reader(offer.Terms.Host.Timezone), offer.verified)
 	consent.Warnings = profile.strangersWarning(contract)
 	return p.lapsing(consent, contract.Expires.Time())
-}
-
-type accept struct{ BookingID string }
-
-func (a *accept) do(ctx context.Context, p *Person, signature Signature) (Result, error) {
-	desk, err := p.Desk(ctx)
-	if err != nil {
-		return Result{}, err
-	}
-	// The acceptance names one hash, so it cannot be taken for a yes to anything that came since.
-	_, err = desk.Approve(ctx, a.BookingID, deskapi.Approval{Acceptance: signature.Acceptance})
-	return Result{Message: "Your calendar has your signature."}, err
-}
-
-// ReviewBackingOut is for calling off a confirmed booking on the person's calendar.
-func (p *Person) ReviewBackingOut(ctx context.Context, id, message string) (*Consent, error) {
-	invitation, _, err := p.ReviewInvitation(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	profile, err := p.Profile(ctx)
-	if err != nil {
-		return nil, err
-	}
-	text := fmt.Sprintf("I call off %s.\nWhen: %s.", line(invitation.Title), profile.SlotWords(invitation.Slot))
-	if invitation.Meeting != nil {
-		text += "\nThe meeting is then off for everyone."
-	}
-	if message != "" {
-		text += "\nMy message: " + typing.Clip(message, schcp.MaxText)
-	}
-	return p.consentTo(ctx, "Call it off", "Call it off", text, Action{BackOut: &backOut{id, invitation.Revision, message}})
-}
-
-type backOut struct {
-	BookingID string
-	Revision  int
-	Message   string
-}
-
-func (a *backOut) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
-	desk, err := p.Desk(ctx)
-	if err != nil {
-		return Result{}, err
-	}
-	_, err = desk.Cancel(ctx, a.BookingID, deskapi.Words{Seen: deskapi.Seen{Revision: a.Revision}, Message: a.Message})
-	return Result{Message: "It is called off."}, err
 }

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/host"
 )
 
@@ -66,7 +68,11 @@ type connectOutside struct {
 	Shared   bool
 }
 
+// OutsidePatience is how long the first reading of an outside calendar may take. Some are large.
+const OutsidePatience = 45 * time.Second
+
 func (a *connectOutside) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
+	ctx = outbound.WithPatience(ctx, OutsidePatience)
 	defer p.ShareBusyTime(ctx)
 	// Only the person's own calendar writes bookings there.
 	readOnly := a.Calendar

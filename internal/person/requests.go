@@ -25,11 +25,13 @@ const (
 const RequestsPath = "/requests/"
 
 // RequestLink is the address of a request's page. It is empty if no key app is served.
-func (p *Person) RequestLink(id string) string {
+func (p *Person) RequestLink(id string) string { return p.link(RequestsPath + id) }
+
+func (p *Person) link(path string) string {
 	if p.URL == nil {
 		return ""
 	}
-	return p.URL.String() + RequestsPath + id
+	return p.URL.String() + path
 }
 
 // ErrNoRequest is the refusal for a request that is not kept.
@@ -89,6 +91,8 @@ type Request struct {
 	// Signature is the ID of the approval in the history, and Grant what that gave the agent.
 	Signature string        `json:"signature,omitzero"`
 	Grant     *keyapi.Grant `json:"grant,omitzero"`
+	// Parts are the IDs in the history of an approval of several.
+	Parts []string `json:"parts,omitempty"`
 	// Message is the person's own words with a no.
 	Message string          `json:"message,omitzero"`
 	Outcome *keyapi.Outcome `json:"outcome,omitzero"`
@@ -231,7 +235,11 @@ func (p *Person) grant(ctx context.Context, in document.Scope, consent *Consent,
 	if consent.Action.SendAbsence == nil {
 		grant.Mandate, grant.Contract = signature.Mandate, signature.Contract
 	}
-	return p.answerRequest(ctx, in, consent.Request, keyapi.Approved, func(r *Request) { r.Signature, r.Grant = signature.ID, grant })
+	var parts []string
+	for _, part := range signature.Parts {
+		parts, grant.Several = append(parts, part.ID), append(grant.Several, keyapi.Grant{Mandate: part.Mandate, Guest: grant.Guest})
+	}
+	return p.answerRequest(ctx, in, consent.Request, keyapi.Approved, func(r *Request) { r.Signature, r.Parts, r.Grant = signature.ID, parts, grant })
 }
 
 // Decline says no to a request, in the person's own words.
@@ -283,24 +291,4 @@ func (p *Person) Waiting(ctx context.Context) ([]Request, error) {
 		return nil, err
 	}
 	return p.Requests(ctx, func(r RequestSummary) bool { return r.Status == keyapi.Waiting })
-}
-
-// WaitingCount is how many requests and invitations wait, as far as is known without asking anyone.
-func (p *Person) WaitingCount(ctx context.Context) (count int, err error) {
-	asked, err := p.RequestSummaries(ctx)
-	if err != nil {
-		return 0, err
-	}
-	for _, request := range asked {
-		if request.Status == keyapi.Waiting {
-			count++
-		}
-	}
-	entries, err := p.Entries(ctx)
-	for _, entry := range entries {
-		if entry.Waits {
-			count++
-		}
-	}
-	return count, err
 }

@@ -31,6 +31,8 @@ type Prepared struct {
 	Contract   schcp.Prepared `json:"contract,omitzero"`
 	Rule       schcp.Prepared `json:"rule,omitzero"`
 	Acceptance schcp.Prepared `json:"acceptance,omitzero"`
+	// Parts has one for each of the consent's.
+	Parts []*Prepared `json:"parts,omitempty"`
 }
 
 // Prepare writes the objects that a consent signs, as of now.
@@ -57,6 +59,13 @@ func (p *Person) Prepare(consent *Consent, key schcp.PublicKey) (*Prepared, erro
 	}
 	if err := errors.Join(p.checkInTime(consent), mandateErr, contractErr, ruleErr, acceptanceErr); err != nil {
 		return nil, err
+	}
+	for _, part := range consent.Parts {
+		preparedPart, err := p.Prepare(part, key)
+		if err != nil {
+			return nil, err
+		}
+		prepared.Parts = append(prepared.Parts, preparedPart)
 	}
 	return prepared, nil
 }
@@ -85,9 +94,22 @@ type signedObject struct {
 	into     *string
 }
 
+// unsigned is the signature without its signed objects.
+func (p *Prepared) unsigned() Signature {
+	c := p.Consent
+	signature := Signature{ID: c.ID, Kind: c.Kind, At: p.At, Text: c.Text, Agent: c.Agent, Hosts: c.Hosts, Expires: p.Expires}
+	for _, part := range p.Parts {
+		signature.Parts = append(signature.Parts, part.unsigned())
+	}
+	return signature
+}
+
 func (p *Prepared) objects(signature *Signature) []signedObject {
 	all := []signedObject{
 		{p.Mandate, &signature.Mandate}, {p.Contract, &signature.Contract}, {p.Rule, &signature.Rule}, {p.Acceptance, &signature.Acceptance},
+	}
+	for i, part := range p.Parts {
+		all = append(all, part.objects(&signature.Parts[i])...)
 	}
 	return slices.DeleteFunc(all, func(object signedObject) bool { return object.prepared == "" })
 }
@@ -101,7 +123,7 @@ func (p *Prepared) Messages() ([][]byte, error) {
 		return nil, err
 	}
 	messages := [][]byte{fmt.Appendf(nil, "pencil consent\n%x", digest)}
-	for _, object := range p.objects(new(Signature)) {
+	for _, object := range p.objects(new(p.unsigned())) {
 		messages = append(messages, []byte(object.prepared))
 	}
 	return messages, nil
@@ -119,8 +141,7 @@ func (p *Prepared) attach(signatures [][]byte) (Signature, error) {
 	if len(signatures) != len(messages) || key.Verify(messages[0], signatures[0]) != nil {
 		return Signature{}, errors.New("the person's key did not sign this consent")
 	}
-	c := p.Consent
-	signature := Signature{ID: c.ID, Kind: c.Kind, At: p.At, Text: c.Text, Agent: c.Agent, Hosts: c.Hosts, Expires: p.Expires}
+	signature := p.unsigned()
 	for i, object := range p.objects(&signature) {
 		if *object.into, err = object.prepared.Attach(key, signatures[i+1]); err != nil {
 			return Signature{}, err
@@ -181,13 +202,15 @@ func (p *Person) record(ctx context.Context, in document.Scope, prepared *Prepar
 			return err
 		}
 	}
-	if consent.Kind == "" {
-		return nil
+	for _, signed := range append(signature.Parts, signature) {
+		if signed.Kind == "" {
+			continue
+		}
+		if err := cmp.Or(addHosts(ctx, in, signed.Hosts...), putSignature(ctx, in, signed)); err != nil {
+			return err
+		}
 	}
-	if err := addHosts(ctx, in, signature.Hosts...); err != nil {
-		return err
-	}
-	return putSignature(ctx, in, signature)
+	return nil
 }
 
 // Approve is the person's yes, with the key on this computer. If their presence

@@ -53,9 +53,6 @@ func remarks(e *guest.Errand, consent *person.Consent) (lines []string) {
 		lines = append(lines, host.Name+" will be told: "+person.GuestWords(*consent.Shares)+".")
 	}
 	lines = slices.Concat(lines, consent.Unchecked, consent.Warnings)
-	if busy := e.Conflict.Busy; busy != nil {
-		lines = append(lines, "This clashes with your own time: you are busy on "+busy.Words(host.Timezone)+".")
-	}
 	for _, problem := range e.Conflict.Unread {
 		lines = append(lines, "Your own time could not be fully checked for a clash: "+strings.TrimSuffix(problem, ".")+".")
 	}

@@ -78,7 +78,7 @@ func (v *Visit) RedirectWithError(address string, form url.Values, err error) er
 // TakeFlash sets Flash, and Form, to what was left for this page. A page that
 // fetches itself to stay fresh takes nothing.
 func (v *Visit) TakeFlash() error {
-	if v.R.Method != http.MethodGet || v.R.Header.Get("Sec-Fetch-Dest") == "empty" {
+	if v.R.Method != http.MethodGet || v.Polling() {
 		return nil
 	}
 	var envelope flashEnvelope

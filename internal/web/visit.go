@@ -154,3 +154,6 @@ func Address(path string, pairs ...string) string {
 	}
 	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
 }
+
+// Polling reports whether the request is from a page that fetches itself to stay fresh.
+func (v *Visit) Polling() bool { return v.R.Header.Get("Sec-Fetch-Dest") == "empty" }

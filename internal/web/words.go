@@ -14,13 +14,16 @@ func Sentence(text string) string {
 	if text == "" {
 		return ""
 	}
-	text = strings.TrimSuffix(text, ".")
-	// An address or an id keeps its spelling.
-	if word, _, _ := strings.Cut(text, " "); strings.ContainsAny(word, "/.@_") {
-		return text + "."
+	return Capital(strings.TrimSuffix(text, ".")) + "."
+}
+
+// Capital begins a text with a capital letter. An address or an id keeps its spelling.
+func Capital(text string) string {
+	if word, _, _ := strings.Cut(text, " "); text == "" || strings.ContainsAny(word, "/.@_") {
+		return text
 	}
 	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + text[size:] + "."
+	return string(unicode.ToUpper(first)) + text[size:]
 }
 
 // Dotted joins the parts that are not empty, as in "Haircut · 30 min".

@@ -39,10 +39,19 @@ type Client struct {
 func (c Client) Do(req *http.Request) (*http.Response, error) {
 	resp, err := c.RoundTrip(req)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", Origin(req.URL), err)
+		return nil, &CallError{Origin(req.URL), err}
 	}
 	return resp, nil
 }
+
+// CallError is a call that got no answer, or was not allowed.
+type CallError struct {
+	Origin string
+	Cause  error
+}
+
+func (e *CallError) Error() string { return e.Origin + ": " + e.Cause.Error() }
+func (e *CallError) Unwrap() error { return e.Cause }
 
 // DoWith is Do through a caller's own client, unless that is nil. The address is
 // still checked, and no redirect is followed. Dialling, time and size are left to
@@ -67,9 +76,21 @@ func (c Client) HTTP() *http.Client {
 	return &http.Client{Transport: c, CheckRedirect: followNone}
 }
 
+type deadlineKey struct{}
+
+// WithPatience has all calls under a context end within a time from now, in place of
+// any earlier patience. The context itself goes on, so the caller can still store or show what it has.
+func WithPatience(ctx context.Context, patience time.Duration) context.Context {
+	return context.WithValue(ctx, deadlineKey{}, time.Now().Add(patience))
+}
+
 // RoundTrip implements http.RoundTripper.
 func (c Client) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithTimeoutCause(req.Context(), cmp.Or(c.Timeout, DefaultTimeout), ErrTimeout)
+	timeout := cmp.Or(c.Timeout, DefaultTimeout)
+	if deadline, set := req.Context().Value(deadlineKey{}).(time.Time); set {
+		timeout = min(timeout, time.Until(deadline))
+	}
+	ctx, cancel := context.WithTimeoutCause(req.Context(), timeout, ErrTimeout)
 	resp, err := c.follow(req.WithContext(ctx))
 	if err != nil {
 		cancel()

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
@@ -14,12 +17,13 @@ import (
 )
 
 type calendarView struct {
-	// url is empty without a calendar, and problem says why it could not be read.
-	url, problem string
-	settings     person.CalendarSettings
-	coming       []person.Entry
-	outside      []outsideCalendar
-	feed         string
+	// url is empty without a calendar, and answered says that its settings could be read.
+	url      string
+	answered bool
+	settings person.CalendarSettings
+	agenda   agenda
+	outside  []outsideCalendar
+	feed     string
 }
 
 type outsideCalendar struct {
@@ -30,18 +34,16 @@ type outsideCalendar struct {
 
 func (v *visit) calendar() (err error) {
 	var view calendarView
-	if desk, err := v.owner.Desk(v.Ctx); err == nil {
-		if err = v.owner.Sync(v.Ctx); err == nil {
-			view.settings, err = v.owner.CalendarSettings(v.Ctx)
-		}
-		view.url, view.problem = desk.URL, v.calendarProblem(err)
-	} else if !errors.Is(err, person.ErrNoCalendar) {
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		view.agenda, err = v.readAgenda()
+		return err
+	})
+	settings, settingsErr := v.owner.CalendarSettings(v.briefly())
+	if err := reading.Wait(); err != nil {
 		return err
 	}
-	if view.coming, err = v.owner.Agenda(v.Ctx); err != nil {
-		return err
-	}
-	view.coming = slices.DeleteFunc(view.coming, func(e person.Entry) bool { return !e.Status.Live() || e.End().Before(v.Now) })
+	view.url, view.settings, view.answered = v.profile.Calendar, settings, settingsErr == nil
 	statuses, err := v.owner.Outside.Statuses(v.Ctx)
 	if err != nil {
 		return err
@@ -119,7 +121,7 @@ func (v *visit) previewOutside() error {
 		typed.CalDAV = "true"
 	}
 	typed.Email = v.profile.Details.Email
-	busy, err := v.owner.Outside.Preview(v.Ctx, typed)
+	busy, err := v.owner.Outside.Preview(outbound.WithPatience(v.Ctx, person.OutsidePatience), typed)
 	if v.Form.Has("write") {
 		typed.Write = "true"
 	}

@@ -9,13 +9,17 @@ package keyapp
 //go:generate go tool templ generate
 
 import (
+	"context"
 	_ "embed"
 	"errors"
 	"net/http"
 	"strings"
+	"time"
 
+	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/text/localtime"
@@ -56,6 +60,21 @@ func Pages(g *guest.Guest, dir string) http.Handler {
 	private("GET /welcome", (*visit).welcome)
 	private("GET /download", (*visit).download)
 	private("POST /signout", (*visit).signOut)
+
+	private("POST /news/seen", acting((*visit).markSeen))
+	private("POST /waitlists/leave", acting((*visit).leaveWaitlist))
+
+	private("GET /bookings/{key}", withAppointment((*visit).appointment))
+	private("GET /bookings/{key}/move", withAppointment((*visit).timesToMove))
+	private("POST /bookings/{key}/move", changing(moveTo, "That is the time that you have, or have asked for, already."))
+	private("GET /bookings/{key}/again", withAppointment((*visit).timesToRepeat))
+	private("POST /bookings/{key}/again", withAppointment((*visit).bookAgain))
+	private("POST /bookings/{key}/accept", changing(acceptProposal, "You have taken that up already."))
+	private("POST /bookings/{key}/decline", changing(declineProposal, "They have your no."))
+	private("POST /bookings/{key}/withdraw", changing(withdrawChange, "The change is taken back."))
+	private("POST /bookings/{key}/reconfirm", changing(reconfirm, "There is nothing to confirm just now."))
+	private("POST /bookings/{key}/cancel", changing(cancelBooking, "There is nothing left to cancel."))
+	private("POST /bookings/{key}/calloff", withAppointment((*visit).callOff))
 
 	private("GET /invitations/{id}", (*visit).invitation)
 	private("POST /invitations/{id}/decline", acting((*visit).declineInvitation))
@@ -115,6 +134,8 @@ type visit struct {
 }
 
 func newVisit(w *web.Visit, g *guest.Guest, dir string) *visit {
+	const patience = 8 * time.Second
+	w.Ctx = outbound.WithPatience(w.Ctx, patience)
 	v := &visit{Visit: w, guest: g, owner: g.Person, dir: dir}
 	v.Name, v.Store, v.Back = "Pencil", v.transient(), v.From()
 	v.Reader = localtime.Reader{Zone: v.profile.Zone(), Now: v.owner.Now(), SayToday: true}
@@ -139,6 +160,9 @@ func unlessTampered(serve func(*visit) error) func(*visit) error {
 		return err
 	}
 }
+
+// briefly is for calls without whose answer a page is still of use.
+func (v *visit) briefly() context.Context { return outbound.WithPatience(v.Ctx, 2500*time.Millisecond) }
 
 // load reads what every page needs.
 func (v *visit) load() (err error) {
@@ -172,16 +196,22 @@ func explain(err error) web.Problem {
 		return web.Problem{Status: http.StatusInternalServerError, Title: "Something went wrong", Text: text}
 	}
 	problem := web.Problem{Status: http.StatusUnprocessableEntity, Title: "That did not work"}
-	text := err.Error()
-	if refusal, ok := errors.AsType[*schcp.Refusal](err); ok {
-		// A refusal's code is for programs.
-		text = strings.Replace(text, refusal.Error(), refusal.Detail, 1)
-		if refusal.Code == schcp.CodeNotFound {
-			problem.Status = http.StatusNotFound
-		}
+	if agent.IsNotFound(err) || errors.Is(err, guest.ErrNoBooking) {
+		problem.Status = http.StatusNotFound
 	}
-	problem.Text = web.Sentence(text)
+	problem.Text = web.Sentence(errorWords(err))
 	return problem
+}
+
+func errorWords(err error) string {
+	failure, failed := errors.AsType[*agent.Failure](err)
+	if failed && failure.Refusal != nil && failure.Refusal.Code == schcp.CodeSlotUnavailable {
+		return "that time is not free on the calendar of " + strings.Join(failure.Members, " and ")
+	}
+	if refused, ok := errors.AsType[*guest.HostError](err); ok {
+		return "they refused that, and wrote: " + schcp.Quoted(strings.TrimSpace(refused.Refusal.Detail+" "+refused.Refusal.Message))
+	}
+	return person.ErrorWords(err)
 }
 
 // calendarProblem is the note on a page that is shown although the person's calendar did not answer.
@@ -215,9 +245,9 @@ func (v *visit) links() []web.Link {
 	if v.session == nil {
 		return nil
 	}
-	waiting, _ := v.owner.WaitingCount(v.Ctx) // The page is of use without its count.
+	box, _ := v.guest.Inbox(v.Ctx) // The page is of use without its count.
 	links := []web.Link{
-		{Label: "Inbox", URL: "/", Count: waiting},
+		{Label: "Inbox", URL: "/", Count: box.Count()},
 		{Label: "Calendar", URL: "/calendars"}, {Label: "Contacts", URL: "/contacts"}, {Label: "Allowed", URL: "/permissions"},
 		{Label: "History", URL: "/history"}, {Label: "Settings", URL: "/settings"},
 	}

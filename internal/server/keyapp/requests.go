@@ -32,13 +32,11 @@ func (v *visit) showAnswered(request person.Request) error {
 	if err != nil {
 		return err
 	}
-	var receipts []person.Booking
-	if request.Signature != "" {
-		if receipts, err = v.owner.Receipts(v.Ctx, request.Signature); err != nil {
-			return err
-		}
+	made, err := v.guest.EntriesOf(v.Ctx, request)
+	if err != nil {
+		return err
 	}
-	return v.Render(request.Title, answeredPage(v, request, outcome, receipts))
+	return v.Render(request.Title, answeredPage(v, request, outcome, made))
 }
 
 func (v *visit) declineRequest() error {

@@ -94,6 +94,9 @@ func (d *Desk) View(b *model.Booking) deskapi.Booking {
 	if b.Status.Live() {
 		view.ExpiresAt, view.DeclinedOffer = d.Host.InZone(b.ExpiresAt()), d.declinedOffer(b.DeclinedChange)
 	}
+	if change := b.DeclinedChange; change != nil && change.Refusal.Reason == schcp.ReasonOrganizerWithdrew {
+		view.WithdrawnWith = change.Refusal.Message
+	}
 	if m := b.Meeting; m != nil {
 		view.Meeting = &deskapi.Meeting{ID: m.ID, Title: m.Title, Revision: m.Revision, Contract: m.Contract, Committed: m.Committed, Acceptances: m.Acceptances}
 		if p := m.Pending; p != nil {

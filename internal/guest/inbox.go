@@ -1,0 +1,73 @@
+package guest
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// Inbox is all that waits for the person, and what they have yet to hear of.
+type Inbox struct {
+	// Requests and News are newest first.
+	Requests []person.Request
+	// Invitations want the person's answer on their own calendar.
+	Invitations []person.Invitation
+	// Proposals are bookings, or parts of a meeting, whose host has suggested other terms.
+	Proposals []*Booking
+	// Unpaid are those that are not final until the person pays.
+	Unpaid []*Booking
+	// Unsent are errands that have the person's yes, and no answer from their host.
+	Unsent []*Errand
+	News   []person.News
+}
+
+// Count is how many things there are for the person to answer or read.
+func (b Inbox) Count() int {
+	return len(b.Requests) + len(b.Invitations) + len(b.Proposals) + len(b.Unpaid) + len(b.News)
+}
+
+// Inbox derives it from what is kept. It asks nobody; see Refresh.
+func (g *Guest) Inbox(ctx context.Context) (box Inbox, err error) {
+	if box.Requests, err = g.Person.Waiting(ctx); err != nil {
+		return box, err
+	}
+	slices.Reverse(box.Requests)
+	if box.News, err = g.Person.UnseenNews(ctx); err != nil {
+		return box, err
+	}
+	open, err := g.Errands(ctx, func(e Summary) bool { return e.Stage == StageAsking || e.Stage == StageSending })
+	if err != nil {
+		return box, err
+	}
+	for _, e := range open {
+		if e.Stage == StageSending && e.Failure != nil {
+			box.Unsent = append(box.Unsent, e)
+		}
+	}
+	now := g.Person.Now()
+	// One that is being acted on is in the inbox as that request.
+	actedOn := func(entry person.Entry) bool {
+		return slices.ContainsFunc(open, func(e *Errand) bool { return e.Changes(entry.Host, entry.ID) }) ||
+			slices.ContainsFunc(box.Requests, func(r person.Request) bool {
+				return r.Ask.Meeting != nil && r.Ask.Meeting.Contract.MeetingID == entry.Meeting
+			})
+	}
+	waiting, err := g.Person.Bookings(ctx, func(e person.Entry) bool {
+		unpaid := e.USP && e.Status == schcp.StatusTentative
+		return (e.Waits || unpaid) && e.End().After(now) && !actedOn(e)
+	})
+	for _, kept := range waiting {
+		switch b := g.bookingOf(kept); {
+		case kept.Invitation != nil && kept.Invitation.Waits():
+			box.Invitations = append(box.Invitations, *kept.Invitation)
+		case b == nil:
+		case b.Signed == nil:
+			box.Unpaid = append(box.Unpaid, b)
+		case b.HostProposal() != nil && now.Before(b.ProposalDeadline()):
+			box.Proposals = append(box.Proposals, b)
+		}
+	}
+	return box, err
+}

@@ -1,0 +1,96 @@
+package guest
+
+import (
+	"context"
+	"strings"
+
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// This file tells the person what came of errands that they did not watch.
+
+// failureEvents has the event for each kind of errand that came to nothing after a yes.
+var failureEvents = map[Kind]person.Event{
+	KindBook: person.EventNotBooked, KindWaitlist: person.EventNotBooked, KindChange: person.EventNotChanged,
+	KindCancel: person.EventNotCancelled, KindReconfirm: person.EventNotReconfirmed,
+}
+
+// unaskedEvents has that for each kind that went through under limits.
+var unaskedEvents = map[Kind]person.Event{
+	KindBook: person.EventBookedUnasked, KindWaitlist: person.EventBookedUnasked,
+	KindChange: person.EventChangedUnasked, KindCancel: person.EventCancelledUnasked,
+}
+
+// endEvent is empty if the errand has not ended, or if the person knows how it did.
+func (e *Errand) endEvent() person.Event {
+	saidYes := e.Approved() || e.Mandate != ""
+	switch {
+	case e.Stage == StageDone && e.Request == nil && !e.Unreported:
+		return unaskedEvents[e.Kind]
+	case e.Stage != StageLapsed && e.Stage != StageFailed:
+		return ""
+	case saidYes && e.Failure != nil && e.Failure.GaveUp:
+		return person.EventOutcomeUnknown
+	case saidYes:
+		return failureEvents[e.Kind]
+	case e.Kind == KindWaitlist && e.HasOffer():
+		return person.EventOfferLapsed
+	case e.Kind == KindWaitlist:
+		return person.EventWaitlistEnded
+	}
+	return ""
+}
+
+// tellOfEnd is part of saving an errand, so that no crash comes between the end and the news of it.
+func (s *Session) tellOfEnd(ctx context.Context, in document.Scope, e *Errand) error {
+	if e.Meeting != nil {
+		return s.tellOfMeeting(ctx, in, e.Meeting)
+	}
+	event := e.endEvent()
+	if event == "" {
+		return nil
+	}
+	news := person.News{Event: event, Host: e.Host, BookingID: e.BookingID, Title: e.Title(), Slot: e.Slot()}
+	if e.HasOffer() {
+		news.Who = s.Profile.HostName(e.Offer.Terms.Host)
+	}
+	if e.Failure != nil && e.Failure.Refusal != nil {
+		news.Words = strings.TrimSpace(e.Failure.Refusal.Detail + "\n" + e.Failure.Refusal.Message)
+	}
+	return s.Person.Tell(ctx, in, news, e.ID)
+}
+
+// tellOfMeeting tells of a failure that no calendar's receipt shows.
+func (s *Session) tellOfMeeting(ctx context.Context, in document.Scope, m *agent.Meeting) error {
+	failure := m.Verdict.Failure
+	if failure == nil || m.Signed == 0 || failure.Cause != agent.CauseRefused && failure.Cause != agent.CauseUnreachable {
+		return nil
+	}
+	terms := Terms(m)
+	news := person.News{
+		Event: person.EventMeetingRefused, Meeting: m.ID, Title: terms.Title, Slot: terms.Slot, Who: schcp.Quoted(strings.Join(failure.Members, ", ")),
+	}
+	if failure.Refusal != nil {
+		news.Words = failure.Refusal.Detail
+	}
+	return s.Person.Tell(ctx, in, news, failure.Text)
+}
+
+// Title says what an errand at one host is about, as an agenda would.
+func (e *Errand) Title() string {
+	if !e.HasOffer() && e.Wish != nil {
+		return e.Wish.What
+	}
+	return e.Offer.Terms.Service.Name + " at " + e.Offer.Terms.Host.Name
+}
+
+// Slot is the errand's time or, on a waitlist, the range that it waits for.
+func (e *Errand) Slot() schcp.Slot {
+	if !e.HasOffer() && e.Wish != nil {
+		return schcp.Slot{Start: e.Wish.Asked.From, End: e.Wish.Asked.To}
+	}
+	return e.Offer.Terms.Slot
+}

@@ -1,0 +1,51 @@
+package person
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
+)
+
+// several is for one yes to a number of bookings or moves. Each is checked, shown
+// and signed as it would be alone.
+func (r reviewer) several(ctx context.Context, asks []keyapi.Ask) (*Consent, error) {
+	misfit := func(ask keyapi.Ask) bool { return ask.Offer == nil && ask.Unsigned == nil }
+	if len(asks) < 2 || len(asks) > keyapi.MostSeveral || slices.ContainsFunc(asks, misfit) {
+		return nil, Malformed("several has 2 to %d asks, each an offer or unsigned", keyapi.MostSeveral)
+	}
+	parts := make([]*Consent, len(asks))
+	var group errgroup.Group
+	for i, ask := range asks {
+		group.Go(func() (err error) {
+			parts[i], err = r.review(ctx, ask)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	consent := r.profile.newConsent("", fmt.Sprintf("Approve %d bookings", len(parts)), "")
+	consent.Verb, consent.Parts, consent.Lapses = "Approve all", parts, parts[0].Lapses
+	var texts []string
+	for i, part := range parts {
+		texts, consent.Shares = append(texts, part.Text), cmp.Or(consent.Shares, part.Shares)
+		if part.Lapses.Before(consent.Lapses) {
+			consent.Lapses = part.Lapses
+		}
+		if earlier := slices.IndexFunc(parts[:i], part.overlaps); earlier >= 0 {
+			part.Warnings = append(part.Warnings, fmt.Sprintf("This is at the same time as booking %d.", earlier+1))
+		}
+	}
+	consent.Text = strings.Join(texts, "\n\n")
+	return consent, nil
+}
+
+func (c *Consent) overlaps(other *Consent) bool {
+	return c.Slot.Start.Before(busyUntil(other.Slot)) && other.Slot.Start.Before(busyUntil(c.Slot))
+}
