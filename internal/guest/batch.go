@@ -7,10 +7,11 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 // MostAtOnce is how many times can be held together, and booked under one approval.
-const MostAtOnce = keyapi.MostSeveral
+const MostAtOnce = min(schcp.MaxBatch, keyapi.MostSeveral)
 
 const batchPrefix = "batch"
 

@@ -131,8 +131,12 @@ func (s *Session) underWay(ctx context.Context, order Order) ([]*Errand, error) 
 		}
 		same := held.End.Equal(ask.End) && held.Resource == ask.Resource && held.PartySize == ask.PartySize && schcp.SamePlace(held.Place, ask.Place)
 		next := s.advance
-		// Someone in person brings their own details and notes, which an earlier errand lacks.
-		if order.Copies <= 1 && e.Kind == KindBook && (!same || s.InPerson) {
+		switch assistants := s.InPerson && !e.Unreported; {
+		// Someone in person may answer the assistant's errand, but never replaces it.
+		case assistants && !same:
+			continue
+		// Their own earlier errand lacks the details and notes that they bring now.
+		case !assistants && order.Copies <= 1 && e.Kind == KindBook && (!same || s.InPerson):
 			next = s.drop
 		}
 		if err := next(ctx, e); err != nil {

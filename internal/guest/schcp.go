@@ -75,6 +75,11 @@ func holdEach(ctx context.Context, host *agent.Host, errands []*Errand) (holds [
 	for _, e := range errands {
 		asks = append(asks, e.Held)
 	}
+	if len(asks) > 1 && host.Has(schcp.CapabilityBatches) {
+		holds, err = host.HoldBatch(ctx, asks)
+		refused, _ = agent.RefusedHold(err)
+		return holds, min(refused, len(asks)-1), err
+	}
 	for i, ask := range asks {
 		hold, err := host.Hold(ctx, ask)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
@@ -133,7 +134,7 @@ func signedEntry(b *agent.Booking) Entry {
 // Entries lists every booking by start. A meeting has one for each calendar.
 func (p *Person) Entries(ctx context.Context) ([]Entry, error) {
 	entries, err := bookings.List(ctx, p.Read())
-	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Slot.Start.Compare(b.Slot.Start) })
+	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Or(a.Slot.Start.Compare(b.Slot.Start), strings.Compare(a.ID, b.ID)) })
 	return entries, err
 }
 

@@ -60,13 +60,16 @@ func (r reviewer) overUSP(ctx context.Context, ask keyapi.Unsigned) (*Consent, e
 	consent := r.profile.newConsent(KindUSP, step.verb+" "+quoted(service.Name), strings.Join(lines, "\n"))
 	consent.Agent, consent.Unchecked = r.to.Thumbprint(), added
 	if ask.Total != nil {
-		consent.Unchecked = append(added, "The price quoted for this time: "+ask.Total.String())
+		consent.Unchecked = append(added, "The price quoted for this time: "+ask.Total.String()+".")
 	}
 	if ask.Step == keyapi.StepBook {
 		consent.Shares = r.details()
 	}
-	consent.Warnings = append(r.ownTime(ask.Slot, business.Timezone),
-		"You will have no proof of these terms. The price and fees were read from the business just now; the time is your assistant's word.")
+	noProof := "You will have no proof of these terms. The price and fees were read from the business just now."
+	if !r.pairing.Own {
+		noProof += " The time is that assistant's word."
+	}
+	consent.Warnings = append(r.ownTime(ask.Slot, business.Timezone), noProof)
 	moving := func(e Entry) bool {
 		return e.Host == uspclient.Address(ask.Host) && ask.From != nil && e.Slot.Equal(*ask.From)
 	}

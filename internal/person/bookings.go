@@ -71,7 +71,9 @@ func (p *Person) BookingByKey(ctx context.Context, key string) (b Booking, found
 // Bookings reads those whose entries match, by start.
 func (p *Person) Bookings(ctx context.Context, match func(Entry) bool) ([]Booking, error) {
 	found, err := bookings.Find(ctx, p.Read(), match)
-	slices.SortStableFunc(found, func(a, b Booking) int { return a.slot().Start.Compare(b.slot().Start) })
+	slices.SortStableFunc(found, func(a, b Booking) int {
+		return cmp.Or(a.slot().Start.Compare(b.slot().Start), strings.Compare(a.ID, b.ID))
+	})
 	return found, err
 }
 

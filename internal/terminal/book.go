@@ -60,10 +60,41 @@ func (t *Terminal) Book(ctx context.Context, typed Order) error {
 		t.say("You have this booking already, so nothing new was booked. For a second one, add --again.")
 		return t.report(held.Already[0])
 	}
+	if !held.Errand.Unreported {
+		return t.answerAssistant(ctx, s, held.Errand, typed.Notes != "" || typed.Details != schcp.Guest{})
+	}
 	if err := s.Confirm(ctx, held.Errand, extras); err != nil {
 		return t.giveUp(ctx, held.Errand, err)
 	}
 	return t.finish(ctx, held.Errand)
+}
+
+// answerAssistant puts to the person what their assistant has begun, as it is. The
+// errand stays the assistant's, so only a typed no ends it.
+func (t *Terminal) answerAssistant(ctx context.Context, s *guest.Session, e *guest.Errand, bringsOwn bool) error {
+	if bringsOwn {
+		return errors.New("your assistant has asked for this very booking already, so your notes and details cannot be added\n" +
+			"To answer its request, give the command again without them")
+	}
+	t.say("Your assistant has asked for this already, so you are answering its request.")
+	if e.Stage == guest.StageHeld {
+		if err := s.Confirm(ctx, e, guest.Extras{}); err != nil {
+			return err
+		}
+	}
+	if e.Stage == guest.StageAsking {
+		err := t.approve(ctx, e)
+		if errors.Is(err, errNoYes) {
+			err = s.Person.Decline(ctx, e.Request.ID, "")
+		}
+		if err != nil {
+			return t.explain(ctx, err)
+		}
+	}
+	if err := s.Advance(ctx, e); err != nil {
+		return unanswered(err)
+	}
+	return t.reportErrand(ctx, e)
 }
 
 func (t *Terminal) readOrder(ctx context.Context, typed Order) (order guest.Order, err error) {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -43,6 +43,16 @@ func (t *Terminal) approve(ctx context.Context, e *guest.Errand) error {
 	if err := t.askForYes(ctx); err != nil {
 		return err
 	}
+	request, err := t.Guest.Person.Request(ctx, e.Request.ID)
+	switch {
+	case err != nil:
+		return err
+	case request.Status == keyapi.Declined:
+		return errors.New("you said no to this in your key app meanwhile")
+	case request.Status == keyapi.Approved:
+		t.say("You approved this in your key app meanwhile.")
+		return nil
+	}
 	return t.signWithPassphrase(ctx, consent)
 }
 
@@ -52,7 +62,10 @@ func remarks(e *guest.Errand, consent *person.Consent) (lines []string) {
 	if consent.Shares != nil {
 		lines = append(lines, host.Name+" will be told: "+person.GuestWords(*consent.Shares)+".")
 	}
-	lines = slices.Concat(lines, consent.Unchecked, consent.Warnings)
+	if consent.Unchecked != nil {
+		lines = append(lines, "This is sent along, and is not part of what you sign:\n  "+strings.Join(consent.Unchecked, "\n  "))
+	}
+	lines = append(lines, consent.Warnings...)
 	for _, problem := range e.Conflict.Unread {
 		lines = append(lines, "Your own time could not be fully checked for a clash: "+strings.TrimSuffix(problem, ".")+".")
 	}
@@ -139,6 +152,9 @@ func whyNotDone(e *guest.Errand) error {
 		return e.Failure.Err()
 	case e.Stage == guest.StageLapsed:
 		return fmt.Errorf("the time ran out before your yes reached %s", host.Name)
+	}
+	if e.Stage == guest.StageDeclined {
+		return errors.New("you said no, so nothing was done")
 	}
 	return fmt.Errorf("the request was %s in your key app or by your assistant", e.Stage)
 }

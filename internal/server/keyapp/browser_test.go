@@ -169,7 +169,7 @@ func TestContactsAndInvitationsInChromium(t *testing.T) {
 	priya.open(b)
 	b.Click("Calendar")
 	b.Look("calendar-none")
-	b.Fill("The operator's invitation link", " "+w.operatorLink()+"\n")
+	b.Fill("The calendar service's invitation link", " "+w.operatorLink()+"\n")
 	b.Click("Get my calendar")
 	b.Click("Approve" + withPasskey)
 	b.See("Your calendar is at http://priya-shah.daybook.localhost")

@@ -169,7 +169,7 @@ func TestShowingOneOfferAndAskingForAnotherGainsNothing(t *testing.T) {
 	// The agent told the person of the haircut. The page tells them what it asked for.
 	request := noor.ask(keyapi.Ask{Offer: &keyapi.Offer{JWS: dear.JWS, Notes: cheap.Text()}})
 	consent := must(noor.Owner.ReviewRequest(t.Context(), request.ID))(t)
-	if consent.Text != dear.Text() || consent.Title != "Book Full colour" {
+	if consent.Text != dear.Text() || consent.Title != `Book "Full colour"` {
 		t.Fatalf("the person is shown %s:\n%s", consent.Title, consent.Text)
 	}
 	_, page := b.get(request.Link)

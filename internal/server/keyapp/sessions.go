@@ -42,7 +42,8 @@ func signedIn(serve func(*visit) error) func(*visit) error {
 			return serve(v)
 		}
 		if v.Posted() {
-			return v.Redirect(v.Back)
+			const text = "Nothing was sent, because you had to open the key app again. Please send it once more."
+			return v.RedirectWith(v.Back, web.Flash{Tone: web.Warn, Text: text, Form: web.WithoutPasswords(v.Form)})
 		}
 		has, err := v.owner.HasKey()
 		if err != nil {

@@ -30,8 +30,10 @@ const (
 	format1Profile = "person.json"
 	profileAside   = "person.json.moving"
 
-	// movedNote is no profile, so an earlier release stops at it with an error.
-	movedNote = `"This folder has been moved into pencil.db by a newer Pencil, and needs that release."` + "\n"
+	// movedNote is no profile, so an earlier release stops at it. It has one name
+	// twice, since that is the one error in which that release prints a file's own words.
+	movedNote  = `{"` + movedWords + `": 0, "` + movedWords + `": 0}` + "\n"
+	movedWords = "a newer Pencil has moved this folder into pencil.db; use that release"
 )
 
 // format1Files are moved beside the profile, and so is each JSON file in format1Folders.
@@ -96,6 +98,7 @@ func (f *Folder) moveFormat1(ctx context.Context) error {
 	if err := f.storeFormat1(ctx, files, docs, aside); err != nil {
 		return err
 	}
+	f.Log.InfoContext(ctx, "your records are now in "+databaseFile+", which earlier releases cannot open", "folder", f.Dir)
 	return f.removeFormat1(files)
 }
 
