@@ -2,6 +2,9 @@ package account
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
 	"net/http"
 	"slices"
 	"strings"
@@ -25,19 +28,44 @@ type Token struct {
 }
 
 const (
-	tokens document.Collection[Token] = "desk_token"
+	tokens     document.Collection[Token]  = "desk_token"
+	tokenSeeds document.Collection[string] = "desk_token_seed"
 
 	mostTokens = 100
 )
 
 // NewToken makes a token for a user. Its secret cannot be shown again.
 func (a Accounts) NewToken(ctx context.Context, userID, label string, assistant bool) (secret string, token Token, err error) {
+	return a.NewTokenOnce(ctx, rand.Text(), userID, label, assistant)
+}
+
+// NewTokenOnce is NewToken for a form that may be sent twice. The key is a secret of that form's. For
+// a few minutes the same key gives the same token, whose secret follows from the key and a stored seed.
+func (a Accounts) NewTokenOnce(ctx context.Context, key, userID, label string, assistant bool) (secret string, token Token, err error) {
 	token = Token{User: userID, Label: strings.TrimSpace(label), Created: a.now(), Assistant: assistant}
 	if !schcp.IsLine(token.Label) {
 		return "", Token{}, typing.Invalid("label", "a token needs a label of one short line, to tell it from the others")
 	}
-	secret, token.ID = NewSecret("pencil_desk_")
-	return secret, token, a.users.atomically(ctx, func(scope document.Scope) error {
+	derive := func(seed string) {
+		sum := sha256.Sum256([]byte(seed + key))
+		secret = "pencil_desk_" + base32.StdEncoding.EncodeToString(sum[:])[:26]
+		token.ID = schcp.Hash(secret)
+	}
+	err = a.users.atomically(ctx, func(scope document.Scope) error {
+		seed, _, err := tokenSeeds.Get(ctx, scope, schcp.Hash(key), token.Created)
+		if err != nil {
+			return err
+		}
+		derive(seed)
+		// One that has been revoked is not brought back.
+		if _, made, err := tokens.Get(ctx, scope, token.ID, token.Created); err != nil || made {
+			return err
+		}
+		seed = rand.Text()
+		derive(seed)
+		if err := tokenSeeds.Put(ctx, scope, schcp.Hash(key), seed, token.Created.Add(10*time.Minute)); err != nil {
+			return err
+		}
 		known, err := tokens.All(ctx, scope, token.Created)
 		if err != nil {
 			return err
@@ -47,6 +75,7 @@ func (a Accounts) NewToken(ctx context.Context, userID, label string, assistant 
 		}
 		return tokens.Put(ctx, scope, token.ID, token, time.Time{})
 	})
+	return secret, token, err
 }
 
 // Tokens lists every user's tokens, oldest first.

@@ -75,7 +75,7 @@ func (t *Terminal) Cancel(ctx context.Context, id, message string) error {
 		return err
 	}
 	result, err := s.Cancel(ctx, ref, message)
-	if err := t.finishChange(ctx, result, err, "There is nothing to cancel."); err != nil || result.Booking.Meeting == nil {
+	if err := t.finishChange(ctx, result, err, "There is nothing to cancel."); err != nil || result.Booking == nil || result.Booking.Meeting == nil {
 		return err
 	}
 	meeting, err := s.Errand(ctx, result.Booking.Meeting.MeetingID)

@@ -198,7 +198,8 @@ func TestAMovedFolderHasEverything(t *testing.T) {
 	if names[ownKey.Thumbprint()] != "Jeeves" {
 		t.Errorf("her agents' names are %v", names)
 	}
-	if saved, current, err := noor.BackupState(ctx); err != nil || !saved || !current {
+	// A backup of format 1 lacks what she has under way.
+	if saved, current, err := noor.BackupState(ctx); err != nil || !saved || current {
 		t.Errorf("her backup is saved: %t, current: %t, %v", saved, current, err)
 	}
 

@@ -56,7 +56,7 @@ func (v *visit) download() error {
 		return err
 	}
 	// A write that failed makes the flush fail too.
-	if v.R.Method == http.MethodGet && http.NewResponseController(v.W).Flush() == nil {
+	if v.R.Method == http.MethodGet && http.NewResponseController(v.W).Flush() == nil && v.Ctx.Err() == nil {
 		v.logFailure("cannot note a backup", v.owner.NoteBackupFetched(v.Ctx, file))
 	}
 	return nil

@@ -7,11 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
@@ -119,6 +121,23 @@ func awaitLeaving(b *browsertest.Browser, path string) {
 	}
 }
 
+// downloadTwice double-clicks a link, and returns the path of a file that came of it.
+func downloadTwice(t *testing.T, b *browsertest.Browser, words string) string {
+	dir := t.TempDir()
+	allow := browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir}
+	must(chromedp.Call(b.Context(), browser.SetDownloadBehavior, allow))(t)
+	b.Hurry(func() { b.PressTwice(words) })
+	for b.Context().Err() == nil {
+		files := must(os.ReadDir(dir))(t)
+		if len(files) > 0 && !slices.ContainsFunc(files, func(f os.DirEntry) bool { return filepath.Ext(f.Name()) != ".json" }) {
+			return filepath.Join(dir, files[0].Name())
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	t.Fatal("nothing was downloaded")
+	return ""
+}
+
 func TestDoubleClicksInChromium(t *testing.T) {
 	for _, way := range []string{"passkey", "passphrase", "no scripts"} {
 		t.Run(way, func(t *testing.T) {
@@ -162,9 +181,10 @@ func TestDoubleClicksInChromium(t *testing.T) {
 			b.PressTwice("Save a backup")
 			approveTwice("Continue")
 			b.Await("Download the backup")
-			backup := noor.Do(noor.Owner.ReviewBackup(t.Context())).File
-			file := filepath.Join(t.TempDir(), "backup.json")
-			check(t, os.WriteFile(file, backup, 0o600))
+			file := downloadTwice(t, b, "Download the backup")
+			if saved, _, err := noor.Owner.BackupState(t.Context()); !saved {
+				t.Errorf("the backup does not count as saved: %v", err)
+			}
 			b.Open(w.computer().URL.String() + "/restore")
 			b.Do(chromedp.SetUploadFiles("[name=backup]", []string{file}))
 			b.Fill("Passphrase", passphrase)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -19,11 +20,19 @@ import (
 )
 
 // cable is a computer's network, on which the hosts whose names have some text can be made unreachable.
-type cable struct{ cut atomic.Pointer[string] }
+type cable struct {
+	cut atomic.Pointer[string]
+	// calls is how many have been answered whose path ends as counted does.
+	counted atomic.Pointer[string]
+	calls   atomic.Int32
+}
 
 func (c *cable) RoundTrip(r *http.Request) (*http.Response, error) {
 	if cut := c.cut.Load(); cut != nil && strings.Contains(r.URL.Host, *cut) {
 		return nil, errors.New("the cable is cut")
+	}
+	if counted := c.counted.Load(); counted != nil && strings.HasSuffix(r.URL.Path, *counted) {
+		defer c.calls.Add(1)
 	}
 	r = r.Clone(r.Context())
 	r.Host, r.URL.Host = r.URL.Host, "127.0.0.1:"+r.URL.Port()
@@ -306,4 +315,25 @@ func TestABackupIsOutOfDateOnlyWhileAMeetingThatItLacksIsUnderWay(t *testing.T) 
 	wantCurrent(false)
 	f.accept()
 	wantCurrent(true)
+}
+
+func TestAnInviteesBackingOutReachesTheRestWithoutTheSlowRound(t *testing.T) {
+	f := newFriends(t)
+	f.confirm()
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	// The first round reads everything, so it must be over before Priya backs out.
+	f.oldCable.counted.Store(new("/bookings/" + f.priya.stillToCome()[0].ID))
+	running.Go(func() { f.old.Guest.Run(ctx) })
+	for f.oldCable.calls.Load() == 0 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	f.priya.Do(f.priya.Owner.ReviewBackingOut(ctx, f.priya.stillToCome()[0].ID, "I am ill."))
+	f.Clock.Advance(time.Minute)
+	for len(f.sam.stillToCome()) > 0 {
+		f.old.backUp() // Any approval begins a round.
+		time.Sleep(50 * time.Millisecond)
+	}
 }

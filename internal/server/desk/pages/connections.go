@@ -1,6 +1,8 @@
 package pages
 
 import (
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"net/url"
 	"strconv"
@@ -25,7 +27,8 @@ func (v *visit) tokens(secret string) error {
 }
 
 func addToken(v *visit) error {
-	secret, _, err := v.Accounts.NewToken(v.Ctx, v.session.User, v.Line("label"), v.Form.Get("reach") != "all")
+	key := v.session.ID + cmp.Or(v.Form.Get(onceField), rand.Text()) + v.Form.Encode()
+	secret, _, err := v.Accounts.NewTokenOnce(v.Ctx, key, v.session.User, v.Line("label"), v.Form.Get("reach") != "all")
 	if err != nil {
 		return err
 	}
