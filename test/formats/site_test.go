@@ -121,6 +121,10 @@ func wantIncluded(t *testing.T, path string, now, before any) {
 		}
 	case []any:
 		items, _ := now.([]any)
+		if strings.HasSuffix(path, "/schcp.capabilities") {
+			// An agent ignores a capability that it does not know, so there may be new ones.
+			items = slices.DeleteFunc(items, func(item any) bool { return !slices.Contains(before, item) })
+		}
 		if len(items) != len(before) {
 			t.Errorf("%s has %d items, and had %d", path, len(items), len(before))
 			return
