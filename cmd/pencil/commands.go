@@ -7,7 +7,7 @@ type commands struct {
 	Demo       demoCmd       `cmd:"" help:"Run a sample world of businesses and people."`
 	Host       hostCmd       `cmd:"" help:"Set up and manage hosts."`
 	Serve      serveCmd      `cmd:"" help:"Serve every host in the database."`
-	Me         meCmd         `cmd:"" help:"Run your key app and your agent."`
+	Me         meCmd         `cmd:"" help:"Run your key app, and connect your assistant."`
 	MCP        mcpCmd        `cmd:"" name:"mcp" help:"Relay MCP over stdio, for an assistant."`
 	Search     searchCmd     `cmd:"" help:"Find a service in the registries that you chose."`
 	Slots      slotsCmd      `cmd:"" help:"List a host's services and free times."`

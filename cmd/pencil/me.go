@@ -13,14 +13,49 @@ type meCmd struct {
 	Data      string     `help:"Folder for your key and records (default: pencil/me among your settings)." placeholder:"DIR" type:"path"`
 	Listen    string     `help:"Loopback address to listen on (default: the folder's last port, at first 7365)." placeholder:"ADDR"`
 	PublicURL originFlag `name:"public-url" help:"An origin that you forward here, so that hosts anywhere can count a shared limit." placeholder:"URL"`
+
+	Serve     meServeCmd     `cmd:"" default:"1" help:"Run in this terminal. This is the default."`
+	Start     meStartCmd     `cmd:"" help:"Run in the background, and print the key app's address."`
+	Install   meInstallCmd   `cmd:"" help:"Connect the assistants on this computer, and start now and at each login."`
+	Uninstall meUninstallCmd `cmd:"" help:"Undo install. Your key and records stay."`
 }
 
-func (c meCmd) Run(ctx context.Context) (err error) {
+func (c *meCmd) AfterApply() (err error) {
 	if c.Data == "" {
-		if c.Data, err = me.DefaultDir(); err != nil {
-			return err
-		}
+		c.Data, err = me.DefaultDir()
 	}
+	return err
+}
+
+// flags are those that a process in the background is given, beside its folder.
+func (c *meCmd) flags() (flags []string) {
+	if c.Listen != "" {
+		flags = append(flags, "--listen", c.Listen)
+	}
+	if c.PublicURL.url != nil {
+		flags = append(flags, "--public-url", c.PublicURL.url.String())
+	}
+	return flags
+}
+
+type meStartCmd struct{}
+
+func (meStartCmd) Run(ctx context.Context, c *meCmd) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	address, err := me.Start(ctx, c.Data, program, c.flags()...)
+	if err != nil {
+		return err
+	}
+	fmt.Println("Your key app is at", address)
+	return nil
+}
+
+type meServeCmd struct{}
+
+func (meServeCmd) Run(ctx context.Context, c *meCmd) error {
 	if address, running := me.Find(ctx, c.Data); running {
 		return &me.RunningError{Dir: c.Data, URL: address}
 	}

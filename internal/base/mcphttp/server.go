@@ -2,6 +2,7 @@ package mcphttp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -37,6 +38,8 @@ type Options struct {
 	// AllowHost guards against DNS rebinding. It may be nil behind a router that
 	// has already matched the request's Host.
 	AllowHost func(host string) bool
+	// Heard, if set, is told each message's method, and the client's name for itself where the message has one.
+	Heard func(ctx context.Context, method, client string)
 	// Log receives the errors that callers are not shown; nil means slog.Default.
 	Log *slog.Logger
 }
@@ -98,12 +101,34 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		send(w, http.StatusBadRequest, failure(nil, &Error{Code: code, Message: "Send one JSON-RPC message, with no duplicate names: " + err.Error()}))
 		return
 	}
+	if s.Heard != nil {
+		s.Heard(r.Context(), m.Method, clientName(body))
+	}
 	call := Call{Arguments: m.Params.Arguments, Request: r, Body: body}
 	forSDK := r.Clone(context.WithValue(r.Context(), callKey{}, call))
 	forSDK.Body = io.NopCloser(bytes.NewReader(body))
 	// The answer is always JSON, but the SDK refuses a client that does not accept a stream too.
 	forSDK.Header.Set("Accept", acceptBoth)
 	s.sdk().ServeHTTP(w, forSDK)
+}
+
+// clientName reads initialize, or any request of the protocol's later versions.
+func clientName(body []byte) string {
+	type client struct {
+		Name  string `json:"name"`
+		Title string `json:"title"`
+	}
+	var m struct {
+		Params struct {
+			Client client `json:"clientInfo"`
+			Meta   struct {
+				Client client `json:"io.modelcontextprotocol/clientInfo"`
+			} `json:"_meta"`
+		} `json:"params"`
+	}
+	_ = json.Unmarshal(body, &m) // A name that cannot be read is no name.
+	said := cmp.Or(m.Params.Client, m.Params.Meta.Client)
+	return cmp.Or(said.Title, said.Name)
 }
 
 // run calls a tool under its HTTP request's context.

@@ -40,6 +40,9 @@ func New(g *guest.Guest, invitationDir string) *Tools {
 // Handler serves the tools to whoever has the bearer token.
 func (t *Tools) Handler(token string) http.Handler {
 	options := mcphttp.Options{Name: "pencil", Version: version.String(), Instructions: instructions, Log: t.guest.Person.Log}
+	options.Heard = func(ctx context.Context, method, client string) {
+		t.guest.Person.LogFailure(ctx, t.guest.Person.NoteAssistant(ctx, client, method == "tools/call"))
+	}
 	tools := mcphttp.NewHandler(options, t.list())
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(account.Bearer(r)), []byte(token)) != 1 {

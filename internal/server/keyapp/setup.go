@@ -3,12 +3,6 @@ package keyapp
 import (
 	"errors"
 	"fmt"
-	"os"
-	"regexp"
-	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/text/typing"
@@ -61,37 +55,4 @@ func (v *visit) welcome() error {
 		return err
 	}
 	return v.Render("Welcome", welcomePage(v, v.Query.Has("restored"), current))
-}
-
-// relay is the command by which an assistant reaches this folder's agent.
-func (v *visit) relay() []string {
-	program, err := os.Executable()
-	if err != nil {
-		program = "pencil"
-	}
-	return []string{program, "mcp", "--data", v.dir}
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:-]+$`)
-
-func (v *visit) relayLine() string {
-	line := "claude mcp add pencil --"
-	for _, word := range v.relay() {
-		if !plainWord.MatchString(word) {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		line += " " + word
-	}
-	return line
-}
-
-func (v *visit) relayConfig() (string, error) {
-	type server struct {
-		Command string   `json:"command"`
-		Args    []string `json:"args"`
-	}
-	relay := v.relay()
-	config, err := json.Marshal(map[string]map[string]server{"mcpServers": {"pencil": {relay[0], relay[1:]}}},
-		jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true), jsontext.AllowInvalidUTF8(true))
-	return string(config), err
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/server/assistant"
 )
 
-// logFile has what a process printed that was started by [Relay], after its id.
+// logFile has what a process printed that was started by [Relay] or [Start], after its id.
 const logFile = "me.log"
 
 // Relay joins an assistant to the tools of a folder's process. Whenever none runs,
@@ -28,8 +28,14 @@ func Relay(dir, program string) *mcphttp.Relay {
 	return &mcphttp.Relay{Client: &http.Client{Transport: &launcher{dir: dir, program: program}}, Endpoint: "http://localhost" + assistant.Path}
 }
 
+// Start returns the address of a folder's process. If none runs, it starts the program with flags as one.
+func Start(ctx context.Context, dir, program string, flags ...string) (address string, err error) {
+	return (&launcher{dir: dir, program: program, flags: flags}).find(ctx)
+}
+
 type launcher struct {
 	dir, program string
+	flags        []string
 	mu           sync.Mutex
 }
 
@@ -93,7 +99,7 @@ func (l *launcher) start(logPath string) (ended <-chan struct{}, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, log.Close()) }()
-	process := exec.Command(l.program, "me", "--data", l.dir)
+	process := exec.Command(l.program, append([]string{"me", "--data", l.dir}, l.flags...)...)
 	process.Stdout, process.Stderr, process.SysProcAttr = log, log, detached()
 	if err := process.Start(); err != nil {
 		return nil, err
@@ -103,6 +109,6 @@ func (l *launcher) start(logPath string) (ended <-chan struct{}, err error) {
 		_ = process.Wait() // Why it ended is in the log.
 		close(done)
 	}()
-	_, err = fmt.Fprintf(log, "Started by \"pencil mcp\", as process %d.\n", process.Process.Pid)
+	_, err = fmt.Fprintf(log, "Started in the background, as process %d.\n", process.Process.Pid)
 	return done, err
 }
