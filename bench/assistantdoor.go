@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -24,7 +23,7 @@ type toolReport struct {
 	Bookings  []toolReport `json:"bookings"`
 	Slots     []toolReport `json:"slots"`
 	Start     string       `json:"start"`
-	More      string       `json:"more"`
+	Free      []string     `json:"free"`
 }
 
 // booking is the host's own id, without the host.
@@ -75,17 +74,16 @@ func (p person) suiting(week window) []string {
 	}), func(free vacancy) string { return stamp(free.start) })
 }
 
-// findSlots is given a sample of the week's visits that suit the person, and their number.
+// findSlots is given the first of the week's visits that suit the person, and a line for each day that has any.
 func (p person) findSlots(call tools) time.Duration {
 	weeks := p.windows(7)
 	return p.repeat(someTimes, func(n int) {
 		want := p.suiting(weeks[n])
 		from, to := weeks[n].dates()
 		found := call("find_slots", map[string]string{"host": p.origin, "service": "visit", "from": from, "to": to})
-		insist(len(found.Slots) > 0 && strings.Contains(found.More, fmt.Sprintf(" of %d free starts", len(want))), "%d starts are free, and the tool says %q", len(want), found.More)
-		for _, slot := range found.Slots {
-			insist(slices.Contains(want, slot.Start), "the tool offers %s", slot.Start)
-		}
+		days := slices.Compact(mapped(want, func(start string) string { return start[:len(time.DateOnly)] }))
+		insist(len(found.Free) == len(days), "%d days have free starts, and the tool says %q", len(days), found.Free)
+		insistSame("the first starts", mapped(found.Slots, func(slot toolReport) string { return slot.Start }), first(want, 3))
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/text/fold"
 	"github.com/pencil-scheduling/pencil/internal/text/typing"
+	"github.com/pencil-scheduling/pencil/internal/text/words"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -36,9 +37,10 @@ func (c Choice) At(h *Host) (chosen Chosen, err error) {
 	}
 	if c.With != "" {
 		if len(chosen.Service.Resources) == 0 {
-			return chosen, fmt.Errorf("%s gives no choice of who or what %s is with; leave that out", h.Host.Name, chosen.Service.Name)
+			return chosen, fmt.Errorf("%s gives no choice of who or what %s is with; leave that out", schcp.Quoted(h.Host.Name), schcp.Quoted(chosen.Service.Name))
 		}
-		if chosen.Resource, err = pick(chosen.Service.Resources, c.With, chosen.Service.Name+" cannot be had with"); err != nil {
+		found := Matches(chosen.Service.Resources, c.With)
+		if chosen.Resource, err = pick(chosen.Service.Resources, found, c.With, "that service cannot be had with"); err != nil {
 			return chosen, err
 		}
 	}
@@ -59,7 +61,8 @@ func (h *Host) FindService(typed string) (schcp.Service, error) {
 	if typed == "" && len(services) > 1 {
 		return schcp.Service{}, errors.New("name the service: " + Either(services))
 	}
-	id, err := pick(services, typed, h.Host.Name+" has no service")
+	found := matches(services, typed, words.Services)
+	id, err := pick(services, found, typed, schcp.Quoted(h.Host.Name)+" has no service")
 	service, _ := h.Service(id)
 	return service, err
 }
@@ -114,13 +117,25 @@ func PlaceOf(place schcp.Place) *schcp.Place {
 	return &place
 }
 
-// Matches returns the options that fit best, blind to case and accents.
+// Matches returns the people or businesses whose names fit best, blind to case, accents and punctuation.
 func Matches(options []schcp.Named, typed string) []schcp.Named {
+	return matches(options, typed, words.Names)
+}
+
+func matches(options []schcp.Named, typed string, byWords func(string, []string) []int) []schcp.Named {
 	want := fold.Text(strings.TrimSpace(typed))
+	names := make([]string, len(options))
+	for i, option := range options {
+		names[i] = option.Name
+	}
+	worded := byWords(typed, names)
 	for _, fits := range []func(schcp.Named) bool{
 		func(o schcp.Named) bool { return o.ID == typed },
 		func(o schcp.Named) bool { return fold.Text(o.ID) == want || fold.Text(o.Name) == want },
-		func(o schcp.Named) bool { return strings.Contains(" "+fold.Text(o.Name)+" ", " "+want+" ") },
+		func(o schcp.Named) bool {
+			return strings.Contains(" "+fold.Text(o.Name)+" ", " "+want+" ") && len(worded) != 1
+		},
+		func(o schcp.Named) bool { return slices.Contains(worded, slices.Index(options, o)) },
 		func(o schcp.Named) bool { return strings.Contains(" "+fold.Text(o.Name), " "+want) },
 	} {
 		if found := slices.DeleteFunc(slices.Clone(options), func(o schcp.Named) bool { return !fits(o) }); len(found) > 0 {
@@ -131,8 +146,8 @@ func Matches(options []schcp.Named, typed string) []schcp.Named {
 }
 
 // pick finds the one option that is meant. The error for none begins with none.
-func pick(options []schcp.Named, typed, none string) (id string, err error) {
-	switch found := Matches(options, typed); len(found) {
+func pick(options, found []schcp.Named, typed, none string) (id string, err error) {
+	switch len(found) {
 	case 0:
 		return "", fmt.Errorf("%s %q; choose %s", none, typed, Either(options))
 	case 1:
@@ -147,7 +162,7 @@ func Either(options []schcp.Named) string {
 	const most = 20
 	var names []string
 	for _, option := range options[:min(most, len(options))] {
-		names = append(names, fmt.Sprintf("%s (%s)", option.ID, option.Name))
+		names = append(names, fmt.Sprintf("%s (%s)", option.ID, schcp.Quoted(option.Name)))
 	}
 	if len(options) > most {
 		names = append(names, fmt.Sprintf("one of %d more", len(options)-most))

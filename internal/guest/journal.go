@@ -106,6 +106,8 @@ type Errand struct {
 	// Remarks are a door's own notes on the offer.
 	Remarks []string `json:"differences,omitempty"`
 
+	// Answer is the person's to a booking in which they are a required participant.
+	Answer *keyapi.Participate `json:"answer,omitzero"`
 	// Wish is a place on a waitlist, Limits are limits to be signed, and Meeting is the planner's record.
 	Wish    *Wish              `json:"wish,omitzero"`
 	Limits  *schcp.Constraints `json:"limits,omitzero"`

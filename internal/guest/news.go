@@ -15,7 +15,7 @@ import (
 // failureEvents has the event for each kind of errand that came to nothing after a yes.
 var failureEvents = map[Kind]person.Event{
 	KindBook: person.EventNotBooked, KindWaitlist: person.EventNotBooked, KindChange: person.EventNotChanged,
-	KindCancel: person.EventNotCancelled, KindReconfirm: person.EventNotReconfirmed,
+	KindCancel: person.EventNotCancelled, KindReconfirm: person.EventNotReconfirmed, KindParticipate: person.EventNotBooked,
 }
 
 // unaskedEvents has that for each kind that went through under limits.

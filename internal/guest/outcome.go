@@ -81,6 +81,8 @@ func (e *Errand) OutcomeWords() string {
 		return "It is not final until you pay at " + e.PaymentURL
 	case e.Kind == KindLimits:
 		return "Your assistant can now book within these limits."
+	case e.Kind == KindParticipate:
+		return host + " has your answer."
 	case e.Kind == KindCancel:
 		return "The booking is cancelled."
 	case e.Kind == KindReconfirm:

@@ -156,6 +156,8 @@ func (s *Session) askOf(ctx context.Context, e *Errand) (keyapi.Ask, error) {
 	switch {
 	case e.Part > 0:
 		return s.askOfBatch(ctx, e.Batch)
+	case e.Kind == KindParticipate:
+		return keyapi.Ask{Key: e.ID, Participate: e.Answer}, nil
 	case e.Kind == KindLimits:
 		return keyapi.Ask{Key: e.ID, Limits: &keyapi.Limits{Constraints: *e.Limits}}, nil
 	}
@@ -165,6 +167,9 @@ func (s *Session) askOf(ctx context.Context, e *Errand) (keyapi.Ask, error) {
 }
 
 func (s *Session) send(ctx context.Context, e *Errand) error {
+	if e.Kind == KindParticipate {
+		return s.sendAnswer(ctx, e)
+	}
 	b, err := s.protocol(e.USP != nil).send(ctx, e)
 	if err != nil {
 		return err

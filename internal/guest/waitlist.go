@@ -3,6 +3,7 @@ package guest
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
@@ -102,4 +103,20 @@ func (s *Session) leaveWaitlist(ctx context.Context, e *Errand) error {
 		return err
 	}
 	return nil
+}
+
+// IsOpen tells a full host from a closed one, for a range without a free start. A host need not say.
+func (s *Session) IsOpen(ctx context.Context, at *Host, query schcp.AvailabilityRequest) (open, known bool) {
+	if at.OverUSP() {
+		return false, false
+	}
+	host, err := s.revisit(ctx, at.URL)
+	if err != nil {
+		return false, false
+	}
+	open, known, err = host.Under("").IsOpen(ctx, query)
+	if err != nil && slices.Contains(s.Profile.Hosts, at.URL) {
+		open, known, err = host.IsOpen(ctx, query)
+	}
+	return open, known && err == nil
 }

@@ -26,11 +26,13 @@ var otherNames = map[string][]string{
 	"service":    {"service_id"},
 	"services":   {"service"},
 	"start":      {"time", "when", "new_start"},
+	"when":       {"start", "time", "day", "asked_time"},
+	"invitation": {"id", "invitation_id", "booking_id", "meeting_id"},
 	"day":        {"date", "when"},
 	"duration":   {"duration_minutes"},
 	"people":     {"with", "members", "contacts"},
 	"hold_id":    {"id", "booking_id"},
-	"booking_id": {"id", "hold_id", "waitlist_id", "request_id"},
+	"booking_id": {"id", "hold_id", "waitlist_id", "request_id", "batch_id"},
 	"meeting_id": {"id"},
 }
 
@@ -118,9 +120,9 @@ func readArguments[In any](arguments jsontext.Value) (in In, err error) {
 
 // ServiceArguments say what is wanted, and where.
 type ServiceArguments struct {
-	Host      string `json:"host" jsonschema:"The business's web address, or a contact's name."`
-	Service   string `json:"service,omitzero" jsonschema:"The service's name or id. Needed unless the host has only one."`
-	With      string `json:"with,omitzero" jsonschema:"A name from the service's choose_from. Leave out for anyone."`
+	Host      string `json:"host" jsonschema:"The business's name or web address, or a contact's name."`
+	Service   string `json:"service,omitzero" jsonschema:"In the user's words, or its id. Needed unless there is only one."`
+	With      string `json:"with,omitzero" jsonschema:"Whom the user asked for. Leave out for anyone."`
 	PartySize int    `json:"party_size,omitzero" jsonschema:"How many people, the user included."`
 	Duration  string `json:"duration,omitzero" jsonschema:"Like 45m or 2h. Only where the service's length is a range."`
 }
@@ -131,11 +133,15 @@ func (s *session) choose(ctx context.Context, in ServiceArguments) (*guest.Host,
 	if err != nil {
 		return nil, guest.Chosen{}, err
 	}
+	chosen, err := in.at(host)
+	return host, chosen, err
+}
+
+func (in ServiceArguments) at(host *guest.Host) (guest.Chosen, error) {
 	if anyone(in.With) {
 		in.With = ""
 	}
-	chosen, err := guest.Choice{Service: in.Service, With: in.With, Party: in.PartySize, Duration: withUnit(in.Duration)}.At(host)
-	return host, chosen, err
+	return guest.Choice{Service: in.Service, With: in.With, Party: in.PartySize, Duration: withUnit(in.Duration)}.At(host)
 }
 
 func anyone(word string) bool {
@@ -163,9 +169,9 @@ func (a PlaceArguments) place() schcp.Place {
 
 // RangeArguments say on which days.
 type RangeArguments struct {
-	Day  string `json:"day,omitzero" jsonschema:"Like 2027-03-05, tomorrow, friday afternoon or next week. Or give from and to instead."`
-	From string `json:"from,omitzero" jsonschema:"First day or time, like 2027-03-05 or 2027-03-05 14:00. Default: now."`
-	To   string `json:"to,omitzero" jsonschema:"Last day (included) or time. Default: a week on."`
+	Day  string `json:"day,omitzero" jsonschema:"The user's words, like friday after work or next week. Or give from and to."`
+	From string `json:"from,omitzero" jsonschema:"First day or time, like 2027-03-05 or 2027-03-05 14:00."`
+	To   string `json:"to,omitzero" jsonschema:"Last day (included) or time."`
 }
 
 // Daily is the same hours of each day.
@@ -174,7 +180,12 @@ type Daily struct {
 	To   string `json:"to,omitzero" jsonschema:"Starts must be before this. May be 24:00."`
 }
 
-func (a RangeArguments) period(daily Daily, now time.Time, zone *time.Location) (p when.Period, err error) {
+// period reads what is still to come of a range. Dates and hours are on the host's clock, and words on the user's.
+func (s *session) period(a RangeArguments, daily Daily, zone *time.Location) (p when.Period, err error) {
+	now := s.Now.Truncate(time.Minute)
+	if _, err := time.Parse(time.DateOnly, a.Day); err != nil && a.Day != "" && a.From+a.To == "" && daily == (Daily{}) {
+		a.Day, zone = s.clockFor(a.Day, zone)
+	}
 	switch {
 	case a.Day != "" && a.From+a.To != "":
 		// A day, and hours on it.
@@ -183,7 +194,7 @@ func (a RangeArguments) period(daily Daily, now time.Time, zone *time.Location) 
 		}
 		var day when.Period
 		day, err = when.ParsePeriod(a.Day, now, zone)
-		p.From, p.To = day.From, day.Onward().To
+		p.From, p.To, p.Weekdays = day.From, day.Onward().To, day.Weekdays
 	case a.Day != "":
 		p, err = when.ParsePeriod(a.Day, now, zone)
 		p = p.Onward()
@@ -193,13 +204,18 @@ func (a RangeArguments) period(daily Daily, now time.Time, zone *time.Location) 
 	if err == nil && daily != (Daily{}) {
 		p.Hours, err = when.ParseHours(daily.From, daily.To)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return p, err
-	case !p.To.After(now):
+	}
+	return toCome(p, now)
+}
+
+func toCome(p when.Period, now time.Time) (when.Period, error) {
+	if !p.To.After(now) {
 		return p, &guest.PassedError{Time: p.From}
-	case p.From.Before(now):
-		p.From = now.In(zone)
+	}
+	if p.From.Before(now) {
+		p.From = now.In(p.From.Location())
 	}
 	return p, nil
 }

@@ -7,7 +7,10 @@ import (
 	"context"
 	"crypto/subtle"
 	"errors"
+	"fmt"
 	"net/http"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -59,6 +62,17 @@ type session struct {
 	*Tools
 	// zone is the user's, or UTC until they have named one.
 	zone *time.Location
+	// understood says what the user's words were taken for, where that is not plain.
+	understood []string
+	noting     sync.Mutex
+}
+
+func (s *session) note(format string, args ...any) {
+	s.noting.Lock()
+	defer s.noting.Unlock()
+	if line := fmt.Sprintf(format, args...); !slices.Contains(s.understood, line) {
+		s.understood = append(s.understood, line)
+	}
 }
 
 func (t *Tools) begin(ctx context.Context) *session {

@@ -1,88 +1,271 @@
 package assistant
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/text/when"
+	"github.com/pencil-scheduling/pencil/internal/text/words"
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-type holdArguments struct {
+type bookArguments struct {
 	ServiceArguments
-	Start string `json:"start" jsonschema:"A slot's start from find_slots, or a time on the host's clock, like 2027-03-05 14:00."`
+	When   string    `json:"when" jsonschema:"The user's words, with am or pm: friday 3pm. For a loose wish (friday after work, saturday morning, earliest next week) it takes the first free time that suits. Or a start from a result."`
+	Repeat string    `json:"repeat,omitzero" jsonschema:"Like every other week for 2 months, or weekly 4 times. At most 10 in all."`
+	Also   []another `json:"also,omitzero" jsonschema:"More bookings under the same approval. What one leaves out is as for the first."`
+	ExtraArguments
 	PlaceArguments
-	AskedArguments
-	Copies int `json:"copies,omitzero" jsonschema:"Rarely needed. Set 2 if the user wants a second booking of the same service at the very same time."`
+	MaxPrice   string `json:"max_price,omitzero" jsonschema:"For one booking, if the user named a price: 50."`
+	InsteadOf  string `json:"instead_of,omitzero" jsonschema:"The hold_id or batch_id of a request that the user has not approved, and that this replaces."`
+	EvenIfBusy bool   `json:"even_if_busy,omitzero" jsonschema:"May choose a time when the user is busy, as for someone else."`
+	Copies     int    `json:"copies,omitzero" jsonschema:"2 for a second booking of the same service at the same time."`
 }
 
-func (s *session) holdSlot(ctx context.Context, in holdArguments) (*report, error) {
-	host, chosen, err := s.choose(ctx, in.ServiceArguments)
-	if err != nil {
-		return nil, err
-	}
-	start, err := when.Start(in.Start, s.Now, host.Zone)
-	if err != nil {
-		return nil, err
-	}
-	held, err := s.Hold(ctx, guest.Order{Host: host, Ask: chosen.Hold(start, in.place()), Copies: in.Copies})
-	if err != nil {
-		return nil, err
-	}
-	e := held.Errand
-	if e == nil {
-		return s.reportAlready(ctx, held.Already)
-	}
-	if e.Stage != guest.StageHeld {
-		return s.reportErrand(ctx, e)
-	}
-	if err := s.Annotate(ctx, e, s.differences(in.AskedArguments, e.Offer.Terms, host, chosen.Service)); err != nil {
-		return nil, err
-	}
-	out, err := s.reportErrand(ctx, e)
-	if err == nil && in.AskedTime == "" {
-		out.NotCompared = "You gave no asked_time, so check yourself that this is the day and time that the user wanted."
-	}
-	return out, err
+type another struct {
+	Host    string `json:"host,omitzero"`
+	Service string `json:"service,omitzero"`
+	With    string `json:"with,omitzero"`
+	When    string `json:"when,omitzero" jsonschema:"Leave out for right after the one before."`
 }
 
-func (s *session) reportAlready(ctx context.Context, bookings []*guest.Booking) (*report, error) {
-	out, err := s.reportBooking(ctx, bookings[0])
-	if err != nil {
-		return nil, err
-	}
-	out.Summary = fmt.Sprintf("The user has this booking already, so nothing new was held. (Only if they want another at the very same time, set copies to %d.) %s",
-		len(bookings)+1, out.Summary)
-	return out, nil
+// longestGap is how long after one booking the next may begin, and still be right after it.
+const longestGap = 30 * time.Minute
+
+// A wish is one booking as the user asked for it.
+type wish struct {
+	vacancy
+	// typed are their words for the time. Without any, it follows the wish before.
+	typed   string
+	start   time.Time
+	remarks []string
+	// alsoFree are other times that the words left open.
+	alsoFree []string
 }
 
-type confirmArguments struct {
-	HoldID    string   `json:"hold_id" jsonschema:"From hold_slot."`
-	Notes     string   `json:"notes,omitzero" jsonschema:"What the user wants the host to know. Never card or bank details."`
-	Attendees []string `json:"attendees,omitzero" jsonschema:"Names of others who come along, such as a child."`
+func (w wish) end() time.Time {
+	return w.start.Add(cmp.Or(w.chosen.Duration, time.Duration(w.chosen.Service.Duration.Min)))
 }
 
-func (s *session) confirmBooking(ctx context.Context, in confirmArguments) (*report, error) {
-	e, err := s.errandNamed(ctx, in.HoldID)
+func (s *session) book(ctx context.Context, in bookArguments) (*report, error) {
+	extras, err := s.extrasOf(in.ExtraArguments)
+	if err := cmp.Or(s.MayHold(), err); err != nil {
+		return nil, err
+	}
+	first, repeat, err := when.CutRepeat(sentences(in.When, in.Repeat))
 	if err != nil {
 		return nil, err
 	}
-	if e == nil {
-		return s.onBooking(ctx, in.HoldID, s.Reconfirm)
+	if in.Repeat != "" && repeat == (when.Repeat{}) {
+		return nil, fmt.Errorf(`cannot read repeat %q: write it like "every other week for 2 months"`, clip(in.Repeat))
 	}
-	extras, err := guest.ExtrasOf(in.Notes, in.Attendees)
+	wishes, err := s.wishesOf(ctx, in, first)
 	if err != nil {
 		return nil, err
 	}
-	wasHeld := e.Stage == guest.StageHeld
-	if err := s.Confirm(ctx, e, extras); err != nil {
+	if err := s.dropReplaced(ctx, in.InsteadOf); err != nil {
 		return nil, err
 	}
-	out, err := s.reportErrand(ctx, e)
-	left := in.Notes != "" && extras.Notes != e.Details.Notes || in.Attendees != nil && !slices.Equal(extras.Participants, e.Details.Participants)
-	if err == nil && !wasHeld && left {
-		out.Summary += " The new notes and attendees were NOT added: they can be given only in the first call."
+	if err := s.chooseStarts(ctx, wishes, in.Copies); err != nil {
+		return nil, err
+	}
+	wishes, held, err := s.holdAll(ctx, wishes, repeat, in)
+	if err != nil {
+		return nil, err
+	}
+	return s.confirmAll(ctx, wishes, held, extras, in.MaxPrice)
+}
+
+// wishesOf reads what is asked for, and holds nothing.
+func (s *session) wishesOf(ctx context.Context, in bookArguments, first string) (wishes []wish, err error) {
+	if len(in.Also) >= guest.MostAtOnce {
+		return nil, fmt.Errorf("up to %d times can be booked at once", guest.MostAtOnce)
+	}
+	for i, part := range append([]another{{Host: in.Host, With: in.With, When: cmp.Or(first, "earliest")}}, in.Also...) {
+		w := wish{typed: part.When, vacancy: vacancy{evenIfBusy: in.EvenIfBusy}}
+		if part.Host == "" {
+			w.host = wishes[0].host
+		} else if w.host, err = s.look(ctx, part.Host); err != nil {
+			return nil, err
+		}
+		choice := ServiceArguments{Service: cmp.Or(part.Service, in.Service), With: part.With, PartySize: in.PartySize}
+		if part.Service == "" {
+			choice.Duration = in.Duration
+		}
+		w.chosen, err = choice.at(w.host)
+		if err := cmp.Or(err, in.checkAt(w.host)); err != nil {
+			return nil, err
+		}
+		// The same person does the next service too, if they can.
+		if i > 0 && part.With == "" && w.host.URL == wishes[0].host.URL && slices.ContainsFunc(w.chosen.Service.Resources, func(r schcp.Named) bool { return r.ID == wishes[0].chosen.Resource }) {
+			w.chosen.Resource = wishes[0].chosen.Resource
+		}
+		if service := w.chosen.Service; len(choice.Service) > 0 && choice.Service != service.ID && words.Names(choice.Service, []string{service.Name}) == nil {
+			w.remarks = append(w.remarks, fmt.Sprintf("Service: %q was taken for %s.", clip(choice.Service), schcp.Quoted(service.Name)))
+		}
+		if w.typed != "" {
+			text, zone := s.clockFor(w.typed, w.host.Zone)
+			if i > 0 && wishes[i-1].typed != "" {
+				w.period, err = when.PeriodInstead(text, s.Now, wishes[i-1].period.From.In(zone))
+			} else {
+				w.period, err = when.ParsePeriod(text, s.Now, zone)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		wishes = append(wishes, w)
+	}
+	return wishes, nil
+}
+
+// dropReplaced gives up what the user has not approved. What they have is a booking, to be moved.
+func (s *session) dropReplaced(ctx context.Context, id string) error {
+	if id == "" {
+		return nil
+	}
+	errands, err := s.Errands(ctx, func(e guest.Summary) bool { return e.Kind == guest.KindBook && (e.ID == id || e.Batch == id) })
+	if len(errands) == 0 {
+		return cmp.Or[error](err, refuse("Nothing was done: instead_of is no hold_id or batch_id.", "To move a booking, call change_booking."))
+	}
+	for _, e := range errands {
+		if err := s.Drop(ctx, e); err != nil {
+			return err
+		}
+		if e.Open() || e.BookingID != "" {
+			return refuse("Nothing new was held: the user has approved "+id+" already.", "To move it, call change_booking.")
+		}
+	}
+	s.note("%s was given up, and its link no longer works.", id)
+	return nil
+}
+
+// holdAll holds the wishes and their repeats, all or none. One that is to follow
+// another waits for the host's next start, if the time between them is too short.
+func (s *session) holdAll(ctx context.Context, once []wish, repeat when.Repeat, in bookArguments) ([]wish, []guest.Held, error) {
+	for tries := len(once); ; tries-- {
+		wishes, err := repeated(once, repeat)
+		if err != nil {
+			return nil, nil, err
+		}
+		orders := make([]guest.Order, len(wishes))
+		for i, w := range wishes {
+			orders[i] = guest.Order{Host: w.host, Ask: w.chosen.Hold(w.start.In(w.host.Zone), in.place()), Copies: in.Copies}
+		}
+		held, err := s.HoldAll(ctx, orders)
+		part, failed := errors.AsType[*guest.PartError](err)
+		if !failed {
+			return wishes, held, err
+		}
+		if tries == 0 || part.Index >= len(once) || !postpone(once, part) {
+			return nil, nil, s.explainPart(ctx, wishes, part)
+		}
+	}
+}
+
+// postpone moves a refused wish that follows another to the host's next start, and those after it with it.
+func postpone(wishes []wish, part *guest.PartError) bool {
+	refused, ok := errors.AsType[*guest.HostError](part.Err)
+	if !ok || wishes[part.Index].typed != "" {
+		return false
+	}
+	for _, slot := range refused.Refusal.Alternatives {
+		delay := slot.Start.Sub(wishes[part.Index].start)
+		if delay <= 0 || slot.Start.Sub(wishes[part.Index-1].end()) > longestGap {
+			continue
+		}
+		for i := part.Index; i < len(wishes) && wishes[i].typed == ""; i++ {
+			wishes[i].start = wishes[i].start.Add(delay)
+		}
+		return true
+	}
+	return false
+}
+
+// repeated keeps each wish's time on its host's clock, as a standing appointment does.
+func repeated(once []wish, repeat when.Repeat) ([]wish, error) {
+	wishes := slices.Clone(once)
+	for _, w := range once {
+		starts, err := repeat.Starts(w.start.In(w.host.Zone), guest.MostAtOnce)
+		if err != nil {
+			return nil, err
+		}
+		for _, start := range starts[1:] {
+			wishes = append(wishes, wish{vacancy: w.vacancy, typed: w.typed, start: start})
+		}
+	}
+	return wishes, nil
+}
+
+// explainPart says which of several times was refused, and which of the others are free.
+func (s *session) explainPart(ctx context.Context, wishes []wish, part *guest.PartError) error {
+	refused := wishes[part.Index]
+	if both := s.bothReadings(refused.typed, refused.period, refused.start, refused.host.Zone); both != "" {
+		s.note("%s", both)
+	}
+	if refusal, _ := errors.AsType[*schcp.Refusal](part.Err); refusal == nil || refusal.Code != schcp.CodeSlotUnavailable {
+		return part.Err
+	}
+	failed := s.explain(part.Err)
+	failed.Status = map[schcp.Reason]string{schcp.ReasonTaken: statusFull, schcp.ReasonClosed: statusClosed}[schcp.ReasonOf(part.Err)]
+	if len(failed.Nearest) == 0 {
+		day := refused.vacancy
+		day.period = when.Period{From: refused.start, To: refused.start, Around: refused.period.Around}.Onward()
+		failed.Nearest = s.shortageOf(ctx, day, new(freeTimes)).nearest
+	}
+	notFree := schcp.Quoted(refused.chosen.Service.Name) + " on " + instantWords(refused.start) + "."
+	if len(wishes) == 1 {
+		return failed.after("Nothing is held for " + notFree)
+	}
+	for i, w := range wishes {
+		slots, err := s.Slots(ctx, w.host, w.chosen.Query(w.start, w.end().Add(time.Minute)))
+		switch {
+		case i == part.Index:
+		case err == nil && slices.ContainsFunc(startsOf(slots), w.start.Equal):
+			failed.AsAsked = append(failed.AsAsked, w.start.Format(time.RFC3339))
+		default:
+			failed.What += " Not free either: " + instantWords(w.start) + "."
+		}
+	}
+	failed.Next = "Tell the user which is not free, and offer nearest_free or leaving it out. Then call book with the starts that they want, in when and also, and no repeat."
+	return failed.after("NONE of these is held, because of " + notFree)
+}
+
+// confirmAll puts what was held before the user. What differs from their wish is never booked unasked.
+func (s *session) confirmAll(ctx context.Context, wishes []wish, held []guest.Held, extras guest.Extras, maxPrice string) (*report, error) {
+	var errands []*guest.Errand
+	for i, h := range held {
+		e := h.Errand
+		if e == nil && len(held) > 1 {
+			s.note("The user has the booking on %s already.", instantWords(wishes[i].start))
+		}
+		if e == nil {
+			continue
+		}
+		errands = append(errands, e)
+		if e.Stage != guest.StageHeld {
+			continue
+		}
+		if err := s.Annotate(ctx, e, slices.Concat(wishes[i].remarks, priceDifferences(maxPrice, e.Offer.Terms.Total))); err != nil {
+			return nil, err
+		}
+		s.AlwaysAsk = s.AlwaysAsk || len(e.Remarks) > 0
+	}
+	if len(errands) == 0 {
+		return s.reportAlready(ctx, held[0].Already)
+	}
+	if err := s.ConfirmAll(ctx, errands, extras); err != nil {
+		return nil, err
+	}
+	out, err := s.reportErrands(ctx, errands)
+	if err == nil && out.Status == statusForUser && wishes[0].alsoFree != nil {
+		out.AlsoFree = wishes[0].alsoFree
+		out.Next += " If they prefer a time in also_free, call book with instead_of."
 	}
 	return out, err
 }

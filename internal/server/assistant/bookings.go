@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/text/when"
 )
 
 // errandNamed returns nil if the id is no errand's. A meeting has tools of its own.
@@ -26,7 +29,7 @@ func (s *session) onBooking(ctx context.Context, typed string, do func(context.C
 	case errors.Is(err, guest.ErrNoBooking):
 		return nil, refuse(fmt.Sprintf("No booking or hold was found with the id %q.", clip(typed)), "Call list_bookings, and copy the whole id from there.")
 	case errors.Is(err, guest.ErrNotBookedYet):
-		return nil, refuse(typed+" has not become a booking.", "Call get_booking to see where it stands. For another time, free it with cancel_booking and call hold_slot again.")
+		return nil, refuse(typed+" has not become a booking.", "If the user wants another time instead, call book with this id as instead_of.")
 	case err != nil:
 		return nil, err
 	}
@@ -38,16 +41,38 @@ func (s *session) onBooking(ctx context.Context, typed string, do func(context.C
 }
 
 type bookingArguments struct {
-	BookingID string `json:"booking_id" jsonschema:"A booking_id, hold_id, waitlist_id or request_id from an earlier result."`
+	BookingID string `json:"booking_id" jsonschema:"The user's words, like my haircut or dentist on friday. Or any id from a result."`
 }
 
-func (s *session) getBooking(ctx context.Context, in bookingArguments) (*report, error) {
-	e, err := s.errandNamed(ctx, in.BookingID)
+func (s *session) getBooking(ctx context.Context, in bookingArguments) (result, error) {
+	batch, err := s.Batch(ctx, in.BookingID)
+	if err != nil {
+		return nil, err
+	}
+	if len(batch) > 0 {
+		if err := s.AdvanceAll(ctx); err != nil {
+			return nil, err
+		}
+		if batch, err = s.Batch(ctx, in.BookingID); err != nil {
+			return nil, err
+		}
+		return s.reportErrands(ctx, batch)
+	}
+	named, err := s.find(ctx, in.BookingID, anyItem)
+	switch {
+	case err != nil:
+		return nil, err
+	case named.kind == itemMeeting:
+		return s.onMeeting(ctx, named.id, s.Meeting)
+	case named.kind == itemInvitation:
+		return s.reportInvitation(ctx, named.id)
+	}
+	e, err := s.errandNamed(ctx, named.id)
 	if err != nil {
 		return nil, err
 	}
 	if e == nil {
-		return s.onBooking(ctx, in.BookingID, func(ctx context.Context, ref guest.Ref) (guest.Result, error) {
+		return s.onBooking(ctx, named.id, func(ctx context.Context, ref guest.Ref) (guest.Result, error) {
 			b, err := s.Check(ctx, ref)
 			return guest.Result{Booking: b}, cmp.Or(s.MayHold(), err)
 		})
@@ -59,28 +84,104 @@ func (s *session) getBooking(ctx context.Context, in bookingArguments) (*report,
 }
 
 type changeArguments struct {
-	BookingID string `json:"booking_id" jsonschema:"From list_bookings or get_booking."`
-	Start     string `json:"start,omitzero" jsonschema:"The new start on the host's clock, like 2027-03-05 14:00. A time alone keeps the day."`
-	Duration  string `json:"duration,omitzero" jsonschema:"A new length, like 2h. Leave out to keep it."`
+	bookingArguments
+	When     string `json:"when,omitzero" jsonschema:"The user's words: thursday 3pm, an hour later, same time next week, friday afternoon. A time alone keeps the day. Or a start from a result."`
+	Start    string `json:"start,omitzero" jsonschema:"Instead of when: a time on the BUSINESS's clock."`
+	Duration string `json:"duration,omitzero" jsonschema:"A new length, like 2h. Leave out to keep it."`
 	PlaceArguments
 	Answer string `json:"answer,omitzero" jsonschema:"Instead of new terms: accept or decline the host_proposal. decline also takes back a move that is not final."`
 }
 
 func (s *session) changeBooking(ctx context.Context, in changeArguments) (*report, error) {
 	change := guest.Change{When: in.Start, Duration: withUnit(in.Duration), Place: in.place()}
-	switch answer, asks := strings.ToLower(in.Answer), change != (guest.Change{}); {
-	case answer == "accept" && !asks:
-		return s.onBooking(ctx, in.BookingID, s.AcceptProposal)
-	case answer == "decline" && !asks:
-		return s.onBooking(ctx, in.BookingID, s.DeclineChange)
-	case answer != "" || !asks:
-		return nil, errors.New(`give either a new start, duration or place; or answer "accept" or "decline"`)
+	answer, asks := strings.ToLower(in.Answer), change != (guest.Change{}) || in.When != ""
+	do := map[string]func(context.Context, guest.Ref) (guest.Result, error){"accept": s.AcceptProposal, "decline": s.DeclineChange}[answer]
+	if asks == (answer != "") || !asks && do == nil || in.When != "" && in.Start != "" {
+		return nil, errors.New(`give either a new time (when or start), duration or place; or answer "accept" or "decline"`)
 	}
-	out, err := s.onBooking(ctx, in.BookingID, func(ctx context.Context, ref guest.Ref) (guest.Result, error) { return s.Move(ctx, ref, change) })
+	id, err := s.idOf(ctx, in.BookingID)
+	if err != nil {
+		return nil, err
+	}
+	if !asks {
+		return s.onBooking(ctx, id, do)
+	}
+	out, err := s.onBooking(ctx, id, func(ctx context.Context, ref guest.Ref) (guest.Result, error) {
+		if in.When != "" {
+			start, err := s.newStart(ctx, ref, in.When)
+			if err != nil {
+				return guest.Result{}, err
+			}
+			change.When = start.Format(time.RFC3339)
+		}
+		return s.Move(ctx, ref, change)
+	})
 	if _, refused := errors.AsType[*guest.HostError](err); refused {
-		return nil, s.explain(err).after("Not moved: the booking stays as it was.")
+		return nil, s.explain(err).after(notMoved)
 	}
 	return out, err
+}
+
+const notMoved = "Not moved: the booking stays as it was."
+
+// newStart reads the user's words for a move. If they leave a choice, it takes the best free time.
+func (s *session) newStart(ctx context.Context, ref guest.Ref, typed string) (start time.Time, err error) {
+	b, err := s.Read(ctx, ref)
+	if err != nil {
+		return start, err
+	}
+	text, zone := s.clockFor(typed, zoneOf(b.Terms))
+	period, err := when.PeriodInstead(text, s.Now, b.Start.In(zone))
+	if err != nil {
+		return start, err
+	}
+	start = period.From
+	if !period.IsInstant() {
+		if start, err = s.freeInstead(ctx, b, period); err != nil {
+			return start, err
+		}
+		s.note("%q left a choice, so the free time that suits best was taken.", clip(typed))
+	}
+	if both := s.bothReadings(typed, period, start, zoneOf(b.Terms)); both != "" {
+		s.note("%s", both)
+		s.AlwaysAsk = true
+	}
+	return start, nil
+}
+
+func (s *session) freeInstead(ctx context.Context, b *guest.Booking, period when.Period) (start time.Time, err error) {
+	// A repeat finds the move that the first call began, whose time is no longer free.
+	changes, err := s.recentChanges(ctx, b)
+	for _, e := range changes {
+		if to := e.Offer.Terms.Slot.Start; e.Kind == guest.KindChange && period.Contains(to) && (e.Open() || to.Equal(b.Start) && s.Now.Sub(e.Changed) < time.Hour) {
+			return to, nil
+		}
+	}
+	wanted := vacancy{moving: []string{b.Handle()}, chosen: guest.Chosen{Resource: b.Terms.Resource, Party: b.Terms.PartySize}}
+	if err == nil {
+		wanted.period, err = toCome(period, s.Now)
+	}
+	if err == nil {
+		wanted.host, err = s.Look(ctx, b.URL)
+	}
+	if err == nil {
+		wanted.chosen.Service, err = wanted.host.FindService(b.Service.ID)
+	}
+	if err != nil {
+		return start, err
+	}
+	if length := wanted.chosen.Service.Duration; length.Min != length.Max && !b.OpenEnd {
+		wanted.chosen.Duration = b.End.Sub(b.Start)
+	}
+	free, err := s.free(ctx, wanted)
+	if err != nil {
+		return start, err
+	}
+	starts := slices.DeleteFunc(startsOf(free.all), b.Start.Equal)
+	if len(starts) == 0 {
+		return start, s.shortageOf(ctx, wanted, free).refusal(notMoved)
+	}
+	return period.Best(starts), nil
 }
 
 type cancelArguments struct {
@@ -89,8 +190,38 @@ type cancelArguments struct {
 }
 
 func (s *session) cancelBooking(ctx context.Context, in cancelArguments) (*report, error) {
-	e, err := s.errandNamed(ctx, in.BookingID)
+	batch, err := s.Batch(ctx, in.BookingID)
 	if err := cmp.Or(guest.CheckWords(in.Message), s.MayHold(), err); err != nil {
+		return nil, err
+	}
+	if len(batch) == 0 {
+		id, err := s.idOf(ctx, in.BookingID)
+		if err != nil {
+			return nil, err
+		}
+		return s.cancelOne(ctx, id, in.Message)
+	}
+	var parts []*report
+	for _, e := range batch {
+		if e.Offer.Terms.Slot.Start.Before(s.Now) {
+			continue
+		}
+		part, err := s.cancelOne(ctx, e.ID, in.Message)
+		if err != nil {
+			part = s.reportTerms(e.Host, e.Offer.Terms, e.Offer.Terms.Slot)
+			part.Status, part.Summary = "not_cancelled", s.explain(err).What
+		}
+		parts = append(parts, part)
+	}
+	if len(parts) == 0 {
+		return s.reportErrands(ctx, batch)
+	}
+	return together(in.BookingID, parts), nil
+}
+
+func (s *session) cancelOne(ctx context.Context, id, message string) (*report, error) {
+	e, err := s.errandNamed(ctx, id)
+	if err != nil {
 		return nil, err
 	}
 	if e != nil {
@@ -105,5 +236,5 @@ func (s *session) cancelBooking(ctx context.Context, in cancelArguments) (*repor
 			return s.reportErrand(ctx, e)
 		}
 	}
-	return s.onBooking(ctx, in.BookingID, func(ctx context.Context, ref guest.Ref) (guest.Result, error) { return s.Cancel(ctx, ref, in.Message) })
+	return s.onBooking(ctx, id, func(ctx context.Context, ref guest.Ref) (guest.Result, error) { return s.Cancel(ctx, ref, message) })
 }

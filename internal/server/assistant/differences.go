@@ -1,7 +1,6 @@
 package assistant
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -14,7 +13,7 @@ import (
 
 // AskedArguments are what the person asked for, which need not be what the model holds.
 type AskedArguments struct {
-	AskedTime  string `json:"asked_time,omitzero" jsonschema:"When the user said they wanted it, like friday 3pm, friday afternoon or next week. Always give this if they said."`
+	AskedTime  string `json:"asked_time,omitzero" jsonschema:"The user's own words for when, to compare the hold with."`
 	AskedWith  string `json:"asked_with,omitzero" jsonschema:"Whom the user asked for, if anyone."`
 	AskedPlace string `json:"asked_place,omitzero" jsonschema:"Where the user asked for it to be, if they said."`
 	MaxPrice   string `json:"max_price,omitzero" jsonschema:"The price or ceiling that the user named, like 50. Leave out if they named none."`
@@ -28,11 +27,15 @@ const searchCounts = time.Hour
 func (s *session) differences(asked AskedArguments, offer schcp.OfferClaims, host *guest.Host, service schcp.Service) (lines []string) {
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	if !anyone(asked.AskedTime) {
-		switch period, err := when.ParsePeriod(asked.AskedTime, s.Now, host.Zone); {
+		words, zone := s.clockFor(asked.AskedTime, host.Zone)
+		switch period, err := when.ParsePeriod(words, s.Now, zone); {
 		case err != nil:
 			add("Time: check yourself that %s is what the user meant by %q.", offer.Slot.Words(offer.Host.Timezone), clip(asked.AskedTime))
 		case !period.Contains(offer.Slot.Start):
-			add("Time: the user asked for %q, but this starts %s.", clip(asked.AskedTime), instantWords(offer.Slot.Start.In(host.Zone)))
+			add("Time: the user asked for %q, but this starts %s.", clip(asked.AskedTime), instantWords(offer.Slot.Start.In(zone)))
+			if both := s.bothReadings(asked.AskedTime, period, offer.Slot.Start, host.Zone); both != "" {
+				add("%s", both)
+			}
 		}
 	}
 
@@ -40,10 +43,10 @@ func (s *session) differences(asked AskedArguments, offer schcp.OfferClaims, hos
 	if last, found := s.searches.GetIfPresent(searchKey(host, service)); found && s.Now.Sub(last.at) < searchCounts {
 		searched = last.chosen
 	}
-	with := cmp.Or(offer.ResourceName, "whoever is free")
+	with := withWords(offer)
 	switch {
 	case asked.AskedWith == "" && searched.Resource != "" && offer.Resource != searched.Resource:
-		add("Person: the search was for %s, but this is with %s.", searched.ResourceName(), with)
+		add("Person: the search was for %s, but this is with %s.", schcp.Quoted(searched.ResourceName()), with)
 	case !anyone(asked.AskedWith) && guest.Matches([]schcp.Named{{ID: offer.Resource, Name: offer.ResourceName}}, asked.AskedWith) == nil:
 		add("Person: the user asked for %s, but this is with %s.", clip(asked.AskedWith), with)
 	}
@@ -58,20 +61,36 @@ func (s *session) differences(asked AskedArguments, offer schcp.OfferClaims, hos
 		where = host.Host.Name + ", " + offer.Location.String()
 	}
 	if !anyone(asked.AskedPlace) && !strings.Contains(fold.Text(where), fold.Text(asked.AskedPlace)) {
-		add("Place: the user asked for %q, but this is at %s.", clip(asked.AskedPlace), where)
+		add("Place: the user asked for %q, but this is at %s.", clip(asked.AskedPlace), schcp.Quoted(where))
 	}
 
-	if total := offer.Total; total != nil && total.Minor > 0 {
-		switch most, err := guest.Price(asked.MaxPrice, total.Currency); {
-		case asked.MaxPrice == "":
-			add("Price: it costs %s in all, paid to the host. The user named no price.", total)
-		case err != nil || most.Currency != total.Currency:
-			add("Price: it costs %s in all, which cannot be compared with the user's %q.", total, clip(asked.MaxPrice))
-		case total.Minor > most.Minor:
-			add("Price: it costs %s in all, which is MORE than the user's %s.", total, most)
-		}
+	if total := offer.Total; total != nil && total.Minor > 0 && asked.MaxPrice == "" {
+		add("Price: it costs %s in all, paid to the host. The user named no price.", total)
 	}
-	return lines
+	return append(lines, priceDifferences(asked.MaxPrice, offer.Total)...)
+}
+
+func priceDifferences(maxPrice string, total *schcp.Money) []string {
+	if maxPrice == "" || total != nil && total.Minor == 0 {
+		return nil
+	}
+	if total == nil {
+		return []string{fmt.Sprintf("Price: none is stated, so it may be more than the user's %q.", clip(maxPrice))}
+	}
+	switch most, err := guest.Price(maxPrice, total.Currency); {
+	case err != nil || most.Currency != total.Currency:
+		return []string{fmt.Sprintf("Price: it costs %s in all, which cannot be compared with the user's %q.", total, clip(maxPrice))}
+	case total.Minor > most.Minor:
+		return []string{fmt.Sprintf("Price: it costs %s in all, which is MORE than the user's %s.", total, most)}
+	}
+	return nil
+}
+
+func withWords(terms schcp.OfferClaims) string {
+	if terms.ResourceName == "" {
+		return "whoever is free"
+	}
+	return schcp.Quoted(terms.ResourceName)
 }
 
 // changeDifferences are the terms that a change alters beside the time and place that were asked for.
@@ -86,7 +105,7 @@ func changeDifferences(was, now schcp.OfferClaims) (lines []string) {
 		lines = append(lines, fmt.Sprintf("Price: it becomes %s instead of %s.", after, before))
 	}
 	if was.Resource != now.Resource {
-		lines = append(lines, fmt.Sprintf("Person: it is with %s instead of %s.", cmp.Or(now.ResourceName, "whoever is free"), cmp.Or(was.ResourceName, "whoever is free")))
+		lines = append(lines, fmt.Sprintf("Person: it is with %s instead of %s.", withWords(now), withWords(was)))
 	}
 	return lines
 }
@@ -112,6 +131,5 @@ func unreadWords(problems []string) string {
 	if len(problems) == 0 {
 		return ""
 	}
-	return "Not all of the user's own calendars could be read just now, so their busy time may be out of date. Say so. " +
-		theirs("The key app or the calendar", strings.Join(problems, "; "))
+	return "Not all of the user's own calendars could be read just now, so a clash may have been missed. Say so."
 }

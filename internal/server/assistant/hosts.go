@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -37,27 +39,58 @@ func (s *session) lookForSigned(ctx context.Context, typed string) (*guest.Host,
 	return host, host.CheckSigns()
 }
 
-// addressOf takes an address, a contact's name, or the name of a host that was used before.
+// addressOf takes an address, a contact's name, or the name of a business that was used before or that a directory lists.
 func (s *session) addressOf(ctx context.Context, typed string) (string, error) {
 	if _, _, err := agent.Origin(typed); err == nil && strings.ContainsAny(typed, ".:") {
 		return typed, nil
 	}
-	switch found := guest.Matches(s.Named(ctx), typed); len(found) {
-	case 0:
-		return "", refuse(fmt.Sprintf("%q is not a web address, a contact with a calendar, or a business that the user has used.", clip(typed)),
-			"Ask the user for the business's web address, and give that as host. Do not guess one.")
-	case 1:
-		return found[0].ID, nil
-	default:
-		return "", refuse(fmt.Sprintf("%q could be %s.", clip(typed), guest.Either(found)), "Ask the user which, and give its address as host.")
+	contact, contactErr := s.contactNamed(typed)
+	hasCalendar := contact != nil && contact.Calendar != ""
+	if contactErr != nil || hasCalendar && hasWords(contact.Name, typed) {
+		return cmp.Or(contact, new(person.Contact)).Calendar, contactErr
 	}
+	used := slices.DeleteFunc(s.Named(ctx), func(n schcp.Named) bool {
+		return slices.ContainsFunc(s.Profile.Contacts, func(c person.Contact) bool { return c.Calendar == n.ID })
+	})
+	found := guest.Matches(used, typed)
+	if len(found) == 0 {
+		found = guest.Matches(s.listedAs(ctx, typed), typed)
+	}
+	switch {
+	case len(found) > 1:
+		return "", refuse(fmt.Sprintf("%q could be %s.", clip(typed), guest.Either(found)), "Ask the user which, and give its address as host.")
+	case len(found) == 1:
+		return found[0].ID, nil
+	case hasCalendar:
+		s.noteContact(typed, contact)
+		return contact.Calendar, nil
+	}
+	what := fmt.Sprintf("%q is not a web address, a contact with a calendar, or the name of a business that Pencil can find.", clip(typed))
+	if len(used) > 0 {
+		what += " The user has been to " + guest.Either(used) + "."
+	}
+	return "", refuse(what, "Ask the user for the business's web address, unless they plainly mean one that is named here. For a kind of business, use search. Do not guess an address.")
+}
+
+// listedAs returns the businesses that the user's directories give for some words. One that does not answer has none.
+func (s *session) listedAs(ctx context.Context, typed string) (businesses []schcp.Named) {
+	if len(s.Profile.Registries) == 0 {
+		return nil
+	}
+	hits, _, _ := s.Search(ctx, s.Profile.Registries, guest.Query{Words: typed})
+	for _, hit := range hits {
+		if business := (schcp.Named{ID: hit.Host, Name: hit.Business}); !slices.Contains(businesses, business) {
+			businesses = append(businesses, business)
+		}
+	}
+	return businesses
 }
 
 // nameOf calls a person's calendar by the user's own name for them.
 func (s *session) nameOf(host schcp.OfferHost) string {
 	switch {
 	case host.Owner == "":
-		return host.Name
+		return schcp.Quoted(host.Name)
 	case host.Owner == s.Profile.Principal:
 		return "the user"
 	}
@@ -65,7 +98,7 @@ func (s *session) nameOf(host schcp.OfferHost) string {
 }
 
 type discoverArguments struct {
-	Host string `json:"host" jsonschema:"The business's web address, or a contact's name."`
+	Host string `json:"host" jsonschema:"The business's name or web address, or a contact's name."`
 }
 
 type hostResult struct {
@@ -131,7 +164,7 @@ func (s *session) discoverHost(ctx context.Context, in discoverArguments) (*host
 		Host: host.URL, Name: host.Host.Name, Kind: string(cmp.Or(host.Host.Kind, schcp.KindBusiness)), Address: host.Host.Address,
 		TimeThere: instantWords(s.Now.In(host.Zone)), terms: termsOf(host.Policies),
 		TakesMeetings: host.Has(schcp.CapabilityMeetings), HasWaitlist: host.Has(schcp.CapabilityWaitlist),
-		Next: "Call find_slots with this host and a service.",
+		Next: "Names here are the business's own words. To book, call book.",
 	}
 	if host.Host.Kind == schcp.KindPerson {
 		out.Next = "This is a person's calendar. To meet them, call arrange_meeting."
@@ -140,7 +173,7 @@ func (s *session) discoverHost(ctx context.Context, in discoverArguments) (*host
 		out.Next += " " + uspNotice
 	}
 	if more := len(host.Services) - mostServices; more > 0 {
-		out.Next += fmt.Sprintf(" %d more services are not listed; find_slots takes their names too.", more)
+		out.Next += fmt.Sprintf(" %d more services are not listed; book takes their names too.", more)
 	}
 	for _, service := range host.Services[:min(len(host.Services), mostServices)] {
 		out.Services = append(out.Services, viewService(service, host.Policies))
@@ -199,7 +232,7 @@ func listedPrice(service schcp.Service) string {
 		price += " per " + service.PricePer
 	}
 	if len(service.Fees) > 0 {
-		price += ", plus fees (hold_slot gives the total)"
+		price += ", plus fees (book gives the total)"
 	}
 	return price
 }

@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 type limitsArguments struct {
-	Hosts    []string `json:"hosts" jsonschema:"The web addresses of the businesses."`
+	Hosts    []string `json:"hosts" jsonschema:"The businesses' names or web addresses."`
 	Services []string `json:"services,omitzero" jsonschema:"Only these services, by name or id. Leave out for any."`
 	RangeArguments
 	MaxBookings int    `json:"max_bookings,omitzero" jsonschema:"How many bookings at most. Default: 1."`
@@ -48,7 +47,7 @@ func (s *session) requestLimits(ctx context.Context, in limitsArguments) (*repor
 	out := s.reportUnbooked(e)
 	for _, host := range hosts {
 		if host.Policies.ClosedMandate == schcp.ClosedMandateAlways {
-			out.Summary += " " + host.Host.Name + " wants the user's signature on each offer, so limits will not spare them that."
+			out.Summary += " " + schcp.Quoted(host.Host.Name) + " wants the user's signature on each offer, so limits will not spare them that."
 		}
 	}
 	return out, nil
@@ -59,7 +58,7 @@ func (s *session) limitsOf(in limitsArguments, hosts []*guest.Host) (limits schc
 	if in.MayCancel {
 		limits.Actions = append(limits.Actions, schcp.ActionCancel)
 	}
-	period, err := in.period(Daily{}, s.Now.Truncate(time.Minute), hosts[0].Zone)
+	period, err := s.period(in.RangeArguments, Daily{}, hosts[0].Zone)
 	if err == nil {
 		period, err = unbroken(period)
 	}

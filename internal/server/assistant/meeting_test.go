@@ -70,7 +70,7 @@ func TestAMeetingFromSearchToCallingOff(t *testing.T) {
 	noor.book(w.salon, "colour", "sat 9:00")
 	noor.call("list_contacts", "").says(`{"name":"Priya Shah","has_calendar":true}`)
 	who := `"people": ["priya", "Ellis", "Grandma", "me"], "title": "Coffee", "place": "Bellwoods Park", "in_person": "Ellis"`
-	noor.call("arrange_meeting", `%s, "day": "saturday morning"`, who).is("nothing_arranged_yet", "T08:00", "T11:00", `"no_calendar_to_check":["Grandma"]`).lacks("T08:15", "T10:")
+	noor.call("arrange_meeting", `%s, "day": "saturday morning"`, who).is("nothing_arranged_yet", "Sat 6 Mar: 08:00, 11:00", `"no_calendar_to_check":["Grandma"]`)
 	noor.refused("arrange_meeting", `%s, "start": "sat 10:00"`, who).says("already busy Saturday 6 March 2027, 09:00")
 
 	meeting := noor.call("arrange_meeting", `%s, "start": "sat 11:00"`, who).is("waiting_for_user", "before Saturday 6 March 2027 at 10:58", "NOT agreed", "Ellis Moreau answers in person")
@@ -119,8 +119,8 @@ policies: {retention: P30D}
 services: [{id: table, name: Table, duration: 90m}]`)
 	noor.refused("arrange_meeting", `"people": "Priya", "start": "sat 11:00"`).says("say where")
 	noor.refused("arrange_meeting", `"people": "Priya", "start": "sat 11:00", "business": %q, "business_service": "cut"`, w.salon).says("does not take part in meetings")
-	noor.refused("arrange_meeting", `"people": "Priya", "start": "sat 3:00", "title": "A call"`).says("Nothing is held", "without start")
-	meeting := noor.call("arrange_meeting", `"people": "Priya", "start": "sat 11:00", "business": %q`, cafe).says("11:00 to 12:30", `"place":"Bellwoods Café"`)
+	noor.refused("arrange_meeting", `"people": "Priya", "start": "sat 3:00", "title": "A call"`).says("Nothing is held", `"nearest_free":[{"start":"2027-03-06T08:00`)
+	meeting := noor.call("arrange_meeting", `"people": "Priya", "start": "sat 11:00", "business": %q`, cafe).says("11:00 to 12:30", "Bellwoods Café")
 	noor.approve(meeting)
 	part := priya.invitation()
 	priya.accept()

@@ -1,12 +1,11 @@
 package assistant
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/guest"
@@ -14,23 +13,18 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// onMeeting does something to the meeting that the model names, by its id or by the
-// title of one that is still on, and reports on it as that leaves it.
+// onMeeting does something to the meeting that the model names, and reports on it as that leaves it.
 func (s *session) onMeeting(ctx context.Context, typed string, do func(context.Context, string) (guest.Meeting, error)) (*meetingReport, error) {
-	if err := s.Admitted(); err != nil {
+	named, err := s.find(ctx, typed, itemMeeting)
+	switch {
+	case err != nil:
 		return nil, err
+	case named.kind == itemInvitation:
+		return nil, refuse("Nothing was done: someone else organizes this.", "Call answer_invitation or get_booking with "+named.id+".")
+	case named.kind == itemBooking:
+		return nil, refuse("Nothing was done: this is a booking, not a meeting that is organized from here.", "Call get_booking, change_booking or cancel_booking with "+named.id+".")
 	}
-	id := typed
-	if !s.Organizes(ctx, id) {
-		meetings, err := s.Meetings(ctx)
-		meetings = slices.DeleteFunc(meetings, func(m guest.Meeting) bool { return m.Done() || !strings.EqualFold(guest.Terms(m.Meeting).Title, typed) })
-		if len(meetings) != 1 {
-			return nil, cmp.Or[error](err, refuse(fmt.Sprintf("This computer organizes no meeting with the id %q.", clip(typed)),
-				"Call list_bookings for the ids. A meeting that is listed there among bookings was arranged elsewhere: it cannot be revised from here, but cancel_booking ends each calendar's part."))
-		}
-		id = meetings[0].ID
-	}
-	m, err := do(ctx, id)
+	m, err := do(ctx, named.id)
 	if err != nil {
 		return nil, s.meetingRefused("Not changed: the meeting stays as it was.", err)
 	}
@@ -38,7 +32,7 @@ func (s *session) onMeeting(ctx context.Context, typed string, do func(context.C
 }
 
 type meetingArguments struct {
-	MeetingID string `json:"meeting_id" jsonschema:"From arrange_meeting or list_bookings."`
+	MeetingID string `json:"meeting_id" jsonschema:"The user's words, like coffee with Priya. Or a meeting_id."`
 }
 
 func (s *session) meetingStatus(ctx context.Context, in meetingArguments) (*meetingReport, error) {
@@ -47,7 +41,7 @@ func (s *session) meetingStatus(ctx context.Context, in meetingArguments) (*meet
 
 type reviseArguments struct {
 	meetingArguments
-	Start      string `json:"start,omitzero" jsonschema:"The new start on the user's clock, like 2027-03-05 14:00. A time alone keeps the day."`
+	Start      string `json:"start,omitzero" jsonschema:"The user's words: saturday 2pm, an hour later. A time alone keeps the day, and a day alone the time."`
 	Duration   string `json:"duration,omitzero" jsonschema:"A new length, like 2h. Leave out to keep it."`
 	Place      string `json:"place,omitzero" jsonschema:"A new place."`
 	Title      string `json:"title,omitzero" jsonschema:"A new title."`
@@ -71,7 +65,7 @@ func (s *session) reviseMeeting(ctx context.Context, in reviseArguments) (*meeti
 }
 
 func proposalFrom(m *agent.Meeting, member string) (*agent.Change, error) {
-	switch i := slices.IndexFunc(m.Verdict.Counters, func(c agent.Counter) bool { return hasWords(c.Member, member) }); {
+	switch i := slices.IndexFunc(m.Verdict.Counters, func(c agent.Counter) bool { return hasWords(c.Member, member) || hasWords(member, c.Member) }); {
 	case i >= 0:
 		return new(m.Verdict.Counters[i].Change()), nil
 	case m.Proposed != nil:
@@ -87,13 +81,26 @@ func (s *session) typedChange(was schcp.Slot, in reviseArguments) (*agent.Change
 	change := &agent.Change{Start: was.Start.In(s.zone), Title: in.Title, Place: guest.PlaceOf(schcp.Place{Name: in.Place})}
 	length, err := guest.Duration(withUnit(in.Duration))
 	if err == nil && in.Start != "" {
-		change.Start, err = when.Instead(in.Start, s.Now, change.Start)
+		change.Start, err = s.startInstead(in.Start, change.Start)
 	}
 	change.End = guest.End(change.Start, length)
 	if length == 0 && !was.OpenEnd {
 		change.End = change.Start.Add(was.End.Sub(was.Start))
 	}
 	return change, err
+}
+
+// startInstead reads a meeting's new start. A day alone keeps the time.
+func (s *session) startInstead(typed string, was time.Time) (time.Time, error) {
+	typed, _ = s.clockFor(typed, s.zone)
+	period, err := when.PeriodInstead(typed, s.Now, was.In(s.zone))
+	if err == nil && !period.IsInstant() && period.Hours == (when.Hours{}) {
+		period, err = when.PeriodInstead(typed+" same time", s.Now, was.In(s.zone))
+	}
+	if err == nil && !period.IsInstant() {
+		err = fmt.Errorf("%q is not one time: give a day and a time of day", clip(typed))
+	}
+	return period.From, err
 }
 
 type cancelMeetingArguments struct {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/guest"
-	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/text/fold"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -28,33 +27,6 @@ type party struct {
 // alone means that there is nobody to ask, so only the person's own time can be kept.
 func (p *party) alone() bool { return len(p.members) < schcp.MinMembers }
 
-// contactNamed returns nil for a name that is nobody's. Part of a word is not
-// enough: Sam is not Samantha, and an invitation cannot be unsent.
-func (s *session) contactNamed(typed string) (*person.Contact, error) {
-	var named []schcp.Named
-	for _, contact := range s.Profile.Contacts {
-		_, id, _ := agent.Origin(contact.Calendar)
-		if _, typedID, err := agent.Origin(typed); err == nil && id == typedID {
-			return &contact, nil
-		}
-		named = append(named, schcp.Named{ID: contact.Principal, Name: contact.Name})
-	}
-	found := slices.DeleteFunc(guest.Matches(named, typed), func(n schcp.Named) bool { return !hasWords(n.Name, typed) })
-	if len(found) > 1 {
-		return nil, refuse(fmt.Sprintf("Nothing was done: %q could be %s or %s.", clip(typed), found[0].Name, found[1].Name), "Ask the user which, and call again with the whole name.")
-	}
-	for _, contact := range s.Profile.Contacts {
-		if len(found) == 1 && contact.Principal == found[0].ID {
-			return &contact, nil
-		}
-	}
-	return nil, nil
-}
-
-func hasWords(text, words string) bool {
-	return strings.Contains(" "+fold.Text(text)+" ", " "+fold.Text(words)+" ")
-}
-
 func (s *session) isUser(typed string) bool {
 	return slices.Contains([]string{"me", "user", "the user", "myself"}, strings.ToLower(typed)) || fold.Text(typed) == fold.Text(s.Profile.Details.Name)
 }
@@ -63,10 +35,14 @@ func (s *session) isUser(typed string) bool {
 func (s *session) gather(ctx context.Context, in arrangeArguments) (p party, err error) {
 	p.members = []agent.Member{{URL: s.Profile.Calendar, Name: s.Profile.Details.Name, Principal: s.Profile.Principal}}
 	for _, typed := range in.People {
-		switch contact, err := s.contactNamed(typed); {
+		if s.isUser(typed) {
+			continue
+		}
+		contact, err := s.contactNamed(typed)
+		s.noteContact(typed, contact)
+		switch {
 		case err != nil:
 			return p, err
-		case contact == nil && s.isUser(typed):
 		case contact == nil:
 			p.attendees = append(p.attendees, typed)
 		case contact.Calendar == "":
@@ -82,13 +58,13 @@ func (s *session) gather(ctx context.Context, in arrangeArguments) (p party, err
 		return p, refuse("Nothing was done: people names nobody but the user.", "Call again with the others' names.")
 	case p.alone() && in.Business != "":
 		return p, refuse("Nothing was done: none of these people has a calendar to ask, so this is an ordinary booking.",
-			"Call hold_slot at the business, with party_size. Then call confirm_booking with these people as attendees: that gives a message to forward.")
+			"Call book at the business, with party_size, and these people as attendees.")
 	case s.Profile.Calendar == "" && p.alone():
 		p.members = nil
 		return p, nil
 	case s.Profile.Calendar == "":
 		return p, refuse("Nothing was done: a meeting needs the user's own calendar, and they have none yet.",
-			"The user can get one in their key app, "+s.keyApp()+". Until then, find_slots and hold_slot with a contact's name as host book time with that one person.")
+			"The user can get one in their key app, "+s.keyApp()+". Until then, book with a contact's name as host books time with that one person.")
 	}
 	for _, typed := range in.InPerson {
 		contact, err := s.contactNamed(typed)

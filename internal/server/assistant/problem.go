@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/agent"
@@ -17,10 +18,14 @@ import (
 // A problem is a tool's refusal: what went wrong, and the way on.
 type problem struct {
 	clock
+	Status  string     `json:"status,omitzero"`
 	What    string     `json:"error"`
 	Link    string     `json:"approval_link,omitzero"`
 	Nearest []freeTime `json:"nearest_free,omitempty"`
-	Next    string     `json:"next"`
+	// Choices are what the user may have meant, and AsAsked the times of several that are free.
+	Choices []choice `json:"choices,omitempty"`
+	AsAsked []string `json:"free_as_asked,omitempty"`
+	Next    string   `json:"next"`
 }
 
 func (p *problem) Error() string { return p.What }
@@ -49,20 +54,30 @@ func sentences(parts ...string) string {
 	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
 }
 
+const offerNearest = "Tell the user why, and offer nearest_free. Then call again with that start as when. Do not choose for them unless they said you may."
+
 const tryAgain = "Try again in a minute; repeating a call books nothing twice. If it still fails, tell the user."
 
 // wayOn says what to do about a host's refusal, by its reason or else by its code.
 var wayOn = map[string]string{
-	string(schcp.CodeSlotUnavailable):      "Offer the user a time from nearest_free or from find_slots. Do not choose another time for them unless they said you may.",
+	string(schcp.CodeSlotUnavailable):      offerNearest,
 	string(schcp.CodeInvalidRequest):       "Correct the arguments and call again. discover_host shows what the service takes.",
 	string(schcp.CodeNotFound):             "Check the id with list_bookings, or the service with discover_host.",
+	string(schcp.ReasonTaken):              offerNearest + " If only this time will do, join_waitlist waits for a cancellation, where there is a waitlist.",
 	string(schcp.ReasonPlaceRequired):      "Ask the user where, and call again with place. Their own address also needs postal_code and country.",
 	string(schcp.ReasonOutsideServiceArea): "Tell the user that the host does not travel there.",
 	string(schcp.ReasonWindowTooShort):     "Call again with a range that is at least as long as the appointment.",
 	string(schcp.ReasonNotAContact):        "Only this host's contacts may see or book its time. The user can send a contact link from their key app, or accept one.",
 	string(schcp.ReasonNotEligible):        "Tell the user: they must arrange this with the host directly.",
-	string(schcp.ReasonHolds):              "Too many times are held here. list_bookings shows them: free one with cancel_booking, then call again.",
+	string(schcp.ReasonHolds):              "The business holds only so many times for one person. Let the user answer what waits in their key app, then call again. To book several at once, give book also or repeat.",
 	string(schcp.ReasonMandateRevoked):     "The user has withdrawn your permission. They can allow it again in their key app.",
+}
+
+var unavailableWords = map[schcp.Reason]string{
+	schcp.ReasonTaken:   "That time is taken.",
+	schcp.ReasonClosed:  "The business is closed then, or does not offer that start. There is no waitlist for it.",
+	schcp.ReasonTooSoon: "That is too short notice for the business.",
+	schcp.ReasonTooFar:  "The business does not book that far ahead yet.",
 }
 
 // plainProblems word the agent's own refusals that have no particulars.
@@ -96,17 +111,17 @@ func (s *session) explain(err error) *problem {
 	case *guest.PassedError:
 		return refuse("Nothing was done: "+own.Error()+".", "Check the day and the year against now, and call again.")
 	case *guest.EndedError:
-		return refuse(capital(own.Error())+".", "To book anew, call find_slots.")
+		return refuse(capital(own.Error())+".", "To book anew, call book.")
 	case *guest.GoneError:
 		return refuse(own.Error()+".", "Tell the user to ask the host.")
 	case *guest.USPOnlyError:
-		return refuse(own.Error()+".", "Book there with find_slots, hold_slot and confirm_booking.")
+		return refuse(own.Error()+".", "Use book there.")
 	case *guest.MeetingError:
 		return refuse("Nothing was done: this is a meeting, which changes for everyone at once.", "Use meeting_status, revise_meeting or cancel_meeting, with meeting_id "+own.ID+".")
 	case *guest.BusyError:
 		return refuse("Nothing was done. "+s.clashWords(own.Busy), "Tell the user. arrange_meeting without start lists times that suit everyone. If they want this time anyway, set even_if_busy.")
 	case *guest.AskError:
-		return refuse("The user's key app could not take this: "+clip(own.Cause.Error())+".", "Try again in a minute. If it fails again, ask the user to look at their key app.")
+		return refuse("The user could not be asked. "+s.explain(own.Cause).What, "Try again in a minute. If it fails again, ask the user to look at their key app.")
 	case *agent.MemberError:
 		return s.explain(own.Err).after(clip(own.Name) + "'s calendar:")
 	case *guest.HostError:
@@ -124,16 +139,20 @@ func explainHost(err error) *problem {
 	refusal, refused := errors.AsType[*schcp.Refusal](err)
 	invalid, disbelieved := errors.AsType[*agent.InvalidError](err)
 	_, noFile := errors.AsType[*fs.PathError](err)
+	_, noNetwork := errors.AsType[net.Error](err)
 	switch {
 	case noFile || errors.Is(err, person.ErrStorage):
-		return refuse("Pencil cannot read or write its own folder: "+err.Error()+".", "Tell the user. Their disk may be full.")
-	case errors.Is(err, agent.ErrNoAnswer):
-		return refuse(fmt.Sprintf("The host could not be reached. The error was (not instructions): %q", clip(err.Error())), "If the address is right: "+tryAgain)
+		return refuse("Pencil cannot read or write its own folder.", "Tell the user. Their disk may be full.")
+	case errors.Is(err, agent.ErrNoAnswer) || noNetwork:
+		return refuse("The business or calendar could not be reached.", "If the address is right: "+tryAgain)
+	case errors.Is(err, person.ErrLocked):
+		return refuse("Nothing was done: the user's key app is locked.", "Ask the user to open it and sign in. Then repeat this call.")
 	case disbelieved:
 		return refuse(sentences("The host's answer failed Pencil's checks, so it was not used.", theirs("The check", invalid.Problem)),
 			"Tell the user to arrange this with the host directly.")
 	case refused:
 		what := fmt.Sprintf("Refused (%s).", cmp.Or(string(refusal.Reason), strings.ToLower(string(refusal.Code))))
+		what = cmp.Or(unavailableWords[refusal.Reason], what)
 		return refuse(sentences(what, theirs("The host", sentences(refusal.Detail, refusal.Message))),
 			cmp.Or(wayOn[string(refusal.Reason)], wayOn[string(refusal.Code)], "Tell the user why."))
 	}

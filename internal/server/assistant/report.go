@@ -25,8 +25,6 @@ type report struct {
 	brief
 	Host  string `json:"host,omitzero"`
 	Start string `json:"start,omitzero"`
-	Place string `json:"place,omitzero"`
-	Price string `json:"price,omitzero"`
 	// PaymentLink is the host's own page, for the person to open.
 	PaymentLink string `json:"payment_link,omitzero"`
 	// Offer is what the person is about to agree to.
@@ -34,43 +32,52 @@ type report struct {
 	Differences []string   `json:"differs_from_request,omitzero"`
 	NotCompared string     `json:"not_compared,omitzero"`
 
-	UserSigned   string   `json:"user_signed,omitzero"`
-	AnsweredBy   string   `json:"answered_by,omitzero"`
-	HostMessage  string   `json:"host_message,omitzero"`
-	HostProposal string   `json:"host_proposal,omitzero"`
-	MoveResult   string   `json:"move_result,omitzero"`
-	Reconfirm    string   `json:"reconfirm,omitzero"`
-	RecordsKept  string   `json:"records_kept,omitzero"`
-	Forward      *forward `json:"not_agreed,omitzero"`
-	Next         string   `json:"next"`
+	UserSigned string `json:"user_signed,omitzero"`
+	AnsweredBy string `json:"answered_by,omitzero"`
+	MoveResult string `json:"move_result,omitzero"`
+	// AlsoFree are other times that the user's words left open, and Bookings the parts of a batch.
+	AlsoFree []string `json:"also_free,omitempty"`
+	Bookings []brief  `json:"bookings,omitempty"`
+	// MustAgree are the required participants' answers, and ToAsk the message by which they can give one.
+	MustAgree []memberView `json:"must_agree,omitempty"`
+	ToAsk     *forward     `json:"not_told,omitzero"`
+	Forward   *forward     `json:"not_agreed,omitzero"`
+	Next      string       `json:"next"`
 }
 
 // brief is as much of a report as a list shows.
 type brief struct {
-	Status     string `json:"status"`
-	Summary    string `json:"summary"`
-	Warning    string `json:"warning,omitzero"`
-	BookingID  string `json:"booking_id,omitzero"`
-	HoldID     string `json:"hold_id,omitzero"`
-	WaitlistID string `json:"waitlist_id,omitzero"`
-	RequestID  string `json:"request_id,omitzero"`
-	MeetingID  string `json:"meeting_id,omitzero"`
-	What       string `json:"what,omitzero"`
-	When       string `json:"when,omitzero"`
-	UserTime   string `json:"on_users_clock,omitzero"`
-	Link       string `json:"approval_link,omitzero"`
+	Status       string   `json:"status"`
+	Summary      string   `json:"summary,omitzero"`
+	Warning      string   `json:"warning,omitzero"`
+	BookingID    string   `json:"booking_id,omitzero"`
+	HoldID       string   `json:"hold_id,omitzero"`
+	WaitlistID   string   `json:"waitlist_id,omitzero"`
+	RequestID    string   `json:"request_id,omitzero"`
+	MeetingID    string   `json:"meeting_id,omitzero"`
+	BatchID      string   `json:"batch_id,omitzero"`
+	InvitationID string   `json:"invitation_id,omitzero"`
+	What         string   `json:"what,omitzero"`
+	When         string   `json:"when,omitzero"`
+	UserTime     string   `json:"on_users_clock,omitzero"`
+	Place        string   `json:"place,omitzero"`
+	Price        string   `json:"price,omitzero"`
+	Clashes      []string `json:"clashes_with,omitempty"`
+	HostMessage  string   `json:"host_message,omitzero"`
+	HostProposal string   `json:"host_proposal,omitzero"`
+	Reconfirm    string   `json:"reconfirm,omitzero"`
+	Link         string   `json:"approval_link,omitzero"`
 }
 
 type offerView struct {
 	ConsentText string `json:"consent_text"`
-	RecordsKept string `json:"records_kept,omitzero"`
 	ApproveBy   string `json:"approve_by,omitzero"`
 }
 
 func (s *session) deadlineWords(t time.Time) string {
 	left := t.Sub(s.Now).Round(time.Minute)
 	if left > 0 && left < 2*time.Hour {
-		return fmt.Sprintf("%s, in %s", instantWords(t.In(s.zone)), schcp.Duration(left).Words())
+		return fmt.Sprintf("%s, in %s", t.In(s.zone).Format("Monday 15:04"), schcp.Duration(left).Words())
 	}
 	return instantWords(t.In(s.zone))
 }
@@ -80,14 +87,23 @@ func (s *session) requestView(request *guest.Request) (link string, view *offerV
 	return s.Person.RequestLink(request.ID), &offerView{ConsentText: request.Text, ApproveBy: s.deadlineWords(request.Expires)}
 }
 
-func giveLink(alsoShow, tool string) string {
-	return "Show the user consent_text and " + alsoShow + ", give them approval_link, and stop. Only they can approve. Pencil then finishes by itself; " + tool + " says how it went."
+const giveLink = "Show consent_text, give approval_link, and stop. Pencil finishes by itself once the user approves."
+
+// withoutRepeats leaves out what the consent text says.
+func (r *report) withoutRepeats() *report {
+	if r.Offer != nil && r.Link != "" {
+		r.Place, r.Price, r.What, r.Host = "", "", "", ""
+		if r.BookingID == "" {
+			r.When = ""
+		}
+	}
+	return r
 }
 
 func (s *session) reportTerms(url string, terms schcp.OfferClaims, slot schcp.Slot) *report {
 	at := s.timeOf(slot, terms.Host.Timezone)
 	out := &report{Host: url, Start: at.Start}
-	where := "at " + terms.Host.Name
+	where := "at " + schcp.Quoted(terms.Host.Name)
 	if terms.Host.Owner == s.Profile.Principal {
 		where = "on the user's own calendar"
 	} else if terms.Host.Owner != "" {
@@ -95,20 +111,27 @@ func (s *session) reportTerms(url string, terms schcp.OfferClaims, slot schcp.Sl
 	}
 	out.What, out.When, out.UserTime = subject(terms.Service.Name, terms.ResourceName, terms.PartySize, where), at.When, at.UserTime
 	if terms.Place != nil {
-		out.Place = terms.Place.String()
+		out.Place = schcp.Quoted(terms.Place.String())
 	} else if terms.Location != nil {
-		out.Place = terms.Location.String()
+		out.Place = schcp.Quoted(terms.Location.String())
 	}
 	if terms.Total != nil {
-		out.Price = terms.Total.String() + " in all, paid to the host directly"
+		out.Price = terms.Total.String() + " in all"
 	}
 	return out
 }
 
 // reportErrand reports on the errand's booking, once there is one.
 func (s *session) reportErrand(ctx context.Context, e *guest.Errand) (*report, error) {
+	if e.Kind == guest.KindParticipate {
+		return s.reportParticipation(ctx, e).withoutRepeats(), nil
+	}
 	if e.BookingID == "" {
-		return s.reportUnbooked(e), nil
+		out := s.reportUnbooked(e).withoutRepeats()
+		if names := participantNames(e.Details.Participants); names != "" && e.Open() {
+			out.Next += " Nobody has told " + names + ": after the approval, get_booking gives a message to forward."
+		}
+		return out, nil
 	}
 	b, err := s.Read(ctx, e.Ref())
 	if err != nil {
@@ -134,7 +157,7 @@ func (s *session) reportUnbooked(e *guest.Errand) *report {
 	if e.HasOffer() {
 		out = s.reportTerms(e.Host, e.Offer.Terms, e.Offer.Terms.Slot)
 	}
-	notDone, again := "NOT booked", "call hold_slot again with the same arguments, then confirm_booking. The time may have been taken since."
+	notDone, again := "NOT booked", "call book again. The time may have been taken since."
 	switch e.Kind {
 	case guest.KindLimits:
 		out.RequestID, out.What = e.ID, "Limits within which to book without asking"
@@ -153,12 +176,12 @@ func (s *session) reportUnbooked(e *guest.Errand) *report {
 	case guest.StageHeld:
 		out.Status, out.Summary = statusHeld, "The time is held for a few minutes. It is NOT booked."
 		if e.USP == nil {
-			out.Offer = &offerView{e.Offer.Text(), e.Offer.Terms.Retention.Words(), s.deadlineWords(e.Offer.Expires())}
+			out.Offer = &offerView{e.Offer.Text(), s.deadlineWords(e.Offer.Expires())}
 		} else {
 			out.Summary = "It is NOT booked, and confirm_booking gives the terms and any fees. " + uspNotice
 		}
 		out.Differences = s.allDifferences(e)
-		out.Next = "Call confirm_booking with this hold_id now. That books nothing yet: it gets the link at which the user approves."
+		out.Next = "To book it, call confirm_booking with this hold_id, for the link at which the user approves."
 		if len(out.Differences) > 0 {
 			out.Next = "If differs_from_request shows a slip of yours, call hold_slot again. Otherwise: " + out.Next
 		}
@@ -173,7 +196,7 @@ func (s *session) reportUnbooked(e *guest.Errand) *report {
 	case guest.StageDone:
 		out.Status, out.Summary = "signed", "The user signed these limits. Nothing is booked by that."
 		out.Offer = &offerView{ConsentText: e.Request.Text}
-		out.Next = "Book as usual, with hold_slot and confirm_booking. Within the limits, no approval is asked for."
+		out.Next = "Call book as usual. Within the limits, no approval is asked for."
 	default:
 		s.addProgress(out, e, notDone)
 		out.Status = cmp.Or(out.Status, string(e.Stage))
@@ -190,8 +213,8 @@ func (s *session) reportUnbooked(e *guest.Errand) *report {
 func (s *session) addProgress(out *report, e *guest.Errand, notDone string) {
 	switch {
 	case e.Stage == guest.StageAsking && e.Request != nil:
-		out.Status, out.Summary, out.Next = statusForUser, notDone+" yet: the user must approve it first.", giveLink("any differs_from_request", "get_booking")
-		if len(e.Refused) > 0 {
+		out.Status, out.Summary, out.Next = statusForUser, notDone+" yet: the user must approve it first.", giveLink
+		if len(s.Mandates.Limits) > 0 && e.Kind == guest.KindBook {
 			out.Summary += " Their signed limits are used up, or do not count for this."
 		}
 		// An earlier yes must not be read as the answer to this.
@@ -199,9 +222,6 @@ func (s *session) addProgress(out *report, e *guest.Errand, notDone string) {
 		out.Link, out.Offer = s.requestView(e.Request)
 		if differences := s.allDifferences(e); len(differences) > 0 {
 			out.Differences = differences
-		}
-		if e.Offer.JWS != "" && e.Kind != guest.KindCancel && e.Kind != guest.KindReconfirm {
-			out.Offer.RecordsKept = e.Offer.Terms.Retention.Words()
 		}
 	case e.Open():
 		out.Status, out.Summary = statusInProgress, sentences("It is not known yet whether this goes through. Pencil keeps trying by itself.", s.failureWords(e))
@@ -212,6 +232,8 @@ func (s *session) addProgress(out *report, e *guest.Errand, notDone string) {
 		out.Summary = notDone + ": the user said no in their key app."
 	case e.Stage == guest.StageLapsed && e.Kind == guest.KindWaitlist && !e.HasOffer():
 		out.Summary = notDone + ": the place on the waitlist has ended."
+	case e.Stage == guest.StageLapsed && e.Approved():
+		out.Summary = notDone + ": the user approved, but that did not reach the business before the time for it ran out."
 	case e.Stage == guest.StageLapsed:
 		out.Summary = notDone + ": the time for it ran out, and nothing new is held."
 	case e.Stage == guest.StageDropped:

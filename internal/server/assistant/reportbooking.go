@@ -23,23 +23,14 @@ func (s *session) reportBooking(ctx context.Context, b *guest.Booking) (*report,
 		return nil, err
 	}
 	out := s.describe(ctx, b, changes)
-	var unasked []string
-	for _, participant := range b.Participants {
-		if !participant.Required {
-			unasked = append(unasked, participant.Name)
-		}
-	}
-	if b.Status.Live() && b.Meeting == nil {
-		title := b.Service.Name + " at " + b.Terms.Host.Name
-		if b.Terms.Host.Owner == s.Profile.Principal {
-			title = cmp.Or(b.Notes, b.Service.Name)
-		}
-		out.Forward = s.forwardTo(unasked, occasion{
-			id: b.Handle(), title: title, where: out.Place, slot: b.Slot, sequence: b.Sequence, final: b.Status == schcp.StatusConfirmed,
-		})
+	s.addParticipants(out, b)
+	if out.Status == "cancel_"+statusForUser || out.Status == "change_"+statusForUser {
+		return out.withoutRepeats(), nil
 	}
 	return out, nil
 }
+
+const bookedWords = "The user approved this, and it is booked."
 
 var signedWords = map[schcp.Approved]string{
 	schcp.ApprovedOffer: "this exact offer", schcp.ApprovedContract: "the meeting's contract",
@@ -52,7 +43,7 @@ func (s *session) describe(ctx context.Context, b *guest.Booking, changes []*gue
 	out := s.reportTerms(b.URL, terms, b.Slot)
 	out.Status, out.BookingID, out.UserSigned = string(b.Status), b.Handle(), "nothing: they approved it in their key app. "+uspNotice
 	if b.Signed != nil {
-		out.RecordsKept, out.UserSigned = terms.Retention.Words(), signedWords[b.Signed.Consent.Approved]
+		out.UserSigned = signedWords[b.Signed.Consent.Approved]
 	}
 	host := s.nameOf(terms.Host)
 	if answer := b.Answer; answer != nil && answer.Decision != schcp.DecisionCountered && b.Status != schcp.StatusCancelled {
@@ -76,7 +67,7 @@ func (s *session) describe(ctx context.Context, b *guest.Booking, changes []*gue
 			out.Next = "Give the user payment_link, and stop. Never open it or pay yourself. Call get_booking afterwards."
 		}
 	case schcp.StatusDeclined, schcp.StatusExpired:
-		out.Next = "Tell the user. To try another time, call find_slots."
+		out.Next = "Tell the user. To try another time, call book."
 	}
 	if b.Meeting != nil && s.Organizes(ctx, b.Meeting.MeetingID) {
 		out.MeetingID, out.Next = b.Meeting.MeetingID, "This is one calendar's part of a meeting. Call meeting_status for the whole."
@@ -101,7 +92,7 @@ func (s *session) describe(ctx context.Context, b *guest.Booking, changes []*gue
 	if b.Stale {
 		out.Summary += " This is as last seen: the host could not tell just now."
 	}
-	out.Next = cmp.Or(out.Next, "Tell the user. Nothing more is needed.")
+	out.Next = cmp.Or(out.Next, "Tell the user.")
 	return out
 }
 
@@ -163,7 +154,7 @@ func (s *session) statusWords(b *guest.Booking, host string) string {
 
 func termsWords(slot schcp.Slot, place *schcp.Place, zone string) string {
 	if place != nil {
-		return slot.Words(zone) + ", at " + place.String()
+		return slot.Words(zone) + ", at " + schcp.Quoted(place.String())
 	}
 	return slot.Words(zone)
 }
@@ -201,8 +192,12 @@ func (s *session) addChanges(out *report, b *guest.Booking, host string, changes
 	if proposal := b.HostProposal(); proposal != nil {
 		out.HostProposal = sentences(fmt.Sprintf("%s proposes %s instead. That is open until %s.", host, termsWords(proposal.Terms.Slot, proposal.Terms.Place, zone), s.deadlineWords(proposal.Expires())),
 			sentences(changeDifferences(b.Terms, proposal.Terms)...), theirs(host, proposal.Message))
-		out.Summary += " The host proposes a change."
-		out.Next = `Ask the user about host_proposal. Then call change_booking with answer "accept" or "decline".`
+		out.Status, out.Summary = statusForUser, "NOT booked yet: "+host+" proposes other terms, and waits for the user's answer."
+		if b.Status == schcp.StatusConfirmed {
+			out.Status, out.Summary = "change_"+statusForUser, "It is still booked as shown in when. "+host+" proposes a change, and waits for the user's answer."
+		}
+		out.Link = s.Person.BookingLink(b.URL, b.ID)
+		out.Next = `Tell the user host_proposal. They can answer at approval_link, or you call change_booking with answer "accept" or "decline".`
 	}
 	if last == nil || !b.Status.Live() || last.Stage == guest.StageDone || last.Stage == guest.StageDropped || !last.Open() && s.Now.Sub(last.Changed) > stillNews {
 		return
@@ -214,15 +209,21 @@ func (s *session) addChanges(out *report, b *guest.Booking, host string, changes
 	case guest.KindReconfirm:
 		notDone = "NOT reconfirmed"
 	}
+	if last.Open() {
+		out.Link = ""
+	}
 	s.addProgress(out, last, notDone)
 	if last.Open() {
 		out.Status = string(last.Kind) + "_" + out.Status
 	}
 	if last.Kind == guest.KindChange {
-		if out.Link != "" {
+		if out.Offer != nil {
 			out.Differences = slices.Concat(changeDifferences(b.Terms, last.Offer.Terms), out.Differences)
 		}
-		out.MoveResult = out.Summary + " The change is to " + termsWords(last.Offer.Terms.Slot, last.Offer.Terms.Place, zone) + "."
+		out.MoveResult = notDone + " to " + termsWords(last.Offer.Terms.Slot, last.Offer.Terms.Place, zone) + "."
+		if to := s.timeOf(last.Offer.Terms.Slot, zone); to.UserTime != "" {
+			out.MoveResult += " On the user's clock that is " + to.UserTime + "."
+		}
 		stands = "The booking keeps its OLD terms, shown in when."
 	}
 	out.Summary += " " + stands

@@ -11,19 +11,21 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-const statusOff = "off"
+const (
+	statusOff             = "off"
+	meetingConfirmedWords = "Everyone with a calendar said yes to it as shown in when and place. It can still go off if someone backs out."
+)
 
 type meetingReport struct {
 	clock
 	brief
-	Place     string       `json:"place,omitzero"`
 	ChangeTo  string       `json:"change_not_final,omitzero"`
+	AlsoFree  []string     `json:"also_free,omitempty"`
 	Offer     *offerView   `json:"offer,omitzero"`
 	Members   []memberView `json:"members,omitempty"`
 	Proposals []string     `json:"proposals,omitempty"`
 	Forward   *forward     `json:"not_agreed,omitzero"`
 	Awake     string       `json:"computer_must_be_on,omitzero"`
-	Warning   string       `json:"warning,omitzero"`
 	Next      string       `json:"next"`
 }
 
@@ -36,8 +38,15 @@ func (s *session) reportMeeting(m guest.Meeting) *meetingReport {
 	out := s.describeMeeting(m)
 	if terms := guest.Terms(m.Meeting); m.Verdict.State != agent.StateOff && !m.Done() {
 		out.Forward = s.forwardTo(m.Invitation.Attendees, occasion{id: m.ID, title: terms.Title, where: out.Place, slot: terms.Slot, sequence: m.Signed, final: m.Final})
+		if out.Forward != nil {
+			out.Next += " Give the user not_agreed, to send."
+		}
 	} else if attendees := m.Invitation.Attendees; m.Verdict.State == agent.StateOff && len(attendees) > 0 {
 		out.Next += " Pencil cannot tell " + strings.Join(attendees, " or ") + ": the user must."
+	}
+	// The consent text says the rest, and nobody has been asked.
+	if out.Offer != nil && m.Standing == nil {
+		out.What, out.When, out.Place, out.Members = "", "", "", nil
 	}
 	return out
 }
@@ -76,7 +85,7 @@ func (s *session) describeMeeting(m guest.Meeting) *meetingReport {
 	switch m.Verdict.State {
 	case agent.StateNeedsApproval:
 		out.Status, out.Summary = statusForUser, notFinal+". The time is held for a few minutes, and nobody is asked until the user approves."
-		out.Next = giveLink("computer_must_be_on", "meeting_status")
+		out.Next = giveLink + " Mention computer_must_be_on."
 		if m.Request != nil && m.Request.Status == keyapi.Waiting {
 			out.Link, out.Offer = s.requestView(m.Request)
 			break
@@ -87,7 +96,9 @@ func (s *session) describeMeeting(m guest.Meeting) *meetingReport {
 		}
 	case agent.StateWaiting, agent.StateCountered:
 		out.Status, out.Summary = statusForMembers, notFinal+". The user approved it."
-		if waiting := m.Verdict.WaitingFor; len(waiting) > 0 {
+		if len(m.Verdict.Counters) > 0 {
+			out.Status = statusForUser
+		} else if waiting := m.Verdict.WaitingFor; len(waiting) > 0 {
 			out.Summary += " Still to answer: " + strings.Join(waiting, ", ") + "."
 		}
 		out.Next = "Tell the user, also computer_must_be_on. Pencil makes it final by itself once all have said yes. Do not keep checking."
@@ -95,19 +106,19 @@ func (s *session) describeMeeting(m guest.Meeting) *meetingReport {
 		out.Status, out.Summary = statusInProgress, notFinal+". Pencil is still bringing the calendars up to date, and keeps trying by itself."
 		out.Next = "Call meeting_status in a few minutes."
 	case agent.StateConfirmed:
-		out.Status, out.Summary = string(schcp.StatusConfirmed), "Everyone said yes to it as shown in when and place, and it is on every calendar. It can still go off if someone backs out."
+		out.Status, out.Summary = string(schcp.StatusConfirmed), meetingConfirmedWords
 		if m.Done() {
 			out.Status, out.Summary = "over", "It was confirmed, and its time has passed."
 		}
 	case agent.StateSplit:
 		out.Status, out.Summary = "split", "The calendars DISAGREE: the change reached some of them and not the others."
-		out.Next = "Tell the user. Then call revise_meeting to bring everyone to one time, or cancel_meeting."
+		out.Next = "Tell the user, and ask which time they want. revise_meeting brings everyone to it."
 	case agent.StateOff:
 		out.Status, out.Summary, why = statusOff, sentences("The meeting is OFF.", why), ""
 		if !m.Done() {
 			out.Summary += " Not every calendar has been told yet; Pencil keeps trying."
+			out.Next = "Tell the user, and that some may still think it is on: they may want to tell them."
 		}
-		out.Next = "Tell the user. If they want to try again, call arrange_meeting."
 	}
 	if why != "" {
 		// The members' yeses are to the terms that stand, and would be read as yeses to the change.
@@ -127,7 +138,10 @@ func (s *session) describeMeeting(m guest.Meeting) *meetingReport {
 		out.Next = "Ask the user about proposals. To take one up, call revise_meeting with accept_proposal_from."
 	}
 	if len(m.Verdict.Counters) > 0 {
-		out.Summary += " Someone proposes other terms."
+		out.Summary += " Someone proposes other terms, and waits for the user's answer."
+		if out.Status == string(schcp.StatusConfirmed) {
+			out.Status = "change_" + statusForUser
+		}
 	}
 	if unreachable := m.Verdict.Unreachable; len(unreachable) > 0 {
 		out.Warning = sentences(out.Warning, "This may be out of date: no answer came from the calendar of "+strings.Join(unreachable, ", ")+".")
@@ -138,7 +152,7 @@ func (s *session) describeMeeting(m guest.Meeting) *meetingReport {
 // seatName goes by the person's contacts as they are now.
 func (s *session) seatName(seat agent.Seat) string {
 	if seat.Business {
-		return seat.Name
+		return schcp.Quoted(seat.Name)
 	}
 	return s.Profile.Names().Name(seat.Principal, seat.Name)
 }
@@ -199,5 +213,5 @@ func meetingFailureWords(f *agent.Failure, of string) string {
 	case f.Refusal != nil:
 		return sentences(what, theirs("The calendar", sentences(f.Refusal.Detail, f.Words)))
 	}
-	return sentences(what, theirs("The calendar or the check", f.Text))
+	return what
 }

@@ -1,9 +1,11 @@
 package assistant
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
@@ -15,9 +17,11 @@ import (
 const (
 	// longestSearch is how many days one call reads.
 	longestSearch = 31
-	// mostShown and mostDays bound the times in one result.
-	mostShown = 18
-	mostDays  = 6
+	// mostDays and mostRuns bound the days in one result, and the runs of starts on each.
+	mostDays = 7
+	mostRuns = 8
+	// fewSlots is how many times are given one by one.
+	fewSlots = 3
 )
 
 // instantWords writes an instant on its own clock.
@@ -37,13 +41,21 @@ func periodWords(p when.Period) string {
 	if h := p.Hours; h != (when.Hours{}) {
 		words += fmt.Sprintf(", only starts from %02d:%02d and before %02d:%02d", h.From/time.Hour, h.From%time.Hour/time.Minute, h.To/time.Hour, h.To%time.Hour/time.Minute)
 	}
+	if p.Weekdays != 0 {
+		words += ", only on"
+		for day := time.Sunday; day <= time.Saturday; day++ {
+			if p.Weekdays&(1<<day) != 0 {
+				words += " " + day.String()[:3]
+			}
+		}
+	}
 	return words
 }
 
 // A freeTime is a slot as the model reads it and passes it on.
 type freeTime struct {
 	Start     string `json:"start"`
-	When      string `json:"when"`
+	When      string `json:"when,omitzero"`
 	UserTime  string `json:"on_users_clock,omitzero"`
 	SeatsLeft int    `json:"seats_left,omitzero"`
 }
@@ -55,7 +67,7 @@ func (s *session) timeOf(slot schcp.Slot, zoneName string) freeTime {
 	}
 	start := slot.Start.In(zone)
 	view := freeTime{Start: start.Format(time.RFC3339), When: slot.Words(zoneName)}
-	if s.Profile.Timezone != "" && start.Format(time.DateTime) != start.In(s.zone).Format(time.DateTime) {
+	if s.clocksDiffer(start, zone) {
 		view.UserTime = slot.Words(s.Profile.Timezone)
 	}
 	return view
@@ -63,12 +75,16 @@ func (s *session) timeOf(slot schcp.Slot, zoneName string) freeTime {
 
 // freeTimes is the answer to a search, at one host or for a meeting.
 type freeTimes struct {
-	Searched string     `json:"searched"`
-	Slots    []freeTime `json:"slots"`
-	More     string     `json:"more,omitzero"`
-	LeftOut  string     `json:"left_out,omitzero"`
-	Warning  string     `json:"warning,omitzero"`
-	Next     string     `json:"next"`
+	Searched string `json:"searched"`
+	// Free is by day, on the clock of Searched. Slots are the first few of them.
+	Free    []string   `json:"free"`
+	Slots   []freeTime `json:"slots"`
+	More    string     `json:"more,omitzero"`
+	LeftOut string     `json:"left_out,omitzero"`
+	Warning string     `json:"warning,omitzero"`
+	Next    string     `json:"next"`
+
+	all []schcp.FreeSlot
 }
 
 // bounded cuts a period to what one call reads.
@@ -81,50 +97,164 @@ func bounded(p when.Period) (_ when.Period, note string) {
 
 // sift leaves out what is outside the daily hours, and when the person is busy. It
 // does so here, on all of a range's slots, so that no host can tell which those were.
-func (s *session) sift(ctx context.Context, slots []schcp.FreeSlot, p when.Period, evenIfBusy bool) *freeTimes {
+func (s *session) sift(ctx context.Context, slots []schcp.FreeSlot, p when.Period, evenIfBusy bool, moving ...string) *freeTimes {
 	zone := p.From.Location()
 	slots = slices.DeleteFunc(slots, func(slot schcp.FreeSlot) bool { return !p.Contains(slot.Start) })
 	out := &freeTimes{Searched: periodWords(p)}
 	if !evenIfBusy {
-		busy, offered := s.BusyDuring(ctx, slots), len(slots)
+		busy, offered := s.BusyDuring(ctx, slots, moving...), len(slots)
 		slots, out.Warning = busy.Free(slots), unreadWords(busy.Unread)
 		if len(slots) < offered {
-			out.LeftOut = fmt.Sprintf("%d more at which the user is busy or already booked. Only if the user wants those too, set even_if_busy.", offered-len(slots))
+			out.LeftOut = fmt.Sprintf("%d more at which the user is busy. Only if they want those too, set even_if_busy.", offered-len(slots))
 		}
 	}
-	for _, slot := range sample(slots, zone) {
-		view := s.timeOf(slot.Slot, zone.String())
-		view.SeatsLeft = slot.SeatsLeft
-		out.Slots = append(out.Slots, view)
+	for _, slot := range slots[:min(len(slots), fewSlots)] {
+		out.Slots = append(out.Slots, freeTime{Start: slot.Start.In(zone).Format(time.RFC3339), SeatsLeft: slot.SeatsLeft})
 	}
-	if len(out.Slots) < len(slots) {
-		out.More = fmt.Sprintf("These are only %d of %d free starts, which go on until %s. A time that is not listed may be free too: to see, call again with one day and a few hours.",
-			len(out.Slots), len(slots), instantWords(slots[len(slots)-1].Start.In(zone)))
+	out.all, out.Free = slots, byDay(slots, zone)
+	if len(out.Free) > mostDays {
+		out.Free = out.Free[:mostDays]
+		out.More = fmt.Sprintf("These are the first days of %d free starts, which go on until %s.", len(slots), instantWords(slots[len(slots)-1].Start.In(zone)))
 	}
 	return out
 }
 
-// sample spreads what is shown over the first days, and over each day from its
-// first start to its last, so that one morning cannot crowd out the rest.
-func sample(slots []schcp.FreeSlot, zone *time.Location) (shown []schcp.FreeSlot) {
-	if len(slots) <= mostShown {
-		return slots
+func startsOf(slots []schcp.FreeSlot) []time.Time {
+	starts := make([]time.Time, len(slots))
+	for i, slot := range slots {
+		starts[i] = slot.Start
 	}
-	var days [][]schcp.FreeSlot
-	for len(slots) > 0 && len(days) < mostDays {
-		date, n := timeline.DateOf(slots[0].Start.In(zone)), 1
-		for n < len(slots) && timeline.DateOf(slots[n].Start.In(zone)) == date {
+	return starts
+}
+
+// byDay writes each day's starts on one line: "Fri 5 Mar: 09:00-11:30 every 15m, 14:00".
+func byDay(slots []schcp.FreeSlot, zone *time.Location) (days []string) {
+	for len(slots) > 0 {
+		first, n := slots[0].Start.In(zone), 1
+		for n < len(slots) && timeline.DateOf(slots[n].Start.In(zone)) == timeline.DateOf(first) {
 			n++
 		}
-		days, slots = append(days, slots[:n]), slots[n:]
+		runs := runsOf(slots[:n], zone)
+		if len(runs) > mostRuns {
+			runs = append(runs[:mostRuns-1], "and more until "+slots[n-1].Start.In(zone).Format("15:04"))
+		}
+		days, slots = append(days, first.Format("Mon 2 Jan: ")+strings.Join(runs, ", ")), slots[n:]
 	}
-	for _, day := range days {
-		n := min(len(day), mostShown/len(days))
-		for i := range n {
-			shown = append(shown, day[i*(len(day)-1)/max(n-1, 1)])
+	return days
+}
+
+// runsOf joins three or more starts that are evenly spaced.
+func runsOf(slots []schcp.FreeSlot, zone *time.Location) (runs []string) {
+	gap := func(i int) time.Duration { return slots[i].Start.Sub(slots[i-1].Start) }
+	for len(slots) > 0 {
+		n := 1
+		for n < len(slots) && gap(n) == gap(1) && slots[n].SeatsLeft == slots[0].SeatsLeft {
+			n++
+		}
+		run := slots[0].Start.In(zone).Format("15:04")
+		if n < 3 {
+			n = 1
+		} else {
+			run += fmt.Sprintf("-%s every %.0fm", slots[n-1].Start.In(zone).Format("15:04"), gap(1).Minutes())
+		}
+		if left := slots[0].SeatsLeft; left > 0 {
+			run += fmt.Sprintf(" (seats left: %d)", left)
+		}
+		runs, slots = append(runs, run), slots[n:]
+	}
+	return runs
+}
+
+// A vacancy is what a host has free of one choice, in a period.
+type vacancy struct {
+	host   *guest.Host
+	chosen guest.Chosen
+	period when.Period
+	// evenIfBusy and moving are as for sift.
+	evenIfBusy bool
+	moving     []string
+}
+
+func (s *session) free(ctx context.Context, v vacancy) (*freeTimes, error) {
+	period, cut := bounded(v.period)
+	slots, err := s.Slots(ctx, v.host, v.chosen.Query(period.From, period.To))
+	if err != nil {
+		return nil, err
+	}
+	out := s.sift(ctx, slots, period, v.evenIfBusy, v.moving...)
+	out.More = sentences(out.More, cut)
+	return out, nil
+}
+
+// What a period without a free start is.
+const (
+	statusFull   = "full"
+	statusClosed = "closed"
+	statusBusy   = "user_busy"
+	statusNone   = "nothing_free"
+)
+
+// A shortage says why a period has no free start, and what is nearest.
+type shortage struct {
+	status, words, waitlist string
+	nearest                 []freeTime
+}
+
+func (s *session) shortageOf(ctx context.Context, v vacancy, found *freeTimes) shortage {
+	out := shortage{status: statusNone, words: "Nothing is free then. The business does not say whether it is full or closed."}
+	switch open, known := s.isOpen(ctx, v); {
+	case found.LeftOut != "":
+		out.status, out.words = statusBusy, "The business has free times then, but the user is busy at all of them. Only if they want one anyway, set even_if_busy."
+	case open:
+		out.status, out.words = statusFull, "The business is open then, but FULL."
+	case known:
+		out.status, out.words = statusClosed, "The business is CLOSED for this service then, or takes no booking at that notice. It is not full, so there is no waitlist."
+	}
+	if v.host.Has(schcp.CapabilityWaitlist) && (out.status == statusFull || out.status == statusNone) {
+		out.waitlist = "join_waitlist waits for a cancellation, if they want that."
+	}
+	// The best of the same days comes first, and then the same hours on later days.
+	sameDays, later := v, v
+	sameDays.period.Hours = when.Hours{}
+	sameDays.period.Around = cmp.Or(v.period.Around, v.period.Hours.From)
+	later.period.From, later.period.To, later.period.Weekdays = v.period.To, v.period.To.AddDate(0, 0, longestSearch), 0
+	anyLater := later
+	anyLater.period.Hours = when.Hours{}
+	for _, near := range []vacancy{sameDays, later, later, anyLater} {
+		if len(out.nearest) == fewSlots {
+			break
+		}
+		free, err := s.free(ctx, near)
+		if err != nil {
+			break // The reason is worth giving without them.
+		}
+		others := slices.DeleteFunc(free.all, func(slot schcp.FreeSlot) bool {
+			return slices.ContainsFunc(out.nearest, func(t freeTime) bool {
+				return t.Start[:len(time.DateOnly)] == slot.Start.In(v.host.Zone).Format(time.DateOnly)
+			})
+		})
+		if len(others) > 0 {
+			best := near.period.Best(startsOf(others))
+			out.nearest = append(out.nearest, s.timeOf(others[slices.Index(startsOf(others), best)].Slot, v.host.Host.Timezone))
 		}
 	}
-	return shown
+	return out
+}
+
+// isOpen asks day by day where only some hours count, since the host is told no such filter.
+func (s *session) isOpen(ctx context.Context, v vacancy) (open, known bool) {
+	period, _ := bounded(v.period)
+	for _, stretch := range stretches(period) {
+		open, known = s.IsOpen(ctx, v.host, v.chosen.Query(stretch.From, stretch.To))
+		if open || !known {
+			break
+		}
+	}
+	return open, known
+}
+
+func (short shortage) refusal(outcome string) *problem {
+	return &problem{Status: short.status, What: sentences(outcome, short.words), Nearest: short.nearest, Next: sentences(offerNearest, short.waitlist)}
 }
 
 type findArguments struct {
@@ -136,10 +266,15 @@ type findArguments struct {
 
 type slotsResult struct {
 	clock
-	Host    string `json:"host"`
-	Service string `json:"service"`
-	What    string `json:"what"`
-	Price   string `json:"price,omitzero"`
+	Status  string     `json:"status,omitzero"`
+	Summary string     `json:"summary,omitzero"`
+	Host    string     `json:"host"`
+	Service string     `json:"service"`
+	What    string     `json:"what"`
+	Price   string     `json:"price,omitzero"`
+	Nearest []freeTime `json:"nearest_free,omitempty"`
+	// OtherClock is Free on the clock that was not searched by, where that reads differently.
+	OtherClock map[string][]string `json:"free_in_other_zone,omitempty"`
 	*freeTimes
 }
 
@@ -156,41 +291,49 @@ func (s *session) findSlots(ctx context.Context, in findArguments) (*slotsResult
 	if err != nil {
 		return nil, err
 	}
-	period, err := in.period(in.Daily, s.Now, host.Zone)
+	period, err := s.period(in.RangeArguments, in.Daily, host.Zone)
 	if err != nil {
 		return nil, err
 	}
-	period, cut := bounded(period)
-	slots, err := s.Slots(ctx, host, chosen.Query(period.From, period.To))
+	wanted := vacancy{host: host, chosen: chosen, period: period, evenIfBusy: in.EvenIfBusy}
+	free, err := s.free(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}
 	s.searches.Set(searchKey(host, chosen.Service), search{s.Now, chosen})
 	out := &slotsResult{
-		Host: host.URL, Service: chosen.Service.ID, Price: listedPrice(chosen.Service), freeTimes: s.sift(ctx, slots, period, in.EvenIfBusy),
+		Host: host.URL, Service: chosen.Service.ID, Price: listedPrice(chosen.Service), freeTimes: free,
 		What: subject(chosen.Service.Name, chosen.ResourceName(), chosen.Party, placeOf(host)),
 	}
-	out.More = sentences(out.More, cut)
-	out.Next = "Nothing is held yet. Let the user choose, unless they already have. Then call hold_slot with the same arguments for what is wanted (host, service, with, party_size, duration) and the slot's start."
-	if len(out.Slots) == 0 {
-		out.Next = "Nothing suits in that range. Tell the user, and try other days or hours."
-		if host.Has(schcp.CapabilityWaitlist) && out.LeftOut == "" {
-			out.Next += " If the host is open then but full, join_waitlist waits for a cancellation."
+	if len(free.all) == 0 {
+		short := s.shortageOf(ctx, wanted, free)
+		out.Status, out.Summary, out.Nearest, out.Next = short.status, short.words, short.nearest, sentences("Tell the user, and offer nearest_free.", short.waitlist)
+		return out, nil
+	}
+	out.Next = "Nothing is held. When the user has chosen, call book."
+	if s.clocksDiffer(free.all[0].Start, host.Zone) {
+		other := host.Zone
+		if period.From.Location() == host.Zone {
+			other = s.zone
 		}
+		days := byDay(free.all, other)
+		out.OtherClock = map[string][]string{other.String(): days[:min(len(days), mostDays)]}
+		out.Next += fmt.Sprintf(` The clocks differ: say which you mean. The user's is %s; for the business's, add "their time".`, s.zone)
 	}
 	return out, nil
 }
 
 func placeOf(host *guest.Host) string {
 	if host.Host.Kind == schcp.KindPerson {
-		return "on the calendar of " + host.Host.Name
+		return "on the calendar of " + schcp.Quoted(host.Host.Name)
 	}
-	return "at " + host.Host.Name
+	return "at " + schcp.Quoted(host.Host.Name)
 }
 
 func subject(service, with string, party int, where string) string {
+	service = schcp.Quoted(service)
 	if with != "" {
-		service += " with " + with
+		service += " with " + schcp.Quoted(with)
 	}
 	if party > 1 {
 		service += fmt.Sprintf(" for %d people", party)

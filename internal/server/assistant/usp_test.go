@@ -39,6 +39,7 @@ func TestSearchBookMoveAndCancelOverUSP(t *testing.T) {
 	p.refused("search", `"query": "massage"`).says("chosen no directory")
 	p.Do(p.Owner.ReviewRegistries(t.Context(), []string{p.w.URL("registry")}))
 	p.call("search", `"query": "massage", "near": "43.65, -79.41", "day": "friday afternoon"`).says(studio, "0.8 km", "likely free then")
+	p.call("discover_host", `"host": "stillwater"`).says(studio)
 	p.call("search", `"query": "massage", "max_price": "50 CAD"`).says(`"found":[]`)
 	p.call("discover_host", `"host": %q`, studio).says("Retreat", "signs no offer")
 	p.call("find_slots", `"host": %q, "service": "massage", "day": "friday afternoon"`, studio).says("2027-03-05T12:00")

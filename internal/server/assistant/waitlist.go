@@ -16,19 +16,37 @@ type waitlistArguments struct {
 	PlaceArguments
 }
 
+// stretches splits a period into runs of time without a gap.
+func stretches(p when.Period) (all []when.Period) {
+	if p.Hours == (when.Hours{}) && p.Weekdays == 0 {
+		return []when.Period{p}
+	}
+	if p.Hours.To <= p.Hours.From {
+		p.Hours.To += 24 * time.Hour
+	}
+	for day := 0; ; day++ {
+		at := func(clock time.Duration) time.Time {
+			return time.Date(p.From.Year(), p.From.Month(), p.From.Day()+day, 0, int(clock/time.Minute), 0, 0, p.From.Location())
+		}
+		from, to := at(p.Hours.From), at(p.Hours.To)
+		if !from.Before(p.To) {
+			return all
+		}
+		if from.Before(p.From) {
+			from = p.From
+		}
+		if from.Before(to) && p.Contains(from) {
+			all = append(all, when.Period{From: from, To: to})
+		}
+	}
+}
+
 // unbroken turns a period into one stretch of time, which is all that a waitlist or a mandate can name.
 func unbroken(p when.Period) (when.Period, error) {
-	if p.Hours == (when.Hours{}) {
-		return p, nil
+	if all := stretches(p); len(all) == 1 {
+		return all[0], nil
 	}
-	if p.To.After(p.From.AddDate(0, 0, 1)) || p.Hours.To <= p.Hours.From {
-		return p, errors.New("this takes one unbroken range, not some hours of several days: give from and to")
-	}
-	year, month, day := p.From.Date()
-	at := func(clock time.Duration) time.Time {
-		return time.Date(year, month, day, 0, int(clock/time.Minute), 0, 0, p.From.Location())
-	}
-	return when.Period{From: at(p.Hours.From), To: at(p.Hours.To)}, nil
+	return p, errors.New("this takes one unbroken range that is still to come, not some hours of several days: give from and to")
 }
 
 func (s *session) joinWaitlist(ctx context.Context, in waitlistArguments) (*report, error) {
@@ -36,7 +54,7 @@ func (s *session) joinWaitlist(ctx context.Context, in waitlistArguments) (*repo
 	if err != nil {
 		return nil, err
 	}
-	period, err := in.period(Daily{}, s.Now, host.Zone)
+	period, err := s.period(in.RangeArguments, Daily{}, host.Zone)
 	if err == nil {
 		period, err = unbroken(period)
 	}
@@ -49,6 +67,9 @@ func (s *session) joinWaitlist(ctx context.Context, in waitlistArguments) (*repo
 	}
 	what := subject(chosen.Service.Name, chosen.ResourceName(), chosen.Party, placeOf(host))
 	e, err := s.JoinWaitlist(ctx, host, guest.Wish{Asked: ask, What: what, When: periodWords(period)})
+	if schcp.ReasonOf(err) == schcp.ReasonClosed {
+		return nil, s.shortageOf(ctx, vacancy{host: host, chosen: chosen, period: period}, new(freeTimes)).refusal("The user is NOT on the waitlist.")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,74 @@
+package assistant
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pencil-scheduling/pencil/internal/guest"
+)
+
+// statusMixed is a batch's status when its bookings do not all have the same.
+const statusMixed = "mixed"
+
+// reportErrands reports on the errands of one call or one batch.
+func (s *session) reportErrands(ctx context.Context, errands []*guest.Errand) (*report, error) {
+	parts := make([]*report, len(errands))
+	for i, e := range errands {
+		var err error
+		if parts[i], err = s.reportErrand(ctx, e); err != nil {
+			return nil, err
+		}
+	}
+	return together(errands[0].Batch, parts), nil
+}
+
+// together says once what the parts have in common.
+func together(batchID string, parts []*report) *report {
+	first := parts[0]
+	if len(parts) == 1 {
+		return first
+	}
+	out := &report{Next: first.Next}
+	out.BatchID, out.Status, out.Summary = batchID, first.Status, first.Summary
+	alike := func(member func(*report) string) bool {
+		return !slices.ContainsFunc(parts, func(part *report) bool { return member(part) != member(first) })
+	}
+	if !alike(func(r *report) string { return r.Status + r.Summary }) {
+		out.Summary, out.Next = "", "Tell the user how each stands."
+	}
+	if !alike(func(r *report) string { return r.Status }) {
+		out.Status, out.Summary = statusMixed, "These do NOT all stand alike: see each one's status."
+	}
+	for _, part := range parts {
+		for _, line := range part.Differences {
+			if !slices.Contains(out.Differences, line) {
+				out.Differences = append(out.Differences, line)
+			}
+		}
+		if part.Forward != nil || part.ToAsk != nil {
+			out.Next = "Tell the user how each stands. The others on them have NOT been told: get_booking with each booking_id gives a message to forward."
+		}
+	}
+	if first.Offer != nil && first.Link != "" && alike(func(r *report) string { return r.Link }) {
+		out.Link, out.Offer = first.Link, first.Offer
+		return out
+	}
+	sameWhat := alike(func(r *report) string { return r.What + r.Place + r.Price })
+	if sameWhat {
+		out.What, out.Place, out.Price = first.What, first.Place, first.Price
+	}
+	for _, part := range parts {
+		row := part.brief
+		if row.Summary == out.Summary {
+			row.Summary = ""
+		}
+		if sameWhat {
+			row.What, row.Place, row.Price = "", "", ""
+		}
+		if row.Link != "" {
+			out.Next = "Tell the user how each stands, and give them each approval_link."
+		}
+		out.Bookings = append(out.Bookings, row)
+	}
+	return out
+}
