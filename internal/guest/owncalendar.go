@@ -18,8 +18,7 @@ func (e *Errand) takesElsewhere(calendar string) *schcp.Slot {
 		if !atHome && e.Meeting.Proposed != nil {
 			return &e.Meeting.Proposed.Slot
 		}
-	case e.Kind == KindParticipate && e.Answer.Accept && (e.Stage == StageSending || e.Stage == StageDone):
-		// A participant gets no receipt, so no booking takes this time over.
+	case e.attends():
 		return &e.Offer.Terms.Slot
 	case e.Stage == StageSending && e.Host != calendar && (e.Kind == KindBook || e.Kind == KindChange || e.Kind == KindWaitlist):
 		return &e.Offer.Terms.Slot

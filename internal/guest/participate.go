@@ -91,7 +91,33 @@ func (s *Session) Participation(ctx context.Context, e *Errand) (*agent.Booking,
 	if err != nil {
 		return nil, err
 	}
-	return host.Booking(ctx, e.Answer.BookingID)
+	b, err := host.Booking(ctx, e.Answer.BookingID)
+	if err != nil || !e.attends() || b.Status.Live() && b.Offer.JWS == e.Offer.JWS {
+		return b, err
+	}
+	// It is off or has moved, so the time of that yes is free again.
+	return b, s.withErrand(ctx, e, func(e *Errand) error {
+		e.Until = s.Now
+		return s.save(ctx, e)
+	})
+}
+
+// attends reports whether an errand is a yes that takes the person's time. A participant gets
+// no receipt, so the agenda has no booking for it.
+func (e *Errand) attends() bool {
+	sent := e.Stage == StageSending || e.Stage == StageDone
+	return e.Kind == KindParticipate && e.Answer.Accept && sent && e.Until.Equal(agent.EndOf(e.Offer.Terms.Slot))
+}
+
+// attending lists the times of the person's yeses as a participant.
+func (s *Session) attending(ctx context.Context) (spans []keyapi.Span, err error) {
+	errands, err := s.Errands(ctx, func(e Summary) bool { return e.Kind == KindParticipate && e.Until.After(s.Now) })
+	for _, e := range errands {
+		if e.attends() {
+			spans = append(spans, keyapi.Span{Start: e.Offer.Terms.Slot.Start, End: e.Until})
+		}
+	}
+	return spans, err
 }
 
 // sendAnswer delivers a yes. The key app has sent a no by itself.
