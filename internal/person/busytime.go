@@ -160,7 +160,7 @@ func (p *Person) sendBusyTime(ctx context.Context, link calendarLink) (deskapi.B
 			link.Token = ""
 		}
 	})
-	return kept, errors.Join(err, noteErr)
+	return kept, errors.Join(silentIfLate(ctx, err), noteErr)
 }
 
 func (p *Person) putBusyTime(ctx context.Context, link calendarLink) (kept deskapi.BusyKept, err error) {

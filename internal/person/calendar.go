@@ -17,6 +17,8 @@ import (
 // ErrNoCalendar means that the person has no calendar of their own.
 var ErrNoCalendar = errors.New("you have no calendar of your own yet")
 
+var errCalendarSilent = errors.New("your calendar service did not answer in time")
+
 // calendarPatience is how long a calendar may take to answer, since a person or an agent is usually waiting.
 const calendarPatience = 3 * time.Second
 
@@ -75,7 +77,15 @@ func (p *Person) withCalendar(ctx context.Context, sync func(context.Context, de
 	defer cancel()
 	p.syncing.Lock()
 	defer p.syncing.Unlock()
-	return sync(ctx, desk)
+	return silentIfLate(ctx, sync(ctx, desk))
+}
+
+// silentIfLate blames the calendar for whatever failed once its time was up, reading the store included.
+func silentIfLate(ctx context.Context, err error) error {
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return errCalendarSilent
+	}
+	return err
 }
 
 // ReviewJoin is for turning an operator's invitation into the person's calendar.

@@ -300,3 +300,39 @@ func TestNoRuleSaysYesOverHerOwnTime(t *testing.T) {
 		})
 	}
 }
+
+func TestAMoveThatWaitsForTheBusinessKeepsBothTimes(t *testing.T) {
+	w := newWorld(t)
+	noor, priya := w.withRule()
+	b := noor.book(tuesday)
+	w.Apply("salon", strings.Replace(salonFile, "duration: 45m,", "duration: 45m, policies: {confirmation: host_approval},", 1))
+	moving := guest.Ref{URL: w.salon, ID: b.ID}
+	noor.seeThrough(must(noor.session().Move(t.Context(), moving, guest.Change{When: "14:00"}))(t).Errand)
+	if later := tuesday.Add(4 * time.Hour); !noor.reread(b).Start.Equal(tuesday) || priya.isOffered(noor, tuesday) || priya.isOffered(noor, later) {
+		t.Error("one of the two times is offered, or the move did not wait")
+	}
+}
+
+func TestATimeApprovedForAnotherAgentIsBusyBeforeItIsBooked(t *testing.T) {
+	noor, priya := newWorld(t).withRule()
+	noor.Agent.Key = schcp.NewKey()
+	noor.approve(keyapi.Ask{Pair: &keyapi.Pair{Name: "Another"}})
+	noor.approve(offerAsk(noor.hold(noor.w.salon, "cut", tuesday)))
+	if priya.isOffered(noor, tuesday) {
+		t.Error("the approved time is offered")
+	}
+}
+
+func TestARestoredKeyAppGoesOnTellingHerCalendar(t *testing.T) {
+	w := newWorld(t)
+	noor, priya := w.withRule()
+	for days := range 3 {
+		noor.book(tuesday.Add(time.Duration(days) * day))
+	}
+	restored := w.computer()
+	restored.Presence = must(restored.Owner.Restore(t.Context(), noor.Do(noor.Owner.ReviewBackup(t.Context())).File, passphrase))(t)
+	restored.book(tuesday.Add(4 * day))
+	if priya.isOffered(noor, tuesday) || priya.isOffered(noor, tuesday.Add(4*day)) {
+		t.Error("a haircut's time is offered")
+	}
+}
