@@ -124,7 +124,7 @@ func isTooOld(err error) bool {
 }
 
 // readOwnCalendar syncs the person's calendar. While the key is locked that
-// cannot be done, so it returns the calendar's bookings in a range as bare spans instead.
+// cannot be done, so it returns bare spans instead, for the bookings in a range that the agenda lacks.
 func (p *Person) readOwnCalendar(ctx context.Context, from, to time.Time) ([]keyapi.Span, error) {
 	link, err := linkIn(ctx, p.Read())
 	if err != nil || link.URL == "" {
@@ -137,7 +137,12 @@ func (p *Person) readOwnCalendar(ctx context.Context, from, to time.Time) ([]key
 	_, hostID, _ := agent.Origin(link.URL) // It was checked before it was kept.
 	var spans []keyapi.Span
 	for _, taken := range kept.Taken {
-		if taken.Start.Before(to) && taken.End.After(from) {
+		e, _, err := bookings.Summaries.Get(ctx, p.Read(), bookingKey(link.URL, taken.BookingID), time.Time{})
+		if err != nil {
+			return nil, err
+		}
+		known := e.Status.Live() && e.Slot.Start.Equal(taken.Start) && (e.Slot.OpenEnd || e.Slot.End.Equal(taken.End))
+		if !known && taken.Start.Before(to) && taken.End.After(from) {
 			spans = append(spans, keyapi.Span{Start: taken.Start, End: taken.End, Host: hostID, BookingID: taken.BookingID})
 		}
 	}
