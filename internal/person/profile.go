@@ -179,31 +179,34 @@ func (p *Person) ReviewDetails(ctx context.Context, details Details) (*Consent, 
 type saveDetails struct{ Details Details }
 
 func (a *saveDetails) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
+	var onCalendar bool
 	err := p.Update(ctx, func(in document.Scope) error {
-		err := calendarAccesses.Update(ctx, p.vault().Over(in), func(access *calendarAccess) error {
-			if access.URL != "" {
-				access.Details = &a.Details
+		return profiles.Update(ctx, in, func(profile *Profile) error {
+			profile.Details, profile.Timezone = a.Details.Guest, a.Details.Timezone
+			onCalendar = profile.Calendar != ""
+			if !onCalendar {
+				return nil
 			}
-			return nil
+			return calendarAccesses.Update(ctx, p.vault().Over(in), func(access *calendarAccess) error {
+				access.Details = &a.Details
+				return nil
+			})
 		})
-		return cmp.Or(err, profiles.Update(ctx, in, a.Details.replace))
 	})
 	if err != nil {
 		return Result{}, err
 	}
-	if err := p.shareDetails(ctx); err != nil {
+	if onCalendar && p.shareDetails(ctx) != nil {
 		return Result{Message: "Your details are saved here. Your calendar has not taken them yet, and Pencil keeps trying."}, nil
 	}
 	return Result{Message: "Your details are saved."}, nil
 }
 
 func (p *Person) saveDetails(ctx context.Context, details Details) error {
-	return p.updateProfile(ctx, details.replace)
-}
-
-func (d Details) replace(profile *Profile) error {
-	profile.Details, profile.Timezone = d.Guest, d.Timezone
-	return nil
+	return p.updateProfile(ctx, func(profile *Profile) error {
+		profile.Details, profile.Timezone = details.Guest, details.Timezone
+		return nil
+	})
 }
 
 // ReviewRegistries is for saying where agents may search for businesses.

@@ -47,7 +47,7 @@ func TestAnotherAgentPairsAndIsWithdrawn(t *testing.T) {
 	salon := must(agent.Client{Key: other.Key, Mandate: standing, Now: w.Clock.Now}.Discover(ctx, w.salon))(t)
 	hold := must(salon.Hold(ctx, schcp.HoldRequest{Service: "cut", Start: tuesday.Add(day)}))(t)
 	request = must(other.Ask(ctx, offerAsk(hold.Offer)))(t)
-	wantText(t, fmt.Sprint(must(noor.Owner.ReviewRequest(ctx, request.ID))(t).Warnings), `the agent "Trip planner"`)
+	wantText(t, fmt.Sprint(must(noor.Owner.ReviewRequest(ctx, request.ID))(t).Warnings), `the assistant "Trip planner"`)
 
 	// While the salon is down, the person is not told that it is withdrawn.
 	w.Stop()
