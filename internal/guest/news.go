@@ -26,12 +26,14 @@ var unaskedEvents = map[Kind]person.Event{
 
 // endEvent is empty if the errand has not ended, or if the person knows how it did.
 func (e *Errand) endEvent() person.Event {
-	saidYes := e.Approved() || e.Mandate != ""
+	saidYes := e.Approved() || e.Mandate != "" || e.Restored
 	switch {
 	case e.Stage == StageDone && e.Request == nil && !e.Unreported:
 		return unaskedEvents[e.Kind]
 	case e.Stage != StageLapsed && e.Stage != StageFailed:
 		return ""
+	case e.Restored && e.USP != nil:
+		return person.EventSentBeforeRestore
 	case saidYes && e.Failure != nil && e.Failure.GaveUp:
 		return person.EventOutcomeUnknown
 	case saidYes:

@@ -69,6 +69,8 @@ func (e *Errand) OutcomeWords() string {
 	terms := e.Offer.Terms
 	host := schcp.Quoted(terms.Host.Name)
 	switch {
+	case e.Restored && e.USP != nil:
+		return "This was still being sent when your backup was saved. Ask " + host + " whether it arrived."
 	case e.Stage == StageLapsed:
 		return "The time ran out before your approval reached " + host + ", so nothing was changed. Please try again."
 	case e.Stage != StageDone && e.Failure != nil && e.Failure.GaveUp:

@@ -36,7 +36,8 @@ func (g *Guest) BackUp(ctx context.Context, to document.Scope) error {
 		case e.Meeting != nil:
 			e.Meeting.Behind = e.Open()
 		case e.Stage == StageSending:
-			e.Restored, e.Mandate = true, ""
+			// Some of a batch may have arrived, so each is asked for by itself.
+			e.Restored, e.Mandate, e.Part = true, "", 0
 		case e.Stage != StageQueued:
 			continue
 		}
@@ -151,7 +152,8 @@ func (s *Session) organized(ctx context.Context) (map[string]*organized, error) 
 func (s *Session) findAgain(ctx context.Context, e *Errand) error {
 	// Such a business could take a second request for a second booking.
 	if e.USP != nil {
-		return errors.New("this was still being sent when your backup was saved, so ask the business whether it arrived")
+		e.Stage = StageFailed
+		return nil
 	}
 	bookings, err := schcpProtocol{s}.list(ctx, e.Host)
 	if err != nil {

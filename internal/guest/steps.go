@@ -182,7 +182,8 @@ func (s *Session) send(ctx context.Context, e *Errand) error {
 // since a held time lapses by itself. A host's own proposal stays open.
 func (s *Session) release(ctx context.Context, e *Errand) {
 	holds := e.Kind == KindBook || e.Kind == KindWaitlist || e.Kind == KindChange && e.Offer.Terms.Change.By == schcp.SideGuest
-	if holds && e.Stage != StageDone && s.Now.Before(e.Offer.Expires()) {
+	oldComputers := e.Restored && e.USP != nil
+	if holds && !oldComputers && e.Stage != StageDone && s.Now.Before(e.Offer.Expires()) {
 		e.Released = s.protocol(e.USP != nil).release(ctx, e) == nil
 	}
 }

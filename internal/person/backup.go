@@ -41,7 +41,7 @@ var vaultKinds = append([]string{string(calendarAccesses)}, account.SecretKinds.
 // backedUpKinds are the kinds of document that a backup has, beside the agent's journal.
 // The agent's key is not in it: the agent on a lost computer should be withdrawn, not brought back.
 var backedUpKinds = slices.Concat(bookings.Kinds(), calendars.PersonalKinds, []string{
-	string(profiles), string(signatures), string(lasting), string(ledgers), string(agentNames), string(calendarAccesses),
+	string(profiles), string(signatures), string(lasting), string(ledgers), string(agentNames), string(calendarAccesses), string(newsItems),
 })
 
 type backupFile struct {

@@ -45,17 +45,18 @@ const (
 	EventRuleAcceptedChange Event = "rule_accepted_change"
 
 	// These come of the person's own agent.
-	EventBookedUnasked    Event = "booked_unasked"
-	EventChangedUnasked   Event = "changed_unasked"
-	EventCancelledUnasked Event = "cancelled_unasked"
-	EventNotBooked        Event = "not_booked"
-	EventNotChanged       Event = "not_changed"
-	EventNotCancelled     Event = "not_cancelled"
-	EventNotReconfirmed   Event = "not_reconfirmed"
-	EventOutcomeUnknown   Event = "outcome_unknown"
-	EventMeetingRefused   Event = "meeting_refused"
-	EventWaitlistEnded    Event = "waitlist_ended"
-	EventOfferLapsed      Event = "offer_lapsed"
+	EventBookedUnasked     Event = "booked_unasked"
+	EventChangedUnasked    Event = "changed_unasked"
+	EventCancelledUnasked  Event = "cancelled_unasked"
+	EventNotBooked         Event = "not_booked"
+	EventNotChanged        Event = "not_changed"
+	EventNotCancelled      Event = "not_cancelled"
+	EventNotReconfirmed    Event = "not_reconfirmed"
+	EventOutcomeUnknown    Event = "outcome_unknown"
+	EventSentBeforeRestore Event = "sent_before_restore"
+	EventMeetingRefused    Event = "meeting_refused"
+	EventWaitlistEnded     Event = "waitlist_ended"
+	EventOfferLapsed       Event = "offer_lapsed"
 )
 
 // eventWords has each event's sentence. Its arguments are who, and the other time.
@@ -87,17 +88,18 @@ var eventWords = map[Event]string{
 	EventRuleAccepted:       "%[1]s invited you, and your rule said yes.",
 	EventRuleAcceptedChange: "%[1]s asked for a change to %[2]s, and your rule said yes.",
 
-	EventBookedUnasked:    "Your assistant asked for this booking, within the limits that you signed.",
-	EventChangedUnasked:   "Your assistant asked for a change to this time, within the limits that you signed.",
-	EventCancelledUnasked: "Your assistant cancelled it, within the limits that you signed.",
-	EventNotBooked:        "It is not booked: your yes did not go through at %[1]s.",
-	EventNotChanged:       "The change to this time did not go through at %[1]s. The booking stays as it was.",
-	EventNotCancelled:     "It is not cancelled: that did not go through at %[1]s.",
-	EventNotReconfirmed:   "Your word that you are still coming did not go through at %[1]s.",
-	EventOutcomeUnknown:   "%[1]s has not answered for a week, so Pencil has stopped trying. Ask them whether it arrived.",
-	EventMeetingRefused:   "What you asked for did not go through, because of the calendar of %[1]s.",
-	EventWaitlistEnded:    "No time came free, and your place on the waitlist has ended.",
-	EventOfferLapsed:      "This time came free, and was gone again before you answered.",
+	EventBookedUnasked:     "Your assistant asked for this booking, within the limits that you signed.",
+	EventChangedUnasked:    "Your assistant asked for a change to this time, within the limits that you signed.",
+	EventCancelledUnasked:  "Your assistant cancelled it, within the limits that you signed.",
+	EventNotBooked:         "It is not booked: your yes did not go through at %[1]s.",
+	EventNotChanged:        "The change to this time did not go through at %[1]s. The booking stays as it was.",
+	EventNotCancelled:      "It is not cancelled: that did not go through at %[1]s.",
+	EventNotReconfirmed:    "Your word that you are still coming did not go through at %[1]s.",
+	EventOutcomeUnknown:    "%[1]s has not answered for a week, so Pencil has stopped trying. Ask them whether it arrived.",
+	EventSentBeforeRestore: "This was still being sent when your backup was saved. Ask %[1]s whether it arrived.",
+	EventMeetingRefused:    "What you asked for did not go through, because of the calendar of %[1]s.",
+	EventWaitlistEnded:     "No time came free, and your place on the waitlist has ended.",
+	EventOfferLapsed:       "This time came free, and was gone again before you answered.",
 }
 
 // News tells the person of one event.

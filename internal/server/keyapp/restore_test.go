@@ -293,6 +293,9 @@ func TestAnApprovedBookingInABackupIsMadeOnceOrReported(t *testing.T) {
 			if made := must(noor.at(f.salon).Bookings(t.Context()))(t); errand.Stage != c.stage || !errand.Approved() || len(made) != c.bookings {
 				t.Errorf("the errand is %s (%+v), with %d bookings", errand.Stage, errand.Failure, len(made))
 			}
+			if _, inbox := noor.signIn().get("/"); strings.Contains(inbox, "It is not booked") != (c.bookings == 0) {
+				t.Errorf("the inbox has %+v", must(noor.Owner.UnseenNews(t.Context()))(t))
+			}
 		})
 	}
 }
@@ -335,5 +338,25 @@ func TestAnInviteesBackingOutReachesTheRestWithoutTheSlowRound(t *testing.T) {
 	for len(f.sam.stillToCome()) > 0 {
 		f.old.backUp() // Any approval begins a round.
 		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+func TestAHalfSentBatchInABackupIsFinished(t *testing.T) {
+	f := newFriends(t)
+	s := f.old.session()
+	var errands []*guest.Errand
+	for _, start := range []time.Time{tuesday, tuesday.Add(day)} {
+		order := guest.Order{Host: must(s.Look(t.Context(), f.salon))(t), Ask: schcp.HoldRequest{Service: "cut", Start: start}}
+		errands = append(errands, must(s.Hold(t.Context(), order))(t).Errand)
+	}
+	check(t, s.ConfirmAll(t.Context(), errands, guest.Extras{}))
+	f.old.approveWaiting()
+	check(t, s.Advance(t.Context(), errands[0]))
+	noor := f.restore(f.old.backUp())
+	noor.round()
+	noor.approveWaiting()
+	noor.round()
+	if made := must(noor.at(f.salon).Bookings(t.Context()))(t); len(made) != 2 {
+		t.Errorf("there are %d bookings", len(made))
 	}
 }
