@@ -421,3 +421,33 @@ func TestBookingsAreListedAfterTheAgentIsWithdrawn(t *testing.T) {
 	p.want("Salon ("+p.ID("salon")+"), as last seen", "", bookings)
 	p.want("Salon ("+p.ID("salon")+")\n", passphrase, bookings)
 }
+
+func TestANoInTheKeyAppOutranksALaterYes(t *testing.T) {
+	p := newUser(t)
+	decline := func() { p.check(p.folder.Owner.Decline(ctx, p.unfinished()[0].Request.ID, "")) }
+	p.wantFrom("you said no to this in your key app meanwhile", meanwhile{decline, "yes\n"}, p.book("cut", "fri 2pm"))
+}
+
+func TestTheTerminalAnswersTheAssistantsRequestForTheSameBooking(t *testing.T) {
+	p := newUser(t)
+	ask := func(start time.Time) *guest.Errand {
+		s := p.folder.Guest.Begin(ctx)
+		host, err := s.Look(ctx, p.URL("salon"))
+		p.check(err)
+		held, err := s.Hold(ctx, guest.Order{Host: host, Ask: schcp.HoldRequest{Service: "cut", Start: start}})
+		p.check(err)
+		p.check(s.Confirm(ctx, held.Errand, guest.Extras{Notes: "allergic to talc"}))
+		return held.Errand
+	}
+	friday := time.Date(2027, time.March, 5, 14, 0, 0, 0, time.UTC)
+	first, second := ask(friday), ask(friday.Add(time.Hour))
+	p.want("Note: allergic to talc", yes, p.book("cut", "fri 2pm"))
+	p.want("you are answering its request", "no\n", p.book("cut", "fri 3pm"))
+	s := p.folder.Guest.Begin(ctx)
+	p.check(errors.Join(s.Advance(ctx, first), s.Advance(ctx, second)))
+	booking, err := s.BookingOf(ctx, first)
+	p.check(err)
+	if booking.Notes != "allergic to talc" || second.Stage != guest.StageDeclined {
+		t.Errorf("the booking has the notes %q, and the other errand is %s", booking.Notes, second.Stage)
+	}
+}
