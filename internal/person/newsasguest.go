@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
@@ -234,7 +235,7 @@ func (b Booking) OtherSide(profile Profile) string {
 // compareUSP is compareReceipts at a business that signs nothing. Reason is its own for a cancellation.
 func compareUSP(was, now USPBooking, reason string) (found happenings) {
 	if !was.Slot.Equal(now.Slot) {
-		found.add(happening{event: EventMoved, other: was.Slot, occasion: now.Changed.String()})
+		found.add(happening{event: EventMoved, other: was.Slot, occasion: strconv.Itoa(now.Sequence)})
 	}
 	switch {
 	case was.Status == now.Status:

@@ -61,7 +61,7 @@ func (t *Terminal) Book(ctx context.Context, typed Order) error {
 		return t.report(held.Already[0])
 	}
 	if !held.Errand.Unreported {
-		return t.answerAssistant(ctx, s, held.Errand, typed.Notes != "" || typed.Details != schcp.Guest{})
+		return t.answerAssistant(ctx, s, held.Errand, typed.Notes != "" || order.Details != person.FillGuest(s.Profile.Details, order.Details))
 	}
 	if err := s.Confirm(ctx, held.Errand, extras); err != nil {
 		return t.giveUp(ctx, held.Errand, err)

@@ -140,7 +140,7 @@ func TestAMeetingIsRunFromItsPageInChromium(t *testing.T) {
 func TestSeveralBookingsAreOnOnePageInChromium(t *testing.T) {
 	w := newWorld(t)
 	b, noor := newBrowser(t), w.person("Noor Haddad")
-	errands := noor.orderSeveral(noor.orderOf(w.salon, "cut", tuesday), noor.orderOf(w.salon, "colour", tuesday.Add(30*time.Minute)))
+	errands := noor.orderSeveral(noor.orderOf(w.salon, "cut", tuesday), noor.orderOf(w.Apply("barber", salonFile), "colour", tuesday.Add(30*time.Minute)))
 	noor.runInBackground()
 	noor.open(b)
 	b.Open(noor.Owner.RequestLink(errands[0].Request.ID))

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"html"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -47,8 +46,8 @@ const (
 type act struct {
 	name string
 	by   who
-	// worded says that the act carries its doer's words.
-	worded bool
+	// worded says that the act carries its doer's words, and ends that it may end the story.
+	worded, ends bool
 	// do fails if the story is not at a point where the act can be done.
 	do func(words string) error
 }
@@ -64,6 +63,8 @@ type play struct {
 	watched []deskBooking
 	// events are all those that their histories have had.
 	events map[schcp.EventType]bool
+	// done counts the acts that have changed something.
+	done map[string]int
 }
 
 type deskBooking struct {
@@ -81,19 +82,21 @@ func (p *user) desk() deskapi.Client { return must(p.Owner.Desk(p.ctx()))(p.t) }
 
 func (x *play) anyTime() time.Time { return x.day.Add(time.Duration(x.random.IntN(12)) * time.Hour) }
 
-// history counts what the watched bookings have been through.
-func (x *play) history() (steps int) {
+// history counts what the watched bookings have been through, and says whether they are still on.
+func (x *play) history() (steps int, live bool) {
 	for _, b := range x.watched {
 		read := must(b.desk.Booking(x.t.Context(), b.id))(x.t)
-		for _, step := range read.History {
+		for i, step := range read.History {
 			x.events[step.Event] = true
 			// A time that is only held for a move has not been asked for.
-			if step.Update != model.UpdateMoveHeld && step.Update != model.UpdateMoveDropped {
+			onlyHeld := step.Update == model.UpdateMoveHeld || step.Update == model.UpdateMoveDropped && read.History[i-1].Update == model.UpdateMoveHeld
+			if !onlyHeld {
 				steps++
 			}
 		}
+		live = live || read.Status.Live()
 	}
-	return steps
+	return steps, live
 }
 
 // openInbox returns the page, its news, and a text that stands for what waits there. It clears the news.
@@ -116,61 +119,61 @@ func (x *play) openInbox() (page string, news []person.Event, waiting string) {
 	return html.UnescapeString(page), news, waiting
 }
 
-// run tells stories until each of the events has happened. Begin starts one, and returns its acts.
+// run tells stories until each act has been done, and each of the events has happened.
+// Begin starts one, and returns its acts.
 func (x *play) run(begin func() []act, events ...schcp.EventType) {
-	const mostStories, tries = 60, 14
-	lacking := func() []schcp.EventType {
-		return slices.DeleteFunc(slices.Clone(events), func(event schcp.EventType) bool { return x.events[event] })
-	}
-	done := map[string]bool{}
-	for story := 0; ; story++ {
-		if x.noor.session().MayHold() != nil {
-			x.t.Fatalf("the stories have taken a month, and had only %v", slices.Sorted(maps.Keys(done)))
-		}
+	const mostStories = 30
+	for story := range mostStories {
 		now := x.Clock.Now()
 		x.day = time.Date(now.Year(), now.Month(), now.Day()+4+story, 14, 0, 0, 0, time.UTC)
 		acts := begin()
-		x.tell(acts, tries, done)
-		if len(lacking()) == 0 && len(done) == len(acts) {
+		x.tell(acts)
+		events = slices.DeleteFunc(events, func(event schcp.EventType) bool { return x.events[event] })
+		if len(events) == 0 && len(x.done) == len(acts) {
 			return
 		}
-		if story == mostStories {
-			x.t.Fatalf("no story had %v, and they had only %v", lacking(), slices.Sorted(maps.Keys(done)))
-		}
 	}
+	x.t.Fatalf("no story had %v, and they had only %v", events, x.done)
 }
 
-func (x *play) tell(acts []act, tries int, done map[string]bool) {
+func (x *play) tell(acts []act) {
+	const longest = 8
 	var told []string
 	_, _, waited := x.openInbox()
-	for try := range tries {
+	before, live := x.history()
+	for try := 0; live && try < 20*longest; try++ {
 		next := acts[x.random.IntN(len(acts))]
-		// Time cannot pass often, and an act that has not been done is worth trying first.
-		if next.by == timeItself && done[next.name] && x.random.IntN(8) > 0 || done[next.name] && x.random.IntN(2) > 0 {
+		// An end is likely only in a long story, or if it has not been tried. Time has a month in all.
+		if next.ends && len(told) < longest && x.done[next.name] > 0 && x.random.IntN(10) > 0 || next.by == timeItself && x.done[next.name] >= 4 {
 			continue
 		}
-		words, before := fmt.Sprintf("Marcus is <ill> %d", try), x.history()
-		if next.do(words) != nil || x.history() == before {
-			_, _, waited = x.openInbox()
+		words := fmt.Sprintf("Marcus is <ill> %d", try)
+		if next.do(words) != nil {
 			continue
 		}
-		done[next.name], told = true, append(told, next.name)
+		var after int
+		after, live = x.history()
 		page, news, waiting := x.openInbox()
+		if after > before || next.by == timeItself {
+			x.done[next.name]++
+			told = append(told, next.name)
+		}
 		switch {
 		case next.by == herself && len(slices.DeleteFunc(news, func(e person.Event) bool { return e == person.EventFinal })) > 0:
 			x.t.Fatalf("after %q she is told of her own doing: %v", told, news)
-		case next.by != herself && news == nil && (waiting == waited || waiting == ""):
+		case next.by == herself || after == before:
+		case news == nil && (waiting == waited || waiting == ""):
 			x.t.Fatalf("after %q her inbox has nothing new", told)
-		case next.by == another && next.worded && !strings.Contains(page, words):
+		case next.worded && !strings.Contains(page, words):
 			x.t.Fatalf("after %q her inbox has %v, without their words", told, news)
 		}
-		waited = waiting
+		before, waited = after, waiting
 	}
 }
 
 func newPlay(t *testing.T) *play {
 	w := newWorld(t)
-	return &play{world: w, noor: w.host("Noor Haddad"), random: rand.New(rand.NewPCG(19, 1)), events: map[schcp.EventType]bool{}}
+	return &play{world: w, noor: w.host("Noor Haddad"), random: rand.New(rand.NewPCG(19, 1)), events: map[schcp.EventType]bool{}, done: map[string]int{}}
 }
 
 func (x *play) friend(name string) *user {
@@ -180,7 +183,7 @@ func (x *play) friend(name string) *user {
 }
 
 func (x *play) wait(then ...*user) act {
-	return act{"two days pass", timeItself, false, func(string) error {
+	return act{"two days pass", timeItself, false, true, func(string) error {
 		x.Pass(49 * time.Hour)
 		for _, p := range then {
 			p.round()
@@ -215,52 +218,44 @@ func (p *user) order(address string, ask schcp.HoldRequest) guest.Ref {
 func (x *play) guestsActs(p *user, by who, ref guest.Ref) []act {
 	ctx := x.t.Context()
 	return []act{
-		{"the guest moves", by, false, func(string) error {
+		{"the guest moves", by, false, false, func(string) error {
 			return p.agreeTo(p.session().Move(ctx, ref, guest.Change{When: x.anyTime().Format(time.RFC3339)}))
 		}},
-		{"the guest accepts a proposal", by, false, func(string) error { return p.agreeTo(p.session().AcceptProposal(ctx, ref)) }},
-		{"the guest declines a proposal", by, true, func(words string) error {
+		{"the guest accepts a proposal", by, false, false, func(string) error { return p.agreeTo(p.session().AcceptProposal(ctx, ref)) }},
+		{"the guest declines a proposal", by, true, false, func(words string) error {
 			if must(p.session().Read(ctx, ref))(x.t).HostProposal() == nil {
 				return errNotNow
 			}
 			return failure(p.session().DeclineChangeSaying(ctx, ref, words))
 		}},
-		{"the guest takes back a move", by, false, func(string) error {
+		{"the guest takes back a move", by, false, false, func(string) error {
 			if must(p.session().Read(ctx, ref))(x.t).WaitingMove() == nil {
 				return errNotNow
 			}
 			return failure(p.session().DeclineChange(ctx, ref))
 		}},
-		{"the guest cancels", by, true, func(words string) error {
-			return x.seldom(func() error { return p.agreeTo(p.session().Cancel(ctx, ref, words)) })
+		{"the guest cancels", by, true, true, func(words string) error {
+			return p.agreeTo(p.session().Cancel(ctx, ref, words))
 		}},
 	}
 }
 
 func failure[T any](_ T, err error) error { return err }
 
-// seldom is for an act that ends a story.
-func (x *play) seldom(do func() error) error {
-	if x.random.IntN(3) > 0 {
-		return errNotNow
-	}
-	return do()
-}
-
 func (x *play) businessActs(desk deskapi.Client, id string) []act {
 	ctx := x.t.Context()
 	return []act{
-		{"the business approves", another, true, func(words string) error { return failure(desk.Approve(ctx, id, deskapi.Approval{Message: words})) }},
-		{"the business declines", another, true, func(words string) error {
-			return x.seldom(func() error { return failure(desk.Decline(ctx, id, deskapi.Words{Message: words})) })
+		{"the business approves", another, true, false, func(words string) error { return failure(desk.Approve(ctx, id, deskapi.Approval{Message: words})) }},
+		{"the business declines", another, true, true, func(words string) error {
+			return failure(desk.Decline(ctx, id, deskapi.Words{Message: words}))
 		}},
-		{"the business cancels", another, true, func(words string) error {
-			return x.seldom(func() error { return failure(desk.Cancel(ctx, id, deskapi.Words{Message: words})) })
+		{"the business cancels", another, true, true, func(words string) error {
+			return failure(desk.Cancel(ctx, id, deskapi.Words{Message: words}))
 		}},
-		{"the business proposes", another, true, func(words string) error {
+		{"the business proposes", another, true, false, func(words string) error {
 			return failure(desk.Propose(ctx, id, deskapi.Proposal{Start: deskapi.At(x.anyTime()), Message: words}))
 		}},
-		{"the business retracts", another, false, func(string) error { return failure(desk.Retract(ctx, id, deskapi.Seen{})) }},
+		{"the business retracts", another, false, false, func(string) error { return failure(desk.Retract(ctx, id, deskapi.Seen{})) }},
 	}
 }
 
@@ -275,23 +270,23 @@ func (x *play) inviteesActs(p *user, name string, by who, id string, then func()
 		return failure(p.Owner.Approve(ctx, consent, p.Presence))
 	}
 	acts := []act{
-		{name + " accepts", by, false, func(string) error { return sign() }},
-		{name + " declines", by, true, func(words string) error {
-			return x.seldom(func() error { return p.Owner.DeclineInvitation(ctx, id, words) })
+		{name + " accepts", by, false, false, func(string) error { return sign() }},
+		{name + " declines", by, true, true, func(words string) error {
+			return p.Owner.DeclineInvitation(ctx, id, words)
 		}},
-		{name + " counters", by, true, func(words string) error {
+		{name + " counters", by, true, false, func(words string) error {
 			if err := p.Owner.DraftCounter(ctx, id, person.Counter{Start: x.anyTime(), Message: words}); err != nil {
 				return err
 			}
 			return sign()
 		}},
-		{name + " retracts", by, false, func(string) error { return p.Owner.RetractCounter(ctx, id) }},
-		{name + " backs out", by, true, func(words string) error {
+		{name + " retracts", by, false, false, func(string) error { return p.Owner.RetractCounter(ctx, id) }},
+		{name + " backs out", by, true, true, func(words string) error {
 			consent, err := p.Owner.ReviewBackingOut(ctx, id, words)
 			if err != nil {
 				return err
 			}
-			return x.seldom(func() error { return failure(p.Owner.Approve(ctx, consent, p.Presence)) })
+			return failure(p.Owner.Approve(ctx, consent, p.Presence))
 		}},
 	}
 	for i, a := range acts {
@@ -322,7 +317,7 @@ func (x *play) arrange(members ...*user) (id string, bookings []deskBooking) {
 func (x *play) organizersActs(p *user, by who, id string) []act {
 	ctx := x.t.Context()
 	return []act{
-		{"the organizer revises", by, false, func(string) error {
+		{"the organizer revises", by, false, false, func(string) error {
 			m, err := p.session().Revise(ctx, id, true, func(*agent.Meeting) (*agent.Change, error) {
 				start := x.anyTime()
 				return &agent.Change{Start: start, End: start.Add(time.Hour)}, nil
@@ -333,9 +328,9 @@ func (x *play) organizersActs(p *user, by who, id string) []act {
 			p.approveWaiting()
 			return failure(p.session().Meeting(ctx, id))
 		}},
-		{"the organizer takes back a revision", by, false, func(string) error { return failure(p.session().WithdrawRevision(ctx, id)) }},
-		{"the organizer calls it off", by, true, func(words string) error {
-			return x.seldom(func() error { return failure(p.session().CallOff(ctx, id, words)) })
+		{"the organizer takes back a revision", by, false, false, func(string) error { return failure(p.session().WithdrawRevision(ctx, id)) }},
+		{"the organizer calls it off", by, true, true, func(words string) error {
+			return failure(p.session().CallOff(ctx, id, words))
 		}},
 	}
 }
@@ -362,7 +357,7 @@ func TestAllThatABusinessDoesOverUSPReachesTheInbox(t *testing.T) {
 		// USP has no proposals, and no words with a yes.
 		acts := x.businessActs(desk, ref.ID)[:3]
 		acts[0].worded = false
-		moves := act{"the business moves it", another, false, func(string) error {
+		moves := act{"the business moves it", another, false, false, func(string) error {
 			return failure(desk.Propose(ctx, ref.ID, deskapi.Proposal{Start: deskapi.At(x.anyTime()), GuestAgreed: true}))
 		}}
 		return append(acts, moves, x.guestsActs(x.noor, herself, ref)[4], x.wait())
