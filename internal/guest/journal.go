@@ -235,6 +235,9 @@ func (g *Guest) prune(ctx context.Context, in document.Scope) (newest int, err e
 			continue
 		}
 		excess--
+		if _, err := person.Expect(ctx, in, e.ID, nil); err != nil {
+			return 0, err
+		}
 		if err := journal.Delete(ctx, in, e.ID); err != nil {
 			return 0, err
 		}

@@ -20,6 +20,8 @@ func (e *Errand) takesElsewhere(calendar string) *schcp.Slot {
 		}
 	case e.attends():
 		return &e.Offer.Terms.Slot
+	case e.attends() && e.Host != calendar:
+		return &e.Offer.Terms.Slot
 	case e.Stage == StageSending && e.Host != calendar && (e.Kind == KindBook || e.Kind == KindChange || e.Kind == KindWaitlist):
 		return &e.Offer.Terms.Slot
 	}

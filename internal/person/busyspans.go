@@ -49,7 +49,7 @@ func (p *Person) busyElsewhere(ctx context.Context, in document.Scope, link cale
 		return nil, err
 	}
 	for _, slot := range slices.Concat(booked, granted, sending) {
-		spans = append(spans, timeline.Span{Start: timeline.Of(slot.Start), End: timeline.Of(Entry{Slot: slot}.End())})
+		spans = append(spans, timeline.Span{Start: timeline.Of(slot.Start), End: timeline.Of(busyUntil(slot))})
 	}
 	sure := timeline.Of(p.Sure())
 	spans = timeline.Merge(slices.DeleteFunc(spans, func(span timeline.Span) bool { return span.Empty() || span.End <= sure }))
@@ -85,27 +85,11 @@ func (p *Person) bookedElsewhere(ctx context.Context, in document.Scope, calenda
 			continue
 		}
 		slots = append(slots, e.Slot)
-		if e.Receipt == "" {
-			continue
-		}
-		b, _, err := bookings.Get(ctx, in, e.Key())
-		if err != nil {
-			return nil, err
-		}
-		for _, move := range b.agreedMoves() {
-			slots = append(slots, move.Slot)
+		if e.MovingTo != nil {
+			slots = append(slots, *e.MovingTo)
 		}
 	}
 	return slots, nil
-}
-
-// agreedMoves are those that the person has agreed to, and that wait for the host.
-func (b Booking) agreedMoves() []schcp.Proposal {
-	if b.Signed == nil {
-		return nil
-	}
-	receipt, _ := schcp.UnverifiedReceipt(b.Current().Receipt) // It was checked before it was kept.
-	return slices.DeleteFunc(receipt.Booking.Proposals, func(p schcp.Proposal) bool { return !p.AwaitingHost })
 }
 
 // grantedElsewhere lists the offers that the person has let other agents accept, while

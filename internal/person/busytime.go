@@ -141,7 +141,7 @@ func (p *Person) readOwnCalendar(ctx context.Context, from, to time.Time) ([]key
 		if err != nil {
 			return nil, err
 		}
-		known := e.Status.Live() && e.Slot.Start.Equal(taken.Start) && (e.Slot.OpenEnd || e.Slot.End.Equal(taken.End))
+		known := slices.ContainsFunc(e.takes(from, to), func(slot schcp.Slot) bool { return !slot.Start.After(taken.Start) && !slot.End.Before(taken.End) })
 		if !known && taken.Start.Before(to) && taken.End.After(from) {
 			spans = append(spans, keyapi.Span{Start: taken.Start, End: taken.End, Host: hostID, BookingID: taken.BookingID})
 		}

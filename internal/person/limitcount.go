@@ -122,3 +122,9 @@ func (e Entry) countsAgainst(limitID string) (times int) {
 	}
 	return times
 }
+
+// agreedMoves are those that the person has agreed to, and that wait for the host.
+func (b Booking) agreedMoves() []schcp.Proposal {
+	receipt, _ := schcp.UnverifiedReceipt(b.Current().Receipt) // It was checked before it was kept.
+	return slices.DeleteFunc(receipt.Booking.Proposals, func(p schcp.Proposal) bool { return !p.AwaitingHost })
+}

@@ -305,7 +305,7 @@ func TestBusyTimeAndTheFeedHaveEveryBookingOnce(t *testing.T) {
 		t.Errorf("busy on %q, want %q; problems: %q", got, want, problems)
 	}
 	noor.Restart()
-	if got, problems := days(); got != want || len(problems) != 1 {
+	if got, problems := days(); got != want || problems != nil {
 		t.Errorf("while locked, busy on %q, want %q; problems: %q", got, want, problems)
 	}
 

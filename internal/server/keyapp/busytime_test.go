@@ -336,3 +336,15 @@ func TestARestoredKeyAppGoesOnTellingHerCalendar(t *testing.T) {
 		t.Error("a haircut's time is offered")
 	}
 }
+
+func TestHerYesAsAParticipantKeepsFriendsOff(t *testing.T) {
+	w := newWorld(t)
+	noor, priya := w.withRule()
+	offer := priya.hold(w.salon, "cut", tuesday)
+	details := schcp.ConfirmRequest{Guest: priya.profile().Guest, Participants: []schcp.ParticipantRequest{{Principal: noor.profile().Principal, Name: "Noor", Required: true}}}
+	b := must(priya.at(w.salon).Under(priya.approve(offerAsk(offer)).Mandate).Confirm(t.Context(), offer, details))(t)
+	noor.seeThrough(must(noor.session().Participate(t.Context(), guest.Ref{URL: w.salon, ID: b.ID}, schcp.ParticipantAnswer{Accept: true}))(t))
+	if priya.isOffered(noor, tuesday) {
+		t.Error("the time that she said yes to is offered")
+	}
+}

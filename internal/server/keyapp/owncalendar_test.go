@@ -138,3 +138,13 @@ func TestAnInviteesHistoryHasEachYesWithAReceipt(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHistoryHasWhatARuleAgreedToWhileTheComputerWasOff(t *testing.T) {
+	w := newWorld(t)
+	noor, priya := w.withRule()
+	check(t, noor.Owner.CatchUp(t.Context()))
+	priya.invite(noor, tuesday)
+	w.Pass(3 * day)
+	_, page := noor.signIn().get("/history")
+	wantText(t, page, "Your rule said yes", "asked by Priya", ">Receipt")
+}
