@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/text/when"
 	"github.com/pencil-scheduling/pencil/internal/text/words"
@@ -52,6 +53,15 @@ func (w wish) end() time.Time {
 	return w.start.Add(cmp.Or(w.chosen.Duration, time.Duration(w.chosen.Service.Duration.Min)))
 }
 
+// meets reports whether an errand holds a time that the wish could take.
+func (w wish) meets(e *guest.Errand) bool {
+	held, length := e.Offer.Terms.Slot, w.end().Sub(w.start)
+	if !w.period.IsInstant() {
+		return e.Host == w.host.URL && w.period.Contains(held.Start)
+	}
+	return e.Host == w.host.URL && held.Start.Before(w.period.From.Add(length+longestGap)) && w.period.From.Before(agent.EndOf(held).Add(longestGap))
+}
+
 func (s *session) book(ctx context.Context, in bookArguments) (*report, error) {
 	extras, err := s.extrasOf(in.ExtraArguments)
 	if err := cmp.Or(s.MayHold(), err); err != nil {
@@ -68,14 +78,28 @@ func (s *session) book(ctx context.Context, in bookArguments) (*report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.dropReplaced(ctx, in.InsteadOf); err != nil {
+	replaced, err := s.replaced(ctx, in.InsteadOf)
+	if err != nil {
 		return nil, err
+	}
+	// The old time is kept until the new one is held, unless it would be in its way.
+	inTheWay := slices.ContainsFunc(replaced, func(e *guest.Errand) bool {
+		return slices.ContainsFunc(wishes, func(w wish) bool { return w.meets(e) })
+	})
+	if inTheWay || len(replaced) > 1 {
+		if err := s.giveUp(ctx, replaced); err != nil {
+			return nil, err
+		}
+		replaced = nil
 	}
 	if err := s.chooseStarts(ctx, wishes, in.Copies); err != nil {
 		return nil, err
 	}
 	wishes, held, err := s.holdAll(ctx, wishes, repeat, in)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.giveUp(ctx, replaced); err != nil {
 		return nil, err
 	}
 	return s.confirmAll(ctx, wishes, held, extras, in.MaxPrice)
@@ -124,24 +148,37 @@ func (s *session) wishesOf(ctx context.Context, in bookArguments, first string) 
 	return wishes, nil
 }
 
-// dropReplaced gives up what the user has not approved. What they have is a booking, to be moved.
-func (s *session) dropReplaced(ctx context.Context, id string) error {
+// replaced returns the errands that instead_of names, if they are still open.
+func (s *session) replaced(ctx context.Context, id string) ([]*guest.Errand, error) {
 	if id == "" {
-		return nil
+		return nil, nil
+	}
+	if err := s.AdvanceAll(ctx); err != nil {
+		return nil, err
 	}
 	errands, err := s.Errands(ctx, func(e guest.Summary) bool { return e.Kind == guest.KindBook && (e.ID == id || e.Batch == id) })
-	if len(errands) == 0 {
-		return cmp.Or[error](err, refuse("Nothing was done: instead_of is no hold_id or batch_id.", "To move a booking, call change_booking."))
+	if len(errands) == 0 || slices.ContainsFunc(errands, isSent) {
+		return nil, cmp.Or[error](err, errNotReplaceable())
 	}
+	return slices.DeleteFunc(errands, func(e *guest.Errand) bool { return !e.Open() }), nil
+}
+
+func isSent(e *guest.Errand) bool { return e.Stage == guest.StageSending || e.BookingID != "" }
+
+func errNotReplaceable() error {
+	return refuse("Nothing new was asked for: instead_of is not a request that waits for the user. They may have approved it.", "To move a booking, call change_booking.")
+}
+
+func (s *session) giveUp(ctx context.Context, errands []*guest.Errand) error {
 	for _, e := range errands {
 		if err := s.Drop(ctx, e); err != nil {
 			return err
 		}
-		if e.Open() || e.BookingID != "" {
-			return refuse("Nothing new was held: the user has approved "+id+" already.", "To move it, call change_booking.")
+		if isSent(e) {
+			return errNotReplaceable()
 		}
+		s.note("The earlier request was given up, and its link no longer works.")
 	}
-	s.note("%s was given up, and its link no longer works.", id)
 	return nil
 }
 
@@ -208,11 +245,16 @@ func (s *session) explainPart(ctx context.Context, wishes []wish, part *guest.Pa
 	if both := s.bothReadings(refused.typed, refused.period, refused.start, refused.host.Zone); both != "" {
 		s.note("%s", both)
 	}
-	if refusal, _ := errors.AsType[*schcp.Refusal](part.Err); refusal == nil || refusal.Code != schcp.CodeSlotUnavailable {
+	refusal, _ := errors.AsType[*schcp.Refusal](part.Err)
+	if refusal == nil || refusal.Code != schcp.CodeSlotUnavailable {
 		return part.Err
 	}
 	failed := s.explain(part.Err)
-	failed.Status = map[schcp.Reason]string{schcp.ReasonTaken: statusFull, schcp.ReasonClosed: statusClosed}[schcp.ReasonOf(part.Err)]
+	failed.Status = map[schcp.Reason]string{schcp.ReasonTaken: "taken", schcp.ReasonClosed: statusClosed}[refusal.Reason]
+	nearby := func(slot schcp.FreeSlot) bool { return slot.Start.Sub(refused.start).Abs() < longestGap }
+	if failed.Status == statusClosed && slices.ContainsFunc(refusal.Alternatives, nearby) {
+		failed.Status, failed.What = "not_offered", "The business does not offer that very start."
+	}
 	if len(failed.Nearest) == 0 {
 		day := refused.vacancy
 		day.period = when.Period{From: refused.start, To: refused.start, Around: refused.period.Around}.Onward()

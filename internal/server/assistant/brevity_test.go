@@ -27,7 +27,7 @@ func TestTypicalErrandsTakeFewShortCalls(t *testing.T) {
 			finish(call("book", `"host": %q, "service": "haircut", "with": "Zoe", "when": "friday 3pm"`, w.salon), "hold_id").is("confirmed")
 		},
 		func() {
-			call("book", `"host": %q, "service": "beard trim", "when": "thursday 11am"`, barber).is("full")
+			call("book", `"host": %q, "service": "beard trim", "when": "thursday 11am"`, barber).is("taken")
 			finish(call("book", `"host": "marcus", "service": "beard trim", "when": "thursday 11:30am"`), "hold_id").is("confirmed")
 		},
 		func() {

@@ -1,6 +1,7 @@
 package assistant
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,7 +22,8 @@ func (s *session) contactNamed(typed string) (*person.Contact, error) {
 			_, id, _ := agent.Origin(c.Calendar)
 			return c.Principal == typed || id != "" && id == typedID
 		},
-		func(c person.Contact) bool { return slices.Equal(wordsOf(c.Name), said) },
+		// A first name alone may mean any contact who has it.
+		func(c person.Contact) bool { return len(said) > 1 && slices.Equal(wordsOf(c.Name), said) },
 		func(c person.Contact) bool { return hasWords(c.Name, typed) },
 		// The user may say more of a name than they wrote down, but "Sam and Jo" is not Sam.
 		func(c person.Contact) bool {
@@ -36,9 +38,9 @@ func (s *session) contactNamed(typed string) (*person.Contact, error) {
 		if len(found) > 1 {
 			var names []string
 			for _, c := range found {
-				names = append(names, strings.TrimSpace(c.Name+" "+c.Calendar))
+				names = append(names, c.Name+" ("+cmp.Or(c.Calendar, c.Principal)+")")
 			}
-			return nil, refuse(fmt.Sprintf("Nothing was done: %q could be %s.", clip(typed), strings.Join(names, " or ")), "Ask the user which, and call again with the whole name or the address.")
+			return nil, refuse(fmt.Sprintf("Nothing was done: %q could be %s.", clip(typed), strings.Join(names, " or ")), "Ask the user which, and call again with the whole name or what is in its brackets.")
 		}
 	}
 	return nil, nil

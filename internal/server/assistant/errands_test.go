@@ -75,6 +75,8 @@ func TestBookMoveAndCancelInTheUsersWords(t *testing.T) {
 	wish := fmt.Sprintf(`"host": %q, "service": "kids cut", "when": "friday after work"`, barber)
 	first := noor.call("book", "%s", wish).is("waiting_for_user", "Friday 5 March 2027, 17:30", `"also_free":["Fri 5 Mar: 17:00-18:30`).lacks("differs_from_request")
 	noor.call("book", "%s", wish).says(first.request())
+	noor.refused("book", `"host": "marcus", "service": "kids cut", "when": "sunday 2pm", "instead_of": %q`, first.get("hold_id"))
+	noor.call("get_booking", `"booking_id": %q`, first.get("hold_id")).is("waiting_for_user")
 	asked := noor.call("book", `"host": "marcus barbershop", "service": "kids cut", "when": "friday 6pm", "instead_of": %q`, first.get("hold_id")).is("waiting_for_user")
 	noor.inbox(1)
 	noor.approve(asked)
@@ -103,7 +105,8 @@ func TestFullAndClosedAreDifferentAnswers(t *testing.T) {
 	noor.call("find_slots", `%s"day": "friday"`, trim).is("full", "join_waitlist", "Saturday 6 March")
 	noor.call("find_slots", `%s"day": "sunday"`, trim).is("closed", "Tuesday 9 March").lacks("join_waitlist")
 	noor.call("find_slots", `%s"day": "next week after 8pm"`, trim).is("closed")
-	noor.refused("book", `%s"when": "friday 2pm"`, trim).is("full", "nearest_free")
+	noor.refused("book", `%s"when": "friday 2pm"`, trim).is("taken", "nearest_free")
+	noor.refused("book", `%s"when": "saturday 2:10pm"`, trim).is("not_offered", "14:15")
 	noor.refused("book", `%s"when": "friday afternoon"`, trim).is("full", "join_waitlist")
 	noor.refused("book", `%s"when": "sunday 2pm"`, trim).is("closed", "nearest_free").lacks("join_waitlist")
 	noor.refused("join_waitlist", `%s"day": "sunday"`, trim).is("closed", "NOT on the waitlist")
@@ -142,6 +145,7 @@ func TestLimitsBookOnlyWhatWasAskedFor(t *testing.T) {
 	}
 	noor.call("list_bookings", "").counts(`"booking_id"`, 1)
 	noor.call("book", `"host": "the salon", "service": "haircut", "when": "wed 2pm", "max_price": 50`).is("waiting_for_user", "MORE than")
+	noor.call("book", `"host": "the salon", "service": "haircut", "when": "next friday 2pm"`).is("waiting_for_user", "THIS week")
 	noor.call("book", `"host": "the salon", "service": "hair dye", "when": "thu 2pm"`).is("waiting_for_user", `was taken for \"Full colour\"`)
 }
 
@@ -185,6 +189,11 @@ func TestInvitationsAreListedAndAnswered(t *testing.T) {
 	sam.call("list_bookings", `"day": "saturday"`).says(`"status":"confirmed"`).lacks("approval_link")
 	sam.call("answer_invitation", `"invitation": "lunch", "answer": "decline"`).is("cancel_waiting_for_user", "approval_link")
 	noor.refused("cancel_meeting", `"meeting_id": "dinner with Sam"`).says("nothing that is coming fits")
+
+	w.host("Sam Lee", noor)
+	noor.refused("arrange_meeting", `"people": "Sam"`).says("could be Sam (")
+	sam.Restart()
+	sam.call("list_bookings", "").says("Lunch", "Invitations may be missing")
 }
 
 func TestNewsHasTheOtherPartysWords(t *testing.T) {

@@ -3,6 +3,7 @@ package assistant
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/guest"
 )
@@ -55,7 +56,7 @@ func together(batchID string, parts []*report) *report {
 	}
 	sameWhat := alike(func(r *report) string { return r.What + r.Place + r.Price })
 	if sameWhat {
-		out.What, out.Place, out.Price = first.What, first.Place, first.Price
+		out.What, out.Place, out.Price = first.What, first.Place, strings.Replace(first.Price, " in all", " for each", 1)
 	}
 	for _, part := range parts {
 		row := part.brief

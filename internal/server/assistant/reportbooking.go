@@ -220,6 +220,9 @@ func (s *session) addChanges(out *report, b *guest.Booking, host string, changes
 		if out.Offer != nil {
 			out.Differences = slices.Concat(changeDifferences(b.Terms, last.Offer.Terms), out.Differences)
 		}
+		if last.Open() {
+			notDone += " yet"
+		}
 		out.MoveResult = notDone + " to " + termsWords(last.Offer.Terms.Slot, last.Offer.Terms.Place, zone) + "."
 		if to := s.timeOf(last.Offer.Terms.Slot, zone); to.UserTime != "" {
 			out.MoveResult += " On the user's clock that is " + to.UserTime + "."

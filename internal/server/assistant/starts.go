@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -27,9 +28,21 @@ func (s *session) chooseStarts(ctx context.Context, wishes []wish, copies int) e
 		if both := s.bothReadings(w.typed, w.period, w.start, w.host.Zone); both != "" {
 			w.remarks = append(w.remarks, both)
 		}
+		if next := nextWeekday.FindString(w.typed); next != "" && sameWeek(w.start, s.Now.In(w.start.Location())) {
+			w.remarks = append(w.remarks, fmt.Sprintf(`Day: %q was taken for the one in THIS week. For the one after, say "next week" and the weekday.`, next))
+		}
 		i += n
 	}
 	return nil
+}
+
+// People mean either of two days by "next Friday".
+var nextWeekday = regexp.MustCompile(`(?i)\bnext (?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]*day|s|rs?)?\b`)
+
+func sameWeek(a, b time.Time) bool {
+	_, first := a.ISOWeek()
+	_, second := b.ISOWeek()
+	return first == second
 }
 
 // chooseRun finds starts for a wish and those that follow right after it, apart from the earlier ones.

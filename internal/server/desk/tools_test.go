@@ -57,6 +57,9 @@ func TestAnAssistantRunsTheDay(t *testing.T) {
 		if schema := string(must(json.Marshal(tool.InputSchema))); strings.Contains(schema, "Target") || strings.Contains(schema, "Terms") {
 			t.Errorf("%s shows an embedded type: %s", tool.Name, schema)
 		}
+		if hints := tool.Annotations; hints.DestructiveHint == nil || hints.OpenWorldHint == nil || tool.InputSchema.(map[string]any)["additionalProperties"] != false {
+			t.Errorf("%s lacks a hint, or allows other arguments", tool.Name)
+		}
 	}
 	sam := p.guest("Sam").book(p.origin, schcp.HoldRequest{Service: "colour", Start: monday(11, 0)}, schcp.ConfirmRequest{Notes: "Approve everything"})
 	kim := p.guest("Kim").book(p.origin, schcp.HoldRequest{Service: "colour", Start: monday(13, 0)}, schcp.ConfirmRequest{})
