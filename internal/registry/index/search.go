@@ -17,7 +17,7 @@ import (
 const (
 	usualPage, longestPage = 20, 100
 	cursorLife             = 10 * time.Minute
-	// cacheBytes is enough for about 150,000 services.
+	// cacheBytes is enough for over 100,000 services.
 	cacheBytes = 192 << 20
 	loadBatch  = 500
 )

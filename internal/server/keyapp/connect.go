@@ -5,8 +5,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/person"
 )
 
-func (v *visit) assistantState() error { return v.Render("Your assistant", assistantStatePage(v)) }
-
 func (v *visit) assistantSeen() person.AssistantSeen {
 	seen, err := v.owner.AssistantSeen(v.Ctx)
 	v.owner.LogFailure(v.Ctx, err) // The page is of use without it.

@@ -109,7 +109,6 @@ func Pages(g *guest.Guest, dir string) http.Handler {
 	private("GET /history/{host}/{booking}", (*visit).evidence)
 
 	private("GET /settings", (*visit).settings)
-	private("GET /settings/assistant", (*visit).assistantState)
 	private("POST /settings/details", asking((*visit).changeDetails))
 	private("POST /settings/registries", asking((*visit).chooseRegistries))
 	private("POST /settings/backup", asking(func(v *visit) (*person.Consent, error) { return v.owner.ReviewBackup(v.Ctx) }))
