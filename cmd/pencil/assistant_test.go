@@ -142,7 +142,7 @@ func TestAnAssistantAndAPersonInChromium(t *testing.T) {
 		"confirm_booking", `{"hold_id": "$hold_id"}`,
 		"request_limits", fmt.Sprintf(`{"hosts": [%q], "day": "this week", "max_price": "60"}`, salon))
 	asked := c.result(t, 2, "waiting_for_user")
-	approve(asked, "It is booked at Queen Street Salon.")
+	approve(asked, `It is booked at "Queen Street Salon"`)
 	b.Look("assistant-booked")
 	approve(c.result(t, 3, "waiting_for_user"), "can now book within these limits")
 
