@@ -49,6 +49,7 @@ func (g *Guest) Appointment(ctx context.Context, key string) (a Appointment, err
 			a.Parts = append(a.Parts, b)
 		}
 	}
+	a.Waits = slices.ContainsFunc(all, func(part person.Booking) bool { return part.Entry().Waits })
 	errands, err := g.Errands(ctx, func(e Summary) bool { return e.Open() && (e.ID == a.Meeting || e.Changes(a.Host, a.ID)) })
 	if err != nil {
 		return a, err

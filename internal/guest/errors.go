@@ -17,10 +17,10 @@ var (
 	ErrNoEmail           = errors.New("this business takes no booking without an e-mail address")
 	ErrNoBooking         = errors.New("you have no such booking")
 	ErrNotBookedYet      = errors.New("that has not become a booking")
-	ErrMoveWaits         = errors.New("an earlier move still waits for the host's answer")
+	ErrMoveWaits         = errors.New("an earlier move still waits for their answer")
 	ErrApprovedMeanwhile = errors.New("an earlier request about this booking has just been approved")
 	ErrPaymentData       = errors.New("that text seems to hold card or bank details, which Pencil never sends")
-	ErrNoWaitlist        = errors.New("this host keeps no waitlist")
+	ErrNoWaitlist        = errors.New("this business keeps no waitlist")
 	ErrNoMeeting         = agent.ErrNoMeeting
 )
 

@@ -116,7 +116,7 @@ func (p uspProtocol) newAccess(ctx context.Context, host *Host) uspAccess {
 // offerChange holds nothing: the booking keeps its own time until the move is made.
 func (p uspProtocol) offerChange(ctx context.Context, b *Booking, change schcp.ChangeOfferRequest, e *Errand) error {
 	if change.Place != nil {
-		return errors.New("at this host only a booking's time and duration can be changed")
+		return errors.New("at this business only a booking's time and duration can be changed")
 	}
 	host, err := p.discover(ctx, b.URL)
 	if err != nil {

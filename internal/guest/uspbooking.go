@@ -87,7 +87,7 @@ func (p uspProtocol) read(ctx context.Context, url, id string) (*Booking, error)
 	}
 	b := keptUSPBooking(kept.USP.UnsignedBooking)
 	if b == nil {
-		return nil, errors.New("another agent made this booking, and only that can reach it")
+		return nil, errors.New("another assistant made this booking, and only that can reach it")
 	}
 	// One that has ended stays as it is, and the business may have forgotten it.
 	if !b.Status.Live() || b.Over(p.Now) {
@@ -202,7 +202,7 @@ func asRefusal(err error) error {
 	case failed.Code == usp.BookingNotFound:
 		return refuse(schcp.CodeNotFound, "", failed.Content)
 	case failed.Code == usp.ProfileUnreachable || failed.Code == usp.InvalidProfileURL:
-		return fmt.Errorf("the business wants your agent to have a public profile, which any Pencil server provides: choose a Pencil registry, or get a calendar, in your key app (%s)", line(failed.Content))
+		return fmt.Errorf("the business wants your assistant to have a public profile, which any Pencil server provides: choose a Pencil directory, or get a calendar, in your key app (%s)", line(failed.Content))
 	case failed.Code == usp.ValidationError || failed.Code == usp.InvalidRequest:
 		return refuse(schcp.CodeInvalidRequest, "", failed.Content)
 	}

@@ -71,9 +71,6 @@ func (e Entry) takes(from, to time.Time) (taken []schcp.Slot) {
 	return taken
 }
 
-// Entry is the booking as the agenda lists it.
-func (b Booking) Entry() Entry { return b.entry() }
-
 func (b Booking) slot() schcp.Slot {
 	switch {
 	case b.OnCalendar != nil:
@@ -84,8 +81,8 @@ func (b Booking) slot() schcp.Slot {
 	return b.USP.Slot
 }
 
-// entry goes by the person's own calendar first, which is read most often.
-func (b Booking) entry() Entry {
+// Entry is the booking as the agenda lists it. It goes by the person's own calendar first, which is read most often.
+func (b Booking) Entry() Entry {
 	var entry Entry
 	switch {
 	case b.OnCalendar != nil:

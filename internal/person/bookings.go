@@ -44,7 +44,7 @@ type Booking struct {
 	Invitation *Invitation `json:"invitation,omitzero"`
 }
 
-var bookings = document.Indexed[Booking, Entry]{Values: "person_booking", Summaries: "person_agenda", Summarize: Booking.entry}
+var bookings = document.Indexed[Booking, Entry]{Values: "person_booking", Summaries: "person_agenda", Summarize: Booking.Entry}
 
 // bookingKey is a hash, since hosts choose their own ids.
 func bookingKey(host, id string) string { return schcp.Hash(host + "\n" + id) }
@@ -102,7 +102,7 @@ func (b Booking) Differs() string {
 	if has == signed {
 		return ""
 	}
-	return fmt.Sprintf("The host's record differs from your receipt. The host has: %s. Your receipt, which is kept, says: %s. "+
+	return fmt.Sprintf("Their record differs from your receipt. They have: %s. Your receipt, which is kept, says: %s. "+
 		"They may have restored a backup: ask them, or make the change again.", has, signed)
 }
 

@@ -71,7 +71,7 @@ func (p *Person) keepUSP(ctx context.Context, from schcp.PublicKey, told keyapi.
 			if was == nil {
 				return makeRoomForUSP(ctx, in)
 			}
-			return p.tellAbout(ctx, in, b.entry(), schcp.Quoted(told.HostName), compare(*was, *next))
+			return p.tellAbout(ctx, in, b.Entry(), schcp.Quoted(told.HostName), compare(*was, *next))
 		})
 		return err
 	})

@@ -215,7 +215,7 @@ func (p *Person) NoteLost(ctx context.Context, host, id string) error {
 		if err != nil {
 			return err
 		}
-		return p.tellAbout(ctx, in, b.entry(), b.OtherSide(profile), happenings{{event: EventLost}})
+		return p.tellAbout(ctx, in, b.Entry(), b.OtherSide(profile), happenings{{event: EventLost}})
 	})
 }
 

@@ -57,7 +57,7 @@ func (p *Person) syncBookings(ctx context.Context, desk deskapi.Client) error {
 	// One that was confirmed and has begun took place. Any other has been called off, and erased since.
 	gone := slices.DeleteFunc(slices.Collect(maps.Values(missing)), func(b Booking) bool {
 		was := b.OnCalendar
-		return !was.Status.Live() || was.Status == schcp.StatusConfirmed && !was.Slot.Start.After(p.Now()) && !b.entry().Waits
+		return !was.Status.Live() || was.Status == schcp.StatusConfirmed && !was.Slot.Start.After(p.Now()) && !b.Entry().Waits
 	})
 	return p.keepInvitations(ctx, desk.URL, changed, gone)
 }
@@ -118,7 +118,7 @@ func (p *Person) seeInvitation(ctx context.Context, in document.Scope, b *Bookin
 	if now.Mine || known {
 		return nil
 	}
-	return p.tellAbout(ctx, in, b.entry(), now.From, compareInvitations(was, now.Booking))
+	return p.tellAbout(ctx, in, b.Entry(), now.From, compareInvitations(was, now.Booking))
 }
 
 // seeGone takes a booking that the present calendar does not have.
@@ -132,5 +132,5 @@ func (p *Person) seeGone(ctx context.Context, in document.Scope, b *Booking, cal
 	if was == nil || was.Mine || b.Host != calendar {
 		return nil
 	}
-	return p.tellAbout(ctx, in, b.entry(), was.From, happenings{{event: EventErased}})
+	return p.tellAbout(ctx, in, b.Entry(), was.From, happenings{{event: EventErased}})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"html"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -54,7 +55,7 @@ func TestABookingIsMovedRepeatedAndCancelledInChromium(t *testing.T) {
 	b.See("suggests a change", "15:00 to 15:45", "Marcus is at a wedding")
 	b.Look("proposal-inbox")
 	b.Click("Answer")
-	b.See("Waits for you")
+	b.See("Confirmed, with a change to answer")
 	b.Look("proposal")
 	b.Click("Review and accept")
 	b.Click("Approve" + withPasskey)
@@ -170,6 +171,41 @@ func TestASilentBusinessIsNamedInPlainWords(t *testing.T) {
 		wantText(t, page, "There was no answer from "+w.ID("salon"))
 		if strings.Contains(html.UnescapeString(page), "dial tcp") {
 			t.Error("a page has the network's own words")
+		}
+	}
+}
+
+var (
+	markup      = regexp.MustCompile(`(?s)<(style|script|code)\b.*?</(style|script|code)>|<[^>]*>|pencil host token`)
+	jargonWords = regexp.MustCompile(`(?i)\b(agents?|hosts?|operators?|mandates?|principals?)\b`)
+)
+
+func TestNoPageUsesTheProtocolsWords(t *testing.T) {
+	x := newPlay(t)
+	noor, sam, ctx := x.noor, x.friend("Sam Okafor"), t.Context()
+	x.day = tuesday.Add(7 * day)
+	noor.allowCuts(1)
+	noor.order(x.salon, schcp.HoldRequest{Service: "cut", Start: tuesday})
+	noor.order(x.Apply("clinic", clinicFile), schcp.HoldRequest{Service: "visit", Start: tuesday.Add(day)})
+	noor.order(x.Apply("spa", menuFile+"usp: {only: true}"), schcp.HoldRequest{Service: "cut", Start: tuesday.Add(2 * day)})
+	x.arrange(noor, sam)
+	sam.invite(noor, tuesday.Add(3*day))
+	noor.Do(noor.Owner.ReviewRule(ctx, person.Rule{Label: "Weekends", Weekdays: []schcp.Weekday{"sat"}, For: day}))
+	must(noor.orderCut(tuesday.Add(4 * day)))(t)
+
+	tab, paths := noor.signIn(), []string{"/", "/welcome", "/calendars", "/calendars/outside", "/contacts", "/permissions", "/history", "/settings", "/restore"}
+	tab.get("/")
+	for _, entry := range must(noor.Owner.Agenda(ctx))(t) {
+		path := person.BookingPath(entry.Host, entry.ID)
+		paths = append(paths, path, path+"/move", path+"/again")
+	}
+	for _, request := range must(noor.Owner.RequestSummaries(ctx))(t) {
+		paths = append(paths, person.RequestsPath+request.ID)
+	}
+	for _, path := range paths {
+		status, page := tab.get(path)
+		if found := jargonWords.FindAllString(markup.ReplaceAllString(page, " "), -1); status != http.StatusOK || found != nil {
+			t.Errorf("%s answers %d, and says %q", path, status, found)
 		}
 	}
 }

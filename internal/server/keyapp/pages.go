@@ -251,8 +251,12 @@ func (v *visit) links() []web.Link {
 		{Label: "Calendar", URL: "/calendars"}, {Label: "Contacts", URL: "/contacts"}, {Label: "Allowed", URL: "/permissions"},
 		{Label: "History", URL: "/history"}, {Label: "Settings", URL: "/settings"},
 	}
+	path := v.R.URL.Path
+	if strings.HasPrefix(path, person.BookingsPath) {
+		path = "/calendars"
+	}
 	for i := range links {
-		links[i].Current = v.R.URL.Path == links[i].URL || i > 0 && strings.HasPrefix(v.R.URL.Path, links[i].URL)
+		links[i].Current = path == links[i].URL || i > 0 && strings.HasPrefix(path, links[i].URL)
 	}
 	return links
 }
