@@ -14,8 +14,9 @@ import (
 // strangers who use up theirs do not lock the user out.
 const (
 	// browsers has one document: the hashes of those secrets, the last to sign in first.
-	browsers    document.Collection[[]string] = "desk_browsers"
-	browsersKey                               = "known"
+	browsers document.Collection[[]string] = "desk_browsers"
+
+	browsersKey = "known"
 
 	mostBrowsers = 50
 )

@@ -67,7 +67,7 @@ func aboutHold(err error, index, placed int) error {
 		}
 		// The batch itself helped to reach the limit, so waiting may never be enough.
 		details.RetryAfter = 0
-		refusal.WithRemedy(schcp.RemedyAskPerson, fmt.Sprintf("only %d of these times can be held now; ask whether fewer will do", placed))
+		refusal = refusal.WithRemedy(schcp.RemedyAskPerson, fmt.Sprintf("only %d of these times can be held now; ask whether fewer will do", placed))
 	}
 	details.Field = schcp.BatchField(index, details.Field)
 	refusal.Details = details

@@ -30,11 +30,10 @@ func (s *Session) BusyDuring(ctx context.Context, slots []schcp.FreeSlot, moving
 		return BusyTime{Unread: []string{err.Error()}}
 	}
 	busy, err := s.Person.Busy(ctx, slots[0].Start, agent.EndOf(slots[len(slots)-1].Slot))
-	attending, journalErr := s.attending(ctx)
-	if err := cmp.Or(err, journalErr); err != nil {
+	if err != nil {
 		busy.Problems = append(busy.Problems, err.Error())
 	}
-	spans := slices.DeleteFunc(append(busy.Spans, attending...), func(span keyapi.Span) bool { return slices.Contains(moving, span.BookingID+"@"+span.Host) })
+	spans := slices.DeleteFunc(busy.Spans, func(span keyapi.Span) bool { return slices.Contains(moving, span.BookingID+"@"+span.Host) })
 	return BusyTime{spans, busy.Problems}
 }
 

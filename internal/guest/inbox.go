@@ -16,6 +16,8 @@ type Inbox struct {
 	Invitations []person.Invitation
 	// Proposals are bookings, or parts of a meeting, whose host has suggested other terms.
 	Proposals []*Booking
+	// AskedAgain are others' bookings that have moved since the person said yes.
+	AskedAgain []person.Booking
 	// Unpaid are those that are not final until the person pays.
 	Unpaid []*Booking
 	// Unsent are errands that have the person's yes, and no answer from their host.
@@ -25,7 +27,7 @@ type Inbox struct {
 
 // Count is how many things there are for the person to answer or read.
 func (b Inbox) Count() int {
-	return len(b.Requests) + len(b.Invitations) + len(b.Proposals) + len(b.Unpaid) + len(b.News)
+	return len(b.Requests) + len(b.Invitations) + len(b.Proposals) + len(b.AskedAgain) + len(b.Unpaid) + len(b.News)
 }
 
 // Inbox derives it from what is kept. It asks nobody; see Refresh.
@@ -49,7 +51,9 @@ func (g *Guest) Inbox(ctx context.Context) (box Inbox, err error) {
 	now := g.Person.Now()
 	// One that is being acted on is in the inbox as that request.
 	actedOn := func(entry person.Entry) bool {
-		return slices.ContainsFunc(open, func(e *Errand) bool { return e.Changes(entry.Host, entry.ID) }) ||
+		return slices.ContainsFunc(open, func(e *Errand) bool {
+			return e.Changes(entry.Host, entry.ID) || e.Answer != nil && e.Answer.BookingID == entry.ID
+		}) ||
 			slices.ContainsFunc(box.Requests, func(r person.Request) bool {
 				return r.Ask.Meeting != nil && r.Ask.Meeting.Contract.MeetingID == entry.Meeting
 			})
@@ -62,6 +66,8 @@ func (g *Guest) Inbox(ctx context.Context) (box Inbox, err error) {
 		switch b := g.bookingOf(kept); {
 		case kept.Invitation != nil && kept.Invitation.Waits():
 			box.Invitations = append(box.Invitations, *kept.Invitation)
+		case kept.Joined != nil:
+			box.AskedAgain = append(box.AskedAgain, kept)
 		case b == nil:
 		case b.Signed == nil:
 			box.Unpaid = append(box.Unpaid, b)

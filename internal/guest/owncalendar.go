@@ -18,9 +18,7 @@ func (e *Errand) takesElsewhere(calendar string) *schcp.Slot {
 		if !atHome && e.Meeting.Proposed != nil {
 			return &e.Meeting.Proposed.Slot
 		}
-	case e.attends():
-		return &e.Offer.Terms.Slot
-	case e.attends() && e.Host != calendar:
+	case e.Stage == StageSending && e.Host != calendar && e.Kind == KindParticipate && e.Answer.Accept:
 		return &e.Offer.Terms.Slot
 	case e.Stage == StageSending && e.Host != calendar && (e.Kind == KindBook || e.Kind == KindChange || e.Kind == KindWaitlist):
 		return &e.Offer.Terms.Slot

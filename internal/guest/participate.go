@@ -9,6 +9,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -87,37 +88,35 @@ func (s *Session) Participate(ctx context.Context, ref Ref, answer schcp.Partici
 
 // Participation reads the booking that an errand answers, as a participant may see it.
 func (s *Session) Participation(ctx context.Context, e *Errand) (*agent.Booking, error) {
-	host, err := s.revisit(ctx, e.Host)
+	return s.readAsParticipant(ctx, e.Host, e.Answer.BookingID)
+}
+
+func (s *Session) readAsParticipant(ctx context.Context, url, id string) (*agent.Booking, error) {
+	host, err := s.revisit(ctx, url)
 	if err != nil {
 		return nil, err
 	}
-	b, err := host.Booking(ctx, e.Answer.BookingID)
-	if err != nil || !e.attends() || b.Status.Live() && b.Offer.JWS == e.Offer.JWS {
+	b, err := host.Booking(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	kept, _, err := s.Person.Booking(ctx, url, id)
+	if err != nil || kept.Joined == nil {
 		return b, err
 	}
-	// It is off or has moved, so the time of that yes is free again.
-	return b, s.withErrand(ctx, e, func(e *Errand) error {
-		e.Until = s.Now
-		return s.save(ctx, e)
-	})
+	return b, s.Person.KeepJoined(ctx, url, b)
 }
 
-// attends reports whether an errand is a yes that takes the person's time. A participant gets
-// no receipt, so the agenda has no booking for it.
-func (e *Errand) attends() bool {
-	sent := e.Stage == StageSending || e.Stage == StageDone
-	return e.Kind == KindParticipate && e.Answer.Accept && sent && e.Until.Equal(agent.EndOf(e.Offer.Terms.Slot))
-}
-
-// attending lists the times of the person's yeses as a participant.
-func (s *Session) attending(ctx context.Context) (spans []keyapi.Span, err error) {
-	errands, err := s.Errands(ctx, func(e Summary) bool { return e.Kind == KindParticipate && e.Until.After(s.Now) })
-	for _, e := range errands {
-		if e.attends() {
-			spans = append(spans, keyapi.Span{Start: e.Offer.Terms.Slot.Start, End: e.Until})
-		}
+// readJoined keeps a booking that the person has joined up to date. No host lists those.
+func (s *Session) readJoined(ctx context.Context, entry person.Entry) error {
+	_, err := s.readAsParticipant(ctx, entry.Host, entry.ID)
+	if agent.IsNotFound(err) && !entry.Lost && s.Now.Before(entry.Slot.Start) {
+		return s.Person.NoteLost(ctx, entry.Host, entry.ID)
 	}
-	return spans, err
+	if agent.IsNotFound(err) {
+		return nil
+	}
+	return err
 }
 
 // sendAnswer delivers a yes. The key app has sent a no by itself.
@@ -127,7 +126,11 @@ func (s *Session) sendAnswer(ctx context.Context, e *Errand) error {
 		if err != nil {
 			return err
 		}
-		if _, err := host.Under(e.Mandate).AnswerAsParticipant(ctx, e.Answer.BookingID, e.Answer.ParticipantAnswer); err != nil {
+		b, err := host.Under(e.Mandate).AnswerAsParticipant(ctx, e.Answer.BookingID, e.Answer.ParticipantAnswer)
+		if err != nil {
+			return err
+		}
+		if err := s.Person.KeepJoined(context.WithoutCancel(ctx), e.Host, b); err != nil {
 			return err
 		}
 	}

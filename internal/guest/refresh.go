@@ -66,8 +66,8 @@ func (s *Session) readExpected(ctx context.Context) (silent []Silence) {
 // expectedAt lists the hosts that have a booking of the person's which may still change.
 func (s *Session) expectedAt(entries []person.Entry) (hosts []Ref) {
 	for _, e := range entries {
-		host := Ref{URL: e.Host, OverUSP: refOf(e).OverUSP}
-		if isGuests(e) && e.Status.Live() && e.End().Add(watchAfter).After(s.Now) && !slices.Contains(hosts, host) {
+		host := Ref{URL: e.Host, OverUSP: e.USP}
+		if (isGuests(e) || e.Joined) && e.Status.Live() && e.End().Add(watchAfter).After(s.Now) && !slices.Contains(hosts, host) {
 			hosts = append(hosts, host)
 		}
 	}
@@ -82,6 +82,9 @@ func (s *Session) readHost(ctx context.Context, host Ref, entries []person.Entry
 		return err
 	}
 	for _, e := range entries {
+		if e.Joined && e.Host == host.URL && e.Status.Live() && e.End().After(s.Now) {
+			err = errors.Join(err, s.readJoined(ctx, e))
+		}
 		listed := slices.ContainsFunc(bookings, func(b *Booking) bool { return b.ID == e.ID })
 		awaited := refOf(e) == Ref{host.URL, e.ID, host.OverUSP} && isGuests(e) && e.Status.Live() && s.Now.Before(e.Slot.Start)
 		if listed || !awaited || e.Lost {

@@ -84,10 +84,9 @@ func (s *Session) keptConflict(ctx context.Context, e *Errand) Conflict {
 	clashes, clashErr := s.Person.Clashes(ctx, slot, func(entry person.Entry) bool { return entry.Host == e.Host && entry.ID == e.BookingID })
 	sending, journalErr := s.Errands(ctx, func(other Summary) bool { return other.Stage == StageSending && other.ID != e.ID })
 	outside, outsideErr := s.Person.Outside.Statuses(ctx)
-	attending, attendingErr := s.attending(ctx)
-	conflict.Unknown = cmp.Or(clashErr, journalErr, attendingErr, outsideErr) != nil || slices.ContainsFunc(outside, func(c calendars.Status) bool { return c.Failure != "" })
+	conflict.Unknown = cmp.Or(clashErr, journalErr, outsideErr) != nil || slices.ContainsFunc(outside, func(c calendars.Status) bool { return c.Failure != "" })
 
-	busy := BusyTime{spans: attending}
+	var busy BusyTime
 	for _, other := range sending {
 		if taken := other.Offer.Terms.Slot; takesTime(other) {
 			busy.spans = append(busy.spans, keyapi.Span{Start: taken.Start, End: agent.EndOf(taken)})

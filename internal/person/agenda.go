@@ -44,6 +44,7 @@ type Entry struct {
 	USP          bool `json:"usp,omitzero"`
 	OnCalendar   bool `json:"on_calendar,omitzero"`
 	Invitation   bool `json:"invitation,omitzero"`
+	Joined       bool `json:"joined,omitzero"`
 	Lost         bool `json:"lost,omitzero"`
 	// Proposal says that its host has suggested other terms, and Waits that the next step is the person's.
 	Proposal bool `json:"proposal,omitzero"`
@@ -77,6 +78,8 @@ func (b Booking) slot() schcp.Slot {
 		return b.OnCalendar.Slot
 	case b.Signed != nil:
 		return b.Current().Slot
+	case b.Joined != nil:
+		return b.Joined.Slot
 	}
 	return b.USP.Slot
 }
@@ -91,6 +94,9 @@ func (b Booking) Entry() Entry {
 		entry = signedEntry(b.Current())
 		// Calendar apps ignore an event whose sequence has gone down.
 		entry.Sequence = b.Signed.Sequence
+	case b.Joined != nil:
+		entry = signedEntry(b.Joined.Booking)
+		entry.Sequence, entry.Changed = b.Joined.Sequence, b.Joined.Changed
 	default:
 		entry = Entry{Title: b.USP.Service + " at " + b.USP.HostName, Slot: b.USP.Slot, Status: b.USP.Status, Sequence: b.USP.Sequence, Changed: b.USP.Changed}
 	}
@@ -101,7 +107,9 @@ func (b Booking) Entry() Entry {
 	}
 	entry.HostIsBehind, entry.USP, entry.OnCalendar, entry.Invitation = b.AtHost != nil, b.USP != nil, b.OnCalendar != nil, b.Invitation != nil
 	entry.Lost, entry.Proposal = b.Lost, b.Signed != nil && b.Current().HostProposal() != nil
-	entry.Waits = b.Invitation != nil && b.Invitation.Waits() || entry.Proposal && !entry.OnCalendar && !entry.Lost
+	entry.Joined = b.Joined != nil
+	askedElsewhere := entry.Proposal || entry.Joined && b.Joined.AskedAgain()
+	entry.Waits = b.Invitation != nil && b.Invitation.Waits() || askedElsewhere && !entry.OnCalendar && !entry.Lost
 	return entry
 }
 

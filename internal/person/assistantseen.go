@@ -19,10 +19,9 @@ type AssistantSeen struct {
 	Used time.Time `json:"used,omitzero"`
 }
 
-const (
-	assistantsSeen   document.Collection[AssistantSeen] = "assistant_seen"
-	assistantSeenKey                                    = "latest"
-)
+const assistantsSeen document.Collection[AssistantSeen] = "assistant_seen"
+
+const assistantSeenKey = "latest"
 
 // AssistantSeen can be read while the key is locked.
 func (p *Person) AssistantSeen(ctx context.Context) (AssistantSeen, error) {

@@ -17,7 +17,7 @@ import (
 )
 
 // A Booking is all that is kept of one of the person's bookings, wherever it is
-// and whoever made it. At least one of Signed, USP and OnCalendar is set.
+// and whoever made it. At least one of Signed, USP, Joined and OnCalendar is set.
 type Booking struct {
 	// Host is the URL of the host or business that has it.
 	Host string `json:"host"`
@@ -37,6 +37,9 @@ type Booking struct {
 
 	// USP is set at a business that gives no receipt.
 	USP *USPBooking `json:"usp,omitzero"`
+
+	// Joined is set if it is someone else's.
+	Joined *Joined `json:"joined,omitzero"`
 
 	// Invitation is the booking as last read from the person's own calendar, and
 	// OnCalendar its entry. Format 1 kept only the entry.

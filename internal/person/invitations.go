@@ -110,7 +110,7 @@ func (p *Person) describeInvitation(ctx context.Context, profile Profile, calend
 	proof, title := keyapi.Proof{Receipt: b.Receipt}, "An invitation"
 	switch {
 	case b.Draft != nil:
-		proof.Offer, title = b.Draft.Offer, "Suggest other terms"
+		proof.Offer, title = b.Draft.Offer, "Suggest other terms for "+schcp.Quoted(invitation.Title)
 	case b.Question == nil:
 		return invitation, nil
 	case b.Question.About == model.AskMove:

@@ -224,6 +224,8 @@ func (b Booking) OtherSide(profile Profile) string {
 	switch {
 	case b.Signed != nil:
 		return profile.HostName(b.Current().Offer.Terms.Host)
+	case b.Joined != nil:
+		return profile.HostName(b.Joined.Offer.Terms.Host)
 	case b.USP != nil:
 		return schcp.Quoted(b.USP.HostName)
 	case b.Invitation != nil:

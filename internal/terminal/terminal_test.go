@@ -289,7 +289,7 @@ func TestAHostThatRestoredABackupIsShownAsItIs(t *testing.T) {
 		}
 		return p.folder.Owner.ReceiptFile(records[0].Signed), string(data)
 	}
-	const has = "differs from your receipt. The host has: confirmed, Friday 5 March 2027, 14:00 to 15:00"
+	const has = "differs from your receipt. They have: confirmed, Friday 5 March 2027, 14:00 to 15:00"
 
 	p.Pass(time.Minute)
 	p.want("15:00 to 16:00", yes, moveTo("3pm"))

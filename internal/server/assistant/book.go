@@ -50,7 +50,7 @@ type wish struct {
 }
 
 func (w wish) end() time.Time {
-	return w.start.Add(cmp.Or(w.chosen.Duration, time.Duration(w.chosen.Service.Duration.Min)))
+	return w.start.Add(cmp.Or(w.chosen.Duration, w.chosen.Service.Duration.Min))
 }
 
 // meets reports whether an errand holds a time that the wish could take.

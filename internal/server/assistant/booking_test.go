@@ -273,7 +273,7 @@ func TestAHostThatRestoredABackupIsReported(t *testing.T) {
 
 	w.Restore(backup)
 	noor.call("list_bookings", "").counts("record differs from your receipt", 2).says("says: cancelled", "no longer has the user's booking for Sunday 7 March")
-	noor.reread(moved).is("confirmed", "The host has: confirmed, Friday 5 March 2027, 14:00", "says: confirmed, Friday 5 March 2027, 15:00")
+	noor.reread(moved).is("confirmed", "They have: confirmed, Friday 5 March 2027, 14:00", "says: confirmed, Friday 5 March 2027, 15:00")
 
 	noor.approve(noor.call("cancel_booking", `"booking_id": %q`, cancelled.get("booking_id")))
 	noor.reread(cancelled).is("cancelled").lacks(`"warning"`)

@@ -103,7 +103,7 @@ func entryStanding(e person.Entry, now time.Time) (web.Tone, string) {
 	case !e.End().After(now):
 		return web.Plain, "Was not final"
 	case e.Waits && e.Status == schcp.StatusConfirmed:
-		return web.Warn, "Confirmed, with a change to answer"
+		return web.Warn, "Change suggested"
 	case e.Waits:
 		return web.Warn, "Waits for you"
 	case e.USP && e.Status == schcp.StatusTentative:

@@ -165,6 +165,15 @@ func cancelBooking(v *visit, s *guest.Session, _ guest.Appointment, b *guest.Boo
 	return requestOfResult(s.Cancel(v.Ctx, b.Ref(), v.Text("message")))
 }
 
+func (v *visit) answerAsParticipant(a guest.Appointment) error {
+	answer := schcp.ParticipantAnswer{Accept: v.Line("answer") == "yes"}
+	request, err := requestOf(v.agent().Participate(v.Ctx, guest.Ref{URL: a.Host, ID: a.ID}, answer))
+	if err != nil {
+		return v.backToForm(err)
+	}
+	return v.Redirect(person.RequestsPath + request)
+}
+
 func (v *visit) callOff(a guest.Appointment) error {
 	return asking(func(v *visit) (*person.Consent, error) {
 		return v.agent().ReviewCallOff(v.Ctx, a.Meeting, v.Text("message"))

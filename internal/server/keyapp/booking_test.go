@@ -55,7 +55,7 @@ func TestABookingIsMovedRepeatedAndCancelledInChromium(t *testing.T) {
 	b.See("suggests a change", "15:00 to 15:45", "Marcus is at a wedding")
 	b.Look("proposal-inbox")
 	b.Click("Answer")
-	b.See("Confirmed, with a change to answer")
+	b.See("Change suggested", "It stays booked as it is")
 	b.Look("proposal")
 	b.Click("Review and accept")
 	b.Click("Approve" + withPasskey)

@@ -75,5 +75,5 @@ func newsTone(news person.News) web.Tone {
 
 var unsentWords = map[guest.Kind]string{
 	guest.KindBook: "Your booking", guest.KindWaitlist: "Your booking", guest.KindChange: "Your change",
-	guest.KindCancel: "Your cancellation", guest.KindReconfirm: "Your word that you are coming",
+	guest.KindParticipate: "Your answer", guest.KindCancel: "Your cancellation", guest.KindReconfirm: "Your word that you are coming",
 }

@@ -477,3 +477,33 @@ func TestAnInvitationAndACounterShowAClash(t *testing.T) {
 	_, page := x.noor.signIn().get(person.InvitationsPath + invited.ID)
 	wantText(t, html.UnescapeString(page), fmt.Sprintf(clash, "14:00 to 14:45"))
 }
+
+func TestAParticipantIsToldWhatBecomesOfTheBooking(t *testing.T) {
+	x := newPlay(t)
+	ctx, noor, sam := t.Context(), x.noor, x.friend("Sam Okafor")
+	s := sam.session()
+	e := must(s.Hold(ctx, sam.orderOf(x.salon, "cut", tuesday)))(t).Errand
+	check(t, s.Confirm(ctx, e, must(guest.ExtrasOf("", nil, s.Profile.Contacts[0]))(t)))
+	sam.seeThrough(e)
+	noor.seeThrough(must(noor.session().Participate(ctx, e.Ref(), schcp.ParticipantAnswer{Accept: true}))(t))
+	wantText(t, sam.inboxText(), "said yes.")
+	if sam.isOffered(noor, tuesday) {
+		t.Error("her calendar offers the time of her yes")
+	}
+
+	check(t, sam.agreeTo(sam.session().Move(ctx, e.Ref(), guest.Change{When: "15:00"})))
+	wantText(t, noor.inboxText(), "Are you still coming?", "15:00 to 15:45", "It has changed.")
+	path := person.BookingPath(e.Host, e.BookingID)
+	_, page := noor.signIn().post(path+"/join", "answer", "yes")
+	wantText(t, page, "I will come to")
+	noor.approveWaiting()
+	noor.round()
+	_, page = noor.signIn().get(path)
+	wantText(t, page, "Confirmed", "Sam booked this")
+
+	check(t, sam.agreeTo(sam.session().Cancel(ctx, e.Ref(), "")))
+	wantText(t, noor.inboxText(), "Sam cancelled it.")
+	if !sam.isOffered(noor, tuesday.Add(5*time.Hour)) {
+		t.Error("her calendar keeps the time of a booking that is off")
+	}
+}

@@ -74,6 +74,7 @@ func Pages(g *guest.Guest, dir string) http.Handler {
 	private("POST /bookings/{key}/withdraw", changing(withdrawChange, "The change is taken back."))
 	private("POST /bookings/{key}/reconfirm", changing(reconfirm, "There is nothing to confirm just now."))
 	private("POST /bookings/{key}/cancel", changing(cancelBooking, "There is nothing left to cancel."))
+	private("POST /bookings/{key}/join", withAppointment((*visit).answerAsParticipant))
 	private("POST /bookings/{key}/calloff", withAppointment((*visit).callOff))
 
 	private("GET /invitations/{id}", (*visit).invitation)

@@ -552,7 +552,7 @@ func historyPage(v *visit, entries []person.Yes, next int, problem string) templ
 						return templ_7745c5c3_Err
 					}
 				}
-				templ_7745c5c3_Err = receiptList(v, entry.ID, entry.Bookings).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = receiptList(v, entry.Bookings).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -594,7 +594,7 @@ func historyPage(v *visit, entries []person.Yes, next int, problem string) templ
 	})
 }
 
-func receiptList(v *visit, _ string, receipts []person.Booking) templ.Component {
+func receiptList(v *visit, receipts []person.Booking) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
