@@ -95,8 +95,11 @@ func (p person) listBookings() {
 func (p person) bookWithinLimits() {
 	call := p.overHTTP()
 	start := p.spareStart()
-	held := call("hold_slot", map[string]string{"host": p.origin, "service": "visit", "start": stamp(start)})
-	booked := call("confirm_booking", map[string]string{"hold_id": held.HoldID})
+	// Limits book nothing over the person's own time.
+	for slices.ContainsFunc(p.haircuts, func(h haircut) bool { return h.start.Sub(start).Abs() < 2*time.Hour }) {
+		start = p.spareStart()
+	}
+	booked := call("book", map[string]string{"host": p.origin, "service": "visit", "when": stamp(start)})
 	insist(booked.Status == "confirmed", "within limits, the booking is %s", booked.Status)
 	p.insistKept(booked.booking(), start, schcp.StatusConfirmed)
 	call("cancel_booking", map[string]string{"booking_id": booked.BookingID})

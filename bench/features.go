@@ -59,7 +59,7 @@ var features = []feature{
 	{"Assistant: `find_slots`", asPerson(func(p person) time.Duration { return p.findSlots(p.overHTTP()) })},
 	{"Assistant, through `pencil mcp`: `find_slots`", asPerson(func(p person) time.Duration { return p.findSlots(p.overStdio()) })},
 	{"Assistant: `list_bookings`", asPerson(repeated(manyTimes, person.listBookings))},
-	{"Assistant: hold, book and cancel within signed limits", asPerson(repeated(someTimes, person.bookWithinLimits))},
+	{"Assistant: `book` and cancel within signed limits", asPerson(repeated(someTimes, person.bookWithinLimits))},
 	{"Key app: an agent asks; the inbox, the request and a no", asPerson(repeated(someTimes, person.askAndDecline))},
 	{"Key app: the request, and a yes with a passkey", asPerson(person.approve)},
 	{"Registry over REST: a word, 10 km and an afternoon", inDirectory((*directory).searchOverREST)},

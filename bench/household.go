@@ -36,7 +36,8 @@ func (v visit) seedHousehold() *household {
 	starts = append(starts[:1], shuffled(v.bench, starts[1:])...)[:v.signed]
 	slices.SortFunc(starts, time.Time.Compare)
 	salon := must.Get(h.own.Discover(v.ctx, v.url("salon")))
-	share(len(starts), func(n int) {
+	// Only so many requests may wait for a person at once.
+	shareAmong(8, len(starts), func(n int) {
 		hold := must.Get(salon.Hold(v.ctx, schcp.HoldRequest{Service: "cut", Start: starts[n]}))
 		mandate := sign(keyapi.Ask{Offer: &keyapi.Offer{JWS: hold.JWS}})
 		b := must.Get(salon.Under(mandate).Confirm(v.ctx, hold.Offer, schcp.ConfirmRequest{Guest: personalDetails}))
