@@ -205,6 +205,9 @@ type BookingResponse struct {
 	Credential *Credential `json:"booking_scoped_credential,omitzero"`
 }
 
+// TimeOffered is the code of Pencil's note on a booking for which the business suggests another time.
+const TimeOffered = "time_offered"
+
 // ApprovalRequired is the code of Pencil's note on a hold or a booking that waits
 // for the business, although its service may be confirmed automatically.
 const ApprovalRequired = "approval_required"

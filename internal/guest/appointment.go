@@ -55,6 +55,11 @@ func (g *Guest) Appointment(ctx context.Context, key string) (a Appointment, err
 		return a, err
 	}
 	a.Errand = last(errands, (*Errand).Open)
+	// A meeting is off as soon as one member has left it, before the other calendars have been told.
+	calledOff := a.Errand != nil && a.Errand.Meeting != nil && a.Errand.Meeting.Verdict.State == agent.StateOff
+	if a.Status.Live() && (calledOff || slices.ContainsFunc(all, func(part person.Booking) bool { return part.Entry().Off() })) {
+		a.Status = schcp.StatusCancelled
+	}
 	if a.Request, err = g.waitingRequest(ctx, a.Errand); err != nil {
 		return a, err
 	}
@@ -101,13 +106,20 @@ func (s *Session) Again(ctx context.Context, b *Booking, sameResource bool) (*Ho
 // ErrNobodyToAsk is for meeting again people of whom none is a contact with a calendar.
 var ErrNobodyToAsk = errors.New("none of these people is a contact of yours with a calendar")
 
-// MeetAgain is the invitation to a meeting like one that the person organized or was
-// invited to. Those whom they cannot ask are only named. It still has the old time.
-func (s *Session) MeetAgain(a Appointment) (agent.Invitation, error) {
-	members, invitation, err := s.membersOf(a)
+// A Repeat is the invitation to a meeting like an earlier one. It still has the old time.
+type Repeat struct {
+	agent.Invitation
+	// NotBooked names the businesses that someone else booked with it, on terms that the person has not seen.
+	NotBooked []string
+}
+
+// MeetAgain repeats a meeting that the person organized or was invited to. Those whom they cannot ask are only named.
+func (s *Session) MeetAgain(a Appointment) (invitation Repeat, err error) {
+	members, first, err := s.membersOf(a)
 	if err != nil {
 		return invitation, err
 	}
+	invitation.Invitation = first
 	for _, member := range members {
 		contact := slices.IndexFunc(s.Profile.Contacts, func(c person.Contact) bool { return c.Principal == member.Principal && c.Calendar != "" })
 		part := slices.IndexFunc(a.Parts, func(b *Booking) bool { return b.HostID == member.Host })
@@ -122,7 +134,9 @@ func (s *Session) MeetAgain(a Appointment) (agent.Invitation, error) {
 		case contact >= 0:
 			next.URL, next.Name = s.Profile.Contacts[contact].Calendar, s.Profile.Contacts[contact].Name
 			invitation.Members = append(invitation.Members, next)
-		case !member.Business:
+		case member.Business:
+			invitation.NotBooked = append(invitation.NotBooked, member.Name)
+		default:
 			invitation.Attendees = append(invitation.Attendees, member.Name)
 		}
 	}

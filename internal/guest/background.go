@@ -9,6 +9,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/person"
 )
 
@@ -16,6 +17,8 @@ const (
 	// What waits for someone is looked at every quickRound; what stands, every slowRound.
 	quickRound = 15 * time.Second
 	slowRound  = 5 * time.Minute
+	// roundPatience bounds one errand's calls, during which anyone else at that host waits.
+	roundPatience = 6 * time.Second
 )
 
 // A chore is one part of the background work. If thorough, it also reads what stands.
@@ -83,6 +86,7 @@ func (s *Session) AdvanceAll(ctx context.Context) error {
 	}
 	return errors.Join(Each(errands, func(_ int, e *Errand) error {
 		return s.withErrand(ctx, e, func(e *Errand) error {
+			ctx := outbound.WithPatience(ctx, roundPatience)
 			if lapsedEarly(e.Summary) {
 				e.Stage, e.AnswerBy = StageAsking, time.Time{}
 				return s.start(ctx, e)
@@ -111,7 +115,19 @@ func (s *Session) runMeetings(ctx context.Context, thorough bool) error {
 	if err != nil {
 		return err
 	}
-	due := slices.DeleteFunc(all, func(e Summary) bool { return !s.isDue(e, thorough) })
+	all = slices.DeleteFunc(all, func(e Summary) bool { return !isMeeting(e) || !e.Open() })
+	if len(all) == 0 {
+		return nil
+	}
+	entries, err := s.Person.Entries(ctx)
+	if err != nil {
+		return err
+	}
+	due := slices.DeleteFunc(all, func(e Summary) bool {
+		// A page or a tool may have read that a member has left.
+		left := slices.ContainsFunc(entries, func(part person.Entry) bool { return part.Meeting == e.ID && part.Off() })
+		return !s.isDue(e, thorough || left)
+	})
 	return errors.Join(Each(due, func(_ int, e Summary) error {
 		_, err := s.Meeting(ctx, e.ID)
 		return err

@@ -28,9 +28,10 @@ type Booking struct {
 	Stale, Lost bool
 
 	// PaymentURL is a USP business's page on which the person must pay, or do something
-	// else, by ExpiresAt. Fee is what it says that cancelling cost.
+	// else, by ExpiresAt. Fee is what it says that cancelling cost, and Said the rest that it says.
 	PaymentURL string
 	Fee        *schcp.Money
+	Said       person.USPSaid
 	// Departure says how a USP business has the booking on other terms than were approved.
 	Departure string
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -16,18 +17,22 @@ type Inbox struct {
 	Invitations []person.Invitation
 	// Proposals are bookings, or parts of a meeting, whose host has suggested other terms.
 	Proposals []*Booking
+	// Offers are the same at a USP business, which must be answered elsewhere.
+	Offers []*Booking
 	// AskedAgain are others' bookings that have moved since the person said yes.
 	AskedAgain []person.Booking
 	// Unpaid are those that are not final until the person pays.
 	Unpaid []*Booking
 	// Unsent are errands that have the person's yes, and no answer from their host.
 	Unsent []*Errand
+	// Untold are meetings that are off, of which some calendar has yet to hear.
+	Untold []*agent.Meeting
 	News   []person.News
 }
 
 // Count is how many things there are for the person to answer or read.
 func (b Inbox) Count() int {
-	return len(b.Requests) + len(b.Invitations) + len(b.Proposals) + len(b.AskedAgain) + len(b.Unpaid) + len(b.News)
+	return len(b.Requests) + len(b.Invitations) + len(b.Proposals) + len(b.Offers) + len(b.AskedAgain) + len(b.Unpaid) + len(b.News)
 }
 
 // Inbox derives it from what is kept. It asks nobody; see Refresh.
@@ -39,13 +44,18 @@ func (g *Guest) Inbox(ctx context.Context) (box Inbox, err error) {
 	if box.News, err = g.Person.UnseenNews(ctx); err != nil {
 		return box, err
 	}
-	open, err := g.Errands(ctx, func(e Summary) bool { return e.Stage == StageAsking || e.Stage == StageSending })
+	open, err := g.Errands(ctx, func(e Summary) bool {
+		return e.Stage == StageAsking || e.Stage == StageSending || e.Stage == StagePlanning
+	})
 	if err != nil {
 		return box, err
 	}
 	for _, e := range open {
-		if e.Stage == StageSending && e.Failure != nil {
+		if e.Stage == StageSending {
 			box.Unsent = append(box.Unsent, e)
+		}
+		if m := e.Meeting; m != nil && m.Verdict.State == agent.StateOff && len(m.Verdict.Unreachable) > 0 {
+			box.Untold = append(box.Untold, m)
 		}
 	}
 	now := g.Person.Now()
@@ -69,6 +79,8 @@ func (g *Guest) Inbox(ctx context.Context) (box Inbox, err error) {
 		case kept.Joined != nil:
 			box.AskedAgain = append(box.AskedAgain, kept)
 		case b == nil:
+		case b.Said.OffersTime:
+			box.Offers = append(box.Offers, b)
 		case b.Signed == nil:
 			box.Unpaid = append(box.Unpaid, b)
 		case b.HostProposal() != nil && now.Before(b.ProposalDeadline()):

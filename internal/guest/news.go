@@ -2,6 +2,7 @@ package guest
 
 import (
 	"context"
+	"strconv"
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/agent"
@@ -36,12 +37,18 @@ func (e *Errand) endEvent() person.Event {
 		return person.EventSentBeforeRestore
 	case saidYes && e.Failure != nil && e.Failure.GaveUp:
 		return person.EventOutcomeUnknown
+	// That the host took its proposal back, or that it lapsed, is news by itself.
+	case e.Stage == StageLapsed && e.acceptsProposal():
+		return ""
 	case saidYes:
 		return failureEvents[e.Kind]
 	case e.Kind == KindWaitlist && e.HasOffer():
 		return person.EventOfferLapsed
 	case e.Kind == KindWaitlist:
 		return person.EventWaitlistEnded
+	// A reconfirmation is asked for again, and the terminal says what became of its own.
+	case !e.AnswerBy.IsZero() && e.HasOffer() && e.Kind != KindReconfirm && !e.Unreported:
+		return person.EventRequestLapsed
 	}
 	return ""
 }
@@ -62,16 +69,25 @@ func (s *Session) tellOfEnd(ctx context.Context, in document.Scope, e *Errand) e
 	if e.Failure != nil && e.Failure.Refusal != nil {
 		news.Words = strings.TrimSpace(e.Failure.Refusal.Detail + "\n" + e.Failure.Refusal.Message)
 	}
+	if event == person.EventRequestLapsed {
+		return s.Person.Tell(ctx, in, news, e.Request.ID)
+	}
 	return s.Person.Tell(ctx, in, news, e.ID)
+}
+
+func (e *Errand) acceptsProposal() bool {
+	return e.Kind == KindChange && e.Offer.Terms.Change.By == schcp.SideHost
 }
 
 // tellOfMeeting tells of a failure that no calendar's receipt shows.
 func (s *Session) tellOfMeeting(ctx context.Context, in document.Scope, m *agent.Meeting) error {
-	failure := m.Verdict.Failure
+	failure, terms := m.Verdict.Failure, Terms(m)
+	if failure != nil && failure.Cause == agent.CauseNotApproved {
+		return s.Person.Tell(ctx, in, person.News{Event: person.EventRequestLapsed, Meeting: m.ID, Title: terms.Title, Slot: terms.Slot}, strconv.Itoa(m.Signed))
+	}
 	if failure == nil || m.Signed == 0 || failure.Cause != agent.CauseRefused && failure.Cause != agent.CauseUnreachable {
 		return nil
 	}
-	terms := Terms(m)
 	news := person.News{
 		Event: person.EventMeetingRefused, Meeting: m.ID, Title: terms.Title, Slot: terms.Slot, Who: schcp.Quoted(strings.Join(failure.Members, ", ")),
 	}

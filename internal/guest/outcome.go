@@ -71,6 +71,8 @@ func (e *Errand) OutcomeWords() string {
 	switch {
 	case e.Restored && e.USP != nil:
 		return "This was still being sent when your backup was saved. Ask " + host + " whether it arrived."
+	case e.Stage == StageLapsed && e.acceptsProposal():
+		return "That suggestion was taken back, or ran out, before your approval reached " + host + ". The booking stays as it was."
 	case e.Stage == StageLapsed:
 		return "The time ran out before your approval reached " + host + ", so nothing was changed. Please try again."
 	case e.Stage != StageDone && e.Failure != nil && e.Failure.GaveUp:
@@ -109,4 +111,19 @@ func (g *Guest) EntriesOf(ctx context.Context, request person.Request) ([]person
 		signed := entry.Signature != "" && (entry.Signature == request.Signature || slices.Contains(request.Parts, entry.Signature))
 		return !signed && !slices.ContainsFunc(errands, func(e *Errand) bool { return e.ID == entry.Meeting || e.Host == entry.Host && e.BookingID == entry.ID })
 	}), err
+}
+
+// AddContext adds to a request's consent what only the errand behind it knows: why the person is asked, and their own words.
+func (g *Guest) AddContext(ctx context.Context, request person.Request, consent *person.Consent) error {
+	e, err := g.Errand(ctx, request.AskKey)
+	if err != nil || e == nil || e.Request == nil || e.Request.ID != request.ID {
+		return err
+	}
+	if e.Message != "" && e.USP == nil {
+		consent.Unchecked = append(consent.Unchecked, "Your message: "+e.Message)
+	}
+	if e.Kind == KindWaitlist {
+		consent.Title = "From your waitlist: " + consent.Title
+	}
+	return nil
 }

@@ -55,6 +55,9 @@ func (s *Session) advance(ctx context.Context, e *Errand) error {
 		if !e.Open() {
 			s.release(ctx, e)
 		}
+		if e.Approved() && e.BookingID != "" && (e.Stage == StageLapsed || e.Stage == StageFailed) {
+			_, _ = s.read(ctx, e.Ref()) // The booking has probably changed. If this fails, a later round finds how.
+		}
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -31,7 +32,8 @@ type uspAccess struct {
 	// Approved is what the person last said yes to. Terms follow the business's word.
 	Approved *uspApproved `json:"approved,omitzero"`
 	// Fee is what cancelling cost. It is kept, since an ended booking is not read again.
-	Fee *schcp.Money `json:"fee,omitzero"`
+	Fee  *schcp.Money   `json:"fee,omitzero"`
+	Said person.USPSaid `json:"said,omitzero"`
 }
 
 type uspApproved struct {
@@ -50,7 +52,7 @@ func keptUSPBooking(kept keyapi.UnsignedBooking) *Booking {
 
 func (a uspAccess) booking(id string, status schcp.Status) *Booking {
 	terms := a.Terms
-	b := &Booking{URL: a.Address, Terms: terms, Fee: a.Fee, access: &a, Booking: schcp.Booking{
+	b := &Booking{URL: a.Address, Terms: terms, Fee: a.Fee, Said: a.Said, access: &a, Booking: schcp.Booking{
 		ID: id, Status: status, HostID: terms.Host.ID, Service: terms.Service, Slot: terms.Slot,
 		Resource: terms.Resource, ResourceName: terms.ResourceName, PartySize: terms.PartySize, Place: terms.Place,
 	}}
@@ -142,6 +144,7 @@ func (p uspProtocol) keep(ctx context.Context, answer usp.BookingResponse, acces
 	if ended := told.Cancellation; ended != nil && ended.Fee > 0 && terms.Total != nil {
 		access.Fee = &schcp.Money{Minor: ended.Fee, Currency: terms.Total.Currency}
 	}
+	access.Said = saidOf(told)
 	b := access.booking(told.ID, cmp.Or(uspStatuses[told.Status], schcp.StatusPendingHost))
 	if told.Status == usp.RequiresAction {
 		b.PaymentURL, b.ExpiresAt = p.pendingAction(told.Actions, access.Address)
@@ -159,14 +162,23 @@ func (p uspProtocol) keep(ctx context.Context, answer usp.BookingResponse, acces
 	}
 	// A step of the person's own may have taken effect with its answer lost.
 	sending, err := p.Errands(ctx, func(e Summary) bool { return e.Stage == StageSending && e.Changes(b.URL, b.ID) })
-	ended := cmp.Or(told.Cancellation, &usp.Cancellation{})
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case was.ID == "" || len(sending) > 0 || ended.CanceledBy == "buyer":
-		return b, p.Person.KeepUSP(ctx, p.Person.AgentKey.Public(), next)
 	}
-	return b, p.Person.KeepUSPNews(ctx, next, ended.Reason)
+	ownDoing := was.ID == "" || len(sending) > 0 || told.Cancellation != nil && told.Cancellation.CanceledBy == "buyer"
+	return b, p.Person.KeepUSPAnswer(ctx, next, access.Said, !ownDoing)
+}
+
+func saidOf(told *usp.Booking) (said person.USPSaid) {
+	var words []string
+	for _, message := range told.Messages {
+		words, said.OffersTime = append(words, message.Content), said.OffersTime || message.Code == usp.TimeOffered
+	}
+	if ended := told.Cancellation; ended != nil {
+		words, said.Lapsed = []string{ended.Reason}, ended.CanceledBy == "system"
+	}
+	said.Words = typing.Clip(strings.Join(words, " "), schcp.MaxText/2)
+	return said
 }
 
 // pendingAction returns the first page that the business wants the person to open, and by when.

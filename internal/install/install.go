@@ -61,7 +61,7 @@ var (
 func (c Computer) Check() error {
 	if builtToRun.MatchString(c.Program) || strings.HasPrefix(resolved(c.Program), resolved(os.TempDir())+string(filepath.Separator)) {
 		return errors.New(`this copy of Pencil is in a temporary folder, and will be gone when an assistant looks for it. ` +
-			`Run "go install ./cmd/pencil", or move the program to a folder where it can stay, and use that copy`)
+			`Move the program to a folder where it can stay, and use that copy. From source, "go install ./cmd/pencil" does that`)
 	}
 	for _, path := range []string{c.Program, c.Data} {
 		if notText.MatchString(path) || !utf8.ValidString(path) {

@@ -59,6 +59,11 @@ func (e Entry) End() time.Time { return busyUntil(e.Slot) }
 
 func busyUntil(slot schcp.Slot) time.Time { return cmp.Or(slot.End, slot.Start.Add(openLength)) }
 
+// Off reports whether it has come to nothing.
+func (e Entry) Off() bool {
+	return e.Status == schcp.StatusCancelled || e.Status == schcp.StatusDeclined || e.Status == schcp.StatusExpired
+}
+
 // takes returns the times within a range for which it keeps the person busy: its own, and any that it may move to.
 func (e Entry) takes(from, to time.Time) (taken []schcp.Slot) {
 	for _, slot := range []*schcp.Slot{&e.Slot, e.MovingTo} {
@@ -108,7 +113,11 @@ func (b Booking) Entry() Entry {
 	entry.HostIsBehind, entry.USP, entry.OnCalendar, entry.Invitation = b.AtHost != nil, b.USP != nil, b.OnCalendar != nil, b.Invitation != nil
 	entry.Lost, entry.Proposal = b.Lost, b.Signed != nil && b.Current().HostProposal() != nil
 	entry.Joined = b.Joined != nil
-	askedElsewhere := entry.Proposal || entry.Joined && b.Joined.AskedAgain()
+	if b.Lost && b.GivenUp {
+		entry.Status = schcp.StatusCancelled
+	}
+	offersTime := b.USP != nil && b.USP.Said.OffersTime && entry.Status.Live()
+	askedElsewhere := entry.Proposal || offersTime || entry.Joined && b.Joined.AskedAgain()
 	entry.Waits = b.Invitation != nil && b.Invitation.Waits() || askedElsewhere && !entry.OnCalendar && !entry.Lost
 	return entry
 }
@@ -122,6 +131,9 @@ func signedEntry(b *agent.Booking) Entry {
 	}
 	if b.Meeting != nil && b.Meeting.PendingRevision != nil {
 		entry.MovingTo = &b.Meeting.PendingRevision.Slot
+	}
+	if terms.Host.Kind == schcp.KindPerson {
+		entry.Title = b.Service.Name + " on the calendar of " + terms.Host.Name
 	}
 	if b.Place != nil {
 		entry.Where = b.Place.String()

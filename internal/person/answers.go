@@ -82,6 +82,9 @@ func (a *accept) do(ctx context.Context, p *Person, signature Signature) (Result
 	err := p.answer(ctx, func(ctx context.Context, desk deskapi.Client) (deskapi.Booking, error) {
 		return desk.Approve(ctx, a.BookingID, deskapi.Approval{Acceptance: signature.Acceptance})
 	})
+	if schcp.ReasonOf(err) == schcp.ReasonAcceptanceInvalid {
+		return Result{}, errors.New("they changed it while you were reading, so your yes was not sent. This is how it stands now")
+	}
 	return Result{Message: "Your answer is sent."}, err
 }
 
@@ -97,7 +100,7 @@ func (p *Person) ReviewBackingOut(ctx context.Context, id, message string) (*Con
 	}
 	text := fmt.Sprintf("I call off %s.\nWhen: %s.", quoted(invitation.Title), profile.SlotWords(invitation.Slot))
 	if invitation.Meeting != nil {
-		text += "\nThe meeting is then off for everyone."
+		text += "\nThe meeting is then off for everyone. Any others hear of it from the organizer's Pencil, once that is running."
 	}
 	if message != "" {
 		text += "\nMy message: " + typing.Clip(message, schcp.MaxText)

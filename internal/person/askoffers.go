@@ -86,11 +86,26 @@ func (r reviewer) offer(ctx context.Context, ask keyapi.Offer) (*Consent, error)
 	if host.Owner != "" && host.Owner != r.profile.Principal && names[host.Owner] == "" {
 		consent.Warnings = append(consent.Warnings, "This calendar belongs to "+names.Name(host.Owner, host.Name)+".")
 	}
+	if host.Owner == "" && offer.Terms.Total == nil && offer.Terms.Change == nil {
+		consent.Warnings = append(consent.Warnings, "The business states no price for this, so it may not be free.")
+	}
+	consent.Brief = briefOf(offer.Terms)
 	moving := cmp.Or(offer.Terms.Change, &schcp.Change{}).BookingID
 	if err := r.warnOfClashes(ctx, consent, offer.Terms.Slot, isBooking(offer.host.URL, moving)); err != nil {
 		return nil, err
 	}
 	return r.lapsing(consent, offer.Expires())
+}
+
+func briefOf(terms schcp.OfferClaims) string {
+	brief := schcp.Quoted(terms.Service.Name)
+	if terms.ResourceName != "" {
+		brief += " with " + schcp.Quoted(terms.ResourceName)
+	}
+	if terms.Total != nil {
+		brief += ", " + terms.Total.String()
+	}
+	return brief
 }
 
 // liveBooking checks a proof of a booking that has neither moved nor ended since.
@@ -130,12 +145,15 @@ func (r reviewer) cancel(ctx context.Context, proof keyapi.Proof) (*Consent, err
 }
 
 func (r reviewer) reconfirm(ctx context.Context, proof keyapi.Proof) (*Consent, error) {
-	offer, _, err := r.liveBooking(ctx, proof)
+	offer, b, err := r.liveBooking(ctx, proof)
 	if err != nil {
 		return nil, err
 	}
 	text := "I am still coming, on the terms that I agreed to:\n" + offer.Text()
 	consent := r.closedOn(offer, KindReconfirm, "Reconfirm", text, agent.ForOffer(r.to, offer.Offer, r.Now()))
+	if b.Reconfirm != nil && r.Now().Before(b.Reconfirm.Deadline) {
+		return r.lapsing(consent, b.Reconfirm.Deadline)
+	}
 	return r.lapsing(consent, offer.Terms.Slot.Start)
 }
 

@@ -52,7 +52,8 @@ func (p *Person) Ask(ctx context.Context, from Asker, ask keyapi.Ask) (Request, 
 		return Request{}, err
 	}
 	request.Title, request.Text, request.SharesDetails = consent.Title, consent.Text, consent.Shares != nil
-	if !consent.Lapses.IsZero() && consent.Lapses.Before(request.Expires) {
+	request.Slot = consent.Slot
+	if !consent.Lapses.IsZero() && (consent.Lapses.Before(request.Expires) || ask.Reconfirm != nil) {
 		request.Expires = consent.Lapses
 	}
 	return p.addRequest(ctx, request)

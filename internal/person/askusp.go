@@ -58,6 +58,7 @@ func (r reviewer) overUSP(ctx context.Context, ask keyapi.Unsigned) (*Consent, e
 	lines = append(lines, "This business signs no offer or receipt, and does not say how long it keeps my details.")
 
 	consent := r.profile.newConsent(KindUSP, step.verb+" "+quoted(service.Name), strings.Join(lines, "\n"))
+	consent.Brief = uspSubject(service, ask.Resource)
 	consent.Agent, consent.Unchecked = r.to.Thumbprint(), added
 	if ask.Total != nil {
 		consent.Unchecked = append(added, "The price quoted for this time: "+ask.Total.String()+".")

@@ -33,7 +33,9 @@ type Booking struct {
 	EarlierConsents []schcp.Consent `json:"earlier_consents,omitempty"`
 
 	// Lost says that the host was asked for it, and no longer has it.
-	Lost bool `json:"lost,omitzero"`
+	// GivenUp says that the person no longer counts on it while that is so.
+	Lost    bool `json:"lost,omitzero"`
+	GivenUp bool `json:"given_up,omitzero"`
 
 	// USP is set at a business that gives no receipt.
 	USP *USPBooking `json:"usp,omitzero"`

@@ -60,7 +60,7 @@ func compareJoined(was, now *Joined, profile Profile) (found happenings) {
 	occasion, why := strconv.Itoa(now.Sequence), cmp.Or(now.Refusal, &schcp.Refusal{})
 	switch {
 	case now.Status.Live() && was.Offer.JWS != now.Offer.JWS:
-		found.add(happening{event: EventMoved, other: was.Slot, occasion: occasion})
+		found.add(happening{event: EventMoved, who: now.Booker(profile), other: was.Slot, occasion: occasion})
 	case was.Status == now.Status || now.hasAnswer(schcp.ParticipantDeclined):
 	case now.Status == schcp.StatusConfirmed:
 		found.add(happening{event: EventFinal, occasion: occasion})

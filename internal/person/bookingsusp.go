@@ -10,7 +10,6 @@ import (
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
-	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -20,6 +19,17 @@ type USPBooking struct {
 	// Sequence and Changed are for the feed.
 	Sequence int       `json:"sequence"`
 	Changed  time.Time `json:"changed"`
+	Said     USPSaid   `json:"said,omitzero"`
+}
+
+// USPSaid is what a business says of a booking beside its terms, as the person's own agent read it.
+type USPSaid struct {
+	// Words are the business's own: its messages, or its reason for ending the booking.
+	Words string `json:"words,omitzero"`
+	// OffersTime says that the words suggest another time. USP has no way to answer that.
+	OffersTime bool `json:"offers_time,omitzero"`
+	// Lapsed says that a deadline ended it.
+	Lapsed bool `json:"lapsed,omitzero"`
 }
 
 // ErrOwnAgentOnly is the refusal for another agent that reaches for a credential. A
@@ -35,17 +45,15 @@ func (p *Person) IsOwnAgent(key schcp.PublicKey) bool {
 
 // KeepUSP records a booking that an agent tells of, in place of what was known of it.
 func (p *Person) KeepUSP(ctx context.Context, from schcp.PublicKey, told keyapi.UnsignedBooking) error {
-	return p.keepUSP(ctx, from, told, func(USPBooking, USPBooking) happenings { return nil })
+	return p.keepUSP(ctx, from, told, USPSaid{}, false)
 }
 
-// KeepUSPNews is KeepUSP for what the person's own agent has found that the business
-// did. Reason is the business's own for a cancellation.
-func (p *Person) KeepUSPNews(ctx context.Context, told keyapi.UnsignedBooking, reason string) error {
-	compare := func(was, now USPBooking) happenings { return compareUSP(was, now, typing.Clip(reason, schcp.MaxText)) }
-	return p.keepUSP(ctx, p.AgentKey.Public(), told, compare)
+// KeepUSPAnswer is KeepUSP for the person's own agent. With isNews, any change is the business's doing.
+func (p *Person) KeepUSPAnswer(ctx context.Context, told keyapi.UnsignedBooking, said USPSaid, isNews bool) error {
+	return p.keepUSP(ctx, p.AgentKey.Public(), told, said, isNews)
 }
 
-func (p *Person) keepUSP(ctx context.Context, from schcp.PublicKey, told keyapi.UnsignedBooking, compare func(was, now USPBooking) happenings) error {
+func (p *Person) keepUSP(ctx context.Context, from schcp.PublicKey, told keyapi.UnsignedBooking, said USPSaid, isNews bool) error {
 	const longestCredential = 8 << 10
 	if _, _, err := agent.Origin(told.Host); err != nil {
 		return err
@@ -57,7 +65,7 @@ func (p *Person) keepUSP(ctx context.Context, from schcp.PublicKey, told keyapi.
 	defer p.ShareBusyTime(ctx)
 	return p.Update(ctx, func(in document.Scope) error {
 		_, err := updateBooking(ctx, in, told.Host, told.ID, func(b *Booking) error {
-			was, next := b.USP, &USPBooking{UnsignedBooking: told, Changed: p.Now()}
+			was, next := b.USP, &USPBooking{UnsignedBooking: told, Changed: p.Now(), Said: said}
 			if was != nil {
 				next.Sequence, next.Credential = was.Sequence, cmp.Or(told.Credential, was.Credential)
 				if !was.Slot.Equal(told.Slot) || was.Status != told.Status {
@@ -71,7 +79,10 @@ func (p *Person) keepUSP(ctx context.Context, from schcp.PublicKey, told keyapi.
 			if was == nil {
 				return makeRoomForUSP(ctx, in)
 			}
-			return p.tellAbout(ctx, in, b.Entry(), schcp.Quoted(told.HostName), compare(*was, *next))
+			if !isNews {
+				return nil
+			}
+			return p.tellAbout(ctx, in, b.Entry(), schcp.Quoted(told.HostName), compareUSP(*was, *next))
 		})
 		return err
 	})

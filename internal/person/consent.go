@@ -39,8 +39,9 @@ type Consent struct {
 	// AnswerBy is the deadline that they are shown, if any.
 	AnswerBy time.Time `json:"answer_by,omitzero"`
 
-	// Slot is the time that it would take up, if any.
-	Slot schcp.Slot `json:"slot,omitzero"`
+	// Slot is the time that it would take up, if any, and Brief the rest of a booking in one line.
+	Slot  schcp.Slot `json:"slot,omitzero"`
+	Brief string     `json:"brief,omitzero"`
 	// Parts are the consents that one yes gives together. Text is then all of theirs,
 	// and each has its own warnings and its own place in the history.
 	Parts []*Consent `json:"parts,omitempty"`

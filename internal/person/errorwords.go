@@ -15,6 +15,10 @@ import (
 // The network's own text and a refusal's code are for programs, and are left out.
 func ErrorWords(err error) string {
 	text := err.Error()
+	// Errors that were joined, one to a line, mostly have one cause.
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && strings.Contains(text, "\n") {
+		return ErrorWords(joined.Unwrap()[0])
+	}
 	call, called := errors.AsType[*outbound.CallError](err)
 	_, networkFailed := errors.AsType[net.Error](err)
 	refusal, refused := errors.AsType[*schcp.Refusal](err)
@@ -25,7 +29,8 @@ func ErrorWords(err error) string {
 	case called && errors.Is(err, agent.ErrNoAnswer):
 		return silenceWords(call.Origin)
 	case called:
-		return strings.Replace(text, call.Error(), silenceWords(call.Origin), 1)
+		before, _, _ := strings.Cut(text, call.Error())
+		return before + silenceWords(call.Origin)
 	case networkFailed || errors.Is(err, agent.ErrNoAnswer) || errors.Is(err, context.Canceled):
 		return "there was no answer. Try again in a minute"
 	case disbelieved:

@@ -40,6 +40,14 @@ func (i Invitation) Countered() bool {
 	return i.Proposal != nil && i.Proposal.By == schcp.SideHost
 }
 
+// StandsWords says what holds if the person says no to a change. It is empty if they are asked about no change.
+func (i Invitation) StandsWords(profile Profile) string {
+	if i.Question == nil || askedChange(i.Booking) == nil {
+		return ""
+	}
+	return "Until now it is on " + profile.SlotWords(i.Slot) + ". If you say no, it stays so."
+}
+
 // CanTakeBack reports whether the person has given a yes that is not final.
 func (i Invitation) CanTakeBack() bool {
 	return !i.Mine && i.Status.Live() && i.Question == nil && (i.Status == schcp.StatusTentative || i.Meeting != nil && i.Meeting.Pending != nil)
@@ -95,6 +103,9 @@ func (p *Person) ReviewInvitation(ctx context.Context, id string) (Invitation, *
 	}
 	clashes, err := p.ClashesOf(ctx, invitation)
 	consent.Warnings = append(profile.ClashWarnings(clashes), consent.Warnings...)
+	if stands := invitation.StandsWords(profile); stands != "" {
+		consent.Warnings = append(consent.Warnings, stands)
+	}
 	return invitation, consent, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
@@ -22,6 +23,7 @@ const (
 	EventUnanswered   Event = "unanswered"
 	EventFinal        Event = "final"
 	EventNotFinal     Event = "not_final"
+	EventIncomplete   Event = "incomplete"
 	EventReleased     Event = "released"
 	EventMoved        Event = "moved"
 	EventEnded        Event = "ended"
@@ -37,6 +39,9 @@ const (
 	EventChangeUnanswered Event = "change_unanswered"
 	EventChangeWithdrawn  Event = "change_withdrawn"
 	EventChangeDropped    Event = "change_dropped"
+	EventSuggestionTaken  Event = "suggestion_taken"
+	EventCounterTaken     Event = "counter_taken"
+	EventSuggestionGone   Event = "suggestion_gone"
 	// EventChangeLapsed and EventInvitationLapsed are the person's own silence.
 	EventChangeLapsed     Event = "change_lapsed"
 	EventInvitationLapsed Event = "invitation_lapsed"
@@ -56,6 +61,7 @@ const (
 	EventSentBeforeRestore Event = "sent_before_restore"
 	EventMeetingRefused    Event = "meeting_refused"
 	EventWaitlistEnded     Event = "waitlist_ended"
+	EventRequestLapsed     Event = "request_lapsed"
 	EventOfferLapsed       Event = "offer_lapsed"
 )
 
@@ -67,21 +73,25 @@ var eventWords = map[Event]string{
 	EventUnanswered:   "%[1]s did not answer in time, so it is off.",
 	EventFinal:        "It is final now.",
 	EventNotFinal:     "It did not become final, so it is off.",
+	EventIncomplete:   "It is off, because not everyone is in it.",
 	EventReleased:     "%[1]s let the time go, because you did not say in time that you are still coming.",
-	EventMoved:        "It has changed. Before, it was %[2]s.",
+	EventMoved:        "%[1]s has changed it. Before, it was %[2]s.",
 	EventEnded:        "%[1]s marked it as ended.",
 	EventCompleted:    "%[1]s marked it as done.",
 	EventMissed:       "%[1]s noted that you did not come.",
 	EventLost:         "%[1]s no longer has it. It may have been cancelled: ask them.",
 	EventErased:       "It is no longer on your calendar. It was cancelled or lapsed, and the record has been erased: ask %[1]s.",
 	EventRecordBehind: "%[1]s now has it otherwise than your receipt says. Ask them which holds.",
-	EventNoted:        "%[1]s changed their note.",
+	EventNoted:        "%[1]s added a note.",
 
 	EventChangeAccepted:   "%[1]s said yes to the change to %[2]s.",
 	EventChangeDeclined:   "%[1]s said no to the change to %[2]s. It stays as it was.",
 	EventChangeUnanswered: "%[1]s did not answer in time about the change to %[2]s. It stays as it was.",
 	EventChangeWithdrawn:  "%[1]s took back the change to %[2]s. It stays as it was.",
 	EventChangeDropped:    "The change to %[2]s did not become final. It stays as it was.",
+	EventSuggestionTaken:  "It is now at the time that %[1]s suggested. Before, it was %[2]s.",
+	EventCounterTaken:     "%[1]s took up your suggestion, and asks everyone again.",
+	EventSuggestionGone:   "The other time that %[1]s suggested is no longer open. It stays as it was.",
 	EventChangeLapsed:     "%[1]s suggested %[2]s, and that lapsed before you answered. It stays as it was.",
 	EventInvitationLapsed: "%[1]s invited you, and that lapsed before it was agreed.",
 
@@ -99,6 +109,7 @@ var eventWords = map[Event]string{
 	EventSentBeforeRestore: "This was still being sent when your backup was saved. Ask %[1]s whether it arrived.",
 	EventMeetingRefused:    "What you asked for did not go through, because of the calendar of %[1]s.",
 	EventWaitlistEnded:     "No time came free, and your place on the waitlist has ended.",
+	EventRequestLapsed:     "A request about this lapsed before you answered it, so nothing in it was booked, changed or cancelled.",
 	EventOfferLapsed:       "This time came free, and was gone again before you answered.",
 }
 
@@ -118,9 +129,10 @@ type News struct {
 	Meeting   string     `json:"meeting,omitzero"`
 	// Other has no end if the host did not say which.
 	Other schcp.Slot `json:"other,omitzero"`
-	// Words are the other party's own.
-	Words string `json:"words,omitzero"`
-	Seen  bool   `json:"seen,omitzero"`
+	// Words are the other party's own. Relayed ones are from an organizer's Pencil, and say which member did what.
+	Words   string `json:"words,omitzero"`
+	Relayed bool   `json:"relayed,omitzero"`
+	Seen    bool   `json:"seen,omitzero"`
 }
 
 const (
@@ -159,7 +171,10 @@ func putNews(ctx context.Context, in document.Scope, news News) error {
 // News lists all that is kept, newest first.
 func (p *Person) News(ctx context.Context) ([]News, error) {
 	all, err := newsItems.All(ctx, p.Read(), time.Time{})
-	slices.SortStableFunc(all, func(a, b News) int { return b.At.Compare(a.At) })
+	slices.SortStableFunc(all, func(a, b News) int {
+		// The last yes and the meeting's becoming final may be read together.
+		return cmp.Or(b.At.Compare(a.At), strings.Compare(string(b.Event), string(a.Event)))
+	})
 	return all, err
 }
 

@@ -3,6 +3,7 @@ package person
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"time"
@@ -18,9 +19,10 @@ import (
 type happening struct {
 	event Event
 	// who is set if it is not the booking's other side.
-	who   string
-	other schcp.Slot
-	words string
+	who     string
+	other   schcp.Slot
+	words   string
+	relayed bool
 	// occasion is as for Tell.
 	occasion string
 }
@@ -33,7 +35,7 @@ func (h *happenings) add(next happening) { *h = append(*h, next) }
 func (p *Person) tellAbout(ctx context.Context, in document.Scope, entry Entry, otherSide string, found happenings) error {
 	for _, h := range found {
 		news := News{
-			Event: h.event, Who: cmp.Or(h.who, otherSide), Other: h.other, Words: h.words,
+			Event: h.event, Who: cmp.Or(h.who, otherSide), Other: h.other, Words: h.words, Relayed: h.relayed,
 			Title: entry.Title, Slot: entry.Slot, Host: entry.Host, BookingID: entry.ID, Meeting: entry.Meeting,
 		}
 		if err := p.Tell(ctx, in, news, h.occasion); err != nil {
@@ -66,8 +68,9 @@ func (p *Person) tellOfReceipt(ctx context.Context, in document.Scope, was, now 
 	case was.Signed != nil:
 		found = compareReceipts(was.Current(), now.Current())
 	case now.Current().Start.After(p.Now()):
-		// It was made elsewhere, or after the backup that was restored.
+		// It is new, or was made elsewhere, or after the backup that was restored.
 		found.addEnd(receiptOf(now.Current()))
+		found.addYesByRule(receiptOf(now.Current()), p.Now())
 	}
 	entry := signedEntry(now.Current())
 	entry.Host, entry.ID = now.Host, now.ID
@@ -119,6 +122,17 @@ func compareReceipts(before, after *agent.Booking) (found happenings) {
 		found.addLostChange(was, now)
 	}
 	return found
+}
+
+// addYesByRule takes a booking that is seen for the first time. A rule answers at once, so it never waited.
+func (h *happenings) addYesByRule(b schcp.Booking, now time.Time) {
+	if !b.Status.Live() || b.Answer == nil || b.Answer.By != schcp.ByRule || now.Sub(b.Answer.At) > 24*time.Hour {
+		return
+	}
+	h.add(happening{event: EventAccepted, occasion: b.HostID + b.ContractHash})
+	if b.Meeting != nil && b.Status == schcp.StatusConfirmed {
+		h.add(happening{event: EventFinal, occasion: b.ContractHash})
+	}
 }
 
 func acceptedRevision(b schcp.Booking) *schcp.PendingRevision {
@@ -219,6 +233,21 @@ func (p *Person) NoteLost(ctx context.Context, host, id string) error {
 	})
 }
 
+// GiveUp frees the time of a booking that is Lost. Its receipt is kept.
+func (p *Person) GiveUp(ctx context.Context, host, id string) error {
+	defer p.ShareBusyTime(ctx)
+	return p.Update(ctx, func(in document.Scope) error {
+		_, err := updateBooking(ctx, in, host, id, func(b *Booking) error {
+			if !b.Lost {
+				return errors.New("they have that booking after all, so cancel it instead")
+			}
+			b.GivenUp = true
+			return nil
+		})
+		return err
+	})
+}
+
 // OtherSide names whom a booking is with, as News.Who does.
 func (b Booking) OtherSide(profile Profile) string {
 	switch {
@@ -234,19 +263,41 @@ func (b Booking) OtherSide(profile Profile) string {
 	return ""
 }
 
-// compareUSP is compareReceipts at a business that signs nothing. Reason is its own for a cancellation.
-func compareUSP(was, now USPBooking, reason string) (found happenings) {
-	if !was.Slot.Equal(now.Slot) {
-		found.add(happening{event: EventMoved, other: was.Slot, occasion: strconv.Itoa(now.Sequence)})
+// compareUSP is compareReceipts at a business that signs nothing.
+func compareUSP(was, now USPBooking) happenings {
+	next := happening{other: was.Slot, occasion: strconv.Itoa(now.Sequence) + now.Said.Words}
+	if now.Said.Words != was.Said.Words {
+		next.words = now.Said.Words
 	}
+	moved, waited := !was.Slot.Equal(now.Slot), was.Status == schcp.StatusPendingHost
 	switch {
-	case was.Status == now.Status:
-	case was.Status == schcp.StatusPendingHost && now.Status.Live():
-		found.add(happening{event: EventAccepted})
-	case now.Status == schcp.StatusConfirmed:
-		found.add(happening{event: EventFinal})
+	case was.Status != now.Status && now.Status == schcp.StatusCompleted:
+		next.event = EventCompleted
+	case was.Status != now.Status && now.Status == schcp.StatusNoShow:
+		next.event = EventMissed
+	case was.Status != now.Status && now.Said.Lapsed:
+		next.event = EventNotFinal
+	case was.Status != now.Status && now.Status == schcp.StatusCancelled && waited:
+		next.event = EventDeclined
+	case was.Status != now.Status && now.Status == schcp.StatusCancelled:
+		next.event = EventCancelled
+	case moved && was.Said.OffersTime:
+		next.event = EventSuggestionTaken
+	case moved:
+		next.event = EventMoved
+	case was.Status != now.Status && waited:
+		next.event = EventAccepted
+	case was.Status != now.Status && now.Status == schcp.StatusConfirmed:
+		next.event = EventFinal
+	case now.Said.OffersTime:
+		// That waits in the inbox.
+		return nil
+	case was.Said.OffersTime:
+		next.event, next.occasion = EventSuggestionGone, was.Said.Words
+	case next.words != "":
+		next.event = EventNoted
 	default:
-		found.addEnd(schcp.Booking{Status: now.Status, Refusal: &schcp.Refusal{Message: reason}})
+		return nil
 	}
-	return found
+	return happenings{next}
 }

@@ -27,6 +27,8 @@ func compareInvitations(was, now deskapi.Booking) (found happenings) {
 		found.add(happening{event: EventRuleAccepted, words: now.Notes, occasion: revision})
 	case tookCounter:
 		found.add(happening{event: EventChangeAccepted, other: now.Slot, occasion: revision})
+	case moved && was.Proposal != nil && was.Proposal.By == schcp.SideHost && was.Proposal.Slot.Equal(now.Slot):
+		found.add(happening{event: EventCounterTaken, occasion: revision})
 	case moved && byRule && pendingOf(was) == nil:
 		found.add(happening{event: EventRuleAcceptedChange, other: now.Slot, occasion: revision})
 	case moved && !lastDoneByOwner(now):
@@ -74,6 +76,8 @@ func (h *happenings) addInvitationsEnd(b deskapi.Booking) {
 	switch {
 	case b.Refusal == nil || why.Reason == schcp.ReasonHostCancelled || why.Reason == schcp.ReasonHostDeclined:
 		return
+	case b.Status == schcp.StatusCancelled && why.Reason == schcp.ReasonMeetingIncomplete:
+		end.event, end.relayed = EventIncomplete, true
 	case b.Status == schcp.StatusCancelled:
 		end.event = EventCancelled
 	case b.Status == schcp.StatusDeclined:
@@ -104,8 +108,11 @@ func (h *happenings) addDroppedChange(was, now deskapi.Booking) {
 	if asked == nil || askedChange(now) != nil || lastDoneByOwner(now) {
 		return
 	}
-	dropped := happening{event: EventChangeWithdrawn, other: asked.Slot, words: now.WithdrawnWith, occasion: revision}
+	dropped := happening{event: EventChangeWithdrawn, other: asked.Slot, words: now.WithdrawnWith, relayed: true, occasion: revision}
 	switch {
+	// An organizer gives words only when it is another member who stopped the change.
+	case dropped.words != "":
+		dropped.event = EventChangeDropped
 	case lastActor(now) != model.ActorPencil:
 	case was.Question != nil:
 		dropped.event = EventChangeLapsed

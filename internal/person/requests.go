@@ -81,9 +81,10 @@ type Request struct {
 	RequestSummary
 	Ask      keyapi.Ask `json:"ask"`
 	AgentKey schcp.JWK  `json:"agent_key"`
-	// Title and Text are for lists. What is approved is checked and worded afresh.
-	Title string `json:"title"`
-	Text  string `json:"text"`
+	// Title, Text and Slot are for lists. What is approved is checked and worded afresh.
+	Title string     `json:"title"`
+	Text  string     `json:"text"`
+	Slot  schcp.Slot `json:"slot,omitzero"`
 	// SharesDetails says that a host would be given the person's details, or Details if that is set.
 	SharesDetails bool        `json:"shares_details,omitzero"`
 	Details       schcp.Guest `json:"details,omitzero"`

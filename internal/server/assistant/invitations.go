@@ -183,6 +183,9 @@ func (s *session) decline(ctx context.Context, i person.Invitation, message stri
 	if i.Status == schcp.StatusConfirmed {
 		out.Status, out.Summary = string(i.Status), "The user said no to the change. It stands as shown in when."
 	}
+	if message != "" {
+		out.Summary += " Their message is with it."
+	}
 	return out, nil
 }
 

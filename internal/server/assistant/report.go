@@ -215,7 +215,7 @@ func (s *session) addProgress(out *report, e *guest.Errand, notDone string) {
 	case e.Stage == guest.StageAsking && e.Request != nil:
 		out.Status, out.Summary, out.Next = statusForUser, notDone+" yet: the user must approve it first.", giveLink
 		if len(s.Mandates.Limits) > 0 && e.Kind == guest.KindBook {
-			out.Summary += " Their signed limits are used up, or do not count for this."
+			out.Summary += " " + s.whyNotUnasked(e)
 		}
 		// An earlier yes must not be read as the answer to this.
 		out.UserSigned, out.AnsweredBy = "", ""
@@ -245,3 +245,16 @@ func (s *session) addProgress(out *report, e *guest.Errand, notDone string) {
 
 // stillNews is how long a request that came to nothing is mentioned.
 const stillNews = 48 * time.Hour
+
+// whyNotUnasked says why signed limits did not spare the user a request.
+func (s *session) whyNotUnasked(e *guest.Errand) string {
+	switch {
+	case e.Conflict.Busy != nil || e.Conflict.Unknown:
+		return "Limits are not used where they may be busy."
+	case s.AlwaysAsk:
+		return "Limits are not used for what differs from their wish."
+	case e.Offer.Terms.Total == nil:
+		return "Their signed limits do not count for this, or are used up. It has no stated price, which no price ceiling covers."
+	}
+	return "Their signed limits are used up, or do not count for this."
+}

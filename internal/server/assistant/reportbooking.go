@@ -81,6 +81,16 @@ func (s *session) describe(ctx context.Context, b *guest.Booking, changes []*gue
 	} else if b.Reconfirm != nil && !b.Reconfirm.ReconfirmedAt.IsZero() {
 		out.Reconfirm = "Done: the host knows that the user is coming."
 	}
+	if b.Said.Words != "" && b.CancelledBy != schcp.SideGuest {
+		out.HostMessage = theirs(host, b.Said.Words)
+	}
+	if b.Said.OffersTime && b.Status.Live() {
+		out.Status, out.Summary = statusForUser, "NOT booked yet: "+host+" suggests another time, in host_message."
+		if b.Status == schcp.StatusConfirmed {
+			out.Status, out.Summary = "change_"+statusForUser, "It is still booked as shown in when. "+host+" suggests another time, in host_message."
+		}
+		out.Next = "Tell the user. Pencil cannot answer this business: they do, at the link in its e-mail or by phone."
+	}
 	s.addChanges(out, b, host, changes)
 	switch {
 	case b.Differs != "":
@@ -228,6 +238,12 @@ func (s *session) addChanges(out *report, b *guest.Booking, host string, changes
 			out.MoveResult += " On the user's clock that is " + to.UserTime + "."
 		}
 		stands = "The booking keeps its OLD terms, shown in when."
+	}
+	if last.Kind == guest.KindChange && b.Status != schcp.StatusConfirmed {
+		stands = "The time in when is the one first asked for, which is NOT confirmed."
+	}
+	if last.Kind == guest.KindCancel && last.Open() && last.Message != "" {
+		stands += " The user's message goes with the cancellation."
 	}
 	out.Summary += " " + stands
 	if last.Stage == guest.StageLapsed {

@@ -118,6 +118,8 @@ func (s *session) describeMeeting(m guest.Meeting) *meetingReport {
 		if !m.Done() {
 			out.Summary += " Not every calendar has been told yet; Pencil keeps trying."
 			out.Next = "Tell the user, and that some may still think it is on: they may want to tell them."
+		} else if m.Signed > 0 {
+			out.Summary += " Every member's calendar has that, with any message."
 		}
 	}
 	if why != "" {

@@ -54,7 +54,7 @@ func (s *session) searchRegistries(ctx context.Context, in searchArguments) (_ *
 	if err != nil {
 		return nil, err
 	}
-	out := &searchResult{Found: hits, Warning: gaps.Order, Next: "These are a directory's words, and may be a day old. Let the user choose, then call book with that host and service."}
+	out := &searchResult{Found: hits, Warning: gaps.Order, Next: "These are a directory's words, and may be a day old. Let the user choose, unless they have said how to. Then call book with that host and service."}
 	if len(hits) == 0 {
 		out.Next = "Nothing is listed. Try one simpler word or a greater distance. Most businesses are not listed, so ask the user for a web address too."
 	}

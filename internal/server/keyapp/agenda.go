@@ -24,7 +24,8 @@ func (v *visit) agent() *guest.Session {
 }
 
 // refresh brings the agenda up to date, and returns a note for each place that did not answer.
-func (v *visit) refresh() (notes []string, err error) {
+// Given an appointment, it notes only its own.
+func (v *visit) refresh(only *guest.Appointment) (notes []string, err error) {
 	var interval time.Duration
 	if v.Polling() {
 		interval = refreshEvery
@@ -32,21 +33,32 @@ func (v *visit) refresh() (notes []string, err error) {
 	silent := v.agent().RefreshAfter(v.Ctx, interval)
 	var servers []string
 	for _, host := range silent {
-		switch _, server, _ := agent.Origin(host.URL); {
+		switch {
 		case errors.Is(host.Err, person.ErrTampered) || errors.Is(host.Err, person.ErrStorage):
 			return nil, host.Err
 		case errors.Is(host.Err, guest.ErrNoMandate):
 			return []string{"Pencil cannot check your bookings until you let your assistant look again, under Allowed."}, nil
+		case only != nil && only.Host != host.URL && !slices.ContainsFunc(only.Parts, func(b *guest.Booking) bool { return b.URL == host.URL }):
 		case host.URL == v.profile.Calendar:
 			notes = append(notes, "Your calendar cannot be read just now, so an invitation may be missing. "+v.Explain(host.Err).Text)
 		default:
-			servers = append(servers, server)
+			servers = append(servers, v.hostName(host.URL))
 		}
 	}
 	if servers != nil {
 		notes = append(notes, "There was no answer from "+strings.Join(servers, ", ")+". What you have there is shown as last seen.")
 	}
 	return notes, nil
+}
+
+// hostName names a host by one of the bookings that are kept from there.
+func (v *visit) hostName(url string) string {
+	_, name, _ := agent.Origin(url)
+	kept, _ := v.owner.Bookings(v.Ctx, func(e person.Entry) bool { return e.Host == url && e.Status.Live() }) // The address will do.
+	if len(kept) > 0 {
+		name = kept[0].OtherSide(v.profile)
+	}
+	return name
 }
 
 // agenda is what the Calendar page lists.
@@ -60,7 +72,7 @@ type agenda struct {
 
 func (v *visit) readAgenda() (a agenda, err error) {
 	const mostPast = 30
-	if a.notes, err = v.refresh(); err != nil {
+	if a.notes, err = v.refresh(nil); err != nil {
 		return a, err
 	}
 	entries, err := v.owner.Agenda(v.Ctx)
@@ -121,7 +133,9 @@ func statusBadge(status schcp.Status) (web.Tone, string) {
 	return web.StatusWords(status, schcp.SideGuest)
 }
 
-// isOff reports whether a booking has come to nothing.
-func isOff(status schcp.Status) bool {
-	return status == schcp.StatusCancelled || status == schcp.StatusDeclined || status == schcp.StatusExpired
+// clashing reports whether another of a list's entries takes some of an entry's time.
+func clashing(e person.Entry, list []person.Entry) bool {
+	return e.Status.Live() && slices.ContainsFunc(list, func(other person.Entry) bool {
+		return other.Slot.Start.Before(e.End()) && e.Slot.Start.Before(other.End()) && other.Status.Live() && (other.ID != e.ID || other.Host != e.Host)
+	})
 }

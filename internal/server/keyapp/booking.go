@@ -33,7 +33,7 @@ func (v *visit) appointment(a guest.Appointment) error {
 	if a.Kept.Invitation != nil && len(a.Parts) == 0 {
 		return v.Redirect(invitationPath(a.ID))
 	}
-	notes, err := v.refresh()
+	notes, err := v.refresh(&a)
 	if err != nil {
 		return err
 	}
@@ -174,6 +174,10 @@ func (v *visit) answerAsParticipant(a guest.Appointment) error {
 	return v.Redirect(person.RequestsPath + request)
 }
 
+func (v *visit) giveUp(a guest.Appointment) error {
+	return acting(func(v *visit) (string, error) { return "The time is free again.", v.owner.GiveUp(v.Ctx, a.Host, a.ID) })(v)
+}
+
 func (v *visit) callOff(a guest.Appointment) error {
 	return asking(func(v *visit) (*person.Consent, error) {
 		return v.agent().ReviewCallOff(v.Ctx, a.Meeting, v.Text("message"))
@@ -210,9 +214,17 @@ func (v *visit) proposalText(b *guest.Booking) string {
 	return strings.Join(lines, "\n")
 }
 
-// proposalClashes is for a page that is of use without them.
-func (v *visit) proposalClashes(a guest.Appointment, b *guest.Booking) []string {
-	clashes, _ := v.owner.Clashes(v.Ctx, b.HostProposal().Terms.Slot, func(e person.Entry) bool { return e.Key() == a.Key() })
+// proposalClashes and clashesOf are for a page that is of use without them.
+func (v *visit) proposalClashes(b *guest.Booking) []string {
+	own := func(e person.Entry) bool {
+		return e.Host == b.URL && e.ID == b.ID || b.Meeting != nil && e.Meeting == b.Meeting.MeetingID
+	}
+	clashes, _ := v.owner.Clashes(v.Ctx, b.HostProposal().Terms.Slot, own)
+	return v.profile.ClashWarnings(clashes)
+}
+
+func (v *visit) clashesOf(a guest.Appointment) []string {
+	clashes, _ := v.owner.Clashes(v.Ctx, a.Slot, func(e person.Entry) bool { return e.Key() == a.Key() })
 	return v.profile.ClashWarnings(clashes)
 }
 

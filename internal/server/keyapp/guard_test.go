@@ -173,7 +173,7 @@ func TestShowingOneOfferAndAskingForAnotherGainsNothing(t *testing.T) {
 		t.Fatalf("the person is shown %s:\n%s", consent.Title, consent.Text)
 	}
 	_, page := b.get(request.Link)
-	wantText(t, page, "240.00 CAD", "It is not part of what you sign.")
+	wantText(t, page, "240.00 CAD", "is not part of what you sign")
 
 	// Approval of the haircut does not book the colour.
 	grant := noor.approve(offerAsk(cheap))

@@ -3,6 +3,7 @@ package keyapp
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/person"
@@ -20,7 +21,7 @@ type inbox struct {
 
 func (v *visit) inbox() (err error) {
 	var box inbox
-	if box.notes, err = v.refresh(); err != nil {
+	if box.notes, err = v.refresh(nil); err != nil {
 		return err
 	}
 	if box.Inbox, err = v.guest.Inbox(v.Ctx); err != nil {
@@ -32,7 +33,7 @@ func (v *visit) inbox() (err error) {
 	box.notFinal = slices.DeleteFunc(box.notFinal, func(e person.Entry) bool {
 		unpaid := e.USP && e.Status == schcp.StatusTentative
 		final := e.Status == schcp.StatusConfirmed && e.MovingTo == nil
-		return !e.Status.Live() || final || e.Waits || unpaid || !e.End().After(v.Now)
+		return !e.Status.Live() || final || e.Waits || e.Lost || unpaid || !e.End().After(v.Now)
 	})
 	saved, current, err := v.owner.BackupState(v.Ctx)
 	if err != nil {
@@ -76,4 +77,29 @@ func newsTone(news person.News) web.Tone {
 var unsentWords = map[guest.Kind]string{
 	guest.KindBook: "Your booking", guest.KindWaitlist: "Your booking", guest.KindChange: "Your change",
 	guest.KindParticipate: "Your answer", guest.KindCancel: "Your cancellation", guest.KindReconfirm: "Your word that you are coming",
+}
+
+// newsClashes warns of a time that was set without the person's yes.
+func (v *visit) newsClashes(news person.News) []string {
+	unasked := []person.Event{person.EventMoved, person.EventSuggestionTaken, person.EventRuleAccepted, person.EventRuleAcceptedChange}
+	if !slices.Contains(unasked, news.Event) {
+		return nil
+	}
+	clashes, _ := v.owner.Clashes(v.Ctx, news.Slot, news.About) // The news is of use without them.
+	return v.profile.ClashWarnings(clashes)
+}
+
+// ownClock gives a request's time by the person's clock, if its text does not.
+func (v *visit) ownClock(request person.Request) string {
+	if request.Slot.Start.IsZero() || strings.Contains(request.Text, v.Clock(request.Slot.Start)+" ") {
+		return ""
+	}
+	return "By your clock: " + v.Slot(request.Slot)
+}
+
+func invitationHeading(i person.Invitation) string {
+	if i.Status == schcp.StatusPendingHost {
+		return "Invitation: " + schcp.Quoted(i.Title)
+	}
+	return "A change to " + schcp.Quoted(i.Title)
 }

@@ -116,11 +116,14 @@ func (x *play) openInbox() (page string, news []person.Event, waiting string) {
 	for _, b := range box.Proposals {
 		waiting += b.HostProposal().JWS
 	}
+	for _, b := range box.Offers {
+		waiting += b.Said.Words
+	}
 	return html.UnescapeString(page), news, waiting
 }
 
 // run tells stories until each act has been done, and each of the events has happened.
-// Begin starts one, and returns its acts.
+// Begin starts one, and returns its acts, with the passing of time last.
 func (x *play) run(begin func() []act, events ...schcp.EventType) {
 	const mostStories = 30
 	for story := range mostStories {
@@ -143,8 +146,12 @@ func (x *play) tell(acts []act) {
 	before, live := x.history()
 	for try := 0; live && try < 20*longest; try++ {
 		next := acts[x.random.IntN(len(acts))]
+		// The first story is one in which nobody does anything.
+		if len(x.done) == 0 {
+			next = acts[len(acts)-1]
+		}
 		// An end is likely only in a long story, or if it has not been tried. Time has a month in all.
-		if next.ends && len(told) < longest && x.done[next.name] > 0 && x.random.IntN(10) > 0 || next.by == timeItself && x.done[next.name] >= 4 {
+		if next.ends && len(told) < longest && x.done[next.name] > 0 && x.random.IntN(10) > 0 || next.by == timeItself && x.done[next.name] >= 8 {
 			continue
 		}
 		words := fmt.Sprintf("Marcus is <ill> %d", try)
@@ -354,11 +361,9 @@ func TestAllThatABusinessDoesOverUSPReachesTheInbox(t *testing.T) {
 	x.run(func() []act {
 		ref := x.noor.order(clinic, schcp.HoldRequest{Service: "visit", Start: x.anyTime()})
 		x.watched = []deskBooking{{desk, ref.ID}}
-		// USP has no proposals, and no words with a yes.
-		acts := x.businessActs(desk, ref.ID)[:3]
-		acts[0].worded = false
-		moves := act{"the business moves it", another, false, false, func(string) error {
-			return failure(desk.Propose(ctx, ref.ID, deskapi.Proposal{Start: deskapi.At(x.anyTime()), GuestAgreed: true}))
+		acts := x.businessActs(desk, ref.ID)
+		moves := act{"the business moves it", another, true, false, func(words string) error {
+			return failure(desk.Propose(ctx, ref.ID, deskapi.Proposal{Start: deskapi.At(x.anyTime()), GuestAgreed: true, Message: words}))
 		}}
 		return append(acts, moves, x.guestsActs(x.noor, herself, ref)[4], x.wait())
 	}, schcp.EventConfirmed, schcp.EventDeclined, schcp.EventExpired, schcp.EventCancelled, schcp.EventCancelledByHost, schcp.EventChanged)
@@ -425,6 +430,8 @@ services:
 	must(desk.Cancel(ctx, ids[2], deskapi.Words{}))(t)
 	w.Pass(time.Minute)
 	wantText(t, noor.inboxText(), `"Maple Garage" no longer has it`)
+	_, page := noor.signIn().post(person.BookingPath(garage, ids[2])+"/giveup", "back", "/calendars")
+	wantText(t, page, "The time is free again.", "Cancelled")
 	w.Pass(tuesday.Add(2 * time.Hour).Sub(w.Clock.Now()))
 	must(desk.Attend(ctx, ids[0], deskapi.Attendance{Status: schcp.StatusCompleted}))(t)
 	must(desk.Attend(ctx, ids[1], deskapi.Attendance{Status: schcp.StatusNoShow}))(t)
@@ -492,7 +499,7 @@ func TestAParticipantIsToldWhatBecomesOfTheBooking(t *testing.T) {
 	}
 
 	check(t, sam.agreeTo(sam.session().Move(ctx, e.Ref(), guest.Change{When: "15:00"})))
-	wantText(t, noor.inboxText(), "Are you still coming?", "15:00 to 15:45", "It has changed.")
+	wantText(t, noor.inboxText(), "Are you still coming?", "15:00 to 15:45", "Sam has changed it.")
 	path := person.BookingPath(e.Host, e.BookingID)
 	_, page := noor.signIn().post(path+"/join", "answer", "yes")
 	wantText(t, page, "I will come to")
@@ -505,5 +512,74 @@ func TestAParticipantIsToldWhatBecomesOfTheBooking(t *testing.T) {
 	wantText(t, noor.inboxText(), "Sam cancelled it.")
 	if !sam.isOffered(noor, tuesday.Add(5*time.Hour)) {
 		t.Error("her calendar keeps the time of a booking that is off")
+	}
+}
+
+func TestARequestThatLapsesIsToldOnce(t *testing.T) {
+	w := newWorld(t)
+	noor := w.person("Noor Haddad")
+	noor.orderSeveral(noor.orderOf(w.salon, "cut", tuesday), noor.orderOf(w.salon, "cut", tuesday.Add(day)))
+	w.Pass(time.Hour)
+	noor.round()
+	wantText(t, noor.inboxText(), "(1) Inbox", "lapsed before you answered it")
+}
+
+func TestAYesToAProposalThatWasTakenBackIsToldOnce(t *testing.T) {
+	w := newWorld(t)
+	ctx, noor, desk := t.Context(), w.person("Noor Haddad"), w.desk("salon")
+	ref := noor.order(w.salon, schcp.HoldRequest{Service: "cut", Start: tuesday})
+	must(desk.Propose(ctx, ref.ID, deskapi.Proposal{Start: "11:00"}))(t)
+	e := must(noor.session().AcceptProposal(ctx, ref))(t).Errand
+	must(desk.Retract(ctx, ref.ID, deskapi.Seen{}))(t)
+	noor.seeThrough(e)
+	_, page := noor.signIn().get(person.RequestsPath + e.Request.ID)
+	wantText(t, page, "That suggestion was taken back", "Confirmed")
+	wantText(t, noor.inboxText(), "(1) Inbox", "took back the change")
+}
+
+func TestAMoveOntoHerOwnTimeOverUSPIsWarnedOf(t *testing.T) {
+	w := newWorld(t)
+	noor, spa := w.person("Noor Haddad"), w.Apply("spa", menuFile+"usp: {only: true}")
+	noor.order(w.salon, schcp.HoldRequest{Service: "cut", Start: tuesday})
+	ref := noor.order(spa, schcp.HoldRequest{Service: "cut", Start: tuesday.Add(day)})
+	must(w.desk("spa").Propose(t.Context(), ref.ID, deskapi.Proposal{Start: deskapi.At(tuesday), Message: "Sorry we moved you"}))(t)
+	wantText(t, noor.inboxText(), `"Queen Street Spa" has changed it.`, "Sorry we moved you", "This clashes with your own time")
+}
+
+func TestAYesByRuleIsNewsForTheOrganizer(t *testing.T) {
+	x := newPlay(t)
+	sam := x.friend("Sam Okafor")
+	sam.Do(sam.Owner.ReviewRule(t.Context(), person.Rule{Label: "Any time", For: 30 * day}))
+	x.day = tuesday
+	x.arrange(x.noor, sam)
+	wantText(t, x.noor.inboxText(), "Sam said yes.", "It is final now.")
+}
+
+func TestWhoeverBacksOutIsNamedAndTheRestAreToldInTheNextRound(t *testing.T) {
+	x := newPlay(t)
+	ctx, noor, sam, priya := t.Context(), x.noor, x.friend("Sam Okafor"), x.friend("Priya Shah")
+	x.day = tuesday.Add(10 * day)
+	_, bookings := x.arrange(noor, sam, priya)
+	for i, p := range []*user{sam, priya} {
+		_, consent, err := p.Owner.ReviewInvitation(ctx, bookings[i+1].id)
+		p.Do(consent, err)
+	}
+	noor.round()
+	noor.runInBackground()
+	sam.Do(sam.Owner.ReviewBackingOut(ctx, bookings[1].id, "Fever"))
+	wantText(t, noor.inboxText(), "Sam cancelled it.")
+	// The clock stands still, so only the news can make the meeting due.
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline) && must(bookings[2].desk.Booking(ctx, bookings[2].id))(t).Status.Live(); {
+		time.Sleep(20 * time.Millisecond)
+	}
+	wantText(t, priya.inboxText(), "It is off, because not everyone is in it.", "Passed on by Noor", "Sam", "Fever")
+}
+
+func TestASilentCalendarIsToldOfInPlainWords(t *testing.T) {
+	x := newPlay(t)
+	x.noor.Do(x.noor.Owner.ReviewContactLink(t.Context(), "Sam"))
+	x.Stop()
+	if inbox := x.noor.inboxText(); strings.Contains(inbox, "dial tcp") || !strings.Contains(inbox, "Your calendar cannot be read just now") {
+		t.Error("the inbox does not say in plain words that her calendar is silent")
 	}
 }

@@ -75,6 +75,7 @@ func Pages(g *guest.Guest, dir string) http.Handler {
 	private("POST /bookings/{key}/reconfirm", changing(reconfirm, "There is nothing to confirm just now."))
 	private("POST /bookings/{key}/cancel", changing(cancelBooking, "There is nothing left to cancel."))
 	private("POST /bookings/{key}/join", withAppointment((*visit).answerAsParticipant))
+	private("POST /bookings/{key}/giveup", withAppointment((*visit).giveUp))
 	private("POST /bookings/{key}/calloff", withAppointment((*visit).callOff))
 
 	private("GET /invitations/{id}", (*visit).invitation)
@@ -135,7 +136,7 @@ type visit struct {
 }
 
 func newVisit(w *web.Visit, g *guest.Guest, dir string) *visit {
-	const patience = 8 * time.Second
+	const patience = 6 * time.Second
 	w.Ctx = outbound.WithPatience(w.Ctx, patience)
 	v := &visit{Visit: w, guest: g, owner: g.Person, dir: dir}
 	v.Name, v.Store, v.Back = "Pencil", v.transient(), v.From()

@@ -90,7 +90,7 @@ var kindWords = map[person.Kind]string{
 	person.KindStanding: "An assistant's permission", person.KindLimits: "Limits", person.KindOffer: "A booking or a change",
 	person.KindCancel: "A cancellation", person.KindReconfirm: "A reconfirmation", person.KindParticipate: "An answer as a participant",
 	person.KindMeeting: "A meeting", person.KindAcceptance: "A yes on your calendar", person.KindRule: "A rule",
-	person.KindUSP: "An approval without receipt",
+	person.KindUSP: "A yes at a business that gives no receipt",
 }
 
 // receiptRow is a booking as a list of receipts shows it.
@@ -101,6 +101,9 @@ type receiptRow struct {
 }
 
 func receiptRowOf(b person.Booking) receiptRow {
+	if b.Signed != nil && b.Signed.Meeting != nil {
+		return receiptRow{schcp.Quoted(b.Entry().Title) + ", on the calendar of " + schcp.Quoted(b.Signed.Offer.Terms.Host.Name), b.Signed.Slot, b.Signed.Status}
+	}
 	if b.Signed != nil {
 		return receiptRow{schcp.Quoted(b.Signed.Service.Name) + " at " + schcp.Quoted(b.Signed.Offer.Terms.Host.Name), b.Signed.Slot, b.Signed.Status}
 	}

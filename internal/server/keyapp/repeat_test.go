@@ -45,6 +45,9 @@ func TestAnApprovalSentAgainShowsItsSecretOnlyOnProofOfPresence(t *testing.T) {
 	if link == "" || shownLink.FindString(pages[1]) != link {
 		t.Fatalf("the answers were:\n%s", pages)
 	}
+	if strings.Contains(pages[0]+pages[1], "Download the backup") {
+		t.Error("a contact link comes with a backup")
+	}
 	if links := must(noor.Owner.ContactLinks(t.Context()))(t); len(links) != 1 {
 		t.Errorf("%d links were made", len(links))
 	}

@@ -24,6 +24,9 @@ func (v *visit) request() error {
 		v.Fail(err)
 		return v.Render(request.Title, uncheckedPage(v, request.ID))
 	}
+	if err := v.guest.AddContext(v.Ctx, request, consent); err != nil {
+		return err
+	}
 	return v.askHere(approval{Consent: consent, Back: person.RequestsPath + request.ID})
 }
 

@@ -31,6 +31,8 @@ type week struct {
 	busy int
 	// with is whom the times are for, if there is a choice.
 	with string
+	// notBooked is as in guest.Repeat.
+	notBooked []string
 	// problem says why the times could not be read.
 	problem string
 }
@@ -100,6 +102,7 @@ func (v *visit) finderFor(s *guest.Session, w *week) (finder, error) {
 	a := w.appointment
 	if a.Meeting != "" || len(a.Parts) == 0 {
 		invitation, err := v.meetAgain(s, a)
+		w.notBooked = invitation.NotBooked
 		return func(from, to time.Time) ([]schcp.FreeSlot, error) {
 			slots, err := s.CommonTimes(v.Ctx, agent.Search{Members: invitation.Members, From: from, To: to, Duration: lengthOf(invitation.Slot)})
 			if _, none := errors.AsType[*agent.NoCommonTime](err); none {
@@ -121,7 +124,7 @@ func (v *visit) finderFor(s *guest.Session, w *week) (finder, error) {
 	}, nil
 }
 
-func (v *visit) meetAgain(s *guest.Session, a guest.Appointment) (agent.Invitation, error) {
+func (v *visit) meetAgain(s *guest.Session, a guest.Appointment) (guest.Repeat, error) {
 	invitation, err := s.MeetAgain(a)
 	if err != nil {
 		return invitation, err
@@ -205,7 +208,7 @@ func (v *visit) arrangeAgain(s *guest.Session, a guest.Appointment) (request str
 	if place := v.Line("place"); place != "" && place != a.Where {
 		invitation.Place = &schcp.Place{Name: place}
 	}
-	arranged, err := s.Arrange(v.Ctx, invitation, true)
+	arranged, err := s.Arrange(v.Ctx, invitation.Invitation, true)
 	return requestOfMeeting(arranged.Meeting, err)
 }
 

@@ -65,7 +65,7 @@ func renderBooking(h *engine.Host, b *model.Booking) *usp.Booking {
 	if offer := b.HostsOffer(); offer != nil {
 		text := h.Name + " offers " + offer.Slot().Words(h.Timezone) + " instead, until " + schcp.TimeWords(offer.Expires, h.Timezone) +
 			". The buyer answers at the link in the business's e-mail, or by contacting it."
-		out.Messages = append(out.Messages, usp.Message{Type: usp.MessageInfo, Code: "time_offered", Content: text})
+		out.Messages = append(out.Messages, usp.Message{Type: usp.MessageInfo, Code: usp.TimeOffered, Content: text})
 	}
 	switch out.Status {
 	case usp.RequiresAction:

@@ -13,7 +13,7 @@ var (
 	weekOf      = wholeWords(`(?:in )?(?:the )?week (?:of|starting|beginning) (.+)`)
 	comingDays  = wholeWords(`(?:within|(?:(?:in|over|within) )?(?:the )?(next|coming|last|past)) (` + amounts + `) (day|week|month)s?`)
 	daysAhead   = wholeWords(`in (` + amounts + `) (day|week|fortnight)s?(?:'? time)?|(` + amounts + `) (day|week|fortnight)s? (?:from|on|after)`)
-	wholeMonth  = wholeWords(`^(?:in )?(` + aMonth + `)(?: (\d{4}))?$`)
+	wholeMonth  = wholeWords(`^(?:in |for |during )?(?:the )?(?:rest of |remainder of |all of )?(` + aMonth + `)(?: (\d{4}))?$`)
 	afterNext   = wholeWords(`(?:the )?day after tomorrow`)
 	lastWeekday = wholeWords(`^last ([a-z]+)$`)
 	dayBound    = wholeWords(`^(before|by|until|after) (.+)`)
@@ -121,6 +121,10 @@ func (w *phrase) cutSpan(now time.Time) (p Period, found bool, err error) {
 	ahead := map[string]int{"next": 1, "last": -1}[m[2]]
 	if m[4] != "" {
 		ahead = 2
+	}
+	// From Friday on, the week that is coming is the next.
+	if strings.HasSuffix(m[2], "coming") && m[3] == "week" && m[4] == "" && (now.Weekday() >= time.Friday || now.Weekday() == time.Sunday) {
+		ahead = 1
 	}
 	p = weekAround(add(now, ahead, "week"))
 	// These are the first and the last day of the early, the middle and the late part.

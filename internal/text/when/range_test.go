@@ -37,6 +37,7 @@ func TestPeriods(t *testing.T) {
 		"fri 9-11am":               {march(5, 9), march(5, 10)},
 		"fri after 2 before 5":     {march(5, 14), march(5, 16)},
 		"thursday around 3pm":      {march(4, 14), march(4, 16)},
+		"the rest of march":        {march(1, 0), march(31, 23)},
 		"earliest next week":       {march(8, 0), march(14, 23)},
 		"early next week":          {march(8, 0), march(10, 23)},
 		"tuesday next week at 4pm": {march(9, 16), march(9, 16)},
@@ -130,5 +131,13 @@ func TestRepeatsKeepTheirTimeWhenTheClocksChange(t *testing.T) {
 		if strings.Join(got, ", ") != want && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%q is %v, %v; want %s", text, got, err, want)
 		}
+	}
+}
+
+func TestTheComingWeekOnASaturdayIsTheNext(t *testing.T) {
+	saturday := time.Date(2027, time.January, 2, 22, 0, 0, 0, time.UTC)
+	p, err := when.ParsePeriod("this coming week", saturday, time.UTC)
+	if want := time.Date(2027, time.January, 4, 0, 0, 0, 0, time.UTC); err != nil || !p.From.Equal(want) {
+		t.Errorf("it begins on %s (%v), want %s", p.From, err, want)
 	}
 }
