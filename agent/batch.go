@@ -18,6 +18,9 @@ func (h *Host) HoldBatch(ctx context.Context, asks []schcp.HoldRequest) ([]*Hold
 	if len(asks) == 0 || len(asks) > schcp.MaxBatch {
 		return nil, schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonMalformed, "a batch has 1 to %d holds, and this has %d", schcp.MaxBatch, len(asks))
 	}
+	if err := h.checkTakesYes(); err != nil {
+		return nil, err
+	}
 	var answer schcp.HoldBatch
 	if err := h.write(ctx, http.MethodPost, h.route("holds", "batch"), &schcp.HoldBatchRequest{Holds: asks}, &answer); err != nil {
 		if index, ok := RefusedHold(err); ok && index >= len(asks) {

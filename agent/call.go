@@ -61,6 +61,9 @@ func (h *Host) call(ctx context.Context, r request, in, out any) (err error) {
 	if r.signed && h.client.Key == nil {
 		return errors.New("this call must be signed, and the client has no Key")
 	}
+	if r.signed && !h.Has(schcp.CapabilityDevices) && schcp.DeviceSigned(h.client.Mandate) {
+		return h.noDevices()
+	}
 	if in != nil {
 		if r.body, err = schcp.Encode(in); err != nil {
 			return err
@@ -120,6 +123,9 @@ func (h *Host) attempt(ctx context.Context, r request) (answer, error) {
 	}
 	if len(r.body) > 0 {
 		req.Header.Set("Content-Type", "application/json")
+	}
+	if r.signed && h.Has(schcp.CapabilityDevicesRequired) {
+		req.Header.Set(schcp.HeaderCapabilities, schcp.CapabilityDevices)
 	}
 	if r.signed {
 		if err := schcp.SignRequest(req, r.body, h.client.Key, h.client.Mandate, r.idempotencyKey, h.client.now()); err != nil {

@@ -12,6 +12,9 @@ import (
 // OfferChange holds another time or place for a booking, which stays as it is
 // until the offer is accepted.
 func (h *Host) OfferChange(ctx context.Context, id string, ask schcp.ChangeOfferRequest) (Offer, error) {
+	if err := h.checkTakesYes(); err != nil {
+		return Offer{}, err
+	}
 	b, err := h.act(ctx, id, &ask, "change-offers")
 	if err != nil {
 		return Offer{}, err

@@ -39,6 +39,9 @@ type Client struct {
 	// Key signs requests, and Mandate is the chain that lets it act for a person.
 	Key     *schcp.PrivateKey
 	Mandate string
+	// Passkey says that the person signs with a passkey, so nothing is held for them at a
+	// host that would refuse that. It is implied if a passkey signed Mandate.
+	Passkey bool
 	// PublicOnly refuses loopback addresses and *.localhost, which are otherwise
 	// reached for a host that is itself there. Set it on a server that calls
 	// addresses which other people give it. Other private addresses are always refused.

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -64,9 +63,5 @@ func (c Client) Delegate(to schcp.PublicKey, limits schcp.Constraints, until tim
 func (h *Host) Revoke(ctx context.Context, person *schcp.PrivateKey, what schcp.RevocationRequest) error {
 	asPerson := h.Under("")
 	asPerson.client.Key = person
-	var answer schcp.Revocation
-	if err := asPerson.write(ctx, http.MethodPost, h.route("revocations"), &what, &answer); err != nil {
-		return err
-	}
-	return h.expect("says that the host still honours it", term{"revoked", answer.Revoked})
+	return asPerson.revoke(ctx, what)
 }

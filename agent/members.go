@@ -35,6 +35,7 @@ func (c Client) calendars(ctx context.Context, members []Member) ([]calendar, er
 		return nil, err
 	}
 	people := 0
+	hosts := make([]*Host, len(calendars))
 	for i, one := range calendars {
 		if slices.ContainsFunc(calendars[:i], func(other calendar) bool { return other.URL == one.URL }) {
 			return nil, fmt.Errorf("%s's calendar is in the meeting twice", one.Name)
@@ -42,9 +43,13 @@ func (c Client) calendars(ctx context.Context, members []Member) ([]calendar, er
 		if !one.business() {
 			people++
 		}
+		hosts[i] = one.host
 	}
 	if people < schcp.MinMembers {
 		return nil, errors.New("a meeting needs the organizer's own calendar and at least one other person's")
+	}
+	if err := c.checkMeetingDevices(hosts, func(i int) string { return calendars[i].Name }); err != nil {
+		return nil, err
 	}
 	return calendars, nil
 }

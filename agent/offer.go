@@ -102,6 +102,9 @@ func (h *Host) checkHold(ctx context.Context, hold *schcp.Hold) (*Hold, error) {
 // Hold pencils a time in. If the offer is not for exactly what was asked, the
 // time is released and the error names the difference.
 func (h *Host) Hold(ctx context.Context, ask schcp.HoldRequest) (*Hold, error) {
+	if err := h.checkTakesYes(); err != nil {
+		return nil, err
+	}
 	var answer schcp.Hold
 	if err := h.write(ctx, http.MethodPost, h.route("holds"), &ask, &answer); err != nil {
 		return nil, err

@@ -190,6 +190,11 @@ func (p *Planner) Revise(ctx context.Context, id string, change Change) (*Meetin
 		if m.Proposed != nil || m.Stage != StageAnswers && m.Stage != StageWatching {
 			return fmt.Errorf("the meeting cannot be revised now. %s", m.Verdict.Text)
 		}
+		// Someone may have begun to sign with a passkey since the meeting was arranged.
+		r.read(ctx)
+		if err := p.Client.checkMeetingDevices(r.hosts, func(i int) string { return m.Seats[i].Name }); err != nil {
+			return err
+		}
 		m.Proposed, m.Stage, m.Verdict.Failure = next, StageOffers, nil
 		return nil
 	})

@@ -17,6 +17,9 @@ type Entry struct {
 
 // JoinWaitlist asks to be offered a time that comes free.
 func (h *Host) JoinWaitlist(ctx context.Context, ask schcp.WaitlistRequest) (*Entry, error) {
+	if err := h.checkTakesYes(); err != nil {
+		return nil, err
+	}
 	var answer schcp.WaitlistEntry
 	if err := h.write(ctx, http.MethodPost, h.route("waitlist"), &ask, &answer); err != nil {
 		return nil, err

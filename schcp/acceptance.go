@@ -10,7 +10,10 @@ import (
 )
 
 // VerifiedRule is a rule that its person signed.
-type VerifiedRule struct{ signed[RuleClaims] }
+type VerifiedRule struct {
+	signed[RuleClaims]
+	byDevice
+}
 
 // SignRule signs a rule with the person's key. It fills in iss and issuer_jwk,
 // and jti if that is empty.
@@ -20,15 +23,15 @@ func SignRule(person *PrivateKey, claims RuleClaims) (string, error) {
 
 // VerifyRule checks a rule's signature. Reaches says when it may answer.
 func VerifyRule(jws string) (*VerifiedRule, error) {
-	rule, parsed, err := open[RuleClaims](jws, TypeRule)
-	if err == nil {
-		err = verifyPerson(parsed, rule.claims.IssuerJWK, rule.claims.Issuer)
-	}
+	rule, device, err := openByPerson[RuleClaims](jws, TypeRule)
 	if err != nil {
 		return nil, invalid(CodeConflict, ReasonAcceptanceInvalid, "the rule", err)
 	}
-	return &VerifiedRule{rule}, nil
+	return &VerifiedRule{rule, device}, nil
 }
+
+// Expires is when the rule does, or its grant if that is sooner.
+func (r *VerifiedRule) Expires() time.Time { return r.grant.bound(r.claims.Expires) }
 
 // Question is what a person is asked to say yes to on their own calendar.
 type Question struct {
@@ -46,7 +49,7 @@ type Question struct {
 }
 
 // Reaches returns nil if the rule may say yes to a question at a time, which is
-// so when iat - ClockSkew <= at < exp.
+// so when iat - ClockSkew <= at < exp, and any grant is in force.
 func (r *VerifiedRule) Reaches(q Question, at time.Time) error {
 	rule := &r.claims
 	var problem string
@@ -59,6 +62,8 @@ func (r *VerifiedRule) Reaches(q Question, at time.Time) error {
 		problem = "had expired"
 	case at.Add(ClockSkew).Before(rule.IssuedAt.Time()):
 		problem = "was not yet signed"
+	case r.grant != nil && !r.grant.InForce(at):
+		problem = "is signed by a passkey whose grant was not in force"
 	case rule.Services != nil && !slices.Contains(rule.Services, q.Service):
 		problem = "does not cover this service"
 	case rule.Weekdays != nil && !slices.Contains(rule.Weekdays, WeekdayOf(q.Start.In(timeline.LoadZone(rule.TZ)).Weekday())):
@@ -74,6 +79,8 @@ func (r *VerifiedRule) Reaches(q Question, at time.Time) error {
 // VerifiedAcceptance is a yes signed by its person, or by the key that their rule names.
 type VerifiedAcceptance struct {
 	signed[AcceptanceClaims]
+	// The grant of a yes by a rule is the rule's.
+	byDevice
 	rule *VerifiedRule
 }
 
@@ -114,7 +121,8 @@ func openAcceptance(jws string) (*VerifiedAcceptance, error) {
 	}
 	acceptance, claims := &VerifiedAcceptance{signed: opened}, &opened.claims
 	if claims.By == ByPerson {
-		return acceptance, verifyPerson(parsed, claims.IssuerJWK, claims.Issuer)
+		acceptance.byDevice, err = verifyPerson(parsed, claims)
+		return acceptance, err
 	}
 	signer, err := verifyIssuer(parsed, claims.IssuerJWK)
 	if err != nil {
@@ -123,6 +131,7 @@ func openAcceptance(jws string) (*VerifiedAcceptance, error) {
 	if acceptance.rule, err = VerifyRule(claims.Rule); err != nil {
 		return nil, err
 	}
+	acceptance.byDevice = acceptance.rule.byDevice
 	switch rule := &acceptance.rule.claims; {
 	case rule.Issuer != claims.Issuer:
 		return nil, errors.New("its rule is someone else's")

@@ -23,8 +23,15 @@ type Use struct {
 	Release bool
 }
 
-// Current refuses a chain that has expired or is not yet in force.
+// Current refuses a chain if it, or its grant, has expired or is not yet in force.
 func (m *VerifiedMandate) Current(now time.Time) error {
+	if grant := m.Grant(); grant != nil && !grant.InForce(now) {
+		if expires := grant.claims.Expires.Time(); !now.Before(expires) {
+			return Refuse(CodeUnauthenticated, ReasonMandateExpired, "the grant of the passkey that signed the mandate expired at %s", expires.Format(time.RFC3339)).
+				WithRemedy(RemedyAskPerson, "ask the person to grant their passkey again, and to sign a new mandate")
+		}
+		return Refuse(CodeUnauthenticated, ReasonMandateInvalid, "the iat of the mandate's grant is in the future")
+	}
 	if !now.Before(m.Expires()) {
 		return Refuse(CodeUnauthenticated, ReasonMandateExpired, "the mandate expired at %s", m.Expires().Format(time.RFC3339)).
 			WithRemedy(RemedyAskPerson, "ask the person to sign a new mandate")

@@ -68,13 +68,6 @@ func (r *ProposalResponse) check() error {
 	return nil
 }
 
-func (r *RevocationRequest) check() error {
-	if (r.Mandate == "") == (r.Rule == "") {
-		return errors.New("must have either a mandate or a rule")
-	}
-	return nil
-}
-
 func (h *OfferHost) check() error {
 	if (h.Kind == KindPerson) != (h.Owner != "") {
 		return fault("owner", "is given for a person's calendar, and only there")

@@ -9,7 +9,10 @@ import (
 )
 
 // VerifiedMeeting is a contract that is sound in itself and that its organizer signed.
-type VerifiedMeeting struct{ signed[MeetingClaims] }
+type VerifiedMeeting struct {
+	signed[MeetingClaims]
+	byDevice
+}
 
 // SignMeeting signs a contract with the organizer's key. It fills in iss,
 // issuer_jwk and the statement.
@@ -19,14 +22,11 @@ func SignMeeting(organizer *PrivateKey, claims MeetingClaims) (string, error) {
 
 // VerifyMeeting checks a contract's signature and its own rules. Current checks its time.
 func VerifyMeeting(jws string) (*VerifiedMeeting, error) {
-	meeting, parsed, err := open[MeetingClaims](jws, TypeMeeting)
-	if err == nil {
-		err = verifyPerson(parsed, meeting.claims.IssuerJWK, meeting.claims.Issuer)
-	}
+	meeting, device, err := openByPerson[MeetingClaims](jws, TypeMeeting)
 	if err != nil {
 		return nil, invalid(CodeConflict, ReasonMeetingInvalid, "the meeting contract", err)
 	}
-	return &VerifiedMeeting{meeting}, nil
+	return &VerifiedMeeting{meeting, device}, nil
 }
 
 // Current refuses a contract whose time for answers has passed, or that is dated in the future.

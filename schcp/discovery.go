@@ -49,9 +49,14 @@ const (
 	CapabilityRevocations  = "revocations"
 	CapabilitySDJWT        = "sd_jwt"
 	CapabilityMeetings     = "meetings"
-	// CapabilityBatches and CapabilityOpenings are Pencil's extensions.
+	// The rest are Pencil's extensions.
 	CapabilityBatches  = "batches"
 	CapabilityOpenings = "openings"
+	// CapabilityDevices means that the host takes what a granted passkey signs.
+	CapabilityDevices = "devices"
+	// CapabilityDevicesRequired marks the calendar of a person who answers with a passkey.
+	// Their guest's agent, and every other calendar of a meeting, must have CapabilityDevices.
+	CapabilityDevicesRequired = "devices_required"
 )
 
 // Policies are a host's terms for every service that states none of its own.

@@ -44,19 +44,6 @@ const (
 	EventWaitlistExpired     EventType = "waitlist.expired"
 )
 
-// RevocationRequest withdraws one mandate link or one rule. The request is
-// signed with the principal's own key, and carries no mandate.
-type RevocationRequest struct {
-	Mandate string `json:"mandate,omitzero" is:"jws"`
-	Rule    string `json:"rule,omitzero" is:"jws"`
-}
-
-// Revocation says that a host no longer honours the mandate or rule with this jti.
-type Revocation struct {
-	ID      string `json:"jti" is:"id"`
-	Revoked bool   `json:"revoked"`
-}
-
 // ClaimRequest takes one booking from a shared limit. A host signs it and posts
 // it to ClaimsURL; a DELETE of ClaimURL gives it back.
 type ClaimRequest struct {

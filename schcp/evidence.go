@@ -30,6 +30,34 @@ func (e *VerifiedEvidence) Meeting() *VerifiedMeeting { return e.meeting }
 // Bookings returns each host's part, in the order of the receipts.
 func (e *VerifiedEvidence) Bookings() []*ProvenBooking { return e.bookings }
 
+// Grants returns, each once, the grants of the passkeys that signed any part. No
+// bundle shows whether one had been revoked.
+func (e *VerifiedEvidence) Grants() []*VerifiedGrant {
+	var grants []*VerifiedGrant
+	add := func(grant *VerifiedGrant) {
+		if grant != nil && !slices.ContainsFunc(grants, func(known *VerifiedGrant) bool { return known.hash == grant.hash }) {
+			grants = append(grants, grant)
+		}
+	}
+	if e.meeting != nil {
+		add(e.meeting.grant)
+		for _, member := range e.meeting.claims.Members {
+			if acceptance := e.acceptances[member.Principal]; acceptance != nil {
+				add(acceptance.grant)
+			}
+		}
+	}
+	for _, b := range e.bookings {
+		if b.Mandate != nil {
+			add(b.Mandate.Grant())
+		}
+		if b.Acceptance != nil {
+			add(b.Acceptance.grant)
+		}
+	}
+	return grants
+}
+
 // VerifyEvidence checks a bundle offline. Times are judged against each other,
 // so a bundle that is good stays good. A receipt that says confirmed must have
 // every yes that it needed.
@@ -168,6 +196,9 @@ func (e *VerifiedEvidence) addMandate(chain string) error {
 		use.Now = offer.IssuedAt.Time()
 		for _, link := range mandate.links {
 			use.Now = max(SecondsAt(use.Now), link.Claims.IssuedAt).Time()
+		}
+		if grant := mandate.Grant(); grant != nil && grant.claims.IssuedAt.Time().Add(-ClockSkew).After(use.Now) {
+			use.Now = grant.claims.IssuedAt.Time().Add(-ClockSkew)
 		}
 		if use.Now.After(receipt.IssuedAt.Time().Add(ClockSkew)) {
 			return unproven("the guest's mandate is dated after the receipt")

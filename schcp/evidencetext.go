@@ -20,6 +20,14 @@ func (e *VerifiedEvidence) Text(contacts Contacts) string {
 			Fingerprint(b.Receipt.kid), statusWords(&receipt.Booking))
 	}
 	text.add("Every signature is good. The hosts' keys are those in the bundle, and a later receipt may exist.")
+	grants := e.Grants()
+	for _, grant := range grants {
+		text.add("%s signed with a passkey at %s, which their key granted as number %d.",
+			whoIs(contacts, grant.claims.Issuer, "A person"), Quoted(grant.claims.Origin), grant.claims.Serial)
+	}
+	if len(grants) > 0 {
+		text.add("This check cannot know whether a passkey had been revoked when it signed, nor what its page showed.")
+	}
 	return text.String()
 }
 

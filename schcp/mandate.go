@@ -62,6 +62,8 @@ type Link struct {
 	// Key is what the link is counted and revoked by. Unlike Hash, it is the same
 	// for every way of writing the signature.
 	Key string
+	// Grant is that of the passkey which signed a root, or nil.
+	Grant *VerifiedGrant
 }
 
 // VerifiedMandate is a chain whose signatures and links are good. That does not
@@ -133,6 +135,7 @@ func VerifyLink(jws string) (Link, error) {
 	return link, nil
 }
 
+// openLink returns the signer only of a link that has a parent.
 func openLink(text string) (link Link, signer PublicKey, disclosed Guest, err error) {
 	var parsed sig.JWS
 	if jwt, disclosures, selective := strings.Cut(text, "~"); selective {
@@ -142,13 +145,16 @@ func openLink(text string) (link Link, signer PublicKey, disclosed Guest, err er
 		plain, parsed, err = open[MandateClaims](text, TypeMandate)
 		link = Link{Claims: plain.claims, JWS: text, Hash: plain.hash}
 	}
-	if err == nil {
-		signer, err = verifyIssuer(parsed, link.Claims.IssuerJWK)
-	}
-	if err == nil && link.Claims.Parent == "" && Principal(signer) != link.Claims.Issuer {
-		err = errNotThePerson
-	}
 	link.Key = sig.Hash(parsed.Signed)
+	switch {
+	case err != nil:
+	case link.Claims.Parent != "":
+		signer, err = verifyIssuer(parsed, link.Claims.IssuerJWK)
+	case parsed.Header.Alg == sig.WebAuthn && parsed.Header.Typ == TypeMandate:
+		link.Grant, err = verifyDevice(parsed, new(link.Claims))
+	default:
+		err = verifyRoot(parsed, link.Claims.IssuerJWK, link.Claims.Issuer)
+	}
 	return link, signer, disclosed, err
 }
 
@@ -174,8 +180,11 @@ func (m *VerifiedMandate) Root() Link { return m.links[0] }
 // Principal is the person for whom the chain acts.
 func (m *VerifiedMandate) Principal() string { return m.links[0].Claims.Issuer }
 
-// Expires is when the first of the links expires.
-func (m *VerifiedMandate) Expires() time.Time { return m.last().Claims.Expires.Time() }
+// Expires is when the first of the links expires, or the root's grant if that is sooner.
+func (m *VerifiedMandate) Expires() time.Time { return m.Grant().bound(m.last().Claims.Expires) }
+
+// Grant returns the grant of the passkey that signed the root, or nil if none did.
+func (m *VerifiedMandate) Grant() *VerifiedGrant { return m.links[0].Grant }
 
 // Closed reports whether the person signed one exact offer. An offer_hash that
 // an agent adds limits the chain, but is never the person's signature.

@@ -127,6 +127,8 @@ const (
 	ReasonNotAContact    Reason = "not_a_contact"
 	ReasonNotEligible    Reason = "not_eligible"
 	ReasonPersonRequired Reason = "person_required"
+	// ReasonDevicesRequired turns away an agent that could not check a passkey's yes.
+	ReasonDevicesRequired Reason = "devices_required"
 )
 
 // Reasons for CodeSlotUnavailable.

@@ -32,6 +32,8 @@ const (
 	HeaderIdempotencyKey = "Idempotency-Key"
 	// HeaderHost carries the id of the host that signed a webhook or a claim.
 	HeaderHost = "SchCP-Host"
+	// HeaderCapabilities lists what an agent understands, for a host with CapabilityDevicesRequired.
+	HeaderCapabilities = "SchCP-Capabilities"
 )
 
 // The typ of each signed object.
@@ -43,6 +45,9 @@ const (
 	TypeMeeting    = "schcp-meeting+jwt"
 	TypeAcceptance = "schcp-acceptance+jwt"
 	TypeRule       = "schcp-rule+jwt"
+	// TypeGrant and TypeRevocation are of the extension CapabilityDevices.
+	TypeGrant      = "schcp-device+jwt"
+	TypeRevocation = "schcp-revocation+jwt"
 )
 
 type (

@@ -114,6 +114,7 @@ var (
 		Discovery{}, OperatorDocument{}, AvailabilityResponse{}, Hold{}, HoldBatch{}, BookingResponse{}, BookingList{},
 		WaitlistEntry{}, Refusal{}, WebhookEvent{}, Revocation{}, ClaimRequest{}, ClaimResponse{}, Evidence{},
 		OfferClaims{}, ReceiptClaims{}, MandateClaims{}, SDMandateClaims{}, RuleClaims{}, AcceptanceClaims{},
+		GrantClaims{}, RevocationClaims{},
 	}
 	// openObjects are the parts of the unsigned documents, to which a host may add.
 	openObjects = []any{Discovery{}, HostInfo{}, Policies{}, Service{}, Operator{}, OperatorDocument{}, OperatedHost{}}

@@ -58,6 +58,9 @@ func open[C any](jws, typ string) (signed[C], sig.JWS, error) {
 
 // verifyIssuer checks an object against the key that it carries, and returns that key.
 func verifyIssuer(parsed sig.JWS, issuer JWK) (PublicKey, error) {
+	if parsed.Header.Alg == sig.WebAuthn {
+		return PublicKey{}, errors.New("a passkey cannot sign it")
+	}
 	key, err := issuer.PublicKey()
 	if err != nil {
 		return key, fmt.Errorf("issuer_jwk: %w", err)
@@ -70,13 +73,43 @@ func verifyIssuer(parsed sig.JWS, issuer JWK) (PublicKey, error) {
 
 var errNotThePerson = errors.New("it is not signed by the key of its iss")
 
-// verifyPerson checks that an object is signed by the person whom it names.
-func verifyPerson(parsed sig.JWS, issuer JWK, principal string) error {
+// verifyRoot checks that an object is signed by the own key of the person whom it names.
+func verifyRoot(parsed sig.JWS, issuer JWK, principal string) error {
 	key, err := verifyIssuer(parsed, issuer)
 	if err == nil && Principal(key) != principal {
 		return errNotThePerson
 	}
 	return err
+}
+
+// byDevice is the part that every Verified type has which a passkey may sign.
+type byDevice struct{ grant *VerifiedGrant }
+
+// Grant returns the grant of the passkey that signed, or nil if none did.
+func (d byDevice) Grant() *VerifiedGrant { return d.grant }
+
+// verifyPerson checks that an object is signed by the person whom it names, with
+// their own key or with a passkey that it granted.
+func verifyPerson(parsed sig.JWS, claims personal) (byDevice, error) {
+	if parsed.Header.Alg == sig.WebAuthn {
+		grant, err := verifyDevice(parsed, claims)
+		return byDevice{grant}, err
+	}
+	principal, root := claims.person()
+	return byDevice{}, verifyRoot(parsed, root, principal)
+}
+
+// openByPerson is open and then verifyPerson.
+func openByPerson[C any, P interface {
+	*C
+	personal
+}](jws, typ string) (signed[C], byDevice, error) {
+	opened, parsed, err := open[C](jws, typ)
+	if err != nil {
+		return opened, byDevice{}, err
+	}
+	device, err := verifyPerson(parsed, P(&opened.claims))
+	return opened, device, err
 }
 
 // key returns the one published key that kid names. A key without a kid goes by its thumbprint.

@@ -98,7 +98,7 @@ func TestEveryDemoHostPassesAndIsLeftAsItWas(t *testing.T) {
 	port := serveDemo(t, dir)
 	db := must(store.Open(t.Context(), store.Options{Dir: dir}))
 	t.Cleanup(func() { db.Close() })
-	both := []string{"schcp cancel.free", "schcp move.accept", "schcp hold.race", "schcp batch.whole", "schcp batch.retry", "schcp openings.taken", "usp cancel.free", "usp hold.race", "usp credential.bound", "usp mcp.tools"}
+	both := []string{"schcp cancel.free", "schcp move.accept", "schcp hold.race", "schcp batch.whole", "schcp batch.retry", "schcp openings.taken", "schcp device.bounds", "schcp device.serial", "usp cancel.free", "usp hold.race", "usp credential.bound", "usp mcp.tools"}
 	person := []string{"schcp availability.contacts", "schcp operator.private", "schcp openings.private", "schcp signature.digest", "schcp delegation.limits"}
 	hosts := map[string][]string{
 		"fades": both, "rosies": both, "bellwoods": both,

@@ -35,8 +35,8 @@ func (s *schcpRun) find() error {
 
 func (s *schcpRun) checks() []stage {
 	return []stage{
-		{checks: slices.Concat(s.discoveryChecks(), s.availabilityChecks(), s.openingsReadChecks(), s.signatureChecks(), s.mandateChecks())},
-		{writes: true, checks: slices.Concat(s.holdChecks(), s.batchChecks(), s.consentChecks(), s.bookingChecks(), s.waitlistChecks(), s.openingsWriteChecks())},
+		{checks: slices.Concat(s.discoveryChecks(), s.availabilityChecks(), s.openingsReadChecks(), s.signatureChecks(), s.mandateChecks(), s.deviceReadChecks())},
+		{writes: true, checks: slices.Concat(s.holdChecks(), s.batchChecks(), s.consentChecks(), s.bookingChecks(), s.waitlistChecks(), s.openingsWriteChecks(), s.deviceWriteChecks())},
 		{checks: []check{
 			s.heard.check("version.header", "Every answer has SchCP-Version: 0.4."),
 			s.heard.check("refusal.form", "Every refusal is problem+json that fits the schema, with its code's status."),
@@ -96,6 +96,9 @@ func (s *schcpRun) send(c call) reply {
 			if c.replay != nil {
 				outgoing.Header = c.replay.Clone()
 			} else if c.by != nil {
+				if s.discovery.Has(schcp.CapabilityDevicesRequired) {
+					outgoing.Header.Set(schcp.HeaderCapabilities, schcp.CapabilityDevices)
+				}
 				c.sign(outgoing, s.Now())
 			}
 		},

@@ -28,6 +28,9 @@ func (g *Guest) standingFor(w *work, serviceID string) (standing.Check, error) {
 	if err != nil {
 		return standing.Check{}, err
 	}
+	if err := g.checkKnowsDevices(w); err != nil {
+		return standing.Check{}, err
+	}
 	check, err := w.standingOf(who)
 	if err != nil {
 		return check, err

@@ -72,6 +72,9 @@ func (w *work) hostsYes(b *model.Booking, signed string, acceptance *schcp.Verif
 		return nil, schcp.Refuse(schcp.CodeNotPermitted, schcp.ReasonPersonRequired, "on a person's calendar, a yes is that person's own signature").
 			WithRemedy(schcp.RemedyAskPerson, "ask them to answer in their key app")
 	}
+	if err := w.takeAcceptance(acceptance); err != nil {
+		return nil, err
+	}
 	question := schcp.Question{Principal: w.host.Owner, ContractHash: schcp.Hash(signed), Asked: b.Created}
 	if b.Meeting != nil && (b.Draft == nil || signed != b.Draft.Offer) {
 		// It must pass the check that every other calendar will make.

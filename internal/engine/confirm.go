@@ -161,6 +161,9 @@ func (g *Guest) draftBooking(w *work, check standing.Check, deal model.Deal, req
 		return nil, err
 	}
 	if request.Meeting != nil {
+		if err := w.takeContract(request.Meeting); err != nil {
+			return nil, err
+		}
 		if err := meeting.Join(b, w.host.Definition, request.Meeting, w.now); err != nil {
 			return nil, err
 		}

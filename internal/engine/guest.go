@@ -29,6 +29,8 @@ type Caller struct {
 	// Mandate has had its signatures checked. The engine checks the rest: its
 	// time, whether it was withdrawn, and what it allows.
 	Mandate *schcp.VerifiedMandate
+	// KnowsDevices is the agent's word that it can check what a passkey signs.
+	KnowsDevices bool
 
 	// Nonce, if set, is refused as replayed_nonce when seen again before
 	// NonceExpires. The door scopes it to the signer.

@@ -45,7 +45,11 @@ func (g *Guest) checkMandate(ctx context.Context, documents document.Scope, now 
 				WithRemedy(schcp.RemedyAskPerson, "ask the person to sign a new mandate")
 		}
 	}
-	return nil
+	revoked, err := grantRevoked(ctx, documents, g.host.ID(), mandate.Grant())
+	if err != nil || !revoked {
+		return err
+	}
+	return revokedPasskey(schcp.CodeUnauthenticated, schcp.ReasonMandateRevoked, "the mandate")
 }
 
 // permit asks the mandate, at the one door that has mandates.

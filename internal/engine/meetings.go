@@ -24,7 +24,7 @@ func (g *Guest) changeMeeting(ctx context.Context, id string, rule func(*work, *
 // Commit confirms a meeting, or its pending revision, on every member's acceptance.
 func (g *Guest) Commit(ctx context.Context, id string, request schcp.CommitRequest) (*model.Booking, error) {
 	return g.changeMeeting(ctx, id, func(w *work, b *model.Booking) error {
-		return meeting.Commit(w.board(), b, request, w.policies(b.Service))
+		return meeting.Commit(w.board(), b, request, w.policies(b.Service), w.takeAcceptance)
 	})
 }
 
@@ -36,6 +36,9 @@ func (g *Guest) Revise(ctx context.Context, id string, contract *schcp.VerifiedM
 			return nil
 		}
 		if _, err := g.standingFor(w, b.Service); err != nil {
+			return err
+		}
+		if err := w.takeContract(contract); err != nil {
 			return err
 		}
 		revision, err := meeting.Revision(b, w.host.Definition, contract, w.now)

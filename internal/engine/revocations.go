@@ -44,46 +44,80 @@ type quotaUse struct {
 	until time.Time
 }
 
-// Revoke withdraws a mandate or a rule. The caller's Guest is the principal
-// whose own key signed the request.
+// Revoke withdraws mandates, rules or grants. The caller's Guest is the principal whose
+// key signed the request, which matters only if it brings no signed revocation.
 func (g *Guest) Revoke(ctx context.Context, request schcp.RevocationRequest) (schcp.Revocation, error) {
-	var issuer, id, key string
-	var expires schcp.Seconds
+	if request.Revocation != "" {
+		return g.revokeSigned(ctx, request.Revocation)
+	}
+	var links, signedRules []string
 	if request.Rule != "" {
-		rule, err := schcp.VerifyRule(request.Rule)
-		if err != nil {
-			return schcp.Revocation{}, err
-		}
-		issuer, id, key, expires = rule.Claims().Issuer, rule.Claims().ID, rule.Hash(), rule.Claims().Expires
+		signedRules = []string{request.Rule}
 	} else {
-		link, err := schcp.VerifyLink(request.Mandate)
-		if err != nil {
-			return schcp.Revocation{}, err
-		}
-		issuer, id, key, expires = link.Claims.Issuer, link.Claims.ID, link.Key, link.Claims.Expires
+		links = []string{request.Mandate}
 	}
-	if issuer != g.caller.Guest {
-		return schcp.Revocation{}, schcp.Refuse(schcp.CodeUnauthenticated, schcp.ReasonBadSignature, "only the person's own key can withdraw what they signed")
+	revoked, err := schcp.VerifyRevoked(g.caller.Guest, links, signedRules)
+	if err != nil {
+		return schcp.Revocation{}, err
 	}
-	err := g.engine.update(ctx, g.host.ID(), func(w *work) error {
+	err = g.engine.update(ctx, g.host.ID(), func(w *work) error {
 		if err := g.useNonceIn(w); err != nil {
 			return err
 		}
-		_, revoked, err := revocations.Get(ctx, w.tx, revocationKey(issuer, key), w.sure)
-		if err != nil || revoked || model.Passed(expires.Time(), w.sure) {
+		return g.withdraw(w, revoked)
+	})
+	return schcp.Revocation{ID: revoked[0].ID, Revoked: err == nil}, err
+}
+
+// revokeSigned acts for the person who signed, whoever's key brought their revocation.
+func (g *Guest) revokeSigned(ctx context.Context, jws string) (schcp.Revocation, error) {
+	revocation, err := schcp.VerifyRevocation(jws)
+	if err != nil {
+		return schcp.Revocation{}, err
+	}
+	claims := revocation.Claims()
+	g.caller.Guest = claims.Issuer
+	err = g.engine.update(ctx, g.host.ID(), func(w *work) error {
+		if err := g.useNonceIn(w); err != nil {
 			return err
 		}
-		if err := g.useQuota(w, expires.Time()); err != nil {
+		if err := revocation.Current(w.now); err != nil {
 			return err
 		}
-		if request.Rule != "" {
-			if err := rules.Delete(ctx, w.tx, key); err != nil {
+		if err := w.checkGrant(revocation.Grant(), schcp.CodeUnauthenticated, schcp.ReasonMandateRevoked, "the revocation"); err != nil {
+			return err
+		}
+		if claims.LowestSerial != 0 {
+			return g.raiseSerial(w, claims.LowestSerial)
+		}
+		return g.withdraw(w, revocation.Revoked())
+	})
+	return schcp.Revocation{ID: claims.ID, Revoked: err == nil}, err
+}
+
+// withdraw records all or none, since a refusal after a write undoes the transaction.
+func (g *Guest) withdraw(w *work, all []schcp.Revoked) error {
+	for _, one := range all {
+		_, known, err := revocations.Get(w.ctx, w.tx, revocationKey(one.Issuer, one.Key), w.sure)
+		if err != nil {
+			return err
+		}
+		if known || model.Passed(one.Expires, w.sure) {
+			continue
+		}
+		if err := g.useQuota(w, one.Expires); err != nil {
+			return err
+		}
+		if one.Rule {
+			if err := rules.Delete(w.ctx, w.tx, one.Key); err != nil {
 				return err
 			}
 		}
-		return w.revoke(issuer, key, expires.Time())
-	})
-	return schcp.Revocation{ID: id, Revoked: err == nil}, err
+		if err := w.revoke(one.Issuer, one.Key, one.Expires); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *work) revoke(principal, signed string, until time.Time) error {
@@ -105,12 +139,18 @@ func (g *Guest) useQuota(w *work, until time.Time) error {
 			return err
 		}
 	}
-	shared := []quotaUse{{"short", shortRevocations, until}}
 	if until.After(w.now.Add(shortMandate)) {
-		shared[0] = quotaUse{"long", longRevocations, until}
+		return g.useSharedQuota(w, quotaUse{"long", longRevocations, until}, "address ")
 	}
+	return g.useSharedQuota(w, quotaUse{"short", shortRevocations, until}, "address ")
+}
+
+// useSharedQuota counts against a quota that strangers share, and against the
+// daily share of the caller's address, which is named with a prefix.
+func (g *Guest) useSharedQuota(w *work, use quotaUse, addressPrefix string) error {
+	shared := []quotaUse{use}
 	if !w.engine.options.NoAddressLimits && g.caller.Address != "" {
-		shared = append(shared, quotaUse{"address " + g.caller.Address, dailyRevocationsPerAddress, w.now.Add(24 * time.Hour)})
+		shared = append(shared, quotaUse{addressPrefix + g.caller.Address, dailyRevocationsPerAddress, w.now.Add(24 * time.Hour)})
 	}
 	freeAt, err := w.countAgainst(shared...)
 	if err != nil || freeAt.IsZero() {

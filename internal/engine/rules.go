@@ -31,16 +31,19 @@ func (d *Desk) AddRule(ctx context.Context, jws string) (*schcp.VerifiedRule, er
 			return nil, refuse("is not signed by the person whose calendar this is")
 		case claims.Cnf.JKT != w.host.Keys.Answering.Public().Thumbprint():
 			return nil, refuse("does not name this calendar's answering key")
-		case model.Passed(claims.Expires.Time(), w.now):
+		case model.Passed(rule.Expires(), w.now):
 			return nil, refuse("has expired")
 		}
 		if _, revoked, err := revocations.Get(ctx, w.tx, revocationKey(claims.Issuer, rule.Hash()), w.now); err != nil || revoked {
 			return nil, orRefusal(err, refuse("has been withdrawn"))
 		}
+		if err := w.checkGrant(rule.Grant(), schcp.CodeConflict, schcp.ReasonAcceptanceInvalid, "the rule"); err != nil {
+			return nil, err
+		}
 		if known, err := rules.All(ctx, w.tx, w.now); err != nil || len(known) >= mostRules {
 			return nil, orRefusal(err, booking.Invalid("rule", "a calendar may have %d rules", mostRules))
 		}
-		return rule, rules.Put(ctx, w.tx, rule.Hash(), jws, claims.Expires.Time())
+		return rule, rules.Put(ctx, w.tx, rule.Hash(), jws, rule.Expires())
 	})
 }
 

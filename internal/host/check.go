@@ -88,6 +88,7 @@ func (c *checker) identity() {
 func (c *checker) people() {
 	f, d := c.file, c.def
 	d.Meetings = c.flag(&f.Meetings, d.Kind == Person)
+	d.DevicesRequired = c.flag(&f.DevicesRequired, false)
 	d.contacts = make(map[string]bool, min(len(f.Contacts), maxContacts)+1)
 	for contact := range each(c, &f.Contacts, maxContacts) {
 		principal := c.principal(&contact.Principal)
@@ -100,6 +101,9 @@ func (c *checker) people() {
 	if d.Kind != Person {
 		if f.Owner != "" {
 			c.mistake(&f.Owner, "only a person's calendar has an owner; add \"kind: person\" or remove this")
+		}
+		if d.DevicesRequired {
+			c.mistake(&f.DevicesRequired, "only a person answers with a passkey; add \"kind: person\" or remove this")
 		}
 		return
 	}

@@ -36,7 +36,9 @@ type Definition struct {
 	// Policies are the host's own. A booking follows those of its Service.
 	Policies Policies
 	Meetings bool
-	Limits   Limits
+	// DevicesRequired says that the owner answers with a passkey, which their guests must be able to check.
+	DevicesRequired bool
+	Limits          Limits
 	// Checkout is where prepaid services are paid for; nil if there is none.
 	Checkout *Checkout
 	// Registry is the URL of a USP registry at which the host lists itself.

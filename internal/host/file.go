@@ -6,28 +6,29 @@ package host
 // In YAML, a list of one may be written as its item, and a mapping as the value
 // of its field tagged short.
 type File struct {
-	URL         string          `json:"url,omitzero"`
-	Name        string          `json:"name,omitzero"`
-	Description string          `json:"description,omitzero"`
-	Kind        string          `json:"kind,omitzero"`
-	Owner       string          `json:"owner,omitzero"`
-	Timezone    string          `json:"timezone,omitzero"`
-	Currency    string          `json:"currency,omitzero"`
-	Address     string          `json:"address,omitzero"`
-	Coordinates CoordinatesFile `json:"coordinates,omitzero"`
-	Email       string          `json:"email,omitzero"`
-	Phone       string          `json:"phone,omitzero"`
-	Operator    string          `json:"operator,omitzero"`
-	Registry    string          `json:"registry,omitzero"`
-	Meetings    Bare            `json:"meetings,omitzero"`
-	Locations   []LocationFile  `json:"locations,omitzero"`
-	Hours       RangesFile      `json:"hours,omitzero"`
-	Overrides   RangesFile      `json:"overrides,omitzero"`
-	Policies    PoliciesFile    `json:"policies,omitzero"`
-	Limits      LimitsFile      `json:"limits,omitzero"`
-	Checkout    CheckoutFile    `json:"checkout,omitzero"`
-	USP         USPFile         `json:"usp,omitzero"`
-	Contacts    []ContactFile   `json:"contacts,omitzero"`
+	URL             string          `json:"url,omitzero"`
+	Name            string          `json:"name,omitzero"`
+	Description     string          `json:"description,omitzero"`
+	Kind            string          `json:"kind,omitzero"`
+	Owner           string          `json:"owner,omitzero"`
+	Timezone        string          `json:"timezone,omitzero"`
+	Currency        string          `json:"currency,omitzero"`
+	Address         string          `json:"address,omitzero"`
+	Coordinates     CoordinatesFile `json:"coordinates,omitzero"`
+	Email           string          `json:"email,omitzero"`
+	Phone           string          `json:"phone,omitzero"`
+	Operator        string          `json:"operator,omitzero"`
+	Registry        string          `json:"registry,omitzero"`
+	Meetings        Bare            `json:"meetings,omitzero"`
+	DevicesRequired Bare            `json:"devices_required,omitzero"`
+	Locations       []LocationFile  `json:"locations,omitzero"`
+	Hours           RangesFile      `json:"hours,omitzero"`
+	Overrides       RangesFile      `json:"overrides,omitzero"`
+	Policies        PoliciesFile    `json:"policies,omitzero"`
+	Limits          LimitsFile      `json:"limits,omitzero"`
+	Checkout        CheckoutFile    `json:"checkout,omitzero"`
+	USP             USPFile         `json:"usp,omitzero"`
+	Contacts        []ContactFile   `json:"contacts,omitzero"`
 	// Calendars are those of a host that lists no resources.
 	Calendars []CalendarFile `json:"calendars,omitzero"`
 	Resources []ResourceFile `json:"resources,omitzero"`

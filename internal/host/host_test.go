@@ -244,6 +244,7 @@ func TestMistakes(t *testing.T) {
 		{strings.Replace(head, "P30D", "P1D, access: contacts", 1) + "services: [{id: a, duration: 1h, policies: {access: public}}]", "cannot be public"},
 		{person + "policies: {retention: P1D, confirmation: instant}", "policies.confirmation: a person's calendar"},
 		{person + "policies: {retention: P1D, access: public}", "policies.access: a person's calendar"},
+		{head + oneService + "devices_required: true", "only a person answers with a passkey"},
 		{person + "policies: {retention: P1D}\nmeetings: false", "line 7: meetings:"},
 		{person + "policies: {retention: P1D}\nservices: [{id: a, policies: {confirmation: instant}}]", "services[0].policies.confirmation"},
 		{service("name: Cut, wash and dry"), "put quotes around that value"},

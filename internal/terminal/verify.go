@@ -25,7 +25,9 @@ type verifyResult struct {
 	KeysChecked bool                  `json:"keys_checked"`
 	Meeting     *schcp.MeetingClaims  `json:"meeting,omitzero"`
 	Receipts    []schcp.ReceiptClaims `json:"receipts,omitempty"`
-	Text        string                `json:"text"`
+	// Grants are those of the passkeys that signed. Nothing shows whether one had been revoked.
+	Grants []schcp.GrantClaims `json:"grants,omitempty"`
+	Text   string              `json:"text"`
 }
 
 // Verify checks a receipt file or a meeting's evidence, at path or for "-" on
@@ -62,6 +64,9 @@ func (t *Terminal) verify(ctx context.Context, path string, online bool) (result
 	result = verifyResult{Valid: true, KeysChecked: online, Text: evidence.Text(names)}
 	if meeting := evidence.Meeting(); meeting != nil {
 		result.Meeting = new(meeting.Claims())
+	}
+	for _, grant := range evidence.Grants() {
+		result.Grants = append(result.Grants, grant.Claims())
 	}
 	for _, b := range evidence.Bookings() {
 		result.Receipts = append(result.Receipts, b.Receipt.Claims())

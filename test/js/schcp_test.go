@@ -37,6 +37,9 @@ func TestSecondClientBooksMovesAndMeets(t *testing.T) {
 		Batch    []string `json:"batch"`
 		Meeting  []string `json:"meeting"`
 		Declined []string `json:"declined"`
+
+		PasskeyBooking []string `json:"passkey_booking"`
+		PasskeyMeeting []string `json:"passkey_meeting"`
 	}
 	testenv.Node(t, "schcp/demo.mjs", startDemo(t), &story)
 
@@ -51,6 +54,12 @@ func TestSecondClientBooksMovesAndMeets(t *testing.T) {
 	}
 	if want := []string{"tentative pending_host tentative", "cancelled declined cancelled"}; !slices.Equal(story.Declined, want) {
 		t.Errorf("proposed and declined, the three calendars showed %q, want %q", story.Declined, want)
+	}
+	if want := []string{"confirmed 0", "confirmed 0", "confirmed 1"}; !slices.Equal(story.PasskeyBooking, want) {
+		t.Errorf("booked with one passkey and moved with the next, the bookings were %q, want %q", story.PasskeyBooking, want)
+	}
+	if !slices.Equal(story.PasskeyMeeting, story.Meeting) {
+		t.Errorf("with passkeys, the three calendars showed %q, want %q", story.PasskeyMeeting, story.Meeting)
 	}
 }
 

@@ -111,6 +111,13 @@ var ops = map[string]func(run, input) (any, error){
 		_, err := r.host(in, nil).CheckWebhook(in.request())
 		return true, err
 	},
+	"verify_revocation": func(r run, in input) (any, error) {
+		revocation, err := schcp.VerifyRevocation(in.JWS)
+		if err != nil {
+			return nil, err
+		}
+		return true, revocation.Current(r.Now)
+	},
 	"decode": run.decode, "sign_request": run.signRequest, "verify_mandate": run.verifyMandate, "allows": run.allows,
 	"check_booking": run.checkBooking, "check_contract": run.checkContract, "check_acceptances": run.checkAcceptances, "text": run.text,
 }

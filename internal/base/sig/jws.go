@@ -21,6 +21,8 @@ type Header struct {
 	// JWK is a key that the signer offers, to be read with ParseJWK. It is
 	// never used unless the caller passes it to Verify.
 	JWK jsontext.Value `json:"jwk,omitzero"`
+	// Device means something only with the alg WebAuthn. Read it with JWS.Grant.
+	Device jsontext.Value `json:"device,omitzero"`
 }
 
 // JWS is a compact JWS that is well formed. Nothing in it is to be believed

@@ -1,6 +1,6 @@
 // Package sig makes and checks signatures: keys and their JWK form, compact
-// JWS, and HTTP message signatures (RFC 9421). No other package checks a
-// signature. The algorithm always follows from the key, never from the message.
+// JWS, passkeys' assertions over JWS, and HTTP message signatures (RFC 9421). No other
+// package checks a signature. The algorithm always follows from the key, never from the message.
 package sig
 
 import (

@@ -4,6 +4,7 @@
 package meeting
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -84,10 +85,13 @@ func Question(signed string, def *host.Definition) (schcp.Question, error) {
 	return contract.Question(member), nil
 }
 
+// Take may refuse an acceptance that this calendar has not had before.
+type Take func(*schcp.VerifiedAcceptance) error
+
 // Commit confirms the meeting, or moves it onto its pending revision, once every
 // member has accepted. This calendar's own answer is the one that it has stored,
 // whatever acceptance it is shown.
-func Commit(board booking.Board, b *model.Booking, request schcp.CommitRequest, policies host.Policies) error {
+func Commit(board booking.Board, b *model.Booking, request schcp.CommitRequest, policies host.Policies, take Take) error {
 	if err := booking.CheckLive(b); err != nil {
 		return err
 	}
@@ -95,12 +99,13 @@ func Commit(board booking.Board, b *model.Booking, request schcp.CommitRequest, 
 		return request.ContractHash == "" || request.ContractHash == schcp.Hash(contract)
 	}
 	if pending := b.PendingRevision(); pending != nil && names(pending.Contract) {
-		return commitRevision(board, b, request.Acceptances, policies)
+		return commitRevision(board, b, request.Acceptances, policies, take)
 	}
 	if !names(b.Meeting.Contract) {
 		return Invalid("this calendar has revision %d, and neither it nor a pending one has that hash", b.Meeting.Revision)
 	}
-	if err := allAccepted(board, b.Meeting.Contract, request.Acceptances, b.AnswerBy.IsZero()); err != nil || b.Meeting.Committed {
+	take = take.unlessKept(b.Answer, b.Meeting.Acceptances)
+	if err := allAccepted(board, b.Meeting.Contract, request.Acceptances, b.AnswerBy.IsZero(), take); err != nil || b.Meeting.Committed {
 		return err
 	}
 	b.Meeting.Committed, b.Meeting.Acceptances, b.Proposal = true, request.Acceptances, nil
@@ -108,13 +113,29 @@ func Commit(board booking.Board, b *model.Booking, request schcp.CommitRequest, 
 	return nil
 }
 
-func allAccepted(board booking.Board, signed string, acceptances []string, acceptedHere bool) error {
+// unlessKept passes over this calendar's own answer, which may be nil, and what an earlier commit brought.
+func (take Take) unlessKept(own *schcp.HostAnswer, committed []string) Take {
+	return func(acceptance *schcp.VerifiedAcceptance) error {
+		if own != nil && own.Acceptance == acceptance.JWS() || slices.Contains(committed, acceptance.JWS()) {
+			return nil
+		}
+		return take(acceptance)
+	}
+}
+
+func allAccepted(board booking.Board, signed string, acceptances []string, acceptedHere bool, take Take) error {
 	contract, err := schcp.VerifyMeeting(signed)
 	if err != nil {
 		return err
 	}
-	if _, err := contract.CheckAcceptances(acceptances, board.Now); err != nil {
+	given, err := contract.CheckAcceptances(acceptances, board.Now)
+	if err != nil {
 		return err
+	}
+	for _, acceptance := range given {
+		if err := take(acceptance); err != nil {
+			return err
+		}
 	}
 	if !acceptedHere {
 		return schcp.Refuse(schcp.CodeConflict, schcp.ReasonAwaitingMembers, "%s has not said yes on its own calendar", board.Def.Name)

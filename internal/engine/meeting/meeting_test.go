@@ -94,7 +94,7 @@ func (w world) commit(contract string, people ...*schcp.PrivateKey) error {
 		must.OK(w, err)
 		request.Acceptances = append(request.Acceptances, acceptance)
 	}
-	return meeting.Commit(w.board, w.b, request, w.board.Def.Policies)
+	return meeting.Commit(w.board, w.b, request, w.board.Def.Policies, func(*schcp.VerifiedAcceptance) error { return nil })
 }
 
 // nextRevision holds Friday at noon, and checks revision 2 on that time.

@@ -79,9 +79,9 @@ func AcceptRevision(b *model.Booking, answer *schcp.HostAnswer, now time.Time) {
 	b.Note(schcp.EventAccepted, now)
 }
 
-func commitRevision(board booking.Board, b *model.Booking, acceptances []string, policies host.Policies) error {
+func commitRevision(board booking.Board, b *model.Booking, acceptances []string, policies host.Policies, take Take) error {
 	revision := b.Meeting.Pending
-	if err := allAccepted(board, revision.Contract, acceptances, revision.Answer != nil); err != nil {
+	if err := allAccepted(board, revision.Contract, acceptances, revision.Answer != nil, take.unlessKept(revision.Answer, nil)); err != nil {
 		return err
 	}
 	if err := CanMove(board, b, revision); err != nil {

@@ -3,6 +3,7 @@ package schcpapi
 import (
 	"crypto/sha256"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/cache"
@@ -23,8 +24,8 @@ type call struct {
 	signer schcp.PublicKey
 }
 
-// newMandateCache keeps verified chains. Their time and whether they were
-// withdrawn are the engine's to check, on every use.
+// newMandateCache keeps verified chains. Their time, and whether they or their
+// grants were withdrawn, are the engine's to check, on every use.
 func newMandateCache() cache.Lazy[string, *schcp.VerifiedMandate] {
 	const mostBytes = 4 << 20
 	return cache.New(mostBytes, func(chain string, _ *schcp.VerifiedMandate) int { return 3 * len(chain) })
@@ -49,6 +50,7 @@ func (d *Door) authenticate(c *call, now time.Time) error {
 	c.caller.Agent = c.signer.Thumbprint()
 	c.caller.Nonce, c.caller.NonceExpires = c.caller.Agent+" "+signed.Nonce(), signed.NonceExpires()
 	c.caller.Address = server.From(c.Context()).Address()
+	c.caller.KnowsDevices = knowsDevices(c.Header)
 	c.caller.IdempotencyKey = signed.IdempotencyKey()
 	if c.caller.IdempotencyKey != "" {
 		digest := sha256.Sum256([]byte(c.Method + " " + c.URL.RequestURI() + " " + c.Header.Get("Content-Digest")))
@@ -63,6 +65,17 @@ func (d *Door) authenticate(c *call, now time.Time) error {
 	}
 	c.caller.Mandate, c.caller.Guest = mandate, mandate.Principal()
 	return mandate.HeldBy(c.signer)
+}
+
+func knowsDevices(header http.Header) bool {
+	for _, list := range header["Schcp-Capabilities"] {
+		for word := range strings.SplitSeq(list, ",") {
+			if strings.TrimSpace(word) == schcp.CapabilityDevices {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (d *Door) mandate(chain string) (*schcp.VerifiedMandate, error) {

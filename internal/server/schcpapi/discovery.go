@@ -29,6 +29,7 @@ func renderDiscovery(h *engine.Host) schcp.Discovery {
 		Capabilities: []string{
 			schcp.CapabilityHolds, schcp.CapabilityChanges, schcp.CapabilityParticipants, schcp.CapabilityWebhooks,
 			schcp.CapabilitySharedLimits, schcp.CapabilityRevocations, schcp.CapabilitySDJWT, schcp.CapabilityBatches,
+			schcp.CapabilityDevices,
 		},
 		Policies: schcp.Policies{
 			Confirmation: schcp.Confirmation(policies.Confirmation), ApprovalTimeout: schcp.Duration(policies.ApprovalTimeout),
@@ -53,6 +54,9 @@ func renderDiscovery(h *engine.Host) schcp.Discovery {
 	}
 	if h.Meetings {
 		document.Capabilities = append(document.Capabilities, schcp.CapabilityMeetings)
+	}
+	if h.DevicesRequired {
+		document.Capabilities = append(document.Capabilities, schcp.CapabilityDevicesRequired)
 	}
 	if h.Operator != "" {
 		document.Operator = &schcp.Operator{URL: h.Operator}

@@ -189,7 +189,7 @@ func join(c *call, g *engine.Guest, in *schcp.WaitlistRequest) (*model.Entry, er
 	}, model.Details{WebhookURL: in.WebhookURL})
 }
 
-// revoke is the one call that a person makes with their own key, under no mandate.
+// revoke is the one call that is made under no mandate: with the person's own key, or with their signed revocation.
 func revoke(c *call, _ *engine.Guest, in *schcp.RevocationRequest) (schcp.Revocation, error) {
 	c.caller.Guest, c.caller.Mandate = schcp.Principal(c.signer), nil
 	return c.engine.Guest(c.host, c.caller).Revoke(c.Context(), *in)

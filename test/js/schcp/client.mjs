@@ -1,16 +1,16 @@
-// A small SchCP agent, written from docs/spec and not from Pencil's code. It holds
-// both the person's key and the agent's, and checks all that a host answers.
+// A small SchCP agent, written from docs/spec and, passkeys apart, not from Pencil's code.
+// It holds both the person's key and the agent's, and checks all that a host answers.
 import { randomUUID } from "node:crypto";
 import http from "node:http";
 import https from "node:https";
 import { buffer } from "node:stream/consumers";
 import { checkAgreed, checkBatch, checkBooking, checkHold, discover } from "./checks.mjs";
 import * as consent from "./consent.mjs";
-import { signMandate } from "./mandates.mjs";
+import { mandateClaims } from "./mandates.mjs";
 import { checkAcceptances } from "./meetings.mjs";
 import { decode } from "./messages.mjs";
 import { signRequest } from "./requests.mjs";
-import { hash, hostSigned, sign } from "./signed.mjs";
+import { hash, hostSigned, sign, signAll } from "./signed.mjs";
 import { must, samePlace, sameTime, seconds } from "./values.mjs";
 
 export const now = () => Math.floor(Date.now() / 1000);
@@ -51,8 +51,23 @@ export class Agent {
     Object.assign(this, { name, person, key, approve });
   }
 
-  #mandate(host, actions, limits) {
-    return signMandate(this.person, this.key, { actions, hosts: [host.host.id], now: now(), ...limits });
+  #draft(host, actions, limits) {
+    return ["mandate", mandateClaims(this.person, this.key, { actions, hosts: [host.host.id], now: now(), ...limits })];
+  }
+
+  /** Signed by the root key, also for a person who has a passkey. */
+  #mandate(host, actions) {
+    return sign(...this.#draft(host, actions), this.person);
+  }
+
+  /** The person's yes to one offer at each host, on one prompt. */
+  #yesTo(offers) {
+    return signAll(offers.map(({ host, jws }) => this.#draft(host, ["read", "book"], { offer: jws })), this.person);
+  }
+
+  /** Nothing is held for a person whose passkey the host would refuse. */
+  #checkTakesYes(host) {
+    must(!this.person.passkey || host.capabilities.includes("devices"), "device.capability");
   }
 
   async #call(host, method, path, { mandate, message, answer = "BookingResponse" }) {
@@ -61,6 +76,7 @@ export class Agent {
     const idempotencyKey = method === "GET" || path === "/availability" ? undefined : randomUUID();
     const { headers } = await signRequest({ method, url, body, mandate, idempotencyKey }, this.key, now());
     const plain = { "schcp-version": "0.4", ...(body && { "content-type": "application/json" }) };
+    if (host.capabilities.includes("devices_required")) plain["schcp-capabilities"] = "devices";
     return decode(answer, await exchange(url, { method, body, headers: { ...headers, ...plain } }));
   }
 
@@ -88,8 +104,22 @@ export class Agent {
   }
 
   async hold(host, request) {
+    this.#checkTakesYes(host);
     const hold = await this.#call(host, "POST", "/holds", { mandate: await this.#mandate(host, ["hold"]), message: request, answer: "Hold" });
     return { host, id: hold.id, jws: hold.offer, claims: await checkHold(hold, request, host, this.person.principal) };
+  }
+
+  /** Holds a meeting's time at each {host, request}, unless a calendar could not take a passkey that is in it. */
+  holdForMeeting(asks) {
+    const has = (capability) => asks.map(({ host }) => host.capabilities.includes(capability));
+    must(!(this.person.passkey || has("devices_required").includes(true)) || !has("devices").includes(false), "device.meeting");
+    return Promise.all(asks.map(({ host, request }) => this.hold(host, request)));
+  }
+
+  /** Brings a host a revocation that the person signed. */
+  revoke(host, revocation) {
+    must(host.capabilities.includes("devices"), "device.capability");
+    return this.#call(host, "POST", "/revocations", { message: { revocation }, answer: "Revocation" });
   }
 
   /** Whether a range has a start that could be held if no time were taken. */
@@ -101,6 +131,7 @@ export class Agent {
   /** Holds every time or none. */
   async holdBatch(host, requests) {
     must(host.capabilities.includes("batches"), "discovery.capabilities");
+    this.#checkTakesYes(host);
     const mandate = await this.#mandate(host, ["hold"]);
     const batch = await this.#call(host, "POST", "/holds/batch", { mandate, message: { holds: requests }, answer: "HoldBatch" });
     const offers = await checkBatch(batch, requests, host, this.person.principal);
@@ -122,7 +153,7 @@ export class Agent {
   async bookAll(holds) {
     await this.#ask(holds.map((held) => consent.offer(held.claims)).join("\n\n"));
     const responses = [];
-    for (const held of holds) responses.push(await this.#confirm(held, await this.#mandate(held.host, ["read", "book"], { offer: held.jws })));
+    for (const [i, mandate] of (await this.#yesTo(holds)).entries()) responses.push(await this.#confirm(holds[i], mandate));
     return responses;
   }
 
@@ -142,7 +173,7 @@ export class Agent {
     must(proposal && sameTime(proposal.start, start) && length(proposal) === length(booking) && samePlace(proposal.place, booking.place), "change.offer");
     await this.#ask(consent.offer(await hostSigned("offer", proposal.offer, host)));
 
-    const mandate = await this.#mandate(host, ["read", "book"], { offer: proposal.offer });
+    const [mandate] = await this.#yesTo([{ host, jws: proposal.offer }]);
     const path = `${bookingPath(response)}/proposals/${encodeURIComponent(proposal.id)}`;
     const moved = await this.#call(host, "POST", path, { mandate, message: { accept: true, offer_hash: hash(proposal.offer) } });
     await checkAgreed(moved, { agreed: proposal.offer, mandate, isChange: true }, host, this.person.principal);
@@ -164,10 +195,11 @@ export class Agent {
     const claims = { iss: this.person.principal, iat: now(), exp, meeting_id: randomUUID(), revision: 1, title, ...slot, timezone: host.timezone, place, members };
     await this.#ask(consent.meeting(claims, { reader: this.person.principal, contacts, offers: holds }));
 
-    const contract = await sign("meeting", claims, this.person);
+    const carrying = this.#draft(holds[0].host, ["read", "meet"], { hosts: members.map((member) => member.host) });
+    const [contract, mandate] = await signAll([["meeting", claims], carrying], this.person);
     const seats = [];
     for (const held of holds) {
-      seats.push({ host: held.host, owner: held.claims.host.owner, response: await this.#confirm(held, await this.#mandate(held.host, ["read", "meet"]), contract) });
+      seats.push({ host: held.host, owner: held.claims.host.owner, response: await this.#confirm(held, mandate, contract) });
     }
     return { contract, seats };
   }

@@ -1,13 +1,14 @@
 // Mandates and their chains: docs/spec/mandates.md.
 import { randomUUID } from "node:crypto";
+import { checkInForce } from "./devices.mjs";
 import { decode, parse } from "./messages.mjs";
-import { hash, principal, sdSigned, selfSigned, sign, thumbprint, unbase64url } from "./signed.mjs";
+import { hash, principal, sdSigned, selfSigned, thumbprint, unbase64url } from "./signed.mjs";
 import { minorUnits, must, seconds, skew } from "./values.mjs";
 
-/** A person lets an agent's key act within constraints, and on one offer only if that is given. */
-export function signMandate(person, agent, { offer, now, exp = now + 3600, ...constraints }) {
+/** What a person signs to let an agent's key act within constraints, and on one offer only if that is given. */
+export function mandateClaims(person, agent, { offer, now, exp = now + 3600, ...constraints }) {
   const claims = { sub: person.principal, jti: randomUUID(), iat: now, exp, cnf: { jkt: agent.thumbprint }, constraints };
-  return sign("mandate", { ...claims, consent: { mode: "human_present" }, offer_hash: offer && hash(offer) }, person);
+  return { ...claims, consent: { mode: "human_present" }, offer_hash: offer && hash(offer) };
 }
 
 function disclose(disclosures, digests = []) {
@@ -56,6 +57,7 @@ export async function readChain(chain) {
 export function checkHolder(links, holderThumbprint, now) {
   must(links.at(-1).cnf.jkt === holderThumbprint, "mandate.holder");
   must(links.every((link) => now < link.exp && link.iat <= now + skew), "mandate.time");
+  checkInForce(links[0].grant, now);
 }
 
 /** The consent that a receipt shows for a booking made under these links. */

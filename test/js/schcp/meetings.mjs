@@ -1,4 +1,5 @@
 // Contracts, acceptances and rules: docs/spec/meetings.md and answers.md.
+import { checkInForce } from "./devices.mjs";
 import { hash, principal, selfSigned, thumbprint } from "./signed.mjs";
 import { must, samePlace, sameSlot, seconds, skew } from "./values.mjs";
 
@@ -35,6 +36,7 @@ async function checkRule(acceptance, contract, member) {
   must(rule.iss === (await principal(rule.issuer_jwk)), "rule.form");
   must(rule.iss === acceptance.iss && rule.cnf.jkt === (await thumbprint(acceptance.issuer_jwk)), "rule.binding");
   must(rule.iat - skew <= acceptance.iat && acceptance.iat < rule.exp, "rule.time");
+  checkInForce(rule.grant, acceptance.iat);
   const weekday = new Date(contract.start).toLocaleDateString("en", { weekday: "short", timeZone: rule.tz }).toLowerCase();
   const reaches = (list, value) => !list || list.includes(value);
   must(reaches(rule.services, member.service) && reaches(rule.weekdays, weekday) && reaches(rule.organizers, contract.iss), "rule.reach");

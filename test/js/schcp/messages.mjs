@@ -73,7 +73,9 @@ const beyondSchema = {
   RuleClaims: (rule) => rule.iat < rule.exp && (rule.tz ? isZone(rule.tz) : !rule.weekdays),
   ProposalResponse: (response) => !response.accept || response.offer_hash !== undefined,
   ParticipantRequest: (participant) => !participant.required || participant.principal !== undefined,
-  RevocationRequest: (request) => !request.mandate !== !request.rule,
+  RevocationRequest: (request) => Object.keys(request).length === 1,
+  RevocationClaims: (claims) => !(claims.mandates || claims.rules) !== !claims.serial,
+  GrantClaims: (grant) => grant.iat < grant.exp,
 };
 
 const schema = JSON.parse(readFileSync(new URL("schema.json", spec)), (_, node) =>

@@ -1,6 +1,7 @@
 // Keys and signed objects: docs/spec/data.md.
 import { createHash, createPrivateKey, createPublicKey, generateKeyPairSync } from "node:crypto";
 import { CompactSign, calculateJwkThumbprint, compactVerify } from "jose";
+import { checkAssertion, passkeyMaySign } from "./devices.mjs";
 import { decode, parse } from "./messages.mjs";
 import { Refused, must } from "./values.mjs";
 
@@ -21,18 +22,32 @@ export function unbase64url(text) {
   return bytes;
 }
 
-/** Signs a mandate, contract, acceptance or rule in the key's own name. */
+/** Signs a mandate, contract, acceptance, rule, grant or revocation in the key's own name. */
 export function sign(kind, claims, key) {
   const payload = JSON.stringify({ iss: key.principal, issuer_jwk: key.jwk, ...claims });
   return new CompactSign(Buffer.from(payload)).setProtectedHeader({ alg: "EdDSA", typ: `schcp-${kind}+jwt` }).sign(key.secret);
 }
 
-function open(jws, typ, alg, type) {
+/** The person, once their root key has granted a passkey to sign in its place. */
+export async function withPasskey(person, passkey, { serial, now }) {
+  const claims = { jti: `d-${serial}`, serial, iat: now, exp: now + 3650 * 86400, device_jwk: passkey.jwk, rp_id: passkey.rpId, origin: passkey.origin };
+  return { ...person, passkey, grant: await sign("device", claims, person) };
+}
+
+/** Signs each [kind, claims] on one yes: with the person's passkey, if they have one. */
+export async function signAll(objects, person) {
+  if (!person.passkey) return Promise.all(objects.map(([kind, claims]) => sign(kind, claims, person)));
+  const part = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
+  const header = (kind) => part({ alg: "WebAuthn", typ: `schcp-${kind}+jwt`, device: person.grant });
+  return person.passkey.signAll(objects.map(([kind, claims]) => `${header(kind)}.${part({ iss: person.principal, issuer_jwk: person.jwk, ...claims })}`));
+}
+
+function open(jws, typ, algs, type) {
   const parts = jws.split(".");
   must(parts.length === 3 && jws.length <= 256 * 1024, "jws.form");
   const [protectedHeader, payload] = parts.map(unbase64url);
   const header = parse(protectedHeader);
-  must(header?.alg === alg && header.typ === typ && !("crit" in header), "jws.form");
+  must([algs].flat().includes(header?.alg) && header.typ === typ && !("crit" in header), "jws.form");
   return { header, claims: decode(type, payload) };
 }
 
@@ -46,11 +61,26 @@ async function checkSignature(jws, { kty, crv, x, y }, alg) {
 
 const claimsType = (kind) => `${kind[0].toUpperCase()}${kind.slice(1)}Claims`;
 
-/** The claims of an object that its own `issuer_jwk` signed. */
-export async function selfSigned(kind, jws) {
-  const { claims } = open(jws, `schcp-${kind}+jwt`, "EdDSA", claimsType(kind));
-  await checkSignature(jws, claims.issuer_jwk, "EdDSA");
+async function readGrant(jws, { iss, issuer_jwk }) {
+  must(typeof jws === "string" && jws.length <= 4096, "grant.form");
+  const { claims } = open(jws, "schcp-device+jwt", "EdDSA", "GrantClaims");
+  await checkSignature(jws, issuer_jwk, "EdDSA");
+  must(claims.iss === iss && iss === (await principal(issuer_jwk)) && iss === (await principal(claims.issuer_jwk)), "grant.root");
   return claims;
+}
+
+/** The claims of an object that its own `issuer_jwk` signed, or a passkey that it granted. Then `grant` has the grant's. */
+export async function selfSigned(kind, jws) {
+  const { header, claims } = open(jws, `schcp-${kind}+jwt`, ["EdDSA", "WebAuthn"], claimsType(kind));
+  if (header.alg === "EdDSA") {
+    await checkSignature(jws, claims.issuer_jwk, "EdDSA");
+    return claims;
+  }
+  const grant = await readGrant(header.device, claims);
+  const dot = jws.lastIndexOf(".");
+  checkAssertion(jws.slice(0, dot), unbase64url(jws.slice(dot + 1)), grant);
+  passkeyMaySign[kind](claims, grant);
+  return { ...claims, grant };
 }
 
 /** The claims of the JWT in an SD-JWT mandate. */

@@ -33,6 +33,7 @@ var keys = sync.OnceValue(func() map[string]key {
 		}
 	}
 	all["p256"] = p256Key(sha256.Sum256([]byte("SchCP test key p256")))
+	all["passkey"] = p256Key(sha256.Sum256([]byte("SchCP test key passkey")))
 	return all
 })
 
