@@ -66,7 +66,7 @@ func (p Profile) ClashWarnings(clashes []Clash) (warnings []string) {
 		case clash.Unanswered:
 			warnings = append(warnings, "This clashes with an invitation that is not agreed yet: "+schcp.Quoted(clash.Title)+", on "+p.SlotWords(clash.Slot)+".")
 		case clash.Title == "":
-			warnings = append(warnings, busy+", by a calendar that you connected.")
+			warnings = append(warnings, busy+".")
 		default:
 			warnings = append(warnings, busy+", with "+schcp.Quoted(clash.Title)+".")
 		}
@@ -77,6 +77,12 @@ func (p Profile) ClashWarnings(clashes []Clash) (warnings []string) {
 // warnOfClashes gives a consent its time, and puts what that runs into before its other warnings.
 func (r reviewer) warnOfClashes(ctx context.Context, consent *Consent, slot schcp.Slot, own func(Entry) bool) error {
 	clashes, err := r.Clashes(ctx, slot, own)
+	// An agent can open its request's page, and another than the person's own may know only when they are busy.
+	if !r.pairing.Own {
+		for i, clash := range clashes {
+			clashes[i] = Clash{Slot: clash.Slot}
+		}
+	}
 	consent.Slot, consent.Warnings = slot, append(r.profile.ClashWarnings(clashes), consent.Warnings...)
 	return err
 }

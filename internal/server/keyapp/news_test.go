@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"html"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/guest"
@@ -581,5 +583,19 @@ func TestASilentCalendarIsToldOfInPlainWords(t *testing.T) {
 	x.Stop()
 	if inbox := x.noor.inboxText(); strings.Contains(inbox, "dial tcp") || !strings.Contains(inbox, "Your calendar cannot be read just now") {
 		t.Error("the inbox does not say in plain words that her calendar is silent")
+	}
+}
+
+func TestAnotherAssistantLearnsNoTitleFromAClash(t *testing.T) {
+	w := newWorld(t)
+	ctx, noor := t.Context(), w.person("Noor Haddad")
+	noor.order(w.Apply("clinic", clinicFile), schcp.HoldRequest{Service: "visit", Start: tuesday})
+	other := keyapi.Client{URL: noor.URL.String(), Key: schcp.NewKey(), Now: w.Clock.Now}
+	noor.Do(noor.Owner.ReviewRequest(ctx, must(other.Ask(ctx, keyapi.Ask{Pair: &keyapi.Pair{Name: "Trip planner"}}))(t).ID))
+	request := must(other.Ask(ctx, offerAsk(noor.hold(w.salon, "cut", tuesday))))(t)
+	_, page := (&tab{t, noor, http.DefaultClient}).get(request.Link)
+	wantText(t, page, "This clashes with your own time")
+	if strings.Contains(page, "Harbour Clinic") {
+		t.Error("the page names her other booking")
 	}
 }
