@@ -130,7 +130,8 @@ func AcceptanceText(offer OfferClaims, guestName string, contacts Contacts) stri
 
 // SuggestionText stands in for AcceptanceText when a person counters a meeting.
 // Their yes to a meeting names its contract, so new terms need a new one.
-func SuggestionText(offer OfferClaims, guestName string, contacts Contacts) string {
+func SuggestionText(offer OfferClaims, title, guestName string, contacts Contacts) string {
+	offer.Service.Name = title
 	const answer = "I suggest other terms for %s. This is not yet my yes: if they take it up, the changed meeting comes back for my answer."
 	return ownCalendarText(answer, offer, guestName, contacts)
 }

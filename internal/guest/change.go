@@ -194,12 +194,8 @@ func (s *Session) accept(ctx context.Context, b *Booking, proposal agent.Offer) 
 }
 
 // DeclineChange refuses the host's proposal, or takes back a move of the person's that is not final.
-func (s *Session) DeclineChange(ctx context.Context, ref Ref) (Result, error) {
-	return s.DeclineChangeSaying(ctx, ref, "")
-}
-
-// DeclineChangeSaying is DeclineChange with the person's own words to the host.
-func (s *Session) DeclineChangeSaying(ctx context.Context, ref Ref, message string) (Result, error) {
+// The message is their own words to the host.
+func (s *Session) DeclineChange(ctx context.Context, ref Ref, message string) (Result, error) {
 	if err := CheckWords(message); err != nil {
 		return Result{}, err
 	}

@@ -56,6 +56,9 @@ func (a uspAccess) booking(id string, status schcp.Status) *Booking {
 		ID: id, Status: status, HostID: terms.Host.ID, Service: terms.Service, Slot: terms.Slot,
 		Resource: terms.Resource, ResourceName: terms.ResourceName, PartySize: terms.PartySize, Place: terms.Place,
 	}}
+	if a.Said.ByBuyer {
+		b.CancelledBy = schcp.SideGuest
+	}
 	if status.Live() {
 		b.Departure = a.departure()
 	}
@@ -165,7 +168,7 @@ func (p uspProtocol) keep(ctx context.Context, answer usp.BookingResponse, acces
 	if err != nil {
 		return nil, err
 	}
-	ownDoing := was.ID == "" || len(sending) > 0 || told.Cancellation != nil && told.Cancellation.CanceledBy == "buyer"
+	ownDoing := was.ID == "" || len(sending) > 0 || access.Said.ByBuyer
 	return b, p.Person.KeepUSPAnswer(ctx, next, access.Said, !ownDoing)
 }
 
@@ -175,7 +178,7 @@ func saidOf(told *usp.Booking) (said person.USPSaid) {
 		words, said.OffersTime = append(words, message.Content), said.OffersTime || message.Code == usp.TimeOffered
 	}
 	if ended := told.Cancellation; ended != nil {
-		words, said.Lapsed = []string{ended.Reason}, ended.CanceledBy == "system"
+		words, said.Lapsed, said.ByBuyer = []string{ended.Reason}, ended.CanceledBy == "system", ended.CanceledBy == "buyer"
 	}
 	said.Words = typing.Clip(strings.Join(words, " "), schcp.MaxText/2)
 	return said

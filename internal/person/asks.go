@@ -220,7 +220,11 @@ func addedWords(notes string, participants ...schcp.ParticipantRequest) ([]strin
 		lines = append(lines, "Note: "+notes)
 	}
 	for _, participant := range participants {
-		lines = append(lines, "Also coming: "+participant.Name)
+		label := "Also coming: "
+		if participant.Required {
+			label = "Not final without the yes of: "
+		}
+		lines = append(lines, label+participant.Name)
 	}
 	return lines, nil
 }

@@ -28,8 +28,9 @@ type USPSaid struct {
 	Words string `json:"words,omitzero"`
 	// OffersTime says that the words suggest another time. USP has no way to answer that.
 	OffersTime bool `json:"offers_time,omitzero"`
-	// Lapsed says that a deadline ended it.
-	Lapsed bool `json:"lapsed,omitzero"`
+	// Lapsed says that a deadline ended it, and ByBuyer that the person did.
+	Lapsed  bool `json:"lapsed,omitzero"`
+	ByBuyer bool `json:"by_buyer,omitzero"`
 }
 
 // ErrOwnAgentOnly is the refusal for another agent that reaches for a credential. A

@@ -162,11 +162,14 @@ func (p *Person) reviewAcceptance(ctx context.Context, profile Profile, calendar
 	consent := profile.newConsent(KindAcceptance, "", "")
 	consent.Hosts = []string{offer.host.URL}
 	if proof.Contract == "" || proof.Contract == proof.Offer {
-		text := schcp.AcceptanceText
+		consent.Accepts, consent.Text = offer.Hash(), schcp.AcceptanceText(offer.Terms, b.Guest.Name, profile.Names())
 		if b.Draft != nil && b.Meeting != nil {
-			text = schcp.SuggestionText
+			countered, err := schcp.VerifyMeeting(b.Meeting.Contract)
+			if err != nil {
+				return nil, err
+			}
+			consent.Text = schcp.SuggestionText(offer.Terms, countered.Claims().Title, b.Guest.Name, profile.Names())
 		}
-		consent.Accepts, consent.Text = offer.Hash(), text(offer.Terms, b.Guest.Name, profile.Names())
 		return p.lapsing(consent, agent.EndOf(offer.Terms.Slot))
 	}
 	meeting, err := schcp.VerifyMeeting(proof.Contract)

@@ -58,7 +58,7 @@ func (t *Terminal) decline(ctx context.Context, s *guest.Session, ref guest.Ref)
 	if err == nil && !before.Stale && before.Status.Live() && len(before.Proposals) == 0 {
 		return errNoProposal
 	}
-	result, err := s.DeclineChange(ctx, ref)
+	result, err := s.DeclineChange(ctx, ref, "")
 	if err != nil {
 		return t.explain(ctx, err)
 	}

@@ -62,6 +62,7 @@ type input struct {
 	Contacts       schcp.Contacts      `json:"contacts"`
 	Zone           string              `json:"zone"`
 	GuestName      string              `json:"guest_name"`
+	Title          string              `json:"title"`
 	Reader         string              `json:"reader"`
 	Offers         []string            `json:"offers"`
 }
@@ -293,6 +294,6 @@ func (r run) text(in input) (any, error) {
 	return map[string]string{
 		"offer": schcp.OfferText(offer), "cancel": schcp.CancelText(offer),
 		"participant": schcp.ParticipantText(offer, in.Contacts), "acceptance": schcp.AcceptanceText(offer, in.GuestName, in.Contacts),
-		"suggestion": schcp.SuggestionText(offer, in.GuestName, in.Contacts),
+		"suggestion": schcp.SuggestionText(offer, in.Title, in.GuestName, in.Contacts),
 	}[in.Template], nil
 }

@@ -121,6 +121,11 @@ func (s *session) wishesOf(ctx context.Context, in bookArguments, first string) 
 		if part.Service == "" {
 			choice.Duration = in.Duration
 		}
+		asked := choice.Service
+		// A host with one service can mean no other. The remark below then has the user asked.
+		if len(w.host.Services) == 1 {
+			choice.Service = ""
+		}
 		w.chosen, err = choice.at(w.host)
 		if err := cmp.Or(err, in.checkAt(w.host)); err != nil {
 			return nil, err
@@ -129,8 +134,8 @@ func (s *session) wishesOf(ctx context.Context, in bookArguments, first string) 
 		if i > 0 && part.With == "" && w.host.URL == wishes[0].host.URL && slices.ContainsFunc(w.chosen.Service.Resources, func(r schcp.Named) bool { return r.ID == wishes[0].chosen.Resource }) {
 			w.chosen.Resource = wishes[0].chosen.Resource
 		}
-		if service := w.chosen.Service; len(choice.Service) > 0 && choice.Service != service.ID && words.Names(choice.Service, []string{service.Name}) == nil {
-			w.remarks = append(w.remarks, fmt.Sprintf("Service: %q was taken for %s.", clip(choice.Service), schcp.Quoted(service.Name)))
+		if service := w.chosen.Service; asked != "" && asked != service.ID && words.Names(asked, []string{service.Name}) == nil {
+			w.remarks = append(w.remarks, fmt.Sprintf("Service: %q was taken for %s.", clip(asked), schcp.Quoted(service.Name)))
 		}
 		if w.typed != "" {
 			text, zone := s.clockFor(w.typed, w.host.Zone)

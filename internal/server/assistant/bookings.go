@@ -89,13 +89,20 @@ type changeArguments struct {
 	Start    string `json:"start,omitzero" jsonschema:"Instead of when: a time on the BUSINESS's clock."`
 	Duration string `json:"duration,omitzero" jsonschema:"A new length, like 2h. Leave out to keep it."`
 	PlaceArguments
-	Answer string `json:"answer,omitzero" jsonschema:"Instead of new terms: accept or decline the host_proposal. decline also takes back a move that is not final."`
+	Answer  string `json:"answer,omitzero" jsonschema:"Instead of new terms: accept or decline the host_proposal. decline also takes back a move that is not final."`
+	Message string `json:"message,omitzero" jsonschema:"With decline: the user's own words to the business."`
 }
 
 func (s *session) changeBooking(ctx context.Context, in changeArguments) (*report, error) {
 	change := guest.Change{When: in.Start, Duration: withUnit(in.Duration), Place: in.place()}
 	answer, asks := strings.ToLower(in.Answer), change != (guest.Change{}) || in.When != ""
-	do := map[string]func(context.Context, guest.Ref) (guest.Result, error){"accept": s.AcceptProposal, "decline": s.DeclineChange}[answer]
+	decline := func(ctx context.Context, ref guest.Ref) (guest.Result, error) {
+		return s.DeclineChange(ctx, ref, in.Message)
+	}
+	do := map[string]func(context.Context, guest.Ref) (guest.Result, error){"accept": s.AcceptProposal, "decline": decline}[answer]
+	if in.Message != "" && answer != "decline" {
+		s.note("Only a decline carries a message, so it was left out.")
+	}
 	if asks == (answer != "") || !asks && do == nil || in.When != "" && in.Start != "" {
 		return nil, errors.New(`give either a new time (when or start), duration or place; or answer "accept" or "decline"`)
 	}

@@ -73,7 +73,7 @@ func (s *session) describeInvitation(ctx context.Context, i person.Invitation) *
 	case i.Waits():
 		out.Status, out.Summary = statusForUser, "The user has NOT answered."
 	case change != nil:
-		out.Status, out.Summary = statusForMembers, "The user wants "+words(change)+" instead. That is NOT agreed yet."
+		out.Status, out.Summary = statusForMembers, "The user's suggestion of "+words(change)+" has been sent. It is NOT agreed yet."
 	case i.Status != schcp.StatusConfirmed:
 		out.Status, out.Summary = statusForMembers, "The user said yes. It is NOT final until the others have."
 	}
@@ -86,7 +86,7 @@ func (s *session) describeInvitation(ctx context.Context, i person.Invitation) *
 	if !i.Waits() {
 		return out
 	}
-	out.Link, out.Next = s.Person.InvitationLink(i.ID), "Mention any clashes_with, give approval_link, and stop. Nothing is sent until the user signs there."
+	out.Link, out.Next = s.Person.InvitationLink(i.ID), "Show any consent_text and clashes_with, give approval_link, and stop. Nothing is sent until the user signs there."
 	if i.Question != nil && !i.Question.By.IsZero() {
 		out.Summary += " It lapses " + s.deadlineWords(i.Question.By) + "."
 	}

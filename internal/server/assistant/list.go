@@ -70,7 +70,7 @@ func (s *session) listBookings(ctx context.Context, in listArguments) (*listResu
 	if err := s.AdvanceAll(ctx); err != nil {
 		return nil, err
 	}
-	out := &listResult{Next: "Tell the user, with any news, and what waits for them."}
+	out := &listResult{Next: "Tell the user, with any news, and what waits for them. Events in their other calendars are not listed."}
 	if in.Day+in.To != "" {
 		out.Searched = periodWords(wanted.period)
 	}

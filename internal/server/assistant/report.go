@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/guest"
@@ -130,6 +131,10 @@ func (s *session) reportErrand(ctx context.Context, e *guest.Errand) (*report, e
 		out := s.reportUnbooked(e).withoutRepeats()
 		if names := participantNames(e.Details.Participants); names != "" && e.Open() {
 			out.Next += " Nobody has told " + names + ": after the approval, get_booking gives a message to forward."
+		}
+		required := slices.DeleteFunc(slices.Clone(e.Details.Participants), func(p schcp.ParticipantRequest) bool { return !p.Required })
+		for _, participant := range required {
+			out.MustAgree = append(out.MustAgree, memberView{participant.Name, "not asked yet"})
 		}
 		return out, nil
 	}

@@ -2,10 +2,12 @@ package assistant
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 // statusMixed is a batch's status when its bookings do not all have the same.
@@ -20,7 +22,24 @@ func (s *session) reportErrands(ctx context.Context, errands []*guest.Errand) (*
 			return nil, err
 		}
 	}
-	return together(errands[0].Batch, parts), nil
+	out := together(errands[0].Batch, parts)
+	if total := sumOf(errands); len(errands) > 1 && out.Offer != nil && total != nil {
+		out.Price = fmt.Sprintf("%s for all %d", total, len(errands))
+	}
+	return out, nil
+}
+
+// sumOf is nil unless each errand has a price, in one currency.
+func sumOf(errands []*guest.Errand) *schcp.Money {
+	var sum schcp.Money
+	for _, e := range errands {
+		total := e.Offer.Terms.Total
+		if total == nil || sum.Currency != "" && sum.Currency != total.Currency {
+			return nil
+		}
+		sum = schcp.Money{Minor: sum.Minor + total.Minor, Currency: total.Currency}
+	}
+	return &sum
 }
 
 // together says once what the parts have in common.

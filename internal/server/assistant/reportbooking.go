@@ -41,7 +41,7 @@ var signedWords = map[schcp.Approved]string{
 func (s *session) describe(ctx context.Context, b *guest.Booking, changes []*guest.Errand) *report {
 	terms := b.Terms
 	out := s.reportTerms(b.URL, terms, b.Slot)
-	out.Status, out.BookingID, out.UserSigned = string(b.Status), b.Handle(), "nothing: they approved it in their key app. "+uspNotice
+	out.Status, out.BookingID, out.UserSigned = string(b.Status), b.Handle(), "only their own record of the approval. "+uspNotice
 	if b.Signed != nil {
 		out.UserSigned = signedWords[b.Signed.Consent.Approved]
 	}
@@ -146,7 +146,7 @@ func (s *session) statusWords(b *guest.Booking, host string) string {
 		return host + " noted that the user did not come."
 	case b.Fee != nil:
 		return fmt.Sprintf("NOT booked: it was cancelled. The host says that it charges %s for that.", b.Fee)
-	case b.Signed == nil:
+	case b.Signed == nil && b.CancelledBy != schcp.SideGuest:
 		return "NOT booked: it was cancelled, declined or left unpaid."
 	case reason == schcp.ReasonNotReconfirmed:
 		return "NOT booked any more: it was released, because the user did not reconfirm in time."

@@ -61,7 +61,7 @@ func (t *Tools) list() []mcphttp.Tool {
 		}),
 		tool(t, (*session).changeBooking, about{
 			Name: "change_booking", Title: "Move a booking", Idempotent: true, Destructive: true,
-			Description: `Moves a booking, or answers a change that the business proposed. The user approves at a link, and the booking keeps its old time until the change is final. For a meeting, use revise_meeting.`,
+			Description: `Moves a booking, or answers a change that the business proposed. The user approves at a link, and the booking keeps its old time until the change is final. decline is sent AT ONCE. For a meeting, use revise_meeting.`,
 		}),
 		tool(t, (*session).cancelBooking, about{
 			Name: "cancel_booking", Title: "Cancel a booking", Idempotent: true, Destructive: true,

@@ -140,7 +140,7 @@ func declineProposal(v *visit, s *guest.Session, _ guest.Appointment, b *guest.B
 	if _, err := v.shownProposal(s, b); err != nil {
 		return "", err
 	}
-	_, err := s.DeclineChangeSaying(v.Ctx, b.Ref(), v.Text("words"))
+	_, err := s.DeclineChange(v.Ctx, b.Ref(), v.Text("words"))
 	return "", err
 }
 
@@ -153,7 +153,7 @@ func withdrawChange(v *visit, s *guest.Session, a guest.Appointment, b *guest.Bo
 	if err != nil || fresh.WaitingMove() == nil {
 		return "", cmp.Or(err, errors.New("that move has been answered meanwhile"))
 	}
-	_, err = s.DeclineChange(v.Ctx, b.Ref())
+	_, err = s.DeclineChange(v.Ctx, b.Ref(), "")
 	return "", err
 }
 

@@ -235,13 +235,13 @@ func (x *play) guestsActs(p *user, by who, ref guest.Ref) []act {
 			if must(p.session().Read(ctx, ref))(x.t).HostProposal() == nil {
 				return errNotNow
 			}
-			return failure(p.session().DeclineChangeSaying(ctx, ref, words))
+			return failure(p.session().DeclineChange(ctx, ref, words))
 		}},
 		{"the guest takes back a move", by, false, false, func(string) error {
 			if must(p.session().Read(ctx, ref))(x.t).WaitingMove() == nil {
 				return errNotNow
 			}
-			return failure(p.session().DeclineChange(ctx, ref))
+			return failure(p.session().DeclineChange(ctx, ref, ""))
 		}},
 		{"the guest cancels", by, true, true, func(words string) error {
 			return p.agreeTo(p.session().Cancel(ctx, ref, words))

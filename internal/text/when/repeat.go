@@ -21,7 +21,7 @@ var (
 	everyOne = wholeWords(`daily|weekly|bi-?weekly|fortnightly|monthly`)
 	soOften  = wholeWords(`(?:for )?(` + amounts + `) (?:times|sessions|visits|appointments|lessons|classes)(?: in all)?`)
 	soLong   = wholeWords(`for (?:the next )?(?:(` + amounts + `) )?(day|week|month)s?`)
-	untilDay = wholeWords(`(?:until|till|through) (?:the end of )?((?:[a-z]+day )?(?:the )?\d{1,2}(?:st|nd|rd|th)? (?:of )?` + aMonth + `(?: \d{4})?|` + aMonth + `(?: \d{1,2}(?:st|nd|rd|th)?)?(?: \d{4})?|\d{4}-\d\d-\d\d|the \d{1,2}(?:st|nd|rd|th))`)
+	untilDay = wholeWords(`(?:until|till|through|up to|to) (?:the )?(?:end of )?((?:[a-z]+day )?(?:the )?\d{1,2}(?:st|nd|rd|th)? (?:of )?` + aMonth + `(?: \d{4})?|` + aMonth + `(?: \d{1,2}(?:st|nd|rd|th)?)?(?: \d{4})?|\d{4}-\d\d-\d\d|the \d{1,2}(?:st|nd|rd|th))`)
 	starting = wholeWords(`(?:starting|beginning)(?: from| on)?`)
 )
 

@@ -147,7 +147,8 @@ export function acceptance(claims, reader) {
 
 export function suggestion(claims, reader) {
   const notYet = "This is not yet my yes: if they take it up, the changed meeting comes back for my answer.";
-  return onOwnCalendar(claims, reader, (what) => `I suggest other terms for ${what}. ${notYet}`);
+  const titled = { ...claims, service: { ...claims.service, name: reader.title } };
+  return onOwnCalendar(titled, reader, (what) => `I suggest other terms for ${what}. ${notYet}`);
 }
 
 const actionWords = {

@@ -74,8 +74,8 @@ func offerTexts(f *file) {
 		`I say yes to changing "Haircut" with someone you don't know, named "Mum", on my calendar (noor.example).`, moved, mine)
 	f.says("consent.acceptance", "the reader's own counter", "acceptance", with(personal, counter), contacts,
 		`I propose other terms for "Haircut" with Priya Shah, on my calendar (noor.example). If they accept, this is my yes.`, whenFriday, `Where: "High Park", instead of "The zoo".`, mine)
-	f.says("consent.suggestion", "the reader's own counter to a meeting", "suggestion", with(personal, counter), contacts,
-		`I suggest other terms for "Haircut" with Priya Shah, on my calendar (noor.example). This is not yet my yes: if they take it up, the changed meeting comes back for my answer.`,
+	f.says("consent.suggestion", "the reader's own counter to a meeting", "suggestion", with(personal, counter), contacts+`,"title":"Picnic"`,
+		`I suggest other terms for "Picnic" with Priya Shah, on my calendar (noor.example). This is not yet my yes: if they take it up, the changed meeting comes back for my answer.`,
 		whenFriday, `Where: "High Park", instead of "The zoo".`, mine)
 }
 
