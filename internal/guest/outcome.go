@@ -95,15 +95,24 @@ func (e *Errand) OutcomeWords() string {
 		return host + " has your request. It is final once they say yes."
 	case e.Kind == KindChange:
 		return "The booking is changed."
+	case slices.ContainsFunc(e.Details.Participants, func(p schcp.ParticipantRequest) bool { return p.Required }):
+		return host + " has your booking. It is final once those who come with you have said yes."
 	}
 	return "It is booked at " + host + "."
 }
 
-// EntriesOf lists the bookings and meetings that came of a request, or that it was about.
+// EntriesOf lists the bookings and meetings that came of a request, or that it was about. While an
+// approval is still being sent it lists none, since they would show the terms from before it.
 func (g *Guest) EntriesOf(ctx context.Context, request person.Request) ([]person.Entry, error) {
 	id, _, _ := strings.Cut(request.AskKey, "/")
 	errands, err := g.Errands(ctx, func(e Summary) bool { return id != "" && (e.ID == id || e.Batch == id) })
-	if err != nil {
+	sending := func(e *Errand) bool {
+		if e.Meeting != nil {
+			return draftKey(e.Meeting) == request.AskKey
+		}
+		return e.Open() && e.Failure == nil
+	}
+	if err != nil || request.Status == keyapi.Approved && slices.ContainsFunc(errands, sending) {
 		return nil, err
 	}
 	agenda, err := g.Person.Agenda(ctx)

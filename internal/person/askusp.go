@@ -50,8 +50,12 @@ func (r reviewer) overUSP(ctx context.Context, ask keyapi.Unsigned) (*Consent, e
 	lines := slices.Concat(
 		[]string{fmt.Sprintf("%s %s at %s (%s).", step.opening, uspSubject(service, ask.Resource), quoted(business.Name), hostID)},
 		askedTerms(ask, business.Timezone),
-		priceTerms(service, cmp.Or(service.Pricing.Currency, business.Currency)),
 	)
+	money := moneyWords(cmp.Or(service.Pricing.Currency, business.Currency))
+	if ask.Step != keyapi.StepCancel {
+		lines = append(lines, priceTerms(service, money)...)
+	}
+	lines = append(lines, feeTerms(service.Policies, money)...)
 	if ask.NeedsApproval || service.Policies.ConfirmationMode == "manual" {
 		lines = append(lines, "It is not final until the business says yes.")
 	}
@@ -120,11 +124,14 @@ func askedTerms(ask keyapi.Unsigned, zone string) []string {
 	return lines
 }
 
-func priceTerms(service usp.Service, currency string) (lines []string) {
+func moneyWords(currency string) func(minor int64) string {
 	if len(currency) > len("CAD") {
 		currency = quoted(currency)
 	}
-	money := func(minor int64) string { return schcp.Money{Minor: minor, Currency: line(currency)}.String() }
+	return func(minor int64) string { return schcp.Money{Minor: minor, Currency: line(currency)}.String() }
+}
+
+func priceTerms(service usp.Service, money func(int64) string) (lines []string) {
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	pricing, policies := service.Pricing, service.Policies
 	switch {
@@ -147,6 +154,11 @@ func priceTerms(service usp.Service, currency string) (lines []string) {
 	if policies.PaymentTiming == usp.PayAtBooking || policies.PaymentTiming == usp.PayDeposit {
 		add("It is not final until I pay on the business's own page. My assistant never pays.")
 	}
+	return lines
+}
+
+func feeTerms(policies usp.Policies, money func(int64) string) (lines []string) {
+	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	fee := func(label string, allowed bool, amount int64, freeUntil string) {
 		switch {
 		case !allowed:

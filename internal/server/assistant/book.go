@@ -10,6 +10,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/text/when"
 	"github.com/pencil-scheduling/pencil/internal/text/words"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -259,6 +260,11 @@ func (s *session) explainPart(ctx context.Context, wishes []wish, part *guest.Pa
 	nearby := func(slot schcp.FreeSlot) bool { return slot.Start.Sub(refused.start).Abs() < longestGap }
 	if failed.Status == statusClosed && slices.ContainsFunc(refusal.Alternatives, nearby) {
 		failed.Status, failed.What = "not_offered", "The business does not offer that very start."
+	}
+	// Whoever has the time may be the user. If that cannot be told, the refusal stands as it is.
+	clashes, _ := s.Person.Clashes(ctx, schcp.Slot{Start: refused.start, End: refused.end()}, nil)
+	if i := slices.IndexFunc(clashes, func(c person.Clash) bool { return c.Title != "" }); i >= 0 {
+		s.note("The user already has %s on %s.", schcp.Quoted(clashes[i].Title), clashes[i].Slot.Words(s.zone.String()))
 	}
 	if len(failed.Nearest) == 0 {
 		day := refused.vacancy

@@ -246,10 +246,10 @@ func TestMistakesSayTheWayOn(t *testing.T) {
 		{"hold_slot", at + `"service": "cut", "start": "friday"`, "has no time of day"},
 		{"hold_slot", at + `"service": "cut", "start": "fri 6:00"`, "closed"},
 		{"confirm_booking", `"hold_id": "hold_1", "user_confirmed": true`, `no argument \"user_confirmed\"`},
-		{"confirm_booking", `"hold_id": "hold_1"`, "nothing that is coming fits"},
+		{"confirm_booking", `"hold_id": "hold_1"`, "cannot tell which is meant"},
 		{"cancel_booking", `"booking_id": "b", "message": "card 4111 1111 1111 1111"`, "card or bank details"},
 		{"change_booking", `"booking_id": "b"`, "give either"},
-		{"meeting_status", `"meeting_id": "../token"`, "nothing that is coming fits"},
+		{"meeting_status", `"meeting_id": "../token"`, "cannot tell which is meant"},
 	} {
 		noor.refused(mistake[0], "%s", mistake[1]).says(mistake[2])
 	}

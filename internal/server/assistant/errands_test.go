@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
@@ -84,7 +85,7 @@ func TestBookMoveAndCancelInTheUsersWords(t *testing.T) {
 	noor.book(w.salon, "cut", "sat 10:00")
 
 	noor.refused("cancel_booking", `"booking_id": "my cut"`).says("fits 2 things").counts(`"kind":"booking"`, 2)
-	noor.refused("cancel_booking", `"booking_id": "haircut on sunday"`).says("nothing that is coming fits")
+	noor.refused("cancel_booking", `"booking_id": "haircut on sunday"`).says("cannot tell which is meant")
 	noor.approve(noor.call("change_booking", `"booking_id": "my cut on friday", "when": "half an hour earlier"`).is("change_waiting_for_user", "17:30 to 18:00"))
 	loose := `"booking_id": "the barber", "when": "thursday lunchtime"`
 	moving := noor.call("change_booking", "%s", loose).is("change_waiting_for_user", "Thursday 4 March 2027, 12:")
@@ -95,6 +96,27 @@ func TestBookMoveAndCancelInTheUsersWords(t *testing.T) {
 	w.Pass(8 * day)
 	noor.call("list_bookings", `"day": "last week"`).says("Friday 5 March 2027, 17:30")
 	noor.call("list_bookings", "").says(`"bookings":[]`)
+	noor.call("list_bookings", `"day": "5 March"`).says("Friday 5 March 2027, 17:30")
+	noor.call("list_bookings", `"day": "February"`).says("February 2027")
+	noor.call("list_bookings", `"day": "September"`).says("September 2027")
+}
+
+func TestARequestsPageShowsNoOldTimeWhileItsYesIsBeingSent(t *testing.T) {
+	w := newWorld(t)
+	noor := w.person("Noor Haddad")
+	noor.book(w.salon, "cut", "sat 10:00")
+	move := noor.call("change_booking", `"booking_id": "my cut", "when": "sat 2pm"`)
+	shown := func() []person.Entry {
+		return must.Get(noor.Guest.EntriesOf(t.Context(), must.Get(noor.Owner.Request(t.Context(), move.request()))))
+	}
+	noor.sign(move)
+	if entries := shown(); len(entries) != 0 {
+		t.Errorf("before the move is sent, its page shows %v", entries[0].Slot)
+	}
+	noor.catchUp()
+	if entries := shown(); len(entries) != 1 || !strings.Contains(entries[0].Slot.Words("America/Toronto"), "14:00") {
+		t.Errorf("after the move, its page shows %v", entries)
+	}
 }
 
 func TestFullAndClosedAreDifferentAnswers(t *testing.T) {
@@ -105,7 +127,8 @@ func TestFullAndClosedAreDifferentAnswers(t *testing.T) {
 	noor.call("find_slots", `%s"day": "friday"`, trim).is("full", "join_waitlist", "Saturday 6 March")
 	noor.call("find_slots", `%s"day": "sunday"`, trim).is("closed", "Tuesday 9 March").lacks("join_waitlist")
 	noor.call("find_slots", `%s"day": "next week after 8pm"`, trim).is("closed")
-	noor.refused("book", `%s"when": "friday 2pm"`, trim).is("taken", "nearest_free")
+	noor.refused("book", `%s"when": "friday 2pm"`, trim).is("taken", "nearest_free").lacks("pampering")
+	sam.refused("book", `%s"when": "friday 2pm"`, trim).is("taken", "already has", "pampering")
 	noor.refused("book", `%s"when": "saturday 2:10pm"`, trim).is("not_offered", "14:15")
 	noor.refused("book", `%s"when": "friday afternoon"`, trim).is("full", "join_waitlist")
 	noor.refused("book", `%s"when": "sunday 2pm"`, trim).is("closed", "nearest_free").lacks("join_waitlist")
@@ -188,7 +211,7 @@ func TestInvitationsAreListedAndAnswered(t *testing.T) {
 	noor.catchUp()
 	sam.call("list_bookings", `"day": "saturday"`).says(`"status":"confirmed"`).lacks("approval_link")
 	sam.call("answer_invitation", `"invitation": "lunch", "answer": "decline"`).is("cancel_waiting_for_user", "approval_link")
-	noor.refused("cancel_meeting", `"meeting_id": "dinner with Sam"`).says("nothing that is coming fits")
+	noor.refused("cancel_meeting", `"meeting_id": "dinner with Sam"`).says("cannot tell which is meant")
 
 	w.host("Sam Lee", noor)
 	noor.refused("arrange_meeting", `"people": "Sam"`).says("could be Sam (")
@@ -213,6 +236,9 @@ func TestRequiredParticipantsAnswerThroughTheirOwnPencil(t *testing.T) {
 	for start, outcome := range map[string][2]string{"fri 2pm": {"accept", "confirmed"}, "sat 2pm": {"decline", "declined"}} {
 		asked := noor.call("book", `"host": %q, "service": "cut", "when": %q, "required_participants": "Priya"`, w.salon, start).says("Nobody has told Priya Shah")
 		noor.approve(asked)
+		if told := noor.told(asked).Message; !strings.Contains(told, "It is final once those who come with you") {
+			t.Errorf("the page says %q", told)
+		}
 		booking := noor.call("get_booking", `"booking_id": %q`, asked.get("hold_id")).is("waiting_for_others", "has NOT told")
 		var result struct {
 			NotTold struct {

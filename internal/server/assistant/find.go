@@ -136,7 +136,7 @@ func (s *session) notOne(typed string, found, all []item) *problem {
 	failed := refuse(fmt.Sprintf("Nothing was done: %q fits %d things.", clip(typed), len(found)), "Ask the user which, and call again with its id.")
 	if len(found) == 0 {
 		found = slices.DeleteFunc(all, func(i item) bool { return !i.on })
-		failed = refuse(fmt.Sprintf("Nothing was done: nothing that is coming fits %q.", clip(typed)),
+		failed = refuse(fmt.Sprintf("Nothing was done: Pencil cannot tell which is meant by %q.", clip(typed)),
 			"If the user plainly means one of choices, call again with its id. Otherwise tell them. list_bookings has past ones too.")
 	}
 	for _, i := range found[:min(len(found), most)] {

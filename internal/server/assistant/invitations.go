@@ -75,7 +75,7 @@ func (s *session) describeInvitation(ctx context.Context, i person.Invitation) *
 	case change != nil:
 		out.Status, out.Summary = statusForMembers, "The user's suggestion of "+words(change)+" has been sent. It is NOT agreed yet."
 	case i.Status != schcp.StatusConfirmed:
-		out.Status, out.Summary = statusForMembers, "The user said yes. It is NOT final until the others have."
+		out.Status, out.Summary = statusForMembers, "The user said yes. It is NOT final until everyone has, and "+i.From+"'s Pencil has confirmed it."
 	}
 	if i.Status == schcp.StatusConfirmed && out.Status != string(i.Status) {
 		out.Status, out.Summary = "change_"+out.Status, out.Summary+" Meanwhile it stands as shown in when."
@@ -162,7 +162,7 @@ func (s *session) answerInvitation(ctx context.Context, in answerArguments) (*re
 	case i.Status == schcp.StatusConfirmed && i.Question == nil && !i.CanTakeBack():
 		out := s.describeInvitation(ctx, i)
 		out.Status, out.Summary = "cancel_"+statusForUser, "NOT called off, and nobody has been told: it is confirmed, so the user must back out themselves."
-		out.Link, out.Next = s.Person.BookingLink(s.Profile.Calendar, i.ID), "Give the user approval_link. They call it off there, with their message."
+		out.Link, out.Next = s.Person.BookingLink(s.Profile.Calendar, i.ID), "Give the user approval_link. They call it off there, and type any message there: none was passed on."
 		return out, nil
 	default:
 		return s.decline(ctx, i, in.Message)

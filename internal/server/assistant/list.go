@@ -54,12 +54,25 @@ func (s *session) scopeOf(in listArguments) (c scope, err error) {
 		err = errors.New("give either day, or from and to")
 	case in.Day != "":
 		day, _ := s.clockFor(in.Day, s.zone)
-		c.period, err = when.ParsePeriod(day, s.Now, s.zone)
+		c.period, err = s.periodToList(day)
 		c.period = c.period.Onward()
 	case in.From+in.To != "":
 		c.period.From, c.period.To, err = when.Range(cmp.Or(in.From, "today"), cmp.Or(in.To, "9999-12-30"), s.Now, s.zone)
 	}
 	return c, err
+}
+
+// periodToList reads a month or date without its year as the one just past, so that in January "December" is last month.
+func (s *session) periodToList(typed string) (when.Period, error) {
+	ahead, err := when.ParsePeriod(typed, s.Now, s.zone)
+	if err != nil || hasWords(typed, "next") {
+		return ahead, err
+	}
+	const monthsBack = 3
+	if past, err := when.ParsePeriod(typed, s.Now.AddDate(0, -monthsBack, 0), s.zone); err == nil && past.To.AddDate(1, 0, 0).Equal(ahead.To) {
+		return past, nil
+	}
+	return ahead, nil
 }
 
 func (s *session) listBookings(ctx context.Context, in listArguments) (*listResult, error) {

@@ -194,7 +194,7 @@ func (s *session) addChanges(out *report, b *guest.Booking, host string, changes
 		out.MoveResult = "The move was dropped, because the booking is cancelled."
 	case declined != nil && b.Status.Live():
 		why := map[schcp.Reason]string{schcp.ReasonHostDeclined: host + " said no", schcp.ReasonHostTimeout: host + " did not answer in time"}[declined.Refusal.Reason]
-		out.MoveResult = sentences(fmt.Sprintf("NOT moved to %s: %s. The booking keeps its time.", schcp.TimeWords(declined.Start, zone), cmp.Or(why, "the change was dropped")),
+		out.MoveResult = sentences(fmt.Sprintf("NOT moved to %s: %s. Its time is still the one in when.", schcp.TimeWords(declined.Start, zone), cmp.Or(why, "the change was dropped")),
 			theirs(host, declined.Refusal.Message))
 	case change != nil && b.Status.Live():
 		out.MoveResult = "Changed. Before, it was " + termsWords(change.From, change.FromPlace, zone) + "."
@@ -239,7 +239,7 @@ func (s *session) addChanges(out *report, b *guest.Booking, host string, changes
 		}
 		stands = "The booking keeps its OLD terms, shown in when."
 	}
-	if last.Kind == guest.KindChange && b.Status != schcp.StatusConfirmed {
+	if b.Status != schcp.StatusConfirmed {
 		stands = "The time in when is the one first asked for, which is NOT confirmed."
 	}
 	if last.Kind == guest.KindCancel && last.Open() && last.Message != "" {

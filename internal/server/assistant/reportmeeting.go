@@ -131,6 +131,8 @@ func (s *session) describeMeeting(m guest.Meeting) *meetingReport {
 	}
 	if changing && m.Final {
 		out.Status, out.Summary = "change_"+out.Status, out.Summary+" Until all agree, the meeting stays confirmed on its OLD terms, shown in when and place."
+	} else if changing {
+		out.Summary += " The meeting was never final, so the new terms replace those in when and place once the user approves."
 	}
 	if state := m.Verdict.State; state == agent.StateNeedsApproval || state == agent.StateWaiting || state == agent.StateCountered {
 		out.Awake = "Pencil must be running on this computer for a minute after the last yes, and before " + s.deadlineWords(guest.AwakeBy(m.Meeting)) + ". Otherwise this lapses."

@@ -259,6 +259,11 @@ func TestAnUnsignedBookingStatesItsFees(t *testing.T) {
 		t.Errorf("the approval gave %+v", grant)
 	}
 
+	cancel := keyapi.Ask{Unsigned: &keyapi.Unsigned{Step: keyapi.StepCancel, Host: business.URL, Service: "massage", Slot: slot}}
+	if text := must(noor.Owner.ReviewRequest(t.Context(), noor.ask(cancel).ID))(t).Text; strings.Contains(text, "90.00") || !strings.Contains(text, "25.00") {
+		t.Errorf("a cancellation states its fee and no price, but says %s", text)
+	}
+
 	booking := keyapi.UnsignedBooking{Host: business.URL, HostName: "Lakeside Spa", ID: "b1", Service: "Massage", Slot: slot, Status: schcp.StatusConfirmed, Credential: "bsc_1"}
 	check(t, noor.Agent.Record(t.Context(), keyapi.Record{Unsigned: &booking}))
 	restored := noor.w.computer()
