@@ -1,11 +1,13 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -44,6 +46,24 @@ func (c Client) checkMeetingDevices(hosts []*Host, name func(i int) string) erro
 		}
 	}
 	return nil
+}
+
+// discoveryPatience is how long checkPasskeyTaken waits for a planner without Patience.
+const discoveryPatience = 5 * time.Second
+
+// checkPasskeyTaken refuses a passkey's approval, before it is journalled, unless every
+// calendar takes that. One that cannot be reached must not keep the others from being told.
+func (p *Planner) checkPasskeyTaken(ctx context.Context, m *Meeting) error {
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(p.Patience, discoveryPatience))
+	defer cancel()
+	client := p.Client
+	client.Passkey = true
+	hosts := make([]*Host, len(m.Seats))
+	atOnce(len(hosts), func(i int) (err error) {
+		hosts[i], err = client.Discover(ctx, m.Seats[i].URL)
+		return err
+	})
+	return client.checkMeetingDevices(hosts, func(i int) string { return m.Seats[i].Name })
 }
 
 // SendRevocation brings the host a revocation that the person signed, with their own

@@ -92,6 +92,7 @@ func (p *Planner) Arrange(ctx context.Context, invitation Invitation) (*Meeting,
 // Approve takes the organizer's signature on the meeting's draft, and sends the
 // contract to every calendar. Giving the same approval again is harmless. One
 // that comes after the holds have lapsed returns the meeting with a *[Failure].
+// A passkey's is refused with [ErrNoDevices] if a calendar would not take it.
 func (p *Planner) Approve(ctx context.Context, id string, approval Approval) (*Meeting, error) {
 	var taken bool
 	m, err := p.change(ctx, id, func(r *run) error {
@@ -106,6 +107,11 @@ func (p *Planner) Approve(ctx context.Context, id string, approval Approval) (*M
 		}
 		if err := draft.signedBy(approval, p.Client.Key.Public()); err != nil {
 			return err
+		}
+		if schcp.DeviceSigned(approval.Contract) || schcp.DeviceSigned(approval.Mandate) {
+			if err := p.checkPasskeyTaken(ctx, m); err != nil {
+				return err
+			}
 		}
 		m.Proposed.Contract, m.Signed, m.SignedHash = approval.Contract, draft.Contract.Revision, schcp.Hash(approval.Contract)
 		m.Mandates, m.Until = append(m.Mandates, approval.Mandate), draft.Until

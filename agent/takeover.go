@@ -15,7 +15,8 @@ import (
 
 // TakeOver gives the planner a say in a meeting: any signed revision of its contract,
 // and a mandate for the planner's own key. The meeting need not be in the journal.
-// No calendar is called until the next [Planner.Finish] or [Planner.Cancel].
+// Nothing is sent until the next [Planner.Finish] or [Planner.Cancel]. If a passkey signed
+// the mandate, the calendars are discovered, and one that would not take it gives [ErrNoDevices].
 func (p *Planner) TakeOver(approval Approval) (*Meeting, error) {
 	contract, err := schcp.VerifyMeeting(approval.Contract)
 	if err != nil {
@@ -46,6 +47,11 @@ func (p *Planner) TakeOver(approval Approval) (*Meeting, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if mandate.Grant() != nil {
+		if err := p.checkPasskeyTaken(context.Background(), m); err != nil {
+			return nil, err
+		}
 	}
 	m.Mandates, m.Until, m.Behind = append(m.Mandates, approval.Mandate), later(m.Until, mandate.Expires()), true
 	return m, (&run{Planner: p, m: m}).save()

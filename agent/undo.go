@@ -28,10 +28,10 @@ func (m *Meeting) callOff(why *Failure) { m.Stage, m.Verdict.Failure = StageUndo
 // definite reports whether a call is known to have failed.
 func definite(err error) bool { return err != nil && !errors.Is(err, ErrNoAnswer) }
 
-// lacksSay reports whether a call was refused for its mandate.
+// lacksSay reports whether a call was refused for its mandate, or not sent because the host cannot check that.
 func lacksSay(err error) bool {
 	refusal, refused := errors.AsType[*schcp.Refusal](err)
-	return refused && (refusal.Code == schcp.CodeUnauthenticated || refusal.Code == schcp.CodeOutsideMandate)
+	return errors.Is(err, ErrNoDevices) || refused && (refusal.Code == schcp.CodeUnauthenticated || refusal.Code == schcp.CodeOutsideMandate)
 }
 
 // unlessDefinite drops a refusal, where that means there was nothing to undo.

@@ -146,10 +146,16 @@ func (r *RevocationClaims) person() (string, JWK) { return r.Issuer, r.IssuerJWK
 func (m *MandateClaims) checkByDevice(*VerifiedGrant) error {
 	limits := &m.Constraints
 	books, cancels := slices.Contains(limits.Actions, ActionBook), slices.Contains(limits.Actions, ActionCancel)
+	meets := slices.Contains(limits.Actions, ActionMeet)
 	switch {
 	case m.Parent != "":
 		return errors.New("only the root of a chain may be signed by a passkey")
-	case m.OfferHash != "" || !books && !cancels:
+	case m.OfferHash != "":
+		return nil
+	case meets && (limits.Hosts == nil || limits.Window == nil):
+		return errors.New("a passkey's open mandate to meet must name its hosts and needs a window")
+	case !books && !cancels:
+		// One to meet must last until its meeting, which may be over a year ahead.
 		return nil
 	case limits.Hosts == nil:
 		return errors.New("a passkey's open mandate to book or cancel must name its hosts")

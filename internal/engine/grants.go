@@ -18,12 +18,8 @@ const lowestSerials document.Collection[int64] = "lowest_serial"
 // serialKey does not use the host's secret, which is replaced when its keys are disowned.
 func serialKey(hostID, principal string) string { return schcp.Hash(principal + " " + hostID) }
 
-// Strangers' serials have a quota of their own. It counts those that are new within a
-// period, since a quota of all would stay full for good.
-const (
-	strangersSerials = 2000
-	serialsPeriod    = 31 * 24 * time.Hour
-)
+// strangersSerials is the quota of serials that strangers may add within a quotaPeriod.
+const strangersSerials = 2000
 
 // grantRevoked asks the store each time, so that a revocation holds at once on
 // every node. Without a grant it reads nothing.
@@ -80,6 +76,10 @@ func (g *Guest) raiseSerial(w *work, serial int64) error {
 	if err := lowestSerials.Put(w.ctx, w.tx, key, serial, time.Time{}); err != nil {
 		return err
 	}
+	// Only the owner has rules here, and reading them verifies each one.
+	if g.caller.Guest != w.host.Owner {
+		return nil
+	}
 	stored, err := w.rules()
 	if err != nil {
 		return err
@@ -95,13 +95,25 @@ func (g *Guest) raiseSerial(w *work, serial int64) error {
 	return nil
 }
 
-// useSerialQuota makes room for a principal's one row. Whoever has a quota of their own for revocations needs none.
+// useSerialQuota makes room for a principal's one row. Whoever has a quota of their own for
+// revocations needs none. Nor does one who holds a time or waits for one, so that a person
+// whom strangers have crowded out can still end a stolen passkey.
 func (g *Guest) useSerialQuota(w *work) error {
 	own, err := g.ownQuota(w, w.now)
 	if err != nil || own > 0 || g.caller.Guest == w.host.Owner {
 		return err
 	}
-	return g.useSharedQuota(w, quotaUse{"serials", strangersSerials, w.now.Add(serialsPeriod)}, "serials of address ")
+	for _, live := range []model.Filter{activeHolds(g.caller.Guest), openEntries(w.now)} {
+		live.Guest, live.Limit = g.caller.Guest, 1
+		if found, err := w.tx.Records(w.ctx, live); err != nil || len(found) > 0 {
+			return err
+		}
+	}
+	err = g.useSharedQuota(w, quotaUse{"serials", strangersSerials, w.now.Add(quotaPeriod)}, "serials of address ")
+	if refusal, ok := errors.AsType[*schcp.Refusal](err); ok {
+		return refusal.WithRemedy(schcp.RemedyRetryLater, "hold a time or join a waitlist here for this person, which gives them room of their own, and send it again; or try again later")
+	}
+	return err
 }
 
 // checkKnowsDevices turns an agent away before it is given time, if it could not check the owner's yes.

@@ -30,8 +30,12 @@ const (
 	shortMandate     = 31 * 24 * time.Hour
 	shortRevocations = 2000
 	longRevocations  = 500
-	// dailyRevocationsPerAddress is one address's share of those two.
+	// What passkeys sign has quotas apart, one for each guest who has their own and this one for everyone else.
+	strangersDeviceRevocations = 500
+	// dailyRevocationsPerAddress is one address's share of those three.
 	dailyRevocationsPerAddress = 50
+	// quotaPeriod is the longest that a serial, or what a passkey signed, counts. Else its quota could stay full for good.
+	quotaPeriod = 31 * 24 * time.Hour
 )
 
 // quotas holds, for each quota, when each revocation stops counting against it, in order.
@@ -64,7 +68,7 @@ func (g *Guest) Revoke(ctx context.Context, request schcp.RevocationRequest) (sc
 		if err := g.useNonceIn(w); err != nil {
 			return err
 		}
-		return g.withdraw(w, revoked)
+		return g.withdraw(w, revoked, false)
 	})
 	return schcp.Revocation{ID: revoked[0].ID, Revoked: err == nil}, err
 }
@@ -90,13 +94,13 @@ func (g *Guest) revokeSigned(ctx context.Context, jws string) (schcp.Revocation,
 		if claims.LowestSerial != 0 {
 			return g.raiseSerial(w, claims.LowestSerial)
 		}
-		return g.withdraw(w, revocation.Revoked())
+		return g.withdraw(w, revocation.Revoked(), revocation.Grant() != nil)
 	})
 	return schcp.Revocation{ID: claims.ID, Revoked: err == nil}, err
 }
 
 // withdraw records all or none, since a refusal after a write undoes the transaction.
-func (g *Guest) withdraw(w *work, all []schcp.Revoked) error {
+func (g *Guest) withdraw(w *work, all []schcp.Revoked, byDevice bool) error {
 	for _, one := range all {
 		_, known, err := revocations.Get(w.ctx, w.tx, revocationKey(one.Issuer, one.Key), w.sure)
 		if err != nil {
@@ -105,7 +109,7 @@ func (g *Guest) withdraw(w *work, all []schcp.Revoked) error {
 		if known || model.Passed(one.Expires, w.sure) {
 			continue
 		}
-		if err := g.useQuota(w, one.Expires); err != nil {
+		if err := g.useQuota(w, one.Expires, byDevice); err != nil {
 			return err
 		}
 		if one.Rule {
@@ -126,7 +130,8 @@ func (w *work) revoke(principal, signed string, until time.Time) error {
 }
 
 // useQuota counts one of the caller's revocations against a quota, or refuses.
-func (g *Guest) useQuota(w *work, until time.Time) error {
+// A passkey may have been stolen, so it never takes the room that the root key needs.
+func (g *Guest) useQuota(w *work, until time.Time, byDevice bool) error {
 	if g.caller.Guest == w.host.Owner {
 		return nil
 	}
@@ -134,15 +139,22 @@ func (g *Guest) useQuota(w *work, until time.Time) error {
 	if err != nil {
 		return err
 	}
+	personal := quotaUse{"guest " + g.caller.Guest, own, until}
+	shared := quotaUse{"short", shortRevocations, until}
+	switch {
+	case byDevice:
+		counted := slices.MinFunc([]time.Time{until, w.now.Add(quotaPeriod)}, time.Time.Compare)
+		personal = quotaUse{"passkeys of " + g.caller.Guest, own, counted}
+		shared = quotaUse{"passkeys", strangersDeviceRevocations, counted}
+	case until.After(w.now.Add(shortMandate)):
+		shared = quotaUse{"long", longRevocations, until}
+	}
 	if own > 0 {
-		if freeAt, err := w.countAgainst(quotaUse{"guest " + g.caller.Guest, own, until}); err != nil || freeAt.IsZero() {
+		if freeAt, err := w.countAgainst(personal); err != nil || freeAt.IsZero() {
 			return err
 		}
 	}
-	if until.After(w.now.Add(shortMandate)) {
-		return g.useSharedQuota(w, quotaUse{"long", longRevocations, until}, "address ")
-	}
-	return g.useSharedQuota(w, quotaUse{"short", shortRevocations, until}, "address ")
+	return g.useSharedQuota(w, shared, "address ")
 }
 
 // useSharedQuota counts against a quota that strangers share, and against the

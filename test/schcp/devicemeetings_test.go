@@ -133,3 +133,40 @@ func TestAPlannerHoldsNothingUnlessEveryCalendarHasDevices(t *testing.T) {
 	wantTold(fails(p.planner.Revise(ctx, "coffee", agent.Change{Start: at(3, 10).Add(2 * time.Hour)})), "Priya Shah")
 	equal(t, "changes on offer", len(must.Get(p.priya.desk().Bookings(ctx, model.Filter{Limit: 1}))[0].Changes()), 0)
 }
+
+func TestAPlannerKeepsNoApprovalThatACalendarCannotCheck(t *testing.T) {
+	p := newPair(t)
+	p.planner.Client.HTTP = p.noor.without(schcp.CapabilityDevices, "host")
+	m := must.Value(p.arrange())(t)
+	byPhone := p.approval(m, p.noor.passkey(1))
+	byRoot := must.Get(m.Draft().Sign(p.noor.person, p.noor.agentKey.Public(), p.noor.Clock.Now()))
+	wantRefused := func(err error, mandates int) {
+		t.Helper()
+		if !errors.Is(err, agent.ErrNoDevices) || !strings.Contains(err.Error(), "Priya Shah") {
+			t.Fatalf("got %v, want ErrNoDevices for Priya Shah", err)
+		}
+		equal(t, "mandates kept", len(must.Get(p.planner.Journal.Load("coffee")).Mandates), mandates)
+	}
+	mixed := agent.Approval{Contract: byRoot.Contract, Mandate: byPhone.Mandate}
+	for _, approval := range []agent.Approval{byPhone, mixed, {Contract: byPhone.Contract, Mandate: byRoot.Mandate}} {
+		wantRefused(fails(p.planner.Approve(ctx, "coffee", approval)), 0)
+	}
+	must.Value(p.planner.Approve(ctx, "coffee", byRoot))(t)
+	wantRefused(fails(p.planner.TakeOver(mixed)), 1)
+	equal(t, "called off everywhere", must.Value(p.planner.Cancel(ctx, "coffee", ""))(t).Done(), true)
+}
+
+func TestCallingOffWaitsForACalendarThatHasLostDevices(t *testing.T) {
+	p := newPair(t)
+	m := must.Value(p.arrange())(t)
+	byRoot := must.Get(schcp.SignMandate(p.noor.person, m.Draft().Mandate(p.noor.agentKey.Public(), p.noor.Clock.Now())))
+	approval := p.approval(m, p.noor.passkey(1))
+	must.Value(p.planner.Approve(ctx, "coffee", approval))(t)
+	p.planner.Client.HTTP = p.noor.without(schcp.CapabilityDevices, "host")
+	equal(t, "done with a booking still live", must.Value(p.planner.Cancel(ctx, "coffee", ""))(t).Done(), false)
+
+	must.Value(p.planner.TakeOver(agent.Approval{Contract: approval.Contract, Mandate: byRoot}))(t)
+	m = must.Value(p.planner.Finish(ctx, "coffee"))(t)
+	equal(t, "done", m.Done(), true)
+	equal(t, "her booking", m.Seats[1].Booking.Status, schcp.StatusCancelled)
+}

@@ -1,8 +1,11 @@
 package schcp_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
+	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
@@ -121,8 +124,60 @@ func TestStrangersSerialsAreBoundedAndNoneIsForgotten(t *testing.T) {
 	newcomer := w.guest()
 	refused(t, newcomer.raiseSerial(2), schcp.ReasonUnproven)
 	must.OK(t, newcomer.revoke(newcomer.lasting(1)))
+
+	// Whoever follows the remedy has room, for as long as they hold or wait.
+	holder, waiter, late := w.guest(), w.guest(), w.guest()
+	remedy := refused(t, holder.raiseSerial(2), schcp.ReasonUnproven).Remedy
+	equal(t, "the remedy names a hold", strings.Contains(fmt.Sprint(remedy), "hold a time or join a waitlist"), true)
+	holder.hold(at(1, 9))
+	late.hold(at(1, 11))
+	must.Value(waiter.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "cut", From: at(1, 9), To: at(1, 10)}))(t)
+	for _, g := range []*guest{holder, waiter} {
+		must.OK(t, g.raiseSerial(2))
+		refused(t, g.use(g.passkey(1).Sign(g.preparedStanding())[0]), schcp.ReasonMandateRevoked)
+	}
+	refused(t, newcomer.raiseSerial(2), schcp.ReasonUnproven)
+	w.Pass(day)
+	refused(t, late.raiseSerial(2), schcp.ReasonUnproven)
+
 	w.Pass(31 * day)
 	must.OK(t, newcomer.raiseSerial(2))
 	w.Pass(9 * 365 * day)
 	refused(t, first.use(stolen.Sign(first.preparedStanding())[0]), schcp.ReasonMandateRevoked)
+}
+
+func TestAStolenPasskeyTakesNoRoomFromItsRootAndNoneForGood(t *testing.T) {
+	w := newWorld(t, instant)
+	g, stranger := w.guest(), w.guest()
+	g.book(at(0, 9))
+	w.Pass(day)
+	withdraw := func(passkey *passkeytest.Signer, mandates ...string) error {
+		return g.bare.SendRevocation(ctx, passkey.Sign(g.preparedRevocation(schcp.RevocationClaims{Mandates: mandates}))[0])
+	}
+	// The guest's 1,000, and then the 500 that all share.
+	stolen, mandates := g.passkey(1), make([]string, 20)
+	for range 75 {
+		for i := range mandates {
+			mandates[i] = g.lasting(7000)
+		}
+		must.OK(t, withdraw(stolen, mandates...))
+	}
+	refused(t, withdraw(stolen, g.lasting(7000)), schcp.ReasonUnproven)
+	must.OK(t, g.revoke(g.lasting(7000)))
+	must.OK(t, stranger.revoke(stranger.lasting(7000)))
+
+	must.OK(t, g.raiseSerial(2))
+	w.Pass(31 * day)
+	must.OK(t, withdraw(g.passkey(2), g.lasting(7000)))
+	refused(t, g.use(mandates[0]), schcp.ReasonMandateRevoked)
+}
+
+// A rule that cannot be verified shows whether the rules were read.
+func TestOnlyTheOwnersSerialReadsTheRules(t *testing.T) {
+	owner, other := friends(t)
+	const rules document.Collection[string] = "rule"
+	must.OK(t, rules.Put(ctx, owner.Store.Scope(owner.ID("host")), "damaged", "a.b.c", at(9, 0)))
+	must.OK(t, other.raiseSerial(2))
+	refused(t, other.use(other.passkey(1).Sign(other.preparedStanding())[0]), schcp.ReasonMandateRevoked)
+	equal(t, "the owner's serial met the rule", owner.raiseSerial(2) != nil, true)
 }

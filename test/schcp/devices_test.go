@@ -260,6 +260,16 @@ func TestAPasskeysMandateIsBounded(t *testing.T) {
 			only(m, schcp.ActionCancel)
 			m.Constraints.Hosts = []string{g.ID("host")}
 		}, ""},
+		"meeting anywhere": {func(m *schcp.MandateClaims) {
+			m.Constraints.Actions, m.Constraints.Hosts = []schcp.Action{schcp.ActionRead, schcp.ActionMeet}, nil
+		}, "name its hosts"},
+		"meeting at any time": {func(m *schcp.MandateClaims) {
+			m.Constraints.Actions, m.Constraints.Window = []schcp.Action{schcp.ActionRead, schcp.ActionMeet}, nil
+		}, "needs a window"},
+		"meeting over a year ahead": {func(m *schcp.MandateClaims) {
+			m.Constraints.Actions = []schcp.Action{schcp.ActionRead, schcp.ActionMeet}
+			m.Expires++
+		}, ""},
 		"holding anywhere, for longer": {func(m *schcp.MandateClaims) {
 			only(m, schcp.ActionHold)
 			m.Expires++

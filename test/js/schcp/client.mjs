@@ -195,7 +195,8 @@ export class Agent {
     const claims = { iss: this.person.principal, iat: now(), exp, meeting_id: randomUUID(), revision: 1, title, ...slot, timezone: host.timezone, place, members };
     await this.#ask(consent.meeting(claims, { reader: this.person.principal, contacts, offers: holds }));
 
-    const carrying = this.#draft(holds[0].host, ["read", "meet"], { hosts: members.map((member) => member.host) });
+    const window = { from: slot.start, to: slot.end ?? slot.start };
+    const carrying = this.#draft(holds[0].host, ["read", "meet"], { hosts: members.map((member) => member.host), window });
     const [contract, mandate] = await signAll([["meeting", claims], carrying], this.person);
     const seats = [];
     for (const held of holds) {

@@ -50,7 +50,9 @@ export const passkeyMaySign = {
   mandate(claims) {
     const { actions, hosts, window, max_bookings } = claims.constraints;
     must(!claims.parent, "device.objects");
-    if (claims.offer_hash || !(actions.includes("book") || actions.includes("cancel"))) return;
+    if (claims.offer_hash) return;
+    must(!actions.includes("meet") || (hosts && window), "device.bounds");
+    if (!(actions.includes("book") || actions.includes("cancel"))) return;
     must(withinAYear(claims) && hosts && (!actions.includes("book") || (window && max_bookings)), "device.bounds");
   },
   rule: (claims) => must(withinAYear(claims), "device.bounds"),

@@ -131,6 +131,10 @@ func deviceMandates(f *file) {
 		{"cancelling at one host", open, with(widest, unlimited, `{"constraints":{"actions":["cancel"],"hosts":["salon.example"]}}`)},
 		{"cancelling at any host", bad, with(widest, unlimited, `{"constraints":{"actions":["cancel"]}}`)},
 		{"cancelling for over a year", bad, with(widest, overAYear, `{"constraints":{"actions":["cancel"]}}`)},
+		{"meeting for over a year", open, with(widest, overAYear, `{"constraints":{"actions":["meet"],"max_bookings":null}}`)},
+		{"meeting at any host", bad, with(widest, `{"constraints":{"actions":["meet"],"hosts":null}}`)},
+		{"meeting without a window", bad, with(widest, `{"constraints":{"actions":["meet"],"window":null}}`)},
+		{"meeting and cancelling for over a year", bad, with(widest, overAYear, `{"constraints":{"actions":["meet","cancel"]}}`)},
 		{"holding anywhere for over a year", open, with(widest, overAYear, unlimited, `{"constraints":{"actions":["read","hold"]}}`)},
 		{"a closed mandate without limits", gives(`{"principal":"$guest","consent":{"approved":"offer","mandate":"m1"}}`), with(widest, unlimited, text(`{"offer_hash":%q}`, hash(offer())))},
 	} {
