@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
@@ -93,14 +94,19 @@ func (s *Session) Again(ctx context.Context, b *Booking, sameResource bool) (*Ho
 	if !offered {
 		return nil, Chosen{}, fmt.Errorf("%s no longer offers %s", schcp.Quoted(host.Host.Name), schcp.Quoted(b.Service.Name))
 	}
-	chosen := Chosen{Service: service, Party: b.PartySize}
+	chosen := Chosen{Service: service, Party: b.PartySize, Duration: b.ChosenLength(service)}
 	if sameResource && slices.ContainsFunc(service.Resources, func(r schcp.Named) bool { return r.ID == b.Resource }) {
 		chosen.Resource = b.Resource
 	}
-	if service.Duration.Min != service.Duration.Max && !b.OpenEnd {
-		chosen.Duration = b.End.Sub(b.Start)
-	}
 	return host, chosen, nil
+}
+
+// ChosenLength is the booking's length if the service lets one be chosen, and otherwise zero.
+func (b *Booking) ChosenLength(service schcp.Service) time.Duration {
+	if service.Duration.Min == service.Duration.Max || b.OpenEnd {
+		return 0
+	}
+	return b.End.Sub(b.Start)
 }
 
 // ErrNobodyToAsk is for meeting again people of whom none is a contact with a calendar.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/person"
-	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 // Inbox is all that waits for the person, and what they have yet to hear of.
@@ -69,8 +68,7 @@ func (g *Guest) Inbox(ctx context.Context) (box Inbox, err error) {
 			})
 	}
 	waiting, err := g.Person.Bookings(ctx, func(e person.Entry) bool {
-		unpaid := e.USP && e.Status == schcp.StatusTentative
-		return (e.Waits || unpaid) && e.End().After(now) && !actedOn(e)
+		return (e.Waits || e.Unpaid()) && e.End().After(now) && !actedOn(e)
 	})
 	for _, kept := range waiting {
 		switch b := g.bookingOf(kept); {

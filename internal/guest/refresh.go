@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// refreshPatience is how long a person is kept waiting for a host.
-	refreshPatience = 2500 * time.Millisecond
+	// RefreshPatience is how long a person is kept waiting for a host.
+	RefreshPatience = 2500 * time.Millisecond
 	// watchAfter is how long after its end a booking is still read, for a host that notes who came.
 	watchAfter = 48 * time.Hour
 )
@@ -30,7 +30,7 @@ func (s *Session) Refresh(ctx context.Context) []Silence { return s.RefreshAfter
 
 // RefreshAfter is Refresh, but leaves the hosts alone if they were asked less than an interval ago.
 func (s *Session) RefreshAfter(ctx context.Context, interval time.Duration) []Silence {
-	ctx = outbound.WithPatience(ctx, refreshPatience)
+	ctx = outbound.WithPatience(ctx, RefreshPatience)
 	var calendarErr error
 	var syncing sync.WaitGroup
 	syncing.Go(func() { calendarErr = s.Person.Sync(ctx) })

@@ -26,7 +26,7 @@ func (s *Session) chooseMandate(ctx context.Context, e *Errand) error {
 	}
 	defer unlock()
 	// The person may have taken the time since it was held.
-	if takesTime(e) {
+	if e.TakesTime() {
 		e.Conflict = s.keptConflict(ctx, e)
 	}
 	e.Mandate = s.LimitsFor(e)
@@ -36,7 +36,8 @@ func (s *Session) chooseMandate(ctx context.Context, e *Errand) error {
 	return s.save(ctx, e)
 }
 
-func takesTime(e *Errand) bool { return e.Kind != KindCancel && e.Kind != KindReconfirm }
+// TakesTime reports whether the errand asks for a time, as a cancellation or a reconfirmation does not.
+func (e *Errand) TakesTime() bool { return e.Kind != KindCancel && e.Kind != KindReconfirm }
 
 // LimitsFor returns signed limits under which the errand is sent unasked, if there
 // are any. The host has the last word, since it keeps the count.
@@ -69,7 +70,7 @@ func (s *Session) limitsCovering(e *Errand, bookings int) string {
 		left := limit.LeftAt(terms.Host.ID)
 		hasRoom := left == nil || *left >= bookings || e.BookingID != ""
 		// A host lets a service with no stated price pass under any ceiling, though it may cost more.
-		priceKnown := terms.Total != nil || mandate.Root().Claims.Constraints.MaxPrice == nil || !takesTime(e)
+		priceKnown := terms.Total != nil || mandate.Root().Claims.Constraints.MaxPrice == nil || !e.TakesTime()
 		if hasRoom && priceKnown {
 			return limit.Mandate
 		}
@@ -88,7 +89,7 @@ func (s *Session) keptConflict(ctx context.Context, e *Errand) Conflict {
 
 	var busy BusyTime
 	for _, other := range sending {
-		if taken := other.Offer.Terms.Slot; takesTime(other) {
+		if taken := other.Offer.Terms.Slot; other.TakesTime() {
 			busy.spans = append(busy.spans, keyapi.Span{Start: taken.Start, End: agent.EndOf(taken)})
 		}
 	}

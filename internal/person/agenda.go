@@ -59,6 +59,9 @@ func (e Entry) End() time.Time { return busyUntil(e.Slot) }
 
 func busyUntil(slot schcp.Slot) time.Time { return cmp.Or(slot.End, slot.Start.Add(openLength)) }
 
+// Unpaid reports whether it is not final until the person pays.
+func (e Entry) Unpaid() bool { return e.USP && e.Status == schcp.StatusTentative }
+
 // Off reports whether it has come to nothing.
 func (e Entry) Off() bool {
 	return e.Status == schcp.StatusCancelled || e.Status == schcp.StatusDeclined || e.Status == schcp.StatusExpired

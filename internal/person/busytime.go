@@ -118,10 +118,7 @@ func (p *Person) TakenOnCalendar(ctx context.Context) ([]deskapi.Taken, error) {
 }
 
 // isTooOld reports whether a calendar's server does not know a route.
-func isTooOld(err error) bool {
-	refusal, refused := errors.AsType[*schcp.Refusal](err)
-	return refused && refusal.Code == schcp.CodeNotFound
-}
+func isTooOld(err error) bool { return agent.IsNotFound(err) }
 
 // readOwnCalendar syncs the person's calendar. While the key is locked that
 // cannot be done, so it returns bare spans instead, for the bookings in a range that the agenda lacks.

@@ -80,7 +80,7 @@ func holdsTime(e *guest.Errand) bool {
 	if e.USP != nil {
 		return e.USP.HoldID != ""
 	}
-	return e.Kind != guest.KindCancel && e.Kind != guest.KindReconfirm
+	return e.TakesTime()
 }
 
 // giveUp drops an errand that was not signed here, even after an interrupt.

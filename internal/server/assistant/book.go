@@ -276,12 +276,13 @@ func (s *session) explainPart(ctx context.Context, wishes []wish, part *guest.Pa
 		return failed.after("Nothing is held for " + notFree)
 	}
 	for i, w := range wishes {
+		if i == part.Index {
+			continue
+		}
 		slots, err := s.Slots(ctx, w.host, w.chosen.Query(w.start, w.end().Add(time.Minute)))
-		switch {
-		case i == part.Index:
-		case err == nil && slices.ContainsFunc(startsOf(slots), w.start.Equal):
+		if err == nil && slices.ContainsFunc(startsOf(slots), w.start.Equal) {
 			failed.AsAsked = append(failed.AsAsked, w.start.Format(time.RFC3339))
-		default:
+		} else {
 			failed.What += " Not free either: " + instantWords(w.start) + "."
 		}
 	}

@@ -177,9 +177,7 @@ func (s *session) freeInstead(ctx context.Context, b *guest.Booking, period when
 	if err != nil {
 		return start, err
 	}
-	if length := wanted.chosen.Service.Duration; length.Min != length.Max && !b.OpenEnd {
-		wanted.chosen.Duration = b.End.Sub(b.Start)
-	}
+	wanted.chosen.Duration = b.ChosenLength(wanted.chosen.Service)
 	free, err := s.free(ctx, wanted)
 	if err != nil {
 		return start, err

@@ -118,7 +118,7 @@ func entryStanding(e person.Entry, now time.Time) (web.Tone, string) {
 		return web.Warn, "Change suggested"
 	case e.Waits:
 		return web.Warn, "Waits for you"
-	case e.USP && e.Status == schcp.StatusTentative:
+	case e.Unpaid():
 		return web.Warn, "Waits for your payment"
 	case e.Status == schcp.StatusPendingHost && (e.OnCalendar || e.Meeting != ""):
 		return web.Warn, "Not agreed yet"

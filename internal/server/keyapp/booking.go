@@ -45,7 +45,7 @@ func (v *visit) appointment(a guest.Appointment) error {
 
 func (v *visit) showAppointment(a guest.Appointment, notes []string) error {
 	// Only the business has the address of its page for paying.
-	if a.USP && a.Status == schcp.StatusTentative && len(a.Parts) == 1 && notes == nil {
+	if a.Unpaid() && len(a.Parts) == 1 && notes == nil {
 		if b, err := v.agent().Read(v.Ctx, a.Parts[0].Ref()); err == nil {
 			a.Parts[0] = b
 		}

@@ -31,9 +31,8 @@ func (v *visit) inbox() (err error) {
 		return err
 	}
 	box.notFinal = slices.DeleteFunc(box.notFinal, func(e person.Entry) bool {
-		unpaid := e.USP && e.Status == schcp.StatusTentative
 		final := e.Status == schcp.StatusConfirmed && e.MovingTo == nil
-		return !e.Status.Live() || final || e.Waits || e.Lost || unpaid || !e.End().After(v.Now)
+		return !e.Status.Live() || final || e.Waits || e.Lost || e.Unpaid() || !e.End().After(v.Now)
 	})
 	saved, current, err := v.owner.BackupState(v.Ctx)
 	if err != nil {

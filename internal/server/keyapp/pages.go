@@ -164,7 +164,7 @@ func unlessTampered(serve func(*visit) error) func(*visit) error {
 }
 
 // briefly is for calls without whose answer a page is still of use.
-func (v *visit) briefly() context.Context { return outbound.WithPatience(v.Ctx, 2500*time.Millisecond) }
+func (v *visit) briefly() context.Context { return outbound.WithPatience(v.Ctx, guest.RefreshPatience) }
 
 // load reads what every page needs.
 func (v *visit) load() (err error) {

@@ -155,11 +155,15 @@ func moveTo(v *visit, s *guest.Session, a guest.Appointment, b *guest.Booking) (
 	if err != nil {
 		return "", err
 	}
-	change := agent.Change{Start: start, End: guest.End(start, lengthOf(a.Slot))}
+	return v.revise(s, a, agent.Change{Start: start, End: guest.End(start, lengthOf(a.Slot)), Place: v.otherPlace(a)})
+}
+
+// otherPlace is nil unless the form names a place that the appointment does not have.
+func (v *visit) otherPlace(a guest.Appointment) *schcp.Place {
 	if place := v.Line("place"); place != "" && place != a.Where {
-		change.Place = &schcp.Place{Name: place}
+		return &schcp.Place{Name: place}
 	}
-	return v.revise(s, a, change)
+	return nil
 }
 
 func (v *visit) bookAgain(a guest.Appointment) error {
@@ -205,9 +209,7 @@ func (v *visit) arrangeAgain(s *guest.Session, a guest.Appointment) (request str
 		return "", err
 	}
 	invitation.Slot = schcp.Slot{Start: start, End: guest.End(start, lengthOf(invitation.Slot))}
-	if place := v.Line("place"); place != "" && place != a.Where {
-		invitation.Place = &schcp.Place{Name: place}
-	}
+	invitation.Place = cmp.Or(v.otherPlace(a), invitation.Place)
 	arranged, err := s.Arrange(v.Ctx, invitation.Invitation, true)
 	return requestOfMeeting(arranged.Meeting, err)
 }
