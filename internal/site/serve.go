@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/https"
 )
 
@@ -59,8 +58,7 @@ func (s *Site) Prepare(on Listeners) (answer func(context.Context) error, err er
 	var config *tls.Config
 	others := map[net.Listener]http.Handler{}
 	if on.HTTPS.Enabled() {
-		owner := https.Site{Serves: s.Server.Serves, Documents: s.Store.Scope(document.Site), Now: s.Now, Log: s.Log}
-		certificates, err := https.New(on.HTTPS, owner, on.Main.Addr())
+		certificates, err := https.New(on.HTTPS, s.certified(), on.Main.Addr())
 		if err != nil {
 			on.Close()
 			return nil, err

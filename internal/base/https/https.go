@@ -7,10 +7,12 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +46,11 @@ type Site struct {
 	// Serves reports whether the site answers at an authority: a name, with its
 	// port unless that is 443.
 	Serves func(ctx context.Context, authority string) bool
+	// Unlisted, if set, reports whether an authority must stay out of the public logs, which list every
+	// certificate. None is ordered for it.
+	Unlisted func(ctx context.Context, authority string) bool
+	// UnlistedUnder, if set, is a name under which such hosts are made. Automatic certificates then need a given wildcard beside them.
+	UnlistedUnder string
 	// Documents keeps what is ordered, so that nodes and backups share it.
 	Documents document.Scope
 	Now       func() time.Time
@@ -72,24 +79,45 @@ func New(options Options, site Site, address net.Addr) (*Certificates, error) {
 		}
 	}
 	if options.ACMEEmail != "" {
+		if err := c.checkWildcard(); err != nil {
+			return nil, err
+		}
 		directory := cmp.Or(options.ACMEDirectory, autocert.DefaultACMEDirectory)
 		c.automatic = &autocert.Manager{
-			Prompt: autocert.AcceptTOS,
-			Email:  options.ACMEEmail,
-			Client: &acme.Client{DirectoryURL: directory, HTTPClient: options.ACMEClient},
-			Cache:  cache{site.Documents, directory},
-			HostPolicy: func(ctx context.Context, name string) error {
-				if c.authority(ctx, name) == "" {
-					return errUnknownName
-				}
-				return nil
-			},
+			Prompt:     autocert.AcceptTOS,
+			Email:      options.ACMEEmail,
+			Client:     &acme.Client{DirectoryURL: directory, HTTPClient: options.ACMEClient},
+			Cache:      cache{site.Documents, directory},
+			HostPolicy: c.mayOrder,
 		}
 	}
 	return c, nil
 }
 
-var errUnknownName = errors.New("no host of that name is served here")
+func (c *Certificates) checkWildcard() error {
+	wildcard := "*." + c.site.UnlistedUnder
+	if c.site.UnlistedUnder == "" || c.given != nil && slices.Contains(c.given.current().Leaf.DNSNames, wildcard) {
+		return nil
+	}
+	return fmt.Errorf("--operator with --acme-email needs a certificate for %s, or each person's name would enter the public certificate logs: "+
+		"get one by your DNS provider's challenge, with certbot or lego, and give it with --tls-cert and --tls-key", wildcard)
+}
+
+var (
+	errUnknownName = errors.New("no host of that name is served here")
+	errUnlisted    = errors.New("a person's calendar needs a wildcard certificate, from --tls-cert")
+)
+
+func (c *Certificates) mayOrder(ctx context.Context, name string) error {
+	authority := c.authority(ctx, name)
+	switch {
+	case authority == "":
+		return errUnknownName
+	case c.site.Unlisted != nil && c.site.Unlisted(ctx, authority):
+		return errUnlisted
+	}
+	return nil
+}
 
 // authority returns where the site answers under name, or "". That may be the
 // default port although ours is another, if a firewall forwards it.
@@ -123,8 +151,9 @@ func (c *Certificates) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate
 			return given, nil
 		}
 	}
-	if c.authority(hello.Context(), hello.ServerName) == "" {
-		return nil, errUnknownName
+	// The manager would renew a certificate that it has, without asking its policy.
+	if err := c.mayOrder(hello.Context(), hello.ServerName); err != nil {
+		return nil, err
 	}
 	certificate, err := c.automatic.GetCertificate(hello)
 	if err != nil {
