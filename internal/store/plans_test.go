@@ -47,5 +47,6 @@ func TestFiltersNeverScanThePast(t *testing.T) {
 		sql, values := s.selectRecords("host", c.filter)
 		wantPlan(sql, values, c.want)
 	}
+	wantPlan(selectDue, args{[]byte("1"), int64(1)}, "documents_due (body<?)")
 	wantPlan(selectClaims, args{"host", int64(1), int64(1)}, "records_claim (host=? AND <expr>>?)")
 }

@@ -23,6 +23,8 @@ type Options struct {
 	URL string
 	// MustExist refuses to start a new database.
 	MustExist bool
+	// LeaseLife, if set, is how long the locks of a process that died outlast it, in place of ten seconds.
+	LeaseLife time.Duration
 }
 
 // Store is a site's database. It is safe for concurrent use, and beside other
@@ -33,6 +35,7 @@ type Store struct {
 	heads     keyed.Values[*headReader]
 	onEnqueue atomic.Pointer[func()]
 	created   bool
+	leases    *leases
 }
 
 var _ engine.Store = (*Store)(nil)
@@ -57,6 +60,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.leases = newLeases(s.db, options.LeaseLife)
 	if err := s.Ping(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -67,7 +71,10 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 func (s *Store) Created() bool { return s.created }
 
 // Close waits for the reads and writes under way, and closes the database.
-func (s *Store) Close() error { return s.db.close() }
+func (s *Store) Close() error {
+	s.leases.close()
+	return s.db.close()
+}
 
 // Scrub implements engine.Store.
 func (s *Store) Scrub(ctx context.Context, now time.Time) error { return s.db.scrub(ctx, now) }

@@ -1,0 +1,11 @@
+-- +goose Up
+
+-- Each row is a lock that a running process holds. A backup leaves them out.
+CREATE TABLE leases (
+    name TEXT COLLATE "C" PRIMARY KEY,
+    node TEXT COLLATE "C" NOT NULL,
+    beat BIGINT NOT NULL
+);
+
+-- The body of such a document begins with the time at which its work is due.
+CREATE INDEX documents_due ON documents (body, host, key) WHERE kind = 'due';
