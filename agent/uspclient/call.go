@@ -111,7 +111,7 @@ func (s *Server) retry(ctx context.Context, attempt func() error) error {
 
 func (s *Server) send(request *http.Request, limit int64) (*http.Response, []byte, error) {
 	request.Header.Set("Accept", "application/json")
-	response, err := outbound.Client{Reach: s.reach(), MaxBytes: limit}.Do(request)
+	response, err := outbound.Client{Reach: s.reach(), MaxBytes: limit}.DoWith(s.client.HTTP, request)
 	if err != nil {
 		return nil, nil, s.unanswered(err)
 	}

@@ -38,6 +38,8 @@ type Client struct {
 	Profile string
 	// PublicOnly refuses loopback addresses and *.localhost, as it does in [agent.Client].
 	PublicOnly bool
+	// HTTP replaces the default client, as it does in [agent.Client].
+	HTTP *http.Client
 	// Now replaces the clock.
 	Now func() time.Time
 	// Attempts is how often a call is tried before ErrNoAnswer; by default 3.

@@ -23,7 +23,7 @@ func (s *Server) overMCP(ctx context.Context, c call) ([]byte, error) {
 		return nil, err
 	}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "pencil", Version: version.String()}, nil).Connect(ctx, &mcp.StreamableClientTransport{
-		Endpoint: s.Profile.Endpoint("mcp"), HTTPClient: outbound.Client{Reach: s.reach(), MaxBytes: maxAnswer}.HTTP(),
+		Endpoint: s.Profile.Endpoint("mcp"), HTTPClient: outbound.Client{Reach: s.reach(), MaxBytes: maxAnswer}.HTTPWith(s.client.HTTP),
 		MaxRetries: -1, DisableStandaloneSSE: true,
 	}, nil)
 	if err != nil {

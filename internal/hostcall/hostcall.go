@@ -28,22 +28,22 @@ const (
 )
 
 // SchCP makes a call signed with the host's discovery key. An answer that is not
-// a success is an error, and its body is returned too.
-func SchCP(ctx context.Context, h *engine.Host, now time.Time, method, target string, body []byte) (answer []byte, err error) {
-	return call(ctx, h, SchCPTimeout, method, target, body, func(request *http.Request) error {
+// a success is an error, and its body is returned too. Own may be nil.
+func SchCP(ctx context.Context, own outbound.Shortcut, h *engine.Host, now time.Time, method, target string, body []byte) (answer []byte, err error) {
+	return call(ctx, h, outbound.Client{Timeout: SchCPTimeout, Shortcut: own}, method, target, body, func(request *http.Request) error {
 		return schcp.SignHostRequest(request, body, h.ID(), h.Keys.Signing, now)
 	})
 }
 
 // USP posts a body signed with the key in the host's USP profile. It returns what SchCP does.
 func USP(ctx context.Context, h *engine.Host, now time.Time, target string, body []byte) (answer []byte, err error) {
-	return call(ctx, h, USPTimeout, http.MethodPost, target, body, func(request *http.Request) error {
+	return call(ctx, h, outbound.Client{Timeout: USPTimeout}, http.MethodPost, target, body, func(request *http.Request) error {
 		request.Header.Set(usp.HeaderAgent, usp.AgentHeader(h.URL+usp.ProfilePath))
 		return usp.SignRequest(h.Keys.USP, request, body, now)
 	})
 }
 
-func call(ctx context.Context, h *engine.Host, timeout time.Duration, method, target string, body []byte, sign func(*http.Request) error) ([]byte, error) {
+func call(ctx context.Context, h *engine.Host, client outbound.Client, method, target string, body []byte, sign func(*http.Request) error) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
 	if err != nil {
 		return nil, fmt.Errorf("%w: it is not a URL", outbound.ErrForbidden)
@@ -54,7 +54,8 @@ func call(ctx context.Context, h *engine.Host, timeout time.Duration, method, ta
 	if err := sign(request); err != nil {
 		return nil, fmt.Errorf("sign the call: %w", err)
 	}
-	response, err := outbound.Client{Reach: outbound.ReachOf(h.URL), Timeout: timeout}.Do(request)
+	client.Reach = outbound.ReachOf(h.URL)
+	response, err := client.Do(request)
 	if err != nil {
 		return nil, err
 	}

@@ -88,7 +88,7 @@ func (r reviewer) overUSP(ctx context.Context, ask keyapi.Unsigned) (*Consent, e
 
 // USPClient calls USP businesses and registries, as Client calls hosts. It has no key.
 func (p *Person) USPClient() uspclient.Client {
-	return uspclient.Client{Now: p.Client.Now, Attempts: p.Client.Attempts, PublicOnly: p.Client.PublicOnly}
+	return uspclient.Client{Now: p.Client.Now, Attempts: p.Client.Attempts, PublicOnly: p.Client.PublicOnly, HTTP: p.Client.HTTP}
 }
 
 // line keeps a business's text from adding lines of its own to the terms.

@@ -60,6 +60,10 @@ func (l *limits) admit(x *exchange) *Refusal {
 		x.request.Body = http.NoBody
 		return refusal
 	}
+	// Its caller is counted already, and could otherwise fill the place that it then waits for.
+	if x.nested {
+		return nil
+	}
 	if !l.working.Take(x.HostID) {
 		return &overloaded
 	}

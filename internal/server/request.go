@@ -78,6 +78,8 @@ type exchange struct {
 	fromLoopback bool
 	// vouched says that only trusted proxies wrote X-Forwarded-For, and that it names the client.
 	vouched bool
+	// nested says that the request came by Call.
+	nested bool
 	// working, reserved and endTurn are what limits.release gives back.
 	working  bool
 	reserved int64
@@ -94,8 +96,12 @@ func (s *Server) begin(w http.ResponseWriter, r *http.Request) *exchange {
 
 	peer, asked := parseAddress(r.RemoteAddr), r.Host
 	x.Client, x.Secure = peer, r.TLS != nil
-	if s.trusts(peer) {
+	x.fromLoopback = peer.IsLoopback()
+	if call, made := r.Context().Value(inProcessKey{}).(inProcess); made {
+		x.beginInProcess(call)
+	} else if s.trusts(peer) {
 		x.Client, x.vouched = s.forwardedClient(peer, r.Header["X-Forwarded-For"])
+		x.fromLoopback = x.fromLoopback && x.Client.IsLoopback()
 		if scheme := lastValue(r.Header["X-Forwarded-Proto"]); scheme != "" {
 			x.Secure = strings.EqualFold(scheme, "https")
 		}
@@ -106,8 +112,7 @@ func (s *Server) begin(w http.ResponseWriter, r *http.Request) *exchange {
 	x.HostID = authority(asked, x.Secure)
 	x.request.Host = x.HostID
 	x.Local = outbound.IsLoopback((&url.URL{Host: x.HostID}).Hostname())
-	x.fromLoopback = peer.IsLoopback() && x.Client.IsLoopback()
-	if !s.options.NoRateLimit {
+	if !s.options.NoRateLimit && x.Client.IsValid() {
 		x.Network = network(x.Client)
 	}
 	return x

@@ -241,9 +241,17 @@ func (s *Server) serveReady(w http.ResponseWriter, r *http.Request) {
 
 // Serves reports whether the authority is a host's or a mounted origin's.
 func (s *Server) Serves(ctx context.Context, authority string) bool {
+	served, _ := s.serves(ctx, authority)
+	return served
+}
+
+func (s *Server) serves(ctx context.Context, authority string) (bool, error) {
 	if len(s.originDoors[authority]) > 0 {
-		return true
+		return true, nil
 	}
 	_, err := s.options.Resolve(ctx, authority)
-	return err == nil
+	if errors.Is(err, engine.ErrNoHost) {
+		return false, nil
+	}
+	return err == nil, err
 }

@@ -35,7 +35,7 @@ func (s *Site) addDoors() {
 	s.Mail = mail.New(s.Engine, s.Outbox, s.Log)
 	s.Background(s.Mail.Run)
 	schcpapi.Mount(s.Server, s.Engine, s.Log)
-	schcpapi.Deliver(s.Engine, s.Outbox)
+	schcpapi.Deliver(s.Engine, s.Outbox, nil)
 	uspapi.Mount(s.Server, s.Engine, s.Log)
 	uspapi.Deliver(s.Engine, s.Outbox)
 	page.Mount(s.Server, page.Options{Engine: s.Engine, MailOn: s.Mail.On, WhyUnsent: s.Mail.WhyUnsent, Log: s.Log})

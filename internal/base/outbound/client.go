@@ -32,6 +32,8 @@ type Client struct {
 	MaxBytes int64
 	// Redirects is how many to follow. With none, a redirect is the answer.
 	Redirects int
+	// Shortcut, if set, is offered each call before it is dialled.
+	Shortcut Shortcut
 }
 
 // Do sends the request. Unlike those of net/http, its errors name only the
@@ -53,11 +55,15 @@ type CallError struct {
 func (e *CallError) Error() string { return e.Origin + ": " + e.Cause.Error() }
 func (e *CallError) Unwrap() error { return e.Cause }
 
-// DoWith is Do through a caller's own client, unless that is nil. The address is
+// DoWith is Do through a caller's own client, unless that is nil or a Shortcut's. The address is
 // still checked, and no redirect is followed. Dialling, time and size are left to
 // that client, so nothing here sees what a name resolves to.
 func (c Client) DoWith(own *http.Client, req *http.Request) (*http.Response, error) {
 	if own == nil {
+		return c.Do(req)
+	}
+	if shortcut, is := own.Transport.(Shortcut); is {
+		c.Shortcut = shortcut
 		return c.Do(req)
 	}
 	if err := c.Reach.Check(req.URL); err != nil {
@@ -75,6 +81,18 @@ func followNone(*http.Request, []*http.Request) error { return http.ErrUseLastRe
 func (c Client) HTTP() *http.Client {
 	return &http.Client{Transport: c, CheckRedirect: followNone}
 }
+
+// HTTPWith is HTTP for calls that are made as by DoWith.
+func (c Client) HTTPWith(own *http.Client) *http.Client {
+	return &http.Client{Transport: withOwn{c, own}, CheckRedirect: followNone}
+}
+
+type withOwn struct {
+	Client
+	own *http.Client
+}
+
+func (c withOwn) RoundTrip(req *http.Request) (*http.Response, error) { return c.DoWith(c.own, req) }
 
 type deadlineKey struct{}
 
@@ -114,7 +132,7 @@ func (c Client) follow(req *http.Request) (*http.Response, error) {
 			}
 			return nil, err
 		}
-		resp, err := transport.RoundTrip(req)
+		resp, err := c.send(req)
 		if err != nil || c.Redirects == 0 || !isRedirect(resp.StatusCode) {
 			return resp, err
 		}

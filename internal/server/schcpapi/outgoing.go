@@ -19,6 +19,8 @@ import (
 type KeyApps struct {
 	// Now is the clock that calls are signed by.
 	Now func() time.Time
+	// Homes, if set, reaches the key apps on this site.
+	Homes outbound.Shortcut
 }
 
 // Claim takes a unit. It passes on only the key app's reason, never its words:
@@ -28,7 +30,7 @@ func (k KeyApps) Claim(ctx context.Context, h *engine.Host, unit model.Unit) err
 	if err != nil {
 		return err
 	}
-	answer, err := hostcall.SchCP(ctx, h, k.Now(), http.MethodPost, schcp.ClaimsURL(unit.Status), body)
+	answer, err := hostcall.SchCP(ctx, k.Homes, h, k.Now(), http.MethodPost, schcp.ClaimsURL(unit.Status), body)
 	var refusal schcp.Refusal
 	switch {
 	case err == nil:
@@ -50,6 +52,6 @@ func (k KeyApps) Claim(ctx context.Context, h *engine.Host, unit model.Unit) err
 
 // GiveBack returns a unit.
 func (k KeyApps) GiveBack(ctx context.Context, h *engine.Host, unit model.Unit) error {
-	_, err := hostcall.SchCP(ctx, h, k.Now(), http.MethodDelete, schcp.ClaimURL(unit.Status, unit.ClaimID)+"?"+schcp.ClaimQuery(unit.Mandate), nil)
+	_, err := hostcall.SchCP(ctx, k.Homes, h, k.Now(), http.MethodDelete, schcp.ClaimURL(unit.Status, unit.ClaimID)+"?"+schcp.ClaimQuery(unit.Mandate), nil)
 	return err
 }

@@ -21,9 +21,9 @@ const webhookChannel = "schcp_webhook"
 
 // Deliver has the outbox send SchCP's messages: webhooks, to which it subscribes,
 // and the give-backs of shared limits. Every process that writes needs it.
-func Deliver(e *engine.Engine, box *outbox.Outbox) {
+func Deliver(e *engine.Engine, box *outbox.Outbox, homes outbound.Shortcut) {
 	sendWebhook := func(ctx context.Context, h *engine.Host, d outbox.Delivery) error {
-		_, err := hostcall.SchCP(ctx, h, e.Now(), http.MethodPost, d.Target, d.Body)
+		_, err := hostcall.SchCP(ctx, homes, h, e.Now(), http.MethodPost, d.Target, d.Body)
 		return err
 	}
 	giveBack := func(ctx context.Context, _ *engine.Host, d outbox.Delivery) error {
