@@ -16,8 +16,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/person"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
 	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
@@ -170,7 +170,7 @@ func TestAnAssistantAndAPersonInChromium(t *testing.T) {
 		}
 	}
 	for _, p := range []*me.Me{noor, priya} {
-		link, err := signup.Invite(ctx, s.Engine, s.Operator)
+		link, err := operator.Invite(ctx, s.Engine, s.Operator)
 		check(err)
 		by(p)(p.Owner.ReviewJoin(ctx, link, ""))
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
 	"github.com/pencil-scheduling/pencil/internal/site"
 )
 
@@ -57,9 +57,9 @@ func (c hostInviteCmd) Run(ctx context.Context) error {
 	database := c.existingDatabase()
 	database.MustExist = c.Operator.url == nil
 	return withSite(ctx, database, func(s *site.Site) error {
-		link, err := signup.Invite(ctx, s.Engine, c.Operator.url)
+		link, err := operator.Invite(ctx, s.Engine, c.Operator.url)
 		use := "This link makes a business in a browser, or a person's calendar in their key app, once, within %.0f days:"
-		return handOver(link, fmt.Sprintf(use, signup.InvitationLife.Hours()/24), err)
+		return handOver(link, fmt.Sprintf(use, operator.InvitationLife.Hours()/24), err)
 	})
 }
 
@@ -67,7 +67,7 @@ func (c hostInviteCmd) Run(ctx context.Context) error {
 // operator's invitations, or else a link to its first.
 func (c serveCmd) offerSignup(ctx context.Context, s *site.Site, on site.Listeners) error {
 	if s.Operator != nil {
-		return signup.Remember(ctx, s.Engine, s.Operator)
+		return operator.Remember(ctx, s.Engine, s.Operator)
 	}
 	if ids, err := s.Engine.Hosts(ctx); err != nil || len(ids) > 0 || s.Registry != nil && c.SetupURL.url == nil {
 		return err
@@ -83,6 +83,6 @@ func (c serveCmd) offerSignup(ctx context.Context, s *site.Site, on site.Listene
 		s.Log.Warn("there is no host yet: start with --setup-url and its public address, or run \"pencil host apply\"")
 		return nil
 	}
-	link, err := signup.FirstRun(ctx, s.Engine, origin)
+	link, err := operator.FirstRun(ctx, s.Engine, origin)
 	return handOver(link, "There is no host yet. Open this link to set one up:", err)
 }

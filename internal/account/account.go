@@ -23,6 +23,8 @@ type Accounts struct {
 	// guesses has the counts of tries, and the known browsers.
 	guesses place
 	now     func() time.Time
+	// prefix begins each session's secret.
+	prefix string
 }
 
 // New opens the accounts in one scope of a store.
@@ -35,6 +37,12 @@ func New(store document.Store, scope string, now func() time.Time) Accounts {
 // store is ever called inside a transaction of the other, so they may share a database.
 func (a Accounts) WithGuessesIn(store document.Store) Accounts {
 	a.guesses.store = store
+	return a
+}
+
+// WithPrefix begins each session's secret with a prefix, by which a door that serves many scopes finds this one.
+func (a Accounts) WithPrefix(prefix string) Accounts {
+	a.prefix = prefix
 	return a
 }
 

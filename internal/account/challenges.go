@@ -2,6 +2,7 @@ package account
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
@@ -48,7 +49,7 @@ func approving(userID string, digest [sha256.Size]byte) purpose {
 func (a Accounts) buildChallenge(site Site, p purpose, deadlineAndNonce []byte) []byte {
 	signed := slices.Concat(p.digest, deadlineAndNonce)
 	mac := hmac.New(sha256.New, site.Secret)
-	mac.Write(fmt.Appendf(nil, "passkey challenge %q %q %q %x", a.users.id, p.action, p.user, signed))
+	mac.Write(fmt.Appendf(nil, "passkey challenge %q %q %q %x", cmp.Or(site.Realm, a.users.id), p.action, p.user, signed))
 	return mac.Sum(signed)
 }
 

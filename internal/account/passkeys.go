@@ -46,31 +46,41 @@ func encodeOptions(options any) (jsontext.Value, error) {
 
 // NewPasskeyOptions is what a browser needs to make a passkey for a user.
 func (a Accounts) NewPasskeyOptions(ctx context.Context, site Site, userID string) (jsontext.Value, error) {
-	party, err := site.relyingParty()
-	if err != nil {
-		return nil, err
-	}
 	user, err := a.User(ctx, userID)
 	if err != nil {
 		return nil, err
 	}
+	return a.NewPasskeyOptionsFor(site, user)
+}
+
+// NewPasskeyOptionsFor is NewPasskeyOptions for a user who need not be stored yet.
+func (a Accounts) NewPasskeyOptionsFor(site Site, user User) (jsontext.Value, error) {
+	party, err := site.relyingParty()
+	if err != nil {
+		return nil, err
+	}
 	existing := webauthn.Credentials(webUser{user, site}.WebAuthnCredentials()).CredentialDescriptors()
-	options, _, err := party.BeginRegistration(webUser{user, site}, webauthn.WithExclusions(existing))
+	options, _, err := party.BeginRegistration(webUser{user, site}, webauthn.WithExclusions(existing), site.algorithms())
 	if err != nil {
 		return nil, fmt.Errorf("ask for a new passkey: %w", err)
 	}
-	options.Response.Challenge = a.newChallenge(site, registering(userID))
+	options.Response.Challenge = a.newChallenge(site, registering(user.ID))
 	return encodeOptions(options)
 }
 
 // CheckNewPasskey checks a browser's answer to NewPasskeyOptions, and uses up its
 // challenge. The passkey counts for nothing until it is given to AddPasskey.
 func (a Accounts) CheckNewPasskey(ctx context.Context, site Site, userID, answer string) (Passkey, error) {
-	party, err := site.relyingParty()
+	user, err := a.User(ctx, userID)
 	if err != nil {
 		return Passkey{}, err
 	}
-	user, err := a.User(ctx, userID)
+	return a.CheckNewPasskeyFor(ctx, site, user, answer)
+}
+
+// CheckNewPasskeyFor is CheckNewPasskey for an answer to NewPasskeyOptionsFor.
+func (a Accounts) CheckNewPasskeyFor(ctx context.Context, site Site, user User, answer string) (Passkey, error) {
+	party, err := site.relyingParty()
 	if err != nil {
 		return Passkey{}, err
 	}
@@ -79,7 +89,7 @@ func (a Accounts) CheckNewPasskey(ctx context.Context, site Site, userID, answer
 		return Passkey{}, ErrPasskeyRefused
 	}
 	// What was asked is not stored, so it is built again around the answer's own challenge.
-	_, asked, err := party.BeginRegistration(webUser{user, site})
+	_, asked, err := party.BeginRegistration(webUser{user, site}, site.algorithms())
 	if err != nil {
 		return Passkey{}, fmt.Errorf("check a new passkey: %w", err)
 	}
@@ -89,7 +99,7 @@ func (a Accounts) CheckNewPasskey(ctx context.Context, site Site, userID, answer
 		return Passkey{}, ErrPasskeyRefused
 	}
 	err = a.users.atomically(ctx, func(scope document.Scope) error {
-		return a.useChallenge(ctx, scope, site, registering(userID), asked.Challenge)
+		return a.useChallenge(ctx, scope, site, registering(user.ID), asked.Challenge)
 	})
 	if err != nil {
 		return Passkey{}, err
@@ -162,6 +172,11 @@ func (a Accounts) SignInByPasskey(ctx context.Context, site Site, answer string)
 // ApprovalOptions is what a browser needs to have one of a user's passkeys approve
 // the thing with this digest. The challenge begins with the digest.
 func (a Accounts) ApprovalOptions(ctx context.Context, site Site, userID string, digest [sha256.Size]byte) (jsontext.Value, error) {
+	return a.OptionsToSign(ctx, site, userID, a.newChallenge(site, approving(userID, digest)))
+}
+
+// OptionsToSign is what a browser needs to have one of a user's passkeys answer a challenge. The caller checks the answer.
+func (a Accounts) OptionsToSign(ctx context.Context, site Site, userID string, challenge []byte) (jsontext.Value, error) {
 	party, err := site.relyingParty()
 	if err != nil {
 		return nil, err
@@ -173,7 +188,7 @@ func (a Accounts) ApprovalOptions(ctx context.Context, site Site, userID string,
 	if !site.HasPasskey(user) {
 		return nil, typing.Invalid("credential", "no passkey has been added for this address")
 	}
-	options, _, err := party.BeginLogin(webUser{user, site}, webauthn.WithChallenge(a.newChallenge(site, approving(userID, digest))))
+	options, _, err := party.BeginLogin(webUser{user, site}, webauthn.WithChallenge(challenge))
 	if err != nil {
 		return nil, fmt.Errorf("ask for a passkey: %w", err)
 	}

@@ -58,7 +58,7 @@ func (a Accounts) StartSession(ctx context.Context, userID string) (secret strin
 }
 
 func (a Accounts) startSession(ctx context.Context, scope document.Scope, session Session) (secret string, err error) {
-	secret, session.ID = NewSecret("")
+	secret, session.ID = NewSecret(a.prefix)
 	session.Started = a.now()
 	if err := sessions.Put(ctx, scope, session.ID, session, session.Started.Add(SessionLife)); err != nil {
 		return "", fmt.Errorf("start a session: %w", err)

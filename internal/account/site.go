@@ -23,6 +23,10 @@ type Site struct {
 	Secret []byte
 	// Discoverable makes only passkeys that work without being named, as SignInByPasskey needs.
 	Discoverable bool
+	// Signs makes only passkeys that can sign SchCP's objects.
+	Signs bool
+	// Realm, if set, lets a challenge be answered in any scope that is given the same Site.
+	Realm string
 }
 
 func (s Site) url() *url.URL {

@@ -63,10 +63,15 @@ func (a Accounts) readUser(ctx context.Context, scope document.Scope, id string)
 
 // PutUser stores a user, in place of any with that id. One without a handle gets a random one.
 func (a Accounts) PutUser(ctx context.Context, user User) error {
+	return PutUserIn(ctx, a.users.scope(), user)
+}
+
+// PutUserIn is PutUser inside a transaction.
+func PutUserIn(ctx context.Context, in document.Scope, user User) error {
 	if len(user.Handle) == 0 {
 		user.Handle = []byte(rand.Text())
 	}
-	return users.Put(ctx, a.users.scope(), user.ID, user, time.Time{})
+	return users.Put(ctx, in, user.ID, user, time.Time{})
 }
 
 // editUser changes a user in one transaction, in which edit may write other documents too.

@@ -32,15 +32,15 @@ const feeds document.Collection[Feed] = "calendar-feed"
 
 func feedKey(resource string) string { return "/" + resource }
 
-// openFeed returns the feed of a resource, and makes it under origin if there is none.
-func (o owner) openFeed(ctx context.Context, origin, resource string) (feed Feed, err error) {
+// openFeed returns the feed of a resource, and makes it if there is none. Its address is base and a secret.
+func (o owner) openFeed(ctx context.Context, base, resource string) (feed Feed, err error) {
 	err = o.atomically(ctx, func(in document.Scope) (err error) {
 		now := o.now()
 		var found bool
 		if feed, found, err = feeds.Get(ctx, in, feedKey(resource), now); err != nil || found {
 			return err
 		}
-		feed = Feed{Resource: resource, URL: origin + FeedPath + rand.Text() + ".ics", Created: now}
+		feed = Feed{Resource: resource, URL: base + rand.Text() + ".ics", Created: now}
 		return feeds.Put(ctx, in, feedKey(resource), feed, time.Time{})
 	})
 	return feed, err
@@ -82,7 +82,7 @@ func (s *Service) OpenFeed(ctx context.Context, h *engine.Host, resource string)
 	if err := checkResource(h, resource); err != nil {
 		return feed, err
 	}
-	return s.owner(h.ID()).openFeed(ctx, h.URL, resource)
+	return s.owner(h.ID()).openFeed(ctx, h.URL+FeedPath, resource)
 }
 
 // RevokeFeed ends a feed's address for good. Opening it again gives a new one.

@@ -51,6 +51,8 @@ type Personal struct {
 	Bookings func(context.Context) ([]ical.Event, error)
 	// Reach may be outbound.Local only on the person's own computer.
 	Reach outbound.Reach
+	// FeedPrefix begins the secret in the feed's path.
+	FeedPrefix string
 	// Log is the default logger if nil.
 	Log *slog.Logger
 }
@@ -242,7 +244,7 @@ func (b personalBusy) save(ctx context.Context, seen state, r reading) error {
 // OpenFeed returns the secret path, under FeedPath, at which ServeHTTP gives the
 // person's bookings, and makes one if there is none.
 func (p Personal) OpenFeed(ctx context.Context) (path string, err error) {
-	feed, err := p.owner().openFeed(ctx, "", "")
+	feed, err := p.owner().openFeed(ctx, FeedPath+p.FeedPrefix, "")
 	return feed.URL, err
 }
 

@@ -87,7 +87,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		w.clock.skipTo(w.Now().AddDate(0, 0, -28))
 	}
 	w.site, err = site.Open(ctx, site.Options{
-		Database: store.Options{Dir: w.Dir}, Operator: w.origin(operator), Registry: w.origin(registry), NoRateLimit: true, Now: w.clock.now, Log: w.Log,
+		Database: store.Options{Dir: w.Dir}, Operator: w.origin(daybook), Registry: w.origin(registry), NoRateLimit: true, Now: w.clock.now, Log: w.Log,
 	})
 	if err != nil {
 		return err

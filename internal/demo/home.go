@@ -69,7 +69,7 @@ func (w *world) listNames(out http.ResponseWriter, r *http.Request) {
 		w.fail(out, r, err)
 		return
 	}
-	ids = append(ids, w.id(operator), w.id(registry), w.id(exampleCheckout))
+	ids = append(ids, w.id(daybook), w.id(registry), w.id(exampleCheckout))
 	for _, p := range w.people {
 		ids = append(ids, p.URL.Host)
 	}

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/person"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
 	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -21,7 +21,7 @@ import (
 const Passphrase = "pencil demo"
 
 const (
-	operator        = "daybook"
+	daybook         = "daybook"
 	exampleCheckout = "checkout"
 	zone            = "America/Toronto"
 )
@@ -62,7 +62,7 @@ func (r resident) first() string { return strings.Fields(r.name)[0] }
 
 func (r resident) handle() string { return strings.ToLower(r.first()) }
 
-func (r resident) calendar() string { return r.handle() + "." + operator }
+func (r resident) calendar() string { return r.handle() + "." + daybook }
 
 func (r resident) details() schcp.Guest {
 	return schcp.Guest{Name: r.name, Email: r.handle() + "@example.org"}
@@ -140,7 +140,7 @@ func (w *world) furnish(ctx context.Context, p *user, friends []*user) {
 	if !p.hasCalendar {
 		return
 	}
-	link := must(signup.Invite(ctx, w.site.Engine, w.origin(operator)))
+	link := must(operator.Invite(ctx, w.site.Engine, w.origin(daybook)))
 	p.agree(ctx, must(p.Owner.ReviewJoin(ctx, link, p.handle())))
 	p.addServices(ctx)
 	if p.rule != nil {

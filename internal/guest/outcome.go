@@ -56,7 +56,7 @@ func (g *Guest) meetingOutcome(ctx context.Context, m *agent.Meeting, request pe
 		return nil, nil
 	}
 	outcome := &keyapi.Outcome{Done: m.Verdict.Failure == nil, Message: m.Verdict.Text}
-	if m.Stage != agent.StageAnswers {
+	if m.Stage != agent.StageAnswers || g.Person.AtHome() {
 		return outcome, nil
 	}
 	profile, err := g.Person.Profile(ctx)

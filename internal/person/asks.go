@@ -3,7 +3,6 @@ package person
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"slices"
 	"time"
@@ -36,7 +35,7 @@ func (p *Person) Ask(ctx context.Context, from Asker, ask keyapi.Ask) (Request, 
 		return Request{}, Malformed("an ask's key has at most %d bytes, and its times and amounts are valid", schcp.MaxLine)
 	}
 	request := Request{Ask: ask, AgentKey: from.Key.JWK(), Details: from.Details, RequestSummary: RequestSummary{
-		ID: rand.Text(), AskKey: ask.Key, AskHash: schcp.Hash(string(encoded)), Pairs: ask.Pair != nil,
+		ID: p.NewID(), AskKey: ask.Key, AskHash: schcp.Hash(string(encoded)), Pairs: ask.Pair != nil,
 		Agent: from.Key.Thumbprint(), Stranger: from.Stranger, Status: keyapi.Waiting, Expires: p.Now().Add(requestLife),
 	}}
 	// A repeat is answered even if its offer has lapsed since.
@@ -179,7 +178,7 @@ func (r reviewer) limits(ctx context.Context, limits schcp.Constraints) (*Consen
 	limits.Hosts = distinctSorted(ids)
 	limits.SharedLimit = len(limits.Hosts) > 1 && counter != nil
 	claims := agent.Within(r.to, limits, r.Now(), limits.Window.To)
-	claims.ID = rand.Text()
+	claims.ID = r.NewID()
 	if limits.SharedLimit {
 		claims.Status = counter.String() + LimitsPath + claims.ID
 	}
@@ -189,7 +188,7 @@ func (r reviewer) limits(ctx context.Context, limits schcp.Constraints) (*Consen
 	}
 	consent.Title, consent.Shares, consent.Hosts = "Let your assistant book within limits", r.details(), distinctSorted(origins)
 	consent.Warnings = []string{"You will not see these offers before they are booked, nor how long each business keeps its records."}
-	if limits.SharedLimit {
+	if limits.SharedLimit && !r.AtHome() {
 		consent.Warnings = append(consent.Warnings, "This computer keeps the count, so a booking can be made only while the key app runs.")
 	}
 	return consent, nil

@@ -225,7 +225,7 @@ func (p *Person) withdrawSharedLimits(ctx context.Context) error {
 			shared = append(shared, limit.ID)
 		}
 	}
-	_, err = p.withdraw(ctx, shared...)
+	_, err = p.withdraw(ctx, nil, shared...)
 	return err
 }
 

@@ -164,29 +164,31 @@ func (p Profile) leavingWords(next string) string {
 
 type useCalendar struct{ URL, Token string }
 
-func (a *useCalendar) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
-	err := p.Update(ctx, func(in document.Scope) error {
-		err := calendarAccesses.Update(ctx, p.vault().Over(in), func(access *calendarAccess) error {
-			if access.URL != a.URL {
-				*access = calendarAccess{URL: a.URL}
-			}
-			access.Token = a.Token
-			return nil
-		})
-		if err != nil {
-			return err
+func (p *Person) keepCalendar(ctx context.Context, in document.Scope, url, token string) error {
+	err := calendarAccesses.Update(ctx, p.vault().Over(in), func(access *calendarAccess) error {
+		if access.URL != url {
+			*access = calendarAccess{URL: url}
 		}
-		if err := calendarLinks.Put(ctx, in, calendarLink{}); err != nil {
-			return err
-		}
-		if err := addHosts(ctx, in, a.URL); err != nil {
-			return err
-		}
-		return profiles.Update(ctx, in, func(profile *Profile) error {
-			profile.Calendar = a.URL
-			return nil
-		})
+		access.Token = token
+		return nil
 	})
+	if err != nil {
+		return err
+	}
+	if err := calendarLinks.Put(ctx, in, calendarLink{}); err != nil {
+		return err
+	}
+	if err := addHosts(ctx, in, url); err != nil {
+		return err
+	}
+	return profiles.Update(ctx, in, func(profile *Profile) error {
+		profile.Calendar = url
+		return nil
+	})
+}
+
+func (a *useCalendar) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
+	err := p.Update(ctx, func(in document.Scope) error { return p.keepCalendar(ctx, in, a.URL, a.Token) })
 	if err != nil {
 		return Result{}, err
 	}

@@ -40,7 +40,9 @@ func (p *Person) detailsOnCalendarWords(ctx context.Context, details Details) (s
 		return "", err
 	}
 	words := "\nMy own calendar takes this name, e-mail and time zone too."
-	if was := profile.Details.Email; was != "" && was != details.Email {
+	if p.AtHome() {
+		words = "\nMy own calendar takes this name and time zone too."
+	} else if was := profile.Details.Email; was != "" && was != details.Email {
 		words += "\nIf the calendar service sends its sign-in links to " + was + ", that stays until I change it there."
 	}
 	if details.Timezone == profile.Timezone {
@@ -62,7 +64,13 @@ func (p *Person) shareDetails(ctx context.Context) error {
 			return err
 		}
 		sent := *access.Details
-		err = p.editCalendar(ctx, func(file *host.File) { file.Name, file.Email, file.Timezone = sent.Name, sent.Email, sent.Timezone })
+		err = p.editCalendar(ctx, func(file *host.File) {
+			file.Name, file.Timezone = sent.Name, sent.Timezone
+			// A home sends its own mail, and only to an address that has been confirmed.
+			if !p.AtHome() {
+				file.Email = sent.Email
+			}
+		})
 		if err != nil {
 			return err
 		}

@@ -60,6 +60,10 @@ type Consent struct {
 	Rule     *schcp.RuleClaims    `json:"rule,omitzero"`
 	Accepts  string               `json:"accepts,omitzero"`
 
+	// Ends are the mandates and rules that a passkey is to revoke, and Renewal a standing mandate that it signs as well.
+	Ends    []Signature `json:"ends,omitempty"`
+	Renewal *Consent    `json:"renewal,omitzero"`
+
 	// Request is the id of the agent's request that it answers, if any.
 	Request string `json:"request,omitzero"`
 	Action  Action `json:"action,omitzero"`

@@ -36,7 +36,8 @@ const (
 // announceCalendar tells each contact who has not heard where the person's calendar is.
 func (p *Person) announceCalendar(ctx context.Context) error {
 	access, err := p.calendarAccess(ctx)
-	if err != nil || access.URL == "" {
+	// Someone at a home has a calendar before they have a contact.
+	if err != nil || access.URL == "" || p.AtHome() {
 		return err
 	}
 	profile, err := p.Profile(ctx)

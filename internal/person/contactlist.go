@@ -62,10 +62,10 @@ func (p Profile) checkContacts() error {
 
 // replaceContact removes the contact with a principal, adds any others, and signs the list.
 func (p *Person) replaceContact(ctx context.Context, principal string, with ...Contact) error {
-	key, err := p.unlockedKey()
-	if err != nil {
-		return err
+	if p.Locked() {
+		return ErrLocked
 	}
+	key := p.key.Load()
 	for _, contact := range with {
 		if !schcp.IsPerson(contact.Principal) || !schcp.IsLine(contact.Name) {
 			return errors.New("a contact has a person's key and a name of one line")
@@ -73,12 +73,14 @@ func (p *Person) replaceContact(ctx context.Context, principal string, with ...C
 	}
 	defer p.changes.ring()
 	return p.updateProfile(ctx, func(profile *Profile) error {
-		if err := profile.check(key); err != nil {
+		if err := p.checkProfile(*profile, key); err != nil {
 			return err
 		}
 		others := slices.DeleteFunc(profile.Contacts, func(c Contact) bool { return c.Principal == principal })
 		profile.Contacts = append(others, with...)
-		profile.ContactsSignature = ContactsSignature{key.Public().JWK(), key.private.Sign(profile.contactsMessage())}
+		if !p.AtHome() {
+			profile.ContactsSignature = ContactsSignature{key.Public().JWK(), key.private.Sign(profile.contactsMessage())}
+		}
 		return nil
 	})
 }

@@ -57,6 +57,9 @@ type Signature struct {
 	Withdrawal *Withdrawal `json:"withdrawal,omitzero"`
 	// Parts are those of a consent that has some. The history keeps each by itself.
 	Parts []Signature `json:"-"`
+	// Renewal is kept by itself too, and each of Revocations with what it ends.
+	Renewal     *Signature `json:"-"`
+	Revocations []string   `json:"-"`
 }
 
 func putSignature(ctx context.Context, in document.Scope, s Signature) error {

@@ -67,6 +67,9 @@ func (p *Person) readKeyFile() ([]byte, error) {
 
 // HasKey reports whether the person's key has been made.
 func (p *Person) HasKey() (bool, error) {
+	if p.AtHome() {
+		return true, nil
+	}
 	_, err := p.readKeyFile()
 	if errors.Is(err, ErrNoKey) {
 		return false, nil

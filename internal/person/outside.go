@@ -46,7 +46,9 @@ func (p *Person) ReviewOutside(ctx context.Context, typed host.CalendarFile, sha
 		return nil, err
 	}
 	text := "My assistants leave out the times at which I am busy in my calendar at " + server + ".\nOnly times are kept, never titles."
-	if !shared {
+	if !shared && p.AtHome() {
+		text += "\nMy own calendar is told those times."
+	} else if !shared {
 		text += "\nIf I have a calendar of my own, it is told those times while this computer is on."
 	}
 	if shared {
@@ -81,7 +83,7 @@ func (a *connectOutside) do(ctx context.Context, p *Person, _ Signature) (Result
 		return Result{Message: "The calendar is connected."}, err
 	}
 	if err := p.replaceOutside(ctx, a.ID, a.Calendar); err != nil {
-		return Result{}, fmt.Errorf("it is connected on this computer, but your own calendar could not use it: %w", err)
+		return Result{}, fmt.Errorf("it is connected here, but your own calendar could not use it: %w", err)
 	}
 	return Result{Message: "The calendar is connected, here and to your own calendar."}, nil
 }

@@ -18,11 +18,11 @@ import (
 func (p *Person) Accounts() account.Accounts { return p.accountsIn(p.vault()) }
 
 func (p *Person) accountsIn(vault document.Store) account.Accounts {
-	return account.New(vault, p.Scope, p.Now).WithGuessesIn(p.Documents)
+	return account.New(vault, p.Scope, p.Now).WithGuessesIn(p.Documents).WithPrefix(p.idPrefix())
 }
 
 func (p *Person) passkeySite() account.Site {
-	return account.Site{Origin: p.URL.String(), Name: "Pencil", Secret: p.processSecret}
+	return account.Site{Origin: p.URL.String(), Name: "Pencil", Secret: p.secret, Discoverable: p.AtHome(), Signs: p.AtHome()}
 }
 
 // Passkeys lists the person's passkeys.
@@ -39,6 +39,9 @@ func (p *Person) TakesPasskey(ctx context.Context) bool {
 
 // PasskeyOptions is what a browser needs to have a passkey vouch for exactly this consent.
 func (p *Person) PasskeyOptions(ctx context.Context, consent *Consent) (jsontext.Value, error) {
+	if p.AtHome() {
+		return p.promptOptions(ctx, consent)
+	}
 	if !p.TakesPasskey(ctx) {
 		return nil, errors.New("no passkey can be used just now; give your passphrase")
 	}
@@ -51,7 +54,7 @@ func (p *Person) PasskeyOptions(ctx context.Context, consent *Consent) (jsontext
 
 // Passkey proves presence by a browser's answer to PasskeyOptions.
 func Passkey(answer string) Presence {
-	return Presence{func(ctx context.Context, p *Person, consent *Consent) (*Key, error) {
+	return Presence{passkey: answer, prove: func(ctx context.Context, p *Person, consent *Consent) (*Key, error) {
 		key, err := p.unlockedKey()
 		if err != nil {
 			return nil, err

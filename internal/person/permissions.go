@@ -183,6 +183,10 @@ func (p *Person) reviewOpenMandate(ctx context.Context, kind Kind, to schcp.Publ
 	if err != nil {
 		return nil, err
 	}
+	return p.reviewOpenMandateOf(profile, kind, to, claims)
+}
+
+func (p *Person) reviewOpenMandateOf(profile Profile, kind Kind, to schcp.PublicKey, claims schcp.MandateClaims) (_ *Consent, err error) {
 	consent := profile.newConsent(kind, "", "")
 	consent.ID, consent.Agent = cmp.Or(claims.ID, consent.ID), to.Thumbprint()
 	// Any key stands in for the person's until the mandate is prepared.

@@ -8,7 +8,7 @@
 // a [Consent]: plain data with the exact text to show. [Person.Prepare] turns that
 // into the bytes to sign, a [Signer] signs them, and [Person.Attach] checks the
 // signatures and carries the consent out. [Person.Approve] does the last three
-// with the key on this computer.
+// with the key on this computer or, at a [Home], the last with a passkey's answer.
 package person
 
 import (
@@ -29,13 +29,15 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// Options describe a person. Documents, Scope, KeyFile and AgentKey are required.
+// Options describe a person. Documents, Scope and AgentKey are required, and KeyFile or Home.
 type Options struct {
 	Documents document.Store
 	// Scope is where the person's documents are. It begins with document.PersonPrefix.
 	Scope string
 	// KeyFile is the path of their sealed key.
 	KeyFile string
+	// Home is set if an operator keeps their records, and their key is elsewhere.
+	Home *Home
 	// ReceiptDir, if set, is a folder that is given a receipt file for each booking.
 	ReceiptDir string
 	// AgentKey is the key of their own agent. It can do only what its mandates allow.
@@ -62,9 +64,9 @@ type Person struct {
 
 	// key is nil until the passphrase has been given.
 	key atomic.Pointer[Key]
-	// processSecret protects what must not outlive the process: shown consents and passkey challenges.
-	processSecret []byte
-	changes       bell
+	// secret protects shown consents and passkey challenges. On the person's own computer it ends with the process.
+	secret  []byte
+	changes bell
 	// withdrawing and syncing keep those jobs from overtaking themselves.
 	withdrawing, syncing sync.Mutex
 }
@@ -79,8 +81,11 @@ func New(options Options) *Person {
 	}
 	options.Documents = markedStore{options.Documents}
 	options.Log = cmp.Or(options.Log, slog.Default())
-	p := &Person{Options: options, processSecret: []byte(rand.Text())}
-	p.Outside = calendars.Personal{Store: p.Documents, Scope: p.Scope, Now: p.Now, Zone: p.zone, Bookings: p.events, Reach: outbound.Local, Log: p.Log}
+	p := &Person{Options: options, secret: []byte(rand.Text())}
+	if p.AtHome() {
+		p.secret = p.Home.Secret
+	}
+	p.Outside = calendars.Personal{Store: p.Documents, Scope: p.Scope, Now: p.Now, Zone: p.zone, Bookings: p.events, Reach: outbound.Local, FeedPrefix: p.idPrefix(), Log: p.Log}
 	if p.Client.PublicOnly {
 		p.Outside.Reach = outbound.Public
 	}

@@ -3,7 +3,6 @@ package person
 import (
 	"cmp"
 	"context"
-	"crypto/cipher"
 	"errors"
 	"time"
 
@@ -15,6 +14,8 @@ import (
 // Presence shows that the person is here and means a consent. Proving it gives the use of their key.
 type Presence struct {
 	prove func(context.Context, *Person, *Consent) (*Key, error)
+	// passkey is a browser's answer, which is all that counts at a home.
+	passkey string
 }
 
 // PresenceError means that presence was not proven, so nothing was signed or done.
@@ -28,7 +29,7 @@ func Passphrase(typed string) Presence { return PassphraseFrom(account.Visitor{}
 
 // PassphraseFrom is Passphrase for a browser, whose wrong ones may be counted apart.
 func PassphraseFrom(visitor account.Visitor, typed string) Presence {
-	return Presence{func(ctx context.Context, p *Person, _ *Consent) (*Key, error) {
+	return Presence{prove: func(ctx context.Context, p *Person, _ *Consent) (*Key, error) {
 		key, err := p.guess(ctx, visitor, func() (*Key, error) { return p.unsealKeyFile(typed) })
 		if err != nil {
 			return nil, err
@@ -40,7 +41,7 @@ func PassphraseFrom(visitor account.Visitor, typed string) Presence {
 // PassphraseAtTerminal is Passphrase without the slowing, which would not hinder
 // someone who can run a command on the key file.
 func PassphraseAtTerminal(typed string) Presence {
-	return Presence{func(ctx context.Context, p *Person, _ *Consent) (*Key, error) {
+	return Presence{prove: func(ctx context.Context, p *Person, _ *Consent) (*Key, error) {
 		key, err := p.unsealKeyFile(typed)
 		if err != nil {
 			return nil, err
@@ -51,7 +52,7 @@ func PassphraseAtTerminal(typed string) Presence {
 
 // holding is the presence of someone who has just chosen or given the passphrase.
 func holding(key *Key) Presence {
-	return Presence{func(context.Context, *Person, *Consent) (*Key, error) { return key, nil }}
+	return Presence{prove: func(context.Context, *Person, *Consent) (*Key, error) { return key, nil }}
 }
 
 // Prove checks presence without approving anything, as for signing in. The presence
@@ -66,7 +67,13 @@ func (p *Person) Prove(ctx context.Context, presence Presence) (Presence, error)
 
 // Confirm checks presence for a consent without carrying that out.
 func (p *Person) Confirm(ctx context.Context, consent *Consent, presence Presence) error {
-	if _, err := presence.prove(ctx, p, consent); err != nil {
+	var err error
+	if p.AtHome() {
+		_, _, err = p.answerPrompt(ctx, consent, presence.passkey)
+	} else {
+		_, err = presence.prove(ctx, p, consent)
+	}
+	if err != nil {
 		return &PresenceError{err}
 	}
 	return nil
@@ -117,11 +124,9 @@ var ErrStale = errors.New("that page has been used, or was open for too long. No
 // person answers. Nobody else can read or write there, even while the key is locked,
 // so nothing can be put in its place between the reading and the yes. What another
 // process wrote fails with ErrStale.
-func (p *Person) Transient() document.Store {
-	return document.Encrypted{Store: p.Documents, Altered: ErrStale, Cipher: func() (cipher.AEAD, error) {
-		return newCipher(p.processSecret, "transient")
-	}}
-}
+func (p *Person) Transient() document.Store { return p.transient() }
+
+func (p *Person) transient() document.Encrypted { return p.underSecret("transient", ErrStale) }
 
 const tickets document.Collection[bool] = "person_ticket"
 
@@ -136,7 +141,7 @@ func (p *Person) NewTicket(ctx context.Context, presence Presence) (string, erro
 
 // Ticket proves presence by what NewTicket returned.
 func Ticket(secret string) Presence {
-	return Presence{func(ctx context.Context, p *Person, _ *Consent) (*Key, error) {
+	return Presence{prove: func(ctx context.Context, p *Person, _ *Consent) (*Key, error) {
 		err := p.Transient().Atomically(ctx, p.Scope, func(in document.Scope) error {
 			_, found, err := tickets.GetWithin(ctx, in, schcp.Hash(secret), p.Now(), ShownFor)
 			if err != nil || !found {

@@ -70,10 +70,18 @@ func (p *Person) Profile(ctx context.Context) (Profile, error) {
 	if err != nil {
 		return Profile{}, err
 	}
-	if err := profile.check(p.key.Load()); err != nil {
+	if err := p.checkProfile(profile, p.key.Load()); err != nil {
 		return Profile{}, err
 	}
 	return profile, nil
+}
+
+// checkProfile passes any at a home, where no key is at hand to sign the contacts.
+func (p *Person) checkProfile(profile Profile, key *Key) error {
+	if p.AtHome() {
+		return nil
+	}
+	return profile.check(key)
 }
 
 func (p Profile) check(key *Key) error {
@@ -153,7 +161,8 @@ type Details struct {
 	Timezone string `json:"timezone"`
 }
 
-func (d Details) check() error {
+// Check refuses details that are incomplete, or that no host would take.
+func (d Details) Check() error {
 	if _, err := time.LoadLocation(d.Timezone); err != nil || d.Timezone == "" || d.Timezone == "Local" {
 		return fmt.Errorf("%q is not a time zone, such as Europe/Paris", d.Timezone)
 	}
@@ -165,7 +174,7 @@ func (d Details) check() error {
 
 // ReviewDetails is for changing what hosts are told.
 func (p *Person) ReviewDetails(ctx context.Context, details Details) (*Consent, error) {
-	if err := details.check(); err != nil {
+	if err := details.Check(); err != nil {
 		return nil, err
 	}
 	onCalendar, err := p.detailsOnCalendarWords(ctx, details)

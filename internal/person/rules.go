@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -70,11 +71,21 @@ func (*addRule) do(ctx context.Context, p *Person, signature Signature) (Result,
 		_, err = desk.AddRule(ctx, signature.Rule)
 	}
 	if err != nil {
-		// The calendar may have it all the same, so it is withdrawn rather than forgotten.
-		_, withdrawErr := p.withdraw(ctx, signature.ID)
-		return Result{}, errors.Join(fmt.Errorf("your calendar did not take the rule: %w", err), withdrawErr)
+		return Result{}, errors.Join(fmt.Errorf("your calendar did not take the rule: %w", err), p.takeRuleBack(ctx, signature))
 	}
 	return Result{Message: "The rule is in force."}, nil
+}
+
+// takeRuleBack follows a failure to add a rule, which the calendar may have all the same.
+func (p *Person) takeRuleBack(ctx context.Context, rule Signature) error {
+	if !p.AtHome() {
+		_, err := p.withdraw(ctx, nil, rule.ID)
+		return err
+	}
+	// Revoking takes another prompt. Once forgotten, a rule that the calendar has is among UnlistedRules.
+	return p.Update(ctx, func(in document.Scope) error {
+		return errors.Join(signatures.Delete(ctx, in, rule.ID), lasting.Delete(ctx, in, rule.ID))
+	})
 }
 
 // CalendarRule is a rule of the person's that their calendar answers by.

@@ -27,7 +27,7 @@ func (p *Person) CreateKey(ctx context.Context, passphrase string) (Presence, er
 
 // SetUp is CreateKey, which also keeps the person's details and lets their own agent read and hold.
 func (p *Person) SetUp(ctx context.Context, details Details, passphrase string) (Presence, error) {
-	if err := details.check(); err != nil {
+	if err := details.Check(); err != nil {
 		return Presence{}, err
 	}
 	presence, err := p.CreateKey(ctx, passphrase)

@@ -32,7 +32,9 @@ type Prepared struct {
 	Rule       schcp.Prepared `json:"rule,omitzero"`
 	Acceptance schcp.Prepared `json:"acceptance,omitzero"`
 	// Parts has one for each of the consent's.
-	Parts []*Prepared `json:"parts,omitempty"`
+	Parts       []*Prepared      `json:"parts,omitempty"`
+	Renewal     *Prepared        `json:"renewal,omitzero"`
+	Revocations []schcp.Prepared `json:"revocations,omitempty"`
 }
 
 // Prepare writes the objects that a consent signs, as of now.
@@ -41,7 +43,7 @@ func (p *Person) Prepare(consent *Consent, key schcp.PublicKey) (*Prepared, erro
 		return nil, ErrTampered
 	}
 	prepared := &Prepared{Consent: consent, Key: key.JWK(), At: p.Now()}
-	var mandateErr, contractErr, ruleErr, acceptanceErr error
+	var mandateErr, contractErr, ruleErr, acceptanceErr, revocationErr, renewalErr error
 	if consent.Mandate != nil {
 		claims := issuedAt(*consent.Mandate, prepared.At)
 		claims.ID, prepared.Expires = consent.ID, claims.Expires.Time()
@@ -57,7 +59,11 @@ func (p *Person) Prepare(consent *Consent, key schcp.PublicKey) (*Prepared, erro
 	if consent.Accepts != "" {
 		prepared.Acceptance, acceptanceErr = schcp.PrepareAcceptance(key, consent.Accepts, prepared.At)
 	}
-	if err := errors.Join(p.checkInTime(consent), mandateErr, contractErr, ruleErr, acceptanceErr); err != nil {
+	prepared.Revocations, revocationErr = PrepareRevocations(key, consent.Ends, prepared.At)
+	if consent.Renewal != nil {
+		prepared.Renewal, renewalErr = p.Prepare(consent.Renewal, key)
+	}
+	if err := errors.Join(p.checkInTime(consent), mandateErr, contractErr, ruleErr, acceptanceErr, revocationErr, renewalErr); err != nil {
 		return nil, err
 	}
 	for _, part := range consent.Parts {
@@ -101,6 +107,10 @@ func (p *Prepared) unsigned() Signature {
 	for _, part := range p.Parts {
 		signature.Parts = append(signature.Parts, part.unsigned())
 	}
+	if p.Renewal != nil {
+		signature.Renewal = new(p.Renewal.unsigned())
+	}
+	signature.Revocations = make([]string, len(p.Revocations))
 	return signature
 }
 
@@ -110,6 +120,12 @@ func (p *Prepared) objects(signature *Signature) []signedObject {
 	}
 	for i, part := range p.Parts {
 		all = append(all, part.objects(&signature.Parts[i])...)
+	}
+	if p.Renewal != nil {
+		all = append(all, p.Renewal.objects(signature.Renewal)...)
+	}
+	for i, revocation := range p.Revocations {
+		all = append(all, signedObject{revocation, &signature.Revocations[i]})
 	}
 	return slices.DeleteFunc(all, func(object signedObject) bool { return object.prepared == "" })
 }
@@ -129,6 +145,8 @@ func (p *Prepared) Messages() ([][]byte, error) {
 	return messages, nil
 }
 
+var errNotSigned = errors.New("the person's key did not sign this consent")
+
 func (p *Prepared) attach(signatures [][]byte) (Signature, error) {
 	key, err := p.Key.PublicKey()
 	if err != nil {
@@ -139,7 +157,7 @@ func (p *Prepared) attach(signatures [][]byte) (Signature, error) {
 		return Signature{}, err
 	}
 	if len(signatures) != len(messages) || key.Verify(messages[0], signatures[0]) != nil {
-		return Signature{}, errors.New("the person's key did not sign this consent")
+		return Signature{}, errNotSigned
 	}
 	signature := p.unsigned()
 	for i, object := range p.objects(&signature) {
@@ -160,13 +178,20 @@ func (p *Person) Attach(ctx context.Context, prepared *Prepared, signatures [][]
 	if err != nil {
 		return Result{}, err
 	}
+	return p.carryOut(ctx, prepared, signature)
+}
+
+func (p *Person) carryOut(ctx context.Context, prepared *Prepared, signature Signature) (Result, error) {
 	// Closing the tab must not leave a signature made and undelivered.
 	ctx = context.WithoutCancel(ctx)
-	err = p.Update(ctx, func(in document.Scope) error { return p.record(ctx, in, prepared, signature) })
+	err := p.Update(ctx, func(in document.Scope) error { return p.record(ctx, in, prepared, signature) })
 	if err != nil {
 		return Result{}, err
 	}
 	defer p.changes.ring()
+	if signature.Renewal != nil {
+		p.LogFailure(ctx, p.dropRenewalRequests(ctx, *signature.Renewal))
+	}
 	if signature.Kind == KindOffer {
 		p.ShareBusyTime(ctx)
 	}
@@ -188,7 +213,7 @@ func (p *Person) record(ctx context.Context, in document.Scope, prepared *Prepar
 	if err != nil || schcp.Principal(key) != profile.Principal {
 		return ErrTampered
 	}
-	if err := cmp.Or(profile.checkContacts(), p.checkInTime(consent)); err != nil {
+	if err := cmp.Or(p.checkProfile(profile, nil), p.checkInTime(consent)); err != nil {
 		return err
 	}
 	if _, done, err := answered.Get(ctx, in, consent.ID, time.Time{}); err != nil || done {
@@ -202,7 +227,11 @@ func (p *Person) record(ctx context.Context, in document.Scope, prepared *Prepar
 			return err
 		}
 	}
-	for _, signed := range append(signature.Parts, signature) {
+	all := append(signature.Parts, signature)
+	if signature.Renewal != nil {
+		all = append(all, *signature.Renewal)
+	}
+	for _, signed := range all {
 		if signed.Kind == "" {
 			continue
 		}
@@ -213,9 +242,12 @@ func (p *Person) record(ctx context.Context, in document.Scope, prepared *Prepar
 	return nil
 }
 
-// Approve is the person's yes, with the key on this computer. If their presence
+// Approve is the person's yes, with the key on this computer or their home's passkey. If their presence
 // is not proven, the error is a *PresenceError, and the consent may be tried again.
 func (p *Person) Approve(ctx context.Context, consent *Consent, presence Presence) (Result, error) {
+	if p.AtHome() {
+		return p.approveAtHome(ctx, consent, presence)
+	}
 	signer, err := presence.prove(ctx, p, consent)
 	if err != nil {
 		return Result{}, &PresenceError{err}

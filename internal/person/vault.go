@@ -19,7 +19,7 @@ import (
 var ErrLocked = errors.New("the key app is locked; give your passphrase first")
 
 // Locked reports whether the passphrase is needed before a passkey will do.
-func (p *Person) Locked() bool { return p.key.Load() == nil }
+func (p *Person) Locked() bool { return !p.AtHome() && p.key.Load() == nil }
 
 func (p *Person) unlockedKey() (*Key, error) {
 	if key := p.key.Load(); key != nil {
@@ -57,7 +57,16 @@ func (k *Key) decrypt(purpose string, sealed []byte) ([]byte, error) {
 	return plain, nil
 }
 
-func (p *Person) vault() document.Encrypted { return p.vaultOf(p.unlockedKey) }
+func (p *Person) vault() document.Encrypted {
+	if p.AtHome() {
+		return p.underSecret("vault", ErrTampered)
+	}
+	return p.vaultOf(p.unlockedKey)
+}
+
+func (p *Person) underSecret(purpose string, altered error) document.Encrypted {
+	return document.Encrypted{Store: p.Documents, Altered: altered, Cipher: func() (cipher.AEAD, error) { return newCipher(p.secret, purpose) }}
+}
 
 func (p *Person) vaultOf(key func() (*Key, error)) document.Encrypted {
 	return document.Encrypted{Store: p.Documents, Altered: ErrTampered, Cipher: func() (cipher.AEAD, error) {

@@ -20,6 +20,8 @@ import (
 type Withdrawal struct {
 	At      time.Time     `json:"at"`
 	Pending []PendingHost `json:"untold,omitempty"`
+	// Revocation is the signed word that hosts are sent. Without one, the key on this computer signs each request.
+	Revocation string `json:"revocation,omitzero"`
 }
 
 // PendingHost is a host that may still honour what was withdrawn.
@@ -62,13 +64,13 @@ func (p *Person) ReviewWithdrawal(ctx context.Context, id string) (*Consent, err
 		return nil, err
 	}
 	text := "I withdraw what I signed on " + profile.TimeWords(signature.At) + ":\n" + signature.Text
-	return p.consentTo(ctx, "Withdraw a permission", "Withdraw", text, Action{Withdraw: &withdraw{id}})
+	return p.consentToEnd(ctx, "Withdraw a permission", text, Action{Withdraw: &withdraw{id}}, signature)
 }
 
 type withdraw struct{ ID string }
 
-func (a *withdraw) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
-	return p.withdraw(ctx, a.ID)
+func (a *withdraw) do(ctx context.Context, p *Person, signature Signature) (Result, error) {
+	return p.withdraw(ctx, signature.Revocations, a.ID)
 }
 
 // ReviewUnpairing is for taking back all that one agent may do.
@@ -78,12 +80,34 @@ func (p *Person) ReviewUnpairing(ctx context.Context, agent string) (*Consent, e
 		return nil, err
 	}
 	text := "I withdraw every permission of " + permissions.pairing(agent).Words() + ".\nMy bookings stand, but it cannot finish a meeting that it has begun."
-	return p.consentTo(ctx, "Withdraw an assistant", "Withdraw", text, Action{Unpair: &unpair{agent}})
+	held, err := p.MandatesHeldBy(ctx, agent)
+	if err != nil {
+		return nil, err
+	}
+	return p.consentToEnd(ctx, "Withdraw an assistant", text, Action{Unpair: &unpair{agent}}, held...)
+}
+
+// MandatesHeldBy lists what an agent may still act under.
+func (p *Person) MandatesHeldBy(ctx context.Context, agent string) ([]Signature, error) {
+	history, err := p.History(ctx)
+	var held []Signature
+	paired := false
+	for _, s := range history {
+		if s.Agent != agent || s.Mandate == "" || s.Withdrawal != nil {
+			continue
+		}
+		// The latest standing mandate marks its agent as paired, even once it has expired.
+		if p.Sure().Before(s.Expires) || s.Kind == KindStanding && !paired {
+			held = append(held, s)
+		}
+		paired = paired || s.Kind == KindStanding
+	}
+	return held, err
 }
 
 type unpair struct{ Agent string }
 
-func (a *unpair) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
+func (a *unpair) do(ctx context.Context, p *Person, signature Signature) (Result, error) {
 	waiting, err := p.Requests(ctx, func(r RequestSummary) bool { return r.Agent == a.Agent && r.Status == keyapi.Waiting })
 	if err != nil {
 		return Result{}, err
@@ -93,19 +117,15 @@ func (a *unpair) do(ctx context.Context, p *Person, _ Signature) (Result, error)
 			return Result{}, err
 		}
 	}
-	history, err := p.History(ctx)
+	held, err := p.MandatesHeldBy(ctx, a.Agent)
 	if err != nil {
 		return Result{}, err
 	}
 	var ids []string
-	for _, s := range history {
-		// An expired standing mandate still marks its agent as paired.
-		inForce := s.Kind == KindStanding || p.Sure().Before(s.Expires)
-		if s.Agent == a.Agent && s.Mandate != "" && s.Withdrawal == nil && inForce {
-			ids = append(ids, s.ID)
-		}
+	for _, s := range held {
+		ids = append(ids, s.ID)
 	}
-	return p.withdraw(ctx, ids...)
+	return p.withdraw(ctx, signature.Revocations, ids...)
 }
 
 func (p *Person) finishWithdrawals(ctx context.Context) error {
@@ -117,26 +137,26 @@ func (p *Person) finishWithdrawals(ctx context.Context) error {
 	for _, signature := range permissions.Withdrawing {
 		ids = append(ids, signature.ID)
 	}
-	_, err = p.withdrawWithin(ctx, 10*time.Second, ids)
+	_, err = p.withdrawWithin(ctx, 10*time.Second, nil, ids)
 	return err
 }
 
 // withdraw revokes mandates and rules at every host that the person has used and
 // that answers soon. CatchUp tells the rest.
-func (p *Person) withdraw(ctx context.Context, ids ...string) (Result, error) {
-	return p.withdrawWithin(ctx, 4*time.Second, ids)
+// At a home, the revocations must cover them all.
+func (p *Person) withdraw(ctx context.Context, revocations []string, ids ...string) (Result, error) {
+	return p.withdrawWithin(ctx, 4*time.Second, revocations, ids)
 }
 
-func (p *Person) withdrawWithin(ctx context.Context, patience time.Duration, ids []string) (Result, error) {
+func (p *Person) withdrawWithin(ctx context.Context, patience time.Duration, revocations, ids []string) (Result, error) {
 	const atOnce = 32
-	key, err := p.unlockedKey()
-	if err != nil {
-		return Result{}, err
+	if p.Locked() {
+		return Result{}, ErrLocked
 	}
 	p.withdrawing.Lock()
 	defer p.withdrawing.Unlock()
 	// Noted first, so that agents and shared limits stop at once.
-	withdrawn, err := p.markWithdrawn(ctx, ids)
+	withdrawn, err := p.markWithdrawn(ctx, revocations, ids)
 	if err != nil {
 		return Result{}, err
 	}
@@ -149,7 +169,7 @@ func (p *Person) withdrawWithin(ctx context.Context, patience time.Duration, ids
 	for _, signature := range withdrawn {
 		for i, host := range signature.Withdrawal.Pending {
 			group.Go(func() error {
-				signature.Withdrawal.Pending[i] = p.revokeAt(calls, host.URL, key, signature)
+				signature.Withdrawal.Pending[i] = p.revokeAt(calls, host.URL, signature)
 				return nil
 			})
 		}
@@ -176,7 +196,11 @@ func (p *Person) withdrawWithin(ctx context.Context, patience time.Duration, ids
 	return Result{Message: "Withdrawn. Every business and calendar that you have used has been told."}, err
 }
 
-func (p *Person) markWithdrawn(ctx context.Context, ids []string) (withdrawn []Signature, err error) {
+func (p *Person) markWithdrawn(ctx context.Context, revocations, ids []string) (withdrawn []Signature, err error) {
+	revocationOf, err := byRevokedID(revocations)
+	if err != nil {
+		return nil, err
+	}
 	err = p.Update(ctx, func(in document.Scope) error {
 		profile, err := profiles.Get(ctx, in)
 		if err != nil {
@@ -188,7 +212,10 @@ func (p *Person) markWithdrawn(ctx context.Context, ids []string) (withdrawn []S
 				return cmp.Or(err, fmt.Errorf("the person has signed no mandate or rule %q", id))
 			}
 			if signature.Withdrawal == nil {
-				signature.Withdrawal = &Withdrawal{At: p.Now()}
+				if p.AtHome() && revocationOf[id] == "" {
+					return errors.New("nothing was withdrawn, since you have signed something more meanwhile; please withdraw it again")
+				}
+				signature.Withdrawal = &Withdrawal{At: p.Now(), Revocation: revocationOf[id]}
 				for _, url := range profile.Hosts {
 					signature.Withdrawal.Pending = append(signature.Withdrawal.Pending, PendingHost{URL: url})
 				}
@@ -204,10 +231,12 @@ func (p *Person) markWithdrawn(ctx context.Context, ids []string) (withdrawn []S
 }
 
 // revokeAt returns the zero PendingHost if the host took the revocation.
-func (p *Person) revokeAt(ctx context.Context, url string, key *Key, signature Signature) PendingHost {
-	host, err := p.Client.Discover(ctx, url)
+func (p *Person) revokeAt(ctx context.Context, url string, signature Signature) PendingHost {
+	client := p.Client
+	client.Key = p.AgentKey
+	host, err := client.Discover(ctx, url)
 	if err == nil {
-		err = host.Revoke(ctx, key.private, schcp.RevocationRequest{Mandate: signature.Mandate, Rule: signature.Rule})
+		err = p.sendWithdrawal(ctx, host, signature)
 	}
 	if err == nil {
 		return PendingHost{}

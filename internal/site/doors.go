@@ -51,4 +51,7 @@ func (s *Site) addDoors() {
 	feed.Mount(s.Server, s.Calendars)
 
 	s.addDesk()
+	if s.Operator != nil {
+		s.addHomes()
+	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/home"
 	"github.com/pencil-scheduling/pencil/internal/mail"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
 	"github.com/pencil-scheduling/pencil/internal/registry"
@@ -54,6 +55,8 @@ type Site struct {
 	// Directory is the registry, or nil. Lister lists the site's hosts in any registry.
 	Directory *registry.Registry
 	Lister    *registry.Lister
+	// Homes is nil unless the site is an operator's.
+	Homes *home.Homes
 	// Server takes further doors until it serves.
 	Server *server.Server
 

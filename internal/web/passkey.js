@@ -2,8 +2,12 @@
 // On submit its fields are posted to data-options, which answers with WebAuthn's
 // {"publicKey": …}; the form is then sent with the result in a field named "credential".
 // An element with data-passkey-error, inside the form, is told what went wrong.
+// One with data-no-passkey is shown only where passkeys do not work.
 const usable = window.PublicKeyCredential?.parseRequestOptionsFromJSON;
-const show = () => document.querySelectorAll("form[data-passkey][hidden]").forEach(form => form.hidden = false);
+const show = () => {
+  document.querySelectorAll("form[data-passkey][hidden]").forEach(form => form.hidden = false);
+  document.querySelectorAll("[data-no-passkey]").forEach(note => note.remove());
+};
 if (usable) {
   show();
   new MutationObserver(show).observe(document.body, {childList: true, subtree: true});

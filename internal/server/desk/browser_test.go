@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
+	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -26,7 +26,7 @@ func fillSetup(b *browsertest.Browser) {
 func TestFirstRunToFirstBooking(t *testing.T) {
 	b, s := browsertest.New(t), sitetest.New(t)
 	origin := s.URL("first")
-	link := must(signup.FirstRun(t.Context(), s.Engine, origin))
+	link := must(operator.FirstRun(t.Context(), s.Engine, origin))
 	b.SetZone("Europe/Berlin")
 	b.AddAuthenticator()
 	b.Open(link)

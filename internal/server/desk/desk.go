@@ -8,6 +8,7 @@ import (
 	"net/url"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/api"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
@@ -25,16 +26,16 @@ func Mount(s *server.Server, site *ops.Site, registry *url.URL) {
 	s.Mount("desk_mcp", tools.New(site), deskapi.ToolsPath)
 	s.Mount("desk", pages.New(site), pages.Home, pages.Home+"/")
 	setup := web.Guard(signup.NewSetup(site))
-	s.MountUnknown("signup", setup, signup.SetupPath)
+	s.MountUnknown("signup", setup, operator.SetupPath)
 	// When its form arrives a second time, the origin is a host's already.
-	s.Mount("signup", setup, signup.SetupPath)
+	s.Mount("signup", setup, operator.SetupPath)
 	if site.Operator != nil {
-		s.MountOrigin(site.Operator, "signup", web.Guard(signup.NewJoin(site, registry)), signup.JoinPath)
+		s.MountOrigin(site.Operator, "signup", web.Guard(signup.NewJoin(site, registry)), operator.JoinPath)
 	}
 }
 
 // MountSetup serves first run at an origin that is not yet a host's, which lets
 // the server get a certificate for it.
 func MountSetup(s *server.Server, site *ops.Site, origin *url.URL) {
-	s.MountOrigin(origin, "signup", web.Guard(signup.NewSetup(site)), signup.SetupPath)
+	s.MountOrigin(origin, "signup", web.Guard(signup.NewSetup(site)), operator.SetupPath)
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
+	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -15,7 +15,7 @@ func newOperator(t *testing.T) *sitetest.Site {
 }
 
 func invite(t *testing.T, s *sitetest.Site) string {
-	return must(signup.Invite(t.Context(), s.Engine, s.Operator))
+	return must(operator.Invite(t.Context(), s.Engine, s.Operator))
 }
 
 // newCalendar is a person's own calendar, with one friend among its contacts.
@@ -102,6 +102,6 @@ func TestAnInvitationMakesOneHost(t *testing.T) {
 	}
 
 	link = invite(t, s)
-	s.Pass(signup.InvitationLife)
+	s.Pass(operator.InvitationLife)
 	refused(t, second(join(link, plain)), "NOT_FOUND")
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
+	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/testkit/mailtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -265,7 +265,7 @@ func TestMailIsNotSaidToWorkUntilItDoes(t *testing.T) {
 
 func TestSigningUpTwiceAtOnceOpensOneDesk(t *testing.T) {
 	s := sitetest.New(t)
-	link := must(signup.FirstRun(t.Context(), s.Engine, s.URL("first")))
+	link := must(operator.FirstRun(t.Context(), s.Engine, s.URL("first")))
 	owner := (&shop{Site: s, t: t}).visitor()
 	typed := func(service string) []string {
 		return owner.filledIn(link, "name", "Rosie's", "timezone", "UTC", "service", service, "password", password)

@@ -2,7 +2,6 @@ package keyapp
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"net/http"
 	"net/url"
@@ -48,13 +47,16 @@ func (a approval) path() string { return "/approve/" + a.Token }
 
 // keepApproval gives an approval its token, and stores it.
 func (v *visit) keepApproval(a *approval) error {
-	a.Token = rand.Text()
+	if err := v.owner.AddRenewal(v.Ctx, a.Consent); err != nil {
+		return err
+	}
+	a.Token = v.owner.NewID()
 	return approvals.Put(v.Ctx, v.transient(), schcp.Hash(a.Token), *a, v.Now.Add(person.ShownFor))
 }
 
 // findApproval reads the one that the address names.
 func (v *visit) findApproval() (approval, error) {
-	token := v.R.PathValue("token")
+	token := v.R.PathValue("link")
 	if token == signInToken {
 		return signInApproval(v.Back), nil
 	}
@@ -137,6 +139,10 @@ func (v *visit) approve(a approval) error {
 		if err := v.signIn(); err != nil {
 			return err
 		}
+		return v.Redirect(a.Back)
+	}
+	// A home's passkey signs for hosts, who thus learn its answer. Sending that again proves nothing.
+	if v.atHome() && v.session == nil && a.repeatedBy(v.Form) {
 		return v.Redirect(a.Back)
 	}
 	v.logFailure("cannot sign a browser in", v.signIn())

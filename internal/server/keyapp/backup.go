@@ -23,7 +23,16 @@ const (
 
 func isDownload(link string) bool { return strings.HasPrefix(link, downloadPath) }
 
-func backupAdvice(saved, current bool) string {
+// backupAdvice is empty at a home, whose operator keeps the backups.
+func (v *visit) backupAdvice() (string, error) {
+	if v.atHome() {
+		return "", nil
+	}
+	saved, current, err := v.owner.BackupState(v.Ctx)
+	return backupWords(saved, current), err
+}
+
+func backupWords(saved, current bool) string {
 	switch {
 	case !saved:
 		return "You have no backup. Without one, losing this computer loses your key and your bookings."

@@ -142,3 +142,11 @@ func (v *visit) previewOutside() error {
 	}
 	return v.askAfterForm(approval{Consent: consent, Next: "/calendars", Preview: preview})
 }
+
+// onThisComputer says where the feed can be read, unless that is anywhere.
+func onThisComputer(v *visit) string {
+	if v.atHome() {
+		return ""
+	}
+	return " on this computer"
+}

@@ -34,11 +34,9 @@ func (v *visit) inbox() (err error) {
 		final := e.Status == schcp.StatusConfirmed && e.MovingTo == nil
 		return !e.Status.Live() || final || e.Waits || e.Lost || e.Unpaid() || !e.End().After(v.Now)
 	})
-	saved, current, err := v.owner.BackupState(v.Ctx)
-	if err != nil {
+	if box.backup, err = v.backupAdvice(); err != nil {
 		return err
 	}
-	box.backup = backupAdvice(saved, current)
 	title := "Inbox"
 	if n := box.Count(); n > 0 {
 		title = fmt.Sprintf("(%d) Inbox", n)

@@ -21,6 +21,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/home"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/text/localtime"
 	"github.com/pencil-scheduling/pencil/internal/web"
@@ -33,117 +34,39 @@ var (
 	look       = web.NewAsset(lookSource)
 )
 
-// Pages serves the pages of the person whose folder is dir. Mount it behind [web.Guard].
-func Pages(g *guest.Guest, dir string) http.Handler {
-	door := &web.Door{
-		Home: "/", HomeLabel: "Go to the inbox", Styles: []web.Asset{look}, Scripts: []web.Asset{web.Passkeys, web.Zones},
-		Log: g.Person.Log, Explain: explain,
-	}
-	begin := func(w *web.Visit) (*visit, error) { return newVisit(w, g, dir), nil }
-	mux := http.NewServeMux()
-	route := func(pattern string, serve func(*visit) error) { mux.Handle(pattern, web.Handle(door, begin, serve)) }
-	open := func(pattern string, serve func(*visit) error) { route(pattern, unlessTampered(serve)) }
-	private := func(pattern string, serve func(*visit) error) { open(pattern, signedIn(serve)) }
-
-	route("POST /repair", (*visit).repair)
-	open("POST /setup", inTurn((*visit).setUp))
-	open("GET /restore", func(v *visit) error { return v.Render("Restore", restorePage(v)) })
-	open("POST /restore", inTurn((*visit).restore))
-	// A request's id and an approval's token cannot be guessed, and neither approves anything.
-	open("GET "+person.RequestsPath+"{id}", (*visit).request)
-	open("POST "+person.RequestsPath+"{id}/decline", (*visit).declineRequest)
-	open("GET /approve/{token}", withApproval((*visit).showApproval))
-	open("POST /approve/{token}", inTurn(withApproval((*visit).approve)))
-	open("POST /approve/{token}/options", (*visit).approvalOptions)
-
-	private("GET /{$}", (*visit).inbox)
-	private("GET /welcome", (*visit).welcome)
-	private("GET /download", (*visit).download)
-	private("POST /signout", (*visit).signOut)
-
-	private("POST /news/seen", acting((*visit).markSeen))
-	private("POST /waitlists/leave", acting((*visit).leaveWaitlist))
-
-	private("GET /bookings/{key}", withAppointment((*visit).appointment))
-	private("GET /bookings/{key}/move", withAppointment((*visit).timesToMove))
-	private("POST /bookings/{key}/move", changing(moveTo, "That is the time that you have, or have asked for, already."))
-	private("GET /bookings/{key}/again", withAppointment((*visit).timesToRepeat))
-	private("POST /bookings/{key}/again", withAppointment((*visit).bookAgain))
-	private("POST /bookings/{key}/accept", changing(acceptProposal, "You have taken that up already."))
-	private("POST /bookings/{key}/decline", changing(declineProposal, "They have your no."))
-	private("POST /bookings/{key}/withdraw", changing(withdrawChange, "The change is taken back."))
-	private("POST /bookings/{key}/reconfirm", changing(reconfirm, "There is nothing to confirm just now."))
-	private("POST /bookings/{key}/cancel", changing(cancelBooking, "There is nothing left to cancel."))
-	private("POST /bookings/{key}/join", withAppointment((*visit).answerAsParticipant))
-	private("POST /bookings/{key}/giveup", withAppointment((*visit).giveUp))
-	private("POST /bookings/{key}/calloff", withAppointment((*visit).callOff))
-
-	private("GET /invitations/{id}", (*visit).invitation)
-	private("POST /invitations/{id}/decline", acting((*visit).declineInvitation))
-	private("POST /invitations/{id}/counter", acting((*visit).counter))
-	private("POST /invitations/{id}/retract", acting((*visit).retract))
-	private("POST /invitations/{id}/cancel", asking((*visit).backOut))
-
-	private("GET /calendars", (*visit).calendar)
-	private("POST /calendars/join", asking((*visit).join))
-	private("POST /calendars/connect", asking((*visit).connect))
-	private("POST /calendars/hours", asking((*visit).setHours))
-	private("POST /calendars/assistant", asking(func(v *visit) (*person.Consent, error) { return v.owner.ReviewAssistantToken(v.Ctx) }))
-	private("POST /calendars/feed", acting((*visit).feed))
-	private("POST /calendars/disconnect", asking((*visit).disconnectOutside))
-	private("GET /calendars/outside", (*visit).outside)
-	private("POST /calendars/outside", (*visit).previewOutside)
-
-	private("GET /contacts", (*visit).contacts)
-	private("POST /contacts/invite", asking((*visit).invite))
-	private("POST /contacts/accept", asking((*visit).acceptLink))
-	private("POST /contacts/cancel", acting((*visit).cancelLink))
-	private("POST /contacts/save", asking((*visit).saveContact))
-	private("POST /contacts/remove", asking((*visit).removeContact))
-
-	private("GET /permissions", (*visit).permissions)
-	private("POST /permissions/rule", asking((*visit).addRule))
-	private("POST /permissions/withdraw", asking((*visit).withdraw))
-	private("POST /permissions/unpair", asking((*visit).unpair))
-	private("POST /permissions/pair", (*visit).pairOwnAgent)
-
-	private("GET /history", (*visit).history)
-	private("GET /history/{host}/{booking}", (*visit).evidence)
-
-	private("GET /settings", (*visit).settings)
-	private("POST /settings/details", asking((*visit).changeDetails))
-	private("POST /settings/registries", asking((*visit).chooseRegistries))
-	private("POST /settings/backup", asking(func(v *visit) (*person.Consent, error) { return v.owner.ReviewBackup(v.Ctx) }))
-	private("POST /settings/passphrase", acting((*visit).changePassphrase))
-	private("POST /settings/passkeys/options", (*visit).newPasskeyOptions)
-	private("POST /settings/passkeys", (*visit).addPasskey)
-	private("POST /settings/passkeys/remove", asking((*visit).removePasskey))
-
-	open("/", func(*visit) error { return schcp.Refuse(schcp.CodeNotFound, "", "there is no such page") })
-	return mux
-}
-
 // visit is one request from a browser.
 type visit struct {
 	*web.Visit
 	guest *guest.Guest
 	owner *person.Person
-	dir   string
+	// dir is the person's folder on their own computer.
+	dir string
+	// homes is set at an operator. There home, guest and owner are nil unless the request names a person.
+	homes *home.Homes
+	home  *home.Home
 	// profile is zero before first use.
 	profile person.Profile
 	// session is nil until the person has signed in.
 	session *account.Session
 }
 
-func newVisit(w *web.Visit, g *guest.Guest, dir string) *visit {
+func newVisit(w *web.Visit, now time.Time, cookies web.Cookies) *visit {
 	const patience = 6 * time.Second
 	w.Ctx = outbound.WithPatience(w.Ctx, patience)
-	v := &visit{Visit: w, guest: g, owner: g.Person, dir: dir}
-	v.Name, v.Store, v.Back = "Pencil", v.transient(), v.From()
-	v.Reader = localtime.Reader{Zone: v.profile.Zone(), Now: v.owner.Now(), SayToday: true}
-	v.Cookies = web.Cookies{Suffix: "_" + v.owner.URL.Port()}
+	v := &visit{Visit: w}
+	v.Name, v.Back, v.Cookies = "Pencil", v.From(), cookies
+	v.Reader = localtime.Reader{Zone: v.profile.Zone(), Now: now, SayToday: true}
 	return v
 }
+
+// belongTo makes it a visit to one person's pages.
+func (v *visit) belongTo(g *guest.Guest) {
+	v.guest, v.owner = g, g.Person
+	v.Store = v.transient()
+}
+
+// atHome reports whether an operator serves the page.
+func (v *visit) atHome() bool { return v.homes != nil }
 
 // transient has what waits between two pages.
 func (v *visit) transient() document.Scope { return v.owner.Transient().Scope(v.owner.Scope) }
@@ -155,7 +78,7 @@ func unlessTampered(serve func(*visit) error) func(*visit) error {
 		if err == nil {
 			err = serve(v)
 		}
-		if errors.Is(err, person.ErrTampered) {
+		if errors.Is(err, person.ErrTampered) && !v.atHome() {
 			v.Refuse(http.StatusConflict, "")
 			return v.showRepair()
 		}
@@ -168,6 +91,9 @@ func (v *visit) briefly() context.Context { return outbound.WithPatience(v.Ctx, 
 
 // load reads what every page needs.
 func (v *visit) load() (err error) {
+	if v.owner == nil {
+		return v.TakeFlash()
+	}
 	if v.profile, err = v.owner.Profile(v.Ctx); err != nil {
 		return err
 	}
@@ -265,6 +191,9 @@ func (v *visit) links() []web.Link {
 
 func (v *visit) brand() string {
 	if v.session == nil || v.profile.Details.Name == "" {
+		if v.atHome() {
+			return "Pencil"
+		}
 		return "Pencil key app"
 	}
 	return v.profile.Details.Name

@@ -141,7 +141,7 @@ func permissionsPage(v *visit, p person.Permissions, rules rulesView) templ.Comp
 				return templ_7745c5c3_Err
 			}
 			if p.Rules == nil && rules.unlisted == nil {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p class=\"muted\">None, so every invitation asks you. A rule says yes for you, also while this computer is off, unless you are busy then.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p class=\"muted\">None, so every invitation asks you. A rule says yes for you, also while you are away, unless you are busy then.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -3,6 +3,7 @@ package keyapp
 import (
 	"context"
 	"errors"
+	"net/url"
 	"sync"
 	"time"
 
@@ -21,7 +22,7 @@ var turns keyed.Values[*sync.Mutex]
 // its end even if the browser drops it, as it does the first of a double click.
 func (v *visit) takeTurn() (done func()) {
 	v.Ctx = context.WithoutCancel(v.Ctx)
-	address := v.R.Host + v.R.URL.Path
+	address := v.R.Host + " " + v.owner.Scope + " " + v.R.URL.Path
 	turn := turns.Join(address, func() *sync.Mutex { return new(sync.Mutex) })
 	turn.Lock()
 	return func() {
@@ -46,6 +47,11 @@ type answer struct {
 	Credential string `json:"credential,omitzero"`
 }
 
+// repeatedBy reports whether a form has the very passkey's answer on which this was carried out.
+func (a approval) repeatedBy(form url.Values) bool {
+	return a.Answer != nil && a.Answer.Credential == schcp.Hash(form.Get("credential"))
+}
+
 // carryOut proves presence and, unless that has been done already, carries the consent out.
 // An error means that the approval is as it was.
 func (v *visit) carryOut(a approval) (*answer, error) {
@@ -56,7 +62,7 @@ func (v *visit) carryOut(a approval) (*answer, error) {
 	switch {
 	case a.signsIn():
 		return nil, v.owner.Confirm(v.Ctx, a.Consent, presence)
-	case a.Answer != nil && credential != "" && credential == a.Answer.Credential:
+	case a.repeatedBy(v.Form):
 		return a.Answer, nil
 	case a.Answer != nil:
 		return a.Answer, v.owner.Confirm(v.Ctx, a.Consent, presence)

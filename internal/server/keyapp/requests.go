@@ -9,7 +9,7 @@ import (
 )
 
 func (v *visit) request() error {
-	request, err := v.owner.Request(v.Ctx, v.R.PathValue("id"))
+	request, err := v.owner.Request(v.Ctx, v.R.PathValue("link"))
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (v *visit) showAnswered(request person.Request) error {
 }
 
 func (v *visit) declineRequest() error {
-	id := v.R.PathValue("id")
+	id := v.R.PathValue("link")
 	// If it has been answered, as by the first of a double click, its page says how.
 	if err := v.owner.Decline(v.Ctx, id, v.Text("message")); err != nil && schcp.ReasonOf(err) != schcp.ReasonInvalidState {
 		return err

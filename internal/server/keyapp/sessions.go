@@ -5,8 +5,10 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
+const sessionCookie = "pencil_key"
+
 func (v *visit) browser() account.Browser {
-	cookies := account.Cookies{Session: "pencil_key" + v.Cookies.Suffix, Browser: "pencil_key_browser" + v.Cookies.Suffix, Path: "/"}
+	cookies := account.Cookies{Session: sessionCookie + v.Cookies.Suffix, Browser: "pencil_key_browser" + v.Cookies.Suffix, Path: "/", Secure: v.Cookies.Secure}
 	return v.owner.Accounts().Browser(v.W, v.R, cookies, v.owner.Log)
 }
 
@@ -43,7 +45,18 @@ func signedIn(serve func(*visit) error) func(*visit) error {
 		}
 		if v.Posted() {
 			const text = "Nothing was sent, because you had to open the key app again. Please send it once more."
-			return v.RedirectWith(v.Back, web.Flash{Tone: web.Warn, Text: text, Form: web.WithoutPasswords(v.Form)})
+			flash := web.Flash{Tone: web.Warn, Text: text}
+			if v.owner != nil {
+				flash.Form = web.WithoutPasswords(v.Form)
+			}
+			return v.RedirectWith(v.Back, flash)
+		}
+		back := v.R.URL.RequestURI()
+		if !web.IsLocal(back) {
+			back = "/"
+		}
+		if v.atHome() {
+			return v.showSignIn(back)
 		}
 		has, err := v.owner.HasKey()
 		if err != nil {
@@ -51,10 +64,6 @@ func signedIn(serve func(*visit) error) func(*visit) error {
 		}
 		if !has {
 			return v.Render("Set up", setupPage(v))
-		}
-		back := v.R.URL.RequestURI()
-		if !web.IsLocal(back) {
-			back = "/"
 		}
 		return v.showApproval(signInApproval(back))
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 func (v *visit) settings() error {
-	saved, current, err := v.owner.BackupState(v.Ctx)
+	advice, err := v.backupAdvice()
 	if err != nil {
 		return err
 	}
@@ -15,7 +15,7 @@ func (v *visit) settings() error {
 	if err != nil {
 		return err
 	}
-	return v.Render("Settings", settingsPage(v, passkeys, backupAdvice(saved, current)))
+	return v.Render("Settings", settingsPage(v, passkeys, advice))
 }
 
 func (v *visit) changeDetails() (*person.Consent, error) {

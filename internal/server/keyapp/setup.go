@@ -50,6 +50,9 @@ func (v *visit) offerPasskey(presence person.Presence, next string) error {
 }
 
 func (v *visit) welcome() error {
+	if v.atHome() {
+		return v.Render("Welcome", homeWelcomePage(v))
+	}
 	_, current, err := v.owner.BackupState(v.Ctx)
 	if err != nil {
 		return err

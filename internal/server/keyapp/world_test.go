@@ -15,8 +15,8 @@ import (
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/person"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
 	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/internal/store"
 	"github.com/pencil-scheduling/pencil/internal/testkit/metest"
@@ -116,7 +116,7 @@ func (w *world) person(name string) *user {
 }
 
 func (w *world) operatorLink() string {
-	return must(signup.Invite(context.Background(), w.Engine, w.Operator))(w.t)
+	return must(operator.Invite(context.Background(), w.Engine, w.Operator))(w.t)
 }
 
 // host is a person with a calendar of their own.

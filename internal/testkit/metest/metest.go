@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/person"
-	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
 	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
@@ -102,7 +102,7 @@ func (p *Person) Do(consent *person.Consent, err error) person.Result {
 // Join gets the person a calendar at a site that has an operator.
 func (p *Person) Join(site *sitetest.Site) {
 	p.t.Helper()
-	link, err := signup.Invite(p.t.Context(), site.Engine, site.Operator)
+	link, err := operator.Invite(p.t.Context(), site.Engine, site.Operator)
 	must.OK(p.t, err)
 	p.Do(p.Owner.ReviewJoin(p.t.Context(), link, ""))
 }

@@ -2,7 +2,9 @@
 package passkeytest
 
 import (
-	"crypto/ed25519"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
@@ -25,13 +27,15 @@ type Device struct {
 	// Handle is the user handle that Create was given.
 	Handle []byte
 
-	key ed25519.PrivateKey
+	// Prompts counts the times that it has been asked to sign.
+	Prompts int
+
+	key *ecdsa.PrivateKey
 }
 
 // New returns a device for a page at an origin.
 func New(origin string) *Device {
-	_, key, _ := ed25519.GenerateKey(nil)
-	return &Device{Origin: origin, key: key}
+	return &Device{Origin: origin, key: must.Get(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))}
 }
 
 type options struct {
@@ -54,8 +58,9 @@ func Challenge(options []byte) []byte { return parse(options).PublicKey.Challeng
 // Create answers the options of navigator.credentials.create, as JSON.
 func (d *Device) Create(options []byte) string {
 	d.Handle = parse(options).PublicKey.User.ID
-	// An Ed25519 key, under COSE's labels.
-	publicKey := must.Get(webauthncbor.Marshal(map[int]any{1: 1, 3: -8, -1: 6, -2: d.id()}))
+	// A P-256 key, under COSE's labels.
+	point := must.Get(d.key.PublicKey.Bytes())
+	publicKey := must.Get(webauthncbor.Marshal(map[int]any{1: 2, 3: -7, -1: 1, -2: point[1:33], -3: point[33:]}))
 	const modelIDSize = 16
 	data := slices.Concat(d.authenticatorData(protocol.FlagAttestedCredentialData),
 		make([]byte, modelIDSize), []byte{0, byte(len(d.id()))}, d.id(), publicKey)
@@ -67,12 +72,14 @@ func (d *Device) Create(options []byte) string {
 func (d *Device) Sign(options []byte) string {
 	client, data := d.clientData("webauthn.get", options), d.authenticatorData(0)
 	hash := sha256.Sum256(client)
-	signature := ed25519.Sign(d.key, slices.Concat(data, hash[:]))
+	digest := sha256.Sum256(slices.Concat(data, hash[:]))
+	signature := must.Get(ecdsa.SignASN1(rand.Reader, d.key, digest[:]))
+	d.Prompts++
 	return d.answer(fmt.Sprintf(`"clientDataJSON":%q,"authenticatorData":%q,"signature":%q,"userHandle":%q`,
 		encode(client), encode(data), encode(signature), encode(d.Handle)))
 }
 
-func (d *Device) id() []byte { return d.key.Public().(ed25519.PublicKey) }
+func (d *Device) id() []byte { return must.Get(d.key.PublicKey.Bytes()) }
 
 func (d *Device) clientData(ceremony string, options []byte) []byte {
 	return fmt.Appendf(nil, `{"type":%q,"challenge":%q,"origin":%q}`, ceremony, encode(Challenge(options)), d.Origin)

@@ -13,11 +13,11 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/internal/web"
-	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 //go:generate go tool templ generate
@@ -37,28 +37,30 @@ func (d *Door) serveBusiness(v *web.Visit) error {
 			"day": weekdays[:5], "opens": {"09:00"}, "closes": {"17:00"}, "duration": {"30m"}, "currency": {"USD"},
 			formKeyField: {rand.Text()},
 		}
-		err = d.usable(v.Ctx, secret)
+		err = d.links.Usable(v.Ctx, secret)
 	}
-	if errors.Is(err, errUsed) {
+	if errors.Is(err, operator.ErrUsed) {
 		return err
 	}
 	if err != nil {
 		v.Fail(err)
 	}
-	var operator *url.URL
-	if !d.firstRun {
-		operator = d.site.Operator
-		v.Page.FormTargets = []string{operator.Scheme + "://*." + operator.Host}
+	if d.links.FirstRun {
+		return v.Render("Set up your business", businessForm(v, server.From(v.Ctx), nil))
 	}
-	return v.Render("Set up your business", businessForm(v, server.From(v.Ctx), operator))
+	v.Page.FormTargets = []string{d.site.Operator.Scheme + "://*." + d.site.Operator.Host}
+	return v.Render("You are invited", businessForm(v, server.From(v.Ctx), d.site.Operator))
 }
+
+// homeLink is where the same invitation makes a home.
+func homeLink(at *url.URL, path string) string { return operator.HomesURL(at).String() + path }
 
 func explain(err error) web.Problem {
 	problem := web.ProblemOf(ops.AsRefusal(err))
 	if mistakes, ok := errors.AsType[host.Mistakes](err); ok {
 		problem.Text = inFormWords(mistakes)
 	}
-	if errors.Is(err, errUsed) {
+	if errors.Is(err, operator.ErrUsed) {
 		problem.Title = "This link does not work"
 	}
 	return problem
@@ -82,14 +84,14 @@ func inFormWords(mistakes host.Mistakes) string {
 
 // signUp returns the link that signs the new owner in.
 func (d *Door) signUp(ctx context.Context, secret string, form url.Values) (link string, err error) {
-	if _, err := d.find(ctx, d.documents(), secret); err != nil {
+	if err := d.links.Known(ctx, secret); err != nil {
 		return "", err
 	}
 	// The second of a double tap waits here, and then finds the business that the first made.
 	d.signingUp.Lock()
 	defer d.signingUp.Unlock()
-	switch err := d.usable(ctx, secret); {
-	case errors.Is(err, errUsed):
+	switch err := d.links.Usable(ctx, secret); {
+	case errors.Is(err, operator.ErrUsed):
 		return d.enterAgain(ctx, secret, form)
 	case err != nil:
 		return "", err
@@ -110,9 +112,9 @@ func (d *Door) createBusiness(ctx context.Context, secret string, form url.Value
 			Duration: host.DurationFile{Default: form.Get("duration")}, Price: host.PriceFile{Amount: form.Get("price")},
 		}},
 	}
-	if !d.firstRun {
+	if !d.links.FirstRun {
 		file.Operator = d.site.Operator.String()
-		if file.URL, err = d.originFor(cmp.Or(form.Get("subdomain"), subdomainOf(file.Name))); err != nil {
+		if file.URL, err = d.names.Origin(cmp.Or(form.Get("subdomain"), operator.SubdomainOf(file.Name))); err != nil {
 			return "", err
 		}
 	}
@@ -133,11 +135,11 @@ func (d *Door) createBusiness(ctx context.Context, secret string, form url.Value
 	if err != nil {
 		return "", err
 	}
-	if _, err := d.create(ctx, secret, retryKeyOf(form), def); err != nil {
+	if _, err := d.links.Create(ctx, secret, retryKeyOf(form), def); err != nil {
 		return "", err
 	}
 	ctx, accounts := context.WithoutCancel(ctx), ops.Accounts(d.site.Engine, def.ID())
-	if err := accounts.PutUser(ctx, account.User{ID: account.Owner, Email: def.Email, Password: password, Admin: d.firstRun}); err != nil {
+	if err := accounts.PutUser(ctx, account.User{ID: account.Owner, Email: def.Email, Password: password, Admin: d.links.FirstRun}); err != nil {
 		return "", err
 	}
 	return d.firstVisit(ctx, def)
@@ -162,14 +164,7 @@ func retryKeyOf(form url.Values) string {
 
 // enterAgain answers the very form that used a link up as it was answered then.
 func (d *Door) enterAgain(ctx context.Context, secret string, form url.Values) (link string, err error) {
-	used, err := d.find(ctx, d.documents(), secret)
-	if err != nil {
-		return "", err
-	}
-	if used.Retry != schcp.Hash(retryKeyOf(form)) {
-		return "", errUsed
-	}
-	h, err := d.site.Engine.Host(ctx, used.HostID)
+	h, err := d.links.Created(ctx, secret, retryKeyOf(form))
 	if err != nil {
 		return "", err
 	}

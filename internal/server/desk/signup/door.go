@@ -1,3 +1,5 @@
+// Package signup has the pages behind a one-time link. A browser makes a business
+// of it, and a key app a person's calendar.
 package signup
 
 import (
@@ -5,13 +7,9 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
-	"slices"
-	"strings"
 	"sync"
 
-	"github.com/pencil-scheduling/pencil/internal/engine/booking"
-	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/api"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/web"
@@ -19,53 +17,29 @@ import (
 
 // Door serves one sort of link.
 type Door struct {
-	site     *ops.Site
-	firstRun bool
-	// registry is an origin that no host may take.
-	registry  *url.URL
+	site      *ops.Site
+	links     operator.Links
+	names     operator.Names
 	signingUp sync.Mutex
 }
 
 // NewSetup makes the door for SetupPath.
-func NewSetup(site *ops.Site) *Door { return &Door{site: site, firstRun: true} }
+func NewSetup(site *ops.Site) *Door {
+	return &Door{site: site, links: operator.Links{Engine: site.Engine, FirstRun: true}}
+}
 
 // NewJoin makes the door for JoinPath at the site's operator. The registry may be nil.
-func NewJoin(site *ops.Site, registry *url.URL) *Door { return &Door{site: site, registry: registry} }
+func NewJoin(site *ops.Site, registry *url.URL) *Door {
+	return &Door{site: site, links: operator.Links{Engine: site.Engine}, names: operator.Names{Operator: site.Operator, Registry: registry}}
+}
 
 func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
-	if r.Method == http.MethodPost && mediaType == "application/json" && !d.firstRun {
+	if r.Method == http.MethodPost && mediaType == "application/json" && !d.links.FirstRun {
 		joined, err := d.joinPerson(r, path.Base(r.URL.Path))
 		api.Reply(r.Context(), w, d.site, http.StatusCreated, joined, err)
 		return
 	}
 	pages := &web.Door{Scripts: []web.Asset{web.Zones}, Log: d.site.Log, Explain: explain}
 	web.Handle(pages, func(v *web.Visit) (*web.Visit, error) { return v, nil }, d.serveBusiness).ServeHTTP(w, r)
-}
-
-const longestLabel = 40
-
-var (
-	label = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
-	// reserved are the names that people and programs take to be the operator's own.
-	reserved = []string{"www", "mail", "smtp", "imap", "admin", "api", "login", "support", "autoconfig", "autodiscover", "mta-sts", "wpad"}
-)
-
-// originFor returns the origin of a host with this first label.
-func (d *Door) originFor(subdomain string) (string, error) {
-	subdomain = strings.ToLower(strings.TrimSpace(subdomain))
-	if len(subdomain) > longestLabel || !label.MatchString(subdomain) {
-		return "", booking.Invalid("subdomain", "an address takes up to %d letters a to z and digits, with single hyphens between them", longestLabel)
-	}
-	id := subdomain + "." + d.site.Operator.Host
-	if slices.Contains(reserved, subdomain) || d.registry != nil && d.registry.Host == id {
-		return "", taken(id)
-	}
-	return d.site.Operator.Scheme + "://" + id, nil
-}
-
-// subdomainOf makes a first label of a name.
-func subdomainOf(name string) string {
-	slug := strings.ReplaceAll(host.Slug(name), "_", "-")
-	return strings.Trim(slug[:min(len(slug), longestLabel-5)], "-")
 }

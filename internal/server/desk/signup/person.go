@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"net/http"
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/api"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -22,16 +23,12 @@ func (d *Door) joinPerson(r *http.Request, secret string) (joined deskapi.Joined
 	if err != nil {
 		return joined, err
 	}
-	found, err := d.find(ctx, d.documents(), secret)
 	var h *engine.Host
-	switch {
-	case err != nil:
-	case found.HostID == "":
+	switch err = d.links.Usable(ctx, secret); {
+	case err == nil:
 		h, err = d.createPerson(ctx, secret, in)
-	case found.Retry == schcp.Hash(in.RetryKey):
-		h, err = d.site.Engine.Host(ctx, found.HostID)
-	default:
-		err = errUsed
+	case errors.Is(err, operator.ErrUsed):
+		h, err = d.links.Created(ctx, secret, in.RetryKey)
 	}
 	if err != nil {
 		return joined, err
@@ -43,7 +40,7 @@ func (d *Door) joinPerson(r *http.Request, secret string) (joined deskapi.Joined
 }
 
 func (d *Door) createPerson(ctx context.Context, secret string, in deskapi.JoinRequest) (*engine.Host, error) {
-	subdomain := cmp.Or(in.Subdomain, subdomainOf(in.Name), "calendar")
+	subdomain := cmp.Or(in.Subdomain, operator.SubdomainOf(in.Name), "calendar")
 	h, err := d.createPersonAt(ctx, secret, subdomain, in)
 	if in.Subdomain == "" && schcp.ReasonOf(err) == schcp.ReasonTaken {
 		h, err = d.createPersonAt(ctx, secret, subdomain+"-"+strings.ToLower(rand.Text()[:4]), in)
@@ -55,23 +52,10 @@ func (d *Door) createPerson(ctx context.Context, secret string, in deskapi.JoinR
 }
 
 func (d *Door) createPersonAt(ctx context.Context, secret, subdomain string, in deskapi.JoinRequest) (*engine.Host, error) {
-	origin, err := d.originFor(subdomain)
+	in.Subdomain = subdomain
+	def, err := d.names.Calendar(in)
 	if err != nil {
 		return nil, err
 	}
-	file := host.File{
-		URL: origin, Operator: d.site.Operator.String(), Kind: string(host.Person),
-		Name: in.Name, Owner: in.Owner, Timezone: in.Timezone, Email: in.Email,
-		Hours:    host.RangesFile{{Key: "mon-sun", Value: []string{"08:00-22:00"}}},
-		Policies: host.PoliciesFile{Retention: "P90D"},
-		Services: []host.ServiceFile{
-			{ID: host.MeetService, Name: "Meeting", Place: string(host.PlaceElsewhere)},
-			{ID: "call", Name: "Call", Channel: host.ChannelFile{Type: "phone"}},
-		},
-	}
-	def, err := file.Check()
-	if err != nil {
-		return nil, err
-	}
-	return d.create(ctx, secret, in.RetryKey, def)
+	return d.links.Create(ctx, secret, in.RetryKey, def)
 }

@@ -1,0 +1,42 @@
+package site
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
+	"github.com/pencil-scheduling/pencil/internal/calendars"
+	"github.com/pencil-scheduling/pencil/internal/home"
+	"github.com/pencil-scheduling/pencil/internal/operator"
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/server/keyapp"
+	"github.com/pencil-scheduling/pencil/internal/web"
+)
+
+// addHomes serves people's homes under the operator's name.
+func (s *Site) addHomes() {
+	// Only an operator that is itself on this machine lets its homes call addresses here.
+	client := agent.Client{PublicOnly: !outbound.IsLoopback(s.Operator.Hostname())}
+	s.Homes = home.New(home.Options{Engine: s.Engine, Names: operator.Names{Operator: s.Operator, Registry: s.Registry}, Client: client, Log: s.Log})
+	s.Server.MountOrigin(s.Homes.URL, "home", web.Guard(keyapp.HomePages(s.Homes)), "/")
+	s.mountByHome("home_limits", person.LimitsPath, func(h *home.Home) http.Handler { return keyapp.SharedLimits(h.Person) })
+	s.mountByHome("home_feed", calendars.FeedPath, func(h *home.Home) http.Handler { return h.Person.Outside })
+}
+
+// mountByHome serves the addresses under a path, each by the home that it names.
+func (s *Site) mountByHome(name, path string, handler func(*home.Home) http.Handler) {
+	s.Server.MountOrigin(s.Homes.URL, name, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h, err := s.Homes.Owning(r.Context(), strings.TrimPrefix(r.URL.Path, path))
+		switch {
+		case errors.Is(err, home.ErrNoHome):
+			http.NotFound(w, r)
+		case err != nil:
+			s.Log.ErrorContext(r.Context(), "cannot open a home", "error", err)
+			http.Error(w, "This cannot be read just now.", http.StatusServiceUnavailable)
+		default:
+			handler(h).ServeHTTP(w, r)
+		}
+	}), path)
+}
