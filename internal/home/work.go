@@ -12,7 +12,7 @@ func (hs *Homes) AfterRound(work func(context.Context, *Home) error) {
 
 // Round does a home's background work once.
 func (hs *Homes) Round(ctx context.Context, h *Home) error {
-	err := errors.Join(h.Person.CatchUp(ctx), h.Guest.CatchUp(ctx))
+	err := errors.Join(h.Guest.CatchUp(ctx), h.Person.CatchUp(ctx))
 	for _, work := range hs.afterRound {
 		err = errors.Join(err, work(ctx, h))
 	}

@@ -91,7 +91,7 @@ const onLeaving = {
   },
 };
 
-let shown = 0, busy = false;
+let shown = 0;
 
 async function show(index) {
   await onEntering[steps[index].dataset.step]?.();
@@ -107,8 +107,8 @@ form.addEventListener("click", ({target}) => target.matches("[data-back]") && hi
 
 form.addEventListener("submit", async event => {
   event.preventDefault();
-  if (busy) return;
-  busy = form.ariaBusy = true;
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
   try {
     await onLeaving[steps[shown].dataset.step]?.();
     if (shown === steps.length - 1) return await finish();
@@ -119,7 +119,7 @@ form.addEventListener("submit", async event => {
     part("error").hidden = false;
     part("error").focus();
   }
-  busy = form.ariaBusy = false;
+  form.ariaBusy = null;
 });
 
 // An app's own web view says so, or on iOS leaves Safari's name out. Passkeys seldom work there.

@@ -8,6 +8,9 @@ package hometest
 import (
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/guest"
 
 	"github.com/pencil-scheduling/pencil/internal/home"
 	"github.com/pencil-scheduling/pencil/internal/operator"
@@ -89,3 +92,30 @@ func (p *Person) firstName() string {
 	first, _, _ := strings.Cut(must.Get(p.Home().Person.Profile(p.t.Context())).Details.Name, " ")
 	return first
 }
+
+// Ask has their agent hold times for a service and ask them. It returns the link to that one request.
+func (p *Person) Ask(address, service string, starts ...time.Time) (link string) {
+	p.t.Helper()
+	ctx := p.t.Context()
+	s := p.Home().Guest.Begin(ctx)
+	host, err := s.Look(ctx, address)
+	must.OK(p.t, err)
+	var orders []guest.Order
+	for _, start := range starts {
+		orders = append(orders, guest.Order{Host: host, Ask: schcp.HoldRequest{Service: service, Start: start}})
+	}
+	held, err := s.HoldAll(ctx, orders)
+	must.OK(p.t, err)
+	var errands []*guest.Errand
+	for _, one := range held {
+		errands = append(errands, one.Errand)
+	}
+	must.OK(p.t, s.ConfirmAll(ctx, errands, guest.Extras{}))
+	if errands[0].Request == nil {
+		p.t.Fatalf("the person was not asked: the errand is %s, with the failure %v", errands[0].Stage, errands[0].Failure)
+	}
+	return s.Person.RequestLink(errands[0].Request.ID)
+}
+
+// Agenda is what they have booked, as last read.
+func (p *Person) Agenda() []person.Entry { return must.Get(p.Home().Person.Agenda(p.t.Context())) }

@@ -1,0 +1,52 @@
+package homes
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/pencil-scheduling/pencil/internal/operator"
+	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/must"
+)
+
+func TestJoiningInABrowserWithMistakes(t *testing.T) {
+	w := newWorld(t)
+	b := browsertest.New(t)
+	b.AddAuthenticator()
+	b.SetZone("America/Toronto")
+	b.UseTouch()
+	b.Open(must.Get(operator.Invite(t.Context(), w.Engine, w.Operator)))
+	b.Look("home-invited")
+	b.Click("Get Pencil for myself")
+	b.Await("Continue")
+	b.Fill("Name", "Ana Lopez")
+	b.Fill("Phone", "12")
+	b.Toggle("Continue")
+	b.Await("phone number")
+	b.Look("home-join")
+	b.Fill("Phone", "416 555 0134")
+	b.Toggle("Continue")
+	b.Await("Save your recovery code")
+	b.Look("home-code")
+	code := browsertest.Eval[string](b, `document.querySelector("[data-code]").textContent`)
+
+	b.Toggle("I have saved it")
+	b.Await("Check your code")
+	b.Fill("Recovery code", "AAAA BBBB")
+	b.Toggle("Make my passkey")
+	b.Await("That is not your code")
+	b.Look("home-confirm")
+	b.Toggle("Show the code again")
+	b.Await(code)
+	b.Toggle("I have saved it")
+	b.Await("Check your code")
+	b.Fill("Recovery code", strings.ToLower(code[len(code)-9:]))
+	b.Click("Make my passkey")
+	b.See("Welcome", "Ana Lopez")
+
+	b.Click("Settings")
+	b.Click("Sign out")
+	b.Look("home-sign-in")
+	b.Click("Sign in with passkey")
+	b.See("Inbox", "Ana Lopez")
+}
