@@ -13,6 +13,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -113,11 +114,21 @@ func Say(w http.ResponseWriter, r *http.Request, status int, title, text string)
 	Render(w, r, status, Page{Title: title}, message(title, text))
 }
 
+const openerPolicy = "Cross-Origin-Opener-Policy"
+
+// OnTheWayBack marks a page that another site has sent its user to, and will get
+// them back from. That site keeps its hold on a window that it opened for this, and
+// a form's answer may lead anywhere, since browsers check each further redirect too.
+func (v *Visit) OnTheWayBack() {
+	v.W.Header().Set(openerPolicy, "unsafe-none")
+	v.Page.FormTargets = []string{"https:", "http:"}
+}
+
 func confine(header http.Header) {
 	header.Set("Content-Security-Policy", confinement)
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("X-Frame-Options", "DENY")
-	header.Set("Cross-Origin-Opener-Policy", "same-origin")
+	header.Set(openerPolicy, cmp.Or(header.Get(openerPolicy), "same-origin"))
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
 	// Private links stay private. With no-referrer, our own forms would lose their Origin.
 	header.Set("Referrer-Policy", "same-origin")

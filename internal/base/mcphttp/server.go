@@ -38,6 +38,9 @@ type Options struct {
 	// AllowHost guards against DNS rebinding. It may be nil behind a router that
 	// has already matched the request's Host.
 	AllowHost func(host string) bool
+	// AnyOrigin lets other sites' pages call. It is for a server that is reached
+	// only with a bearer token, which no browser adds by itself.
+	AnyOrigin bool
 	// Heard, if set, is told each message's method, and the client's name for itself where the message has one.
 	Heard func(ctx context.Context, method, client string)
 	// Log receives the errors that callers are not shown; nil means slog.Default.
@@ -76,7 +79,7 @@ type message struct {
 }
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if s.AllowHost != nil && !s.AllowHost(r.Host) || s.origins.Check(r) != nil {
+	if s.AllowHost != nil && !s.AllowHost(r.Host) || !s.AnyOrigin && s.origins.Check(r) != nil {
 		http.Error(w, "This server does not answer that Host or Origin.", http.StatusForbidden)
 		return
 	}

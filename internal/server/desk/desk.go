@@ -5,8 +5,10 @@
 package desk
 
 import (
+	"net/http"
 	"net/url"
 
+	"github.com/pencil-scheduling/pencil/internal/account/oauth"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/server"
@@ -24,6 +26,9 @@ func Mount(s *server.Server, site *ops.Site, registry *url.URL) {
 	s.Mount("desk_api", api.New(site), deskapi.Prefix+"/")
 	s.Mount("contact_link", contactLinks(site), deskapi.ContactPath)
 	s.Mount("desk_mcp", tools.New(site), deskapi.ToolsPath)
+	s.Mount("desk_oauth", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		site.Desk(r.Context()).OAuth().ServeHTTP(w, r)
+	}), oauth.Paths(deskapi.ToolsPath)...)
 	s.Mount("desk", pages.New(site), pages.Home, pages.Home+"/")
 	setup := web.Guard(signup.NewSetup(site))
 	s.MountUnknown("signup", setup, operator.SetupPath)

@@ -23,7 +23,11 @@ func (v *visit) tokens(secret string) error {
 	if err != nil {
 		return err
 	}
-	return v.settings("/settings/tokens", "Assistants and tokens", tokensPage(v, tokens, secret))
+	connected, err := v.Assistants().List(v.Ctx)
+	if err != nil {
+		return err
+	}
+	return v.settings("/settings/tokens", "Assistants and tokens", tokensPage(v, connected, tokens, secret))
 }
 
 func addToken(v *visit) error {

@@ -95,7 +95,8 @@ func everyPage() []page {
 		{path: "/settings/file", show: showFile, actions: actions{"save": saveFile}},
 		{path: "/settings/calendars", show: showCalendars, actions: calendarActions},
 		{path: "/settings/calendars/connect", show: showConnect, actions: actions{"preview": previewCalendar, "connect": connectCalendar}},
-		{path: "/settings/tokens", show: showTokens, actions: actions{"add": addToken, "revoke": revokeToken}},
+		{path: "/settings/tokens", show: showTokens, actions: actions{"add": addToken, "revoke": revokeToken, "disconnect": disconnectAssistant}},
+		{path: connectPath, show: showConsent, actions: actions{"allow": allowAssistant}},
 		{path: "/settings/mail", show: showMail, actions: mailActions},
 		{path: "/settings/deliveries", show: showDeliveries, actions: actions{"retry": retryDelivery, "clear": clearWithheld}},
 		{path: "/settings/account", show: showAccount, actions: accountActions},
@@ -166,6 +167,9 @@ type visit struct {
 }
 
 func (p page) serve(v *visit) error {
+	if v.connecting() {
+		v.OnTheWayBack()
+	}
 	switch {
 	case v.session.ID == "" && !p.open:
 		return v.askToSignIn()

@@ -52,7 +52,8 @@ func (v *visit) enter(secret string, err error) error {
 	}
 	v.browser().SignIn(secret)
 	next := v.Query.Get("next")
-	if !web.IsLocal(Home+next) || strings.Contains(next, "..") || strings.IndexAny(next, "/?") != 0 {
+	path, _, _ := strings.Cut(next, "?")
+	if !web.IsLocal(Home+next) || strings.Contains(path, "..") || strings.IndexAny(next, "/?") != 0 {
 		next = ""
 	}
 	if v.Query.Has("new") {

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
+	"github.com/pencil-scheduling/pencil/internal/account/oauth"
 	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
 	"github.com/pencil-scheduling/pencil/internal/base/version"
 	"github.com/pencil-scheduling/pencil/internal/server"
@@ -39,18 +40,22 @@ type door struct {
 // New makes the door.
 func New(site *ops.Site) http.Handler {
 	return &door{site, sync.OnceValue(func() http.Handler {
-		return mcphttp.NewHandler(mcphttp.Options{Name: "pencil-desk", Version: version.String(), Instructions: instructions, Log: site.Log}, everyTool(site))
+		return mcphttp.NewHandler(mcphttp.Options{Name: "pencil-desk", Version: version.String(), Instructions: instructions, AnyOrigin: true, Log: site.Log}, everyTool(site))
 	})}
 }
 
 func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	token, found, err := d.site.Desk(r.Context()).Accounts.Token(r.Context(), account.Bearer(r))
+	if oauth.AllowAnyOrigin(w, r) {
+		return
+	}
+	desk := d.site.Desk(r.Context())
+	token, found, err := desk.ToolsToken(r)
 	switch {
 	case err != nil:
 		d.Refuse(w, r, server.Refusal{Status: http.StatusInternalServerError, Detail: d.site.Refusal(r.Context(), err).Detail})
 	case !found:
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		d.Refuse(w, r, server.Refusal{Status: http.StatusUnauthorized, Detail: "These tools need one of the host's tokens, as a bearer token. The owner makes one at the desk, under Settings, Assistants."})
+		desk.OAuth().Challenge(w, r)
+		d.Refuse(w, r, server.Refusal{Status: http.StatusUnauthorized, Detail: "These tools need a bearer token. Sign in by OAuth, or have the owner make a token at the desk, under Settings, Assistants."})
 	default:
 		d.tools().ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), tokenKey{}, token)))
 	}
