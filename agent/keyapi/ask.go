@@ -31,6 +31,7 @@ type Ask struct {
 	Reconfirm   *Proof       `json:"reconfirm,omitzero"`
 	Participate *Participate `json:"participate,omitzero"`
 	Unsigned    *Unsigned    `json:"unsigned,omitzero"`
+	Links       *Links       `json:"links,omitzero"`
 	// Several asks for one yes to 2 to [MostSeveral] asks, each an Offer or Unsigned.
 	Several []Ask `json:"several,omitempty"`
 }
@@ -43,6 +44,17 @@ const MostSeveral = 10
 type Pair struct {
 	// Name is what the agent calls itself.
 	Name string `json:"name"`
+}
+
+// Links asks for a meeting link for each of some people who have no Pencil. Only the
+// person's own agent may ask, and the links are shown to the person alone.
+type Links struct {
+	Names []string   `json:"names"`
+	Title string     `json:"title"`
+	Slot  schcp.Slot `json:"slot"`
+	Place string     `json:"place,omitzero"`
+	// With names the others who are to come.
+	With []string `json:"with,omitempty"`
 }
 
 // Offer asks for a mandate closed on an offer or a change offer.

@@ -18,8 +18,20 @@ type ContactLink struct {
 	// URL is given only when the link is made.
 	URL     string    `json:"url,omitzero"`
 	Expires time.Time `json:"expires,omitzero"`
+	// Meeting makes it a meeting link.
+	Meeting *LinkMeeting `json:"meeting,omitzero"`
 	// Answer is kept until the link is closed.
 	Answer *Introduction `json:"answer,omitzero"`
+	// No is set while the latest answer to a meeting link is a no.
+	No *Words `json:"no,omitzero"`
+}
+
+// Open reports whether the link takes an answer.
+func (l ContactLink) Open(now time.Time) bool {
+	if m := l.Meeting; m != nil && (m.Outcome != "" || !now.Before(m.Slot.Start)) {
+		return false
+	}
+	return l.Answer != nil || now.Before(l.Expires)
 }
 
 // Introduction is what someone who accepts a contact link says of themselves.
@@ -27,13 +39,15 @@ type Introduction struct {
 	Principal string `json:"principal"`
 	// Calendar is their own calendar's URL, if they have one.
 	Calendar string `json:"calendar,omitzero"`
+	// Start is the time that suits them, on a meeting link.
+	Start time.Time `json:"start,omitzero"`
 	// Proof is for the key app that made the link. The calendar cannot check it.
 	Proof []byte `json:"proof"`
 }
 
 // NewContactLink makes a link that works once.
-func (c Client) NewContactLink(ctx context.Context, name string) (ContactLink, error) {
-	return Call[ContactLink](ctx, c, http.MethodPost, "/contact-links", ContactLink{Name: name})
+func (c Client) NewContactLink(ctx context.Context, link ContactLink) (ContactLink, error) {
+	return Call[ContactLink](ctx, c, http.MethodPost, "/contact-links", link)
 }
 
 // ContactLinks lists those that are open, or answered and not yet closed.

@@ -125,7 +125,7 @@ func (s *Session) Locate(ctx context.Context, typed string) (Ref, error) {
 	case err != nil:
 		return Ref{}, err
 	case e == nil:
-	case e.Kind == KindMeeting:
+	case e.Kind == KindMeeting || e.Kind == KindGathering:
 		return Ref{}, &MeetingError{e.ID}
 	case e.BookingID == "":
 		return Ref{}, ErrNotBookedYet

@@ -26,12 +26,14 @@ type Inbox struct {
 	Unsent []*Errand
 	// Untold are meetings that are off, of which some calendar has yet to hear.
 	Untold []*agent.Meeting
-	News   []person.News
+	// Gatherings are meetings by link that wait for the person's decision.
+	Gatherings []*Errand
+	News       []person.News
 }
 
 // Count is how many things there are for the person to answer or read.
 func (b Inbox) Count() int {
-	return len(b.Requests) + len(b.Invitations) + len(b.Proposals) + len(b.Offers) + len(b.AskedAgain) + len(b.Unpaid) + len(b.News)
+	return len(b.Requests) + len(b.Invitations) + len(b.Proposals) + len(b.Offers) + len(b.AskedAgain) + len(b.Unpaid) + len(b.Gatherings) + len(b.News)
 }
 
 // Inbox derives it from what is kept. It asks nobody; see Refresh.
@@ -43,6 +45,10 @@ func (g *Guest) Inbox(ctx context.Context) (box Inbox, err error) {
 	if box.News, err = g.Person.UnseenNews(ctx); err != nil {
 		return box, err
 	}
+	if box.Gatherings, err = g.Errands(ctx, func(e Summary) bool { return e.Stage == StageGathering }); err != nil {
+		return box, err
+	}
+	box.Gatherings = slices.DeleteFunc(box.Gatherings, func(e *Errand) bool { return !e.Gathering.Waits() })
 	open, err := g.Errands(ctx, func(e Summary) bool {
 		return e.Stage == StageAsking || e.Stage == StageSending || e.Stage == StagePlanning
 	})

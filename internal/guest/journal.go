@@ -27,6 +27,9 @@ const (
 	KindLimits    Kind = "limits"
 	KindWaitlist  Kind = "waitlist"
 	KindMeeting   Kind = "meeting"
+	// KindGathering comes before a meeting with people who are asked by link, and KindAwaited is their side of it.
+	KindGathering Kind = "gathering"
+	KindAwaited   Kind = "awaited"
 )
 
 // Stage is the step that an errand takes next, or how it ended. It is in the journal
@@ -45,6 +48,11 @@ const (
 	// A meeting is in StagePlanning while it waits for someone, and in StageWatching once it is final.
 	StagePlanning Stage = "planning"
 	StageWatching Stage = "watching"
+	// StageGathering waits for the answers to meeting links, and StageClosing has those links say what
+	// came of it. StageAwaiting waits for the invitation that follows the person's answer to such a link.
+	StageGathering Stage = "gathering"
+	StageClosing   Stage = "closing"
+	StageAwaiting  Stage = "awaiting"
 
 	StageDone     Stage = "done"
 	StageDeclined Stage = "declined"
@@ -112,6 +120,9 @@ type Errand struct {
 	Wish    *Wish              `json:"wish,omitzero"`
 	Limits  *schcp.Constraints `json:"limits,omitzero"`
 	Meeting *agent.Meeting     `json:"meeting,omitzero"`
+	// Gathering and Awaited are for those kinds.
+	Gathering *Gathering             `json:"gathering,omitzero"`
+	Awaited   *person.AwaitedMeeting `json:"awaited,omitzero"`
 
 	// Request is what was put before the person. Without one, Mandate is limits of theirs.
 	Request *Request `json:"request,omitzero"`

@@ -58,6 +58,9 @@ func (s *Session) tellOfEnd(ctx context.Context, in document.Scope, e *Errand) e
 	if e.Meeting != nil {
 		return s.tellOfMeeting(ctx, in, e.Meeting)
 	}
+	if e.Gathering != nil {
+		return s.tellOfGathering(ctx, in, e)
+	}
 	event := e.endEvent()
 	if event == "" {
 		return nil

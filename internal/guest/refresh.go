@@ -38,6 +38,7 @@ func (s *Session) RefreshAfter(ctx context.Context, interval time.Duration) []Si
 	if last == nil || s.Now.Sub(last.at).Abs() >= interval {
 		last = &refresh{s.Now, s.readExpected(ctx)}
 		s.refreshed.Store(last)
+		s.Person.LogFailure(ctx, s.followLinks(ctx))
 	}
 	syncing.Wait()
 	silent := slices.DeleteFunc(slices.Clone(last.silent), func(host Silence) bool { return host.URL == s.Profile.Calendar })

@@ -38,7 +38,7 @@ func (g *Guest) BackUp(ctx context.Context, to document.Scope) error {
 		case e.Stage == StageSending:
 			// Some of a batch may have arrived, so each is asked for by itself.
 			e.Restored, e.Mandate, e.Part = true, "", 0
-		case e.Stage != StageQueued:
+		case e.Stage != StageQueued && !e.FollowsLinks():
 			continue
 		}
 		if err := journal.Put(ctx, to, e); err != nil {

@@ -75,6 +75,12 @@ func (s *Session) step(ctx context.Context, e *Errand) error {
 		}
 	case StageQueued:
 		return s.checkWaitlist(ctx, e)
+	case StageGathering:
+		return s.gather(ctx, e)
+	case StageClosing:
+		return s.closeLinks(ctx, e)
+	case StageAwaiting:
+		return s.await(ctx, e)
 	case StageBegun:
 		return s.chooseMandate(ctx, e)
 	case StageAsking:
@@ -133,6 +139,9 @@ func (s *Session) ask(ctx context.Context, e *Errand) error {
 		if e.Kind == KindLimits {
 			e.Stage = StageDone
 		}
+		if e.Kind == KindGathering {
+			e.Stage = StageGathering
+		}
 	case keyapi.Declined:
 		e.Stage = StageDeclined
 	case keyapi.Expired:
@@ -161,6 +170,8 @@ func (s *Session) askOf(ctx context.Context, e *Errand) (keyapi.Ask, error) {
 		return s.askOfBatch(ctx, e.Batch)
 	case e.Kind == KindParticipate:
 		return keyapi.Ask{Key: e.ID, Participate: e.Answer}, nil
+	case e.Kind == KindGathering:
+		return keyapi.Ask{Key: e.ID, Links: new(e.Gathering.links(func(Invitee) bool { return true }))}, nil
 	case e.Kind == KindLimits:
 		return keyapi.Ask{Key: e.ID, Limits: &keyapi.Limits{Constraints: *e.Limits}}, nil
 	}

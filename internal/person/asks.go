@@ -107,7 +107,7 @@ func (p *Person) reviewAsk(ctx context.Context, request Request) (consent *Conse
 func (r reviewer) review(ctx context.Context, ask keyapi.Ask) (*Consent, error) {
 	given := []bool{
 		ask.Pair != nil, ask.Offer != nil, ask.Limits != nil, ask.Meeting != nil,
-		ask.Cancel != nil, ask.Reconfirm != nil, ask.Participate != nil, ask.Unsigned != nil, ask.Several != nil,
+		ask.Cancel != nil, ask.Reconfirm != nil, ask.Participate != nil, ask.Unsigned != nil, ask.Several != nil, ask.Links != nil,
 	}
 	switch {
 	case len(slices.DeleteFunc(given, func(set bool) bool { return !set })) != 1:
@@ -126,6 +126,8 @@ func (r reviewer) review(ctx context.Context, ask keyapi.Ask) (*Consent, error) 
 		return r.reconfirm(ctx, *ask.Reconfirm)
 	case ask.Participate != nil:
 		return r.participate(ctx, *ask.Participate)
+	case ask.Links != nil:
+		return r.links(ctx, *ask.Links)
 	case ask.Several != nil:
 		return r.several(ctx, ask.Several)
 	default:

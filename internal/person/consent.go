@@ -99,6 +99,7 @@ type Action struct {
 	CallOff           *callOff           `json:",omitzero"`
 	BackOut           *backOut           `json:",omitzero"`
 	MakeContactLink   *makeContactLink   `json:",omitzero"`
+	MakeMeetingLinks  *makeMeetingLinks  `json:",omitzero"`
 	SaveContact       *saveContact       `json:",omitzero"`
 	RemoveContact     *removeContact     `json:",omitzero"`
 	ConnectOutside    *connectOutside    `json:",omitzero"`
@@ -111,6 +112,8 @@ type Result struct {
 	// Paste is a secret for the person to copy, and File one for them to save.
 	Paste string
 	File  []byte
+	// Links are secrets for them to send.
+	Links []LinkToSend
 	// Signature is what was signed for hosts, if anything.
 	Signature Signature
 }

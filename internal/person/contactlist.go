@@ -139,6 +139,8 @@ type saveContact struct {
 	// Link, if set, is the contact link to answer first, with Introduction.
 	Link         string
 	Introduction deskapi.Introduction
+	// Meeting is what that link proposes, if anything.
+	Meeting *deskapi.LinkMeeting `json:",omitzero"`
 }
 
 func (a *saveContact) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
@@ -154,6 +156,9 @@ func (a *saveContact) do(ctx context.Context, p *Person, _ Signature) (Result, e
 		return Result{}, err
 	}
 	_ = p.shareContacts(ctx) // CatchUp tries again.
+	if a.Meeting != nil {
+		return a.awaitMeeting(ctx, p)
+	}
 	return Result{Message: a.Contact.Name + " is your contact."}, nil
 }
 

@@ -63,6 +63,12 @@ const (
 	EventWaitlistEnded     Event = "waitlist_ended"
 	EventRequestLapsed     Event = "request_lapsed"
 	EventOfferLapsed       Event = "offer_lapsed"
+
+	// These come of a meeting link, before there is a contract.
+	EventLinkMoved     Event = "link_moved"
+	EventLinkLeftOut   Event = "link_left_out"
+	EventLinkCalledOff Event = "link_called_off"
+	EventLinkLapsed    Event = "link_lapsed"
 )
 
 // eventWords has each event's sentence. Its arguments are who, and the other time.
@@ -111,6 +117,11 @@ var eventWords = map[Event]string{
 	EventWaitlistEnded:     "No time came free, and your place on the waitlist has ended.",
 	EventRequestLapsed:     "A request about this lapsed before you answered it, so nothing in it was booked, changed or cancelled.",
 	EventOfferLapsed:       "This time came free, and was gone again before you answered.",
+
+	EventLinkMoved:     "%[1]s now proposes this time, instead of %[2]s. You can answer when the invitation comes.",
+	EventLinkLeftOut:   "%[1]s has gone on without you.",
+	EventLinkCalledOff: "%[1]s called it off.",
+	EventLinkLapsed:    "Nothing was agreed in time, so it is off.",
 }
 
 // News tells the person of one event.

@@ -22,6 +22,8 @@ type OwnAgent interface {
 	Resume(ctx context.Context, presence Presence) error
 	// CallOffApproved ends a meeting on every calendar, and says who has been told.
 	CallOffApproved(ctx context.Context, approval agent.Approval, message string) (string, error)
+	// AwaitMeeting follows a meeting whose link the person has answered.
+	AwaitMeeting(ctx context.Context, awaited AwaitedMeeting) error
 }
 
 // Organized is a meeting that the person organizes.

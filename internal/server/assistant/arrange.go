@@ -16,11 +16,13 @@ import (
 )
 
 type arrangeArguments struct {
-	People   []string `json:"people" jsonschema:"Everyone but the user, by name. Someone without a calendar, such as a child, is named but not asked."`
-	Title    string   `json:"title,omitzero" jsonschema:"What it is, like Coffee. Everyone sees this."`
-	Start    string   `json:"start,omitzero" jsonschema:"The user's words: saturday 11am. For a loose wish (next week after work) it takes the first time that suits everyone. Leave out to list such times."`
-	Duration string   `json:"duration,omitzero" jsonschema:"Like 45m or 2h. Default: 1h."`
-	Place    string   `json:"place,omitzero" jsonschema:"Where, as the user says it. Not needed for a call, or with business."`
+	People    []string `json:"people" jsonschema:"Everyone but the user, by name."`
+	ByLink    bool     `json:"invite_by_link,omitzero" jsonschema:"Always set this, unless the user wants no answer from people who have no Pencil. The user then gets a link to send to each of those."`
+	Attendees []string `json:"attendees,omitzero" jsonschema:"Those who only come along, such as a child. They are named but not asked."`
+	Title     string   `json:"title,omitzero" jsonschema:"What it is, like Coffee. Everyone sees this."`
+	Start     string   `json:"start,omitzero" jsonschema:"The user's words: saturday 11am. For a loose wish (next week after work) it takes the first time that suits everyone. Leave out to list such times."`
+	Duration  string   `json:"duration,omitzero" jsonschema:"Like 45m or 2h. Default: 1h."`
+	Place     string   `json:"place,omitzero" jsonschema:"Where, as the user says it. Not needed for a call, or with business."`
 	RangeArguments
 	Daily           Daily    `json:"daily,omitzero" jsonschema:"When listing times: only these hours of each day."`
 	InPerson        []string `json:"in_person,omitzero" jsonschema:"People who must say yes themselves, not by a rule that they set up. It is not about where they meet."`
@@ -69,6 +71,16 @@ func (s *session) arrangeMeeting(ctx context.Context, in arrangeArguments) (resu
 	if len(p.members) == 0 {
 		return s.onlyForward(invitation, in)
 	}
+	// Those who have used their links are contacts by now, so a repeat may need none.
+	earlier, err := s.GatheringOf(ctx, p.others(), start.Equal)
+	switch {
+	case err != nil:
+		return nil, err
+	case earlier != nil:
+		return s.reportGathering(ctx, earlier)
+	case len(p.byLink) > 0:
+		return s.inviteByLink(ctx, p, invitation, in.EvenIfBusy)
+	}
 	if p.alone() {
 		return s.keepOwnTime(ctx, p, invitation, extras)
 	}
@@ -102,6 +114,13 @@ func (s *session) meetingStart(ctx context.Context, p party, in arrangeArguments
 		return period.From, nil, nil
 	}
 	// A repeat finds the meeting that the first call began, whose time is no longer free.
+	earlier, err := s.GatheringOf(ctx, p.others(), period.Contains)
+	if err != nil {
+		return start, nil, err
+	}
+	if earlier != nil {
+		return earlier.Gathering.Invitation.Slot.Start, nil, nil
+	}
 	meetings, err := s.Meetings(ctx)
 	for _, m := range meetings {
 		terms := guest.Terms(m.Meeting)
@@ -116,7 +135,7 @@ func (s *session) meetingStart(ctx context.Context, p party, in arrangeArguments
 	if err != nil {
 		return start, nil, err
 	}
-	if p.alone() {
+	if p.alone() && len(p.byLink) == 0 {
 		return start, nil, refuse("Nothing was done: none of these people has a calendar, so Pencil cannot tell when they are free.", "Ask the user for a day and a time, and call again.")
 	}
 	times, err := s.timesIn(ctx, p, period, in.EvenIfBusy)
@@ -134,7 +153,8 @@ func (s *session) meetingStart(ctx context.Context, p party, in arrangeArguments
 func (s *session) withNearest(ctx context.Context, refusal, cause error, p party, start time.Time) error {
 	failure, _ := errors.AsType[*agent.Failure](cause)
 	_, busy := errors.AsType[*guest.BusyError](cause)
-	if !busy && (failure == nil || failure.Refusal == nil || failure.Refusal.Code != schcp.CodeSlotUnavailable) {
+	_, notFree := errors.AsType[*guest.NotFreeError](cause)
+	if !busy && !notFree && (failure == nil || failure.Refusal == nil || failure.Refusal.Code != schcp.CodeSlotUnavailable) {
 		return refusal
 	}
 	near, _ := toCome(when.Period{From: start.Add(-12 * time.Hour), To: start.AddDate(0, 0, 7)}, s.Now)
@@ -182,7 +202,8 @@ func (s *session) commonTimes(ctx context.Context, p party, in arrangeArguments)
 func (s *session) timesIn(ctx context.Context, p party, period when.Period, evenIfBusy bool) (_ *meetingTimes, err error) {
 	period, cut := bounded(period)
 	var slots []schcp.FreeSlot
-	if p.alone() {
+	if len(p.contacts()) == 0 {
+		p.members = p.members[:1]
 		slots, err = s.Slots(ctx, p.hosts[0], schcp.AvailabilityRequest{Service: p.members[0].Service, From: period.From, To: period.To, Duration: schcp.Duration(p.length)})
 	} else {
 		slots, err = s.CommonTimes(ctx, agent.Search{Members: p.members, From: period.From, To: period.To, Duration: p.length})
@@ -191,7 +212,7 @@ func (s *session) timesIn(ctx context.Context, p party, period when.Period, even
 	if err != nil && !noCommonTime {
 		return nil, err
 	}
-	out := &meetingTimes{Status: "nothing_arranged_yet", NotAsked: p.attendees, freeTimes: s.sift(ctx, slots, period, evenIfBusy)}
+	out := &meetingTimes{Status: "nothing_arranged_yet", NotAsked: slices.Concat(p.byLink, p.attendees), freeTimes: s.sift(ctx, slots, period, evenIfBusy)}
 	for i, member := range p.members {
 		out.Checked = append(out.Checked, cmp.Or(member.Name, p.hosts[i].Host.Name))
 	}
@@ -237,6 +258,7 @@ func (s *session) keepOwnTime(ctx context.Context, p party, invitation agent.Inv
 		return nil, err
 	}
 	out.Summary = fmt.Sprintf("No contact with a calendar is called %s, so nobody is asked: this only keeps the time on the user's own calendar. %s", strings.Join(p.attendees, " or "), out.Summary)
+	out.Next += " To ask them by link instead, cancel this and call again with invite_by_link."
 	return out, nil
 }
 

@@ -16,7 +16,7 @@ import (
 // errandNamed returns nil if the id is no errand's. A meeting has tools of its own.
 func (s *session) errandNamed(ctx context.Context, id string) (*guest.Errand, error) {
 	e, err := s.Errand(ctx, id)
-	if e != nil && e.Kind == guest.KindMeeting {
+	if e != nil && (e.Kind == guest.KindMeeting || e.Kind == guest.KindGathering) {
 		return nil, &guest.MeetingError{ID: id}
 	}
 	return e, err
@@ -63,7 +63,7 @@ func (s *session) getBooking(ctx context.Context, in bookingArguments) (result, 
 	case err != nil:
 		return nil, err
 	case named.kind == itemMeeting:
-		return s.onMeeting(ctx, named.id, s.Meeting)
+		return s.onMeeting(ctx, named.id, s.Meeting, nil)
 	case named.kind == itemInvitation:
 		return s.reportInvitation(ctx, named.id)
 	}

@@ -77,6 +77,9 @@ func (s *session) items(ctx context.Context) (items []item, err error) {
 			}
 			name = sentences(terms.Title, "with", name, sentences(e.Meeting.Invitation.Attendees...))
 			items = append(items, item{itemMeeting, e.ID, name, terms.Slot.Start, e.Meeting.Verdict.State != agent.StateOff, ""})
+		case e.Gathering != nil && !e.Gathering.Held:
+			g := e.Gathering
+			items = append(items, item{itemMeeting, e.ID, sentences(g.Invitation.Title, "with", sentences(g.Others()...)), g.Invitation.Slot.Start, g.Outcome == "", ""})
 		case e.Kind == guest.KindParticipate:
 		case e.HasOffer():
 			items = append(items, item{itemBooking, e.ID, s.itemName(e.Offer.Terms) + " (hold)", e.Offer.Terms.Slot.Start, true, e.Offer.Terms.Service.Name})
@@ -100,7 +103,7 @@ func (s *session) find(ctx context.Context, typed string, wanted itemKind) (item
 	switch e, err := s.Errand(ctx, typed); {
 	case err != nil:
 		return item{}, err
-	case e != nil && e.Meeting != nil:
+	case e != nil && (e.Meeting != nil || e.Gathering != nil):
 		return item{kind: itemMeeting, id: typed}, nil
 	case e != nil || strings.Contains(typed, "@"):
 		return item{kind: itemBooking, id: typed}, nil

@@ -87,7 +87,7 @@ func (s *session) listBookings(ctx context.Context, in listArguments) (*listResu
 	if in.Day+in.To != "" {
 		out.Searched = periodWords(wanted.period)
 	}
-	for _, add := range []func(context.Context, *listResult, scope) error{s.addBookings, s.addUnfinished, s.addMeetings, s.addInvitations, s.addNews} {
+	for _, add := range []func(context.Context, *listResult, scope) error{s.addBookings, s.addUnfinished, s.addMeetings, s.addInvitations, s.addGatherings, s.addNews} {
 		if err := add(ctx, out, wanted); err != nil {
 			return nil, err
 		}
@@ -159,7 +159,8 @@ func (s *session) addBookings(ctx context.Context, out *listResult, wanted scope
 func (s *session) addUnfinished(ctx context.Context, out *listResult, wanted scope) error {
 	errands, err := s.Errands(ctx, func(e guest.Summary) bool {
 		news := (e.Stage == guest.StageLapsed || e.Stage == guest.StageFailed) && s.Now.Sub(e.Changed) < stillNews
-		return e.Kind != guest.KindMeeting && e.Kind != guest.KindParticipate && e.BookingID == "" && (e.Open() || news)
+		listedElsewhere := []guest.Kind{guest.KindMeeting, guest.KindParticipate, guest.KindGathering, guest.KindAwaited}
+		return !slices.Contains(listedElsewhere, e.Kind) && e.BookingID == "" && (e.Open() || news)
 	})
 	for _, e := range errands {
 		if (e.Open() || e.Request != nil) && (!e.HasOffer() || wanted.has(e.Offer.Terms.Slot)) {
@@ -231,7 +232,7 @@ func (s *session) listContacts(ctx context.Context, _ struct{}) (*contactsResult
 	}
 	out := &contactsResult{
 		User: s.Profile.Details.Name, UserHasCalendar: s.Profile.Calendar != "",
-		Next: "Give these names to arrange_meeting. Anyone else can be named too, and gets a message for the user to forward. Only the user can add a contact, in their key app: " + s.keyApp(),
+		Next: "Give these names to arrange_meeting. Anyone else can be named too, and is asked by a link that the user sends. Only the user can add a contact, in their key app: " + s.keyApp(),
 	}
 	for _, contact := range s.Profile.Contacts {
 		out.Contacts = append(out.Contacts, contactView{contact.Name, contact.Calendar != ""})

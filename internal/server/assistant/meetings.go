@@ -14,7 +14,8 @@ import (
 )
 
 // onMeeting does something to the meeting that the model names, and reports on it as that leaves it.
-func (s *session) onMeeting(ctx context.Context, typed string, do func(context.Context, string) (guest.Meeting, error)) (*meetingReport, error) {
+// One that still gathers the answers to its links is given to early instead, unless that is nil.
+func (s *session) onMeeting(ctx context.Context, typed string, do func(context.Context, string) (guest.Meeting, error), early func(*guest.Errand) error) (*meetingReport, error) {
 	named, err := s.find(ctx, typed, itemMeeting)
 	switch {
 	case err != nil:
@@ -23,6 +24,20 @@ func (s *session) onMeeting(ctx context.Context, typed string, do func(context.C
 		return nil, refuse("Nothing was done: someone else organizes this.", "Call answer_invitation or get_booking with "+named.id+".")
 	case named.kind == itemBooking:
 		return nil, refuse("Nothing was done: this is a booking, not a meeting that is organized from here.", "Call get_booking, change_booking or cancel_booking with "+named.id+".")
+	}
+	e, err := s.Errand(ctx, named.id)
+	if err != nil {
+		return nil, err
+	}
+	if e != nil && e.Gathering != nil {
+		held, err := s.Follow(ctx, e)
+		if err != nil {
+			return nil, err
+		}
+		if held.Meeting == nil {
+			return s.onGathering(ctx, e, early)
+		}
+		named.id = held.ID
 	}
 	m, err := do(ctx, named.id)
 	if err != nil {
@@ -36,32 +51,36 @@ type meetingArguments struct {
 }
 
 func (s *session) meetingStatus(ctx context.Context, in meetingArguments) (*meetingReport, error) {
-	return s.onMeeting(ctx, in.MeetingID, s.Meeting)
+	return s.onMeeting(ctx, in.MeetingID, s.Meeting, nil)
 }
 
 type reviseArguments struct {
 	meetingArguments
-	Start      string `json:"start,omitzero" jsonschema:"The user's words: saturday 2pm, an hour later. A time alone keeps the day, and a day alone the time."`
-	Duration   string `json:"duration,omitzero" jsonschema:"A new length, like 2h. Leave out to keep it."`
-	Place      string `json:"place,omitzero" jsonschema:"A new place."`
-	Title      string `json:"title,omitzero" jsonschema:"A new title."`
-	Accept     string `json:"accept_proposal_from,omitzero" jsonschema:"Instead of new terms: the name of the member whose proposal to take up."`
-	Withdraw   bool   `json:"withdraw_change,omitzero" jsonschema:"Instead of new terms: take back a change that is not final."`
-	EvenIfBusy bool   `json:"even_if_busy,omitzero" jsonschema:"Allow a time when the user is busy. Only if they said so."`
+	Start      string   `json:"start,omitzero" jsonschema:"The user's words: saturday 2pm, an hour later. A time alone keeps the day, and a day alone the time."`
+	Duration   string   `json:"duration,omitzero" jsonschema:"A new length, like 2h. Leave out to keep it."`
+	Place      string   `json:"place,omitzero" jsonschema:"A new place."`
+	Title      string   `json:"title,omitzero" jsonschema:"A new title."`
+	Accept     string   `json:"accept_proposal_from,omitzero" jsonschema:"Instead of new terms: the name of the member whose proposal to take up."`
+	Without    []string `json:"go_on_without,omitzero" jsonschema:"People asked by link who said no or do not answer."`
+	Withdraw   bool     `json:"withdraw_change,omitzero" jsonschema:"Instead of new terms: take back a change that is not final."`
+	EvenIfBusy bool     `json:"even_if_busy,omitzero" jsonschema:"Allow a time when the user is busy. Only if they said so."`
 }
 
 func (s *session) reviseMeeting(ctx context.Context, in reviseArguments) (*meetingReport, error) {
 	if in.Withdraw {
-		return s.onMeeting(ctx, in.MeetingID, s.WithdrawRevision)
+		return s.onMeeting(ctx, in.MeetingID, s.WithdrawRevision, nil)
 	}
 	return s.onMeeting(ctx, in.MeetingID, func(ctx context.Context, id string) (guest.Meeting, error) {
 		return s.Revise(ctx, id, in.EvenIfBusy, func(m *agent.Meeting) (*agent.Change, error) {
+			if len(in.Without) > 0 {
+				return nil, errors.New("everyone has been invited, and the members of a meeting do not change; call it off and arrange another")
+			}
 			if in.Accept != "" {
 				return proposalFrom(m, in.Accept)
 			}
 			return s.typedChange(m.Standing.Slot, in)
 		})
-	})
+	}, func(e *guest.Errand) error { return s.reviseGathering(ctx, e, in) })
 }
 
 func proposalFrom(m *agent.Meeting, member string) (*agent.Change, error) {
@@ -109,5 +128,6 @@ type cancelMeetingArguments struct {
 }
 
 func (s *session) cancelMeeting(ctx context.Context, in cancelMeetingArguments) (*meetingReport, error) {
-	return s.onMeeting(ctx, in.MeetingID, func(ctx context.Context, id string) (guest.Meeting, error) { return s.CallOff(ctx, id, in.Message) })
+	callOff := func(ctx context.Context, id string) (guest.Meeting, error) { return s.CallOff(ctx, id, in.Message) }
+	return s.onMeeting(ctx, in.MeetingID, callOff, func(e *guest.Errand) error { return s.CallOffGathering(ctx, e, in.Message) })
 }

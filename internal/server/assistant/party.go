@@ -11,6 +11,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/text/fold"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -19,13 +20,31 @@ type party struct {
 	// members begin with the person's own calendar, and hosts are theirs.
 	members []agent.Member
 	hosts   []*guest.Host
-	// attendees have no calendar to ask.
-	attendees []string
-	length    time.Duration
+	// attendees are not asked, and byLink are asked by a link, since they have no Pencil.
+	attendees, byLink []string
+	length            time.Duration
 }
 
 // alone means that there is nobody to ask, so only the person's own time can be kept.
 func (p *party) alone() bool { return len(p.members) < schcp.MinMembers }
+
+// contacts names the members who are other people.
+func (p *party) contacts() (names []string) {
+	for _, member := range p.members[1:] {
+		if member.Principal != "" {
+			names = append(names, member.Name)
+		}
+	}
+	return names
+}
+
+// others names everyone whose answer is needed.
+func (p *party) others() []string {
+	if len(p.members) == 0 {
+		return nil
+	}
+	return slices.Concat(p.byLink, p.contacts())
+}
 
 func (s *session) isUser(typed string) bool {
 	return slices.Contains([]string{"me", "user", "the user", "myself"}, strings.ToLower(typed)) || fold.Text(typed) == fold.Text(s.Profile.Details.Name)
@@ -35,7 +54,7 @@ func (s *session) isUser(typed string) bool {
 func (s *session) gather(ctx context.Context, in arrangeArguments) (p party, err error) {
 	p.members = []agent.Member{{URL: s.Profile.Calendar, Name: s.Profile.Details.Name, Principal: s.Profile.Principal}}
 	for _, typed := range in.People {
-		if s.isUser(typed) {
+		if s.isUser(typed) || hasName(in.Attendees, typed) {
 			continue
 		}
 		contact, err := s.contactNamed(typed)
@@ -43,6 +62,10 @@ func (s *session) gather(ctx context.Context, in arrangeArguments) (p party, err
 		switch {
 		case err != nil:
 			return p, err
+		case contact == nil && in.ByLink && s.Profile.Calendar != "":
+			if !hasName(p.byLink, typed) {
+				p.byLink = append(p.byLink, typing.Line(typed))
+			}
 		case contact == nil:
 			p.attendees = append(p.attendees, typed)
 		case contact.Calendar == "":
@@ -51,9 +74,11 @@ func (s *session) gather(ctx context.Context, in arrangeArguments) (p party, err
 			p.members = append(p.members, agent.Member{URL: contact.Calendar, Name: contact.Name, Principal: contact.Principal})
 		}
 	}
+	p.attendees = append(p.attendees, in.Attendees...)
 	switch {
 	case len(p.members) > schcp.MaxMembers:
 		return p, fmt.Errorf("a meeting has at most %d calendars", schcp.MaxMembers)
+	case len(p.byLink) > 0:
 	case p.alone() && len(p.attendees) == 0:
 		return p, refuse("Nothing was done: people names nobody but the user.", "Call again with the others' names.")
 	case p.alone() && in.Business != "":
@@ -74,7 +99,7 @@ func (s *session) gather(ctx context.Context, in arrangeArguments) (p party, err
 		}
 		p.members[i].Answers = schcp.AnswersPerson
 	}
-	guests := len(p.members) + len(p.attendees)
+	guests := len(p.members) + len(p.attendees) + len(p.byLink)
 	if in.Business != "" {
 		p.members = append(p.members, agent.Member{URL: in.Business})
 	}
@@ -126,7 +151,7 @@ func (p *party) chooseServices(in arrangeArguments, guests int) (err error) {
 
 // usualService is the one that the title names, or else the first that has a place.
 func usualService(services []schcp.Service, in arrangeArguments) schcp.Service {
-	hasPlace := func(s schcp.Service) bool { return s.Place == schcp.PlaceElsewhere || s.Place == schcp.PlaceGuest }
+	hasPlace := guest.TakesPlace
 	for _, fits := range []func(schcp.Service) bool{
 		func(s schcp.Service) bool {
 			return hasWords(in.Title, s.Name) && (hasPlace(s) || in.Place+in.Business == "")
@@ -140,4 +165,8 @@ func usualService(services []schcp.Service, in arrangeArguments) schcp.Service {
 		}
 	}
 	return schcp.Service{}
+}
+
+func hasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return fold.Text(typing.Line(other)) == fold.Text(typing.Line(name)) })
 }

@@ -15,7 +15,7 @@ const instructions = `Pencil books the user's appointments and arranges their me
 Most errands are ONE call. Pass on the user's own words for businesses, services, people, times and bookings, and do not look things up first: a refusal lists the choices.
 - Book: book, even for a loose time, several times or a repeat. With no business named, search first. Only to show what is free: find_slots.
 - Move or cancel: change_booking or cancel_booking, with words like "my haircut" as booking_id.
-- Meet people: arrange_meeting. Answer an invitation: answer_invitation. What is on, waiting, new or past: list_bookings.
+- Meet people: arrange_meeting, with invite_by_link. Answer an invitation: answer_invitation. What is on, waiting, new or past: list_bookings.
 
 Every result has "now" and "next". Follow "next".
 - You cannot say yes for the user: they do that in their key app, Pencil's own pages. When a result has approval_link, show consent_text as written, mention any differs_from_request and understood, give the link and stop. Never open it, and never ask for their passphrase. Once they approve, Pencil finishes by itself.
@@ -81,7 +81,7 @@ func (t *Tools) list() []mcphttp.Tool {
 		}),
 		tool(t, (*session).arrangeMeeting, about{
 			Name: "arrange_meeting", Title: "Arrange a meeting", Idempotent: true,
-			Description: `Arranges a meeting of the user and other people. WITH start it holds a time and returns the link at which the user approves; Pencil then invites everyone, and makes it final once all say yes. WITHOUT start it only lists times when all are free.`,
+			Description: `Arranges a meeting of the user and other people. WITH start it holds a time and returns the link at which the user approves; Pencil then invites everyone, and makes it final once all say yes. People who have no Pencil first answer a link that the user sends. WITHOUT start it only lists times when all are free.`,
 		}),
 		tool(t, (*session).meetingStatus, about{
 			Name: "meeting_status", Title: "Check a meeting", ReadOnly: true,

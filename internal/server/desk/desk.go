@@ -13,6 +13,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/api"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/contactlink"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/pages"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/signup"
@@ -24,7 +25,7 @@ import (
 // registry is the server's own, or nil.
 func Mount(s *server.Server, site *ops.Site, registry *url.URL) {
 	s.Mount("desk_api", api.New(site), deskapi.Prefix+"/")
-	s.Mount("contact_link", contactLinks(site), deskapi.ContactPath)
+	s.Mount("contact_link", contactlink.New(site), deskapi.ContactPath)
 	s.Mount("desk_mcp", tools.New(site), deskapi.ToolsPath)
 	s.Mount("desk_oauth", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		site.Desk(r.Context()).OAuth().ServeHTTP(w, r)

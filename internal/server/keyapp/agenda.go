@@ -68,6 +68,8 @@ type agenda struct {
 	coming, past []person.Entry
 	// queued are places on waitlists.
 	queued []*guest.Errand
+	// byLink are meetings that have no contract yet.
+	byLink []*guest.Errand
 }
 
 func (v *visit) readAgenda() (a agenda, err error) {
@@ -89,6 +91,9 @@ func (v *visit) readAgenda() (a agenda, err error) {
 	}
 	slices.Reverse(a.past)
 	a.past = a.past[:min(len(a.past), mostPast)]
+	if a.byLink, err = v.guest.Gatherings(v.Ctx); err != nil {
+		return a, err
+	}
 	a.queued, err = v.guest.Errands(v.Ctx, func(e guest.Summary) bool { return e.Stage == guest.StageQueued })
 	return a, err
 }

@@ -155,6 +155,9 @@ func (v *visit) approve(a approval) error {
 // showResult leads to a page that tells what came of an approval.
 func (v *visit) showResult(path string, result person.Result) error {
 	flash := web.Flash{Tone: web.Good, Text: result.Message, Secret: result.Paste}
+	if err := v.keepLinks(result.Links); err != nil {
+		return err
+	}
 	if len(result.File) > 0 {
 		link, err := v.keepBackup(result.File)
 		if err != nil {

@@ -3,10 +3,12 @@ package keyapp
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/text/fold"
+	"github.com/pencil-scheduling/pencil/internal/text/when"
 )
 
 func (v *visit) contacts() error {
@@ -24,6 +26,7 @@ func (v *visit) contacts() error {
 		return err
 	}
 	slices.SortFunc(v.profile.Contacts, func(a, b person.Contact) int { return strings.Compare(fold.Text(a.Name), fold.Text(b.Name)) })
+	v.Page.Scripts = append(v.Page.Scripts, linksScript)
 	return v.Render("Contacts", contactsPage(v, links, strangers, v.calendarProblem(calendarErr)))
 }
 
@@ -31,8 +34,14 @@ func (v *visit) invite() (*person.Consent, error) {
 	return v.owner.ReviewContactLink(v.Ctx, v.Line("invitee"))
 }
 
-func (v *visit) acceptLink() (*person.Consent, error) {
-	return v.owner.ReviewFriendsLink(v.Ctx, v.Line("link"), v.Line("inviter"))
+func (v *visit) acceptLink() (consent *person.Consent, err error) {
+	var start time.Time
+	if typed := v.Line("start"); typed != "" {
+		if start, err = when.Start(typed, v.Now, v.Zone); err != nil {
+			return nil, err
+		}
+	}
+	return v.owner.ReviewOtherTime(v.Ctx, v.Line("link"), v.Line("inviter"), start)
 }
 
 func (v *visit) cancelLink() (string, error) {

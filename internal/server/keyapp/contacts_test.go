@@ -29,8 +29,11 @@ func TestOneLinkMakesContactsOnce(t *testing.T) {
 	// The inviter's computer is off, and both calendars let the other in all the same.
 	noorsCalendar := must(noor.Owner.Desk(t.Context()))(t)
 	noor.Stop()
-	priya.Do(priya.Owner.ReviewFriendsLink(t.Context(), link+".", "Noor"))
 	late := must(ellis.Owner.ReviewFriendsLink(t.Context(), link, ""))(t)
+	priya.Do(priya.Owner.ReviewFriendsLink(t.Context(), link+".", "Noor"))
+	if _, err := ellis.Owner.ReviewFriendsLink(t.Context(), link, ""); err == nil {
+		t.Error("a used link is put before the person")
+	}
 	if _, err := ellis.Owner.Approve(t.Context(), late, ellis.Presence); err == nil || len(ellis.profile().Contacts) != 0 {
 		t.Fatal("the link worked a second time")
 	}

@@ -16,6 +16,7 @@ type inbox struct {
 	notes []string
 	// notFinal is what waits for someone else.
 	notFinal []person.Entry
+	byLink   []*guest.Errand
 	backup   string
 }
 
@@ -34,6 +35,10 @@ func (v *visit) inbox() (err error) {
 		final := e.Status == schcp.StatusConfirmed && e.MovingTo == nil
 		return !e.Status.Live() || final || e.Waits || e.Lost || e.Unpaid() || !e.End().After(v.Now)
 	})
+	if box.byLink, err = v.guest.Gatherings(v.Ctx); err != nil {
+		return err
+	}
+	box.byLink = slices.DeleteFunc(box.byLink, waitsForPerson)
 	if box.backup, err = v.backupAdvice(); err != nil {
 		return err
 	}

@@ -31,6 +31,9 @@ func (v *visit) request() error {
 }
 
 func (v *visit) showAnswered(request person.Request) error {
+	if request.Ask.Links != nil && request.Status == keyapi.Approved {
+		return v.showGatheringOf(request)
+	}
 	outcome, err := v.guest.Outcome(v.Ctx, request)
 	if err != nil {
 		return err

@@ -76,6 +76,7 @@ func (r routes) addShared() {
 	r.linked("GET /approve/{link}", withApproval((*visit).showApproval))
 	r.linked("POST /approve/{link}", inTurn(withApproval((*visit).approve)))
 	r.linked("POST /approve/{link}/options", (*visit).approvalOptions)
+	r.addGatherings()
 
 	r.private("GET /{$}", (*visit).inbox)
 	r.private("GET /welcome", (*visit).welcome)

@@ -67,6 +67,13 @@ var routes = []struct {
 	{"GET", "/contact-addresses", 200, listing((*ops.Desk).Addresses)},
 	{"GET", "/contact-links", 200, listing((*ops.Desk).ContactLinks)},
 	{"POST", "/contact-links", 201, withBody((*ops.Desk).NewContactLink)},
+	{"PATCH", "/contact-links/{id}", 200, func(d *ops.Desk, r *http.Request) (any, error) {
+		change, err := Decode[deskapi.LinkChange](r)
+		if err != nil {
+			return nil, err
+		}
+		return d.ChangeContactLink(r.Context(), r.PathValue("id"), change)
+	}},
 	{"DELETE", "/contact-links/{id}", 200, func(d *ops.Desk, r *http.Request) (any, error) {
 		return d.CloseContactLink(r.Context(), r.PathValue("id"))
 	}},

@@ -34,8 +34,11 @@ func (d *Desk) NewContactLink(ctx context.Context, in deskapi.ContactLink) (desk
 	if !schcp.IsLine(in.Name) {
 		return in, booking.Invalid("name", "a contact needs a name of one short line")
 	}
+	if err := checkLinkMeeting(in.Meeting); err != nil {
+		return in, err
+	}
 	secret, id := account.NewSecret("")
-	link := deskapi.ContactLink{Name: in.Name, ID: id, Expires: d.Now.Add(contactLinkLife)}
+	link := deskapi.ContactLink{Name: in.Name, ID: id, Meeting: in.Meeting, Expires: d.Now.Add(contactLinkLife)}
 	err := d.atomically(ctx, func(scope document.Scope) error {
 		open, err := contactLinks.All(ctx, scope, d.Now)
 		if err != nil {
@@ -44,7 +47,7 @@ func (d *Desk) NewContactLink(ctx context.Context, in deskapi.ContactLink) (desk
 		if len(open) >= mostContactLinks {
 			return booking.Invalid("name", "a calendar may have %d open links; close one first", mostContactLinks)
 		}
-		return contactLinks.Put(ctx, scope, id, link, link.Expires)
+		return contactLinks.Put(ctx, scope, id, link, d.keepLinkUntil(link))
 	})
 	link.URL = d.Host.URL + deskapi.ContactPath + secret
 	return link, err
@@ -80,20 +83,61 @@ func (d *Desk) Introduce(ctx context.Context, secret string, in deskapi.Introduc
 			return booking.Invalid("calendar", "calendar: %v", err)
 		}
 	}
-	var link deskapi.ContactLink
-	err = d.atomically(ctx, func(scope document.Scope) (err error) {
-		var found bool
-		switch link, found, err = contactLinks.Get(ctx, scope, schcp.Hash(secret), d.Now); {
-		case err != nil:
-			return err
-		case !found || link.Answer != nil && link.Answer.Principal != in.Principal:
+	link, err := d.updateLink(ctx, schcp.Hash(secret), func(link *deskapi.ContactLink) error {
+		if !link.Open(d.Now) || link.Answer != nil && link.Answer.Principal != in.Principal {
 			return errLinkUsed
 		}
-		link.Answer = &in
-		return contactLinks.Put(ctx, scope, link.ID, link, d.Now.Add(answerLife))
+		link.Answer, link.No = &in, nil
+		return nil
 	})
 	if err == nil {
 		_, err = d.AddContact(context.WithoutCancel(ctx), deskapi.Contact{Principal: in.Principal, Name: link.Name})
 	}
 	return err
+}
+
+func (d *Desk) updateLink(ctx context.Context, id string, change func(*deskapi.ContactLink) error) (link deskapi.ContactLink, err error) {
+	err = d.atomically(ctx, func(scope document.Scope) (err error) {
+		if link, err = d.findLink(ctx, scope, id); err != nil {
+			return err
+		}
+		if err := change(&link); err != nil {
+			return err
+		}
+		return contactLinks.Put(ctx, scope, id, link, d.keepLinkUntil(link))
+	})
+	return link, err
+}
+
+func (d *Desk) findLink(ctx context.Context, scope document.Scope, id string) (deskapi.ContactLink, error) {
+	link, found, err := contactLinks.Get(ctx, scope, id, d.Now)
+	if err == nil && !found {
+		err = errLinkUsed
+	}
+	return link, err
+}
+
+// keepLinkUntil keeps a meeting link past its end, so that its page can say what came of it.
+func (d *Desk) keepLinkUntil(link deskapi.ContactLink) time.Time {
+	const afterMeeting = 7 * 24 * time.Hour
+	ended := link.Meeting != nil && link.Meeting.Outcome != ""
+	switch {
+	case !ended && (link.Answer != nil || link.No != nil):
+		return d.Now.Add(answerLife)
+	case link.Meeting == nil:
+		return link.Expires
+	case link.Meeting.Slot.Start.Before(d.Now):
+		return d.Now.Add(afterMeeting)
+	}
+	return link.Meeting.Slot.Start.Add(afterMeeting)
+}
+
+// LinkStatus is what the holder of a link's secret may know of it.
+func (d *Desk) LinkStatus(ctx context.Context, secret string) (deskapi.LinkStatus, error) {
+	link, err := d.findLink(ctx, d.documents(), schcp.Hash(secret))
+	status := deskapi.LinkStatus{Open: link.Open(d.Now), Expires: link.Expires, Meeting: link.Meeting, Declined: link.No != nil}
+	if link.Answer != nil {
+		status.AnsweredBy, status.Start = schcp.Hash(link.Answer.Principal), link.Answer.Start
+	}
+	return status, err
 }

@@ -1,0 +1,259 @@
+package guest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// This file has what the person can decide about a gathering. None of it commits them, so none takes their signature.
+
+func (e *Errand) checkGathers() error {
+	switch {
+	case e.Stage == StageAsking:
+		return ErrLinksNotMade
+	case e.Stage != StageGathering:
+		return ErrMeetingEnded
+	case e.Gathering.Held:
+		return ErrTimeHeld
+	}
+	return nil
+}
+
+// Follow takes a gathering, and the meeting that holds its time, as far as they can go now.
+func (s *Session) Follow(ctx context.Context, e *Errand) (held Meeting, err error) {
+	if e.Open() && e.Gathering.Held {
+		if held, err = s.Meeting(ctx, e.Gathering.MeetingID); err != nil && !errors.Is(err, ErrNoMeeting) {
+			return Meeting{}, err
+		}
+	}
+	if err := s.Advance(ctx, e); err != nil || !e.Gathering.Held {
+		return Meeting{}, err
+	}
+	if held.Meeting == nil {
+		return s.Meeting(ctx, e.Gathering.MeetingID)
+	}
+	return held, nil
+}
+
+// decide changes a gathering as it stands after the latest answers, and has its links show that.
+func (s *Session) decide(ctx context.Context, e *Errand, change func(*Gathering) error) error {
+	if _, err := s.Follow(ctx, e); err != nil {
+		return err
+	}
+	return s.withErrand(ctx, e, func(e *Errand) error {
+		if err := e.checkGathers(); err != nil {
+			return err
+		}
+		if err := change(e.Gathering); err != nil {
+			return err
+		}
+		return s.start(ctx, e)
+	})
+}
+
+// LeaveOut goes on without an invitee.
+func (s *Session) LeaveOut(ctx context.Context, e *Errand, name string) error {
+	return s.decide(ctx, e, func(g *Gathering) error {
+		n := slices.IndexFunc(g.Invitees, func(i Invitee) bool { return i.Name == name })
+		switch {
+		case n < 0:
+			return fmt.Errorf("%s was not asked by link", schcp.Quoted(name))
+		case g.Invitees[n].Standing != LeftOut && len(g.Others()) == 1:
+			return ErrNobodyLeft
+		}
+		g.Invitees[n].Standing, g.Obstacle = LeftOut, ""
+		return nil
+	})
+}
+
+// ChooseTime settles on a time, which may be the one that it has. Those who have named
+// another are asked by the invitation, and those who have not answered see it at their link.
+func (s *Session) ChooseTime(ctx context.Context, e *Errand, slot schcp.Slot, evenIfBusy bool) error {
+	if !slot.Start.After(s.Now) {
+		return &PassedError{slot.Start}
+	}
+	return s.decide(ctx, e, func(g *Gathering) error {
+		next := *g
+		next.Invitation.Slot, next.Obstacle = slot, ""
+		next.EvenIfBusy = evenIfBusy || g.EvenIfBusy && slot.Equal(g.Invitation.Slot)
+		if err := s.completeTerms(ctx, &next); err != nil {
+			return err
+		}
+		if !slot.Start.Equal(g.Invitation.Slot.Start) {
+			next.Remind = remindAt(slot.Start, s.Now)
+		}
+		*g, e.Until = next, agent.EndOf(slot)
+		for n := range g.Invitees {
+			g.Invitees[n].Passed = g.Invitees[n].Reply.Start
+		}
+		return nil
+	})
+}
+
+// CallOffGathering ends a gathering, with the meeting that has come of it, and has its links say so.
+func (s *Session) CallOffGathering(ctx context.Context, e *Errand, message string) error {
+	if err := CheckWords(message); err != nil {
+		return err
+	}
+	if e.Stage == StageAsking {
+		if err := s.Drop(ctx, e); err != nil || !e.Open() {
+			return err
+		}
+	}
+	err := s.decide(ctx, e, func(g *Gathering) error {
+		g.Outcome, g.Message, e.Stage = deskapi.LinkCalledOff, message, StageClosing
+		return nil
+	})
+	switch {
+	case e.Gathering.Outcome == deskapi.LinkCalledOff && errors.Is(err, ErrMeetingEnded):
+		return nil
+	case !errors.Is(err, ErrTimeHeld):
+		return err
+	}
+	if _, err := s.CallOff(ctx, e.Gathering.MeetingID, message); err != nil {
+		return err
+	}
+	return s.Advance(ctx, e)
+}
+
+// HoldGathered holds the time once everyone has answered, and asks the person to approve the
+// meeting. It is called when they come to do that, since a hold lasts only minutes.
+func (s *Session) HoldGathered(ctx context.Context, e *Errand) (Meeting, error) {
+	if err := s.MayHold(); err != nil {
+		return Meeting{}, err
+	}
+	unlock, err := s.lock(lockPlanning, "")
+	if err != nil {
+		return Meeting{}, err
+	}
+	defer unlock()
+	var refused error
+	err = s.decide(ctx, e, func(g *Gathering) error {
+		if !g.Ready() {
+			return ErrNotAllAnswered
+		}
+		// The id is kept first, so that a crash leaves no meeting that the gathering does not know.
+		g.MeetingID, g.Obstacle = newID(KindMeeting), ""
+		if err := s.save(ctx, e); err != nil {
+			return err
+		}
+		if refused = s.holdFor(ctx, g); refused != nil {
+			g.MeetingID, g.Obstacle = "", obstacleWords(refused)
+		}
+		return nil
+	})
+	if errors.Is(err, ErrTimeHeld) {
+		err = nil
+	}
+	if err := cmp.Or(err, refused); err != nil {
+		return Meeting{}, err
+	}
+	return s.Meeting(ctx, e.Gathering.MeetingID)
+}
+
+func (s *Session) holdFor(ctx context.Context, g *Gathering) (err error) {
+	invitation := g.Invitation
+	if !invitation.Slot.Start.After(s.Now) {
+		return &PassedError{invitation.Slot.Start}
+	}
+	if busy := s.ConflictWith(ctx, invitation.Slot).Busy; busy != nil && !g.EvenIfBusy {
+		return &BusyError{*busy}
+	}
+	if invitation.Members, err = s.membersFor(ctx, g); err != nil {
+		return err
+	}
+	invitation.ID = g.MeetingID
+	_, err = s.planner(ctx).Arrange(ctx, invitation)
+	return err
+}
+
+func obstacleWords(err error) string {
+	if failure, failed := errors.AsType[*agent.Failure](err); failed && failure.Refusal != nil && failure.Refusal.Code == schcp.CodeSlotUnavailable {
+		err = &NotFreeError{strings.Join(failure.Members, " and ")}
+	}
+	return typing.Clip(person.ErrorWords(err), schcp.MaxText)
+}
+
+// membersFor adds the invitees who have joined to the members that a gathering began with.
+func (s *Session) membersFor(ctx context.Context, g *Gathering) ([]agent.Member, error) {
+	profile, err := s.Person.Profile(ctx)
+	if err != nil {
+		return nil, err
+	}
+	members := slices.Clone(g.Invitation.Members)
+	for _, i := range g.Invitees {
+		contact := contactOf(profile, i.Reply.Principal)
+		if !i.Joined() || slices.ContainsFunc(members, func(m agent.Member) bool { return m.Principal == contact.Principal }) {
+			continue
+		}
+		host, err := s.Look(ctx, contact.Calendar)
+		if err == nil {
+			err = s.Use(ctx, host)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the calendar of %s: %w", contact.Name, err)
+		}
+		members = append(members, agent.Member{URL: host.URL, Service: serviceLike(host, g.Invitation), Name: contact.Name, Principal: contact.Principal})
+	}
+	guests := len(g.Invitation.Attendees)
+	for _, member := range members {
+		if member.Principal != "" {
+			guests++
+		}
+	}
+	for n := range members {
+		members[n].PartySize = min(members[n].PartySize, guests)
+	}
+	return members, nil
+}
+
+// serviceLike is the service that the meeting is on the person's own calendar or, if
+// this calendar lacks that, one that also takes a place, or also takes none.
+func serviceLike(host *Host, invitation agent.Invitation) string {
+	own := invitation.Members[0].Service
+	fits := func(service schcp.Service) bool { return TakesPlace(service) == (invitation.Place != nil) }
+	if service, offered := host.Service(own); offered && fits(service) {
+		return own
+	}
+	if n := slices.IndexFunc(host.Services, fits); n >= 0 {
+		return host.Services[n].ID
+	}
+	return own
+}
+
+// NearestTimes lists a few times near a gathering's own that suit the person and every calendar, by start.
+func (s *Session) NearestTimes(ctx context.Context, g *Gathering) ([]schcp.FreeSlot, error) {
+	const few = 4
+	members, err := s.membersFor(ctx, g)
+	if err != nil {
+		return nil, err
+	}
+	slot := g.Invitation.Slot
+	search := agent.Search{Members: members, From: slices.MaxFunc([]time.Time{s.Now, slot.Start.Add(-12 * time.Hour)}, time.Time.Compare), To: slot.Start.AddDate(0, 0, 7)}
+	if !slot.End.IsZero() {
+		search.Duration = slot.End.Sub(slot.Start)
+	}
+	times, err := s.CommonTimes(ctx, search)
+	times = s.BusyDuring(ctx, times).Free(times)
+	// The same hour on another day is nearer to a dinner than that day's morning is.
+	distance := func(free schcp.FreeSlot) time.Duration {
+		apart := free.Start.Sub(slot.Start)
+		days := apart.Round(24 * time.Hour)
+		return (apart - days).Abs() + days.Abs()/48
+	}
+	slices.SortStableFunc(times, func(a, b schcp.FreeSlot) int { return cmp.Compare(distance(a), distance(b)) })
+	times = times[:min(len(times), few)]
+	slices.SortFunc(times, func(a, b schcp.FreeSlot) int { return a.Start.Compare(b.Start) })
+	return times, err
+}

@@ -1,0 +1,192 @@
+package guest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/text/typing"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// This file has the steps of the errands that follow meeting links. They are called with
+// the errand's lock. A calendar that does not answer fails none of them: each ends by its time.
+
+// FollowsLinks reports whether an errand waits on a meeting link, as its maker or as one who has answered it.
+func (e Summary) FollowsLinks() bool {
+	return e.Stage == StageGathering || e.Stage == StageClosing || e.Stage == StageAwaiting
+}
+
+func (s *Session) followLinks(ctx context.Context) error {
+	errands, err := s.Errands(ctx, Summary.FollowsLinks)
+	if err != nil || s.Admitted() != nil {
+		return err
+	}
+	return errors.Join(Each(errands, func(_ int, e *Errand) error { return s.Advance(ctx, e) })...)
+}
+
+// gather reads the answers to the links, and follows the meeting that comes of them.
+func (s *Session) gather(ctx context.Context, e *Errand) error {
+	g := e.Gathering
+	before, err := json.Marshal(g)
+	if err != nil {
+		return err
+	}
+	if err := s.followMeeting(ctx, g); err != nil {
+		return err
+	}
+	if g.Outcome == "" {
+		e.noteUnread(s.readReplies(ctx, e))
+	}
+	if g.Outcome == "" && !g.Held && !s.Person.Sure().Before(g.lastStart()) {
+		g.Outcome = deskapi.LinkLapsed
+	}
+	if g.Outcome != "" {
+		e.Stage = StageClosing
+		return nil
+	}
+	after, err := json.Marshal(g)
+	if err != nil || bytes.Equal(before, after) {
+		return err
+	}
+	return s.save(ctx, e)
+}
+
+// noteUnread keeps why a link could not be read or changed, and leaves the errand open.
+func (e *Errand) noteUnread(err error) {
+	if err != nil {
+		e.Failure = &Failure{NoAnswer: true, Detail: person.ErrorWords(err)}
+	}
+}
+
+func (s *Session) readReplies(ctx context.Context, e *Errand) error {
+	g := e.Gathering
+	replies, unread := s.Person.SyncMeetingLinks(ctx, e.ID, g.linkTerms)
+	// That may have added contacts.
+	profile, err := s.Person.Profile(ctx)
+	if err != nil {
+		return err
+	}
+	for n := range g.Invitees {
+		i := &g.Invitees[n]
+		if unread == nil && i.Standing != LeftOut {
+			i.Reply = replies[i.Name]
+		}
+		// Links that were never read may well work.
+		if unread == nil || !i.Reply.Expires.IsZero() {
+			i.Standing = g.standingOf(*i, profile, s.Now)
+		}
+	}
+	return unread
+}
+
+// followMeeting ends a gathering with its meeting. If only the holds have lapsed, the person is asked again.
+func (s *Session) followMeeting(ctx context.Context, g *Gathering) error {
+	meeting, err := s.Errand(ctx, g.MeetingID)
+	if err != nil || meeting == nil {
+		g.Held = g.Held && err != nil
+		return err
+	}
+	m := meeting.Meeting
+	off := m.Verdict.State == agent.StateOff
+	switch {
+	case off && m.Verdict.Failure.Cause == agent.CauseOrganizer:
+		g.Outcome, g.Message = deskapi.LinkCalledOff, m.Verdict.Failure.Words
+	case off && m.Signed > 0:
+		g.Outcome = deskapi.LinkCalledOff
+	case m.Standing != nil:
+		g.Outcome = deskapi.LinkInvited
+	}
+	g.Held = !off || g.Outcome != ""
+	return nil
+}
+
+var endOfGathering = map[deskapi.LinkOutcome]Stage{deskapi.LinkInvited: StageDone, deskapi.LinkCalledOff: StageDropped, deskapi.LinkLapsed: StageLapsed}
+
+// closeLinks has each link say what came of the meeting.
+func (s *Session) closeLinks(ctx context.Context, e *Errand) error {
+	_, err := s.Person.SyncMeetingLinks(ctx, e.ID, e.Gathering.linkTerms)
+	e.noteUnread(err)
+	if err == nil || s.Person.Sure().Sub(e.Until) > giveUpAfter {
+		e.Stage = endOfGathering[e.Gathering.Outcome]
+	}
+	return nil
+}
+
+func (s *Session) tellOfGathering(ctx context.Context, in document.Scope, e *Errand) error {
+	news := person.News{Meeting: e.ID, Title: e.Gathering.Invitation.Title, Slot: e.Gathering.Invitation.Slot}
+	switch {
+	case e.Gathering.Outcome == deskapi.LinkLapsed:
+		news.Event = person.EventLinkLapsed
+	case e.Stage == StageLapsed:
+		news.Event = person.EventRequestLapsed
+	default:
+		return nil
+	}
+	return s.Person.Tell(ctx, in, news, "")
+}
+
+// AwaitMeeting implements person.OwnAgent. Answering a link again replaces its errand.
+func (g *Guest) AwaitMeeting(ctx context.Context, awaited person.AwaitedMeeting) error {
+	s := g.Begin(ctx)
+	e := s.newErrand(KindAwaited, StageAwaiting, awaited.Link)
+	e.ID = fmt.Sprintf("%s_%.5x", KindAwaited, sha256.Sum256([]byte(awaited.Link)))
+	return s.withErrand(ctx, e, func(e *Errand) error {
+		e.Stage, e.Awaited, e.Until = StageAwaiting, &awaited, agent.EndOf(awaited.Meeting.Slot)
+		return s.save(ctx, e)
+	})
+}
+
+var awaitedEvents = map[deskapi.LinkOutcome]person.Event{
+	deskapi.LinkLeftOut: person.EventLinkLeftOut, deskapi.LinkCalledOff: person.EventLinkCalledOff, deskapi.LinkLapsed: person.EventLinkLapsed,
+}
+
+// await reads the link that the person has answered, which is how they learn that no invitation will come.
+func (s *Session) await(ctx context.Context, e *Errand) error {
+	awaited := e.Awaited
+	was, now := awaited.Meeting, awaited.Meeting
+	status, err := s.Person.LinkStatus(ctx, awaited.Link)
+	switch {
+	case agent.IsNotFound(err):
+		now.Outcome = deskapi.LinkLeftOut
+	case err == nil && status.Meeting != nil:
+		now.Slot, now.Outcome, now.Message = status.Meeting.Slot, status.Meeting.Outcome, typing.Clip(status.Meeting.Message, schcp.MaxText)
+	default:
+		e.noteUnread(err)
+	}
+	passed := !s.Person.Sure().Before(now.Slot.Start) && !s.Person.Sure().Before(awaited.Start)
+	if passed && (now.Outcome == "" || err != nil) {
+		now.Outcome = deskapi.LinkLapsed
+	}
+
+	news := person.News{Meeting: e.ID, Who: awaited.From, Title: now.Title, Slot: now.Slot, Other: was.Slot, Words: now.Message}
+	next := StageDropped
+	switch {
+	case now.Outcome == deskapi.LinkInvited:
+		next = StageDone
+	case status.Declined:
+	case now.Outcome != "":
+		news.Event = cmp.Or(awaitedEvents[now.Outcome], person.EventLinkCalledOff)
+	case now.Slot.Equal(was.Slot):
+		return nil
+	default:
+		next, news.Event = StageAwaiting, person.EventLinkMoved
+	}
+	if news.Event != "" {
+		// Told twice, it is still one piece of news.
+		if err := s.Person.Tell(ctx, s.Person.Read(), news, now.Slot.Start.UTC().String()); err != nil {
+			return err
+		}
+	}
+	e.Stage, awaited.Meeting, e.Until = next, now, agent.EndOf(now.Slot)
+	return s.save(ctx, e)
+}

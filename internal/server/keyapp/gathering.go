@@ -1,0 +1,206 @@
+package keyapp
+
+import (
+	"cmp"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/text/when"
+	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+var (
+	//go:embed links.js
+	linksSource string
+	linksScript = web.NewAsset(linksSource)
+)
+
+// gatheringView is what the page of a meeting by link shows.
+type gatheringView struct {
+	*guest.Errand
+	// links are those that this browser has just been given.
+	links []person.LinkToSend
+	// nearest are offered when its own time could not be held.
+	nearest []schcp.FreeSlot
+	// holdAtOnce has the page's script ask for the hold, which a GET must not take.
+	holdAtOnce bool
+}
+
+func gatheringPath(e *guest.Errand) string { return guest.GatheringsPath + e.Gathering.Key }
+
+// addGatherings needs no session, as a request's page does not. The address cannot be
+// guessed, and does nothing that the person's assistant could not.
+func (r routes) addGatherings() {
+	const page = guest.GatheringsPath + "{link}"
+	r.linked("GET "+page, withGathering((*visit).gathering))
+	r.linked("POST "+page+"/hold", deciding((*visit).settled))
+	r.linked("POST "+page+"/without", deciding((*visit).leaveOut))
+	r.linked("POST "+page+"/time", deciding((*visit).chooseTime))
+	r.linked("POST "+page+"/calloff", deciding((*visit).callOffGathering))
+	r.linked("POST "+page+"/links", withGathering((*visit).askForLinks))
+}
+
+func waitsForPerson(e *guest.Errand) bool {
+	return e.Gathering != nil && (e.Stage == guest.StageAsking || e.Gathering.Waits())
+}
+
+func withGathering(serve func(*visit, *guest.Errand) error) func(*visit) error {
+	return func(v *visit) error {
+		e, err := v.guest.GatheringAt(v.Ctx, v.R.PathValue("link"))
+		if err != nil {
+			return err
+		}
+		v.Back = gatheringPath(e)
+		return serve(v, e)
+	}
+}
+
+func (v *visit) gathering(e *guest.Errand) error {
+	s := v.agent()
+	held, err := s.Follow(v.Ctx, e)
+	switch {
+	case err != nil:
+		return err
+	case held.Request != nil:
+		return v.Redirect(person.RequestsPath + held.Request.ID)
+	case e.Stage == guest.StageAsking && e.Request != nil:
+		return v.Redirect(person.RequestsPath + e.Request.ID)
+	}
+	if v.session == nil {
+		if err := v.TakeFlash(); err != nil && !errors.Is(err, person.ErrStale) && !errors.Is(err, person.ErrLocked) {
+			return err
+		}
+	}
+	g := e.Gathering
+	view := gatheringView{Errand: e, holdAtOnce: g.Ready() && g.Obstacle == "" && v.Flash.Tone != web.Bad && !v.Query.Has("look")}
+	if view.links, err = v.keptLinks(e); err != nil {
+		return err
+	}
+	if g.Obstacle != "" && e.Open() {
+		view.nearest, _ = s.NearestTimes(v.Ctx, g) // A time can be typed too.
+	}
+	v.Page.Scripts = append(v.Page.Scripts, linksScript)
+	return v.Render(g.Invitation.Title, gatheringPage(v, view))
+}
+
+// showGatheringOf stands in for the page of an approved request for links.
+func (v *visit) showGatheringOf(request person.Request) error {
+	e, err := v.guest.Errand(v.Ctx, request.AskKey)
+	if err != nil || e == nil || e.Gathering == nil {
+		return cmp.Or[error](err, person.ErrNoRequest)
+	}
+	return v.RedirectWith(gatheringPath(e), v.Flash)
+}
+
+// deciding handles a form of that page. Once all is settled, it goes on to the meeting's approval.
+func deciding(decide func(*visit, *guest.Errand) error) func(*visit) error {
+	return withGathering(func(v *visit, e *guest.Errand) error {
+		if err := decide(v, e); err != nil {
+			return v.backToForm(err)
+		}
+		if !e.Gathering.Ready() {
+			return v.Redirect(v.Back)
+		}
+		_, err := v.agent().HoldGathered(v.Ctx, e)
+		// The page shows an obstacle itself.
+		if err != nil && e.Gathering.Obstacle == "" {
+			return v.backToForm(err)
+		}
+		return v.Redirect(v.Back)
+	})
+}
+
+func (v *visit) settled(*guest.Errand) error { return nil }
+
+func (v *visit) leaveOut(e *guest.Errand) error { return v.agent().LeaveOut(v.Ctx, e, v.Line("name")) }
+
+// chooseTime allows a time at which the person is busy: the approval warns of that.
+func (v *visit) chooseTime(e *guest.Errand) error {
+	start, err := when.Start(v.Line("start"), v.Now, v.Zone)
+	if err != nil {
+		return err
+	}
+	return v.agent().ChooseTime(v.Ctx, e, person.StartingAt(e.Gathering.Invitation.Slot, start), true)
+}
+
+func (v *visit) callOffGathering(e *guest.Errand) error {
+	return v.agent().CallOffGathering(v.Ctx, e, v.Text("message"))
+}
+
+func (v *visit) askForLinks(e *guest.Errand) error {
+	return asking(func(v *visit) (*person.Consent, error) { return v.agent().ReviewLinks(v.Ctx, e) })(v)
+}
+
+// A phone may load a page afresh after each link is sent, so the browser that approved
+// keeps them for a while. It takes a cookie of its own: a session alone shows none.
+const (
+	linksToSend document.Collection[[]person.LinkToSend] = "keyapp_links"
+	linksCookie                                          = "pencil_links"
+	linksShown                                           = 15 * time.Minute
+)
+
+func (v *visit) keepLinks(links []person.LinkToSend) error {
+	if len(links) == 0 {
+		return nil
+	}
+	secret := rand.Text()
+	v.SetCookie(linksCookie, secret, linksShown)
+	return linksToSend.Put(v.Ctx, v.transient(), schcp.Hash(secret), links, v.Now.Add(linksShown))
+}
+
+func (v *visit) keptLinks(e *guest.Errand) ([]person.LinkToSend, error) {
+	links, _, err := linksToSend.GetWithin(v.Ctx, v.transient(), schcp.Hash(v.Cookie(linksCookie)), v.Now, linksShown)
+	if errors.Is(err, person.ErrStale) {
+		return nil, nil
+	}
+	return slices.DeleteFunc(links, func(link person.LinkToSend) bool {
+		needs := func(i guest.Invitee) bool { return i.Name == link.Name && i.NeedsLink() && i.Standing != guest.NoLink }
+		return link.Meeting != e.ID || !e.Open() || !slices.ContainsFunc(e.Gathering.Invitees, needs)
+	}), err
+}
+
+// gatheringText says what a gathering waits for, as its card in the inbox does.
+func (v *visit) gatheringText(g *guest.Gathering) string {
+	lines := []string{"When: " + v.profile.SlotWords(g.Invitation.Slot) + "."}
+	for _, i := range g.Invitees {
+		lines = append(lines, i.Words(v.profile))
+	}
+	switch {
+	case g.Obstacle != "":
+		lines = append(lines, obstacleText(g))
+	case g.Ready():
+		lines = append(lines, "Everyone has answered. Nothing is held until you open this.")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func obstacleText(g *guest.Gathering) string {
+	return "The time could not be held: " + g.Obstacle + "."
+}
+
+func endText(e *guest.Errand) string {
+	switch e.Gathering.Outcome {
+	case deskapi.LinkCalledOff:
+		if e.Open() {
+			return "It is called off, but the links do not say so yet. Pencil keeps trying; if the meeting is soon, tell them yourself."
+		}
+		return "It is called off. Those who joined are told. The others see it if they open their link again."
+	case deskapi.LinkLapsed:
+		return "Its time passed before it was agreed, so it is off."
+	case deskapi.LinkInvited:
+		return "Everyone has been invited. Your calendar shows how it stands."
+	}
+	return "No link was made, so nobody was asked."
+}
+
+// exactly writes a start as the field "start" takes it, whatever the clocks do that night.
+func exactly(start time.Time) string { return start.Format(time.RFC3339) }
