@@ -52,10 +52,9 @@ type Homes struct {
 // New returns the homes in an engine's store.
 func New(options Options) *Homes {
 	options.Client.Now, options.Client.Passkey = options.Engine.Now, true
-	return &Homes{
-		Options: options, URL: operator.HomesURL(options.Names.Operator),
-		Admissions: map[string]Admission{ByInvitation: invitations{operator.Links{Engine: options.Engine}}},
-	}
+	hs := &Homes{Options: options, URL: operator.HomesURL(options.Names.Operator)}
+	hs.Admissions = map[string]Admission{ByInvitation: invitations{operator.Links{Engine: options.Engine}}, ByFriendsLink: friendsLinks{hs}}
+	return hs
 }
 
 // Home is one person's.

@@ -67,7 +67,7 @@ func (w *world) openLink(link string, no url.Values) answer {
 		request = must.Get(http.NewRequest(http.MethodPost, address+"/no", strings.NewReader(no.Encode())))
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
-	response := must.Get(w.Client.Do(request))
+	response := must.Get((&http.Client{Transport: w.Client.Transport}).Do(request))
 	defer response.Body.Close()
 	return answer{t: w.t, text: string(must.Get(io.ReadAll(response.Body)))}
 }
@@ -149,7 +149,7 @@ func TestAnotherTimeByLink(t *testing.T) {
 	kim.answerLink(links["Kim"], time.Time{})
 	sam.answerLink(links["Sam"], friday.Add(day))
 	noor.decisions(1)
-	noor.status(asked).is("waiting_for_user", "Sam asks for Saturday 6 March 2027, 19:00")
+	noor.status(asked).is("waiting_for_user", "Sam asks for Saturday 6 March 2027 at 19:00")
 	noor.refused("revise_meeting", `"meeting_id": "dinner", "start": "sat 3:00am"`).says("not free on the calendar of Noor")
 	noor.call("revise_meeting", `"meeting_id": "dinner", "accept_proposal_from": "Sam"`).is("waiting_for_user", "Saturday 6 March 2027, 19:00 to 20:00", "Kim has joined, but has not said that this time suits")
 	kim.agenda().says("Noor Haddad now proposes this time, instead of Friday 5 March")

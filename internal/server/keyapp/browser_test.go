@@ -184,7 +184,7 @@ func TestContactsAndInvitationsInChromium(t *testing.T) {
 	link := browsertest.Eval[string](b, `document.querySelector(".copyable code").textContent`)
 
 	b.Open(link)
-	b.See("An invitation to be contacts")
+	b.See("wants to add you as a contact")
 	noor.open(b)
 	b.Click("Contacts")
 	b.Fill("The link that you were sent", link)

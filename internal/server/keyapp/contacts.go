@@ -3,12 +3,10 @@ package keyapp
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/text/fold"
-	"github.com/pencil-scheduling/pencil/internal/text/when"
 )
 
 func (v *visit) contacts() error {
@@ -32,16 +30,6 @@ func (v *visit) contacts() error {
 
 func (v *visit) invite() (*person.Consent, error) {
 	return v.owner.ReviewContactLink(v.Ctx, v.Line("invitee"))
-}
-
-func (v *visit) acceptLink() (consent *person.Consent, err error) {
-	var start time.Time
-	if typed := v.Line("start"); typed != "" {
-		if start, err = when.Start(typed, v.Now, v.Zone); err != nil {
-			return nil, err
-		}
-	}
-	return v.owner.ReviewOtherTime(v.Ctx, v.Line("link"), v.Line("inviter"), start)
 }
 
 func (v *visit) cancelLink() (string, error) {

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/web"
@@ -114,7 +115,8 @@ func (r routes) addShared() {
 
 	r.private("GET /contacts", (*visit).contacts)
 	r.private("POST /contacts/invite", asking((*visit).invite))
-	r.private("POST /contacts/accept", asking((*visit).acceptLink))
+	r.private("POST /contacts/accept", (*visit).acceptLink)
+	r.open("GET "+deskapi.AnswerLinkPath, (*visit).friendsLink)
 	r.private("POST /contacts/cancel", acting((*visit).cancelLink))
 	r.private("POST /contacts/save", asking((*visit).saveContact))
 	r.private("POST /contacts/remove", asking((*visit).removeContact))
