@@ -46,6 +46,7 @@ type Entry struct {
 	Invitation   bool `json:"invitation,omitzero"`
 	Joined       bool `json:"joined,omitzero"`
 	Lost         bool `json:"lost,omitzero"`
+	Left         bool `json:"left,omitzero"`
 	// Proposal says that its host has suggested other terms, and Waits that the next step is the person's.
 	Proposal bool `json:"proposal,omitzero"`
 	Waits    bool `json:"waits,omitzero"`
@@ -115,13 +116,14 @@ func (b Booking) Entry() Entry {
 	}
 	entry.HostIsBehind, entry.USP, entry.OnCalendar, entry.Invitation = b.AtHost != nil, b.USP != nil, b.OnCalendar != nil, b.Invitation != nil
 	entry.Lost, entry.Proposal = b.Lost, b.Signed != nil && b.Current().HostProposal() != nil
-	entry.Joined = b.Joined != nil
+	entry.Joined, entry.Left = b.Joined != nil, b.Left
 	if b.Lost && b.GivenUp {
 		entry.Status = schcp.StatusCancelled
 	}
 	offersTime := b.USP != nil && b.USP.Said.OffersTime && entry.Status.Live()
 	askedElsewhere := entry.Proposal || offersTime || entry.Joined && b.Joined.AskedAgain()
 	entry.Waits = b.Invitation != nil && b.Invitation.Waits() || askedElsewhere && !entry.OnCalendar && !entry.Lost
+	entry.Waits = entry.Waits && !b.Left
 	return entry
 }
 

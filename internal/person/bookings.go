@@ -47,6 +47,8 @@ type Booking struct {
 	// OnCalendar its entry. Format 1 kept only the entry.
 	OnCalendar *Entry      `json:"on_calendar,omitzero"`
 	Invitation *Invitation `json:"invitation,omitzero"`
+	// Left says that only the place which the person has moved from could read or change it.
+	Left bool `json:"left,omitzero"`
 }
 
 var bookings = document.Indexed[Booking, Entry]{Values: "person_booking", Summaries: "person_agenda", Summarize: Booking.Entry}
@@ -257,24 +259,32 @@ func (p *Person) keepProof(ctx context.Context, proof keyapi.Proof) (checkedOffe
 }
 
 // bookingOf checks that a receipt stands on the offer, and returns the booking as the receipt has it.
-func (o checkedOffer) bookingOf(proof keyapi.Proof) (_ *agent.Booking, err error) {
+func (o checkedOffer) bookingOf(proof keyapi.Proof) (*agent.Booking, error) {
+	b, err := bookingOn(o.verified, o.host.HostKeys(), proof)
+	if err == nil {
+		b.Offer = o.Offer
+	}
+	return b, err
+}
+
+func bookingOn(offer *schcp.VerifiedOffer, keys schcp.HostKeys, proof keyapi.Proof) (_ *agent.Booking, err error) {
 	var meeting *schcp.VerifiedMeeting
 	if proof.Contract != "" && proof.Contract != proof.Offer {
 		if meeting, err = schcp.VerifyMeeting(proof.Contract); err != nil {
 			return nil, err
 		}
 	}
-	receipt, err := schcp.VerifyReceipt(proof.Receipt, o.host.HostKeys())
+	receipt, err := schcp.VerifyReceipt(proof.Receipt, keys)
 	if err != nil {
 		return nil, err
 	}
-	if err := receipt.StandsOn(o.verified, meeting); err != nil {
+	if err := receipt.StandsOn(offer, meeting); err != nil {
 		return nil, err
 	}
 	claims := receipt.Claims()
 	b := &agent.Booking{
-		Booking: claims.Booking, Offer: o.Offer, Contract: cmp.Or(proof.Contract, proof.Offer),
-		Receipt: proof.Receipt, Consent: claims.Consent, Keys: o.host.HostKeys(),
+		Booking: claims.Booking, Offer: agent.Offer{JWS: proof.Offer, Terms: offer.Claims()}, Contract: cmp.Or(proof.Contract, proof.Offer),
+		Receipt: proof.Receipt, Consent: claims.Consent, Keys: keys,
 	}
 	// Their offers have not been checked.
 	b.Proposals = nil

@@ -83,6 +83,7 @@ type Action struct {
 	SaveDetails       *saveDetails       `json:",omitzero"`
 	SaveRegistries    *saveRegistries    `json:",omitzero"`
 	SaveBackup        *saveBackup        `json:",omitzero"`
+	SaveExport        *saveExport        `json:",omitzero"`
 	AddPasskey        *addPasskey        `json:",omitzero"`
 	RemovePasskey     *removePasskey     `json:",omitzero"`
 	NameAgent         *nameAgent         `json:",omitzero"`

@@ -115,7 +115,7 @@ func (p *Person) CatchUp(ctx context.Context) error {
 	if p.Locked() {
 		return p.watchBusyTime(ctx)
 	}
-	return errors.Join(p.Sync(ctx), p.shareContacts(ctx), p.shareDetails(ctx), p.announceCalendar(ctx), p.finishWithdrawals(ctx), p.watchBusyTime(ctx))
+	return errors.Join(p.Sync(ctx), p.shareContacts(ctx), p.shareDetails(ctx), p.announceCalendar(ctx), p.finishWithdrawals(ctx), p.tellHosts(ctx), p.watchBusyTime(ctx))
 }
 
 // Run calls CatchUp again and again, until ctx ends.

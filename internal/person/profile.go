@@ -109,7 +109,12 @@ func (p *Person) UseHost(ctx context.Context, address string) error {
 	if len(profile.Hosts) >= mostHosts {
 		return schcp.Refuse(schcp.CodeLimited, schcp.ReasonRate, "the key app knows %d businesses and calendars already", mostHosts)
 	}
-	return p.Update(ctx, func(in document.Scope) error { return addHosts(ctx, in, origin) })
+	if err := p.Update(ctx, func(in document.Scope) error { return addHosts(ctx, in, origin) }); err != nil {
+		return err
+	}
+	// A host that has no room for a stranger's revocation has some once a time is held, so this does not stop its use.
+	p.LogFailure(ctx, p.tellHosts(ctx, origin))
+	return nil
 }
 
 func addHosts(ctx context.Context, in document.Scope, origins ...string) error {

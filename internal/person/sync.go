@@ -32,7 +32,7 @@ func (p *Person) syncBookings(ctx context.Context, desk deskapi.Client) error {
 	}
 	// This is read first, so that an invitation that is kept meanwhile is not taken for one that has gone.
 	from := p.Now().Add(-syncBack)
-	kept, err := p.Bookings(ctx, func(e Entry) bool { return e.OnCalendar && (e.End().After(from) || e.Waits) })
+	kept, err := p.Bookings(ctx, func(e Entry) bool { return e.OnCalendar && !e.Left && (e.End().After(from) || e.Waits) })
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (p *Person) seeInvitation(ctx context.Context, in document.Scope, b *Bookin
 	// Format 1 kept too little to compare with, unless the status has changed.
 	known := b.Invitation == nil && b.OnCalendar != nil && b.OnCalendar.Status == now.Status
 	now.Read = p.Now()
-	b.Invitation, b.OnCalendar = &now, now.entry()
+	b.Invitation, b.OnCalendar, b.Left = &now, now.entry(), false
 	if now.Mine || known {
 		return nil
 	}
