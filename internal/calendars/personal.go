@@ -17,6 +17,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
 const (
@@ -205,6 +206,15 @@ func (p Personal) Refresh(ctx context.Context) error {
 		readers.Go(func() error { return p.refresh(ctx, st) })
 	}
 	return readers.Wait()
+}
+
+// NextRefresh is when Refresh next has a calendar to read. It is zero if none is connected.
+func (p Personal) NextRefresh(ctx context.Context) (next time.Time, err error) {
+	all, err := states.All(ctx, p.owner().documents(), p.Now())
+	for _, st := range all {
+		next = model.Earliest(next, st.Due)
+	}
+	return next, err
 }
 
 func (p Personal) refresh(ctx context.Context, seen state) error {

@@ -55,6 +55,7 @@ func (s *Session) Arrange(ctx context.Context, invitation agent.Invitation, even
 		return Arranged{}, &BusyError{*conflict.Busy}
 	}
 	invitation.ID, invitation.Organizer = newID(KindMeeting), s.Profile.Details
+	invitation.WebhookURL = s.webhookFor(ctx, urlsOf(invitation.Members)...)
 	if _, err := s.planner(ctx).Arrange(ctx, invitation); err != nil {
 		return Arranged{}, err
 	}

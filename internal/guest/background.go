@@ -1,80 +1,21 @@
 package guest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
+	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/person"
 )
 
-const (
-	// What waits for someone is looked at every quickRound; what stands, every slowRound.
-	quickRound = 15 * time.Second
-	slowRound  = 5 * time.Minute
-	// roundPatience bounds one errand's calls, during which anyone else at that host waits.
-	roundPatience = 6 * time.Second
-)
-
-// A chore is one part of the background work. If thorough, it also reads what stands.
-type chore func(s *Session, ctx context.Context, thorough bool) error
-
-var chores = []chore{(*Session).runErrands, (*Session).runMeetings, (*Session).watchBookings}
-
-// CatchUp does once what Run does again and again.
-func (g *Guest) CatchUp(ctx context.Context) (err error) {
-	for _, do := range chores {
-		err = errors.Join(err, g.do(ctx, do, true))
-	}
-	return err
-}
-
-func (g *Guest) do(ctx context.Context, do chore, thorough bool) error {
-	s := g.Begin(ctx)
-	if errors.Is(s.shutOut, person.ErrStorage) {
-		return s.shutOut
-	}
-	// An agent that the person has withdrawn does nothing more.
-	if s.shutOut != nil {
-		return nil
-	}
-	return do(s, ctx, thorough)
-}
-
-// Run finishes and watches what has been begun, by any process, until ctx ends. It
-// acts as soon as the person answers a request here, and needs no key of theirs.
-func (g *Guest) Run(ctx context.Context) {
-	var running sync.WaitGroup
-	// Each chore runs by itself, so that a silent host does not delay an approval.
-	for _, do := range chores {
-		running.Go(func() { g.repeat(ctx, do) })
-	}
-	running.Wait()
-}
-
-func (g *Guest) repeat(ctx context.Context, do chore) {
-	var lastThorough time.Time
-	for ctx.Err() == nil {
-		changed := g.Person.Changed()
-		// By the wall clock, which runs on while the computer sleeps.
-		now := g.Person.Now().Round(0)
-		thorough := now.Sub(lastThorough).Abs() >= slowRound
-		if thorough {
-			lastThorough = now
-		}
-		g.Person.LogFailure(ctx, g.do(ctx, do, thorough))
-		select {
-		case <-ctx.Done():
-		case <-changed:
-		case <-time.After(quickRound):
-		}
-	}
-}
+// roundPatience bounds one errand's calls, during which anyone else at that host waits.
+const roundPatience = 6 * time.Second
 
 // AdvanceAll takes every errand but the meetings as far as it can go now.
 func (s *Session) AdvanceAll(ctx context.Context) error {
@@ -96,91 +37,136 @@ func (s *Session) AdvanceAll(ctx context.Context) error {
 	})...)
 }
 
-func (s *Session) runErrands(ctx context.Context, thorough bool) error {
-	err := s.AdvanceAll(ctx)
-	if err != nil || !thorough {
-		return err
+func (s *Session) runErrands(ctx context.Context, _ bool) (next time.Time, err error) {
+	if err := s.AdvanceAll(ctx); err != nil {
+		return next, err
 	}
-	return s.Person.Update(ctx, func(in document.Scope) error {
+	open, err := s.Errands(ctx, func(e Summary) bool { return !isMeeting(e) && e.Open() })
+	if err != nil {
+		return next, err
+	}
+	for _, e := range open {
+		next = model.Earliest(next, s.errandDue(e))
+	}
+	requests, err := s.Person.RequestSummaries(ctx)
+	if err != nil {
+		return next, err
+	}
+	for _, r := range requests {
+		// One may have lapsed since its errand was advanced.
+		if r.Status == keyapi.Waiting || r.Status == keyapi.Expired && r.Expires.After(s.Now) {
+			next = model.Earliest(next, r.Expires)
+		}
+	}
+	forget, err := s.forgetEnded(ctx)
+	return model.Earliest(next, forget), err
+}
+
+// forgetEnded prunes the journal if that is due, and returns when it next is.
+func (s *Session) forgetEnded(ctx context.Context) (next time.Time, err error) {
+	all, err := journal.List(ctx, s.Person.Read())
+	due, sure := false, s.Person.Sure()
+	for _, e := range all {
+		switch until := e.keptUntil(); {
+		case e.Open():
+		case sure.Before(until):
+			next = model.Earliest(next, s.Now.Add(until.Sub(sure)+time.Second))
+		default:
+			due = true
+		}
+	}
+	if !due {
+		return next, err
+	}
+	return next, s.Person.Update(ctx, func(in document.Scope) error {
 		_, err := s.prune(ctx, in)
 		return err
 	})
 }
 
-func (s *Session) runMeetings(ctx context.Context, thorough bool) error {
+func (s *Session) runMeetings(ctx context.Context, thorough bool) (next time.Time, err error) {
 	if err := s.finishCallOffs(ctx); err != nil {
-		return err
+		return next, err
 	}
-	all, err := journal.List(ctx, s.Person.Read())
+	isOpen := func(e Summary) bool { return isMeeting(e) && e.Open() }
+	open, err := s.Errands(ctx, isOpen)
+	if err != nil || len(open) == 0 {
+		return next, err
+	}
+	w, entries, err := s.watchesAndEntries(ctx)
 	if err != nil {
-		return err
+		return next, err
 	}
-	all = slices.DeleteFunc(all, func(e Summary) bool { return !isMeeting(e) || !e.Open() })
-	if len(all) == 0 {
-		return nil
-	}
-	entries, err := s.Person.Entries(ctx)
-	if err != nil {
-		return err
-	}
-	due := slices.DeleteFunc(all, func(e Summary) bool {
+	due := slices.DeleteFunc(open, func(e *Errand) bool {
 		// A page or a tool may have read that a member has left.
 		left := slices.ContainsFunc(entries, func(part person.Entry) bool { return part.Meeting == e.ID && part.Off() })
-		return !s.isDue(e, thorough || left)
+		return e.Stage == StageWatching && !thorough && !left && !s.isDue(s.finalDue(w, e))
 	})
-	return errors.Join(Each(due, func(_ int, e Summary) error {
+	failed := errors.Join(Each(due, func(_ int, e *Errand) error {
 		_, err := s.Meeting(ctx, e.ID)
 		return err
 	})...)
+
+	if open, err = s.Errands(ctx, isOpen); err != nil {
+		return next, err
+	}
+	var read []watch
+	for _, e := range open {
+		if e.Stage == StagePlanning {
+			next = model.Earliest(next, s.planningDue(w, e))
+			continue
+		}
+		if failed == nil && slices.ContainsFunc(due, func(was *Errand) bool { return was.ID == e.ID }) {
+			events, _ := w.eventsOf(e.Meeting)
+			read = append(read, w.note(watch{ID: e.ID, Read: s.Now, Events: events}, nil))
+		}
+		next = model.Earliest(next, s.finalDue(w, e))
+	}
+	return next, errors.Join(failed, s.keepWatches(ctx, read))
 }
 
-// watchBookings keeps the person's bookings current. It reads each host once after a
-// start, which is how a restored folder finds its bookings, and from then on those
-// at which the person is expected.
-func (s *Session) watchBookings(ctx context.Context, thorough bool) error {
-	if s.MayHold() != nil {
-		return nil
+func (s *Session) watchesAndEntries(ctx context.Context) (watching, []person.Entry, error) {
+	w, err := s.readWatches(ctx)
+	if err != nil {
+		return w, nil, err
 	}
 	entries, err := s.Person.Entries(ctx)
-	if err != nil {
-		return err
-	}
-	expected := s.expectedAt(entries)
-	hosts, err := s.hostsToAsk(ctx, "", entries)
-	if err != nil {
-		return err
-	}
-	due := slices.DeleteFunc(hosts, func(host Ref) bool {
-		answered, asked := s.watched.Load(host)
-		return asked && (!thorough || answered == true && !slices.Contains(expected, host))
-	})
-	return errors.Join(Each(due, func(_ int, host Ref) error {
-		err := s.readHost(ctx, host, entries)
-		s.watched.Store(host, !errors.Is(err, agent.ErrNoAnswer))
-		if errors.Is(err, person.ErrStorage) {
-			return err
-		}
-		return nil
-	})...)
+	return w, entries, err
 }
 
-// remindToReconfirm asks the person whether they are still coming, in the last two
-// days in which they can say so. Only they know, so no limits answer for them.
-func (s *Session) remindToReconfirm(ctx context.Context, b *Booking) error {
-	if !b.MustReconfirm(s.Now) || s.Now.Before(b.Reconfirm.OpensAt) || b.Reconfirm.Deadline.Sub(s.Now) > 48*time.Hour {
-		return nil
+// watchBookings keeps the person's bookings current.
+func (s *Session) watchBookings(ctx context.Context, thorough bool) (next time.Time, err error) {
+	if s.MayHold() != nil {
+		return next, nil
 	}
-	unlock, err := s.lock(lockHost, b.URL)
+	w, entries, err := s.watchesAndEntries(ctx)
 	if err != nil {
-		return err
+		return next, err
 	}
-	defer unlock()
-	errands, err := s.Errands(ctx, func(e Summary) bool { return e.Changes(b.URL, b.ID) })
-	asked := func(e *Errand) bool {
-		return e.Open() || e.Kind == KindReconfirm && e.Stage != StageLapsed && e.Offer.JWS == b.Signed.Offer.JWS
+	hosts, err := s.hostsToAsk(ctx, "", entries)
+	if err != nil {
+		return next, err
 	}
-	if err != nil || slices.ContainsFunc(errands, asked) {
-		return err
+	due := slices.DeleteFunc(slices.Clone(hosts), func(host Ref) bool {
+		at := s.hostDue(w, host, entries)
+		return at.IsZero() || !thorough && !s.isDue(at)
+	})
+	failures, err := s.readHosts(ctx, w, due, entries)
+	if err := cmp.Or(err, firstOf(failures, person.ErrStorage)); err != nil {
+		return next, err
 	}
-	return s.start(ctx, s.errandAbout(KindReconfirm, StageAsking, b))
+	if entries, err = s.Person.Entries(ctx); err != nil {
+		return next, err
+	}
+	for _, host := range hosts {
+		next = model.Earliest(next, s.hostDue(w, host, entries))
+	}
+	return next, nil
+}
+
+func firstOf(errs []error, target error) error {
+	if i := slices.IndexFunc(errs, func(err error) bool { return errors.Is(err, target) }); i >= 0 {
+		return errs[i]
+	}
+	return nil
 }

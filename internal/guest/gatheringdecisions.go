@@ -173,7 +173,7 @@ func (s *Session) holdFor(ctx context.Context, g *Gathering) (err error) {
 	if invitation.Members, err = s.membersFor(ctx, g); err != nil {
 		return err
 	}
-	invitation.ID = g.MeetingID
+	invitation.ID, invitation.WebhookURL = g.MeetingID, s.webhookFor(ctx, urlsOf(invitation.Members)...)
 	_, err = s.planner(ctx).Arrange(ctx, invitation)
 	return err
 }

@@ -13,7 +13,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -22,11 +21,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/person"
 )
 
-// Locker gives its caller a name to itself, among all processes that act for the
-// person. Two names of one class may share a lock, so take one of each at a time.
-type Locker func(class, name string) (unlock func(), err error)
-
-// The classes of lock, in the order in which they are taken.
+// The classes of lock, in the order in which they are taken. The person's own come after them.
 const (
 	// lockPlanning lets one call at a time begin or change a meeting, so that a call and its repeat cannot both act.
 	lockPlanning = "planning"
@@ -41,20 +36,14 @@ const (
 type Guest struct {
 	Person *person.Person
 
-	lock Locker
+	lock person.Locker
 	// verified spares checking the same receipts on each list and each hold.
 	verified *agent.Memory
-	// watched has each host that the background work has asked, and whether it answered.
-	watched sync.Map
-	// meetingsRead has when it last read each meeting that is final.
-	meetingsRead sync.Map
-	// refreshed is the last Refresh.
-	refreshed atomic.Pointer[refresh]
 }
 
 // New returns a person's agent.
-func New(p *person.Person, lock Locker) *Guest {
-	g := &Guest{Person: p, lock: lock, verified: agent.NewMemory()}
+func New(p *person.Person) *Guest {
+	g := &Guest{Person: p, lock: p.Lock, verified: agent.NewMemory()}
 	p.Own = g
 	return g
 }

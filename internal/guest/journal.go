@@ -91,6 +91,8 @@ func (e Summary) Open() bool {
 	return !slices.Contains([]Stage{StageDone, StageDeclined, StageLapsed, StageFailed, StageDropped}, e.Stage)
 }
 
+func (e Summary) keptUntil() time.Time { return cmp.Or(e.Until, e.Changed).Add(agent.KeepEnded) }
+
 // Changes reports whether the errand would change a booking.
 func (e Summary) Changes(host, bookingID string) bool {
 	return e.Host == host && e.BookingID == bookingID && (e.Kind == KindChange || e.Kind == KindCancel || e.Kind == KindReconfirm)
@@ -241,7 +243,7 @@ func (g *Guest) prune(ctx context.Context, in document.Scope) (newest int, err e
 	excess, sure := len(all)-mostErrands, g.Person.Sure()
 	for _, e := range all {
 		newest = e.Number
-		recent := sure.Sub(cmp.Or(e.Until, e.Changed)) < agent.KeepEnded
+		recent := sure.Before(e.keptUntil())
 		if e.Open() || recent && (excess <= 0 || e.Kind == KindMeeting) {
 			continue
 		}
@@ -249,7 +251,7 @@ func (g *Guest) prune(ctx context.Context, in document.Scope) (newest int, err e
 		if _, err := person.Expect(ctx, in, e.ID, nil); err != nil {
 			return 0, err
 		}
-		if err := journal.Delete(ctx, in, e.ID); err != nil {
+		if err := cmp.Or(journal.Delete(ctx, in, e.ID), watches.Delete(ctx, in, e.ID)); err != nil {
 			return 0, err
 		}
 	}

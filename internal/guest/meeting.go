@@ -177,21 +177,6 @@ func (s *Session) keepSeats(ctx context.Context, m *agent.Meeting) error {
 	return nil
 }
 
-// isDue says whether the background reads a meeting in this round. Calendars do not
-// talk to each other, so only that tells the rest when a member has backed out.
-func (s *Session) isDue(e Summary, thorough bool) bool {
-	const soon, round = 48 * time.Hour, time.Minute
-	if e.Stage != StageWatching {
-		return e.Stage == StagePlanning
-	}
-	last, read := s.meetingsRead.Load(e.ID)
-	if read && !thorough && e.Until.Sub(s.Now) > soon && s.Now.Sub(last.(time.Time)).Abs() < round {
-		return false
-	}
-	s.meetingsRead.Store(e.ID, s.Now)
-	return true
-}
-
 func (s *Session) askAboutDraft(ctx context.Context, m *agent.Meeting) (person.Request, error) {
 	if m.Draft() == nil {
 		return person.Request{}, nil

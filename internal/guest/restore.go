@@ -68,6 +68,7 @@ func (g *Guest) UnderWay(ctx context.Context) (ids []string, err error) {
 func (g *Guest) Resume(ctx context.Context, presence person.Presence) error {
 	s := g.Begin(ctx)
 	meetings, err := s.organized(ctx)
+	err = errors.Join(err, g.forgetWatches(ctx))
 	for _, meeting := range meetings {
 		if meeting.open {
 			err = errors.Join(err, s.resume(ctx, meeting.Organized, presence))

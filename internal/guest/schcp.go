@@ -129,7 +129,9 @@ func (p schcpProtocol) send(ctx context.Context, e *Errand) (*Booking, error) {
 	case KindReconfirm:
 		b, err = once.Reconfirm(ctx, e.BookingID)
 	default:
-		b, err = host.Deliver(ctx, e.Mandate, e.Offer, e.Details)
+		details := e.Details
+		details.WebhookURL = p.webhookFor(ctx, e.Host)
+		b, err = host.Deliver(ctx, e.Mandate, e.Offer, details)
 	}
 	if err != nil {
 		return nil, err

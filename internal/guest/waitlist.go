@@ -59,6 +59,7 @@ func (s *Session) JoinWaitlist(ctx context.Context, at *Host, wish Wish) (*Erran
 	if err != nil {
 		return nil, err
 	}
+	ask.WebhookURL = s.webhookFor(ctx, at.URL)
 	entry, err := host.JoinWaitlist(ctx, ask)
 	if err != nil {
 		return nil, err

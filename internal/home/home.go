@@ -11,28 +11,37 @@ import (
 	"crypto/rand"
 	"fmt"
 	"log/slog"
+	"net/http"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"sync/atomic"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/base/inbound"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/store"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 // Options describe an operator's homes.
 type Options struct {
-	// Engine has the store, the clock and the people's calendars.
+	Store *store.Store
+	// Engine has the clock and the people's calendars.
 	Engine *engine.Engine
 	// Names has the operator, and the registry that a new home searches.
 	Names operator.Names
 	// Client is how homes call hosts. It needs no key.
 	Client agent.Client
-	Log    *slog.Logger
+	// Call serves a call to this site in process, as from a client. For another site it returns nil.
+	Call func(call *http.Request, client netip.Addr) (*http.Response, error)
+	Log  *slog.Logger
 }
 
 // Homes are all of an operator's.
@@ -44,7 +53,7 @@ type Homes struct {
 	Admissions map[string]Admission
 
 	afterRound []func(context.Context, *Home) error
-	locks      locks
+	bell       chan struct{}
 	// signInSecret is the same on every node.
 	signInSecret atomic.Pointer[string]
 }
@@ -52,7 +61,11 @@ type Homes struct {
 // New returns the homes in an engine's store.
 func New(options Options) *Homes {
 	options.Client.Now, options.Client.Passkey = options.Engine.Now, true
-	hs := &Homes{Options: options, URL: operator.HomesURL(options.Names.Operator)}
+	// What is called for someone who has no home yet counts against their own address.
+	options.Client.HTTP = outbound.Shortcut(func(call *http.Request) (*http.Response, error) {
+		return options.Call(call, cmp.Or(inbound.Client(call.Context()), netip.IPv4Unspecified()))
+	}).HTTP()
+	hs := &Homes{Options: options, URL: operator.HomesURL(options.Names.Operator), bell: make(chan struct{}, 1)}
 	hs.Admissions = map[string]Admission{ByInvitation: invitations{operator.Links{Engine: options.Engine}}, ByFriendsLink: friendsLinks{hs}}
 	return hs
 }
@@ -62,6 +75,8 @@ type Home struct {
 	ID     string
 	Person *person.Person
 	Guest  *guest.Guest
+
+	again time.Time
 }
 
 // record is what makes a scope a home.
@@ -127,8 +142,20 @@ func (hs *Homes) build(kept record) (*Home, error) {
 		return nil, fmt.Errorf("read the agent's key of a home: %w", err)
 	}
 	p := person.New(person.Options{
-		Documents: hs.Engine.Documents(), Scope: Scope(kept.ID), Home: &kept.Home, AgentKey: agentKey,
+		Documents: waking{hs.Store, hs}, Lock: hs.locksOf(kept.ID), Scope: Scope(kept.ID), Home: &kept.Home, AgentKey: agentKey,
 		Client: hs.Client, Sure: hs.Engine.Sure, URL: hs.URL, PublicURL: hs.URL, Log: hs.Log,
 	})
-	return &Home{ID: kept.ID, Person: p, Guest: guest.New(p, hs.locks.of(kept.ID))}, nil
+	p.Client.HTTP = hs.shortcutOf(p).HTTP()
+	return &Home{ID: kept.ID, Person: p, Guest: guest.New(p)}, nil
+}
+
+// shortcutOf has a person's calls to this site count against their own network, as if they had made them.
+func (hs *Homes) shortcutOf(p *person.Person) outbound.Shortcut {
+	return func(call *http.Request) (*http.Response, error) {
+		network, err := p.Network(call.Context())
+		if err != nil {
+			return nil, err
+		}
+		return hs.Call(call, network)
+	}
 }

@@ -1,22 +1,25 @@
 package home
 
 import (
-	"sync"
+	"context"
+	"fmt"
+	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/base/keyed"
-	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/person"
 )
 
-type locks struct{ held keyed.Values[*sync.Mutex] }
+// lockPatience is longer than any step takes, and than a node that died keeps its locks.
+const lockPatience = 2 * time.Minute
 
-func (l *locks) of(home string) guest.Locker {
+// locksOf gives a home its locks, which hold across nodes.
+func (hs *Homes) locksOf(id string) person.Locker {
 	return func(class, name string) (func(), error) {
-		key := home + " " + class + " " + name
-		lock := l.held.Join(key, func() *sync.Mutex { return new(sync.Mutex) })
-		lock.Lock()
-		return func() {
-			lock.Unlock()
-			l.held.Leave(key)
-		}, nil
+		ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+		defer cancel()
+		unlock, err := hs.Store.Lock(ctx, id+" "+class+" "+name)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", person.ErrStorage, err)
+		}
+		return unlock, nil
 	}
 }

@@ -60,6 +60,9 @@ func (hs *Homes) SignIn(ctx context.Context, answer string) (h *Home, secret str
 	if err == nil {
 		secret, err = h.Person.Accounts().SignInByPasskey(ctx, site, answer)
 	}
+	if err == nil {
+		h.Person.NotePresence(ctx)
+	}
 	if errors.Is(err, ErrNoHome) || errors.Is(err, account.ErrPasskeyRefused) {
 		err = ErrUnknownPasskey
 	}

@@ -75,8 +75,11 @@ func (p *Person) withCalendar(ctx context.Context, sync func(context.Context, de
 	}
 	ctx, cancel := context.WithTimeout(ctx, calendarPatience)
 	defer cancel()
-	p.syncing.Lock()
-	defer p.syncing.Unlock()
+	unlock, err := p.Lock(lockSyncing, "")
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	return silentIfLate(ctx, sync(ctx, desk))
 }
 

@@ -175,8 +175,11 @@ func (p *Person) ReviewRemoveContact(ctx context.Context, principal string) (*Co
 type removeContact struct{ Principal string }
 
 func (a *removeContact) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
-	p.syncing.Lock()
-	defer p.syncing.Unlock()
+	unlock, err := p.Lock(lockSyncing, "")
+	if err != nil {
+		return Result{}, err
+	}
+	defer unlock()
 	// The calendar goes first: it is what lets them in.
 	desk, err := p.Desk(ctx)
 	if err == nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/base/safefile"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/store"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
@@ -73,6 +74,7 @@ func newPerson(t *testing.T, dir string, client agent.Client) *person.Person {
 	t.Cleanup(func() { check(t, documents.Close()) })
 	return person.New(person.Options{
 		Documents: documents, Scope: document.PersonPrefix + "test", KeyFile: filepath.Join(dir, "key.age"), AgentKey: schcp.NewKey(), Client: client,
+		Lock: func(class, _ string) (func(), error) { return safefile.Lock(filepath.Join(dir, class)) },
 	})
 }
 

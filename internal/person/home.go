@@ -1,6 +1,7 @@
 package person
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -116,5 +117,5 @@ func (p *Person) TrustDevice(ctx context.Context, in document.Scope, device NewD
 	if err := account.PutUserIn(ctx, p.vault().Over(in), user); err != nil {
 		return fmt.Errorf("keep the passkey: %w", err)
 	}
-	return grants.Put(ctx, in, grant)
+	return cmp.Or(noteNetwork(ctx, in), grants.Put(ctx, in, grant))
 }

@@ -29,7 +29,7 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// Options describe a person. Documents, Scope and AgentKey are required, and KeyFile or Home.
+// Options describe a person. Documents, Scope, AgentKey and Lock are required, and KeyFile or Home.
 type Options struct {
 	Documents document.Store
 	// Scope is where the person's documents are. It begins with document.PersonPrefix.
@@ -42,6 +42,8 @@ type Options struct {
 	ReceiptDir string
 	// AgentKey is the key of their own agent. It can do only what its mandates allow.
 	AgentKey *schcp.PrivateKey
+	// Lock serves the person and their agent.
+	Lock Locker
 	// Client has the clock and the means to call hosts. It needs no key. Its
 	// PublicOnly binds every call that is made for the person.
 	Client agent.Client
@@ -67,8 +69,6 @@ type Person struct {
 	// secret protects shown consents and passkey challenges. On the person's own computer it ends with the process.
 	secret  []byte
 	changes bell
-	// withdrawing and syncing keep those jobs from overtaking themselves.
-	withdrawing, syncing sync.Mutex
 }
 
 // New returns the person whose documents the options name.
@@ -137,9 +137,15 @@ func (p *Person) LogFailure(ctx context.Context, err error) {
 	}
 }
 
-// Changed returns a channel that is closed when this process next changes a
-// request or a permission. Another process's changes are seen only by looking.
-func (p *Person) Changed() <-chan struct{} { return p.changes.next() }
+// Changed returns a channel that is closed when this process next changes a request or a
+// permission. Another process's changes are seen only by looking. At a home every request is
+// as another process, so there it is closed when it is time to look again.
+func (p *Person) Changed() <-chan struct{} {
+	if p.AtHome() {
+		time.AfterFunc(250*time.Millisecond, p.changes.ring)
+	}
+	return p.changes.next()
+}
 
 // bell wakes everyone who waits for it.
 type bell struct {

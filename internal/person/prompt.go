@@ -123,5 +123,6 @@ func (p *Person) approveAtHome(ctx context.Context, consent *Consent, presence P
 	if err != nil {
 		return Result{}, &PresenceError{err}
 	}
+	p.NotePresence(ctx)
 	return p.carryOut(ctx, prepared, signature)
 }

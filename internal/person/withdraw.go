@@ -153,8 +153,11 @@ func (p *Person) withdrawWithin(ctx context.Context, patience time.Duration, rev
 	if p.Locked() {
 		return Result{}, ErrLocked
 	}
-	p.withdrawing.Lock()
-	defer p.withdrawing.Unlock()
+	unlock, err := p.Lock(lockWithdrawing, "")
+	if err != nil {
+		return Result{}, err
+	}
+	defer unlock()
 	// Noted first, so that agents and shared limits stop at once.
 	withdrawn, err := p.markWithdrawn(ctx, revocations, ids)
 	if err != nil {

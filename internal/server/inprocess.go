@@ -12,7 +12,10 @@ import (
 )
 
 // inProcess is in the context of a request that Call made.
-type inProcess struct{ client netip.Addr }
+type inProcess struct {
+	client netip.Addr
+	secure bool
+}
 
 type inProcessKey struct{}
 
@@ -20,17 +23,18 @@ type inProcessKey struct{}
 // outbound.Shortcut in all but client: it returns nil if the site does not answer at that
 // address. The request counts against the client's limits, or against nobody's if that is zero.
 func (s *Server) Call(call *http.Request, client netip.Addr) (*http.Response, error) {
-	if served, err := s.serves(call.Context(), authority(call.URL.Host, call.URL.Scheme == "https")); !served {
+	secure := call.URL.Scheme == "https"
+	if served, err := s.serves(call.Context(), authority(call.URL.Host, secure)); !served {
 		return nil, err
 	}
 	// The caller may be serving a request itself, of which this one must inherit nothing but its end.
-	ctx, cancel := context.WithCancel(context.WithValue(context.Background(), inProcessKey{}, inProcess{client}))
+	ctx, cancel := context.WithCancel(context.WithValue(context.Background(), inProcessKey{}, inProcess{client, secure}))
 	defer cancel()
 	defer context.AfterFunc(call.Context(), cancel)()
 
 	r := call.Clone(ctx)
 	r.Host, r.RequestURI = call.URL.Host, call.URL.RequestURI()
-	r.URL = &url.URL{Scheme: call.URL.Scheme, Path: cmp.Or(call.URL.Path, "/"), RawPath: call.URL.RawPath, RawQuery: call.URL.RawQuery}
+	r.URL = &url.URL{Path: cmp.Or(call.URL.Path, "/"), RawPath: call.URL.RawPath, RawQuery: call.URL.RawQuery}
 	r.Body = cmp.Or[io.ReadCloser](r.Body, http.NoBody)
 	defer r.Body.Close()
 	if r.ContentLength == 0 && r.Body != http.NoBody {
@@ -63,8 +67,7 @@ func (s *Server) serveWhole(w http.ResponseWriter, r *http.Request) (err error) 
 // that it may reach the address, so a local host answers.
 func (x *exchange) beginInProcess(call inProcess) {
 	x.nested, x.fromLoopback, x.vouched = true, true, true
-	x.Client, x.Secure = call.client, x.request.URL.Scheme == "https"
-	x.request.URL.Scheme = ""
+	x.Client, x.Secure = call.client, call.secure
 }
 
 // keptAnswer is an http.ResponseWriter in memory.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/inbound"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 )
@@ -89,7 +90,6 @@ type exchange struct {
 func (s *Server) begin(w http.ResponseWriter, r *http.Request) *exchange {
 	x := &exchange{began: time.Now()}
 	x.response = response{ResponseWriter: w, exchange: x, limits: s.limits}
-	x.request = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
 	x.conn, _ = r.Context().Value(connectionKey{}).(*connection)
 	x.ID = strconv.FormatUint(rand.Uint64()|1<<63, 16)
 	w.Header().Set("X-Request-Id", x.ID)
@@ -110,10 +110,11 @@ func (s *Server) begin(w http.ResponseWriter, r *http.Request) *exchange {
 		}
 	}
 	x.HostID = authority(asked, x.Secure)
+	x.request = r.WithContext(inbound.WithClient(context.WithValue(r.Context(), exchangeKey{}, x), x.Client))
 	x.request.Host = x.HostID
 	x.Local = outbound.IsLoopback((&url.URL{Host: x.HostID}).Hostname())
 	if !s.options.NoRateLimit && x.Client.IsValid() {
-		x.Network = network(x.Client)
+		x.Network = inbound.Network(x.Client)
 	}
 	return x
 }
@@ -161,11 +162,6 @@ func parseAddress(text string) netip.Addr {
 		return addr.Unmap().WithZone("")
 	}
 	return netip.IPv4Unspecified()
-}
-
-// network treats an IPv6 /64 as one caller, since one subscriber has all of it.
-func network(addr netip.Addr) netip.Prefix {
-	return netip.PrefixFrom(addr, min(addr.BitLen(), 64)).Masked()
 }
 
 // response remembers the status for logs and metrics, and bounds what a slow reader holds.

@@ -15,7 +15,7 @@ func (s *Site) engineOptions() engine.Options {
 	return engine.Options{
 		Store:           s.Store,
 		Signer:          schcpapi.Signer{},
-		KeyApps:         schcpapi.KeyApps{Now: s.Now},
+		KeyApps:         schcpapi.KeyApps{Now: s.Now, Homes: s.callHomes},
 		Now:             s.Now,
 		Running:         s.Running,
 		Log:             s.Log,
@@ -35,7 +35,7 @@ func (s *Site) addDoors() {
 	s.Mail = mail.New(s.Engine, s.Outbox, s.Log)
 	s.Background(s.Mail.Run)
 	schcpapi.Mount(s.Server, s.Engine, s.Log)
-	schcpapi.Deliver(s.Engine, s.Outbox, nil)
+	schcpapi.Deliver(s.Engine, s.Outbox, s.callHomes)
 	uspapi.Mount(s.Server, s.Engine, s.Log)
 	uspapi.Deliver(s.Engine, s.Outbox)
 	page.Mount(s.Server, page.Options{Engine: s.Engine, MailOn: s.Mail.On, WhyUnsent: s.Mail.WhyUnsent, Log: s.Log})

@@ -10,6 +10,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/home"
 	"github.com/pencil-scheduling/pencil/internal/operator"
+	"github.com/pencil-scheduling/pencil/internal/outbox"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/server/keyapp"
 	"github.com/pencil-scheduling/pencil/internal/web"
@@ -19,10 +20,14 @@ import (
 func (s *Site) addHomes() {
 	// Only an operator that is itself on this machine lets its homes call addresses here.
 	client := agent.Client{PublicOnly: !outbound.IsLoopback(s.Operator.Hostname())}
-	s.Homes = home.New(home.Options{Engine: s.Engine, Names: operator.Names{Operator: s.Operator, Registry: s.Registry}, Client: client, Log: s.Log})
+	s.Homes = home.New(home.Options{Store: s.Store, Call: s.Server.Call, Engine: s.Engine, Names: operator.Names{Operator: s.Operator, Registry: s.Registry}, Client: client, Log: s.Log})
 	s.Server.MountOrigin(s.Homes.URL, "home", web.Guard(keyapp.HomePages(s.Homes)), "/")
 	s.mountByHome("home_limits", person.LimitsPath, func(h *home.Home) http.Handler { return keyapp.SharedLimits(h.Person) })
+	s.mountByHome("home_events", person.EventsPath, func(h *home.Home) http.Handler { return keyapp.Events(h.Guest) })
 	s.mountByHome("home_feed", calendars.FeedPath, func(h *home.Home) http.Handler { return h.Person.Outside })
+	s.Background(s.Homes.Run)
+	s.Engine.Subscribe(home.CalendarEvents)
+	s.Outbox.Register(home.CalendarChannel, outbox.Channel{Send: s.Homes.WakeOwner})
 }
 
 // mountByHome serves the addresses under a path, each by the home that it names.

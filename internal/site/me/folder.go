@@ -125,14 +125,14 @@ func (f *Folder) wire(documents document.Store, agentKey *schcp.PrivateKey, sure
 	f.Client.Now = f.Now
 	f.Owner = person.New(person.Options{
 		Documents: documents, Scope: Scope, KeyFile: f.path(keyFile), ReceiptDir: f.path(receiptsDir), AgentKey: agentKey,
-		Client: f.Client, Sure: sure, URL: f.URL, PublicURL: f.PublicURL, Log: f.Log,
+		Lock: f.lock, Client: f.Client, Sure: sure, URL: f.URL, PublicURL: f.PublicURL, Log: f.Log,
 	})
-	f.Guest = guest.New(f.Owner, f.lock)
+	f.Guest = guest.New(f.Owner)
 }
 
 func (f *Folder) path(name string) string { return filepath.Join(f.Dir, filepath.FromSlash(name)) }
 
-// lock implements guest.Locker with files, which a process that dies lets go of.
+// lock implements person.Locker with files, which a process that dies lets go of.
 // Names of one class may share a file, so that there are only so many.
 func (f *Folder) lock(class, name string) (unlock func(), err error) {
 	const filesEach = 64

@@ -48,7 +48,7 @@ type Config struct {
 	// TLS serves HTTPS, and asks clients for certificates.
 	TLS bool
 	// Background runs the sweeper, the outbox and the other jobs by themselves.
-	// Otherwise nothing happens between requests but by Sweep, Drain and Pass.
+	// Otherwise nothing happens between requests but by Sweep, Drain, Settle and Pass.
 	Background bool
 	// Options may change the site's options, and Wire add to the site, at each start.
 	Options func(*site.Options)
@@ -243,10 +243,22 @@ func (s *Site) Jump(d time.Duration) {
 	s.Pass(0)
 }
 
-// Pass moves the clock on, sweeps and drains.
+// Pass moves the clock on, sweeps, and settles.
 func (s *Site) Pass(d time.Duration) {
 	s.t.Helper()
 	s.Clock.Advance(d)
 	s.Sweep()
-	s.Drain()
+	s.Settle()
+}
+
+// Settle drains, and has the homes do what is due, until neither leaves the other any work.
+func (s *Site) Settle() {
+	s.t.Helper()
+	for range 50 {
+		s.Drain()
+		if s.Homes == nil || must.Get(s.Homes.CatchUp(context.Background())) == 0 {
+			return
+		}
+	}
+	s.t.Fatal("the homes keep waking themselves")
 }
