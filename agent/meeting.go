@@ -101,6 +101,9 @@ type Revision struct {
 	Slot     schcp.Slot   `json:"slot"`
 	Place    *schcp.Place `json:"place,omitzero"`
 	AnswerBy time.Time    `json:"answer_by"`
+	// Renewals counts how often its time has been held again. Began is then the last time, and FirstBegan the first.
+	Renewals   int       `json:"renewals,omitzero"`
+	FirstBegan time.Time `json:"first_began,omitzero"`
 	// Offers has an entry for each seat.
 	Offers   []SeatOffer `json:"offers"`
 	Draft    *Draft      `json:"draft,omitzero"`

@@ -29,6 +29,9 @@ type Planner struct {
 	Sure func() time.Time
 	// Patience, if set, is how long one step waits for one calendar.
 	Patience time.Duration
+	// Wait, if set, is how long a draft waits for the organizer even though its holds
+	// lapse. Call [Planner.HoldAgain] when they come to it.
+	Wait time.Duration
 }
 
 func (p *Planner) sure() time.Time {
@@ -102,7 +105,11 @@ func (p *Planner) Approve(ctx context.Context, id string, approval Approval) (*M
 			return nil
 		}
 		draft := m.Draft()
-		if draft == nil || r.lapsed() {
+		if draft == nil {
+			return nil
+		}
+		if r.lapsed() {
+			m.withdraw(notApproved())
 			return nil
 		}
 		if err := draft.signedBy(approval, p.Client.Key.Public()); err != nil {

@@ -67,7 +67,7 @@ func (r *run) step(ctx context.Context) {
 	case StageOffers:
 		r.takeOffers(ctx)
 	case StageApproval:
-		if r.lapsed() {
+		if r.lapsed() && !r.Client.now().Before(r.WaitsUntil(m)) {
 			m.withdraw(notApproved())
 		}
 	case StageSending:

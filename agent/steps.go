@@ -46,7 +46,7 @@ func (r *run) askForOffer(ctx context.Context, v visit) (err error) {
 		return nil
 	}
 	revision := r.m.Proposed
-	host, slot := v.holding.Once(revision.Key+"-offer"), revision.Slot
+	host, slot := v.holding.Once(revision.offerKey()), revision.Slot
 	var place *schcp.Place
 	if v.TakesPlace {
 		place = revision.Place

@@ -242,7 +242,7 @@ func (m *Meeting) judge() {
 		say("The meeting is off: %s.", v.Failure.Text)
 	case m.Stage == StageApproval:
 		v.State = StateNeedsApproval
-		say("The time is held on every calendar, and waits for the organizer's approval.")
+		say("Every calendar has offered the time, and it waits for the organizer's approval.")
 	case m.Stage == StageAnswers:
 		v.State, v.WaitingFor = StateWaiting, names(m.silent())
 		if len(v.Counters) > 0 {

@@ -108,12 +108,9 @@ func (g *Guest) Batch(ctx context.Context, id string) ([]*Errand, error) {
 	return errands, err
 }
 
-func (s *Session) askOfBatch(ctx context.Context, id string) (keyapi.Ask, error) {
-	errands, err := s.Batch(ctx, id)
+// askedUnder reads the errand or the batch that an ask's key names, in the order of the ask.
+func (g *Guest) askedUnder(ctx context.Context, key string) ([]*Errand, error) {
+	errands, err := g.Errands(ctx, func(e Summary) bool { return key != "" && (e.ID == key || e.Batch == key) })
 	slices.SortFunc(errands, func(a, b *Errand) int { return a.Part - b.Part })
-	ask := keyapi.Ask{Key: id}
-	for _, e := range errands {
-		ask.Several = append(ask.Several, s.protocol(e.USP != nil).ask(e))
-	}
-	return ask, err
+	return errands, err
 }

@@ -142,6 +142,12 @@ func (s *Session) underWay(ctx context.Context, order Order) ([]*Errand, error) 
 		if err := next(ctx, e); err != nil {
 			return nil, err
 		}
+		// Whoever asks again wants the time held now.
+		if e.Unheld() {
+			if err := s.drop(ctx, e); err != nil {
+				return nil, err
+			}
+		}
 		if e.Open() {
 			open = append(open, e)
 		}

@@ -149,7 +149,7 @@ func (s *Session) Move(ctx context.Context, ref Ref, change Change) (Result, err
 		same := func(slot schcp.Slot, place *schcp.Place) bool {
 			return slot.Start.Equal(ask.Start) && (ask.End.IsZero() || slot.End.Equal(ask.End)) && (ask.Place == nil || schcp.SamePlace(place, ask.Place))
 		}
-		if open != nil && open.Kind == KindChange && same(open.Offer.Terms.Slot, open.Offer.Terms.Place) {
+		if open != nil && open.Kind == KindChange && !open.Unheld() && same(open.Offer.Terms.Slot, open.Offer.Terms.Place) {
 			return open, nil
 		}
 		if move := b.WaitingMove(); move != nil {

@@ -93,8 +93,10 @@ func (s *Session) errandDue(e *Errand) time.Time {
 	switch {
 	case e.Stage == StageHeld && e.Failure == nil:
 		return e.Offer.Expires()
-	case e.Stage == StageAsking && e.Failure == nil && e.Request != nil:
+	case e.Unheld() && e.Failure == nil:
 		return time.Time{}
+	case e.Stage == StageAsking && e.Failure == nil && e.Request != nil:
+		return e.Request.Holding.Until
 	}
 	return s.Now.Add(s.retryAfter(e.Began, quickRound, slowRound))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -149,16 +150,25 @@ type Errand struct {
 
 // Request is an errand's request to the person, as last seen.
 type Request struct {
-	ID      string        `json:"id"`
-	Status  keyapi.Status `json:"status"`
-	Text    string        `json:"text"`
-	Expires time.Time     `json:"expires"`
+	ID      string         `json:"id"`
+	Status  keyapi.Status  `json:"status"`
+	Text    string         `json:"text"`
+	Expires time.Time      `json:"expires"`
+	Holding person.Holding `json:"holding,omitzero"`
 	// Message is the person's own words with a no.
 	Message string `json:"message,omitzero"`
 }
 
 func requestOf(r person.Request) *Request {
-	return &Request{ID: r.ID, Status: r.Status, Text: r.Text, Expires: r.Expires, Message: r.Message}
+	return &Request{ID: r.ID, Status: r.Status, Text: r.Text, Expires: r.Expires, Holding: r.Holding, Message: r.Message}
+}
+
+// sameAs reports whether two sightings of a request, of which either may be nil, agree on its time.
+func (r *Request) sameAs(other *Request) bool {
+	if r == nil || other == nil {
+		return r == other
+	}
+	return reflect.DeepEqual(r.Holding, other.Holding)
 }
 
 // HasOffer reports whether the errand has terms yet.

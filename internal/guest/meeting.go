@@ -90,7 +90,7 @@ func isMeeting(e Summary) bool { return e.Kind == KindMeeting }
 func (s *Session) planner(ctx context.Context) *agent.Planner {
 	// A silent calendar keeps the meeting locked for this long.
 	const patience = 10 * time.Second
-	return &agent.Planner{Client: s.client, Journal: plannerJournal{context.WithoutCancel(ctx), s}, Sure: s.Person.Sure, Patience: patience}
+	return &agent.Planner{Client: s.client, Journal: plannerJournal{context.WithoutCancel(ctx), s}, Sure: s.Person.Sure, Patience: patience, Wait: person.RequestLife}
 }
 
 // Organizes reports whether a meeting is in this journal.
@@ -181,7 +181,8 @@ func (s *Session) askAboutDraft(ctx context.Context, m *agent.Meeting) (person.R
 	if m.Draft() == nil {
 		return person.Request{}, nil
 	}
-	request, err := s.Person.Ask(ctx, person.Asker{Key: s.Person.AgentKey.Public()}, keyapi.Ask{Key: draftKey(m), Meeting: m.Draft()})
+	asker := person.Asker{Key: s.Person.AgentKey.Public(), HoldsAgainUntil: s.planner(ctx).WaitsUntil(m)}
+	request, err := s.Person.Ask(ctx, asker, keyapi.Ask{Key: draftKey(m), Meeting: m.Draft()})
 	if err != nil {
 		return person.Request{}, &AskError{err}
 	}
@@ -214,7 +215,8 @@ func (s *Session) tidyRequests(ctx context.Context, m *agent.Meeting) (latest *R
 		return nil, err
 	}
 	for _, request := range requests {
-		if request.Status == keyapi.Waiting && request.AskKey != draftKey(m) {
+		renewing := m.Stage == agent.StageOffers && request.AskKey == m.ID+"/"+m.Proposed.Key
+		if request.Status == keyapi.Waiting && request.AskKey != draftKey(m) && !renewing {
 			if request, err = s.Person.WithdrawRequest(ctx, request.ID); err != nil {
 				return nil, err
 			}

@@ -14,7 +14,8 @@ import (
 
 // Outcome tells the person what came of their approval of a request. It is nil while nothing has.
 func (g *Guest) Outcome(ctx context.Context, request person.Request) (*keyapi.Outcome, error) {
-	if request.Outcome != nil || request.Status != keyapi.Approved || request.Agent != g.Person.AgentKey.Public().Thumbprint() {
+	meetingLost := request.Status == keyapi.Withdrawn && request.Holding.Gone && request.Ask.Meeting != nil
+	if request.Outcome != nil || request.Status != keyapi.Approved && !meetingLost || request.Agent != g.Person.AgentKey.Public().Thumbprint() {
 		return request.Outcome, nil
 	}
 	if request.Ask.Several != nil {

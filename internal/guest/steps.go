@@ -46,7 +46,7 @@ func (s *Session) advance(ctx context.Context, e *Errand) error {
 			e.fail(err, s.Person.Sure())
 		}
 		waits := e.Stage == was.Stage
-		if waits && reflect.DeepEqual(e.Failure, was.Failure) && (e.Request == nil) == (was.Request == nil) {
+		if waits && reflect.DeepEqual(e.Failure, was.Failure) && e.Request.sameAs(was.Request) {
 			return nil
 		}
 		if err := s.save(ctx, e); err != nil || waits {
@@ -125,6 +125,9 @@ func (s *Session) ask(ctx context.Context, e *Errand) error {
 		e.Stage = StageLapsed
 		return nil
 	}
+	if err == nil && request.Status == keyapi.Waiting && request.Holding.Released && !e.Unheld() {
+		request, err = s.giveBack(ctx, e, request.ID)
+	}
 	if err != nil {
 		return &AskError{err}
 	}
@@ -156,28 +159,37 @@ func (s *Session) requestFor(ctx context.Context, e *Errand) (person.Request, er
 	if e.Request != nil {
 		return s.Person.Request(ctx, e.Request.ID)
 	}
-	ask, err := s.askOf(ctx, e)
-	if err != nil {
-		return person.Request{}, err
+	errands := []*Errand{e}
+	if e.Part > 0 {
+		var err error
+		if errands, err = s.askedUnder(ctx, e.Batch); err != nil {
+			return person.Request{}, err
+		}
 	}
-	return s.Person.Ask(ctx, person.Asker{Key: s.Person.AgentKey.Public(), Details: e.Details.Guest}, ask)
+	asker := person.Asker{Key: s.Person.AgentKey.Public(), Details: e.Details.Guest, HoldsAgainUntil: holdsAgainUntil(errands)}
+	return s.Person.Ask(ctx, asker, s.askOf(errands))
 }
 
-// askOf gives the ask a key, which makes it the same request every time.
-func (s *Session) askOf(ctx context.Context, e *Errand) (keyapi.Ask, error) {
+// askOf is about one errand or a batch. It gives the ask a key, which makes it the same request every time.
+func (s *Session) askOf(errands []*Errand) keyapi.Ask {
+	e := errands[0]
 	switch {
 	case e.Part > 0:
-		return s.askOfBatch(ctx, e.Batch)
+		ask := keyapi.Ask{Key: e.Batch}
+		for _, part := range errands {
+			ask.Several = append(ask.Several, s.protocol(part.USP != nil).ask(part))
+		}
+		return ask
 	case e.Kind == KindParticipate:
-		return keyapi.Ask{Key: e.ID, Participate: e.Answer}, nil
+		return keyapi.Ask{Key: e.ID, Participate: e.Answer}
 	case e.Kind == KindGathering:
-		return keyapi.Ask{Key: e.ID, Links: new(e.Gathering.links(func(Invitee) bool { return true }))}, nil
+		return keyapi.Ask{Key: e.ID, Links: new(e.Gathering.links(func(Invitee) bool { return true }))}
 	case e.Kind == KindLimits:
-		return keyapi.Ask{Key: e.ID, Limits: &keyapi.Limits{Constraints: *e.Limits}}, nil
+		return keyapi.Ask{Key: e.ID, Limits: &keyapi.Limits{Constraints: *e.Limits}}
 	}
 	ask := s.protocol(e.USP != nil).ask(e)
 	ask.Key = e.ID
-	return ask, nil
+	return ask
 }
 
 func (s *Session) send(ctx context.Context, e *Errand) error {

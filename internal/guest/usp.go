@@ -17,6 +17,7 @@ import (
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -141,7 +142,11 @@ func (p uspProtocol) offerChange(ctx context.Context, b *Booking, change schcp.C
 	return nil
 }
 
-func (p uspProtocol) attach(b *Booking, e *Errand) { p.beginCall(e, *b.access, b.Terms) }
+func (p uspProtocol) attach(b *Booking, e *Errand) {
+	p.beginCall(e, *b.access, b.Terms)
+	// No time is at stake, so it waits as long as any request.
+	e.Offer.Terms.Expires = schcp.SecondsAt(p.Now.Add(person.RequestLife))
+}
 
 // notes are the person's words to the business. USP has no attendees, so they go there too.
 func (uspProtocol) notes(e *Errand) string {

@@ -26,6 +26,8 @@ type Asker struct {
 	Stranger bool
 	// Details, if set, are what a host is to be told in place of the person's own.
 	Details schcp.Guest
+	// HoldsAgainUntil is set by an agent that can hold the time again. The request may then outlast its hold.
+	HoldsAgainUntil time.Time
 }
 
 // Ask checks what an agent asks for, and puts it before the person.
@@ -36,7 +38,7 @@ func (p *Person) Ask(ctx context.Context, from Asker, ask keyapi.Ask) (Request, 
 	}
 	request := Request{Ask: ask, AgentKey: from.Key.JWK(), Details: from.Details, RequestSummary: RequestSummary{
 		ID: p.NewID(), AskKey: ask.Key, AskHash: schcp.Hash(string(encoded)), Pairs: ask.Pair != nil,
-		Agent: from.Key.Thumbprint(), Stranger: from.Stranger, Status: keyapi.Waiting, Expires: p.Now().Add(requestLife),
+		Agent: from.Key.Thumbprint(), Stranger: from.Stranger, Status: keyapi.Waiting, Expires: p.Now().Add(RequestLife),
 	}}
 	// A repeat is answered even if its offer has lapsed since.
 	earlier, err := p.Requests(ctx, func(r RequestSummary) bool { return r.repeatedBy(request.RequestSummary) })
@@ -50,12 +52,19 @@ func (p *Person) Ask(ctx context.Context, from Asker, ask keyapi.Ask) (Request, 
 	if err != nil {
 		return Request{}, err
 	}
-	request.Title, request.Text, request.SharesDetails = consent.Title, consent.Text, consent.Shares != nil
-	request.Slot = consent.Slot
-	if !consent.Lapses.IsZero() && (consent.Lapses.Before(request.Expires) || ask.Reconfirm != nil) {
+	request.describe(consent)
+	switch {
+	case !from.HoldsAgainUntil.IsZero():
+		request.FirstTerms = consent.lines()
+		request.holdUntil(p.lastMoment(consent), from.HoldsAgainUntil)
+	case !consent.Lapses.IsZero() && (consent.Lapses.Before(request.Expires) || ask.Reconfirm != nil):
 		request.Expires = consent.Lapses
 	}
 	return p.addRequest(ctx, request)
+}
+
+func (r *Request) describe(consent *Consent) {
+	r.Title, r.Text, r.Slot, r.SharesDetails = consent.Title, consent.Text, consent.Slot, consent.Shares != nil
 }
 
 // ReviewRequest is for approving a request. The ask is checked afresh, so nothing
@@ -65,11 +74,15 @@ func (p *Person) ReviewRequest(ctx context.Context, id string) (*Consent, error)
 	if err != nil {
 		return nil, err
 	}
+	if request.Holding.Released {
+		return nil, ErrLapsed
+	}
 	consent, err := p.reviewAsk(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	consent.Request, consent.AnswerBy = id, request.Expires
+	consent.Request, consent.AskHash, consent.AnswerBy = id, request.AskHash, request.Expires
+	consent.HeldUntil, consent.Earlier = request.Holding.Until, request.earlierTerms(consent)
 	return consent, nil
 }
 

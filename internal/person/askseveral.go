@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -44,8 +43,6 @@ func (r reviewer) several(ctx context.Context, asks []keyapi.Ask) (*Consent, err
 		}
 	}
 	consent.Text = strings.Join(texts, "\n\n")
-	// Hosts trust a guest less for each hold that lapses, so this leaves the agent time to give them all back.
-	const timeToRelease = 45 * time.Second
 	return r.lapsing(consent, consent.Lapses.Add(-timeToRelease))
 }
 

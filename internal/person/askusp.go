@@ -83,7 +83,7 @@ func (r reviewer) overUSP(ctx context.Context, ask keyapi.Unsigned) (*Consent, e
 			return nil, err
 		}
 	}
-	return r.lapsing(consent, cmp.Or(ask.Expires, r.Now().Add(requestLife)))
+	return r.lapsing(consent, cmp.Or(ask.Expires, r.Now().Add(RequestLife)))
 }
 
 // USPClient calls USP businesses and registries, as Client calls hosts. It has no key.

@@ -39,6 +39,10 @@ type Consent struct {
 	// AnswerBy is the deadline that they are shown, if any.
 	AnswerBy time.Time `json:"answer_by,omitzero"`
 
+	// HeldUntil is when its time stops being held, if that can then be held again.
+	HeldUntil time.Time `json:"held_until,omitzero"`
+	// Earlier are the lines that it had when it was first asked for, if its terms have changed since.
+	Earlier []string `json:"earlier,omitempty"`
 	// Slot is the time that it would take up, if any, and Brief the rest of a booking in one line.
 	Slot  schcp.Slot `json:"slot,omitzero"`
 	Brief string     `json:"brief,omitzero"`
@@ -66,6 +70,8 @@ type Consent struct {
 
 	// Request is the id of the agent's request that it answers, if any.
 	Request string `json:"request,omitzero"`
+	// AskHash is that request's when it was reviewed.
+	AskHash string `json:"ask_hash,omitzero"`
 	Action  Action `json:"action,omitzero"`
 }
 

@@ -151,7 +151,7 @@ func (p *Person) Mandates(ctx context.Context, key schcp.PublicKey) (Mandates, e
 // one if none waits. After a no, it returns that for a day instead.
 func (p *Person) AskToRenew(ctx context.Context, key schcp.PublicKey) (Request, error) {
 	asked, err := p.Requests(ctx, func(r RequestSummary) bool {
-		declined := r.Status == keyapi.Declined && p.Now().Sub(r.Answered).Abs() < requestLife
+		declined := r.Status == keyapi.Declined && p.Now().Sub(r.Answered).Abs() < RequestLife
 		return r.Agent == key.Thumbprint() && r.Pairs && (r.Status == keyapi.Waiting || declined)
 	})
 	if err != nil {

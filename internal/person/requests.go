@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// requestLife is how long a request waits if nothing else bounds it.
-	requestLife  = 24 * time.Hour
+	// RequestLife is how long a request waits if nothing else bounds it.
+	RequestLife  = 24 * time.Hour
 	keepAnswered = 7 * 24 * time.Hour
 	mostRequests = 300
 	// mostWaiting binds each paired agent, and all other keys together.
@@ -52,6 +52,7 @@ type RequestSummary struct {
 	Stranger bool          `json:"stranger,omitzero"`
 	Status   keyapi.Status `json:"status"`
 	Expires  time.Time     `json:"expires"`
+	Holding  Holding       `json:"holding,omitzero"`
 	// Answered is when it stopped waiting.
 	Answered time.Time `json:"settled,omitzero"`
 }
@@ -65,6 +66,7 @@ func (r RequestSummary) at(now time.Time) RequestSummary {
 	if r.Status == keyapi.Waiting && !now.Before(r.Expires) {
 		r.Status, r.Answered = keyapi.Expired, r.Expires
 	}
+	r.Holding = r.Holding.at(now)
 	return r
 }
 
@@ -85,6 +87,8 @@ type Request struct {
 	Title string     `json:"title"`
 	Text  string     `json:"text"`
 	Slot  schcp.Slot `json:"slot,omitzero"`
+	// FirstTerms are the lines that the person would first have read, if its time can be held again.
+	FirstTerms []string `json:"first_terms,omitempty"`
 	// SharesDetails says that a host would be given the person's details, or Details if that is set.
 	SharesDetails bool        `json:"shares_details,omitzero"`
 	Details       schcp.Guest `json:"details,omitzero"`
@@ -231,6 +235,13 @@ func (p *Person) answerRequest(ctx context.Context, in document.Scope, id string
 
 // grant approves the request that a consent answers.
 func (p *Person) grant(ctx context.Context, in document.Scope, consent *Consent, signature Signature, details schcp.Guest) error {
+	request, err := p.request(ctx, in, consent.Request)
+	if err != nil {
+		return err
+	}
+	if request.Status == keyapi.Waiting && !request.IsAnsweredBy(consent) {
+		return ErrLapsed
+	}
 	grant := &keyapi.Grant{Guest: *cmp.Or(consent.Shares, &details)}
 	// The mandate that carries a no could as well carry a yes, so no agent is given it.
 	if consent.Action.SendAbsence == nil {

@@ -32,6 +32,9 @@ func (t *Terminal) approve(ctx context.Context, e *guest.Errand) error {
 	if e.Failure != nil {
 		return e.Failure.Err()
 	}
+	if _, err := t.begin(ctx).HoldAgain(ctx, e.Request.ID, guest.Reader{Known: true}); err != nil {
+		return err
+	}
 	consent, err := t.Guest.Person.ReviewRequest(ctx, e.Request.ID)
 	if err != nil {
 		return err
@@ -43,7 +46,7 @@ func (t *Terminal) approve(ctx context.Context, e *guest.Errand) error {
 	if err := t.askForYes(ctx); err != nil {
 		return err
 	}
-	request, err := t.Guest.Person.Request(ctx, e.Request.ID)
+	request, err := t.begin(ctx).HoldAgain(ctx, e.Request.ID, guest.Reader{Known: true, SayingYes: true})
 	switch {
 	case err != nil:
 		return err
@@ -52,8 +55,17 @@ func (t *Terminal) approve(ctx context.Context, e *guest.Errand) error {
 	case request.Status == keyapi.Approved:
 		t.say("You approved this in your key app meanwhile.")
 		return nil
+	case request.IsAnsweredBy(consent):
+		return t.signWithPassphrase(ctx, consent)
 	}
-	return t.signWithPassphrase(ctx, consent)
+	renewed, err := t.Guest.Person.ReviewRequest(ctx, request.ID)
+	if err != nil {
+		return err
+	}
+	if !renewed.ReadsAs(consent) {
+		return errors.New("the hold ran out while you read, and the terms have changed since. Ask again to see them")
+	}
+	return t.signWithPassphrase(ctx, renewed)
 }
 
 // remarks are what the person should know beside the text that they sign.

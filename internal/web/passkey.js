@@ -1,6 +1,7 @@
 // <form data-passkey="create|get" data-options="/path" hidden> is shown where passkeys work.
 // On submit its fields are posted to data-options, which answers with WebAuthn's
 // {"publicKey": …}; the form is then sent with the result in a field named "credential".
+// An answer of {"instead": "/path"} leads there, with no prompt.
 // An element with data-passkey-error, inside the form, is told what went wrong.
 // One with data-no-passkey is shown only where passkeys do not work.
 const usable = window.PublicKeyCredential?.parseRequestOptionsFromJSON;
@@ -27,7 +28,8 @@ addEventListener("submit", async event => {
   try {
     const answer = await fetch(form.dataset.options, {method: "POST", body: new URLSearchParams(new FormData(form))});
     if (!answer.ok) throw new Error(await answer.text());
-    const {publicKey} = await answer.json();
+    const {publicKey, instead} = await answer.json();
+    if (instead) return location.assign(instead);
     const credential = form.dataset.passkey === "create"
       ? await navigator.credentials.create({publicKey: PublicKeyCredential.parseCreationOptionsFromJSON(publicKey)})
       : await navigator.credentials.get({publicKey: PublicKeyCredential.parseRequestOptionsFromJSON(publicKey)});

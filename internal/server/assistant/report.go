@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -73,6 +74,8 @@ type brief struct {
 type offerView struct {
 	ConsentText string `json:"consent_text"`
 	ApproveBy   string `json:"approve_by,omitzero"`
+	HeldUntil   string `json:"held_until,omitzero"`
+	Holding     string `json:"hold,omitzero"`
 }
 
 func (s *session) deadlineWords(t time.Time) string {
@@ -83,9 +86,26 @@ func (s *session) deadlineWords(t time.Time) string {
 	return instantWords(t.In(s.zone))
 }
 
+// holdingWords says how the time of a request stands, if that is not as when it was made.
+func holdingWords(holding person.Holding) string {
+	switch {
+	case holding.Gone:
+		return "The time has been taken since, and nothing is held. The link offers the user the nearest times."
+	case holding.Released:
+		return "The time is NOT held any more. It is held again, if still free, when the user opens the link."
+	case holding.Changed:
+		return "The time was held again, and the terms are now other than at first."
+	}
+	return ""
+}
+
 // requestView is what the key app shows the person.
 func (s *session) requestView(request *guest.Request) (link string, view *offerView) {
-	return s.Person.RequestLink(request.ID), &offerView{ConsentText: request.Text, ApproveBy: s.deadlineWords(request.Expires)}
+	view = &offerView{ConsentText: request.Text, ApproveBy: s.deadlineWords(request.Expires), Holding: holdingWords(request.Holding)}
+	if holding := request.Holding; !holding.Until.IsZero() && !holding.Released {
+		view.HeldUntil = s.deadlineWords(holding.Until)
+	}
+	return s.Person.RequestLink(request.ID), view
 }
 
 const giveLink = "Show consent_text, give approval_link, and stop. Pencil finishes by itself once the user approves."
@@ -181,7 +201,7 @@ func (s *session) reportUnbooked(e *guest.Errand) *report {
 	case guest.StageHeld:
 		out.Status, out.Summary = statusHeld, "The time is held for a few minutes. It is NOT booked."
 		if e.USP == nil {
-			out.Offer = &offerView{e.Offer.Text(), s.deadlineWords(e.Offer.Expires())}
+			out.Offer = &offerView{ConsentText: e.Offer.Text(), ApproveBy: s.deadlineWords(e.Offer.Expires())}
 		} else {
 			out.Summary = "It is NOT booked, and confirm_booking gives the terms and any fees. " + uspNotice
 		}

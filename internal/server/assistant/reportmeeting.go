@@ -84,7 +84,7 @@ func (s *session) describeMeeting(m guest.Meeting) *meetingReport {
 	}
 	switch m.Verdict.State {
 	case agent.StateNeedsApproval:
-		out.Status, out.Summary = statusForUser, notFinal+". The time is held for a few minutes, and nobody is asked until the user approves."
+		out.Status, out.Summary = statusForUser, notFinal+". Nobody is asked until the user approves."
 		out.Next = giveLink + " Mention computer_must_be_on."
 		if m.Request != nil && m.Request.Status == keyapi.Waiting {
 			out.Link, out.Offer = s.requestView(m.Request)

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/web"
@@ -118,6 +120,13 @@ func (v *visit) approvalOptions() error {
 	if err != nil {
 		return v.AnswerScript(nil, err)
 	}
+	current, err := v.renewApproval(&a)
+	if err != nil {
+		return v.AnswerScript(nil, err)
+	}
+	if !current {
+		return v.AnswerScript(json.Marshal(map[string]string{"instead": a.pathToReadAgain()}))
+	}
 	return v.AnswerScript(v.owner.PasskeyOptions(v.Ctx, a.Consent))
 }
 
@@ -126,6 +135,16 @@ func (v *visit) passphrase() person.Presence {
 }
 
 func (v *visit) approve(a approval) error {
+	// A passkey's answer is to the offer that the approval had when its prompt began.
+	if !v.Form.Has("credential") {
+		current, err := v.renewApproval(&a)
+		if err != nil {
+			return err
+		}
+		if !current {
+			return v.Redirect(a.pathToReadAgain())
+		}
+	}
 	answer, err := v.carryOut(a)
 	if errors.Is(err, person.ErrTampered) || errors.Is(err, person.ErrStorage) {
 		return err
