@@ -106,7 +106,14 @@ func TestALapsedHoldAndANoBookNothing(t *testing.T) {
 	sam.call("cancel_booking", `"hold_id": %q`, unwanted.get("hold_id")).is("dropped")
 	sam.inbox(0)
 	unanswered := noor.ask(w.salon, "colour", "fri 10:00")
+	unanswered.says("held_until")
 	w.Pass(time.Hour)
+	noor.call("get_booking", `"booking_id": %q`, unanswered.get("hold_id")).is("waiting_for_user", "NOT held any more")
+	// Asking once more holds the time now, and leaves one request.
+	unanswered = noor.ask(w.salon, "colour", "fri 10:00")
+	unanswered.says("held_until")
+	noor.inbox(1)
+	w.Pass(24 * time.Hour)
 	noor.call("get_booking", `"booking_id": %q`, unanswered.get("hold_id")).is("lapsed")
 }
 

@@ -521,9 +521,36 @@ func TestARequestThatLapsesIsToldOnce(t *testing.T) {
 	w := newWorld(t)
 	noor := w.person("Noor Haddad")
 	noor.orderSeveral(noor.orderOf(w.salon, "cut", tuesday), noor.orderOf(w.salon, "cut", tuesday.Add(day)))
-	w.Pass(time.Hour)
+	w.Pass(person.RequestLife)
 	noor.round()
 	wantText(t, noor.inboxText(), "(1) Inbox", "lapsed before you answered it")
+}
+
+func TestALateYesByPassphraseHoldsTheTimeAgainOverEitherProtocol(t *testing.T) {
+	w := newWorld(t)
+	ctx, noor, spa := t.Context(), w.person("Noor Haddad"), w.Apply("spa", menuFile+"usp: {only: true}")
+	tab := noor.signIn()
+	sayYesLate := func(e *guest.Errand, want time.Time) {
+		t.Helper()
+		path := tab.approvalPath(person.RequestsPath + e.Request.ID)
+		w.Pass(40 * time.Minute)
+		noor.round()
+		_, page := tab.post(path, "passphrase", passphrase)
+		wantText(t, page, "Approved")
+		noor.round()
+		b := must(noor.session().BookingOf(ctx, must(noor.session().Errand(ctx, e.ID))(t)))(t)
+		if b.Status != schcp.StatusConfirmed || !b.Start.Equal(want) {
+			t.Fatalf("the booking is %s at %s, want it confirmed at %s", b.Status, b.Start, want)
+		}
+	}
+	for i, host := range []string{w.salon, spa} {
+		start := tuesday.Add(time.Duration(i+1) * day)
+		e := must(noor.session().Hold(ctx, noor.orderOf(host, "cut", start)))(t).Errand
+		check(t, noor.session().Confirm(ctx, e, guest.Extras{}))
+		sayYesLate(e, start)
+		ref, next := must(noor.session().Errand(ctx, e.ID))(t).Ref(), start.Add(2*time.Hour)
+		sayYesLate(must(noor.session().Move(ctx, ref, guest.Change{When: next.Format(time.RFC3339)}))(t).Errand, next)
+	}
 }
 
 func TestAYesToAProposalThatWasTakenBackIsToldOnce(t *testing.T) {
