@@ -133,11 +133,20 @@ func (a Accounts) RemovePasskey(ctx context.Context, userID, id string) error {
 
 // SignInOptions is what a browser needs to sign in. It names no passkey, since anyone may ask.
 func (a Accounts) SignInOptions(site Site) (jsontext.Value, error) {
+	return a.optionsForAnyone(site, signingIn)
+}
+
+// OwnersApprovalOptions is ApprovalOptions for the owner of whichever accounts in the site's realm the browser has a passkey for.
+func (a Accounts) OwnersApprovalOptions(site Site, digest [sha256.Size]byte) (jsontext.Value, error) {
+	return a.optionsForAnyone(site, approving(Owner, digest))
+}
+
+func (a Accounts) optionsForAnyone(site Site, p purpose) (jsontext.Value, error) {
 	party, err := site.relyingParty()
 	if err != nil {
 		return nil, err
 	}
-	options, _, err := party.BeginDiscoverableLogin(webauthn.WithChallenge(a.newChallenge(site, signingIn)))
+	options, _, err := party.BeginDiscoverableLogin(webauthn.WithChallenge(a.newChallenge(site, p)))
 	if err != nil {
 		return nil, fmt.Errorf("ask for a passkey: %w", err)
 	}

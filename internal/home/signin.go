@@ -53,18 +53,29 @@ func (hs *Homes) SignIn(ctx context.Context, answer string) (h *Home, secret str
 	if err != nil {
 		return nil, "", err
 	}
-	_, id, err := account.ReadAssertion(answer)
-	if err == nil {
-		h, err = hs.Open(ctx, id)
-	}
+	h, err = hs.ofPasskey(ctx, answer)
 	if err == nil {
 		secret, err = h.Person.Accounts().SignInByPasskey(ctx, site, answer)
 	}
 	if err == nil {
 		h.Person.NotePresence(ctx)
 	}
-	if errors.Is(err, ErrNoHome) || errors.Is(err, account.ErrPasskeyRefused) {
-		err = ErrUnknownPasskey
+	return h, secret, unknownPasskey(err)
+}
+
+// ofPasskey returns the home that a browser's answer names. That proves nothing yet.
+func (hs *Homes) ofPasskey(ctx context.Context, answer string) (*Home, error) {
+	_, id, err := account.ReadAssertion(answer)
+	if err != nil {
+		return nil, err
 	}
-	return h, secret, err
+	return hs.Open(ctx, id)
+}
+
+// unknownPasskey words a missing home and a refused passkey alike.
+func unknownPasskey(err error) error {
+	if errors.Is(err, ErrNoHome) || errors.Is(err, account.ErrPasskeyRefused) {
+		return ErrUnknownPasskey
+	}
+	return err
 }

@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/account/oauth"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/home"
 	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
 	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/server/assistant"
 	"github.com/pencil-scheduling/pencil/internal/server/keyapp"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
@@ -22,6 +24,8 @@ func (s *Site) addHomes() {
 	client := agent.Client{PublicOnly: !outbound.IsLoopback(s.Operator.Hostname())}
 	s.Homes = home.New(home.Options{Store: s.Store, Call: s.Server.Call, Engine: s.Engine, Names: operator.Names{Operator: s.Operator, Registry: s.Registry}, Client: client, Log: s.Log})
 	s.Server.MountOrigin(s.Homes.URL, "home", web.Guard(keyapp.HomePages(s.Homes)), "/")
+	s.Server.MountOrigin(s.Homes.URL, "home_mcp", assistant.AtHomes(s.Homes), home.ToolsPath)
+	s.Server.MountOrigin(s.Homes.URL, "home_oauth", s.Homes.OAuth(), oauth.Paths(home.ToolsPath)...)
 	s.mountByHome("home_limits", person.LimitsPath, func(h *home.Home) http.Handler { return keyapp.SharedLimits(h.Person) })
 	s.mountByHome("home_events", person.EventsPath, func(h *home.Home) http.Handler { return keyapp.Events(h.Guest) })
 	s.mountByHome("home_feed", calendars.FeedPath, func(h *home.Home) http.Handler { return h.Person.Outside })

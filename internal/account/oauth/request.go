@@ -2,6 +2,8 @@ package oauth
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -126,6 +128,11 @@ func (s Server) checkRedirect(ctx context.Context, clientID, redirect string) (h
 		return "", badRequest("its metadata document does not list its redirect_uri")
 	}
 	return strings.ToLower(address.Hostname()), nil
+}
+
+// Digest stands for all of the request, and the text with which it is shown.
+func (r Request) Digest(text string) [sha256.Size]byte {
+	return sha256.Sum256(fmt.Appendf(nil, "connect an assistant %q", []string{text, r.Client.ID, r.resource, r.redirect, r.state, r.challenge}))
 }
 
 // Denied is where the browser goes when the user says no.

@@ -196,6 +196,9 @@ func (s *server) sdkHandler(tool Tool) mcp.ToolHandler {
 	}
 }
 
+// CodeRefused is JSON-RPC's first code for a server's own errors.
+const CodeRefused = -32000
+
 // Refuse answers an MCP request with a JSON-RPC error before any tool runs, as
 // a rate limit must.
 func Refuse(w http.ResponseWriter, r *http.Request, status int, failed *Error) {

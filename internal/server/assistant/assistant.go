@@ -8,12 +8,11 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/maypok86/otter/v2"
 
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/account"
@@ -26,23 +25,26 @@ import (
 // Path is where the tools are served.
 const Path = "/mcp"
 
-// Tools are one person's.
+// Tools serve one person, or at an operator whomever each request names.
 type Tools struct {
+	// guest is nil at an operator, where a request's context has it.
 	guest *guest.Guest
-	// invitationDir is given the files that the person forwards to people without a calendar.
+	// invitationDir is given the files that the person forwards to people without a calendar. A home has none.
 	invitationDir string
-	// searches has the last search of each service, to compare a hold with.
-	searches *otter.Cache[string, search]
 }
 
 // New returns the tools of a person's agent.
 func New(g *guest.Guest, invitationDir string) *Tools {
-	return &Tools{guest: g, invitationDir: invitationDir, searches: otter.Must(&otter.Options[string, search]{MaximumSize: 100})}
+	return &Tools{guest: g, invitationDir: invitationDir}
+}
+
+func serverOptions(log *slog.Logger) mcphttp.Options {
+	return mcphttp.Options{Name: "pencil", Version: version.String(), Instructions: instructions, Log: log}
 }
 
 // Handler serves the tools to whoever has the bearer token.
 func (t *Tools) Handler(token string) http.Handler {
-	options := mcphttp.Options{Name: "pencil", Version: version.String(), Instructions: instructions, Log: t.guest.Person.Log}
+	options := serverOptions(t.guest.Person.Log)
 	options.Heard = func(ctx context.Context, method, client string) {
 		t.guest.Person.LogFailure(ctx, t.guest.Person.NoteAssistant(ctx, client, method == "tools/call"))
 	}
@@ -76,7 +78,11 @@ func (s *session) note(format string, args ...any) {
 }
 
 func (t *Tools) begin(ctx context.Context) *session {
-	s := &session{Session: t.guest.Begin(ctx), Tools: t, zone: time.UTC}
+	g := t.guest
+	if g == nil {
+		g = ctx.Value(guestKey{}).(*guest.Guest)
+	}
+	s := &session{Session: g.Begin(ctx), Tools: t, zone: time.UTC}
 	if s.Profile.Timezone != "" {
 		s.zone = s.Profile.Zone()
 	}

@@ -1,9 +1,9 @@
 package assistant
 
 import (
+	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/text/fold"
@@ -19,12 +19,9 @@ type AskedArguments struct {
 	MaxPrice   string `json:"max_price,omitzero" jsonschema:"The price or ceiling that the user named, like 50. Leave out if they named none."`
 }
 
-// searchCounts is how long a search stands in for what the person asked.
-const searchCounts = time.Hour
-
 // differences compares signed terms with the person's wish. What cannot be
 // compared is said too, so that silence means a match.
-func (s *session) differences(asked AskedArguments, offer schcp.OfferClaims, host *guest.Host, service schcp.Service) (lines []string) {
+func (s *session) differences(ctx context.Context, asked AskedArguments, offer schcp.OfferClaims, host *guest.Host, service schcp.Service) (lines []string) {
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	if !anyone(asked.AskedTime) {
 		words, zone := s.clockFor(asked.AskedTime, host.Zone)
@@ -39,14 +36,11 @@ func (s *session) differences(asked AskedArguments, offer schcp.OfferClaims, hos
 		}
 	}
 
-	var searched guest.Chosen
-	if last, found := s.searches.GetIfPresent(searchKey(host, service)); found && s.Now.Sub(last.at) < searchCounts {
-		searched = last.chosen
-	}
+	searched := s.lastSearch(ctx, host, service)
 	with := withWords(offer)
 	switch {
 	case asked.AskedWith == "" && searched.Resource != "" && offer.Resource != searched.Resource:
-		add("Person: the search was for %s, but this is with %s.", schcp.Quoted(searched.ResourceName()), with)
+		add("Person: the search was for %s, but this is with %s.", schcp.Quoted(searched.ResourceName), with)
 	case !anyone(asked.AskedWith) && guest.Matches([]schcp.Named{{ID: offer.Resource, Name: offer.ResourceName}}, asked.AskedWith) == nil:
 		add("Person: the user asked for %s, but this is with %s.", clip(asked.AskedWith), with)
 	}

@@ -2,7 +2,6 @@ package assistant
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -30,35 +29,48 @@ type occasion struct {
 	final            bool
 }
 
-// forwardTo writes the invitation file afresh, so that it follows a change.
 func (s *session) forwardTo(people []string, o occasion) *forward {
 	if len(people) == 0 {
 		return nil
 	}
-	out := &forward{
-		People:  people,
-		Note:    "Pencil has NOT asked or told these people, and they have NOT agreed. Give the user the message and the file, to send themselves.",
-		Message: o.title + ": " + o.slot.Words(s.zone.String()),
-	}
+	out := &forward{People: people, Message: o.title + ": " + o.slot.Words(s.zone.String()), File: s.writeInvitation(o)}
 	if o.where != "" {
 		out.Message += ", at " + o.where
 	}
+	if !o.final {
+		out.Message += ". It is not final yet"
+	}
+	out.Message += ". Can you come?"
+	toSend := "the message"
+	if out.File != "" {
+		out.Message += " The attached file adds it to your calendar."
+		toSend += " and the file"
+	}
+	out.Message += " From " + s.Profile.Details.Name
+	out.Note = "Pencil has NOT asked or told these people, and they have NOT agreed. Give the user " + toSend + ", to send themselves."
+	return out
+}
+
+// writeInvitation writes the file afresh, so that it follows a change. The path is
+// empty at a home, or if that fails; the message says it all.
+func (s *session) writeInvitation(o occasion) (path string) {
+	if s.invitationDir == "" {
+		return ""
+	}
 	event := ical.Event{Sequence: o.sequence, Changed: s.Now, Start: o.slot.Start, End: o.slot.End, Status: ical.Confirmed, Summary: o.title, Location: o.where}
 	if !o.final {
-		event.Status, out.Message = ical.Tentative, out.Message+". It is not final yet"
+		event.Status = ical.Tentative
 	}
-	out.Message = fmt.Sprintf("%s. Can you come? The attached file adds it to your calendar. From %s", out.Message, s.Profile.Details.Name)
 	if o.slot.OpenEnd {
 		event.End, event.Description = event.Start.Add(time.Hour), "There is no agreed end."
 	}
 	name := "invitation-" + strings.ToLower(schcp.Hash(o.id)[:12])
 	event.UID = name + "@pencil"
-	// The message says it all, should the file fail.
-	path := filepath.Join(s.invitationDir, name+".ics")
-	if safefile.Write(path, ical.Calendar{Events: []ical.Event{event}}.Bytes()) == nil {
-		out.File = path
+	path = filepath.Join(s.invitationDir, name+".ics")
+	if safefile.Write(path, ical.Calendar{Events: []ical.Event{event}}.Bytes()) != nil {
+		return ""
 	}
-	return out
+	return path
 }
 
 // Run removes the invitation files that no result has named for a long time, until ctx ends.

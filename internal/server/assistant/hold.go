@@ -40,7 +40,7 @@ func (s *session) holdSlot(ctx context.Context, in holdArguments) (*report, erro
 	if e.Stage != guest.StageHeld {
 		return s.reportErrand(ctx, e)
 	}
-	if err := s.Annotate(ctx, e, s.differences(in.AskedArguments, e.Offer.Terms, host, chosen.Service)); err != nil {
+	if err := s.Annotate(ctx, e, s.differences(ctx, in.AskedArguments, e.Offer.Terms, host, chosen.Service)); err != nil {
 		return nil, err
 	}
 	out, err := s.reportErrand(ctx, e)

@@ -278,14 +278,6 @@ type slotsResult struct {
 	*freeTimes
 }
 
-// A search is what was last looked for, which stands in for what the person asked.
-type search struct {
-	at     time.Time
-	chosen guest.Chosen
-}
-
-func searchKey(host *guest.Host, service schcp.Service) string { return host.URL + " " + service.ID }
-
 func (s *session) findSlots(ctx context.Context, in findArguments) (*slotsResult, error) {
 	host, chosen, err := s.choose(ctx, in.ServiceArguments)
 	if err != nil {
@@ -300,7 +292,7 @@ func (s *session) findSlots(ctx context.Context, in findArguments) (*slotsResult
 	if err != nil {
 		return nil, err
 	}
-	s.searches.Set(searchKey(host, chosen.Service), search{s.Now, chosen})
+	s.Person.LogFailure(ctx, s.keepSearch(ctx, host, chosen))
 	out := &slotsResult{
 		Host: host.URL, Service: chosen.Service.ID, Price: listedPrice(chosen.Service), freeTimes: free,
 		What: subject(chosen.Service.Name, chosen.ResourceName(), chosen.Party, placeOf(host)),

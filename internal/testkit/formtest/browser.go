@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"strings"
 
 	"golang.org/x/net/html"
 
@@ -16,7 +17,8 @@ import (
 
 // Browser keeps cookies, follows redirects and runs no script. It panics if a page fails to load.
 type Browser struct {
-	client *http.Client
+	client  *http.Client
+	stopsAt string
 	// Around is given each load to run, for instance to time it.
 	Around func(load func())
 }
@@ -25,6 +27,20 @@ type Browser struct {
 func NewBrowser(client http.Client) Browser {
 	client.Jar = must.Get(cookiejar.New(nil))
 	return Browser{client: &client, Around: func(load func()) { load() }}
+}
+
+// StoppingAt returns the same browser, which follows no redirect to an address that
+// begins so. The page that it then gives is empty, and has that address.
+func (b Browser) StoppingAt(address string) Browser {
+	client := *b.client
+	client.CheckRedirect = func(next *http.Request, _ []*http.Request) error {
+		if strings.HasPrefix(next.URL.String(), address) {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}
+	b.client, b.stopsAt = &client, address
+	return b
 }
 
 // Page is what a browser shows.
@@ -39,6 +55,10 @@ func (b Browser) load(send func() (*http.Response, error)) Page {
 	b.Around(func() {
 		response := must.Get(send())
 		defer response.Body.Close()
+		if next, err := response.Location(); err == nil && b.stopsAt != "" && strings.HasPrefix(next.String(), b.stopsAt) {
+			p.URL = next
+			return
+		}
 		p.URL, p.Body = response.Request.URL, must.Get(io.ReadAll(response.Body))
 		p.want(response.StatusCode == http.StatusOK, "gave "+response.Status)
 	})
