@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,5 +34,15 @@ func Node(t testing.TB, script string, input, output any) {
 	}
 	if err := json.Unmarshal(stdout, output); err != nil {
 		t.Fatalf("%s printed %q: %v", script, stdout, err)
+	}
+}
+
+// NodeAtLeast counts an older Node as missing.
+func NodeAtLeast(t testing.TB, major int) {
+	t.Helper()
+	version := must.Value(exec.CommandContext(t.Context(), Program(t, "node"), "--version").Output())(t)
+	var have int
+	if _, err := fmt.Sscanf(string(version), "v%d", &have); err != nil || have < major {
+		Missing(t, fmt.Sprintf("Node %d or later", major))
 	}
 }
