@@ -6,6 +6,7 @@ package main
 type commands struct {
 	Demo       demoCmd       `cmd:"" help:"Run a sample world of businesses and people."`
 	Host       hostCmd       `cmd:"" help:"Set up and manage hosts."`
+	Home       homeCmd       `cmd:"" help:"List and remove the homes that an operator keeps for people."`
 	Serve      serveCmd      `cmd:"" help:"Serve every host in the database."`
 	Me         meCmd         `cmd:"" help:"Run your key app, and connect your assistant."`
 	MCP        mcpCmd        `cmd:"" name:"mcp" help:"Relay MCP over stdio, for an assistant."`

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/home"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/site"
 )
@@ -24,6 +25,12 @@ type hostRemoveCmd struct {
 
 func (c hostRemoveCmd) Run(ctx context.Context) error {
 	return c.withHost(ctx, func(s *site.Site, h *engine.Host) error {
+		if id, err := home.UsingCalendar(ctx, s.Engine, h); err != nil {
+			return err
+		} else if id != "" {
+			return fmt.Errorf("nothing was removed: %s is the calendar of a home, which cannot do without it. "+
+				"\"pencil home remove %s\" removes both, and \"pencil host suspend\" only stops the calendar", h.URL, id)
+		}
 		if err := c.ask(ctx, s.Engine, h); err != nil {
 			return err
 		}

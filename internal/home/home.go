@@ -51,6 +51,8 @@ type Homes struct {
 	URL *url.URL
 	// Admissions are the ways to get a home, by the name that a join link has. Add to them before serving.
 	Admissions map[string]Admission
+	// RemoveHost is the site's, and removes the calendar of a deleted home.
+	RemoveHost func(ctx context.Context, id string, abandon bool) (left []error, err error)
 
 	afterRound []func(context.Context, *Home) error
 	bell       chan struct{}
@@ -146,6 +148,7 @@ func (hs *Homes) build(kept record) (*Home, error) {
 		Client: hs.Client, Sure: hs.Engine.Sure, URL: hs.URL, PublicURL: hs.URL, Log: hs.Log,
 	})
 	p.Client.HTTP = hs.shortcutOf(p).HTTP()
+	p.DeleteHome = func(ctx context.Context, revocations []string) error { return hs.Delete(ctx, kept.ID, revocations...) }
 	return &Home{ID: kept.ID, Person: p, Guest: guest.New(p)}, nil
 }
 

@@ -3,6 +3,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,19 +64,22 @@ func Remember(ctx context.Context, e *engine.Engine, operator *url.URL) error {
 	return operators.Put(ctx, e.Documents().Scope(document.Site), theOperator, operator.String(), time.Time{})
 }
 
+// Remembered returns the origin that Remember noted.
+func Remembered(ctx context.Context, e *engine.Engine) (*url.URL, error) {
+	origin, found, err := operators.Get(ctx, e.Documents().Scope(document.Site), theOperator, e.Now())
+	if err != nil || !found {
+		return nil, cmp.Or(err, errors.New("this database has no operator; start \"pencil serve --operator URL\" first"))
+	}
+	return url.Parse(origin)
+}
+
 // Invite returns a link that makes one host under the operator's domain. A nil
 // operator is the one remembered.
 func Invite(ctx context.Context, e *engine.Engine, operator *url.URL) (string, error) {
 	if operator == nil {
-		origin, found, err := operators.Get(ctx, e.Documents().Scope(document.Site), theOperator, e.Now())
-		if err != nil {
-			return "", err
-		}
-		if !found {
-			return "", errors.New("this database has no operator; start \"pencil serve --operator URL\" first, or give --operator here")
-		}
-		if operator, err = url.Parse(origin); err != nil {
-			return "", err
+		var err error
+		if operator, err = Remembered(ctx, e); err != nil {
+			return "", fmt.Errorf("%w, or give --operator here", err)
 		}
 	}
 	if _, err := netip.ParseAddr(operator.Hostname()); err == nil {

@@ -111,6 +111,7 @@ type Action struct {
 	RemoveContact     *removeContact     `json:",omitzero"`
 	ConnectOutside    *connectOutside    `json:",omitzero"`
 	DisconnectOutside *disconnectOutside `json:",omitzero"`
+	DeleteHome        *deleteHome        `json:",omitzero"`
 }
 
 // Result is what came of an approval.
@@ -121,6 +122,8 @@ type Result struct {
 	File  []byte
 	// Links are secrets for them to send.
 	Links []LinkToSend
+	// Deleted says that the person's home is no more.
+	Deleted bool
 	// Signature is what was signed for hosts, if anything.
 	Signature Signature
 }

@@ -63,6 +63,8 @@ type Person struct {
 	Outside calendars.Personal
 	// Own is set once their own agent has been made.
 	Own OwnAgent
+	// DeleteHome is set at a home. It is given the revocations that the person signed on deleting it.
+	DeleteHome func(ctx context.Context, revocations []string) error
 
 	// key is nil until the passphrase has been given.
 	key atomic.Pointer[Key]

@@ -30,6 +30,8 @@ func (s *Site) addHomes() {
 	s.mountByHome("home_events", person.EventsPath, func(h *home.Home) http.Handler { return keyapp.Events(h.Guest) })
 	s.mountByHome("home_feed", calendars.FeedPath, func(h *home.Home) http.Handler { return h.Person.Outside })
 	s.Background(s.Homes.Run)
+	s.Homes.RemoveHost = s.RemoveHost
+	s.Background(s.Homes.RunDeletions)
 	s.Engine.Subscribe(home.CalendarEvents)
 	s.Outbox.Register(home.CalendarChannel, outbox.Channel{Send: s.Homes.WakeOwner})
 }

@@ -154,6 +154,9 @@ func (v *visit) approve(a approval) error {
 		v.Problem.Status = http.StatusForbidden
 		return v.showApproval(a)
 	}
+	if answer != nil && answer.Result.Deleted {
+		return v.showDeleted(a)
+	}
 	if a.signsIn() {
 		if err := v.signIn(); err != nil {
 			return err

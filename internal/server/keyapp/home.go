@@ -29,6 +29,7 @@ func HomePages(homes *home.Homes) http.Handler {
 	r.addShared()
 	r.addJoining()
 	r.addConnecting()
+	r.addDeleting()
 	r.route("POST /signin/options", func(v *visit) error { return v.AnswerScript(homes.SignInOptions(v.Ctx)) })
 	r.route("POST /signin", (*visit).signInAtHome)
 	return r

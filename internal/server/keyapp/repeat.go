@@ -75,6 +75,9 @@ func (v *visit) carryOut(a approval) (*answer, error) {
 	if err != nil {
 		a.Answer.Failure = v.Explain(err).Text
 	}
+	if result.Deleted {
+		return a.Answer, nil
+	}
 	v.logFailure("cannot keep what came of an approval", approvals.Put(v.Ctx, v.transient(), schcp.Hash(a.Token), a, v.Now.Add(person.ShownFor)))
 	return a.Answer, nil
 }
