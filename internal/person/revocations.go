@@ -21,6 +21,8 @@ func (p *Person) consentToEnd(ctx context.Context, title, text string, action Ac
 	if err != nil || !p.AtHome() {
 		return consent, err
 	}
+	// Hosts need not hear of what has run out.
+	ended = slices.DeleteFunc(ended, func(s Signature) bool { return !p.Sure().Before(s.Expires) })
 	if len(ended) > endedAtOnce*schcp.MaxPrompt {
 		return nil, errors.New("that is too much to withdraw at once; withdraw some of its limits first, or wait an hour for recent approvals to run out")
 	}

@@ -90,18 +90,11 @@ func (p *Person) ReviewUnpairing(ctx context.Context, agent string) (*Consent, e
 // MandatesHeldBy lists what an agent may still act under.
 func (p *Person) MandatesHeldBy(ctx context.Context, agent string) ([]Signature, error) {
 	history, err := p.History(ctx)
-	var held []Signature
-	paired := false
-	for _, s := range history {
-		if s.Agent != agent || s.Mandate == "" || s.Withdrawal != nil {
-			continue
-		}
-		// The latest standing mandate marks its agent as paired, even once it has expired.
-		if p.Sure().Before(s.Expires) || s.Kind == KindStanding && !paired {
-			held = append(held, s)
-		}
-		paired = paired || s.Kind == KindStanding
-	}
+	held := slices.DeleteFunc(history, func(s Signature) bool {
+		// An expired standing mandate still marks its agent as paired.
+		inForce := s.Kind == KindStanding || p.Sure().Before(s.Expires)
+		return s.Agent != agent || s.Mandate == "" || s.Withdrawal != nil || !inForce
+	})
 	return held, err
 }
 
@@ -215,12 +208,15 @@ func (p *Person) markWithdrawn(ctx context.Context, revocations, ids []string) (
 				return cmp.Or(err, fmt.Errorf("the person has signed no mandate or rule %q", id))
 			}
 			if signature.Withdrawal == nil {
-				if p.AtHome() && revocationOf[id] == "" {
+				unsigned := p.AtHome() && revocationOf[id] == ""
+				if unsigned && p.Sure().Before(signature.Expires) {
 					return errors.New("nothing was withdrawn, since you have signed something more meanwhile; please withdraw it again")
 				}
 				signature.Withdrawal = &Withdrawal{At: p.Now(), Revocation: revocationOf[id]}
 				for _, url := range profile.Hosts {
-					signature.Withdrawal.Pending = append(signature.Withdrawal.Pending, PendingHost{URL: url})
+					if !unsigned {
+						signature.Withdrawal.Pending = append(signature.Withdrawal.Pending, PendingHost{URL: url})
+					}
 				}
 				if err := putSignature(ctx, in, signature); err != nil {
 					return err
