@@ -10,6 +10,7 @@ import (
 )
 
 var scripts = []script{
+	{"phone", "A haircut with only a phone", withOnlyAPhone},
 	{"haircut", "A haircut with Marcus", haircut},
 	{"cancel", "Moving and cancelling are free", moveAndCancel},
 	{"counter", "A front desk counters, and then turns a move down", frontDesk},

@@ -33,6 +33,7 @@ func (w *world) handler(ctx context.Context) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", w.showHome)
 	mux.HandleFunc("POST /desks/{name}", w.openDesk)
+	mux.HandleFunc("POST /join", w.inviteVisitor)
 	mux.HandleFunc("GET /api/dns", w.listNames)
 	mux.Handle("/", w.site.Server)
 	home := web.Guard(mux)
@@ -69,7 +70,7 @@ func (w *world) listNames(out http.ResponseWriter, r *http.Request) {
 		w.fail(out, r, err)
 		return
 	}
-	ids = append(ids, w.id(daybook), w.id(registry), w.id(exampleCheckout))
+	ids = append(ids, w.id(daybook), w.site.Homes.URL.Host, w.id(registry), w.id(exampleCheckout))
 	for _, p := range w.people {
 		ids = append(ids, p.URL.Host)
 	}
@@ -83,7 +84,7 @@ func (w *world) listNames(out http.ResponseWriter, r *http.Request) {
 }
 
 func (w *world) showHome(out http.ResponseWriter, r *http.Request) {
-	page := web.Page{Title: "Pencil's sample world"}
+	page := web.Page{Title: "Pencil's sample world", FormTargets: []string{w.site.Homes.URL.String()}}
 	var hosts []*engine.Host
 	for _, name := range businesses {
 		h, err := w.site.Engine.Host(r.Context(), w.id(name))

@@ -3,6 +3,7 @@ package person
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -77,12 +78,20 @@ func (p Profile) ClashWarnings(clashes []Clash) (warnings []string) {
 // warnOfClashes gives a consent its time, and puts what that runs into before its other warnings.
 func (r reviewer) warnOfClashes(ctx context.Context, consent *Consent, slot schcp.Slot, own func(Entry) bool) error {
 	clashes, err := r.Clashes(ctx, slot, own)
+	bare := make([]Clash, len(clashes))
+	for i, clash := range clashes {
+		bare[i] = Clash{Slot: clash.Slot}
+	}
 	// An agent can open its request's page, and another than the person's own may know only when they are busy.
 	if !r.pairing.Own {
-		for i, clash := range clashes {
-			clashes[i] = Clash{Slot: clash.Slot}
-		}
+		clashes = bare
 	}
 	consent.Slot, consent.Warnings = slot, append(r.profile.ClashWarnings(clashes), consent.Warnings...)
+	consent.BareClashes = r.profile.ClashWarnings(bare)
 	return err
+}
+
+// WarningsForAnyone are a request's warnings without the titles of the person's other bookings.
+func (c *Consent) WarningsForAnyone() []string {
+	return slices.Concat(c.BareClashes, c.Warnings[len(c.BareClashes):])
 }

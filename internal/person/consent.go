@@ -32,6 +32,8 @@ type Consent struct {
 	Text string `json:"text"`
 	// Warnings are what they might otherwise assume wrongly.
 	Warnings []string `json:"warnings,omitempty"`
+	// BareClashes repeats the first warnings, if those are of clashes, with times alone.
+	BareClashes []string `json:"bare_clashes,omitempty"`
 	// Shares are the details that a host will be given, if any.
 	Shares *schcp.Guest `json:"shares,omitzero"`
 	// Unchecked is what an agent says that it will send along. No signature covers it.

@@ -164,7 +164,7 @@ func (v *visit) approve(a approval) error {
 		return v.Redirect(a.Back)
 	}
 	// A home's passkey signs for hosts, who thus learn its answer. Sending that again proves nothing.
-	if v.atHome() && v.session == nil && a.repeatedBy(v.Form) {
+	if v.hasOnlyLink() && a.repeatedBy(v.Form) {
 		return v.Redirect(a.Back)
 	}
 	v.logFailure("cannot sign a browser in", v.signIn())

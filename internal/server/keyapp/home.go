@@ -41,31 +41,6 @@ func (v *visit) enter(h *home.Home) {
 	v.belongTo(h.Guest)
 }
 
-// byLink serves a page of the home that its address names, to a browser that need not be
-// signed in. One that is signed in as someone else is shown nothing of it.
-func byLink(serve func(*visit) error) func(*visit) error {
-	return func(v *visit) error {
-		if !v.atHome() {
-			return serve(v)
-		}
-		h, err := v.homes.Owning(v.Ctx, v.R.PathValue("link"))
-		if err != nil {
-			return err
-		}
-		if v.home != nil && v.home.ID != h.ID {
-			if err := v.load(); err != nil {
-				return err
-			}
-			if v.session != nil {
-				v.Refuse(http.StatusForbidden, "")
-				return v.Render("This is for someone else", someoneElsesPage(v))
-			}
-		}
-		v.enter(h)
-		return serve(v)
-	}
-}
-
 func (v *visit) showSignIn(back string) error { return v.Render("Sign in", signInPage(v, back)) }
 
 func (v *visit) signInAtHome() error {

@@ -102,6 +102,10 @@ func (v *visit) renewApproval(a *approval) (current bool, err error) {
 }
 
 func (v *visit) showAnswered(request person.Request) error {
+	if v.hasOnlyLink() {
+		v.Flash = web.Flash{Text: "This no longer waits for an answer. Sign in to see what came of it."}
+		return v.showSignIn(person.RequestsPath + request.ID)
+	}
 	if request.Ask.Links != nil && request.Status == keyapi.Approved {
 		return v.showGatheringOf(request)
 	}

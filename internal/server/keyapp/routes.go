@@ -73,8 +73,8 @@ func Pages(g *guest.Guest, dir string) http.Handler {
 func (r routes) addShared() {
 	// A request's id and an approval's token cannot be guessed, and neither approves anything.
 	r.linked("GET "+person.RequestsPath+"{link}", (*visit).request)
-	r.linked("POST "+person.RequestsPath+"{link}/decline", (*visit).declineRequest)
-	r.linked("POST "+person.RequestsPath+"{link}/instead", (*visit).chooseInstead)
+	r.linked("POST "+person.RequestsPath+"{link}/decline", personally((*visit).declineRequest))
+	r.linked("POST "+person.RequestsPath+"{link}/instead", personally((*visit).chooseInstead))
 	r.private("GET "+person.RequestsPath+"{link}/again", (*visit).backToRequest)
 	r.linked("GET /approve/{link}", withApproval((*visit).showApproval))
 	r.linked("POST /approve/{link}", inTurn(withApproval((*visit).approve)))

@@ -1,4 +1,4 @@
-// Package passkeytest is a passkey in software, for tests that need no browser.
+// Package passkeytest is a passkey in software, for the demo and for tests that need no browser.
 package passkeytest
 
 import (
@@ -14,8 +14,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-webauthn/webauthn/protocol"
 	"github.com/go-webauthn/webauthn/protocol/webauthncbor"
-
-	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 // Device is an authenticator with one passkey, in a browser. It panics on options that it cannot read.
@@ -35,7 +33,7 @@ type Device struct {
 
 // New returns a device for a page at an origin.
 func New(origin string) *Device {
-	return &Device{Origin: origin, key: must.Get(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))}
+	return &Device{Origin: origin, key: must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))}
 }
 
 type options struct {
@@ -48,8 +46,8 @@ type options struct {
 }
 
 func parse(encoded []byte) (asked options) {
-	must.Do(json.Unmarshal(encoded, &asked))
-	return asked
+	err := json.Unmarshal(encoded, &asked)
+	return must(asked, err)
 }
 
 // Challenge returns the challenge in a site's options.
@@ -59,12 +57,12 @@ func Challenge(options []byte) []byte { return parse(options).PublicKey.Challeng
 func (d *Device) Create(options []byte) string {
 	d.Handle = parse(options).PublicKey.User.ID
 	// A P-256 key, under COSE's labels.
-	point := must.Get(d.key.PublicKey.Bytes())
-	publicKey := must.Get(webauthncbor.Marshal(map[int]any{1: 2, 3: -7, -1: 1, -2: point[1:33], -3: point[33:]}))
+	point := must(d.key.PublicKey.Bytes())
+	publicKey := must(webauthncbor.Marshal(map[int]any{1: 2, 3: -7, -1: 1, -2: point[1:33], -3: point[33:]}))
 	const modelIDSize = 16
 	data := slices.Concat(d.authenticatorData(protocol.FlagAttestedCredentialData),
 		make([]byte, modelIDSize), []byte{0, byte(len(d.id()))}, d.id(), publicKey)
-	object := must.Get(webauthncbor.Marshal(map[string]any{"fmt": "none", "attStmt": struct{}{}, "authData": data}))
+	object := must(webauthncbor.Marshal(map[string]any{"fmt": "none", "attStmt": struct{}{}, "authData": data}))
 	return d.answer(fmt.Sprintf(`"clientDataJSON":%q,"attestationObject":%q`, encode(d.clientData("webauthn.create", options)), encode(object)))
 }
 
@@ -73,13 +71,13 @@ func (d *Device) Sign(options []byte) string {
 	client, data := d.clientData("webauthn.get", options), d.authenticatorData(0)
 	hash := sha256.Sum256(client)
 	digest := sha256.Sum256(slices.Concat(data, hash[:]))
-	signature := must.Get(ecdsa.SignASN1(rand.Reader, d.key, digest[:]))
+	signature := must(ecdsa.SignASN1(rand.Reader, d.key, digest[:]))
 	d.Prompts++
 	return d.answer(fmt.Sprintf(`"clientDataJSON":%q,"authenticatorData":%q,"signature":%q,"userHandle":%q`,
 		encode(client), encode(data), encode(signature), encode(d.Handle)))
 }
 
-func (d *Device) id() []byte { return must.Get(d.key.PublicKey.Bytes()) }
+func (d *Device) id() []byte { return must(d.key.PublicKey.Bytes()) }
 
 func (d *Device) clientData(ceremony string, options []byte) []byte {
 	return fmt.Appendf(nil, `{"type":%q,"challenge":%q,"origin":%q}`, ceremony, encode(Challenge(options)), d.Origin)
@@ -91,7 +89,7 @@ func (d *Device) authenticatorData(flags protocol.AuthenticatorFlags) []byte {
 	if !d.Unverified {
 		flags |= protocol.FlagUserVerified
 	}
-	name := sha256.Sum256([]byte(must.Get(url.Parse(d.Origin)).Hostname()))
+	name := sha256.Sum256([]byte(must(url.Parse(d.Origin)).Hostname()))
 	return append(name[:], byte(flags), 0, 0, 0, 0)
 }
 
@@ -100,3 +98,11 @@ func (d *Device) answer(response string) string {
 }
 
 func encode(data []byte) string { return base64.RawURLEncoding.EncodeToString(data) }
+
+// must is here so that the demo does not link package testing.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -41,12 +40,12 @@ type Signer struct {
 
 // NewSigner makes a passkey, which the root grants from now until a time.
 func NewSigner(root *schcp.PrivateKey, serial int64, now, until time.Time) *Signer {
-	key := must.Get(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	public := must.Get(schcp.ParseDeviceKey(must.Get(x509.MarshalPKIXPublicKey(key.Public()))))
-	grant := must.Get(schcp.SignGrant(root, schcp.GrantClaims{
+	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	public := must(schcp.ParseDeviceKey(must(x509.MarshalPKIXPublicKey(key.Public()))))
+	grant := must(schcp.SignGrant(root, schcp.GrantClaims{
 		Serial: serial, IssuedAt: schcp.SecondsAt(now), Expires: schcp.SecondsAt(until), DeviceJWK: public.JWK(), RPID: RPID, Origin: Origin,
 	}))
-	return &Signer{Grant: must.Get(schcp.VerifyGrant(grant)), Type: "webauthn.get", Origin: Origin, RPID: RPID, Flags: Present | Verified, key: key}
+	return &Signer{Grant: must(schcp.VerifyGrant(grant)), Type: "webauthn.get", Origin: Origin, RPID: RPID, Flags: Present | Verified, key: key}
 }
 
 // Assert answers a challenge as a browser does. Half of its signatures have a high s.
@@ -56,11 +55,11 @@ func (s *Signer) Assert(challenge []byte) schcp.Assertion {
 	rpIDHash, clientHash := sha256.Sum256([]byte(s.RPID)), sha256.Sum256(client)
 	data := append(rpIDHash[:], s.Flags, 0, 0, 0, 0)
 	digest := sha256.Sum256(slices.Concat(data, clientHash[:]))
-	return schcp.Assertion{Signature: must.Get(ecdsa.SignASN1(rand.Reader, s.key, digest[:])), AuthenticatorData: data, ClientDataJSON: client}
+	return schcp.Assertion{Signature: must(ecdsa.SignASN1(rand.Reader, s.key, digest[:])), AuthenticatorData: data, ClientDataJSON: client}
 }
 
 // Sign signs the objects at one prompt. It panics on what a passkey may not sign.
 func (s *Signer) Sign(objects ...schcp.Prepared) []string {
-	prompt := must.Get(s.Grant.Prepare(objects...))
-	return must.Get(prompt.Attach(s.Assert(prompt.Challenge())))
+	prompt := must(s.Grant.Prepare(objects...))
+	return must(prompt.Attach(s.Assert(prompt.Challenge())))
 }
