@@ -32,6 +32,12 @@ func (s *Session) Gather(ctx context.Context, invitation agent.Invitation, names
 	if n := len(invitation.Members) + len(names); n > schcp.MaxMembers {
 		return nil, fmt.Errorf("a meeting has at most %d members, not %d", schcp.MaxMembers, n)
 	}
+	if slices.ContainsFunc(append([]string{invitation.Title}, names...), func(text string) bool { return !schcp.IsLine(text) }) {
+		return nil, fmt.Errorf("each name and the title are one line of 1 to %d characters", schcp.MaxLine)
+	}
+	if err := checkFits(&schcp.HoldRequest{Service: "-", Start: invitation.Slot.Start, Place: invitation.Place}); err != nil {
+		return nil, err
+	}
 	unlock, err := s.lock(lockPlanning, "")
 	if err != nil {
 		return nil, err

@@ -65,7 +65,7 @@ func (i Invitee) Joined() bool { return i.Standing == Suits || i.Standing == ToB
 
 // NeedsLink reports whether sending the invitee their link could change anything.
 func (i Invitee) NeedsLink() bool {
-	return i.Standing != LeftOut && i.Reply.Principal == ""
+	return i.Standing == Silent || i.Standing == Overdue || i.Standing == NoLink
 }
 
 func (g *Gathering) standingOf(i Invitee, profile person.Profile, now time.Time) Standing {

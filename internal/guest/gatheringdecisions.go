@@ -232,7 +232,7 @@ func serviceLike(host *Host, invitation agent.Invitation) string {
 	return own
 }
 
-// NearestTimes lists a few times near a gathering's own that suit the person and every calendar, by start.
+// NearestTimes gives, for each of a few days, the time that is nearest to a gathering's hour and that suits the person and every calendar.
 func (s *Session) NearestTimes(ctx context.Context, g *Gathering) ([]schcp.FreeSlot, error) {
 	const few = 4
 	members, err := s.membersFor(ctx, g)
@@ -246,14 +246,16 @@ func (s *Session) NearestTimes(ctx context.Context, g *Gathering) ([]schcp.FreeS
 	}
 	times, err := s.CommonTimes(ctx, search)
 	times = s.BusyDuring(ctx, times).Free(times)
-	// The same hour on another day is nearer to a dinner than that day's morning is.
-	distance := func(free schcp.FreeSlot) time.Duration {
+
+	zone := s.Profile.Zone()
+	day := func(free schcp.FreeSlot) string { return free.Start.In(zone).Format(time.DateOnly) }
+	offHour := func(free schcp.FreeSlot) time.Duration {
 		apart := free.Start.Sub(slot.Start)
-		days := apart.Round(24 * time.Hour)
-		return (apart - days).Abs() + days.Abs()/48
+		return (apart - apart.Round(24*time.Hour)).Abs()
 	}
-	slices.SortStableFunc(times, func(a, b schcp.FreeSlot) int { return cmp.Compare(distance(a), distance(b)) })
-	times = times[:min(len(times), few)]
-	slices.SortFunc(times, func(a, b schcp.FreeSlot) int { return a.Start.Compare(b.Start) })
-	return times, err
+	slices.SortStableFunc(times, func(a, b schcp.FreeSlot) int {
+		return cmp.Or(cmp.Compare(day(a), day(b)), cmp.Compare(offHour(a), offHour(b)))
+	})
+	times = slices.CompactFunc(times, func(a, b schcp.FreeSlot) bool { return day(a) == day(b) })
+	return times[:min(len(times), few)], err
 }

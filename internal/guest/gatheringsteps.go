@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/person"
@@ -41,11 +42,21 @@ func (s *Session) gather(ctx context.Context, e *Errand) error {
 	if err != nil {
 		return err
 	}
+	// The person may have moved, with their journal, to a home or to another calendar.
+	if home, _ := person.HomeIn(g.Key); s.Person.AtHome() && home != s.Person.Home.ID {
+		g.Key = s.Person.NewID()
+	}
+	g.Invitation.Members[0].URL = s.Profile.Calendar
 	if err := s.followMeeting(ctx, g); err != nil {
 		return err
 	}
 	if g.Outcome == "" {
 		e.noteUnread(s.readReplies(ctx, e))
+	}
+	if g.Held && g.Outcome == "" && !g.Ready() {
+		if err := s.dropDraft(ctx, e); err != nil {
+			return err
+		}
 	}
 	if g.Outcome == "" && !g.Held && !s.Person.Sure().Before(g.lastStart()) {
 		g.Outcome = deskapi.LinkLapsed
@@ -78,8 +89,9 @@ func (s *Session) readReplies(ctx context.Context, e *Errand) error {
 	}
 	for n := range g.Invitees {
 		i := &g.Invitees[n]
-		if unread == nil && i.Standing != LeftOut {
-			i.Reply = replies[i.Name]
+		// An answer outlasts its link.
+		if reply := replies[i.Name]; unread == nil && i.Standing != LeftOut && (!reply.Expires.IsZero() || i.Reply.Principal == "") {
+			i.Reply = reply
 		}
 		// Links that were never read may well work.
 		if unread == nil || !i.Reply.Expires.IsZero() {
@@ -107,6 +119,28 @@ func (s *Session) followMeeting(ctx context.Context, g *Gathering) error {
 		g.Outcome = deskapi.LinkInvited
 	}
 	g.Held = !off || g.Outcome != ""
+	return nil
+}
+
+// dropDraft gives the time back, because someone has changed their answer. A meeting that the person has approved goes on.
+func (s *Session) dropDraft(ctx context.Context, e *Errand) error {
+	g, id := e.Gathering, e.Gathering.MeetingID
+	requests, err := s.Person.Requests(ctx, s.isAbout(&agent.Meeting{ID: id}))
+	if err != nil {
+		return err
+	}
+	for _, request := range requests {
+		if request, err = s.Person.WithdrawRequest(ctx, request.ID); err != nil || request.Status != keyapi.Withdrawn {
+			return err
+		}
+	}
+	// This is kept first, or the end of that meeting would be taken for the person's own no.
+	g.MeetingID, g.Held = "", false
+	if err := s.save(ctx, e); err != nil {
+		return err
+	}
+	_, err = s.CallOff(ctx, id, "")
+	e.noteUnread(err)
 	return nil
 }
 

@@ -59,15 +59,12 @@ func (p *Person) ReviewMeetingLinks(ctx context.Context, meeting string, asked k
 	if profile.Calendar == "" {
 		return nil, ErrNoCalendar
 	}
-	text := "I get a link for " + quotedList(asked.Names) + ", to send myself. Whoever has it sees my name and this:"
-	if len(asked.Names) > 1 {
-		text = "I get a link each for " + quotedList(asked.Names) + ", to send myself. Whoever has one sees my name, the others' names and this:"
-	}
-	text += "\n" + profile.proposalWords(asked.Title, asked.Slot, asked.Place)
+	text := "I ask " + quotedList(asked.Names) + " by link.\n" + profile.proposalWords(asked.Title, asked.Slot, asked.Place)
 	if len(asked.With) > 0 {
 		text += "\nWith: " + quotedList(asked.With) + "."
 	}
-	text += "\nWhoever first accepts a link becomes my contact, who can see when I am free and invite me.\nThis holds no time. I approve the meeting once they have answered."
+	text += "\nI send each link myself. Whoever has one sees my name and all of the above, and the first to accept it becomes my contact, who can see when I am free and invite me." +
+		"\nThis holds no time. I approve the meeting once they have answered."
 	consent := profile.newConsent("", "Invite by link", text)
 	consent.Verb, consent.Action = "Get the link", Action{MakeMeetingLinks: &makeMeetingLinks{meeting, asked}}
 	if len(asked.Names) > 1 {
@@ -140,7 +137,8 @@ func (a *makeMeetingLinks) linkFor(ctx context.Context, p *Person, desk deskapi.
 		return link, p.updateContactLink(ctx, link.ID, func(l *ContactLink) { l.Expires = renewed.Expires })
 	}
 	link, err := p.makeLink(ctx, desk, deskapi.ContactLink{Name: name, Meeting: new(LinkTerms(a.Asked, name))}, a.Meeting)
-	if refusal, refused := errors.AsType[*schcp.Refusal](err); refused && refusal.Reason == schcp.ReasonMalformed && strings.Contains(refusal.Detail, "cannot be read") {
+	// A calendar that knows the member names the field that it refuses.
+	if refusal, refused := errors.AsType[*schcp.Refusal](err); refused && refusal.Reason == schcp.ReasonMalformed && refusal.Details == nil {
 		err = errors.New("your calendar service runs an older Pencil, which has no meeting links")
 	}
 	return link, err

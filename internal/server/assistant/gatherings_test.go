@@ -98,12 +98,20 @@ func TestAMeetingByLink(t *testing.T) {
 	// Sam is a contact by now, and the same words still mean the same meeting.
 	noor.call("arrange_meeting", `"people": %s, %s`, people, dinner).is("waiting_for_user", asked.get("meeting_id"), "Sam says that the time suits")
 
-	// Holds that lapse unread leave the question in the inbox.
+	// A request that lapses unread leaves the question in the inbox.
 	must.Get(noor.hold(asked))
 	noor.decisions(0)
-	w.Pass(time.Hour)
+	w.Pass(25 * time.Hour)
 	noor.catchUp()
 	noor.decisions(1)
+
+	// An answer that changes before the approval takes the request back.
+	must.Get(noor.hold(asked))
+	w.openLink(links["Sam"], url.Values{}).says("You said no")
+	noor.decisions(1)
+	noor.inbox(0)
+	sam.agenda().lacks("Dinner")
+	sam.answerLink(links["Sam"], time.Time{})
 
 	must.Get(noor.hold(asked))
 	noor.approve(noor.status(asked).is("waiting_for_user", "Sam", "Priya Shah", "Leo"))
@@ -243,8 +251,14 @@ func TestNoLinkIsMadeForTermsThatCannotBeHeld(t *testing.T) {
 	priya := w.host("Priya Shah", noor)
 	priya.book(w.salon, "cut", "fri 19:00")
 	noor.refused("arrange_meeting", `"people": ["Sam", "Priya"], %s`, dinner).says("not free on the calendar of Priya Shah", "nearest_free")
+	noor.refused("arrange_meeting", `"people": ["Sam", " "], %s`, dinner).says("one line")
 	noor.refused("arrange_meeting", `"people": ["Sam"], "start": "friday 7pm", "invite_by_link": true`).says("say where")
+	noor.refused("arrange_meeting", `"people": ["Sam"], "start": "friday 7pm", "invite_by_link": true, "place": %q`, strings.Repeat("x", 300)).says("place")
 	noor.inbox(0)
+
+	// A time between the listed starts can be held, so it can be proposed.
+	odd := noor.call("arrange_meeting", `"people": ["Kim"], "title": "Call", "start": "thursday 7:10pm", "invite_by_link": true`).says("19:10 to 20:10")
+	noor.call("cancel_meeting", `"meeting_id": %q`, odd.get("meeting_id"))
 
 	const loose = `"people": ["Sam"], "title": "Call", "start": "saturday morning", "invite_by_link": true`
 	asked := noor.call("arrange_meeting", loose).is("waiting_for_user")

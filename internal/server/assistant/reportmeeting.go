@@ -85,7 +85,7 @@ func (s *session) describeMeeting(m guest.Meeting) *meetingReport {
 	switch m.Verdict.State {
 	case agent.StateNeedsApproval:
 		out.Status, out.Summary = statusForUser, notFinal+". Nobody is asked until the user approves."
-		out.Next = giveLink + " Mention computer_must_be_on."
+		out.Next = giveLink
 		if m.Request != nil && m.Request.Status == keyapi.Waiting {
 			out.Link, out.Offer = s.requestView(m.Request)
 			break
@@ -101,7 +101,7 @@ func (s *session) describeMeeting(m guest.Meeting) *meetingReport {
 		} else if waiting := m.Verdict.WaitingFor; len(waiting) > 0 {
 			out.Summary += " Still to answer: " + strings.Join(waiting, ", ") + "."
 		}
-		out.Next = "Tell the user, also computer_must_be_on. Pencil makes it final by itself once all have said yes. Do not keep checking."
+		out.Next = "Tell the user. Pencil makes it final by itself once all have said yes. Do not keep checking."
 	case agent.StateWorking:
 		out.Status, out.Summary = statusInProgress, notFinal+". Pencil is still bringing the calendars up to date, and keeps trying by itself."
 		out.Next = "Call meeting_status in a few minutes."
@@ -134,9 +134,6 @@ func (s *session) describeMeeting(m guest.Meeting) *meetingReport {
 	} else if changing {
 		out.Summary += " The meeting was never final, so the new terms replace those in when and place once the user approves."
 	}
-	if state := m.Verdict.State; state == agent.StateNeedsApproval || state == agent.StateWaiting || state == agent.StateCountered {
-		out.Awake = "Pencil must be running on this computer for a minute after the last yes, and before " + s.deadlineWords(guest.AwakeBy(m.Meeting)) + ". Otherwise this lapses."
-	}
 	for _, counter := range m.Verdict.Counters {
 		out.Proposals = append(out.Proposals, sentences(counter.Member+" proposes "+termsWords(counter.Slot, counter.Place, zone)+" instead.", theirs(counter.Member, counter.Words)))
 		out.Next = "Ask the user about proposals. To take one up, call revise_meeting with accept_proposal_from."
@@ -146,6 +143,11 @@ func (s *session) describeMeeting(m guest.Meeting) *meetingReport {
 		if out.Status == string(schcp.StatusConfirmed) {
 			out.Status = "change_" + statusForUser
 		}
+	}
+	waits := slices.Contains([]agent.State{agent.StateNeedsApproval, agent.StateWaiting, agent.StateCountered}, m.Verdict.State)
+	if waits && !s.Person.AtHome() {
+		out.Awake = "Pencil must be running on this computer for a minute after the last yes, and before " + s.deadlineWords(guest.AwakeBy(m.Meeting)) + ". Otherwise this lapses."
+		out.Next += " Mention computer_must_be_on."
 	}
 	if unreachable := m.Verdict.Unreachable; len(unreachable) > 0 {
 		out.Warning = sentences(out.Warning, "This may be out of date: no answer came from the calendar of "+strings.Join(unreachable, ", ")+".")

@@ -250,6 +250,9 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{"GET", "/bookings?search=%ff%00", "", 400, "search"},
 		{"GET", "/bookings/%00", "", 404, "NOT_FOUND"},
 		{"GET", "/slots?service=cut&to=2028-01-01", "", 400, "range_too_wide"},
+		{"POST", "/contact-links", `{"name": "Sam", "meeting": {"title": "A\nB"}}`, 400, "title"},
+		{"POST", "/contact-links", `{"name": "Sam", "meeting": {"title": "Dinner"}}`, 400, "a start"},
+		{"PATCH", "/contact-links/%00", `{"renew": true}`, 404, "has expired"},
 		{"PATCH", "/definition", "", 404, "no such route"},
 	} {
 		v.send(c.method, p.origin+deskapi.Prefix+c.path, c.body).says(c.status, c.cause)

@@ -19,7 +19,7 @@ if (ways && !location.hash.includes(".")) {
     event.preventDefault();
     const typed = field.value.trim();
     try {
-      const {origin} = new URL(/^https?:\/\//i.test(typed) ? typed : "https://" + typed);
+      const {origin} = new URL(/^https?:\/\//i.test(typed) ? typed : (/^localhost\b/i.test(typed) ? "http://" : "https://") + typed);
       location.assign(origin + ways.dataset.path + fragment);
     } catch {
       field.setCustomValidity("That is not a web address.");
