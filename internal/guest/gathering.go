@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -110,9 +111,28 @@ func (g *Gathering) Ready() bool {
 
 // Waits reports whether the next step is the person's.
 func (g *Gathering) Waits() bool {
-	needsDecision := func(i Invitee) bool { return !i.Joined() && i.Standing != LeftOut && i.Standing != Silent }
-	return g.Outcome == "" && !g.Held && (g.Ready() || slices.ContainsFunc(g.Invitees, needsDecision))
+	return g.Outcome == "" && !g.Held && (g.Ready() || slices.ContainsFunc(g.Invitees, Invitee.needsDecision))
 }
+
+func (i Invitee) needsDecision() bool {
+	return !i.Joined() && i.Standing != LeftOut && i.Standing != Silent
+}
+
+// Questions has a key for each thing that a waiting gathering asks of the person. It stays the same until that is settled.
+func (g *Gathering) Questions() (keys []string) {
+	if g.Ready() {
+		return []string{fmt.Sprint("ready ", g.Invitation.Slot.Start.Unix())}
+	}
+	for _, i := range g.Invitees {
+		if i.needsDecision() {
+			keys = append(keys, fmt.Sprintln(i.Name, i.Standing, i.Reply.Start.Unix(), i.Reply.Expires.Unix()))
+		}
+	}
+	return keys
+}
+
+// Path is that of its page in the key app.
+func (g *Gathering) Path() string { return GatheringsPath + g.Key }
 
 // Others names everyone but the person who is to come. It leaves out businesses.
 func (g *Gathering) Others() (names []string) {

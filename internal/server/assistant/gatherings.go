@@ -136,7 +136,7 @@ func (s *session) describeAnswers(out *meetingReport, g *guest.Gathering) {
 	if contacts := g.Contacts(); len(contacts) > 0 {
 		out.Summary += " Not asked until the user approves: " + strings.Join(contacts, ", ") + "."
 	}
-	out.Link = s.keyApp() + guest.GatheringsPath + g.Key
+	out.Link = s.keyApp() + g.Path()
 	switch {
 	case g.Obstacle != "":
 		out.Status, out.Summary = statusForUser, out.Summary+" The time could not be held: "+g.Obstacle+"."

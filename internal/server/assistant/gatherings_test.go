@@ -251,14 +251,15 @@ func TestNoLinkIsMadeForTermsThatCannotBeHeld(t *testing.T) {
 	priya := w.host("Priya Shah", noor)
 	priya.book(w.salon, "cut", "fri 19:00")
 	noor.refused("arrange_meeting", `"people": ["Sam", "Priya"], %s`, dinner).says("not free on the calendar of Priya Shah", "nearest_free")
-	noor.refused("arrange_meeting", `"people": ["Sam", " "], %s`, dinner).says("one line")
+	noor.refused("arrange_meeting", `"people": [%q], %s`, strings.Repeat("x", 300), dinner).says("one line")
 	noor.refused("arrange_meeting", `"people": ["Sam"], "start": "friday 7pm", "invite_by_link": true`).says("say where")
 	noor.refused("arrange_meeting", `"people": ["Sam"], "start": "friday 7pm", "invite_by_link": true, "place": %q`, strings.Repeat("x", 300)).says("place")
 	noor.inbox(0)
 
-	// A time between the listed starts can be held, so it can be proposed.
-	odd := noor.call("arrange_meeting", `"people": ["Kim"], "title": "Call", "start": "thursday 7:10pm", "invite_by_link": true`).says("19:10 to 20:10")
-	noor.call("cancel_meeting", `"meeting_id": %q`, odd.get("meeting_id"))
+	// Between a calendar's starts, a link is refused as a hold is.
+	const between = `"title": "Call", "start": "thursday 7:10pm", "invite_by_link": true`
+	noor.refused("arrange_meeting", `"people": ["Priya"], %s`, between).says("T19:15")
+	noor.refused("arrange_meeting", `"people": ["Kim"], %s`, between).says("T19:15")
 
 	const loose = `"people": ["Sam"], "title": "Call", "start": "saturday morning", "invite_by_link": true`
 	asked := noor.call("arrange_meeting", loose).is("waiting_for_user")

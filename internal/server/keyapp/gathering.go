@@ -2,14 +2,11 @@ package keyapp
 
 import (
 	"cmp"
-	"crypto/rand"
 	_ "embed"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/person"
@@ -35,8 +32,6 @@ type gatheringView struct {
 	holdAtOnce bool
 }
 
-func gatheringPath(e *guest.Errand) string { return guest.GatheringsPath + e.Gathering.Key }
-
 // addGatherings needs no session, as a request's page does not. The address cannot be
 // guessed, and does nothing that the person's assistant could not.
 func (r routes) addGatherings() {
@@ -59,7 +54,7 @@ func withGathering(serve func(*visit, *guest.Errand) error) func(*visit) error {
 		if err != nil {
 			return err
 		}
-		v.Back = gatheringPath(e)
+		v.Back = e.Gathering.Path()
 		return serve(v, e)
 	}
 }
@@ -98,7 +93,7 @@ func (v *visit) showGatheringOf(request person.Request) error {
 	if err != nil || e == nil || e.Gathering == nil {
 		return cmp.Or[error](err, person.ErrNoRequest)
 	}
-	return v.RedirectWith(gatheringPath(e), v.Flash)
+	return v.RedirectWith(e.Gathering.Path(), v.Flash)
 }
 
 // deciding handles a form of that page. Once all is settled, it goes on to the meeting's approval.
@@ -138,34 +133,6 @@ func (v *visit) callOffGathering(e *guest.Errand) error {
 
 func (v *visit) askForLinks(e *guest.Errand) error {
 	return asking(func(v *visit) (*person.Consent, error) { return v.agent().ReviewLinks(v.Ctx, e) })(v)
-}
-
-// A phone may load a page afresh after each link is sent, so the browser that approved
-// keeps them for a while. It takes a cookie of its own: a session alone shows none.
-const (
-	linksToSend document.Collection[[]person.LinkToSend] = "keyapp_links"
-	linksCookie                                          = "pencil_links"
-	linksShown                                           = 15 * time.Minute
-)
-
-func (v *visit) keepLinks(links []person.LinkToSend) error {
-	if len(links) == 0 {
-		return nil
-	}
-	secret := rand.Text()
-	v.SetCookie(linksCookie, secret, linksShown)
-	return linksToSend.Put(v.Ctx, v.transient(), schcp.Hash(secret), links, v.Now.Add(linksShown))
-}
-
-func (v *visit) keptLinks(e *guest.Errand) ([]person.LinkToSend, error) {
-	links, _, err := linksToSend.GetWithin(v.Ctx, v.transient(), schcp.Hash(v.Cookie(linksCookie)), v.Now, linksShown)
-	if errors.Is(err, person.ErrStale) {
-		return nil, nil
-	}
-	return slices.DeleteFunc(links, func(link person.LinkToSend) bool {
-		needs := func(i guest.Invitee) bool { return i.Name == link.Name && i.NeedsLink() && i.Standing != guest.NoLink }
-		return link.Meeting != e.ID || !e.Open() || !slices.ContainsFunc(e.Gathering.Invitees, needs)
-	}), err
 }
 
 // gatheringText says what a gathering waits for, as its card in the inbox does.

@@ -194,7 +194,7 @@ func inboxPage(v *visit, box inbox) templ.Component {
 				}
 			}
 			for _, e := range box.Gatherings {
-				templ_7745c5c3_Err = waiting("Your meeting "+schcp.Quoted(e.Gathering.Invitation.Title), v.gatheringText(e.Gathering), gatheringPath(e), "").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = waiting("Your meeting "+schcp.Quoted(e.Gathering.Invitation.Title), v.gatheringText(e.Gathering), e.Gathering.Path(), "").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
