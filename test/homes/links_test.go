@@ -70,14 +70,16 @@ func TestAMeetingWithSomeoneWhoHadNoPencil(t *testing.T) {
 		wantPrompts(t, ana, 1, func() { page = ana.Browser.Open(request).Touch("Get the link", ana.Passkey) })
 		link := linkOnPage.FindString(string(page.Body))
 
-		// Neither the assistant, who has the request's link, nor another signed-in browser is shown it.
+		// A session alone is not shown it.
 		other := formtest.NewPhone(w.Homes.URL.String(), w.Client.Transport)
 		other.Open("/").Touch("Sign in", ana.Passkey)
-		_, assistants := w.stranger().get(request)
-		for _, shown := range []string{assistants, string(other.Browser.Open(request).Body)} {
-			wantText(t, shown, "Sam has not answered yet")
-			if linkOnPage.MatchString(shown) {
-				t.Fatal("the link is shown to a browser that did not approve it")
+		if linkOnPage.Match(other.Browser.Open(request).Says("Sam has not answered yet").Body) {
+			t.Fatal("the link is shown to a browser that did not approve it")
+		}
+		// Whoever has only the page's address, as the assistant does, reads and decides nothing.
+		for _, action := range []string{"/calloff", "/without", "/links", "/hold"} {
+			if _, shown := w.stranger().post(page.URL.String()+action, url.Values{"name": {"Sam"}}); !strings.Contains(shown, "Sign in with passkey") {
+				t.Fatalf("%s shows a stranger %s", action, shown)
 			}
 		}
 		if status, _ := w.stranger().get(strings.Replace(page.URL.String(), ana.ID, priya.ID, 1)); status != http.StatusNotFound {

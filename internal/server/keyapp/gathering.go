@@ -3,7 +3,6 @@ package keyapp
 import (
 	"cmp"
 	_ "embed"
-	"errors"
 	"strings"
 	"time"
 
@@ -32,16 +31,16 @@ type gatheringView struct {
 	holdAtOnce bool
 }
 
-// addGatherings needs no session, as a request's page does not. The address cannot be
-// guessed, and does nothing that the person's assistant could not.
+// addGatherings lets the page's address alone lead to the meeting's approval, so that
+// this takes one prompt in any browser. All else needs a session.
 func (r routes) addGatherings() {
 	const page = guest.GatheringsPath + "{link}"
 	r.linked("GET "+page, withGathering((*visit).gathering))
-	r.linked("POST "+page+"/hold", deciding((*visit).settled))
-	r.linked("POST "+page+"/without", deciding((*visit).leaveOut))
-	r.linked("POST "+page+"/time", deciding((*visit).chooseTime))
-	r.linked("POST "+page+"/calloff", deciding((*visit).callOffGathering))
-	r.linked("POST "+page+"/links", withGathering((*visit).askForLinks))
+	r.linked("POST "+page+"/hold", withGathering((*visit).holdIfReady))
+	r.private("POST "+page+"/without", deciding((*visit).leaveOut))
+	r.private("POST "+page+"/time", deciding((*visit).chooseTime))
+	r.private("POST "+page+"/calloff", deciding((*visit).callOffGathering))
+	r.private("POST "+page+"/links", withGathering((*visit).askForLinks))
 }
 
 func waitsForPerson(e *guest.Errand) bool {
@@ -70,20 +69,23 @@ func (v *visit) gathering(e *guest.Errand) error {
 	case e.Stage == guest.StageAsking && e.Request != nil:
 		return v.Redirect(person.RequestsPath + e.Request.ID)
 	}
-	if v.session == nil {
-		if err := v.TakeFlash(); err != nil && !errors.Is(err, person.ErrStale) && !errors.Is(err, person.ErrLocked) {
-			return err
-		}
-	}
 	g := e.Gathering
-	view := gatheringView{Errand: e, holdAtOnce: g.Ready() && g.Obstacle == "" && v.Flash.Tone != web.Bad && !v.Query.Has("look")}
+	v.Page.Scripts = append(v.Page.Scripts, linksScript)
+	if v.session == nil && g.Ready() && g.Obstacle == "" {
+		return v.Render(g.Invitation.Title, readyPage(v, g))
+	}
+	return signedIn(func(v *visit) error { return v.showGathering(s, e) })(v)
+}
+
+func (v *visit) showGathering(s *guest.Session, e *guest.Errand) (err error) {
+	g := e.Gathering
+	view := gatheringView{Errand: e, holdAtOnce: v.Flash.Tone != web.Bad && !v.Query.Has("look")}
 	if view.links, err = v.keptLinks(e); err != nil {
 		return err
 	}
 	if g.Obstacle != "" && e.Open() {
 		view.nearest, _ = s.NearestTimes(v.Ctx, g) // A time can be typed too.
 	}
-	v.Page.Scripts = append(v.Page.Scripts, linksScript)
 	return v.Render(g.Invitation.Title, gatheringPage(v, view))
 }
 
@@ -102,19 +104,20 @@ func deciding(decide func(*visit, *guest.Errand) error) func(*visit) error {
 		if err := decide(v, e); err != nil {
 			return v.backToForm(err)
 		}
-		if !e.Gathering.Ready() {
-			return v.Redirect(v.Back)
-		}
-		_, err := v.agent().HoldGathered(v.Ctx, e)
-		// The page shows an obstacle itself.
-		if err != nil && e.Gathering.Obstacle == "" {
-			return v.backToForm(err)
-		}
-		return v.Redirect(v.Back)
+		return v.holdIfReady(e)
 	})
 }
 
-func (v *visit) settled(*guest.Errand) error { return nil }
+func (v *visit) holdIfReady(e *guest.Errand) error {
+	if e.Gathering.Ready() {
+		_, err := v.agent().HoldGathered(v.Ctx, e)
+		// The page shows an obstacle, or a changed answer, itself.
+		if err != nil && e.Gathering.Ready() && e.Gathering.Obstacle == "" {
+			return err
+		}
+	}
+	return v.Redirect(v.Back)
+}
 
 func (v *visit) leaveOut(e *guest.Errand) error { return v.agent().LeaveOut(v.Ctx, e, v.Line("name")) }
 
