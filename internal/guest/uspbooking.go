@@ -213,7 +213,7 @@ func asRefusal(err error) error {
 		return refuse(schcp.CodeConflict, "", message.Content)
 	case failed.Code == usp.SignatureExpired || failed.Code == usp.PopProofInvalid:
 		// That is what a wrong clock on either side gets, and it says nothing of an earlier attempt.
-		return fmt.Errorf("%w: the business did not take the signature, so check this computer's clock (%s)", agent.ErrNoAnswer, line(failed.Content))
+		return fmt.Errorf("%w: the business did not take the signature, so its clock or Pencil's may be wrong (%s)", agent.ErrNoAnswer, line(failed.Content))
 	case failed.Code == usp.BookingNotFound:
 		return refuse(schcp.CodeNotFound, "", failed.Content)
 	case failed.Code == usp.ProfileUnreachable || failed.Code == usp.InvalidProfileURL:

@@ -11,6 +11,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/testkit/hometest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/oauthtest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
 
 func TestConnectingTakesOnePromptSignedInOrNot(t *testing.T) {
@@ -60,6 +61,17 @@ func TestOnlyAFreshAnswerToThatVeryRequestConnects(t *testing.T) {
 	}
 }
 
+func TestAStrangerCanHaveOnlySoManyDocumentsFetched(t *testing.T) {
+	s := sitetest.NewWith(t, sitetest.Config{Operator: hometest.Operator, RateLimit: true})
+	a := oauthtest.New(t, s.Client, s.Homes.OAuth().Resource())
+	a.ClientID = serveDocument(t, `"redirect_uris":["`+oauthtest.Redirect+`"]`)
+	wantStatus(t, a.Send(http.MethodGet, a.Page(), ""), http.StatusOK)
+	for range 39 {
+		a.Send(http.MethodGet, a.Page(), "")
+	}
+	wantStatus(t, a.Send(http.MethodGet, a.Page(), ""), http.StatusTooManyRequests)
+}
+
 var (
 	approvalLink = regexp.MustCompile(`"approval_link":"(.*?)"`)
 	localWords   = regexp.MustCompile(`(?i)computer|terminal|passphrase|folder|\bfile\b|_file|pencil me\b`)
@@ -79,10 +91,9 @@ func TestAHostedAssistantRunsErrandsForItsOwnPerson(t *testing.T) {
 		}
 		return result
 	}
-	approve := func(result string) string {
-		page := noor.Approve(approvalLink.FindStringSubmatch(result)[1])
+	approve := func(result string) {
+		noor.Approve(approvalLink.FindStringSubmatch(result)[1])
 		noor.Round()
-		return string(page.Body)
 	}
 
 	approve(call("book", `{`+host+`,"when":"tuesday 2pm","attendees":["Kim"]}`, "waiting_for_user"))
@@ -98,6 +109,8 @@ func TestAHostedAssistantRunsErrandsForItsOwnPerson(t *testing.T) {
 	if got := sams.Call("hold_slot", `{`+host+`,"start":"wed 3pm","with":"Ana"}`, "held_not_booked"); strings.Contains(got, "the search was for") {
 		t.Errorf("Sam's hold is compared with Noor's search: %s", got)
 	}
+
+	call("join_waitlist", `{`+host+`,"from":"wed 3pm","to":"wed 3:30pm","with":"Ana"}`, "on_waitlist")
 
 	approve(call("arrange_meeting", `{"people":["Sam"],"title":"Coffee","start":"thursday 11am","place":"The park"}`, "waiting_for_user"))
 	call("meeting_status", `{"meeting_id":"coffee"}`, "waiting_for_others")

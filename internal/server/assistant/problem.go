@@ -102,6 +102,9 @@ func (s *session) explain(err error) *problem {
 	if known, ok := errors.AsType[*problem](err); ok {
 		return known
 	}
+	if s.Person.AtHome() && (errors.Is(err, person.ErrStorage) || errors.Is(err, person.ErrTampered)) {
+		return refuse("Pencil cannot read or write the user's records just now.", "Try again in a minute. If it fails again, the user should tell whoever runs their Pencil.")
+	}
 	for _, plain := range plainProblems {
 		if errors.Is(err, plain.err) {
 			return refuse(plain.what, plain.next)

@@ -216,8 +216,12 @@ func (s *session) reportUnbooked(e *guest.Errand) *report {
 		}
 	case guest.StageQueued:
 		out.Status, out.Summary = "on_waitlist", sentences("The user is on the waitlist. Nothing is booked.", s.failureWords(e))
+		briefly := "It is held only briefly, and only while this computer is on will Pencil see it."
+		if s.Person.AtHome() {
+			briefly = "It is held only briefly."
+		}
 		out.Next = "Tell the user: if a time comes free, it appears in their key app to approve (or is booked, within limits that they signed). " +
-			"It is held only briefly, and only while this computer is on will Pencil see it. cancel_booking with waitlist_id leaves the list."
+			briefly + " cancel_booking with waitlist_id leaves the list."
 	case guest.StageDone:
 		out.Status, out.Summary = "signed", "The user signed these limits. Nothing is booked by that."
 		out.Offer = &offerView{ConsentText: e.Request.Text}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/account/oauth"
 	"github.com/pencil-scheduling/pencil/internal/home"
+	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
@@ -18,11 +19,20 @@ func (r routes) addConnecting() {
 	}))
 }
 
+// assistantsRequest counts as many requests, since a stranger can have it fetch a document.
+func (v *visit) assistantsRequest() (oauth.Request, error) {
+	const cost = 50
+	if refusal := server.CountRequests(v.Ctx, cost); refusal != nil {
+		return oauth.Request{}, refusal.InSchCP()
+	}
+	return v.homes.OAuth().ReadRequest(v.Ctx, v.Query)
+}
+
 func withAssistantsRequest(serve func(*visit, oauth.Request) error) func(*visit) error {
 	return func(v *visit) error {
 		v.OnTheWayBack()
 		v.Back = "/"
-		request, err := v.homes.OAuth().ReadRequest(v.Ctx, v.Query)
+		request, err := v.assistantsRequest()
 		if err != nil {
 			return v.RenderProblem(web.ProblemOf(err))
 		}
@@ -43,7 +53,7 @@ func (v *visit) signedInHome() *home.Home {
 }
 
 func (v *visit) connectOptions() error {
-	request, err := v.homes.OAuth().ReadRequest(v.Ctx, v.Query)
+	request, err := v.assistantsRequest()
 	if err != nil {
 		return v.AnswerScript(nil, err)
 	}
