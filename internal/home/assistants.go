@@ -60,9 +60,9 @@ func (hs *Homes) OfAssistant(ctx context.Context, token string) (*Home, error) {
 // for everyone, so one prompt can both say who they are and approve it.
 func ConnectText(client oauth.Client) string {
 	return "I let " + client.Name() + " be my assistant, until I disconnect it.\n" +
-		"It can read my bookings, meetings, contacts and busy times, and hold times for me.\n" +
-		"Without asking me, it can act within limits that I have signed, decline invitations and proposals, and call off meetings that I organize.\n" +
-		"For anything else it must ask: it cannot sign for me, or change my contacts or settings."
+		"It can read my bookings, meetings, contacts and busy times.\n" +
+		"Without asking me, it can hold times, join waitlists, say no for me, call off my own meetings, and act within limits that I have signed.\n" +
+		"It cannot sign for me, or change my contacts or settings. Every other booking needs my passkey."
 }
 
 // ConnectOptions is what a browser needs to approve a request. With no home, any home's passkey may answer.

@@ -77,7 +77,7 @@ func TestRegistering(t *testing.T) {
 	} {
 		a.Register(registered)
 		a.RedirectURL = used
-		d.browser.Open(a.Page()).Says("Connect an app on your device").Says("Pencil cannot tell which")
+		d.browser.Open(a.Page()).Says("Connect an app on this device").Says("Pencil cannot tell which")
 		d.connect(a)
 		d.refuses(with(a.Page(), "redirect_uri", used+"x"), "did not register")
 	}

@@ -110,7 +110,7 @@ func TestAHostedAssistantRunsErrandsForItsOwnPerson(t *testing.T) {
 		t.Errorf("Sam's hold is compared with Noor's search: %s", got)
 	}
 
-	call("join_waitlist", `{`+host+`,"from":"wed 3pm","to":"wed 3:30pm","with":"Ana"}`, "on_waitlist")
+	call("join_waitlist", `{`+host+`,"from":"wed 3pm","to":"wed 3:45pm","with":"Ana"}`, "on_waitlist")
 
 	approve(call("arrange_meeting", `{"people":["Sam"],"title":"Coffee","start":"thursday 11am","place":"The park"}`, "waiting_for_user"))
 	call("meeting_status", `{"meeting_id":"coffee"}`, "waiting_for_others")

@@ -30,13 +30,13 @@ type Client struct {
 // Any program there can use any client's id.
 func (c Client) OnDevice() bool { return outbound.IsLoopback(c.RedirectHost) }
 
-// Name is what its user is shown. It has nothing that the client merely claims.
+// Name is what the consent page calls it. It has nothing that the client merely claims.
 func (c Client) Name() string {
 	switch {
 	case c.Host != "":
 		return c.Host
 	case c.OnDevice():
-		return "an app on your device"
+		return "an app on this device"
 	}
 	return c.RedirectHost
 }

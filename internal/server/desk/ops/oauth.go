@@ -32,5 +32,5 @@ func (d *Desk) ToolsToken(r *http.Request) (token account.Token, found bool, err
 		return token, found, err
 	}
 	c, found, err := d.OAuth().Authenticate(r.Context(), d.Assistants(), account.Bearer(r))
-	return account.Token{ID: c.ID, User: c.User, Label: c.Client.Name(), Assistant: true}, found, err
+	return account.Token{ID: c.ID, User: c.User, Label: c.Client.Label(), Assistant: true}, found, err
 }
