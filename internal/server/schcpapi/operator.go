@@ -20,6 +20,10 @@ import (
 // goes. Making it reads every host, which no stranger should cause at will.
 const listLife = time.Minute
 
+// peopleLife is how long a host that was a person's is taken still to be one. An operator
+// has thousands of those, and each that joins would otherwise have them all read again.
+const peopleLife = time.Hour
+
 type operator struct {
 	*Door
 	origin string
@@ -28,6 +32,8 @@ type operator struct {
 	listed   []schcp.OperatedHost
 	listedAt time.Time
 	listedOf []string
+	people   map[string]bool
+	peopleAt time.Time
 }
 
 // MountOperator serves the operator document at an origin. It answers for the
@@ -46,7 +52,7 @@ func (o *operator) serveDocument(w http.ResponseWriter, r *http.Request) error {
 	document := schcp.OperatorDocument{Version: schcp.Version, Operator: schcp.Operator{URL: o.origin}}
 	var err error
 	if query := r.URL.Query(); query.Has("host_domain") {
-		document.Hosts, err = o.among(r.Context(), []string{query.Get("host_domain")}, true)
+		document.Hosts, err = o.among(r.Context(), []string{query.Get("host_domain")}, func(*engine.Host) bool { return true })
 	} else {
 		document.Hosts, err = o.businesses(r.Context())
 	}
@@ -64,7 +70,14 @@ func (o *operator) businesses(ctx context.Context) ([]schcp.OperatedHost, error)
 		return nil, err
 	}
 	if now := o.engine.Now(); now.Sub(o.listedAt).Abs() > listLife || !slices.Equal(ids, o.listedOf) {
-		listed, err := o.among(ctx, ids, false)
+		if o.people == nil || now.Sub(o.peopleAt).Abs() > peopleLife {
+			o.people, o.peopleAt = map[string]bool{}, now
+		}
+		others := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return o.people[id] })
+		listed, err := o.among(ctx, others, func(h *engine.Host) bool {
+			o.people[h.ID()] = h.Kind == host.Person
+			return h.Kind != host.Person
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +86,7 @@ func (o *operator) businesses(ctx context.Context) ([]schcp.OperatedHost, error)
 	return o.listed, nil
 }
 
-func (o *operator) among(ctx context.Context, ids []string, people bool) (operated []schcp.OperatedHost, _ error) {
+func (o *operator) among(ctx context.Context, ids []string, lists func(*engine.Host) bool) (operated []schcp.OperatedHost, _ error) {
 	for _, id := range ids {
 		if !schcp.IsLine(id) {
 			continue
@@ -83,7 +96,7 @@ func (o *operator) among(ctx context.Context, ids []string, people bool) (operat
 		case errors.Is(err, engine.ErrNoHost):
 		case err != nil:
 			return nil, err
-		case h.Operator == o.origin && (people || h.Kind != host.Person):
+		case h.Operator == o.origin && lists(h):
 			operated = append(operated, schcp.OperatedHost{HostDomain: id})
 		}
 	}
