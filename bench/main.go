@@ -61,6 +61,7 @@ var sections = []struct {
 	{"mcp", (*bench).mcp},
 	{"growth", (*bench).growth},
 	{"memory", (*bench).memory},
+	{"homes", (*bench).homes},
 	{"meetings", (*bench).meetings},
 	{"postgres", (*bench).onPostgres},
 	{"features", (*bench).features},
@@ -76,7 +77,7 @@ func main() {
 	flag.StringVar(&b.program, "pencil", "", "time this `program`, and do not build one")
 	flag.StringVar(&b.peer, "calnode", "", "compare with this Calnode `program`, built as the docs say")
 	flag.StringVar(&b.postgres, "postgres", "", "`URL` of a PostgreSQL database in which a schema may be made and dropped")
-	flag.BoolVar(&b.large, "large", false, "also measure 10,000 hosts with a million bookings, which takes minutes")
+	flag.BoolVar(&b.large, "large", false, "also measure 10,000 hosts with a million bookings, and 10,000 homes, which takes minutes")
 	port := flag.Int("port", 8790, "loopback `port` for the servers, which also use the next two")
 	flag.Parse()
 	b.random = rand.New(rand.NewPCG(*seed, 0))

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/store"
@@ -24,8 +27,8 @@ type process struct {
 type node struct {
 	database store.Options
 	port     string
-	// registry, unless it is empty, is the origin at which it also runs one.
-	registry string
+	// registry and operator, unless they are empty, are the origins at which it also runs those.
+	registry, operator string
 }
 
 // serve starts the nth node of a site.
@@ -56,6 +59,9 @@ func (b *bench) runNode(n node) *process {
 	if n.registry != "" {
 		args = append(args, "--registry", n.registry)
 	}
+	if n.operator != "" {
+		args = append(args, "--operator", n.operator)
+	}
 	return launch(n.port, b.command(args...))
 }
 
@@ -84,4 +90,24 @@ func (p *process) memory(figure string) string {
 		return notMeasured
 	}
 	return fmt.Sprintf("%.0f MB", float64(size)/(1<<20))
+}
+
+// cpuTime is how long the process has had a processor. It is negative where there is no /proc.
+func (p *process) cpuTime() time.Duration {
+	const tick, userTime, systemTime = 10 * time.Millisecond, 11, 12
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.pid))
+	if err != nil {
+		return -1
+	}
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	return tick * time.Duration(must.Get(strconv.Atoi(fields[userTime]))+must.Get(strconv.Atoi(fields[systemTime])))
+}
+
+// cpuShare writes how much of a core the process has used in the period since its cpuTime was before.
+func (p *process) cpuShare(before, period time.Duration) string {
+	now := p.cpuTime()
+	if now < 0 {
+		return notMeasured
+	}
+	return fmt.Sprintf("%.1f%%", 100*ratio(now-before, period))
 }

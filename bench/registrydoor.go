@@ -49,7 +49,7 @@ func inDirectory(measure func(*directory) time.Duration) func(*scene) time.Durat
 			d := &directory{scene: s, origin: "http://find.localhost:" + s.ports[2], hintsFrom: time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)}
 			database := s.newFolder()
 			s.seed(database, time.Now, d.fill)
-			server := s.startNode(node{database, s.ports[2], d.origin})
+			server := s.startNode(node{database: database, port: s.ports[2], registry: d.origin})
 			s.later(server.stop)
 			d.address, s.directory = server.address, d
 		}
