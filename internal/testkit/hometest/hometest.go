@@ -44,7 +44,12 @@ func Join(t testing.TB, s *sitetest.Site, name string) *Person {
 // JoinAt is Join on the join page at an address.
 func JoinAt(t testing.TB, s *sitetest.Site, address, name string) *Person {
 	t.Helper()
-	phone := formtest.NewPhone(s.Homes.URL.String(), s.Client.Transport)
+	return JoinWith(t, s, formtest.NewPhone(s.Homes.URL.String(), s.Client.Transport), address, name)
+}
+
+// JoinWith is JoinAt for a phone of the test's own.
+func JoinWith(t testing.TB, s *sitetest.Site, phone *formtest.Phone, address, name string) *Person {
+	t.Helper()
 	first, _, _ := strings.Cut(strings.ToLower(name), " ")
 	phone.Join(address, "name", name, "email", first+"@example.com", "timezone", "America/Toronto")
 	return &Person{Phone: phone, Site: s, ID: string(phone.Passkey.Handle), t: t}
