@@ -85,6 +85,10 @@ func (s *Session) planningDue(w watching, e *Errand) time.Time {
 	if _, allSend := w.eventsOf(e.Meeting); allSend && e.Meeting.Stage == agent.StageAnswers {
 		return s.Now.Add(slowRound)
 	}
+	// A draft may wait for a day, and its request wakes it.
+	if e.Meeting.Draft() != nil && !s.Now.Before(e.Meeting.Draft().ApproveBy) {
+		return s.Now.Add(slowRound)
+	}
 	return s.Now.Add(quickRound)
 }
 

@@ -60,6 +60,8 @@ type Session struct {
 	InPerson bool
 	// AlwaysAsk leaves signed limits unused, for a caller that has not been given them, such as a browser.
 	AlwaysAsk bool
+	// OnPage says that the person has sent a form, and is led to any request that comes of it.
+	OnPage bool
 
 	// shutOut is why the agent may know nothing of the person.
 	shutOut error

@@ -181,7 +181,7 @@ func (s *Session) askAboutDraft(ctx context.Context, m *agent.Meeting) (person.R
 	if m.Draft() == nil {
 		return person.Request{}, nil
 	}
-	asker := person.Asker{Key: s.Person.AgentKey.Public(), HoldsAgainUntil: s.planner(ctx).WaitsUntil(m)}
+	asker := person.Asker{Key: s.Person.AgentKey.Public(), OnPage: s.OnPage, HoldsAgainUntil: s.planner(ctx).WaitsUntil(m)}
 	request, err := s.Person.Ask(ctx, asker, keyapi.Ask{Key: draftKey(m), Meeting: m.Draft()})
 	if err != nil {
 		return person.Request{}, &AskError{err}

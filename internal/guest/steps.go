@@ -166,7 +166,7 @@ func (s *Session) requestFor(ctx context.Context, e *Errand) (person.Request, er
 			return person.Request{}, err
 		}
 	}
-	asker := person.Asker{Key: s.Person.AgentKey.Public(), Details: e.Details.Guest, HoldsAgainUntil: holdsAgainUntil(errands)}
+	asker := person.Asker{Key: s.Person.AgentKey.Public(), Details: e.Details.Guest, OnPage: s.OnPage, HoldsAgainUntil: holdsAgainUntil(errands)}
 	return s.Person.Ask(ctx, asker, s.askOf(errands))
 }
 

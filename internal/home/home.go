@@ -24,6 +24,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/notify"
 	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/store"
@@ -53,6 +54,8 @@ type Homes struct {
 	Admissions map[string]Admission
 	// RemoveHost is the site's, and removes the calendar of a deleted home.
 	RemoveHost func(ctx context.Context, id string, abandon bool) (left []error, err error)
+	// Notify tells people of what enters their inbox.
+	Notify *notify.Service
 
 	afterRound []func(context.Context, *Home) error
 	bell       chan struct{}

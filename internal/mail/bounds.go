@@ -55,7 +55,7 @@ func (b *batch) mayTellGuest(who model.Requester, address string) (bool, error) 
 		b.Type == schcp.EventChangeApproved, b.Type == schcp.EventChangeProposed, b.Type == model.EventLinkReplaced:
 		return true, nil
 	}
-	mailbox := bound{"to\n" + inbox(address), perRecipientDaily, day, mailboxLimit}
+	mailbox := bound{"to\n" + Inbox(address), perRecipientDaily, day, mailboxLimit}
 	return b.spend(append(b.senderBounds(who), mailbox)...)
 }
 
@@ -114,10 +114,10 @@ func (b *batch) sparesHost(toldGuest bool) (bool, error) {
 	return !within, err
 }
 
-// inbox gives the spellings of one mailbox one name.
-func inbox(address string) string {
+// Inbox gives the spellings of one mailbox one name.
+func Inbox(address string) string {
 	address = strings.ToLower(address)
-	at := strings.LastIndexByte(address, '@')
+	at := max(0, strings.LastIndexByte(address, '@'))
 	name, _, _ := strings.Cut(address[:at], "+")
 	return strings.ReplaceAll(name, ".", "") + address[at:]
 }

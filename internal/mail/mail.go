@@ -153,7 +153,7 @@ func (s *Service) Test(ctx context.Context, h *engine.Host, to string) error {
 	if err != nil {
 		return err
 	}
-	return s.send(ctx, settings, h, letter{
+	return s.send(ctx, settings, sender{h.ID(), h.Name}, letter{
 		to: to, id: model.NewID("test", s.engine.Now()), date: s.engine.Now(),
 		subject: "Mail from " + h.Name + " works", lines: []string{"This test was sent from the desk at " + h.URL + "."},
 	})
@@ -221,7 +221,7 @@ func (s *Service) deliver(ctx context.Context, d outbox.Delivery) error {
 		return err
 	}
 	l.to, l.id, l.date = d.Target, q.ID, q.At
-	if err := s.send(ctx, settings, h, l); err != nil {
+	if err := s.send(ctx, settings, sender{h.ID(), h.Name}, l); err != nil {
 		return err
 	}
 	if n := q.Notice; n != nil && n.News == reconfirm {

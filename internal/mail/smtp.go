@@ -14,7 +14,6 @@ import (
 	gomail "github.com/wneessen/go-mail"
 
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
-	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
 )
 
@@ -30,7 +29,12 @@ type letter struct {
 	lines   []string
 	// invitation lacks its Organizer, who is the sender.
 	invitation *ical.Calendar
+	// stop is as in Direct.
+	stop string
 }
+
+// sender is a host or, with no id, the site. Senders take turns at the SMTP server.
+type sender struct{ id, name string }
 
 // mailbox reads one bare address. A guest's text must not add a name or a second recipient.
 func mailbox(address string) (*netmail.Address, error) {
@@ -41,13 +45,13 @@ func mailbox(address string) (*netmail.Address, error) {
 	return parsed, nil
 }
 
-func (l letter) message(from string, h *engine.Host) (*gomail.Msg, error) {
+func (l letter) message(from, name string) (*gomail.Msg, error) {
 	to, err := mailbox(l.to)
 	if err != nil {
 		return nil, err
 	}
 	m := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
-	m.FromMailAddress(&netmail.Address{Name: h.Name, Address: from})
+	m.FromMailAddress(&netmail.Address{Name: name, Address: from})
 	m.ToMailAddress(to)
 	if replyTo, err := mailbox(l.replyTo); err == nil {
 		m.ReplyToMailAddress(replyTo)
@@ -56,25 +60,29 @@ func (l letter) message(from string, h *engine.Host) (*gomail.Msg, error) {
 	m.SetDateWithValue(l.date)
 	m.SetMessageIDWithValue(l.id + from[strings.LastIndexByte(from, '@'):])
 	m.SetGenHeader("Auto-Submitted", "auto-generated")
+	if l.stop != "" {
+		m.SetGenHeaderPreformatted(gomail.HeaderListUnsubscribe, "<"+l.stop+">")
+		m.SetGenHeader(gomail.HeaderListUnsubscribePost, "List-Unsubscribe=One-Click")
+	}
 	m.SetBodyString(gomail.TypeTextPlain, strings.Join(l.lines, "\n")+"\n")
 	if l.invitation == nil {
 		return m, nil
 	}
-	l.invitation.Events[0].Organizer = ical.Person{Name: h.Name, Email: from}
+	l.invitation.Events[0].Organizer = ical.Person{Name: name, Email: from}
 	file := l.invitation.Bytes()
 	// Outlook and Gmail act on the alternative; other readers only offer the attachment.
 	m.AddAlternativeString(gomail.ContentType("text/calendar; method="+l.invitation.Method), string(file), gomail.WithPartEncoding(gomail.EncodingB64))
 	return m, m.AttachReader("invite.ics", bytes.NewReader(file), gomail.WithFileContentType("application/ics"))
 }
 
-func (s *Service) send(ctx context.Context, settings Settings, h *engine.Host, l letter) error {
-	m, err := l.message(settings.From, h)
+func (s *Service) send(ctx context.Context, settings Settings, by sender, l letter) error {
+	m, err := l.message(settings.From, by.name)
 	if err != nil {
 		return outbox.Permanent(err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	done, err := s.turns.Take(ctx, h.ID())
+	done, err := s.turns.Take(ctx, by.id)
 	if err != nil {
 		return errors.New("the SMTP server is busy with earlier messages")
 	}

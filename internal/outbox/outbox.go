@@ -37,6 +37,12 @@ type Channel struct {
 // Permanent marks an error of Send that trying again will not mend.
 func Permanent(err error) error { return permanentError{err} }
 
+// IsPermanent reports whether an error has that mark.
+func IsPermanent(err error) bool {
+	_, permanent := errors.AsType[permanentError](err)
+	return permanent
+}
+
 type permanentError struct{ error }
 
 func (e permanentError) Unwrap() error { return e.error }

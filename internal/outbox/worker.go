@@ -95,7 +95,7 @@ func (o *Outbox) record(ctx context.Context, channel Channel, d Delivery, sendEr
 	switch {
 	case interrupted:
 		failure.Error, failure.NextAttempt = "the server stopped while sending", now
-	case errors.As(sendErr, new(permanentError)) || !o.sure().Before(last):
+	case IsPermanent(sendErr) || !o.sure().Before(last):
 		// The target and the error may name a person, so only the desk shows them.
 		o.log.WarnContext(ctx, "gave up on a message", "host", d.Host, "channel", d.Channel, "attempts", d.Attempts)
 	case now.Before(last):

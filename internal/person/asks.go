@@ -26,6 +26,8 @@ type Asker struct {
 	Stranger bool
 	// Details, if set, are what a host is to be told in place of the person's own.
 	Details schcp.Guest
+	// OnPage says that the person has asked for it on a page, which now shows it to them.
+	OnPage bool
 	// HoldsAgainUntil is set by an agent that can hold the time again. The request may then outlast its hold.
 	HoldsAgainUntil time.Time
 }
@@ -36,7 +38,7 @@ func (p *Person) Ask(ctx context.Context, from Asker, ask keyapi.Ask) (Request, 
 	if err != nil || len(ask.Key) > schcp.MaxLine {
 		return Request{}, Malformed("an ask's key has at most %d bytes, and its times and amounts are valid", schcp.MaxLine)
 	}
-	request := Request{Ask: ask, AgentKey: from.Key.JWK(), Details: from.Details, RequestSummary: RequestSummary{
+	request := Request{Ask: ask, AgentKey: from.Key.JWK(), Details: from.Details, OnPage: from.OnPage, RequestSummary: RequestSummary{
 		ID: p.NewID(), AskKey: ask.Key, AskHash: schcp.Hash(string(encoded)), Pairs: ask.Pair != nil,
 		Agent: from.Key.Thumbprint(), Stranger: from.Stranger, Status: keyapi.Waiting, Expires: p.Now().Add(RequestLife),
 	}}

@@ -87,6 +87,8 @@ type Request struct {
 	Title string     `json:"title"`
 	Text  string     `json:"text"`
 	Slot  schcp.Slot `json:"slot,omitzero"`
+	// OnPage is as in Asker.
+	OnPage bool `json:"on_page,omitzero"`
 	// FirstTerms are the lines that the person would first have read, if its time can be held again.
 	FirstTerms []string `json:"first_terms,omitempty"`
 	// SharesDetails says that a host would be given the person's details, or Details if that is set.

@@ -23,6 +23,7 @@ func (s *Site) addHomes() {
 	// Only an operator that is itself on this machine lets its homes call addresses here.
 	client := agent.Client{PublicOnly: !outbound.IsLoopback(s.Operator.Hostname())}
 	s.Homes = home.New(home.Options{Store: s.Store, Call: s.Server.Call, Engine: s.Engine, Names: operator.Names{Operator: s.Operator, Registry: s.Registry}, Client: client, Log: s.Log})
+	s.addNotifications()
 	s.Server.MountOrigin(s.Homes.URL, "home", web.Guard(keyapp.HomePages(s.Homes)), "/")
 	s.Server.MountOrigin(s.Homes.URL, "home_mcp", assistant.AtHomes(s.Homes), home.ToolsPath)
 	s.Server.MountOrigin(s.Homes.URL, "home_oauth", s.Homes.OAuth(), oauth.Paths(home.ToolsPath)...)

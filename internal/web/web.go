@@ -70,6 +70,8 @@ type Page struct {
 	Public bool
 	// FormTargets are other origins to which a form's answer may redirect.
 	FormTargets []string
+	// App lets the page have a manifest, icons and a service worker from its own origin, and fill a phone's screen.
+	App bool
 }
 
 func (p Page) styles() []Asset  { return append([]Asset{look}, p.Styles...) }
@@ -78,7 +80,11 @@ func (p Page) scripts() []Asset { return append([]Asset{helpers, screens}, p.Scr
 const confinement = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'"
 
 func (p Page) policy() string {
-	return confinement + "; img-src data:; connect-src 'self'; form-action " + strings.Join(append([]string{"'self'"}, p.FormTargets...), " ") +
+	sources := "; img-src data:"
+	if p.App {
+		sources += " 'self'; manifest-src 'self'; worker-src 'self'"
+	}
+	return confinement + sources + "; connect-src 'self'; form-action " + strings.Join(append([]string{"'self'"}, p.FormTargets...), " ") +
 		"; style-src" + hashes(p.styles()) + "; script-src" + hashes(p.scripts())
 }
 

@@ -19,7 +19,7 @@ const refreshEvery = 30 * time.Second
 // agent begins a session of the person's own agent. A cookie alone must book nothing, so limits are not used.
 func (v *visit) agent() *guest.Session {
 	s := v.guest.Begin(v.Ctx)
-	s.AlwaysAsk = true
+	s.AlwaysAsk, s.OnPage = true, v.Posted()
 	return s
 }
 

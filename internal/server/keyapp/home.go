@@ -17,6 +17,7 @@ func HomePages(homes *home.Homes) http.Handler {
 	r := newRoutes(homes.Log, func(w *web.Visit) (*visit, error) {
 		v := newVisit(w, homes.Engine.Now(), cookies)
 		v.homes = homes
+		asApp(&v.Page)
 		h, err := homes.Owning(v.Ctx, v.Cookie(sessionCookie))
 		if errors.Is(err, home.ErrNoHome) {
 			return v, nil
@@ -30,6 +31,8 @@ func HomePages(homes *home.Homes) http.Handler {
 	r.addJoining()
 	r.addConnecting()
 	r.addDeleting()
+	r.addApp()
+	r.addNotifications()
 	r.route("POST /signin/options", func(v *visit) error { return v.AnswerScript(homes.SignInOptions(v.Ctx)) })
 	r.route("POST /signin", (*visit).signInAtHome)
 	return r

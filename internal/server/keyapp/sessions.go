@@ -31,6 +31,11 @@ func (v *visit) signIn() error {
 }
 
 func (v *visit) signOut() error {
+	if v.atHome() {
+		if err := v.homes.Notify.UnsubscribeSession(v.Ctx, v.owner, v.session.ID); err != nil {
+			return err
+		}
+	}
 	if err := v.browser().SignOut(*v.session); err != nil {
 		return err
 	}

@@ -266,3 +266,10 @@ func (b *Browser) shoot(file, scheme string) {
 	must.OK(b.t, os.MkdirAll(dir, 0o755))
 	must.OK(b.t, os.WriteFile(filepath.Join(dir, file), image, 0o644))
 }
+
+// Shoot saves the page at its present width, light and dark, if PENCIL_TEST_SHOTS names a folder.
+func (b *Browser) Shoot(name string) {
+	b.t.Helper()
+	b.shoot(name+"-dark.png", "dark")
+	b.shoot(name+"-light.png", "light")
+}
