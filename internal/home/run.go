@@ -37,7 +37,7 @@ type runner struct {
 	*Homes
 	turns  *fair.Turns
 	rounds sync.WaitGroup
-	// underWay has the name of each round's lock, and count their number.
+	// underWay has the lock's name for each job that is being tried or just was, and count how many are being tried.
 	underWay sync.Map
 	count    atomic.Int32
 }
@@ -76,37 +76,41 @@ func (r *runner) startAll(ctx context.Context, jobs []store.Due) {
 	}
 }
 
-// start reports whether it began a round.
+// start reports whether it began to try a job.
 func (r *runner) start(ctx context.Context, due store.Due) bool {
 	name := roundLock(due)
-	if _, is := r.underWay.Load(name); is || r.count.Load() == mostRounds {
+	if _, is := r.underWay.Load(name); is || r.count.Load() >= mostRounds {
 		return false
 	}
 	endTurn, err := r.turns.Take(ctx, "")
 	if err != nil {
 		return false
 	}
-	unlock, err := r.Store.TryLock(ctx, name)
-	if unlock == nil {
-		endTurn()
-		r.complain(ctx, err)
-		return false
-	}
 	r.underWay.Store(name, true)
 	r.count.Add(1)
 	r.rounds.Go(func() {
-		err := r.round(ctx, due)
-		r.complain(ctx, err)
-		unlock()
+		done := r.try(ctx, due)
 		endTurn()
-		if err != nil {
-			clock.Sleep(ctx, lookEvery) // It is still due, since that could not be changed.
-		}
 		r.count.Add(-1)
+		if done {
+			defer r.ring() // It may have been woken meanwhile.
+		} else {
+			clock.Sleep(ctx, lookEvery/2) // It is still due, and would be tried again at once.
+		}
 		r.underWay.Delete(name)
-		r.ring()
 	})
 	return true
+}
+
+// try runs a round, unless another node is doing so. It reports whether that was done.
+func (r *runner) try(ctx context.Context, due store.Due) bool {
+	unlock, err := r.Store.TryLock(ctx, roundLock(due))
+	if unlock != nil {
+		defer unlock()
+		err = r.round(ctx, due)
+	}
+	r.complain(ctx, err)
+	return unlock != nil && err == nil
 }
 
 func (r *runner) complain(ctx context.Context, err error) {

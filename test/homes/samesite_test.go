@@ -162,3 +162,15 @@ func TestAHomeCallsUnderTheAddressAtWhichItsPersonLastSigned(t *testing.T) {
 		t.Errorf("after a yes from %s her home calls as %s", anasAddress, got)
 	}
 }
+
+func TestTheOperatorListsItsBusinessesAndNoHome(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range []string{"barber", "clinic"} {
+		w.join("Ana Lopez")
+		w.Apply(name, "operator: "+w.Operator.String()+salonFile)
+		_, listed := w.stranger().get(w.Operator.String() + schcp.OperatorPath)
+		if wantText(t, listed, w.ID("barber"), w.ID(name)); strings.Contains(listed, "ana") {
+			t.Errorf("a person is listed: %s", listed)
+		}
+	}
+}
