@@ -267,6 +267,11 @@ func (p Personal) Feed(ctx context.Context) (path string, err error) {
 // RevokeFeed ends the feed's path for good.
 func (p Personal) RevokeFeed(ctx context.Context) error { return p.owner().revokeFeed(ctx, "") }
 
+// RevokeFeedIn is RevokeFeed inside the caller's transaction.
+func (Personal) RevokeFeedIn(ctx context.Context, in document.Scope) error {
+	return feeds.Delete(ctx, in, feedKey(""))
+}
+
 // ServeHTTP serves the feed. Mount it at FeedPath, outside any sign-in.
 func (p Personal) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.owner().serveFeed(w, r, "", cmp.Or(p.Log, slog.Default()), func(Feed) (feedFile, error) {

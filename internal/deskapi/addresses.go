@@ -18,20 +18,20 @@ type Address struct {
 	Signature []byte    `json:"signature"`
 }
 
-// addressMessage cannot be taken for a JWS or a request, which the same key signs.
-func addressMessage(calendar, to string) []byte {
+// AddressMessage is what is signed. It cannot be taken for a JWS or a request, which the same key signs.
+func AddressMessage(calendar, to string) []byte {
 	return fmt.Appendf(nil, "pencil address\n%s\n%s", to, calendar)
 }
 
 // SignAddress tells the contact with a principal where the signer's calendar is.
 func SignAddress(key *schcp.PrivateKey, calendar, to string) Address {
-	return Address{Key: key.Public().JWK(), Calendar: calendar, Signature: key.Sign(addressMessage(calendar, to))}
+	return Address{Key: key.Public().JWK(), Calendar: calendar, Signature: key.Sign(AddressMessage(calendar, to))}
 }
 
 // Signer returns the principal who signed the address for a reader, or nothing if nobody did.
 func (a Address) Signer(reader string) string {
 	key, err := a.Key.PublicKey()
-	if err != nil || key.Verify(addressMessage(a.Calendar, reader), a.Signature) != nil {
+	if err != nil || key.Verify(AddressMessage(a.Calendar, reader), a.Signature) != nil {
 		return ""
 	}
 	return schcp.Principal(key)

@@ -32,6 +32,11 @@ func grantRevoked(ctx context.Context, documents document.Scope, hostID string, 
 	return claims.Serial < lowest, err
 }
 
+// GrantRevoked reports whether a host has been told that a passkey's grant is revoked.
+func (e *Engine) GrantRevoked(ctx context.Context, hostID string, grant *schcp.VerifiedGrant) (bool, error) {
+	return grantRevoked(ctx, e.Documents().Scope(hostID), hostID, grant)
+}
+
 func revokedPasskey(code schcp.Code, reason schcp.Reason, what string) *schcp.Refusal {
 	return schcp.Refuse(code, reason, "%s is signed by a passkey that its person has revoked", what).
 		WithRemedy(schcp.RemedyAskPerson, "ask the person to sign again with their present passkey")

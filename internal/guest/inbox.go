@@ -28,12 +28,14 @@ type Inbox struct {
 	Untold []*agent.Meeting
 	// Gatherings are meetings by link that wait for the person's decision.
 	Gatherings []*Errand
-	News       []person.News
+	// Moved are contacts, each with the new calendar that they have signed for.
+	Moved []person.Contact
+	News  []person.News
 }
 
 // Count is how many things there are for the person to answer or read.
 func (b Inbox) Count() int {
-	return len(b.Requests) + len(b.Invitations) + len(b.Proposals) + len(b.Offers) + len(b.AskedAgain) + len(b.Unpaid) + len(b.Gatherings) + len(b.News)
+	return len(b.Requests) + len(b.Invitations) + len(b.Proposals) + len(b.Offers) + len(b.AskedAgain) + len(b.Unpaid) + len(b.Gatherings) + len(b.Moved) + len(b.News)
 }
 
 // Inbox derives it from what is kept. It asks nobody; see Refresh.
@@ -42,6 +44,9 @@ func (g *Guest) Inbox(ctx context.Context) (box Inbox, err error) {
 		return box, err
 	}
 	slices.Reverse(box.Requests)
+	if box.Moved, err = g.Person.MovedContacts(ctx); err != nil {
+		return box, err
+	}
 	if box.News, err = g.Person.UnseenNews(ctx); err != nil {
 		return box, err
 	}

@@ -3,6 +3,7 @@ package guest
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -89,8 +90,24 @@ func (s *Session) resume(ctx context.Context, meeting person.Organized, presence
 	if err != nil {
 		return err
 	}
-	_, err = s.planner(ctx).TakeOver(agent.Approval{Contract: meeting.Contract, Mandate: result.Signature.Mandate})
+	return s.TakeOver(ctx, agent.Approval{Contract: meeting.Contract, Mandate: result.Signature.Mandate})
+}
+
+// TakeOver implements person.OwnAgent.
+func (g *Guest) TakeOver(ctx context.Context, approval agent.Approval) error {
+	_, err := g.Begin(ctx).planner(ctx).TakeOver(approval)
 	return err
+}
+
+// Organizing implements person.OwnAgent.
+func (g *Guest) Organizing(ctx context.Context, kept []person.Booking) (open []person.Organized, err error) {
+	meetings, err := g.Begin(ctx).organizedAmong(ctx, kept)
+	for _, id := range slices.Sorted(maps.Keys(meetings)) {
+		if meetings[id].open {
+			open = append(open, meetings[id].Organized)
+		}
+	}
+	return open, err
 }
 
 // organized is what the journal and the kept bookings know of a meeting.
@@ -112,6 +129,14 @@ func (s *Session) organized(ctx context.Context) (map[string]*organized, error) 
 			return nil, err
 		}
 	}
+	kept, err := s.Person.Bookings(ctx, func(e person.Entry) bool { return e.Meeting != "" && e.Receipt != "" })
+	if err != nil {
+		return nil, err
+	}
+	return s.organizedAmong(ctx, kept)
+}
+
+func (s *Session) organizedAmong(ctx context.Context, kept []person.Booking) (map[string]*organized, error) {
 	all := map[string]*organized{}
 	add := func(signed string, open bool, slots ...schcp.Slot) {
 		contract, err := schcp.VerifyMeeting(signed)
@@ -128,12 +153,8 @@ func (s *Session) organized(ctx context.Context) (map[string]*organized, error) 
 			meeting.Contract, meeting.revision = signed, claims.Revision
 		}
 	}
-	kept, err := s.Person.Bookings(ctx, func(e person.Entry) bool { return e.Meeting != "" && e.Receipt != "" })
-	if err != nil {
-		return nil, err
-	}
 	for _, part := range kept {
-		if b := part.Current(); b.Meeting != nil {
+		if b := part.Current(); b != nil && b.Meeting != nil {
 			add(b.Contract, b.Status.Live(), person.SlotsOf(b)...)
 		}
 	}

@@ -108,7 +108,7 @@ func Scope(id string) string { return document.PersonPrefix + id }
 // ErrNoHome is the refusal for an id that names none.
 var ErrNoHome = schcp.Refuse(schcp.CodeNotFound, "", "there is no such page")
 
-// Open returns the home with an id, or ErrNoHome.
+// Open returns the home with an id, or ErrNoHome. One whose person has moved away opens only to their key.
 func (hs *Homes) Open(ctx context.Context, id string) (*Home, error) {
 	if !idForm.MatchString(id) {
 		return nil, ErrNoHome
@@ -120,7 +120,14 @@ func (hs *Homes) Open(ctx context.Context, id string) (*Home, error) {
 	if kept.ID == "" {
 		return nil, ErrNoHome
 	}
-	return hs.build(kept)
+	h, err := hs.build(kept)
+	if err != nil {
+		return nil, err
+	}
+	if moved, err := hs.movedAway(ctx, h); err != nil || moved {
+		return nil, cmp.Or[error](err, ErrNoHome)
+	}
+	return h, nil
 }
 
 // Owning returns the home that an id or a secret from person.NewID names. That proves nothing about the caller.

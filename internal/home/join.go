@@ -12,6 +12,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -131,13 +132,15 @@ func (hs *Homes) Join(ctx context.Context, ticket string, signatures [][]byte) (
 	})
 }
 
+func (hs *Homes) calendarOf(homeID, principal string, details person.Details) (*host.Definition, error) {
+	// Nobody can foresee the last part, so a calendar that has this name and owner is from an earlier try.
+	subdomain := cmp.Or(operator.SubdomainOf(details.Name), "calendar") + "-" + strings.ToLower(homeID[:6])
+	return hs.Names.Calendar(deskapi.JoinRequest{Name: details.Name, Owner: principal, Timezone: details.Timezone, Subdomain: subdomain})
+}
+
 // provide makes the calendar of a new home.
 func (hs *Homes) provide(ctx context.Context, homeID string, founded person.Founded) (given person.Belongings, err error) {
-	// Nobody can foresee the last part, so a calendar that has this name and owner is from an earlier try.
-	subdomain := cmp.Or(operator.SubdomainOf(founded.Details.Name), "calendar") + "-" + strings.ToLower(homeID[:6])
-	def, err := hs.Names.Calendar(deskapi.JoinRequest{
-		Name: founded.Details.Name, Owner: founded.Principal, Timezone: founded.Details.Timezone, Subdomain: subdomain,
-	})
+	def, err := hs.calendarOf(homeID, founded.Principal, founded.Details)
 	if err != nil {
 		return given, err
 	}

@@ -44,7 +44,7 @@ func (hs *Homes) SignInOptions(ctx context.Context) (jsontext.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return account.New(hs.Engine.Documents(), document.Site, hs.Engine.Now).SignInOptions(site)
+	return hs.siteAccounts().SignInOptions(site)
 }
 
 // SignIn checks a browser's answer to SignInOptions, and returns a new session's secret.

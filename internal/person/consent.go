@@ -92,6 +92,8 @@ type Action struct {
 	SaveRegistries    *saveRegistries    `json:",omitzero"`
 	SaveBackup        *saveBackup        `json:",omitzero"`
 	SaveExport        *saveExport        `json:",omitzero"`
+	TakeOver          *takeOver          `json:",omitzero"`
+	TakeYesBack       *takeYesBack       `json:",omitzero"`
 	AddPasskey        *addPasskey        `json:",omitzero"`
 	RemovePasskey     *removePasskey     `json:",omitzero"`
 	NameAgent         *nameAgent         `json:",omitzero"`

@@ -3,7 +3,6 @@ package person
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,8 +13,8 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// Someone who gets a calendar after they became a contact leaves its address at each
-// contact's calendar. They sign it, so no calendar's operator can put another in its place.
+// Someone who gets a calendar after they became a contact, or moves to another, leaves its address
+// at each contact's calendar. They sign it, so no calendar's operator can put another in its place.
 
 // announcement is the last try at telling one contact.
 type announcement struct {
@@ -26,18 +25,19 @@ type announcement struct {
 	Refused time.Time `json:"refused,omitzero"`
 }
 
-// Both are kept under the hash of the contact's principal.
+// All are kept under the hash of the contact's principal.
 const (
 	announcements document.Collection[announcement] = "person_announcement"
 	// clearedAddresses has those that the person took off a contact, which must not come back unasked.
 	clearedAddresses document.Collection[string] = "person_cleared_address"
+	// signedAddresses has what the person's key signed for each contact as they moved to a home.
+	signedAddresses document.Collection[deskapi.Address] = "person_signed_address"
 )
 
 // announceCalendar tells each contact who has not heard where the person's calendar is.
 func (p *Person) announceCalendar(ctx context.Context) error {
 	access, err := p.calendarAccess(ctx)
-	// Someone at a home has a calendar before they have a contact.
-	if err != nil || access.URL == "" || p.AtHome() {
+	if err != nil || access.URL == "" {
 		return err
 	}
 	profile, err := p.Profile(ctx)
@@ -53,9 +53,22 @@ func (p *Person) announceCalendar(ctx context.Context) error {
 	return telling.Wait()
 }
 
-func (p *Person) announceTo(ctx context.Context, contact Contact, calendar string) error {
+// addressFor is zero at a home for a contact who came after the calendar, and so knows it.
+func (p *Person) addressFor(ctx context.Context, contact Contact, calendar string) (deskapi.Address, error) {
+	if p.AtHome() {
+		address, _, err := signedAddresses.Get(ctx, p.Read(), schcp.Hash(contact.Principal), time.Time{})
+		return address, err
+	}
 	key, err := p.unlockedKey()
 	if err != nil {
+		return deskapi.Address{}, err
+	}
+	return deskapi.SignAddress(key.private, calendar, contact.Principal), nil
+}
+
+func (p *Person) announceTo(ctx context.Context, contact Contact, calendar string) error {
+	address, err := p.addressFor(ctx, contact, calendar)
+	if err != nil || address.Calendar != calendar {
 		return err
 	}
 	id := schcp.Hash(contact.Principal)
@@ -66,12 +79,15 @@ func (p *Person) announceTo(ctx context.Context, contact Contact, calendar strin
 	}
 	patient, cancel := context.WithTimeout(ctx, calendarPatience)
 	defer cancel()
-	err = p.deskAt("", "").Announce(patient, contact.Calendar, deskapi.SignAddress(key.private, calendar, contact.Principal))
+	err = p.deskAt("", "").Announce(patient, contact.Calendar, address)
 	next := announcement{From: calendar, To: contact.Calendar, Heard: err == nil}
 	if _, refused := errors.AsType[*schcp.Refusal](err); refused {
 		next.Refused = p.Now()
 	} else if err != nil {
-		return nil // The next round tries again.
+		if p.AtHome() {
+			return err // A home has another round only after a failure.
+		}
+		return nil
 	}
 	return announcements.Put(ctx, p.Read(), id, next, time.Time{})
 }
@@ -80,7 +96,7 @@ func (p *Person) announceTo(ctx context.Context, contact Contact, calendar strin
 // One who has a calendar keeps it: a change of address takes the person's own yes.
 func (p *Person) collectAddresses(ctx context.Context, desk deskapi.Client) error {
 	profile, err := p.Profile(ctx)
-	if err != nil || !slices.ContainsFunc(profile.Contacts, func(c Contact) bool { return c.Calendar == "" }) {
+	if err != nil || len(profile.Contacts) == 0 {
 		return err
 	}
 	addresses, err := desk.Addresses(ctx)
@@ -90,7 +106,13 @@ func (p *Person) collectAddresses(ctx context.Context, desk deskapi.Client) erro
 	for _, address := range addresses {
 		contact, known := profile.contact(address.Signer(profile.Principal))
 		calendar, _, invalid := agent.Origin(address.Calendar)
-		if !known || contact.Calendar != "" || invalid != nil {
+		if !known || invalid != nil {
+			continue
+		}
+		if contact.Calendar != "" {
+			if err := p.noteNewAddress(ctx, contact, calendar); err != nil {
+				return err
+			}
 			continue
 		}
 		cleared, _, err := clearedAddresses.Get(ctx, p.Read(), schcp.Hash(contact.Principal), time.Time{})

@@ -20,6 +20,10 @@ type OwnAgent interface {
 	UnderWay(ctx context.Context) ([]string, error)
 	// Resume follows a restore.
 	Resume(ctx context.Context, presence Presence) error
+	// Organizing lists the meetings that the person organizes and that are still to come, by the journal and some bookings.
+	Organizing(ctx context.Context, kept []Booking) ([]Organized, error)
+	// TakeOver has the agent go on with a meeting under a new mandate.
+	TakeOver(ctx context.Context, approval agent.Approval) error
 	// CallOffApproved ends a meeting on every calendar, and says who has been told.
 	CallOffApproved(ctx context.Context, approval agent.Approval, message string) (string, error)
 	// AwaitMeeting follows a meeting whose link the person has answered.

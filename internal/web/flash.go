@@ -52,6 +52,14 @@ const (
 
 // RedirectWith is Redirect to a page of this door, which then shows the flash.
 func (v *Visit) RedirectWith(address string, flash Flash) error {
+	if err := v.LeaveFlash(address, flash); err != nil {
+		return err
+	}
+	return v.Redirect(address)
+}
+
+// LeaveFlash is RedirectWith for a script's call, after which the script goes to the address.
+func (v *Visit) LeaveFlash(address string, flash Flash) error {
 	next, err := url.Parse(address)
 	if err != nil {
 		return fmt.Errorf("redirect: %w", err)
@@ -67,7 +75,7 @@ func (v *Visit) RedirectWith(address string, flash Flash) error {
 		envelope = flashEnvelope{Path: next.Path, Key: key}
 	}
 	v.SetCookie(flashCookie, base64.RawURLEncoding.EncodeToString(encodeFlash(envelope)), flashLife)
-	return v.Redirect(address)
+	return nil
 }
 
 // RedirectWithError leads back to a form's page, which shows the error and what was typed.

@@ -31,3 +31,14 @@ func Write(ctx context.Context, to Scope, docs []Raw) error {
 	}
 	return nil
 }
+
+// Clear deletes all of a scope's documents of some kinds.
+func Clear(ctx context.Context, in Scope, kinds ...string) error {
+	docs, err := Read(ctx, in, kinds...)
+	for _, doc := range docs {
+		if err := in.DeleteDocument(ctx, doc.Kind, doc.Key); err != nil {
+			return err
+		}
+	}
+	return err
+}

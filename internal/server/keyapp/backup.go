@@ -44,7 +44,7 @@ func backupWords(saved, current bool) string {
 
 func (v *visit) keepBackup(file []byte) (link string, err error) {
 	if v.session == nil {
-		return "", errors.New("sign in, and save the backup again")
+		return "", errors.New("sign in, and save the file again")
 	}
 	secret := rand.Text()
 	return downloadPath + secret, backups.Put(v.Ctx, v.transient(), schcp.Hash(v.session.ID+secret), file, v.Now.Add(person.ShownFor))
@@ -57,7 +57,10 @@ func (v *visit) download() error {
 		return err
 	}
 	if !found {
-		return errors.New("that link to a backup no longer works; save another under Settings")
+		return errors.New("that link no longer works; save another file under Settings")
+	}
+	if v.atHome() {
+		return v.Download("pencil-export-"+v.Now.In(v.Zone).Format(time.DateOnly)+".jsonl.gz", "application/gzip", file)
 	}
 	// With no length given, the answer ends only when this returns, so a browser that has the file sees no more warning.
 	name := "pencil-backup-" + v.Now.In(v.Zone).Format(time.DateOnly) + ".json"

@@ -30,7 +30,7 @@ func withAppointment(serve func(*visit, guest.Appointment) error) func(*visit) e
 func appointmentPath(a guest.Appointment) string { return person.BookingPath(a.Host, a.ID) }
 
 func (v *visit) appointment(a guest.Appointment) error {
-	if a.Kept.Invitation != nil && len(a.Parts) == 0 {
+	if a.Kept.Invitation != nil && len(a.Parts) == 0 && !a.Left {
 		return v.Redirect(invitationPath(a.ID))
 	}
 	notes, err := v.refresh(&a)

@@ -40,6 +40,10 @@ func (v *visit) saveContact() (*person.Consent, error) {
 	return v.owner.ReviewContact(v.Ctx, person.Contact{Principal: v.Line("principal"), Name: v.Line("name"), Calendar: v.Line("calendar")})
 }
 
+func (v *visit) keepOldAddress() (string, error) {
+	return "Your invitations go where they did.", v.owner.DismissNewAddress(v.Ctx, v.Line("principal"))
+}
+
 func (v *visit) removeContact() (*person.Consent, error) {
 	return v.owner.ReviewRemoveContact(v.Ctx, v.Line("principal"))
 }

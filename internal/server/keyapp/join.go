@@ -53,7 +53,9 @@ type rootKeyStep struct {
 	Ticket   string         `json:"ticket,omitzero"`
 	Options  jsontext.Value `json:"options,omitzero"`
 	Messages [][]byte       `json:"messages,omitempty"`
-	Next     string         `json:"next,omitzero"`
+	// Choices is HTML, for the step called choose.
+	Choices string `json:"choices,omitzero"`
+	Next    string `json:"next,omitzero"`
 }
 
 func (v *visit) answerRootKey(step rootKeyStep, err error) error {

@@ -5,7 +5,9 @@
 //   check     posts the fields to /base/check, to find mistakes early;
 //   show      makes a key, and shows its code in data-code and data-save;
 //   confirm   has that code typed into data-typed-code;
-//   enter     takes the key from the code in data-typed-code.
+//   enter     takes the key from the code in data-typed-code;
+//   choose    sends any file in data-file to /base/file in pieces, signs /base/challenge,
+//             and shows in data-choices what /base/choices gives for that.
 // After the last screen it posts the fields and "root" to /base/options, and makes a passkey;
 // posts that to /base/messages; and posts their signatures to /base/signatures. Join.go has the answers.
 const form = document.querySelector("form[data-root-key]");
@@ -23,13 +25,17 @@ async function codeOf(seed) {
   return numbersOf(bitsOf([...seed, ...sum.slice(0, 3)], 8), 5).map(n => letters[n]).join("");
 }
 
+// People paste a code with its label, or with a whole note around it, so the checksum finds it. recoverycode.go does the same.
 async function seedOf(typed) {
-  const code = plain(typed);
-  if (code.length !== codeLength) throw new Error(`A recovery code has ${codeLength} letters and digits, in 14 groups. This has ${code.length}.`);
-  const values = [...code].map(letter => Math.max(letters.indexOf(letter), 0));
-  const seed = new Uint8Array(numbersOf(bitsOf(values, 5), 8).slice(0, 32));
-  if (await codeOf(seed) !== code) throw new Error("There is a typing mistake in that code. Compare it, group by group, with the one that you saved.");
-  return seed;
+  const all = plain(typed);
+  for (let at = 0; at + codeLength <= Math.min(all.length, 4000); at++) {
+    const code = all.slice(at, at + codeLength);
+    const values = [...code].map(letter => Math.max(letters.indexOf(letter), 0));
+    const seed = new Uint8Array(numbersOf(bitsOf(values, 5), 8).slice(0, 32));
+    if (await codeOf(seed) === code) return seed;
+  }
+  const length = all.length === codeLength ? "" : ` A code has ${codeLength} letters and digits, in 14 groups, and this has ${all.length}.`;
+  throw new Error(`There is a typing mistake in that code.${length} Compare it, group by group, with the one that you saved.`);
 }
 
 const fromBase64 = text => Uint8Array.from(atob(text), c => c.charCodeAt(0));
@@ -41,9 +47,9 @@ const keyOf = seed => crypto.subtle.importKey("pkcs8", new Uint8Array([...pkcs8,
 // Each is kept once it has been got, so that trying again goes on from the call that failed.
 let seed, ticket, credential, messages;
 
-async function post(path, more = []) {
+async function post(path, more = [], body = new URLSearchParams()) {
   const fields = [...form.querySelectorAll("[name]")].filter(field => field.type !== "checkbox" || field.checked);
-  const body = new URLSearchParams([...fields.map(field => [field.name, field.value]), ...more]);
+  for (const [name, value] of [...fields.map(field => [field.name, field.value]), ...more]) body.append(name, value);
   const answer = await fetch(`${form.dataset.rootKey}/${path}`, {method: "POST", body}).catch(() => {
     throw new Error("There is no connection. Nothing is lost; try again.");
   });
@@ -52,17 +58,30 @@ async function post(path, more = []) {
   throw new Error(await answer.text());
 }
 
-async function finish() {
+const rootField = async () => ["root", (await crypto.subtle.exportKey("jwk", await keyOf(seed))).x];
+
+async function signatureFields(messages) {
   const key = await keyOf(seed);
-  const root = ["root", (await crypto.subtle.exportKey("jwk", key)).x];
+  return Promise.all(messages.map(async message => ["signature", toBase64(await crypto.subtle.sign("Ed25519", key, fromBase64(message)))]));
+}
+
+async function upload(file) {
+  const size = 512 * 1024, pieces = ["pieces", Math.ceil(file.size / size)];
+  for (let number = 0; number < pieces[1]; number++) {
+    await post("file", [pieces, ["number", number], ["piece", file.slice(number * size, (number + 1) * size)]], new FormData());
+  }
+  return [pieces];
+}
+
+async function finish() {
+  const root = await rootField();
   if (!credential) {
     const begun = await post("options", [root]);
     ticket = ["ticket", begun.ticket];
     credential = await navigator.credentials.create({publicKey: PublicKeyCredential.parseCreationOptionsFromJSON(begun.options.publicKey)});
   }
   messages ??= (await post("messages", [root, ticket, ["credential", JSON.stringify(credential)]])).messages;
-  const signed = await Promise.all(messages.map(message => crypto.subtle.sign("Ed25519", key, fromBase64(message))));
-  const {next} = await post("signatures", [ticket, ...signed.map(signature => ["signature", toBase64(signature)])]);
+  const {next} = await post("signatures", [ticket, ...await signatureFields(messages)]);
   seed = undefined;
   part("typed-code").value = "";
   location.replace(next + location.hash);
@@ -76,6 +95,14 @@ const onEntering = {
     part("save").href = URL.createObjectURL(new Blob([code + "\n"], {type: "text/plain"}));
     part("save").download = `pencil-recovery-code-${location.hostname}.txt`;
   },
+  async choose() {
+    ticket = credential = messages = undefined;
+    part("choices").replaceChildren();
+    const file = part("file") ? await upload(part("file").files[0]) : [];
+    const challenge = await post("challenge");
+    const proof = [await rootField(), ["challenge", challenge.ticket], ...await signatureFields(challenge.messages)];
+    part("choices").innerHTML = (await post("choices", [...proof, ...file])).choices;
+  },
 };
 
 const onLeaving = {
@@ -85,9 +112,7 @@ const onLeaving = {
     if (typed.length < 8 || !(await codeOf(seed)).endsWith(typed)) throw new Error("That is not your code. Look at it again, and check what you saved.");
   },
   async enter() {
-    const typed = await seedOf(part("typed-code").value);
-    if (String(typed) !== String(seed)) ticket = credential = messages = undefined;
-    seed = typed;
+    seed = await seedOf(part("typed-code").value);
   },
 };
 
@@ -104,6 +129,9 @@ async function show(index) {
 // Each screen is an entry in the history, so that Back does not lose the code.
 addEventListener("popstate", ({state}) => show(seed ? state?.step ?? 0 : 0));
 form.addEventListener("click", ({target}) => target.matches("[data-back]") && history.back());
+
+// What was prepared is for the boxes that were ticked then.
+form.addEventListener("change", ({target}) => target.type === "checkbox" && (ticket = credential = messages = undefined));
 
 form.addEventListener("submit", async event => {
   event.preventDefault();

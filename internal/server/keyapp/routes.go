@@ -57,7 +57,7 @@ func Pages(g *guest.Guest, dir string) http.Handler {
 	r.open("POST /setup", inTurn((*visit).setUp))
 	r.open("GET /restore", func(v *visit) error { return v.Render("Restore", restorePage(v)) })
 	r.open("POST /restore", inTurn((*visit).restore))
-	r.private("GET /download", (*visit).download)
+	r.addImporting()
 	r.private("POST /calendars/join", asking((*visit).join))
 	r.private("POST /calendars/connect", asking((*visit).connect))
 	r.private("POST /calendars/assistant", asking(func(v *visit) (*person.Consent, error) { return v.owner.ReviewAssistantToken(v.Ctx) }))
@@ -121,6 +121,7 @@ func (r routes) addShared() {
 	r.open("GET "+deskapi.AnswerLinkPath, (*visit).friendsLink)
 	r.private("POST /contacts/cancel", acting((*visit).cancelLink))
 	r.private("POST /contacts/save", asking((*visit).saveContact))
+	r.private("POST /contacts/stay", acting((*visit).keepOldAddress))
 	r.private("POST /contacts/remove", asking((*visit).removeContact))
 
 	r.private("GET /permissions", (*visit).permissions)
@@ -132,6 +133,7 @@ func (r routes) addShared() {
 	r.private("GET /history", (*visit).history)
 	r.private("GET /history/{host}/{booking}", (*visit).evidence)
 
+	r.private("GET /download", (*visit).download)
 	r.private("GET /settings", (*visit).settings)
 	r.private("POST /settings/details", asking((*visit).changeDetails))
 	r.private("POST /settings/registries", asking((*visit).chooseRegistries))

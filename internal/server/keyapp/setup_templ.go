@@ -64,7 +64,7 @@ func setupPage(v *visit) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<button class=\"primary\">Make my key</button></form><p>Have you had a key before? <a href=\"/restore\">Restore from a backup</a></p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<button class=\"primary\">Make my key</button></form><p>Have you had a key before? <a href=\"/restore\">Restore from a backup</a>, or <a href=\"/import\">move here from a calendar service</a></p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

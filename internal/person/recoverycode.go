@@ -1,0 +1,52 @@
+package person
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/base32"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// A recovery code is the seed of a person's key and the first 3 bytes of its SHA-256, in Crockford's base 32.
+var (
+	codeEncoding = base32.NewEncoding("0123456789ABCDEFGHJKMNPQRSTVWXYZ")
+	notInCode    = regexp.MustCompile(`[^0-9A-Z]`)
+	lookAlikes   = strings.NewReplacer("O", "0", "I", "1", "L", "1")
+)
+
+const codeLength = 56
+
+// ReadRecoveryCode returns the key that a code stands for. People paste one with its label,
+// or with a whole note around it, so the checksum finds it. The key app's rootkey.js does the same.
+func ReadRecoveryCode(typed string) (*schcp.PrivateKey, error) {
+	const longest = 4000
+	all := lookAlikes.Replace(notInCode.ReplaceAllString(strings.ToUpper(norm.NFKC.String(typed)), ""))
+	for at := 0; at+codeLength <= min(len(all), longest); at++ {
+		decoded, err := codeEncoding.DecodeString(all[at : at+codeLength])
+		if err != nil {
+			continue
+		}
+		seed, check := decoded[:ed25519.SeedSize], decoded[ed25519.SeedSize:]
+		if sum := sha256.Sum256(seed); !bytes.HasPrefix(sum[:], check) {
+			continue
+		}
+		pkcs8, err := x509.MarshalPKCS8PrivateKey(ed25519.NewKeyFromSeed(seed))
+		if err != nil {
+			return nil, err
+		}
+		return schcp.ParsePrivateKey(pkcs8)
+	}
+	length := ""
+	if len(all) != codeLength {
+		length = fmt.Sprintf(" A code has %d letters and digits, in 14 groups, and this has %d.", codeLength, len(all))
+	}
+	return nil, fmt.Errorf("there is a typing mistake in that code.%s Compare it, group by group, with the one that you saved", length)
+}
