@@ -164,10 +164,7 @@ func (hs *Homes) movedAway(ctx context.Context, h *Home) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	_, calendar, err := agent.Origin(profile.Calendar)
-	if err != nil {
-		return false, err
-	}
+	_, calendar, _ := agent.Origin(profile.Calendar) // It was checked before it was kept.
 	revoked, err := hs.Engine.GrantRevoked(ctx, calendar, grant)
 	if err != nil {
 		return false, fmt.Errorf("%w: %w", person.ErrStorage, err)
