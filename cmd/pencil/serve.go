@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -27,6 +28,9 @@ type serveCmd struct {
 	NoRateLimit bool         `help:"Lift the limits per address, for benchmarks."`
 	CacheMB     uint32       `name:"cache-mb" help:"Memory for the calendars in use, in megabytes (default: 80)." placeholder:"MB"`
 
+	OpenSignup    bool   `group:"Sign-up" help:"Let anyone who confirms an e-mail address get a home. Needs --operator and a mail server."`
+	SignupsPerDay uint16 `group:"Sign-up" help:"How many homes that makes in a day (default: 200)." placeholder:"N"`
+
 	ACMEEmail      string        `group:"HTTPS" name:"acme-email" help:"Get certificates automatically, accepting the authority's terms." placeholder:"ADDRESS"`
 	ACMEDirectory  string        `group:"HTTPS" name:"acme-directory" help:"Use this authority instead of Let's Encrypt." placeholder:"URL"`
 	TLSCert        string        `group:"HTTPS" name:"tls-cert" help:"Use this certificate chain (PEM)." placeholder:"FILE"`
@@ -49,6 +53,9 @@ func (c serveCmd) Run(ctx context.Context) error {
 	log, err := c.logger()
 	if err != nil {
 		return err
+	}
+	if c.SignupsPerDay > 0 && !c.OpenSignup {
+		return errors.New("--signups-per-day needs --open-signup")
 	}
 	// Listening first reports a taken port before any folder is made.
 	on, err := c.listen()
@@ -73,6 +80,11 @@ func (c serveCmd) Run(ctx context.Context) error {
 	}
 	if err := s.Mail.UseFlags(ctx, c.mail()); err != nil {
 		return err
+	}
+	if c.OpenSignup {
+		if err := s.OpenSignup(ctx, int(c.SignupsPerDay)); err != nil {
+			return err
+		}
 	}
 	answer, err := s.Prepare(on)
 	if err != nil {

@@ -24,6 +24,8 @@ type joining struct {
 	Record  record         `json:"record"`
 	Pass    Pass           `json:"pass"`
 	Details person.Details `json:"details"`
+	// Proved says that their way in has shown the e-mail address to be theirs.
+	Proved bool `json:"proved,omitzero"`
 	// Founding is set once the passkey has been made.
 	Founding *person.Founding `json:"founding,omitzero"`
 }
@@ -44,13 +46,14 @@ var (
 
 // BeginJoin returns a ticket for the next two calls, and what the browser needs to make a passkey.
 func (hs *Homes) BeginJoin(ctx context.Context, pass Pass, details person.Details) (ticket string, options jsontext.Value, err error) {
-	if _, err := hs.Check(ctx, pass); err != nil {
+	admitted, err := hs.Check(ctx, pass)
+	if err != nil {
 		return "", nil, err
 	}
 	if err := details.Check(); err != nil {
 		return "", nil, err
 	}
-	j := joining{Record: newRecord(), Pass: pass, Details: details}
+	j := joining{Record: newRecord(), Pass: pass, Details: details, Proved: admitted.Email != "" && strings.EqualFold(admitted.Email, details.Email)}
 	h, err := hs.build(j.Record)
 	if err != nil {
 		return "", nil, err
@@ -123,6 +126,11 @@ func (hs *Homes) Join(ctx context.Context, ticket string, signatures [][]byte) (
 	}
 	if err := principals.Put(ctx, hs.Engine.Documents().Scope(document.Site), schcp.Hash(founded.Principal), h.ID, time.Time{}); err != nil {
 		return nil, err
+	}
+	if j.Proved {
+		if err := hs.Notify.TrustAddress(ctx, h.Person, j.Details.Email); err != nil {
+			return nil, err
+		}
 	}
 	return h, h.Person.Update(ctx, func(in document.Scope) error {
 		if kept, err := records.Get(ctx, in); err != nil || kept.ID != "" {

@@ -4,6 +4,9 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/net/idna"
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -116,10 +119,14 @@ func (b *batch) sparesHost(toldGuest bool) (bool, error) {
 
 // Inbox gives the spellings of one mailbox one name.
 func Inbox(address string) string {
-	address = strings.ToLower(address)
+	address = strings.ToLower(norm.NFKC.String(address))
 	at := max(0, strings.LastIndexByte(address, '@'))
 	name, _, _ := strings.Cut(address[:at], "+")
-	return strings.ReplaceAll(name, ".", "") + address[at:]
+	domain, _ := idna.ToASCII(strings.TrimPrefix(address[at:], "@")) // One that cannot be converted is returned as it is.
+	if domain == "googlemail.com" {
+		domain = "gmail.com"
+	}
+	return strings.ReplaceAll(name, ".", "") + "@" + domain
 }
 
 // spend counts one against every bound, or against none if any is reached: then the message is withheld.

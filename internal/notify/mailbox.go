@@ -164,7 +164,7 @@ func (s *Service) SendLinkAgain(ctx context.Context, p *person.Person) error {
 	return err
 }
 
-// TrustAddress confirms an address that the caller has proved to be the person's. Call it once that is in their details.
+// TrustAddress confirms an address that the caller has proved to be the person's. It must be in their details by their next round.
 func (s *Service) TrustAddress(ctx context.Context, p *person.Person, address string) error {
 	return s.change(ctx, p, func(l *ledger) error {
 		l.setAddress(p, address, s.Now())

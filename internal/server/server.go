@@ -49,6 +49,7 @@ type Server struct {
 	hostDoors    doors
 	originDoors  map[string]doors
 	unknownDoors doors
+	frontPages   map[string]*door
 }
 
 // New returns a server without doors.
@@ -58,7 +59,7 @@ func New(options Options) *Server {
 	}
 	options.Log = cmp.Or(options.Log, slog.Default())
 	return &Server{
-		options: options, limits: newLimits(options), originDoors: map[string]doors{},
+		options: options, limits: newLimits(options), originDoors: map[string]doors{}, frontPages: map[string]*door{},
 		conns: connections{limit: maxConnections, open: map[net.Conn]*connection{}},
 	}
 }
@@ -80,6 +81,11 @@ func (s *Server) MountOrigin(origin *url.URL, name string, handler http.Handler,
 // MountUnknown serves handler wherever the Host names no host.
 func (s *Server) MountUnknown(name string, handler http.Handler, paths ...string) {
 	s.unknownDoors = s.unknownDoors.with(name, handler, paths)
+}
+
+// MountFront serves handler as an origin's first page, while neither a host nor a door is there.
+func (s *Server) MountFront(origin *url.URL, name string, handler http.Handler) {
+	s.frontPages[authority(origin.Host, origin.Scheme == "https")] = &door{name, "/", handler}
 }
 
 // Observe has fn told of each answer. It must be called before the server serves.
@@ -153,6 +159,9 @@ func (s *Server) route(x *exchange) *Refusal {
 			x.Host = host
 		case errors.Is(err, engine.ErrNoHost):
 			d := s.unknownDoors.find(path)
+			if d == nil && path == "/" {
+				d = s.frontPages[x.HostID]
+			}
 			if d == nil {
 				return unknownHost(x.HostID)
 			}

@@ -33,6 +33,7 @@ func (s *Site) addHomes() {
 	s.Background(s.Homes.Run)
 	s.Homes.RemoveHost = s.RemoveHost
 	s.Background(s.Homes.RunDeletions)
+	s.Server.MountFront(s.Operator, "home", http.RedirectHandler(s.Homes.URL.String(), http.StatusFound))
 	s.Engine.Subscribe(home.CalendarEvents)
 	s.Outbox.Register(home.CalendarChannel, outbox.Channel{Send: s.Homes.WakeOwner})
 }
