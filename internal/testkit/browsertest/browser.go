@@ -5,6 +5,8 @@ package browsertest
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
@@ -49,14 +51,14 @@ type Browser struct {
 }
 
 // New starts Chromium for the length of the test. It finds *.localhost by itself.
-func New(t testing.TB) *Browser {
+func New(t testing.TB, more ...chromedp.ExecAllocatorOption) *Browser {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testenv.Program(t, "chromium", "chromium-browser", "google-chrome")),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("hide-scrollbars", true), chromedp.WSURLReadTimeout(patience),
 	)
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(options, more...)...)
 	ctx, closeTab := chromedp.NewContext(allocator)
 	console, watched := chromedp.Console(ctx), make(chan struct{})
 	go func() {
@@ -81,6 +83,12 @@ func New(t testing.TB) *Browser {
 	// Nobody is there to answer a form's question.
 	call(b, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: "window.confirm = () => true"})
 	return b
+}
+
+// Trusting is for New. Chromium then takes a test's own certificate, as passkeys need it to.
+func Trusting(certificate testenv.Certificate) chromedp.ExecAllocatorOption {
+	hash := sha256.Sum256(certificate.Leaf.RawSubjectPublicKeyInfo)
+	return chromedp.Flag("ignore-certificate-errors-spki-list", base64.StdEncoding.EncodeToString(hash[:]))
 }
 
 // Context is for chromedp's own functions.
