@@ -41,6 +41,11 @@ func thingsIn(box guest.Inbox) (things []thing) {
 			add(wantsAnswer, person.InvitationsPath+url.PathEscape(invitation.ID), true, "invitation", invitation.ID, question.Signed)
 		}
 	}
+	for _, e := range box.Gatherings {
+		for _, question := range e.Gathering.Questions() {
+			add(wantsAnswer, e.Gathering.Path(), true, "gathering", e.ID, question)
+		}
+	}
 	for _, b := range box.Proposals {
 		add(wantsAnswer, person.BookingPath(b.URL, b.ID), true, "proposal", b.HostProposal().JWS)
 	}
@@ -72,7 +77,9 @@ func noticeOf(things []thing) notice {
 	for _, t := range things {
 		n.keys, n.urgent = append(n.keys, t.key), n.urgent || t.waits
 	}
-	if len(things) > 1 {
+	// Several questions on one page are one thing to the person.
+	elsewhere := slices.ContainsFunc(things, func(t thing) bool { return t.path != n.path })
+	if elsewhere || len(things) > 1 && !n.urgent {
 		n.words, n.path = fmt.Sprintf("%d things are new in your inbox", len(things)), "/"
 	}
 	// A push service takes a topic of up to 32 characters.

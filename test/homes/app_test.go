@@ -112,6 +112,12 @@ func TestTheMainPagesAreMadeForOneThumb(t *testing.T) {
 	origin := w.Homes.URL.String()
 	b.Open(origin + "/welcome")
 	b.Await("Add to Home Screen")
+	// A yes that followed the thumb could be given with the warning unseen.
+	clashing := ana.Ask(w.Apply("spa", salonFile), "cut", tuesday)
+	b.Open(clashing)
+	if !browsertest.Eval[bool](b, `document.querySelector(".note.warn").getBoundingClientRect().bottom <= document.querySelector("form[data-passkey]").getBoundingClientRect().top`) {
+		t.Error("the yes is above the warning of a clash")
+	}
 
 	for name, path := range map[string]string{
 		"welcome": "/welcome", "inbox": "/", "calendar": "/calendars", "contacts": "/contacts", "allowed": "/permissions", "history": "/history",

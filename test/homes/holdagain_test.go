@@ -87,6 +87,8 @@ func TestOtherTermsAreNotSignedUnread(t *testing.T) {
 	w.take(tuesday)
 	b.Click("Approve with passkey")
 	b.See("That time has gone", "Nothing has been signed")
+	b.Click("Sign in to see the nearest times")
+	b.Click("Sign in with passkey")
 	b.Look("home-time-gone")
 	b.Click(browsertest.Eval[string](b, `document.querySelector("[name=start]").textContent`))
 	b.Click("Approve with passkey")

@@ -11,9 +11,10 @@ async function idOf(subscription) {
 }
 
 async function findState() {
-  const registration = await navigator.serviceWorker?.register("/worker.js").catch(() => {});
+  const registering = navigator.serviceWorker?.register("/worker.js").catch(() => {});
   // Only Safari has this member, and only on a touch screen does it keep push for installed apps.
   if (navigator.standalone === false && navigator.maxTouchPoints > 0) return "install";
+  const registration = await registering;
   if (!registration?.pushManager || !window.Notification) return "unable";
   if (Notification.permission === "denied") return "blocked";
   const subscription = await registration.pushManager.getSubscription();
