@@ -210,7 +210,7 @@ func (s *simulation) wantEverywhere(id string, start time.Time) {
 // play arranges one meeting, which by its seed then stands, moves, is declined or is left.
 func (s *simulation) play(seed int) {
 	s.random = rand.New(rand.NewPCG(uint64(seed), 0))
-	title, start := fmt.Sprint("Meeting ", seed), tuesday.AddDate(0, 0, seed/4*7+seed%4)
+	title, start := fmt.Sprint("Meeting ", seed), tuesday.AddDate(0, 0, seed%4)
 	other := s.members[s.random.IntN(len(s.members))]
 	invitation := agent.Invitation{
 		Title: title, Slot: schcp.Slot{Start: start, End: start.Add(time.Hour)},
@@ -266,13 +266,18 @@ func TestHomesBringEveryCalendarToAgreeWhileNodesAreKilled(t *testing.T) {
 		if database.URL != "" {
 			nodes = 3
 		}
-		s := newSimulation(t, database, nodes)
-		for seed := range *seeds {
-			t.Log("seed", seed)
-			s.play(seed)
-		}
-		if t.Log(s.kills, "nodes were killed"); s.kills == 0 {
-			t.Error("no node was killed")
+		// A calendar takes only so many meetings from one guest, so each four have people of their own.
+		for first := 0; first < *seeds; first += 4 {
+			t.Run(fmt.Sprint("from seed ", first), func(t *testing.T) {
+				s := newSimulation(t, database, nodes)
+				for seed := first; seed < first+4; seed++ {
+					t.Log("seed", seed)
+					s.play(seed)
+				}
+				if t.Log(s.kills, "nodes were killed"); s.kills == 0 {
+					t.Error("no node was killed")
+				}
+			})
 		}
 	})
 }
