@@ -87,11 +87,17 @@ func (s *Service) Round(ctx context.Context, g *guest.Guest) (next time.Time, er
 	if err != nil {
 		return next, err
 	}
+	var own person.Pairing
+	if slices.ContainsFunc(box.Requests, func(r person.Request) bool { return r.Pairs }) {
+		if own, err = p.Pairing(ctx, p.AgentKey.Public()); err != nil {
+			return next, err
+		}
+	}
 	if err := s.followAddress(ctx, p); err != nil {
 		return next, err
 	}
+	things := thingsIn(box, own.Standing.ID)
 	return s.deliver(ctx, p, func(l *ledger, now time.Time) []delivery {
-		things := thingsIn(box)
 		l.note(things, now, s.Mail.On())
 		return slices.Concat(s.claimPushes(l, things, now), s.claimMail(l, things, now), s.claimLetters(l, now))
 	})

@@ -26,13 +26,18 @@ const (
 	wantsAnswer = "Something waits for your answer"
 )
 
-// thingsIn leaves out what the person is doing on a page themselves.
-func thingsIn(box guest.Inbox) (things []thing) {
+// thingsIn leaves out what the person is doing on a page themselves. lapsed is the id of the standing mandate that has run out.
+func thingsIn(box guest.Inbox, lapsed string) (things []thing) {
 	add := func(words, path string, waits bool, identity ...any) {
 		things = append(things, thing{schcp.Hash(fmt.Sprintln(identity...))[:22], words, path, waits})
 	}
 	for _, request := range box.Requests {
-		if !request.OnPage {
+		switch {
+		case request.OnPage:
+		case request.Pairs:
+			// This request is made anew each day, so neither its id nor its page lasts.
+			add(wantsYes, "/", true, "renewal", lapsed)
+		default:
 			add(wantsYes, person.RequestsPath+request.ID, true, "request", request.ID)
 		}
 	}
@@ -57,6 +62,9 @@ func thingsIn(box guest.Inbox) (things []thing) {
 	}
 	for _, b := range box.Unpaid {
 		add("Something is not final yet", person.BookingPath(b.URL, b.ID), true, "unpaid", b.URL, b.ID)
+	}
+	for _, contact := range box.Moved {
+		add(wantsAnswer, "/", true, "moved", contact.Principal, contact.Calendar)
 	}
 	for _, news := range box.News {
 		add("There is news about your plans", "/", false, "news", news.ID)

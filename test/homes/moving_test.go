@@ -7,14 +7,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/hometest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
+	"github.com/pencil-scheduling/pencil/internal/testkit/pushtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -40,6 +47,9 @@ func TestMovingToAnotherOperatorAndBack(t *testing.T) {
 	oldAgent := ana.Home().Person.Client
 	oldAgent.Key, oldAgent.Mandate = ana.Home().Person.AgentKey, must.Get(ana.Home().Person.Mandates(ctx, ana.Home().Person.AgentKey.Public())).Standing
 
+	bens := pushtest.New(t)
+	from.Settle()
+	ben.Subscribe(bens)
 	ana, page := ana.MoveTo(to.Site)
 	page.Says("Every business and calendar that you have used knows")
 	ana.Round()
@@ -67,6 +77,10 @@ func TestMovingToAnotherOperatorAndBack(t *testing.T) {
 	}
 
 	// Ben's invitations go to the new calendar only once he has said so.
+	from.Settle()
+	if !slices.ContainsFunc(bens.Take(), func(m pushtest.Message) bool { return m.Header.Get("Urgency") == "high" }) {
+		t.Error("Ben's phone is not told that something waits")
+	}
 	question := ben.Open("/").Says("Ana has a new calendar")
 	if got := profileOf(t, ben).Contacts[0].Calendar; got != oldCalendar {
 		t.Errorf("Ben has her at %s before he is asked", got)
@@ -90,6 +104,30 @@ func TestMovingToAnotherOperatorAndBack(t *testing.T) {
 	if page := ben.Open("/"); bytes.Contains(page.Body, []byte("has a new calendar")) || profileOf(t, ben).Contacts[0].Calendar != profile.Calendar {
 		t.Error("Ben's no was not kept")
 	}
+}
+
+func TestMovingInABrowser(t *testing.T) {
+	from := newWorld(t)
+	to := worldOn(t, storetest.SQLite(t))
+	ana := from.join("Ana Lopez")
+	bookCut(ana, from.salon, tuesday)
+	file := filepath.Join(t.TempDir(), "export")
+	must.OK(t, os.WriteFile(file, ana.Export(), 0o600))
+
+	b := browsertest.New(t)
+	b.AddAuthenticator()
+	b.UseTouch()
+	b.Open(hometest.WithKey(t, to.Site, ana.Root).MovePage().URL.String())
+	b.Await("Continue")
+	b.Do(chromedp.SetUploadFiles("[data-file]", []string{file}))
+	b.Fill("Recovery code", ana.RecoveryCode())
+	b.Toggle("Continue")
+	b.Await("What stays behind")
+	b.Look("move")
+	b.Click("Make my new passkey")
+	b.Click("Calendar")
+	b.See("Haircut")
+	must.Get(to.Homes.Of(t.Context(), ana.Principal()))
 }
 
 func TestAnExportHasNoSecret(t *testing.T) {

@@ -114,6 +114,25 @@ func TestInvitationsAndNewsAreToldButNotWhatOneDoesOnAPage(t *testing.T) {
 	ana.Open(news[0].Path).Says("Ben said yes")
 }
 
+func TestALapsedStandingMandateIsToldOnce(t *testing.T) {
+	w := newWorld(t)
+	ana, phone := w.join("Ana Lopez"), pushtest.New(t)
+	ana.Subscribe(phone)
+	for range 2 {
+		// A round each day is what an outside calendar or a booking to come would cause.
+		w.Clock.Advance(agent.StandingFor)
+		for range 10 {
+			w.Clock.Advance(day + time.Minute)
+			ana.Round()
+		}
+		path := only(t, phone.Take()).Path
+		if page := ana.Open(path); page.URL.Path != path {
+			page.Touch("Sign in", ana.Passkey)
+		}
+		ana.Approve(ana.Home().Person.RequestLink(only(t, must.Get(ana.Home().Person.Waiting(t.Context()))).ID))
+	}
+}
+
 func TestANoticeIsTriedAgainAndAGonePhoneIsDropped(t *testing.T) {
 	w := newWorld(t)
 	smtp := w.withMail()
