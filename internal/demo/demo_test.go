@@ -127,6 +127,32 @@ func TestTheIndexLeadsANewcomerToABookingPage(t *testing.T) {
 	}
 }
 
+func TestAVisitorBecomesDanaOrGetsAHome(t *testing.T) {
+	b := browsertest.New(t)
+	home, stop := serve(t, Options{Listen: "127.0.0.1:0", Dir: t.TempDir()})
+	defer stop()
+	b.AddAuthenticator()
+	b.UseTouch()
+	b.Open(home)
+	b.Look("demo-dana")
+	code := regexp.MustCompile(`(\w{4} ){13}\w{4}`).FindString(b.Text())
+	b.Click("open her home")
+	b.Click("Use your recovery code")
+	b.Await("Continue")
+	b.Fill("Recovery code", code)
+	b.Toggle("Continue")
+	b.Await("Welcome back, " + dana.name)
+	b.Look("demo-recover")
+	b.Click("Make my new passkey")
+	b.Look("demo-recovered")
+	b.Click("Calendar")
+	b.See("Haircut", "Fades on Queen")
+
+	b.Open(home)
+	b.Click("Get a home")
+	b.See("Get Pencil", "Nothing is booked until you say yes")
+}
+
 func TestTheDemoLeavesOtherFoldersAlone(t *testing.T) {
 	dir := t.TempDir()
 	check(os.WriteFile(filepath.Join(dir, "pencil.db"), nil, 0o600))

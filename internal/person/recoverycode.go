@@ -8,6 +8,7 @@ import (
 	"encoding/base32"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -19,10 +20,21 @@ import (
 var (
 	codeEncoding = base32.NewEncoding("0123456789ABCDEFGHJKMNPQRSTVWXYZ")
 	notInCode    = regexp.MustCompile(`[^0-9A-Z]`)
+	codeGroup    = regexp.MustCompile(`.{4}`)
 	lookAlikes   = strings.NewReplacer("O", "0", "I", "1", "L", "1")
 )
 
 const codeLength = 56
+
+// RecoveryCode writes a key as the join page shows it, in groups of four.
+func RecoveryCode(key *schcp.PrivateKey) string {
+	// The seed ends a PKCS #8 key.
+	exported := key.Export()
+	seed := exported[len(exported)-ed25519.SeedSize:]
+	sum := sha256.Sum256(seed)
+	code := codeEncoding.EncodeToString(slices.Concat(seed, sum[:3]))
+	return strings.Join(codeGroup.FindAllString(code, -1), " ")
+}
 
 // ReadRecoveryCode returns the key that a code stands for. People paste one with its label,
 // or with a whole note around it, so the checksum finds it. The key app's rootkey.js does the same.

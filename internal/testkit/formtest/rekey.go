@@ -2,17 +2,12 @@ package formtest
 
 import (
 	"bytes"
-	"crypto/ed25519"
-	"crypto/sha256"
-	"crypto/x509"
-	"encoding/base32"
 	"encoding/base64"
 	"errors"
 	"io"
 	"mime/multipart"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,16 +16,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/html"
 
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 )
 
 // RecoveryCode is the code that the join page would have shown.
-func (p *Phone) RecoveryCode() string {
-	seed := must.Get(x509.ParsePKCS8PrivateKey(p.Root.Export())).(ed25519.PrivateKey).Seed()
-	sum := sha256.Sum256(seed)
-	code := base32.NewEncoding("0123456789ABCDEFGHJKMNPQRSTVWXYZ").EncodeToString(append(seed, sum[:3]...))
-	return strings.Join(regexp.MustCompile(`.{4}`).FindAllString(code, -1), " ")
-}
+func (p *Phone) RecoveryCode() string { return person.RecoveryCode(p.Root) }
 
 // Rekeying is the page for a new phone or a move, once the recovery code has been entered.
 type Rekeying struct {
