@@ -16,6 +16,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -91,6 +92,7 @@ func TestFromAnInvitationToAReceiptWithOnlyAPhone(t *testing.T) {
 	b.UseTouch()
 	b.BeforeEachPage(watchPage)
 	b.AllowPush(phone.Subscribe(""))
+	began := time.Now()
 	b.Open(regexp.MustCompile(`https://\S+`).FindString(pencil(t, "host", "invite", operators)))
 	b.Click("Get Pencil for myself")
 	b.Await("Continue")
@@ -103,6 +105,7 @@ func TestFromAnInvitationToAReceiptWithOnlyAPhone(t *testing.T) {
 	b.Fill("Recovery code", code)
 	b.Click("Make my passkey")
 	b.Await("Turn on notifications")
+	t.Log("joining took", time.Since(began))
 	b.Click("Turn on notifications")
 	phone.Subscribe(browsertest.Eval[string](b, "localStorage.pushKey"))
 	b.Look("phone-welcome")
@@ -144,7 +147,6 @@ func TestFromAnInvitationToAReceiptWithOnlyAPhone(t *testing.T) {
 	if !strings.Contains(verified, schcp.Fingerprint(schcp.Principal(root.Public()))) || !strings.Contains(verified, "passkey") {
 		t.Errorf("the receipt does not trace to the key behind the recovery code, %s:\n%s", schcp.Principal(root.Public()), verified)
 	}
-	t.Log(verified)
 
 	sent, secret := browsertest.Eval[string](b, "localStorage.sent"), root.Export()
 	seed := secret[len(secret)-32:]

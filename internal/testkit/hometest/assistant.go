@@ -1,6 +1,7 @@
 package hometest
 
 import (
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -20,9 +21,12 @@ type Assistant struct {
 }
 
 // Connect has a hosted assistant sign in by OAuth, at one prompt.
-func (p *Person) Connect() *Assistant {
+func (p *Person) Connect() *Assistant { return p.ConnectThrough(p.Site.Client) }
+
+// ConnectThrough is Connect for an assistant with a client of the test's own.
+func (p *Person) ConnectThrough(client *http.Client) *Assistant {
 	p.t.Helper()
-	a := oauthtest.New(p.t, p.Site.Client, p.Site.Homes.URL.String()+home.ToolsPath)
+	a := oauthtest.New(p.t, client, p.Site.Homes.URL.String()+home.ToolsPath)
 	return &Assistant{a.Session(must.Value(a.Redeem(p.Allow(a.Page())))(p.t)), p.t}
 }
 
