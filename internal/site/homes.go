@@ -1,7 +1,9 @@
 package site
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/account/oauth"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
+	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/home"
 	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
@@ -16,6 +19,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/server/assistant"
 	"github.com/pencil-scheduling/pencil/internal/server/keyapp"
 	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 // addHomes serves people's homes under the operator's name.
@@ -36,6 +40,22 @@ func (s *Site) addHomes() {
 	s.Server.MountFront(s.Operator, "home", http.RedirectHandler(s.Homes.URL.String(), http.StatusFound))
 	s.Engine.Subscribe(home.CalendarEvents)
 	s.Outbox.Register(home.CalendarChannel, outbox.Channel{Send: s.Homes.WakeOwner})
+}
+
+// checkHomesName refuses a host that has the homes' name, as the first release allowed. Nobody could reach it.
+func (s *Site) checkHomesName(ctx context.Context) error {
+	if s.Homes == nil {
+		return nil
+	}
+	h, err := s.Engine.Host(ctx, schcp.HostID(s.Homes.URL))
+	if errors.Is(err, engine.ErrNoHost) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("--operator keeps people's homes at %s, and the host %q has that address: "+
+		"export it, apply it under another url, and remove the old one", s.Homes.URL, h.Name)
 }
 
 // mountByHome serves the addresses under a path, each by the home that it names.

@@ -89,6 +89,9 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 	if err := s.Engine.LoadClock(ctx); err != nil {
 		return nil, errors.Join(err, st.Close())
 	}
+	if err := s.checkHomesName(ctx); err != nil {
+		return nil, errors.Join(err, st.Close())
+	}
 	return s, nil
 }
 

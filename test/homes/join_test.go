@@ -1,15 +1,18 @@
 package homes
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 	"testing"
 
 	"github.com/pencil-scheduling/pencil/internal/operator"
+	"github.com/pencil-scheduling/pencil/internal/site"
 	"github.com/pencil-scheduling/pencil/internal/testkit/formtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/hometest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
+	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
 
 func (w *world) invitation() (secret string) {
@@ -68,4 +71,12 @@ func TestBadJoiningIsNamedAndCostsNoInvitation(t *testing.T) {
 		sameKey.Join(w.page(operator.JoinPath+secret), "name", "Ben", "timezone", "UTC")
 	}()
 	hometest.JoinAt(t, w.Site, w.page(operator.JoinPath+secret), "Ana Lopez")
+}
+
+func TestAHostWithTheHomesNameIsNotHiddenSilently(t *testing.T) {
+	t.Parallel()
+	s := sitetest.New(t)
+	s.Apply("me.calendars", salonFile)
+	_, err := site.Open(t.Context(), site.Options{Database: s.Database, Operator: must.Get(url.Parse(s.URL("calendars")))})
+	wantText(t, fmt.Sprint(err), s.URL("me.calendars"), "Queen Street Salon", "another url")
 }
