@@ -18,8 +18,10 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
 	"github.com/pencil-scheduling/pencil/internal/person"
+	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/hometest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/metest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/pushtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
@@ -106,13 +108,18 @@ func TestMovingToAnotherOperatorAndBack(t *testing.T) {
 	}
 }
 
+func savedExport(t *testing.T, p *hometest.Person) (file string) {
+	file = filepath.Join(t.TempDir(), "export")
+	must.OK(t, os.WriteFile(file, p.Export(), 0o600))
+	return file
+}
+
 func TestMovingInABrowser(t *testing.T) {
 	from := newWorld(t)
 	to := worldOn(t, storetest.SQLite(t))
 	ana := from.join("Ana Lopez")
 	bookCut(ana, from.salon, tuesday)
-	file := filepath.Join(t.TempDir(), "export")
-	must.OK(t, os.WriteFile(file, ana.Export(), 0o600))
+	file := savedExport(t, ana)
 
 	b := browsertest.New(t)
 	b.AddAuthenticator()
@@ -128,6 +135,40 @@ func TestMovingInABrowser(t *testing.T) {
 	b.Click("Calendar")
 	b.See("Haircut")
 	must.Get(to.Homes.Of(t.Context(), ana.Principal()))
+}
+
+func TestMovingToOnesOwnComputer(t *testing.T) {
+	w := newWorld(t)
+	ana := w.join("Ana Lopez")
+	ana.Befriend(w.join("Ben Okafor"))
+	bookCut(ana, w.salon, tuesday)
+	old, entry, file := keepPhone(t, ana), ana.Agenda()[0], savedExport(t, ana)
+
+	b, laptop := browsertest.New(t), metest.New(t, me.Options{Now: w.Clock.Now})
+	b.Open(laptop.URL.String())
+	b.Click("move here from a calendar service")
+	b.Do(chromedp.SetUploadFiles("[name=export]", []string{file}))
+	b.Click("Continue")
+	b.Look("move-to-computer")
+	b.Fill("Recovery code", ana.RecoveryCode())
+	b.Fill("New passphrase", metest.Passphrase)
+	b.Fill("Repeat it", metest.Passphrase)
+	b.Click("Move here")
+	b.Click("Not now")
+	if profile := must.Get(laptop.Owner.Profile(t.Context())); profile.Principal != ana.Principal() || len(profile.Contacts) != 1 {
+		t.Errorf("her profile is %+v, want the same key and Ben", profile)
+	}
+	old.wantEnded(w.salon)
+
+	b.Open(laptop.URL.String() + person.BookingPath(entry.Host, entry.ID))
+	b.Toggle("Cancel")
+	b.Click("Review the cancellation")
+	b.Fill("Passphrase", metest.Passphrase)
+	b.Click("Approve")
+	must.OK(t, laptop.Guest.CatchUp(t.Context()))
+	if got := must.Get(laptop.Owner.Entries(t.Context()))[0].Status; got != schcp.StatusCancelled {
+		t.Errorf("the booking is %s, want it cancelled", got)
+	}
 }
 
 func TestAnExportHasNoSecret(t *testing.T) {
