@@ -75,6 +75,12 @@ func (meServeCmd) Run(ctx context.Context, c *meCmd) error {
 	} else if has {
 		next = "and give your passphrase"
 	}
+	if moved, err := own.Owner.Moved(ctx); err != nil {
+		return err
+	} else if moved != nil {
+		fmt.Printf("Your key app is at %s\nNote that %v.\n", origin, moved)
+		return own.Serve(ctx, listener)
+	}
 	fmt.Printf("Your key app is at %s\nOpen it %s. Leave this running while your assistant works for you.\n", origin, next)
 	return own.Serve(ctx, listener)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/pencil-scheduling/pencil/internal/operator"
+	"github.com/pencil-scheduling/pencil/internal/person"
 )
 
 // An Admission is one way to be let in. The secret is what a join link carries.
@@ -24,10 +25,7 @@ type Admitted struct {
 const ByInvitation = "invitation"
 
 // Pass is a way in, and its secret.
-type Pass struct {
-	Way    string `json:"way"`
-	Secret string `json:"secret"`
-}
+type Pass = person.Pass
 
 // Check refuses a pass that can make no home.
 func (hs *Homes) Check(ctx context.Context, pass Pass) (Admitted, error) {

@@ -157,10 +157,14 @@ func (hs *Homes) provide(ctx context.Context, homeID string, founded person.Foun
 			return given, err
 		}
 	}
-	given.Calendar = def.URL
-	if hs.Names.Registry != nil {
-		given.Registries = []string{hs.Names.Registry.String()}
-	}
+	given.Calendar, given.Registries = def.URL, hs.registries()
 	given.Token, _, err = account.New(hs.Engine.Documents(), def.ID(), hs.Engine.Now).NewToken(ctx, account.Owner, "Home", false)
 	return given, err
+}
+
+func (hs *Homes) registries() []string {
+	if hs.Names.Registry == nil {
+		return nil
+	}
+	return []string{hs.Names.Registry.String()}
 }

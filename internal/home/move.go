@@ -15,7 +15,7 @@ import (
 // An export may be larger than a request, so it comes in pieces.
 const (
 	// PieceSize is in bytes. rootkey.js has it too.
-	PieceSize  = 512 << 10
+	PieceSize  = person.PieceSize
 	mostPieces = 32
 )
 
@@ -40,6 +40,8 @@ type move struct {
 	// Calendar is the URL of the one that they are to have, and Back says that they have it from before.
 	Calendar string `json:"calendar"`
 	Back     bool   `json:"back,omitzero"`
+	// Proved is an e-mail address that their way in has shown to be theirs.
+	Proved string `json:"proved,omitzero"`
 }
 
 func (u Upload) key(piece int) string {
@@ -51,6 +53,10 @@ func (hs *Homes) KeepPiece(ctx context.Context, upload Upload, number int, piece
 	if _, err := hs.Check(ctx, upload.Pass); err != nil {
 		return err
 	}
+	return hs.keepPiece(ctx, upload, number, piece)
+}
+
+func (hs *Homes) keepPiece(ctx context.Context, upload Upload, number int, piece []byte) error {
 	if upload.Pieces > mostPieces || number < 0 || number >= upload.Pieces || len(piece) > PieceSize {
 		return errFileTooLarge
 	}
@@ -80,36 +86,47 @@ func (hs *Homes) brought(ctx context.Context, m move) (*person.Records, error) {
 // BeginMove reads the export of whoever has answered a Challenge. Someone who has
 // had a home here gets that one back, with its calendar.
 func (hs *Homes) BeginMove(ctx context.Context, proof Proof, upload Upload) (review Review, err error) {
-	if _, err := hs.Check(ctx, upload.Pass); err != nil {
+	k, h, brought, err := hs.beginMove(ctx, proof, upload, func() ([]byte, error) { return hs.uploaded(ctx, upload) })
+	if err != nil {
 		return review, err
+	}
+	review.Records = brought
+	return review, hs.review(ctx, h, k, &review)
+}
+
+// beginMove calls export only once the pass and the proof are good.
+func (hs *Homes) beginMove(ctx context.Context, proof Proof, upload Upload, export func() ([]byte, error)) (k rekeying, h *Home, brought *person.Records, err error) {
+	admitted, err := hs.Check(ctx, upload.Pass)
+	if err != nil {
+		return k, nil, nil, err
 	}
 	kept, err := hs.prove(ctx, proof)
 	if err != nil {
-		return review, err
+		return k, nil, nil, err
 	}
-	file, err := hs.uploaded(ctx, upload)
+	file, err := export()
 	if err != nil {
-		return review, err
+		return k, nil, nil, err
 	}
-	if review.Records, err = person.ReadExport(file); err != nil {
-		return review, err
+	if brought, err = person.ReadExport(file); err != nil {
+		return k, nil, nil, err
 	}
-	profile := review.Records.Profile
+	profile := brought.Profile
 	if profile.Principal != schcp.Principal(proof.Root) {
-		return Review{}, person.ErrOthersExport
+		return k, nil, nil, person.ErrOthersExport
 	}
-	m := move{Upload: upload, File: schcp.Hash(string(file)), Details: person.Details{Guest: profile.Details, Timezone: profile.Timezone}, Back: kept.ID != ""}
+	m := move{
+		Upload: upload, File: schcp.Hash(string(file)), Details: person.Details{Guest: profile.Details, Timezone: profile.Timezone},
+		Back: kept.ID != "", Proved: admitted.Email,
+	}
 	if !m.Back {
 		kept = newRecord()
 	}
-	h, err := hs.build(kept)
-	if err != nil {
-		return review, err
+	if h, err = hs.build(kept); err != nil {
+		return k, nil, nil, err
 	}
-	if m.Calendar, err = hs.calendarToMoveTo(ctx, h, m, review.Records); err != nil {
-		return review, err
-	}
-	return review, hs.review(ctx, h, rekeying{Record: kept, Root: proof.Root.JWK(), Move: &m}, &review)
+	m.Calendar, err = hs.calendarToMoveTo(ctx, h, m, brought)
+	return rekeying{Record: kept, Root: proof.Root.JWK(), Move: &m}, h, brought, err
 }
 
 func (hs *Homes) calendarToMoveTo(ctx context.Context, h *Home, m move, brought *person.Records) (string, error) {
@@ -128,12 +145,9 @@ func (hs *Homes) calendarToMoveTo(ctx context.Context, h *Home, m move, brought 
 	return here.Profile.Calendar, nil
 }
 
-// admit spends the pass of someone who moves here, and makes their calendar. It can be done twice.
-func (hs *Homes) admit(ctx context.Context, h *Home, m move) (_ *person.Arrival, err error) {
-	arrival := new(person.Arrival)
-	if arrival.Records, err = hs.brought(ctx, m); err != nil {
-		return nil, err
-	}
+// admit spends the pass of someone who moves here, and makes their calendar unless they bring their own. It can be done twice.
+func (hs *Homes) admit(ctx context.Context, h *Home, m move, brought *person.Records, own person.Belongings) (*person.Arrival, error) {
+	arrival := &person.Arrival{Records: brought, Given: own}
 	principal := arrival.Records.Profile.Principal
 	made, err := hs.recordOf(ctx, principal)
 	switch {
@@ -147,8 +161,10 @@ func (hs *Homes) admit(ctx context.Context, h *Home, m move) (_ *person.Arrival,
 	if err := hs.Admissions[m.Pass.Way].Use(ctx, m.Pass.Secret, h.ID); err != nil || made.ID != "" {
 		return arrival, err
 	}
-	if arrival.Given, err = hs.provide(ctx, h.ID, person.Founded{Founding: person.Founding{Details: m.Details}, Principal: principal}); err != nil {
-		return nil, err
+	if own.Calendar == "" {
+		if arrival.Given, err = hs.provide(ctx, h.ID, person.Founded{Founding: person.Founding{Details: m.Details}, Principal: principal}); err != nil {
+			return nil, err
+		}
 	}
 	return arrival, principals.Put(ctx, hs.Engine.Documents().Scope(document.Site), schcp.Hash(principal), h.ID, time.Time{})
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -23,6 +23,8 @@ type rekeying struct {
 	Move   *move     `json:"move,omitzero"`
 	// Prepared is set once the passkey has been made.
 	Prepared *person.Rekeying `json:"prepared,omitzero"`
+	// Handover is set in its place if the person's key is on their own computer.
+	Handover *handover `json:"handover,omitzero"`
 }
 
 // rekeyings are kept in the home's scope, under the hash of a ticket that only the page has.
@@ -48,16 +50,11 @@ func (hs *Homes) Challenge(ctx context.Context) (challenge string, message []byt
 		return "", nil, err
 	}
 	challenge = hs.siteAccounts().RecoveryChallenge(site)
-	return challenge, hs.challengeMessage(challenge), nil
+	return challenge, person.ChallengeMessage(hs.URL, challenge), nil
 }
 
 func (hs *Homes) siteAccounts() account.Accounts {
 	return account.New(hs.Engine.Documents(), document.Site, hs.Engine.Now)
-}
-
-// challengeMessage cannot be taken for a JWS or a request, which the same key signs.
-func (hs *Homes) challengeMessage(challenge string) []byte {
-	return fmt.Appendf(nil, "pencil recovery\n%s\n%s", hs.URL, challenge)
 }
 
 // prove uses a proof up, and returns its person's home even if they have moved away. That is zero if they have none.
@@ -66,7 +63,7 @@ func (hs *Homes) prove(ctx context.Context, proof Proof) (record, error) {
 	if err != nil {
 		return record{}, err
 	}
-	if proof.Root.Verify(hs.challengeMessage(proof.Challenge), proof.Signature) != nil {
+	if proof.Root.Verify(person.ChallengeMessage(hs.URL, proof.Challenge), proof.Signature) != nil {
 		return record{}, errRekeyingStale
 	}
 	if err := hs.siteAccounts().UseRecoveryChallenge(ctx, site, proof.Challenge); errors.Is(err, account.ErrPasskeyRefused) {
@@ -209,12 +206,24 @@ func (hs *Homes) Rekey(ctx context.Context, ticket string, signatures [][]byte) 
 	ctx = context.WithoutCancel(ctx)
 	var arrival *person.Arrival
 	if k.Move != nil {
-		if arrival, err = hs.admit(ctx, h, *k.Move); err != nil {
+		brought, err := hs.brought(ctx, *k.Move)
+		if err == nil {
+			arrival, err = hs.admit(ctx, h, *k.Move, brought, person.Belongings{})
+		}
+		if err != nil {
 			return nil, person.Result{}, err
 		}
 	}
+	result, err := hs.carryOut(ctx, h, k, signed, arrival)
+	return h, result, err
+}
+
+func (hs *Homes) carryOut(ctx context.Context, h *Home, k rekeying, signed person.Rekeyed, arrival *person.Arrival) (person.Result, error) {
 	result, err := h.Person.Rekey(ctx, signed, arrival, func(in document.Scope) error {
 		return cmp.Or(records.Put(ctx, in, k.Record), oauth.DisconnectAll(ctx, in))
 	})
-	return h, result, err
+	if err == nil && k.Move != nil && signed.Email != "" && strings.EqualFold(k.Move.Proved, signed.Email) {
+		err = hs.Notify.TrustAddress(ctx, h.Person, signed.Email)
+	}
+	return result, err
 }

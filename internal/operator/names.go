@@ -28,6 +28,9 @@ func HomesURL(operator *url.URL) *url.URL {
 	return &url.URL{Scheme: operator.Scheme, Host: homesLabel + "." + operator.Host}
 }
 
+// IsHomesURL reports whether an origin has the form that HomesURL gives.
+func IsHomesURL(origin *url.URL) bool { return strings.HasPrefix(origin.Host, homesLabel+".") }
+
 // Names gives out the names under an operator's.
 type Names struct {
 	Operator *url.URL

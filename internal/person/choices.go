@@ -3,8 +3,10 @@ package person
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -54,6 +56,24 @@ func newChoice(topic Topic, about, text string) Choice {
 // Choices lists them for a person's own records or, if they are moving, for those that they bring.
 // Limits and rules do not move: a file cannot show what has been booked since, and a rule is one calendar's.
 func (p *Person) Choices(ctx context.Context, r *Records, moving bool) ([]Choice, error) {
+	return p.choicesFor(ctx, r, moving, p.ownHeir())
+}
+
+// An heir is the agent that goes on with what the person keeps.
+type heir struct {
+	key schcp.PublicKey
+	// url is where it counts shared limits, under ids that begin with idPrefix.
+	url      *url.URL
+	idPrefix string
+	// otherCalendar says that it has another calendar than the person's present one, where their rules are of no use.
+	otherCalendar bool
+}
+
+func (p *Person) ownHeir() heir {
+	return heir{key: p.AgentKey.Public(), url: p.PublicURL, idPrefix: p.idPrefix()}
+}
+
+func (p *Person) choicesFor(ctx context.Context, r *Records, moving bool, to heir) ([]Choice, error) {
 	var all []Choice
 	if !moving {
 		permissions, err := p.Permissions(ctx)
@@ -61,10 +81,12 @@ func (p *Person) Choices(ctx context.Context, r *Records, moving bool) ([]Choice
 			return nil, err
 		}
 		for _, limit := range permissions.Limits {
-			all = append(all, p.limitChoice(r.Profile, limit)...)
+			all = append(all, p.limitChoice(r.Profile, limit, to)...)
 		}
 		for _, rule := range permissions.Rules {
-			all = append(all, p.ruleChoice(r.Profile, rule)...)
+			if !to.otherCalendar {
+				all = append(all, p.ruleChoice(r.Profile, rule)...)
+			}
 		}
 		for _, b := range r.Bookings {
 			all = append(all, p.yesChoice(r.Profile, b)...)
@@ -75,7 +97,7 @@ func (p *Person) Choices(ctx context.Context, r *Records, moving bool) ([]Choice
 		return nil, err
 	}
 	for _, meeting := range meetings {
-		all = append(all, p.meetingChoice(r.Profile, meeting)...)
+		all = append(all, p.meetingChoice(r.Profile, meeting, to)...)
 	}
 	for _, contact := range r.Profile.Contacts {
 		choice := newChoice(TopicContact, contact.Principal, contact.Name+"\nKey: "+schcp.Fingerprint(contact.Principal)+"\nCalendar: "+cmp.Or(contact.Calendar, "none"))
@@ -91,7 +113,7 @@ func (p *Person) Choices(ctx context.Context, r *Records, moving bool) ([]Choice
 // Each of the next four returns nothing for what has lapsed or cannot be read, since nothing may hold a recovery up.
 
 // limitChoice offers a limit again for as many bookings as it has left.
-func (p *Person) limitChoice(profile Profile, limit Limit) []Choice {
+func (p *Person) limitChoice(profile Profile, limit Limit, to heir) []Choice {
 	link, err := schcp.VerifyLink(limit.Mandate)
 	if err != nil || limit.Left == nil || limit.Agent != p.AgentKey.Public().Thumbprint() {
 		return nil
@@ -103,11 +125,14 @@ func (p *Person) limitChoice(profile Profile, limit Limit) []Choice {
 	if claims.Constraints.MaxBookings < 1 {
 		return nil
 	}
-	claims.ID = p.NewID()
-	if limit.Shared {
-		claims.Status = p.PublicURL.String() + LimitsPath + claims.ID
+	if limit.Shared && to.url == nil {
+		return nil
 	}
-	consent, err := p.reviewOpenMandateOf(profile, KindLimits, p.AgentKey.Public(), claims)
+	claims.ID, claims.Cnf = to.idPrefix+rand.Text(), agent.Standing(to.key, p.Now()).Cnf
+	if limit.Shared {
+		claims.Status = to.url.String() + LimitsPath + claims.ID
+	}
+	consent, err := p.reviewOpenMandateOf(profile, KindLimits, to.key, claims)
 	if err != nil {
 		return nil
 	}
@@ -131,9 +156,9 @@ func (p *Person) ruleChoice(profile Profile, signed Signature) []Choice {
 	return []Choice{choice}
 }
 
-func (p *Person) meetingChoice(profile Profile, meeting Organized) []Choice {
-	keep, keepErr := p.reviewOrganized(profile, KindMeeting, "", meeting)
-	drop, dropErr := p.reviewOrganized(profile, KindCancel, "", meeting)
+func (p *Person) meetingChoice(profile Profile, meeting Organized, to heir) []Choice {
+	keep, keepErr := p.reviewOrganizedFor(to.key, profile, KindMeeting, "", meeting)
+	drop, dropErr := p.reviewOrganizedFor(to.key, profile, KindCancel, "", meeting)
 	contract, err := schcp.VerifyMeeting(meeting.Contract)
 	if errors.Join(keepErr, dropErr, err) != nil {
 		return nil
@@ -162,7 +187,8 @@ func (a *takeOver) do(ctx context.Context, p *Person, signature Signature) (Resu
 // it, but any other that is told of the revocation would refuse it, and a yes is given only once.
 func (p *Person) yesChoice(profile Profile, b Booking) []Choice {
 	i := b.Invitation
-	if i == nil || b.Left || i.Meeting == nil || !i.CanTakeBack() || !b.Entry().End().After(p.Now()) {
+	// A yes that the person's key signed itself outlasts any passkey.
+	if !p.AtHome() || i == nil || b.Left || i.Meeting == nil || !i.CanTakeBack() || !b.Entry().End().After(p.Now()) {
 		return nil
 	}
 	contract, err := schcp.VerifyMeeting(i.Meeting.Contract)

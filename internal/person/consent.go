@@ -92,6 +92,9 @@ type Action struct {
 	SaveRegistries    *saveRegistries    `json:",omitzero"`
 	SaveBackup        *saveBackup        `json:",omitzero"`
 	SaveExport        *saveExport        `json:",omitzero"`
+	HandOver          *handOver          `json:",omitzero"`
+	Stay              *stay              `json:",omitzero"`
+	ShowRecoveryCode  *showRecoveryCode  `json:",omitzero"`
 	TakeOver          *takeOver          `json:",omitzero"`
 	TakeYesBack       *takeYesBack       `json:",omitzero"`
 	AddPasskey        *addPasskey        `json:",omitzero"`

@@ -35,6 +35,11 @@ var (
 	ErrOthersExport   = errors.New("that recovery code is not the one of the person in this export")
 )
 
+// IsBadExport reports whether an error is one of those.
+func IsBadExport(err error) bool {
+	return slices.ContainsFunc([]error{ErrNotExport, ErrExportDamaged, ErrExportTooLarge, ErrOthersExport}, func(bad error) bool { return errors.Is(err, bad) })
+}
+
 // ReadExport reads a file that anyone may have written. It keeps only the records that pass their checks,
 // and counts the rest. Nothing vouches for the details or the contacts, so show those before importing them.
 func ReadExport(file []byte) (*Records, error) {

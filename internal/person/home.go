@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
@@ -78,21 +79,34 @@ type NewDevice struct {
 	Grant schcp.Prepared `json:"grant"`
 }
 
-// PrepareDevice checks a browser's answer to NewDeviceOptions, and writes the passkey's grant.
-func (p *Person) PrepareDevice(ctx context.Context, root schcp.PublicKey, serial int64, name, answer string) (device NewDevice, err error) {
+// CheckDevice checks a browser's answer to NewDeviceOptions.
+func (p *Person) CheckDevice(ctx context.Context, name, answer string) (device NewDevice, err error) {
 	device.Name = name
 	if device.Passkey, err = p.Accounts().CheckNewPasskeyFor(ctx, p.passkeySite(), p.homeUser(name), answer); err != nil {
+		return device, err
+	}
+	_, err = device.Passkey.DeviceKey()
+	return device, err
+}
+
+// PrepareDevice is CheckDevice, and writes the passkey's grant.
+func (p *Person) PrepareDevice(ctx context.Context, root schcp.PublicKey, serial int64, name, answer string) (device NewDevice, err error) {
+	if device, err = p.CheckDevice(ctx, name, answer); err != nil {
 		return device, err
 	}
 	key, err := device.Passkey.DeviceKey()
 	if err != nil {
 		return device, err
 	}
-	device.Grant, err = schcp.PrepareGrant(root, schcp.GrantClaims{
-		Serial: serial, IssuedAt: schcp.SecondsAt(p.Now()), Expires: schcp.SecondsAt(p.Now().Add(grantLife)),
-		DeviceJWK: key.JWK(), RPID: p.URL.Hostname(), Origin: p.URL.String(),
-	})
+	device.Grant, err = p.prepareGrant(root, serial, key.JWK(), p.URL)
 	return device, err
+}
+
+func (p *Person) prepareGrant(root schcp.PublicKey, serial int64, device schcp.JWK, homes *url.URL) (schcp.Prepared, error) {
+	return schcp.PrepareGrant(root, schcp.GrantClaims{
+		Serial: serial, IssuedAt: schcp.SecondsAt(p.Now()), Expires: schcp.SecondsAt(p.Now().Add(grantLife)),
+		DeviceJWK: device, RPID: homes.Hostname(), Origin: homes.String(),
+	})
 }
 
 // TrustDevice makes a passkey the home's only one, given its signed grant. The profile must name the person.

@@ -21,7 +21,7 @@ func (p *Person) SetUpFromExport(ctx context.Context, r *Records, keep []string,
 		return Presence{}, nil, err
 	}
 	key := &Key{root}
-	rekeyed, err := p.signRekeying(ctx, key, Plan{Root: key.Public(), Records: r, Moving: true, Keep: keep})
+	rekeyed, err := p.signRekeying(ctx, key, Plan{Root: key.Public(), Records: r, Moving: true, Keep: keep}, p.ownHeir())
 	if err != nil {
 		return Presence{}, nil, err
 	}
@@ -49,8 +49,8 @@ func (p *Person) SetUpFromExport(ctx context.Context, r *Records, keep []string,
 	return holding(key), p.followRekeying(ctx, rekeyed), nil
 }
 
-func (p *Person) signRekeying(ctx context.Context, key *Key, plan Plan) (Rekeyed, error) {
-	k, err := p.PrepareRekeying(ctx, plan)
+func (p *Person) signRekeying(ctx context.Context, key *Key, plan Plan, to heir) (Rekeyed, error) {
+	k, err := p.prepareRekeyingFor(ctx, plan, to)
 	if err != nil {
 		return Rekeyed{}, err
 	}

@@ -39,11 +39,15 @@ type Organized struct {
 
 // reviewOrganized is for giving the person's own agent the say that approving the meeting gave. The text names the meeting.
 func (p *Person) reviewOrganized(profile Profile, kind Kind, title string, meeting Organized) (*Consent, error) {
+	return p.reviewOrganizedFor(p.AgentKey.Public(), profile, kind, title, meeting)
+}
+
+func (p *Person) reviewOrganizedFor(to schcp.PublicKey, profile Profile, kind Kind, title string, meeting Organized) (*Consent, error) {
 	contract, err := schcp.VerifyMeeting(meeting.Contract)
 	if err != nil {
 		return nil, err
 	}
-	claims, to := contract.Claims(), p.AgentKey.Public()
+	claims := contract.Claims()
 	if claims.Issuer != profile.Principal {
 		return nil, errors.New("only the person who organizes a meeting can do that")
 	}

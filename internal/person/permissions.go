@@ -130,8 +130,11 @@ type Mandates struct {
 	Limits   []Limit
 }
 
-// Mandates returns a paired agent's, or fails with ErrNotPaired.
+// Mandates returns a paired agent's, or fails with ErrNotPaired or a *MovedError.
 func (p *Person) Mandates(ctx context.Context, key schcp.PublicKey) (Mandates, error) {
+	if err := p.CheckHere(ctx); err != nil {
+		return Mandates{}, err
+	}
 	permissions, err := p.Permissions(ctx)
 	if err != nil {
 		return Mandates{}, err

@@ -114,6 +114,9 @@ func (p *Person) Update(ctx context.Context, change func(document.Scope) error) 
 // CatchUp keeps in step with the person's calendar, and finishes withdrawals.
 // While the key is locked, it only shares their busy time.
 func (p *Person) CatchUp(ctx context.Context) error {
+	if moved, err := p.Moved(ctx); err != nil || moved != nil {
+		return err
+	}
 	if p.Locked() {
 		return p.watchBusyTime(ctx)
 	}

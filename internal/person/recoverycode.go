@@ -2,11 +2,13 @@ package person
 
 import (
 	"bytes"
+	"context"
 	"crypto/ed25519"
 	"crypto/sha256"
 	"crypto/x509"
 	"encoding/base32"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,8 +34,7 @@ func RecoveryCode(key *schcp.PrivateKey) string {
 	exported := key.Export()
 	seed := exported[len(exported)-ed25519.SeedSize:]
 	sum := sha256.Sum256(seed)
-	code := codeEncoding.EncodeToString(slices.Concat(seed, sum[:3]))
-	return strings.Join(codeGroup.FindAllString(code, -1), " ")
+	return inGroups(codeEncoding.EncodeToString(slices.Concat(seed, sum[:3])))
 }
 
 // ReadRecoveryCode returns the key that a code stands for. People paste one with its label,
@@ -61,4 +62,28 @@ func ReadRecoveryCode(typed string) (*schcp.PrivateKey, error) {
 		length = fmt.Sprintf(" A code has %d letters and digits, in 14 groups, and this has %d.", codeLength, len(all))
 	}
 	return nil, fmt.Errorf("there is a typing mistake in that code.%s Compare it, group by group, with the one that you saved", length)
+}
+
+func inGroups(code string) string { return strings.Join(codeGroup.FindAllString(code, -1), " ") }
+
+// ReviewRecoveryCode is for showing the code of the key on this computer, as the result's Paste.
+func (p *Person) ReviewRecoveryCode(ctx context.Context) (*Consent, error) {
+	const text = "I am shown my recovery code.\nWhoever has it can act as me, so I give it to nobody, and to no assistant."
+	return p.consentTo(ctx, "Show your recovery code", "Show", text, Action{ShowRecoveryCode: &showRecoveryCode{}})
+}
+
+type showRecoveryCode struct{}
+
+func (*showRecoveryCode) do(_ context.Context, p *Person, _ Signature) (Result, error) {
+	key, err := p.unlockedKey()
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Message: "This is your recovery code. Keep it in a password manager or on paper.", Paste: RecoveryCode(key.private)}, nil
+}
+
+// ChallengeMessage is what a person's key signs to show an operator's homes whose it is. It
+// cannot be taken for a JWS or a request, which the same key signs.
+func ChallengeMessage(homes *url.URL, challenge string) []byte {
+	return fmt.Appendf(nil, "pencil recovery\n%s\n%s", homes, challenge)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
@@ -59,7 +60,11 @@ func (r *Records) Serial() (serial int64) {
 }
 
 // PrepareRekeying writes what the person's key is to sign.
-func (p *Person) PrepareRekeying(ctx context.Context, plan Plan) (k Rekeying, err error) {
+func (p *Person) PrepareRekeying(ctx context.Context, plan Plan) (Rekeying, error) {
+	return p.prepareRekeyingFor(ctx, plan, p.ownHeir())
+}
+
+func (p *Person) prepareRekeyingFor(ctx context.Context, plan Plan, to heir) (k Rekeying, err error) {
 	r, now := plan.Records, p.Now()
 	if schcp.Principal(plan.Root) != r.Profile.Principal {
 		return k, ErrOthersExport
@@ -76,11 +81,11 @@ func (p *Person) PrepareRekeying(ctx context.Context, plan Plan) (k Rekeying, er
 		}
 		k.Device = &device
 	}
-	standing, err := p.reviewOpenMandateOf(r.Profile, KindStanding, p.AgentKey.Public(), p.ownStanding())
+	standing, err := p.reviewOpenMandateOf(r.Profile, KindStanding, to.key, agent.Standing(to.key, now))
 	if err != nil {
 		return k, err
 	}
-	choices, err := p.Choices(ctx, r, plan.Moving)
+	choices, err := p.choicesFor(ctx, r, plan.Moving, to)
 	if err != nil {
 		return k, err
 	}

@@ -1,6 +1,7 @@
 package person
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -81,6 +82,9 @@ func (p *Person) Claim(ctx context.Context, limit SharedLimit, hostID string, re
 		return answer, schcp.Refuse(schcp.CodeUnauthenticated, schcp.ReasonMandateRevoked, "the person has withdrawn the mandate")
 	case !claimed.At.Before(limit.Expires):
 		return answer, schcp.Refuse(schcp.CodeUnauthenticated, schcp.ReasonMandateExpired, "the mandate has expired")
+	}
+	if moved, err := p.Moved(ctx); err != nil || moved != nil {
+		return answer, cmp.Or[error](err, schcp.Refuse(schcp.CodeUnauthenticated, schcp.ReasonMandateRevoked, "the person has moved, and this key app counts no more"))
 	}
 	most := limit.Constraints.MaxBookings
 	err := p.updateLedger(ctx, limit.ID, func(book *ledger) error {

@@ -184,7 +184,14 @@ func (p *Person) Attach(ctx context.Context, prepared *Prepared, signatures [][]
 func (p *Person) carryOut(ctx context.Context, prepared *Prepared, signature Signature) (Result, error) {
 	// Closing the tab must not leave a signature made and undelivered.
 	ctx = context.WithoutCancel(ctx)
-	err := p.Update(ctx, func(in document.Scope) error { return p.record(ctx, in, prepared, signature) })
+	err := p.Update(ctx, func(in document.Scope) error {
+		if action := prepared.Consent.Action; action.Stay == nil && action.ShowRecoveryCode == nil {
+			if err := p.checkHere(ctx, in); err != nil {
+				return err
+			}
+		}
+		return p.record(ctx, in, prepared, signature)
+	})
 	if err != nil {
 		return Result{}, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/account/oauth"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
+	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/home"
 	"github.com/pencil-scheduling/pencil/internal/operator"
@@ -31,6 +32,7 @@ func (s *Site) addHomes() {
 	s.Server.MountOrigin(s.Homes.URL, "home", web.Guard(keyapp.HomePages(s.Homes)), "/")
 	s.Server.MountOrigin(s.Homes.URL, "home_mcp", assistant.AtHomes(s.Homes), home.ToolsPath)
 	s.Server.MountOrigin(s.Homes.URL, "home_oauth", s.Homes.OAuth(), oauth.Paths(home.ToolsPath)...)
+	s.Server.MountOrigin(s.Homes.URL, "home_handover", keyapp.Handovers(s.Homes), deskapi.Prefix+person.HandoverPath)
 	s.mountByHome("home_limits", person.LimitsPath, func(h *home.Home) http.Handler { return keyapp.SharedLimits(h.Person) })
 	s.mountByHome("home_events", person.EventsPath, func(h *home.Home) http.Handler { return keyapp.Events(h.Guest) })
 	s.mountByHome("home_feed", calendars.FeedPath, func(h *home.Home) http.Handler { return h.Person.Outside })

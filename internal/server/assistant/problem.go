@@ -105,6 +105,12 @@ func (s *session) explain(err error) *problem {
 	if s.Person.AtHome() && (errors.Is(err, person.ErrStorage) || errors.Is(err, person.ErrTampered)) {
 		return refuse("Pencil cannot read or write the user's records just now.", "Try again in a minute. If it fails again, the user should tell whoever runs their Pencil.")
 	}
+	if moved, ok := errors.AsType[*person.MovedError](err); ok {
+		if moved.Unsure {
+			return refuse("Nothing can be done here: the user has begun to move Pencil to their phone.", "Ask the user to open their key app, and finish that.")
+		}
+		return refuse("Nothing can be done here: the user has moved Pencil to their phone, at "+moved.To+".", "Ask the user to open Settings there, and connect you again.")
+	}
 	for _, plain := range plainProblems {
 		if errors.Is(err, plain.err) {
 			return refuse(plain.what, plain.next)

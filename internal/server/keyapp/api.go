@@ -1,6 +1,7 @@
 package keyapp
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -102,6 +103,10 @@ func (s api) authenticate(w http.ResponseWriter, r *http.Request) (c call, err e
 	if has, err := s.owner.HasKey(); err != nil || !has {
 		return c, errors.Join(err, schcp.Refuse(schcp.CodeNotPermitted, keyapi.ReasonNotSetUp, "the person has not set up their key app yet").
 			WithRemedy(schcp.RemedyAskPerson, "ask them to open "+s.owner.URL.String()))
+	}
+	if moved, err := s.owner.Moved(r.Context()); err != nil || moved != nil {
+		return c, cmp.Or[error](err, schcp.Refuse(schcp.CodeNotPermitted, keyapi.ReasonNotPaired, "the person has moved Pencil off this computer").
+			WithRemedy(schcp.RemedyAskPerson, "ask them to open "+s.owner.URL.String()+", which says where it is"))
 	}
 	pairing, err := s.owner.Pairing(r.Context(), c.agent)
 	c.paired = pairing.Paired()

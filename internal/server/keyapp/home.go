@@ -34,6 +34,7 @@ func HomePages(homes *home.Homes) http.Handler {
 	r.addApp()
 	r.addNotifications()
 	r.addRekeying()
+	r.addPhone()
 	r.addSignup()
 	r.route("POST /signin/options", func(v *visit) error { return v.AnswerScript(homes.SignInOptions(v.Ctx)) })
 	r.route("POST /signin", (*visit).signInAtHome)

@@ -48,6 +48,8 @@ type visit struct {
 	profile person.Profile
 	// session is nil until the person has signed in.
 	session *account.Session
+	// moved is set once the person has handed this computer's agenda to a home.
+	moved *person.MovedError
 }
 
 func newVisit(w *web.Visit, now time.Time, cookies web.Cookies) *visit {
@@ -98,6 +100,9 @@ func (v *visit) load() (err error) {
 		return err
 	}
 	v.Zone = v.profile.Zone()
+	if v.moved, err = v.owner.Moved(v.Ctx); err != nil {
+		return err
+	}
 	// Sessions and passkeys cannot be read while the key is locked, so nobody is signed in.
 	if v.owner.Locked() {
 		return nil
@@ -170,7 +175,7 @@ func (v *visit) backToForm(err error) error {
 }
 
 func (v *visit) links() []web.Link {
-	if v.session == nil {
+	if v.session == nil || v.moved != nil {
 		return nil
 	}
 	box, _ := v.guest.Inbox(v.Ctx) // The page is of use without its count.

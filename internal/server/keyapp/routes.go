@@ -42,7 +42,9 @@ func (r routes) linked(pattern string, serve func(*visit) error) {
 }
 
 // private serves only the person.
-func (r routes) private(pattern string, serve func(*visit) error) { r.open(pattern, signedIn(serve)) }
+func (r routes) private(pattern string, serve func(*visit) error) {
+	r.open(pattern, signedIn(unlessMoved(serve)))
+}
 
 // Pages serves the pages of the person whose folder is dir. Mount it behind [web.Guard].
 func Pages(g *guest.Guest, dir string) http.Handler {
@@ -58,6 +60,7 @@ func Pages(g *guest.Guest, dir string) http.Handler {
 	r.open("GET /restore", func(v *visit) error { return v.Render("Restore", restorePage(v)) })
 	r.open("POST /restore", inTurn((*visit).restore))
 	r.addImporting()
+	r.addHandingOver()
 	r.private("POST /calendars/join", asking((*visit).join))
 	r.private("POST /calendars/connect", asking((*visit).connect))
 	r.private("POST /calendars/assistant", asking(func(v *visit) (*person.Consent, error) { return v.owner.ReviewAssistantToken(v.Ctx) }))
@@ -83,7 +86,7 @@ func (r routes) addShared() {
 
 	r.private("GET /{$}", (*visit).inbox)
 	r.private("GET /welcome", (*visit).welcome)
-	r.private("POST /signout", (*visit).signOut)
+	r.open("POST /signout", signedIn((*visit).signOut))
 
 	r.private("POST /news/seen", acting((*visit).markSeen))
 	r.private("POST /waitlists/leave", acting((*visit).leaveWaitlist))
