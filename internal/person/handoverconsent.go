@@ -33,7 +33,7 @@ func (p *Person) ReviewHandover(ctx context.Context, code string) (*Consent, err
 	lines := []string{
 		"The phone that shows " + code + " may sign for me, at " + to.url.Host + ".",
 		"That service is given my details, contacts, bookings and history, and can read them. My key stays on this computer.",
-		"Its assistant may look and hold for 30 days. This computer books no more, and all that its assistants may do ends.",
+		"Pencil there may look and hold for 30 days. This computer books no more, and its assistants lose their permissions.",
 	}
 	if to.otherCalendar {
 		lines = append(lines, "I get a calendar there, "+h.Offer.Calendar+", and my contacts are asked to use it.")

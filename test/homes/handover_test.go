@@ -134,6 +134,17 @@ func (l *laptop) arrive(phone *hometest.Person) {
 	phone.Round()
 }
 
+// callTool returns the answer that an assistant on the laptop gets.
+func (l *laptop) callTool(name string) string {
+	body := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + name + `","arguments":{}}}`
+	request := must.Get(http.NewRequestWithContext(l.t.Context(), http.MethodPost, l.URL.String()+"/mcp", strings.NewReader(body)))
+	request.Header = http.Header{
+		"Authorization": {"Bearer " + must.Get(me.Token(l.Dir))}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
+	}
+	_, answer := read(must.Get(http.DefaultClient.Do(request)))
+	return answer
+}
+
 func (l *laptop) principal() string { return must.Get(l.Owner.Profile(l.t.Context())).Principal }
 
 func TestALaptopHandsEverythingToAPhone(t *testing.T) {
@@ -201,6 +212,7 @@ func TestALaptopHandsEverythingToAPhone(t *testing.T) {
 					t.Errorf("the laptop gives %v, want it to say that she has moved", err)
 				}
 			}
+			wantText(t, l.callTool("list_bookings"), "has moved", to.Homes.URL.String())
 		})
 	}
 }
