@@ -41,6 +41,9 @@ func (g *Guest) standingFor(w *work, serviceID string) (standing.Check, error) {
 // standingOf looks up a guest's kept appointments, and what the host has said of their source.
 func (w *work) standingOf(who model.Requester) (standing.Check, error) {
 	check := standing.Check{Ledger: &w.state.mutable.ledger, Host: w.host.Name, Limits: w.host.Limits, Who: who, Owner: who.Guest == w.host.Owner, Now: w.now}
+	for _, draft := range w.drafts {
+		check.Earlier = append(check.Earlier, draft.After.Tallies...)
+	}
 	check.Who.Unproven = false
 	if w.host.Knows(who.Guest) {
 		check.Who.Source = ""

@@ -41,6 +41,9 @@ func (d *Desk) Approve(ctx context.Context, id string, approval Approval) (*mode
 		if question == "" {
 			return booking.WrongState("the booking is %s, and nothing on it waits for the host's yes", b.Status)
 		}
+		if b.LeftBehind && question == model.AskBooking {
+			return booking.WrongState("its class has changed, and the guest has been offered a seat in that; it is confirmed when they accept")
+		}
 		answer, err := w.hostsYes(b, signed, acceptance)
 		if err != nil {
 			return err

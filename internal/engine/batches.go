@@ -23,14 +23,16 @@ func (g *Guest) HoldBatch(ctx context.Context, asks []booking.Ask) ([]*model.Hol
 	return writeAll(ctx, g, len(asks), func(w *work) ([]*model.Hold, error) {
 		batch := model.NewID("bat", w.now)
 		holds := make([]*model.Hold, len(asks))
-		var earlier []*model.Hold
-		for _, i := range placingOrder(asks) {
-			hold, err := g.draftHold(w, asks[i], earlier)
+		for placed, i := range placingOrder(asks) {
+			hold, err := g.draftHold(w, asks[i])
 			if err != nil {
-				return nil, aboutHold(err, i, len(earlier))
+				return nil, aboutHold(err, i, placed)
 			}
-			hold.Batch = batch
-			holds[i], earlier = hold, append(earlier, hold)
+			hold.Batch, holds[i] = batch, hold
+			// A batch is meant to be confirmed whole, so the guest must have room for all its bookings.
+			claim := hold.Claim()
+			claim.Tallies = append(claim.Tallies, model.Tally{Counter: model.GuestBookings, Of: hold.Guest, Until: timeline.Of(hold.End)})
+			w.draft(hold.ID, claim)
 		}
 		for _, hold := range holds {
 			if err := w.openHold(hold); err != nil {

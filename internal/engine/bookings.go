@@ -104,6 +104,7 @@ func (w *work) changeBooking(b *model.Booking, require Precondition, rule func(*
 	if err := rule(w, b); err != nil {
 		return err
 	}
+	booking.CancelIfLeftBehind(b, w.now)
 	if b.Changed() {
 		w.save(b)
 	}
@@ -181,13 +182,22 @@ func (w *work) amend(b *model.Booking, edit func(*Amendment) error) error {
 		return booking.WrongState("the booking's details are signed, so they change only by a change offer")
 	}
 	amended := Amendment{b.Details, b.Place}
+	amended.Replies = slices.Clone(b.Replies)
 	if err := edit(&amended); err != nil {
 		return err
 	}
 	if err := checkDetails(amended.Details, true); err != nil {
 		return err
 	}
-	if service := w.host.Service(b.Service); service != nil && !schcp.SamePlace(amended.Place, b.Place) {
+	service := w.host.Service(b.Service)
+	if service != nil && !slices.Equal(amended.Replies, b.Replies) {
+		var err error
+		// Whoever corrects one reply need not have the others.
+		if amended.Replies, err = booking.CheckReplies(model.DoorDesk, service, amended.Replies); err != nil {
+			return err
+		}
+	}
+	if service != nil && !schcp.SamePlace(amended.Place, b.Place) {
 		if err := booking.CheckPlace(b.Door, service, amended.Place); err != nil {
 			return err
 		}

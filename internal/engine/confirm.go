@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/meeting"
@@ -29,6 +30,10 @@ type Confirm struct {
 	Participants []schcp.ParticipantRequest
 	Answers      schcp.Answers
 	Meeting      *schcp.VerifiedMeeting
+	// Repeat books later dates too, all or none, where nothing is signed. Agreed is asked about each of them.
+	Repeat booking.Repeat
+	// repliesChecked is set for details that were given earlier, when the questions may have been others.
+	repliesChecked bool
 }
 
 // Confirm makes a booking. A hold that has already become one gives that booking,
@@ -91,7 +96,11 @@ func (g *Guest) bookAtOnce(w *work, request Confirm) (*model.Booking, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b, w.openBooking(b)
+	series, err := g.draftRepeats(w, b, request)
+	if err != nil {
+		return nil, err
+	}
+	return b, w.openBookings(series)
 }
 
 func (g *Guest) bookHold(w *work, hold *model.Hold, request Confirm, consent schcp.Consent) (*model.Booking, error) {
@@ -110,6 +119,10 @@ func (g *Guest) bookHold(w *work, hold *model.Hold, request Confirm, consent sch
 	if err != nil {
 		return nil, err
 	}
+	series, err := g.draftRepeats(w, b, request)
+	if err != nil {
+		return nil, err
+	}
 	b.Consent, b.Root = consent, g.root()
 	if b.Mandates, b.Units, err = g.countAgainstMandate(w, hold.ID); err != nil {
 		return nil, err
@@ -121,7 +134,7 @@ func (g *Guest) bookHold(w *work, hold *model.Hold, request Confirm, consent sch
 	if err := w.saveHold(hold); err != nil {
 		return nil, err
 	}
-	return b, w.openBooking(b)
+	return b, w.openBookings(series)
 }
 
 func useHold(b *model.Booking, hold *model.Hold, w *work) {
@@ -152,6 +165,12 @@ func (g *Guest) draftBooking(w *work, check standing.Check, deal model.Deal, req
 	if err := check.Booking(request.Contact); err != nil {
 		return nil, err
 	}
+	if !request.repliesChecked {
+		var err error
+		if request.Replies, err = booking.CheckReplies(g.caller.Door, service, request.Replies); err != nil {
+			return nil, err
+		}
+	}
 	b := booking.New(check.Who, deal, request.Details, service.Policies, w.now)
 	b.Answers = request.Answers
 	if err := booking.Invite(b, request.Participants, service.Policies, w.now); err != nil {
@@ -174,9 +193,16 @@ func (g *Guest) draftBooking(w *work, check standing.Check, deal model.Deal, req
 	return b, booking.Open(b, w.now)
 }
 
-func (w *work) openBooking(b *model.Booking) error {
-	w.save(b)
-	if !b.WaitsPastAllowance() {
+// openBookings saves a new booking, with its repeats if it has any.
+func (w *work) openBookings(series []*model.Booking) error {
+	for _, b := range series {
+		w.save(b)
+		for i := 0; len(series) > 1 && i < len(series); i++ {
+			b.Series = append(b.Series, series[i].ID)
+		}
+	}
+	w.tellTogether(series)
+	if !slices.ContainsFunc(series, (*model.Booking).WaitsPastAllowance) {
 		return nil
 	}
 	return w.noteLimitReached()

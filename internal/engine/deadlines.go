@@ -136,7 +136,8 @@ func (w *work) runBookingDeadline(b *model.Booking) error {
 	if b.Status.Live() {
 		change.Lapse(b, w.sure)
 		meeting.Lapse(b, w.sure)
-		booking.Remind(b, w.sure)
+		booking.CancelIfLeftBehind(b, w.sure)
+		booking.Remind(b, w.policies(b.Service), w.sure)
 	}
 	// A booking that has just changed is written before it is erased, so that its units are given back.
 	w.save(b)

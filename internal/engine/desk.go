@@ -7,7 +7,6 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
-	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/text/fold"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -148,63 +147,6 @@ func (d *Desk) RemoveEntry(ctx context.Context, id string) error {
 	})
 }
 
-// Walkin is a booking that the host writes down for a caller.
-type Walkin struct {
-	booking.Ask
-	model.Details
-	// Assign is the id of a resource that the host wants used, selectable or not.
-	Assign string
-	// OutsideHours ignores hours, notice and horizon, but never taken time.
-	OutsideHours bool
-	// RefuseDuplicate refuses it if its name has that service at that start already.
-	RefuseDuplicate bool
-	// RefuseOffDuty refuses it if it would go to staff outside their hours.
-	RefuseOffDuty bool
-}
-
-// Book makes a booking for a caller. On a person's calendar it waits, with a
-// signed offer, until the person approves it.
-func (d *Desk) Book(ctx context.Context, walkin Walkin) (*model.Booking, error) {
-	if err := checkDetails(walkin.Details, true); err != nil {
-		return nil, err
-	}
-	request, err := walkin.Request()
-	if err != nil {
-		return nil, err
-	}
-	request.OutsideHours, request.Assign, request.Ignore = walkin.OutsideHours, walkin.Assign, ownTime
-	return actOnce(ctx, d, func(w *work) (*model.Booking, error) {
-		if walkin.RefuseDuplicate {
-			if err := w.refuseDuplicate(walkin); err != nil {
-				return nil, err
-			}
-		}
-		deal, err := w.board().Deal(model.DoorDesk, request, walkin.Place)
-		if err != nil {
-			return nil, err
-		}
-		if walkin.RefuseOffDuty {
-			if err := w.board().StaffAtWork(deal); err != nil {
-				return nil, err
-			}
-		}
-		b := booking.New(model.Requester{Door: model.DoorDesk}, deal, walkin.Details, w.policies(deal.Service), w.now)
-		if w.host.Kind == host.Person {
-			offer := model.Offer{ID: b.ID, Principal: w.host.Owner, Terms: b.Terms, IssuedAt: w.now, Expires: b.AnswerBy}
-			if b.Offer, err = w.engine.options.Signer.Offer(w.host, offer); err != nil {
-				return nil, err
-			}
-		} else {
-			booking.Accept(b, booking.Yes(schcp.ByHost, w.now))
-		}
-		if err := booking.Open(b, w.now); err != nil {
-			return nil, err
-		}
-		w.save(b)
-		return b, nil
-	})
-}
-
 // Update changes the details of a booking whose details are not signed.
 func (d *Desk) Update(ctx context.Context, id string, edit func(*Amendment) error) (*model.Booking, error) {
 	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
@@ -237,6 +179,14 @@ func (d *Desk) End(ctx context.Context, id string) (*model.Booking, error) {
 // Attend marks a booking that has begun as completed, or as a no-show.
 func (d *Desk) Attend(ctx context.Context, id string, came bool) (*model.Booking, error) {
 	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error { return booking.Attend(b, came, w.now) })
+}
+
+// CheckIn records that a booking's guest has arrived, or takes that back. Nobody is told.
+func (d *Desk) CheckIn(ctx context.Context, id string, arrived bool) (*model.Booking, error) {
+	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
+		w.save(b)
+		return booking.CheckIn(b, arrived, w.now)
+	})
 }
 
 // MarkPaid records that the host has been paid. The transaction id may be empty.

@@ -1,9 +1,12 @@
 package engine
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -21,7 +24,23 @@ func checkDetails(details model.Details, needsName bool) error {
 			return err
 		}
 	}
-	return checkText("notes", details.Notes)
+	if len(details.Replies) > host.MaxQuestions {
+		return booking.Invalid("replies", "a service asks at most %d questions", host.MaxQuestions)
+	}
+	for _, reply := range details.Replies {
+		if err := cmp.Or(checkLine("replies", reply.Question), checkText(booking.ReplyField(reply.Question), reply.Text)); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(checkLine("for", details.For), checkText("for", details.For), checkText("notes", details.Notes))
+}
+
+// sameDetails reports whether a guest has told the host the same twice.
+func sameDetails(kept, given model.Details) bool {
+	differs := func(r model.Reply) bool {
+		return booking.ReplyTo(kept.Replies, r.Question) != strings.TrimSpace(r.Text)
+	}
+	return kept.Contact == given.Contact && kept.Notes == given.Notes && kept.For == given.For && !slices.ContainsFunc(given.Replies, differs)
 }
 
 func checkLine(field, text string) error {

@@ -20,7 +20,8 @@ func (w *work) refuseDuplicate(walkin Walkin) error {
 		return err
 	}
 	if slices.ContainsFunc(others, func(b *model.Booking) bool {
-		return b.Service == walkin.Service && b.Start.Equal(walkin.Start) && fold.Text(b.Contact.Name) == fold.Text(walkin.Contact.Name)
+		return b.Service == walkin.Service && b.Start.Equal(walkin.Start) && fold.Text(b.Contact.Name) == fold.Text(walkin.Contact.Name) &&
+			fold.Text(b.For) == fold.Text(walkin.For)
 	}) {
 		return schcp.Refuse(schcp.CodeConflict, ReasonDuplicate, "that name is booked for this service at that time already, so nothing more was booked")
 	}

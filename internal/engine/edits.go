@@ -31,12 +31,15 @@ func (w *work) uncovered(previous *host.Definition) ([]Uncovered, error) {
 
 // whyUncovered says why a definition does not provide for a booking. It is empty if it does.
 func (s *snapshot) whyUncovered(def *host.Definition, b *model.Booking, now time.Time) string {
-	if def == nil {
+	if def == nil || b.LeftBehind {
 		return ""
 	}
-	booked := availability.Booked{Service: b.Service, Slot: b.Span(), PartySize: b.PartySize, Uses: b.Uses, Names: map[string]string{}}
-	for _, id := range b.Resources() {
-		booked.Names[id] = b.NameOf(id)
+	booked := availability.Booked{
+		Service: b.Service, Slot: b.Span(), PartySize: b.PartySize, Addons: b.Addons,
+		Uses: b.Uses, Owners: b.UseOwners(), Names: map[string]string{},
+	}
+	for _, use := range b.Uses {
+		booked.Names[use.Resource] = b.NameOf(use.Resource)
 	}
 	if why := s.calendar.Covers(def, booked, timeline.Of(now)); why != nil {
 		return why.Error()

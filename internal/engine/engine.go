@@ -44,6 +44,9 @@ type Event struct {
 	Host *Host
 	// Sure is the latest time that had surely come by then.
 	Sure time.Time
+	// Together has, in order, all the dates of a repeat that one step books, moves or cancels,
+	// if the booking is among them. Each has its own event, and people are told of them once.
+	Together []*model.Booking
 	// Previous is set for model.EventHostChanged, unless the host is new.
 	Previous *host.Definition
 }

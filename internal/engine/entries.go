@@ -38,6 +38,9 @@ func (g *Guest) join(w *work, ask waitlist.Ask, details model.Details) (*model.E
 	if err != nil {
 		return nil, err
 	}
+	if details.Replies, err = booking.CheckReplies(g.caller.Door, w.host.Service(ask.Service), details.Replies); err != nil {
+		return nil, err
+	}
 	entry, err := waitlist.Join(w.board(), &w.state.mutable.queue, offered, check.Who, ask, details)
 	if err != nil {
 		return nil, err
@@ -72,7 +75,7 @@ func (g *Guest) JoinInstead(ctx context.Context, ask waitlist.Ask, details model
 			return nil, err
 		case old == nil:
 			entry, err = g.join(w, ask, details)
-		case waitlist.SameWish(old, ask) && old.Contact == details.Contact && old.Notes == details.Notes:
+		case waitlist.SameWish(old, ask) && sameDetails(old.Details, details):
 			return old, nil
 		default:
 			entry, err = g.replaceEntry(w, old, ask, details)
@@ -297,13 +300,13 @@ func (w *work) flushAndOffer() error {
 func (w *work) offer(entry *model.Entry, slot timeline.Span) error {
 	wish := entry.Wish
 	w.save(entry)
-	request := availability.Request{Service: wish.Service, Start: slot.Start, Resource: wish.Resource, Location: wish.Location, PartySize: wish.PartySize}
-	if wish.Duration != 0 {
-		request.End = slot.End
-	}
+	request := availability.Request{Service: wish.Service, Start: slot.Start, Resource: wish.Resource, Location: wish.Location, PartySize: wish.PartySize, Addons: wish.Addons}
 	var deal model.Deal
 	service, err := w.bookableService(wish.Service, entry.Requester)
 	if err == nil {
+		if !service.Length.Open {
+			request.End = slot.End
+		}
 		deal, err = w.board().Deal(entry.Door, request, entry.Place)
 	}
 	// The entry ends if the host no longer serves this guest or goes to their place.

@@ -35,7 +35,7 @@ func (w *work) flush() error {
 		}
 		w.changes, t.claim = append(w.changes, replacement{t.claim, claim}), claim
 	}
-	w.unsaved = w.unsaved[:0]
+	w.unsaved, w.drafts = w.unsaved[:0], nil
 	w.restamp()
 	w.noteFreed(w.state.replace(w.changes[first:]))
 	for _, unit := range had {
@@ -60,7 +60,7 @@ func (w *work) noteFreed(before, after []model.Use) {
 	for _, use := range before {
 		kept[use.Occupancy()]--
 		if kept[use.Occupancy()] < 0 && use.Span.End > timeline.Of(w.now) {
-			w.freed = append(w.freed, use.Span)
+			w.freed = append(w.freed, use.Reach())
 		}
 	}
 }
@@ -71,6 +71,9 @@ func (w *work) putRecord(t *tracked, claim model.Claim) error {
 	switch record := t.record.(type) {
 	case *model.Booking:
 		event.Booking = record
+		if slices.Contains(w.together, record) {
+			event.Together = w.together
+		}
 		record.Attribute(w.actor)
 		if err := w.renewReceipt(record); err != nil {
 			return err

@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/standing"
 	"github.com/pencil-scheduling/pencil/internal/engine/waitlist"
@@ -34,16 +34,16 @@ func (g *Guest) Hold(ctx context.Context, ask booking.Ask) (*model.Hold, error) 
 }
 
 func (g *Guest) hold(w *work, ask booking.Ask) (*model.Hold, error) {
-	hold, err := g.draftHold(w, ask, nil)
+	hold, err := g.draftHold(w, ask)
 	if err != nil {
 		return nil, err
 	}
 	return hold, w.openHold(hold)
 }
 
-// draftHold builds a hold that fits beside the earlier ones of its batch, and saves nothing.
-func (g *Guest) draftHold(w *work, ask booking.Ask, earlier []*model.Hold) (*model.Hold, error) {
-	check, deal, err := g.quote(w, ask, earlier...)
+// draftHold builds a hold, and saves nothing.
+func (g *Guest) draftHold(w *work, ask booking.Ask) (*model.Hold, error) {
+	check, deal, err := g.quote(w, ask)
 	if err != nil {
 		return nil, err
 	}
@@ -70,28 +70,23 @@ func (g *Guest) Quote(ctx context.Context, ask booking.Ask) (deal model.Deal, er
 }
 
 // quote applies every limit on bookings, so that a guest is refused before they give their details.
-// The earlier holds of a batch take their time and count, although they are not saved yet.
-func (g *Guest) quote(w *work, ask booking.Ask, earlier ...*model.Hold) (check standing.Check, deal model.Deal, err error) {
+func (g *Guest) quote(w *work, ask booking.Ask) (check standing.Check, deal model.Deal, err error) {
 	if err := g.allowsAsking(ask.Service, ask.Start, ask.End); err != nil {
-		return check, deal, err
-	}
-	if check, err = g.standingFor(w, ask.Service); err != nil {
 		return check, deal, err
 	}
 	request, err := ask.Request()
 	if err != nil {
 		return check, deal, err
 	}
-	request.Ignore = g.passesOver()
-	board := w.board()
-	for _, hold := range earlier {
-		claim := hold.Claim()
-		board.Calendar = board.Calendar.With(nil, claim.Uses)
-		// A batch is meant to be confirmed whole, so the guest must have room for all its bookings.
-		asBooking := model.Tally{Counter: model.GuestBookings, Of: hold.Guest, Until: timeline.Of(hold.End)}
-		check.Earlier = append(append(check.Earlier, claim.Tallies...), asBooking)
+	return g.quoteRequest(w, request, ask.Place)
+}
+
+func (g *Guest) quoteRequest(w *work, request availability.Request, place *schcp.Place) (check standing.Check, deal model.Deal, err error) {
+	if check, err = g.standingFor(w, request.Service); err != nil {
+		return check, deal, err
 	}
-	if deal, err = board.Deal(g.caller.Door, request, ask.Place); err != nil {
+	request.Ignore = g.passesOver()
+	if deal, err = w.board().Deal(g.caller.Door, request, place); err != nil {
 		return check, deal, g.withinWindow(err)
 	}
 	if err := g.allows(schcp.ActionHold, deal); err != nil {

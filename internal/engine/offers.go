@@ -57,7 +57,7 @@ func (g *Guest) AcceptOffer(ctx context.Context, id string, require EntryPrecond
 		if hold.Offer != "" {
 			return nil, offerMismatch()
 		}
-		return g.bookHold(w, hold, Confirm{Details: entry.Details}, schcp.Consent{})
+		return g.bookHold(w, hold, Confirm{Details: entry.Details, repliesChecked: true}, schcp.Consent{})
 	})
 }
 
@@ -122,6 +122,7 @@ func (w *work) withdrawLostOffers() (withdrawn []model.Withdrawal, err error) {
 			return nil, err
 		}
 		w.retractOffer(b)
+		booking.CancelIfLeftBehind(b, w.now)
 		w.save(b)
 		withdrawn = append(withdrawn, model.Withdrawal{From: b.ID, Offered: offer.Slot(), At: w.now})
 	}

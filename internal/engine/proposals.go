@@ -18,26 +18,28 @@ import (
 // counter. On a person's calendar it only makes the booking's Draft, which Approve
 // sends once the person has signed it.
 func (d *Desk) Propose(ctx context.Context, id string, ask change.Ask, message string) (*model.Booking, error) {
-	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
-		p, err := w.hostsChange(b, ask, message)
-		if err != nil {
+	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error { return w.proposeChange(b, ask, message) })
+}
+
+func (w *work) proposeChange(b *model.Booking, ask change.Ask, message string) error {
+	p, err := w.hostsChange(b, ask, message)
+	if err != nil {
+		return err
+	}
+	if b.Offer != "" || b.AsksGuest() {
+		if p.Expires, err = change.ProposalDeadline(b, p.Deal, w.policies(b.Service), w.now); err != nil {
 			return err
 		}
-		if b.Offer != "" || b.AsksGuest() {
-			if p.Expires, err = change.ProposalDeadline(b, p.Deal, w.policies(b.Service), w.now); err != nil {
-				return err
-			}
-		}
-		if err := w.signChange(b, p); err != nil {
-			return err
-		}
-		if w.host.Kind == host.Person {
-			b.Draft = p
-			w.save(b)
-			return nil
-		}
-		return w.propose(b, p)
-	})
+	}
+	if err := w.signChange(b, p); err != nil {
+		return err
+	}
+	if w.host.Kind == host.Person {
+		b.Draft = p
+		w.save(b)
+		return nil
+	}
+	return w.propose(b, p)
 }
 
 // MoveAsAgreed moves a booking whose guest has said yes in person or by phone. An
@@ -48,7 +50,7 @@ func (d *Desk) MoveAsAgreed(ctx context.Context, id string, ask change.Ask, mess
 			return booking.WrongState("the booking's terms are signed, so only a signature can agree to others")
 		}
 		p := b.HostsOffer()
-		if p != nil && ask.Start.IsZero() && ask.End.IsZero() && ask.Place == nil && ask.Resource == "" && ask.Assign == "" {
+		if p != nil && ask.Start.IsZero() && ask.End.IsZero() && ask.Place == nil && ask.Resource == "" && ask.Assign == "" && ask.Addons == nil && ask.Price == nil {
 			p.Answer.Message = cmp.Or(message, p.Answer.Message)
 			err = cmp.Or(checkText("message", message), w.board().StillFree(p.Deal))
 		} else {
@@ -69,7 +71,7 @@ func (w *work) hostsChange(b *model.Booking, ask change.Ask, message string) (*m
 	if b.Meeting != nil && b.Status != schcp.StatusPendingHost {
 		return nil, meeting.OnlyByRevision()
 	}
-	ask.Held = false
+	ask.Held, ask.ByHost = false, true
 	deal, err := change.Plan(w.board(), b, ask, ownTime...)
 	if err != nil {
 		return nil, err
@@ -103,7 +105,11 @@ func (w *work) sendDraft(b *model.Booking, acceptance *schcp.VerifiedAcceptance)
 		return err
 	}
 	// A draft holds no time, so its time is found again.
-	deal, err := change.Plan(w.board(), b, change.Ask{Start: p.Start, End: p.Slot().End, Place: p.Place, Resource: p.Resource, OutsideHours: true}, ownTime...)
+	again := change.Ask{Start: p.Start, End: p.Slot().End, Place: p.Place, Resource: p.Resource, Addons: &p.Addons, OutsideHours: true, ByHost: true}
+	if !booking.SamePrice(p.Terms, b.Terms) {
+		again.Price = p.Pricing.Price
+	}
+	deal, err := change.Plan(w.board(), b, again, ownTime...)
 	if err != nil {
 		return err
 	}

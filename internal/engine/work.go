@@ -31,6 +31,10 @@ type work struct {
 
 	records map[string]*tracked
 	unsaved []*tracked
+	// drafts are the claims that a rule has settled on, and that are not flushed yet.
+	drafts []replacement
+	// together is Event.Together, for the bookings in it.
+	together []*model.Booking
 	// freed is time that has come free and has not been offered to the waitlist yet.
 	freed []timeline.Span
 	// passedOn is the part of freed that came from waitlist offers which ended.
@@ -158,7 +162,20 @@ func (w *work) restamp() {
 }
 
 func (w *work) board() booking.Board {
-	return booking.Board{Def: w.host.Definition, Calendar: w.state.calendarAt(w.now, w.sure), Now: w.now, MailOn: w.engine.options.MailOn()}
+	calendar := w.state.calendarAt(w.now, w.sure)
+	for _, draft := range w.drafts {
+		calendar = calendar.With(draft.Before.Uses, draft.After.Uses)
+	}
+	return booking.Board{Def: w.host.Definition, Calendar: calendar, Now: w.now, MailOn: w.engine.options.MailOn()}
+}
+
+// draft has a record's claim count for the rest of a rule, which may yet refuse, and so must not flush.
+func (w *work) draft(id string, claim model.Claim) {
+	change := replacement{After: claim}
+	if t, loaded := w.records[id]; loaded {
+		change.Before = t.claim
+	}
+	w.drafts = append(w.drafts, change)
 }
 
 // record returns the record with an id, the same one each time, or nil.

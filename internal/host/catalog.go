@@ -21,10 +21,14 @@ func (c *checker) catalog(f *ServiceFile, s *Service) {
 	if s.Place != PlaceHost {
 		channel = "at_buyer_location"
 	}
+	if f.Channel.JoinURL != "" {
+		channel = "virtual"
+	}
 	s.Channel = Channel{
 		Type:     oneOf(c, &f.Channel.Type, channel, "at_business_location", "at_buyer_location", "virtual", "phone", "hybrid"),
-		Provider: c.line(&f.Channel.Provider), Instructions: c.text(&f.Channel.Instructions),
+		Provider: c.line(&f.Channel.Provider), Instructions: c.text(&f.Channel.Instructions), JoinURL: c.link(&f.Channel.JoinURL),
 	}
+	s.Unlisted = c.flag(&f.Unlisted, false)
 	for cf := range each(c, &f.Categories, 20) {
 		id, name := c.line(&cf.ID), c.line(&cf.Name)
 		if id == "" {

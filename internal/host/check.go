@@ -28,6 +28,8 @@ type checker struct {
 	mistakes   Mistakes
 	paths      map[any]string
 	knownHours map[string]*timeline.Hours
+	// classes are those of all the timetables.
+	classes []writtenClass
 }
 
 // mistake reports one on the part of the file to which at points.
@@ -45,6 +47,7 @@ func (f *File) build() (*Definition, error) {
 	d := &Definition{services: map[string]*Service{}, resources: map[string]*Resource{}}
 	c := &checker{file: f, def: d, knownHours: map[string]*timeline.Hours{}}
 	c.identity()
+	d.Languages, d.Page = c.languages(&f.Languages), c.page(&f.Page)
 	c.people()
 	c.locations()
 	d.Hours = c.hours(&f.Hours, &f.Overrides)
@@ -53,7 +56,9 @@ func (f *File) build() (*Definition, error) {
 	d.Limits = c.limits(&f.Limits)
 	c.connections()
 	c.resources()
+	c.joins()
 	c.services()
+	c.clashingClasses()
 	if len(c.mistakes) > 0 {
 		return nil, c.mistakes
 	}
@@ -122,74 +127,6 @@ func (c *checker) locations() {
 		}
 		c.def.Locations = append(c.def.Locations, Location{id, cmp.Or(c.line(&f.Name), id), c.address(&f.Address), c.coordinates(&f.Coordinates)})
 	}
-}
-
-func defaultPolicies(kind Kind) Policies {
-	p := Policies{
-		Confirmation: Instant, Access: AccessPublic, ClosedMandate: ClosedNever, Eligibility: Anyone,
-		ApprovalTimeout: 48 * time.Hour, Hold: 10 * time.Minute, ConfirmWithin: day,
-		Waitlist: true, WaitlistHold: 30 * time.Minute, Reminder: day,
-	}
-	if kind == Person {
-		p.Confirmation, p.Access = HostApproval, AccessContacts
-	}
-	return p
-}
-
-// policies reads the host's or a service's, on top of base.
-func (c *checker) policies(f *PoliciesFile, base Policies) Policies {
-	p := Policies{
-		Retention: base.Retention, RetentionPeriod: base.RetentionPeriod,
-		Confirmation:    oneOf(c, &f.Confirmation, base.Confirmation, Instant, HostApproval),
-		Access:          oneOf(c, &f.Access, base.Access, AccessPublic, AccessContacts),
-		ClosedMandate:   oneOf(c, &f.ClosedMandate, base.ClosedMandate, ClosedNever, ClosedAlways),
-		Eligibility:     oneOf(c, &f.Eligibility, base.Eligibility, Anyone, Returning),
-		ApprovalTimeout: c.duration(&f.ApprovalTimeout, base.ApprovalTimeout, time.Second, 30*day),
-		Hold:            c.duration(&f.Hold, base.Hold, time.Second, day),
-		ConfirmWithin:   c.duration(&f.ConfirmWithin, base.ConfirmWithin, time.Second, 30*day),
-		Reconfirm:       c.reconfirm(&f.Reconfirm, base.Reconfirm),
-		Waitlist:        c.flag(&f.Waitlist, base.Waitlist),
-		WaitlistHold:    c.duration(&f.WaitlistHold, base.WaitlistHold, time.Second, 7*day),
-	}
-	if plain(f.Reminder) != "never" {
-		p.Reminder = c.duration(&f.Reminder, base.Reminder, 0, 30*day)
-	}
-	if f.Retention != "" {
-		p.Retention, p.RetentionPeriod = c.retention(&f.Retention)
-	}
-	switch person := c.def.Kind == Person; {
-	case p.Access == base.Access || p.Access == AccessContacts:
-	case person:
-		c.mistake(&f.Access, "a person's calendar is only for their contacts; remove this")
-	default:
-		c.mistake(&f.Access, "a service cannot be public at a host that is only for contacts")
-	}
-	if c.def.Kind == Person && p.Confirmation == Instant && f.Confirmation != "" {
-		c.mistake(&f.Confirmation, "a person's calendar says yes only by their signature or a rule they signed; remove this")
-	}
-	if p.Eligibility == Returning && p.Retention == "P0D" && f.Eligibility+f.Retention != "" {
-		at := &f.Eligibility
-		if *at == "" {
-			at = &f.Retention
-		}
-		c.mistake(at, "with a retention of P0D no record is left to show that a guest is returning")
-	}
-	return p
-}
-
-func (c *checker) reconfirm(f *ReconfirmFile, base *Reconfirm) *Reconfirm {
-	switch {
-	case *f == ReconfirmFile{}:
-		return base
-	case plain(f.Deadline) == "never" || !c.require(&f.Deadline):
-		return nil
-	}
-	deadline := c.duration(&f.Deadline, 0, time.Second, 30*day)
-	r := Reconfirm{Opens: c.duration(&f.Opens, deadline+day, time.Second, 60*day), Deadline: deadline}
-	if r.Opens <= r.Deadline {
-		c.mistake(&f.Opens, "both are counted back from the start, so this must be longer than the deadline")
-	}
-	return &r
 }
 
 func (c *checker) limits(f *LimitsFile) Limits {
@@ -262,6 +199,7 @@ func (c *checker) resource(f *ResourceFile) *Resource {
 		ID: id, Name: cmp.Or(c.line(&f.Name), id), Description: c.text(&f.Description),
 		Type: oneOf(c, &f.Type, Other, Staff, Room, Equipment, Other), Units: 1,
 		Hours: c.resourceHours(f), Email: c.email(&f.Email), Phone: c.phone(&f.Phone), Image: c.link(&f.Image),
+		MaxPerDay: c.count(&f.MaxPerDay, 0, 1, maxLimit),
 	}
 	r.Calendars = c.calendars(&f.Calendars, r.Email)
 	switch capacity := c.count(&f.Capacity, 0, 1, maxPeople); {

@@ -10,9 +10,11 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 )
 
+// MaxLength is the longest that a booking lasts.
+const MaxLength = 366 * day
+
 const (
 	maxNeeds    = 8
-	maxLength   = 366 * day
 	maxHorizon  = 730 * day
 	defaultStep = 15 * time.Minute
 	// payingParty is the largest party at a per-person price when nothing else bounds it.
@@ -44,7 +46,7 @@ func (c *checker) service(f *ServiceFile) *Service {
 	id := c.id(&f.ID)
 	s := &Service{
 		ID: id, Name: cmp.Or(c.line(&f.Name), id), Description: c.text(&f.Description),
-		Step:         c.duration(&f.Step, defaultStep, time.Minute, maxLength),
+		Step:         c.duration(&f.Step, defaultStep, time.Minute, MaxLength),
 		BufferBefore: c.duration(&f.BufferBefore, 0, 0, day),
 		BufferAfter:  c.duration(&f.BufferAfter, 0, 0, day),
 		Notice:       c.duration(&f.Notice, 0, 0, maxHorizon),
@@ -67,9 +69,38 @@ func (c *checker) service(f *ServiceFile) *Service {
 	}
 	s.Price = c.price(&f.Price, s.Length)
 	s.Party = c.party(&f.PartySize, s)
+	c.partyLengths(f, s)
+	c.levels(f, s)
+	c.addons(f, s)
+	c.parts(f, s)
+	c.overlappingNeeds(f, s)
+	c.when(f, s)
+	s.Questions = c.questions(&f.Questions)
 	c.payment(f, s)
 	c.catalog(f, s)
 	return s
+}
+
+// MaxRepeats bounds the bookings that are made at once, at the page or the desk.
+const MaxRepeats = 52
+
+// when reads what bounds a service's starts, beside the hours of its host and resources.
+func (c *checker) when(f *ServiceFile, s *Service) {
+	s.MaxPerDay, s.Repeats = c.count(&f.MaxPerDay, 0, 1, maxLimit), c.count(&f.Repeats, 1, 1, MaxRepeats)
+	if f.Hours != nil {
+		s.Hours = c.hours(&f.Hours, new(RangesFile))
+	}
+	if f.Pacing != (PacingFile{}) {
+		if f.Pacing.People == "" {
+			c.mistake(&f.Pacing.People, "this is required")
+		}
+		c.require(&f.Pacing.Per)
+		s.Pacing = Pacing{c.count(&f.Pacing.People, 1, 1, maxPeople), c.duration(&f.Pacing.Per, time.Hour, time.Minute, time.Hour)}
+		if time.Hour%s.Pacing.Per != 0 {
+			c.mistake(&f.Pacing.Per, "this must divide the hour, like 10m, 15m, 30m or 1h")
+		}
+	}
+	c.timetable(f, s)
 }
 
 func (c *checker) length(f *ServiceFile, grid time.Duration) Length {
@@ -78,7 +109,7 @@ func (c *checker) length(f *ServiceFile, grid time.Duration) Length {
 	l.Open = plain(d.Default) == "open" && !ranged
 	if l.Open {
 		if aside := strings.ReplaceAll(plain(f.SetAside), " ", "_"); aside != "until_close" {
-			l.Default = c.duration(&f.SetAside, 0, time.Minute, maxLength)
+			l.Default = c.duration(&f.SetAside, 0, time.Minute, MaxLength)
 		}
 		l.Min, l.Max, l.UntilClose = l.Default, l.Default, l.Default == 0
 		if l.UntilClose && l.Overnight {
@@ -94,12 +125,12 @@ func (c *checker) length(f *ServiceFile, grid time.Duration) Length {
 		c.lengthRange(d, grid, &l)
 	case c.def.Kind == Person && f.Seats == "":
 		// Calendars in any zones must be able to agree on a meeting's length.
-		l.Default = c.duration(&d.Default, time.Hour, time.Minute, maxLength)
+		l.Default = c.duration(&d.Default, time.Hour, time.Minute, MaxLength)
 		l.Min, l.Max, l.Step = defaultStep, max(day, l.Default.Truncate(defaultStep)), defaultStep
 	case d.Default == "":
 		c.mistake(d, "this is required: a length like 45m, {min, max, step} or open")
 	default:
-		l.Default = c.duration(&d.Default, 0, time.Minute, maxLength)
+		l.Default = c.duration(&d.Default, 0, time.Minute, MaxLength)
 		l.Min, l.Max = l.Default, l.Default
 	}
 	return l
@@ -109,12 +140,12 @@ func (c *checker) lengthRange(f *DurationFile, grid time.Duration, l *Length) {
 	before := len(c.mistakes)
 	c.require(&f.Min)
 	c.require(&f.Max)
-	l.Min, l.Max = c.duration(&f.Min, 0, time.Minute, maxLength), c.duration(&f.Max, 0, time.Minute, maxLength)
+	l.Min, l.Max = c.duration(&f.Min, 0, time.Minute, MaxLength), c.duration(&f.Max, 0, time.Minute, MaxLength)
 	if l.Min%day == 0 && l.Max%day == 0 {
 		grid = day
 	}
-	l.Step = c.duration(&f.Step, grid, time.Minute, maxLength)
-	l.Default = c.duration(&f.Default, l.Min, time.Minute, maxLength)
+	l.Step = c.duration(&f.Step, grid, time.Minute, MaxLength)
+	l.Default = c.duration(&f.Default, l.Min, time.Minute, MaxLength)
 	switch {
 	case len(c.mistakes) > before:
 	case l.Max < l.Min:

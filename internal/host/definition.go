@@ -31,8 +31,11 @@ type Definition struct {
 	Coordinates *Coordinates
 	Email       string
 	Phone       string
-	Locations   []Location
-	Hours       *timeline.Hours
+	// Languages are BCP 47 tags, the host's own first. It is empty if the host names none.
+	Languages []string
+	Page      Page
+	Locations []Location
+	Hours     *timeline.Hours
 	// Policies are the host's own. A booking follows those of its Service.
 	Policies Policies
 	Meetings bool
@@ -48,12 +51,13 @@ type Definition struct {
 	Resources []*Resource
 	Services  []*Service
 
-	id        string
-	local     bool
-	services  map[string]*Service
-	resources map[string]*Resource
-	contacts  map[string]bool
-	stored    []byte
+	id         string
+	local      bool
+	timetabled bool
+	services   map[string]*Service
+	resources  map[string]*Resource
+	contacts   map[string]bool
+	stored     []byte
 }
 
 // ID returns the host id: the authority of its URL.
@@ -99,6 +103,9 @@ func (d *Definition) LocationsOf(s *Service) []*Location {
 	}
 	return found
 }
+
+// HasTimetable reports whether any service has one.
+func (d *Definition) HasTimetable() bool { return d.timetabled }
 
 // Knows reports whether principal is the owner or one of the contacts.
 func (d *Definition) Knows(principal string) bool { return d.contacts[principal] }
@@ -171,8 +178,18 @@ type Policies struct {
 	Waitlist  bool
 	// WaitlistHold is how long a freed time is held for a waitlist entry.
 	WaitlistHold time.Duration
-	// Reminder is how long before the start the guest is reminded; 0 for never.
-	Reminder time.Duration
+	// Reminders say how long before the start the guest is reminded, the longest first.
+	Reminders []time.Duration
+	// Cancellation is zero if the host says nothing of cancelling.
+	Cancellation Cancellation
+}
+
+// Cancellation is what a host says of cancelling. It never keeps a guest from doing so.
+type Cancellation struct {
+	// Notice, unless it is 0, is how long before the start a cancellation becomes late.
+	Notice time.Duration
+	// Terms are the host's own words.
+	Terms string
 }
 
 // Reconfirm is the window for reconfirming, measured back from the start.
@@ -242,6 +259,13 @@ type Resource struct {
 	People int
 	// Units is how many identical pieces of equipment it stands for; 1 for all else.
 	Units int
+	// Joins are the resources that taking it takes as well, with those that they join in turn.
+	Joins []*Resource
+	// Overlaps are the others that cannot be taken while it is: those that it joins,
+	// and those that join it or any of them.
+	Overlaps []*Resource
+	// MaxPerDay bounds its bookings and sessions on one date; 0 if nothing does.
+	MaxPerDay int
 	// Location is a location's id; empty if the resource goes anywhere.
 	Location string
 	// Hours is nil if it keeps the host's. Equal hours share one pointer.

@@ -66,17 +66,22 @@ func (c *checker) duration(text *string, otherwise, least, most time.Duration) t
 	if *text == "" {
 		return otherwise
 	}
-	d, _, ok := parseDuration(*text)
-	_, notNumber := strconv.ParseUint(*text, 10, 32)
+	return c.durationIn(text, *text, otherwise, least, most)
+}
+
+// durationIn is duration for a text that is only a part of the value at which a mistake is reported.
+func (c *checker) durationIn(at *string, text string, otherwise, least, most time.Duration) time.Duration {
+	d, _, ok := parseDuration(text)
+	_, notNumber := strconv.ParseUint(text, 10, 32)
 	switch {
 	case !ok && notNumber == nil:
-		c.mistake(text, "%s has no unit; write %[2]sm for minutes, %[2]sh for hours or %[2]sd for days", quote(*text), *text)
+		c.mistake(at, "%s has no unit; write %[2]sm for minutes, %[2]sh for hours or %[2]sd for days", quote(text), text)
 	case !ok:
-		c.mistake(text, "%s is not a length of time; write it in minutes, hours, days or weeks, like 45m, 1h30m or 90d", quote(*text))
+		c.mistake(at, "%s is not a length of time; write it in minutes, hours, days or weeks, like 45m, 1h30m or 90d", quote(text))
 	case d < least || d > most:
-		c.mistake(text, "%s is not between %s and %s", quote(*text), timeline.FormatDuration(least), timeline.FormatDuration(most))
+		c.mistake(at, "%s is not between %s and %s", quote(text), timeline.FormatDuration(least), timeline.FormatDuration(most))
 	case least%time.Minute == 0 && d%time.Minute != 0:
-		c.mistake(text, "%s is not a whole number of minutes", quote(*text))
+		c.mistake(at, "%s is not a whole number of minutes", quote(text))
 	default:
 		return d
 	}

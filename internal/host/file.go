@@ -4,7 +4,8 @@ package host
 // absent. The desk edits a File and checks it with the code that checks a file.
 //
 // In YAML, a list of one may be written as its item, and a mapping as the value
-// of its field tagged short.
+// of its field tagged short. Text tagged list has commas between its items, and
+// may be written as a list of them.
 type File struct {
 	URL             string          `json:"url,omitzero"`
 	Name            string          `json:"name,omitzero"`
@@ -17,6 +18,8 @@ type File struct {
 	Coordinates     CoordinatesFile `json:"coordinates,omitzero"`
 	Email           string          `json:"email,omitzero"`
 	Phone           string          `json:"phone,omitzero"`
+	Languages       string          `json:"languages,omitzero" file:"list"`
+	Page            PageFile        `json:"page,omitzero"`
 	Operator        string          `json:"operator,omitzero"`
 	Registry        string          `json:"registry,omitzero"`
 	Meetings        Bare            `json:"meetings,omitzero"`
@@ -65,18 +68,33 @@ type LocationFile struct {
 
 // PoliciesFile is Policies as written, for the host or for one service.
 type PoliciesFile struct {
-	Retention       string        `json:"retention,omitzero"`
-	Confirmation    string        `json:"confirmation,omitzero"`
-	Access          string        `json:"access,omitzero"`
-	ClosedMandate   string        `json:"closed_mandate,omitzero"`
-	Eligibility     string        `json:"eligibility,omitzero"`
-	ApprovalTimeout string        `json:"approval_timeout,omitzero"`
-	Hold            string        `json:"hold,omitzero"`
-	ConfirmWithin   string        `json:"confirm_within,omitzero"`
-	Reconfirm       ReconfirmFile `json:"reconfirm,omitzero"`
-	Waitlist        Bare          `json:"waitlist,omitzero"`
-	WaitlistHold    string        `json:"waitlist_hold,omitzero"`
-	Reminder        string        `json:"reminder,omitzero"`
+	Retention       string           `json:"retention,omitzero"`
+	Confirmation    string           `json:"confirmation,omitzero"`
+	Access          string           `json:"access,omitzero"`
+	ClosedMandate   string           `json:"closed_mandate,omitzero"`
+	Eligibility     string           `json:"eligibility,omitzero"`
+	ApprovalTimeout string           `json:"approval_timeout,omitzero"`
+	Hold            string           `json:"hold,omitzero"`
+	ConfirmWithin   string           `json:"confirm_within,omitzero"`
+	Reconfirm       ReconfirmFile    `json:"reconfirm,omitzero"`
+	Waitlist        Bare             `json:"waitlist,omitzero"`
+	WaitlistHold    string           `json:"waitlist_hold,omitzero"`
+	Reminder        string           `json:"reminder,omitzero" file:"list"`
+	Cancellation    CancellationFile `json:"cancellation,omitzero"`
+}
+
+// CancellationFile is a Cancellation as written. Terms of "none" turn the host's off for a service.
+type CancellationFile struct {
+	Notice string `json:"notice,omitzero"`
+	Terms  string `json:"terms,omitzero" file:"short"`
+}
+
+// PageFile is a Page as written.
+type PageFile struct {
+	Logo    string   `json:"logo,omitzero"`
+	Cover   string   `json:"cover,omitzero"`
+	Colour  string   `json:"colour,omitzero"`
+	EmbedOn []string `json:"embed_on,omitzero"`
 }
 
 // ReconfirmFile is Reconfirm as written. A Deadline of "never" turns it off.
@@ -130,6 +148,8 @@ type ResourceFile struct {
 	Description string         `json:"description,omitzero"`
 	Type        string         `json:"type,omitzero"`
 	Capacity    Bare           `json:"capacity,omitzero"`
+	Joins       []string       `json:"joins,omitzero"`
+	MaxPerDay   Bare           `json:"max_per_day,omitzero"`
 	Location    string         `json:"location,omitzero"`
 	Email       string         `json:"email,omitzero"`
 	Phone       string         `json:"phone,omitzero"`
@@ -153,32 +173,42 @@ type CalendarFile struct {
 
 // ServiceFile is a Service as written.
 type ServiceFile struct {
-	ID           string                   `json:"id,omitzero"`
-	Name         string                   `json:"name,omitzero"`
-	Description  string                   `json:"description,omitzero"`
-	Duration     DurationFile             `json:"duration,omitzero"`
-	SetAside     string                   `json:"set_aside,omitzero"`
-	Overnight    Bare                     `json:"overnight,omitzero"`
-	Step         string                   `json:"step,omitzero"`
-	BufferBefore string                   `json:"buffer_before,omitzero"`
-	BufferAfter  string                   `json:"buffer_after,omitzero"`
-	Notice       string                   `json:"notice,omitzero"`
-	Horizon      string                   `json:"horizon,omitzero"`
-	Price        PriceFile                `json:"price,omitzero"`
-	Payment      string                   `json:"payment,omitzero"`
-	Deposit      DepositFile              `json:"deposit,omitzero"`
-	Seats        Bare                     `json:"seats,omitzero"`
-	PartySize    PartyFile                `json:"party_size,omitzero"`
-	Place        string                   `json:"place,omitzero"`
-	ServiceArea  AreaFile                 `json:"service_area,omitzero"`
-	Needs        []NeedFile               `json:"needs,omitzero"`
-	Policies     PoliciesFile             `json:"policies,omitzero"`
-	Vertical     string                   `json:"vertical,omitzero"`
-	Channel      ChannelFile              `json:"channel,omitzero"`
-	Categories   []CategoryFile           `json:"categories,omitzero"`
-	Tags         []string                 `json:"tags,omitzero"`
-	Media        []MediaFile              `json:"media,omitzero"`
-	Translations []Entry[TranslationFile] `json:"translations,omitzero"`
+	ID              string                   `json:"id,omitzero"`
+	Name            string                   `json:"name,omitzero"`
+	Description     string                   `json:"description,omitzero"`
+	Duration        DurationFile             `json:"duration,omitzero"`
+	DurationByParty []Entry[string]          `json:"duration_by_party,omitzero"`
+	SetAside        string                   `json:"set_aside,omitzero"`
+	Overnight       Bare                     `json:"overnight,omitzero"`
+	Step            string                   `json:"step,omitzero"`
+	BufferBefore    string                   `json:"buffer_before,omitzero"`
+	BufferAfter     string                   `json:"buffer_after,omitzero"`
+	Notice          string                   `json:"notice,omitzero"`
+	Horizon         string                   `json:"horizon,omitzero"`
+	Price           PriceFile                `json:"price,omitzero"`
+	Payment         string                   `json:"payment,omitzero"`
+	Deposit         DepositFile              `json:"deposit,omitzero"`
+	Seats           Bare                     `json:"seats,omitzero"`
+	PartySize       PartyFile                `json:"party_size,omitzero"`
+	Place           string                   `json:"place,omitzero"`
+	ServiceArea     AreaFile                 `json:"service_area,omitzero"`
+	Needs           []NeedFile               `json:"needs,omitzero"`
+	By              []Entry[LevelFile]       `json:"by,omitzero"`
+	Addons          []AddonFile              `json:"addons,omitzero"`
+	Hours           RangesFile               `json:"hours,omitzero"`
+	Timetable       []ClassFile              `json:"timetable,omitzero"`
+	MaxPerDay       Bare                     `json:"max_per_day,omitzero"`
+	Pacing          PacingFile               `json:"pacing,omitzero"`
+	Repeats         Bare                     `json:"repeats,omitzero"`
+	Questions       []QuestionFile           `json:"questions,omitzero"`
+	Unlisted        Bare                     `json:"unlisted,omitzero"`
+	Policies        PoliciesFile             `json:"policies,omitzero"`
+	Vertical        string                   `json:"vertical,omitzero"`
+	Channel         ChannelFile              `json:"channel,omitzero"`
+	Categories      []CategoryFile           `json:"categories,omitzero"`
+	Tags            []string                 `json:"tags,omitzero"`
+	Media           []MediaFile              `json:"media,omitzero"`
+	Translations    []Entry[TranslationFile] `json:"translations,omitzero"`
 }
 
 // DurationFile is a Length as written. Default alone is a fixed length, or "open".
@@ -235,6 +265,45 @@ type NeedFile struct {
 	AnyOf      []string `json:"any_of,omitzero"`
 	Selectable Bare     `json:"selectable,omitzero"`
 	PerPerson  Bare     `json:"per_person,omitzero"`
+	During     []string `json:"during,omitzero"`
+}
+
+// LevelFile is a Level as written.
+type LevelFile struct {
+	Price    string `json:"price,omitzero" file:"short"`
+	Duration string `json:"duration,omitzero"`
+}
+
+// AddonFile is an Addon as written.
+type AddonFile struct {
+	ID       string `json:"id,omitzero"`
+	Name     string `json:"name,omitzero"`
+	Duration string `json:"duration,omitzero"`
+	Price    string `json:"price,omitzero"`
+}
+
+// ClassFile is one line of a timetable, which gives a Class for each of its days and times.
+type ClassFile struct {
+	Days  string   `json:"days,omitzero" file:"list"`
+	At    string   `json:"at,omitzero" file:"list"`
+	With  []string `json:"with,omitzero"`
+	From  string   `json:"from,omitzero"`
+	Until string   `json:"until,omitzero"`
+}
+
+// PacingFile is Pacing as written.
+type PacingFile struct {
+	People Bare   `json:"people,omitzero"`
+	Per    string `json:"per,omitzero"`
+}
+
+// QuestionFile is a Question as written.
+type QuestionFile struct {
+	ID       string   `json:"id,omitzero"`
+	Label    string   `json:"label,omitzero"`
+	Type     string   `json:"type,omitzero"`
+	Options  []string `json:"options,omitzero"`
+	Required Bare     `json:"required,omitzero"`
 }
 
 // ChannelFile is a Channel as written.
@@ -242,6 +311,7 @@ type ChannelFile struct {
 	Type         string `json:"type,omitzero" file:"short"`
 	Provider     string `json:"provider,omitzero"`
 	Instructions string `json:"instructions,omitzero"`
+	JoinURL      string `json:"join_url,omitzero"`
 }
 
 // CategoryFile is a Category as written.

@@ -62,7 +62,7 @@ func TestDefaults(t *testing.T) {
 	wantSame(t, host.Policies{
 		Retention: "P30D", RetentionPeriod: 30 * day, Confirmation: host.Instant, Access: host.AccessPublic,
 		ClosedMandate: host.ClosedNever, Eligibility: host.Anyone, ApprovalTimeout: 48 * time.Hour, Hold: 10 * time.Minute,
-		ConfirmWithin: day, Waitlist: true, WaitlistHold: 30 * time.Minute, Reminder: day,
+		ConfirmWithin: day, Waitlist: true, WaitlistHold: 30 * time.Minute, Reminders: []time.Duration{day},
 	}, s.Policies)
 	wantSame(t, host.Limits{
 		HoldsPerGuest: 3, BookingsPerGuest: 10, WaitlistPerGuest: 5, MaxActiveUnproven: 20, UnprovenBookingsPerHour: 30,
@@ -108,11 +108,11 @@ func TestQuote(t *testing.T) {
 		{"kayak", 2, 2*day + time.Hour, "160.00 CAD"},
 		{"dinner", 2, 90 * time.Minute, "15.02 CAD"},
 	} {
-		if got, err := def.Service(c.service).Quote(c.party, c.length); err != nil || got.Total.String() != c.want {
+		if got, err := def.Service(c.service).Quote(host.Order{Party: c.party, Length: c.length}); err != nil || got.Total.String() != c.want {
 			t.Errorf("%s: got %v, %v, want %s", c.service, got.Total, err, c.want)
 		}
 	}
-	if got, _ := def.Service("visit").Quote(1, time.Hour); got.Total != nil {
+	if got, _ := def.Service("visit").Quote(host.Order{Party: 1, Length: time.Hour}); got.Total != nil {
 		t.Errorf("a service with no price costs %v", got.Total)
 	}
 }

@@ -30,7 +30,10 @@ func (c *checker) needs(files *[]NeedFile) []Need {
 		if f.Type != "" {
 			need.AnyOf = c.resourcesOfType(f)
 		} else {
-			need.AnyOf = c.resourcesNamed(f)
+			if len(f.AnyOf) == 0 {
+				c.mistake(&f.AnyOf, "list the ids of the resources that would do")
+			}
+			need.AnyOf = c.resourcesNamed(&f.AnyOf, maxResources)
 		}
 		for _, r := range need.AnyOf {
 			if need.PerPerson && r.Type != Equipment {
@@ -54,11 +57,8 @@ func (c *checker) resourcesOfType(f *NeedFile) []*Resource {
 	return resources
 }
 
-func (c *checker) resourcesNamed(f *NeedFile) (resources []*Resource) {
-	if len(f.AnyOf) == 0 {
-		c.mistake(&f.AnyOf, "list the ids of the resources that would do")
-	}
-	for text := range each(c, &f.AnyOf, maxResources) {
+func (c *checker) resourcesNamed(ids *[]string, most int) (resources []*Resource) {
+	for text := range each(c, ids, most) {
 		for _, id := range splitIDs(*text) {
 			switch r := c.def.resources[id]; {
 			case r == nil:
@@ -94,8 +94,10 @@ func (c *checker) unknownResource(at *string, id string) {
 }
 
 // IDs lists those in AnyOf, where one item may hold several.
-func (f NeedFile) IDs() (ids []string) {
-	for _, text := range f.AnyOf {
+func (f NeedFile) IDs() []string { return allIDs(f.AnyOf) }
+
+func allIDs(texts []string) (ids []string) {
+	for _, text := range texts {
 		ids = append(ids, splitIDs(text)...)
 	}
 	return ids
@@ -156,8 +158,17 @@ func (f *File) ListServices(before *Definition) {
 func (f *File) RemoveResource(index int) error {
 	id := f.Resources[index].ID
 	f.Resources = slices.Delete(f.Resources, index, index+1)
+	for _, r := range f.Resources {
+		if slices.Contains(allIDs(r.Joins), id) {
+			return fmt.Errorf("%s joins this; change or remove that first", cmp.Or(r.Name, r.ID))
+		}
+	}
 	for i := range f.Services {
 		s := &f.Services[i]
+		if slices.ContainsFunc(s.Timetable, func(line ClassFile) bool { return slices.Contains(allIDs(line.With), id) }) {
+			return fmt.Errorf("the timetable of %s has classes with this; change that first", cmp.Or(s.Name, s.ID))
+		}
+		s.By = slices.DeleteFunc(s.By, func(level Entry[LevelFile]) bool { return level.Key == id })
 		if len(f.Resources) == 0 && len(s.Needs) == 1 && s.Needs[0].Type != "" {
 			// With none listed, the host itself does the work again.
 			s.Needs = nil

@@ -50,29 +50,90 @@ type Deposit struct {
 	Refundable bool
 }
 
+// Order is all that the price of a booking depends on.
+type Order struct {
+	Party int
+	// Length is without the add-ons' time.
+	Length time.Duration
+	Level  Level
+	Addons []Addon
+}
+
 // Quote returns the price, lines and total of one booking. They are empty for a
 // service that states no price.
-func (s *Service) Quote(partySize int, length time.Duration) (schcp.Pricing, error) {
+func (s *Service) Quote(o Order) (schcp.Pricing, error) {
 	p := s.Price
 	if p == nil {
 		return schcp.Pricing{}, nil
 	}
-	price, err := schcp.Money{Minor: p.Amount, Currency: p.Currency}, error(nil)
-	switch p.Per {
+	price, err := s.timed(schcp.Money{Minor: p.Amount + o.Level.Extra, Currency: p.Currency}, o.Length)
+	for i := 0; err == nil && i < len(o.Addons); i++ {
+		price, err = price.Add(schcp.Money{Minor: o.Addons[i].Amount, Currency: p.Currency})
+	}
+	if err != nil {
+		return schcp.Pricing{}, err
+	}
+	return schcp.Quote(s.NameWith(o.Addons), price, p.PerPerson, o.Party, p.Fees)
+}
+
+// QuoteOwn is Quote for an amount that the desk names, which stands for the whole first line.
+func (s *Service) QuoteOwn(name string, party int, amount schcp.Money) (schcp.Pricing, error) {
+	var fees []schcp.Fee
+	if s.Price != nil {
+		fees = s.Price.Fees
+	}
+	return schcp.Quote(name, amount, false, party, fees)
+}
+
+// timed multiplies an amount by a length, if the price is for an hour or a day.
+func (s *Service) timed(amount schcp.Money, length time.Duration) (schcp.Money, error) {
+	switch s.Price.Per {
 	case PerHour:
-		price, err = price.Share(int(length/time.Minute), 60)
+		return amount.Share(int(length/time.Minute), 60)
 	case PerDay:
 		// A day begun is a day charged, but not for the hour that a clock change adds.
 		if s.Length.Overnight && s.Length.Min%day == 0 && s.Length.Step%day == 0 {
 			length = length.Round(day)
 		}
-		price, err = price.Times(int((length + day - 1) / day))
-	case PerBooking:
+		return amount.Times(int((length + day - 1) / day))
+	default:
+		return amount, nil
 	}
-	if err != nil {
-		return schcp.Pricing{}, err
+}
+
+// PriceRange returns the least and the most that a booking without add-ons costs, among
+// those with the given resource or, if that is nil, any. Both are empty if no price is stated.
+func (s *Service) PriceRange(with *Resource) (least, most schcp.Pricing, err error) {
+	if s.Price == nil {
+		return least, most, nil
 	}
-	return schcp.Quote(s.Name, price, p.PerPerson, partySize, p.Fees)
+	parties := []int{s.Party.Min, s.Party.Max}
+	for _, l := range s.PartyLengths {
+		for _, party := range []int{l.Min - 1, l.Min, l.Max, l.Max + 1} {
+			parties = append(parties, max(s.Party.Min, min(party, s.Party.Max)))
+		}
+	}
+	for _, level := range s.LevelsWith(with) {
+		for _, party := range parties {
+			lengths := []time.Duration{s.Length.Min, s.Length.Max}
+			if !s.Length.Variable() {
+				lengths = []time.Duration{s.LengthFor(party, level)}
+			}
+			for _, length := range lengths {
+				pricing, err := s.Quote(Order{Party: party, Length: length, Level: level})
+				if err != nil {
+					return least, most, err
+				}
+				if least.Total == nil || pricing.Total.Minor < least.Total.Minor {
+					least = pricing
+				}
+				if most.Total == nil || pricing.Total.Minor > most.Total.Minor {
+					most = pricing
+				}
+			}
+		}
+	}
+	return least, most, nil
 }
 
 // Of returns the deposit on a total, which it never exceeds.
@@ -186,8 +247,11 @@ func (c *checker) payment(f *ServiceFile, s *Service) {
 	if len(c.mistakes) > 0 {
 		return
 	}
-	if _, err := s.Quote(s.Party.Max, s.Length.Max); err != nil {
-		c.mistake(&f.Price, "for the largest booking, %v", err)
+	for _, level := range s.LevelsWith(nil) {
+		if _, err := s.Quote(Order{Party: s.Party.Max, Length: s.Longest(), Level: level, Addons: s.Addons}); err != nil {
+			c.mistake(&f.Price, "for the largest booking, %v", err)
+			return
+		}
 	}
 }
 

@@ -137,7 +137,11 @@ func (r *reader) decodeKeys(n *node, into reflect.Value, path string) {
 	keys := keysOf(into.Type())
 	for _, p := range n.pairs {
 		if i := slices.Index(keys, p.key); i >= 0 {
-			r.decode(p.value, into.Field(i), below(path, p.key), p.line)
+			value := p.value
+			if into.Type().Field(i).Tag.Get("file") == "list" {
+				value = r.joined(value)
+			}
+			r.decode(value, into.Field(i), below(path, p.key), p.line)
 			continue
 		}
 		if !r.spend(p.line, p.key) || len(r.mistakes) >= maxMistakes {
@@ -155,6 +159,21 @@ func (r *reader) decodeKeys(n *node, into reflect.Value, path string) {
 		}
 		r.mistake(p.line, path, "unknown key %s%s", quote(p.key), advice)
 	}
+}
+
+// joined turns a list of values into one, with commas between them. It leaves anything else as it is.
+func (r *reader) joined(n *node) *node {
+	if n.kind != list {
+		return n
+	}
+	var texts []string
+	for _, each := range n.items {
+		if each.kind != scalar || !r.spend(each.line, each.text) {
+			return n
+		}
+		texts = append(texts, each.text)
+	}
+	return &node{kind: scalar, line: n.line, text: strings.Join(texts, ", ")}
 }
 
 func decodeCoordinates(n *node, into *CoordinatesFile) (wanted string) {

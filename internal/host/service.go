@@ -4,12 +4,16 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 )
 
 // Service is something that can be booked, with every default resolved.
 type Service struct {
 	ID, Name, Description string
 	Length                Length
+	// PartyLengths replace the length for some sizes of party.
+	PartyLengths []PartyLength
 	// Step is the distance between starts.
 	Step                      time.Duration
 	BufferBefore, BufferAfter time.Duration
@@ -20,7 +24,24 @@ type Service struct {
 	Party Party
 	// Needs is never empty. A booking takes one resource for each.
 	Needs []Need
-	Place Place
+	// Levels has the resources with which the price or the length is not the usual
+	// one. All are in Needs[LevelNeed].
+	Levels    map[*Resource]Level
+	LevelNeed int
+	Addons    []Addon
+	// Hours is nil if it is open whenever the host is.
+	Hours *timeline.Hours
+	// Timetable, unless it is empty, has the only starts of a class.
+	Timetable []Class
+	// MaxPerDay bounds the bookings that start on one date; 0 if nothing does.
+	MaxPerDay int
+	Pacing    Pacing
+	// Repeats is how many bookings a guest of the page may make at once; 1 if they may not repeat it.
+	Repeats   int
+	Questions []Question
+	// Unlisted keeps it out of every list. It is still booked by its id.
+	Unlisted bool
+	Place    Place
 	// Area limits PlaceGuest; nil if the host goes anywhere.
 	Area *Area
 	// Price is nil if the host states none.
@@ -88,6 +109,22 @@ type Need struct {
 	Selectable bool
 	// PerPerson takes a unit of equipment for each person, not one for the booking.
 	PerPerson bool
+	// During has the parts of a booking in which the resource is taken, in order. With none, it is all of it.
+	During []Part
+}
+
+// Pacing bounds the People who start within each Per of the clock's hour. It is zero if nothing does.
+type Pacing struct {
+	People int
+	Per    time.Duration
+}
+
+// Capped reports whether a booking can stand in the way of others at any time of its date.
+func (s *Service) Capped() bool {
+	capped := func(r *Resource) bool { return r.MaxPerDay > 0 }
+	return s.MaxPerDay > 0 || s.Pacing.People > 0 || slices.ContainsFunc(s.Needs, func(n Need) bool {
+		return slices.ContainsFunc(n.AnyOf, func(r *Resource) bool { return capped(r) || slices.ContainsFunc(r.Joins, capped) })
+	})
 }
 
 // Place is where a service happens.
@@ -136,6 +173,8 @@ type Channel struct {
 	// Type is at_business_location, at_buyer_location, virtual, phone or hybrid.
 	Type                   string
 	Provider, Instructions string
+	// JoinURL is a secret, for whoever has a confirmed booking.
+	JoinURL string
 }
 
 // Remote reports whether nobody travels for the service, so that it has no address.

@@ -49,6 +49,22 @@ func each[T any](c *checker, list *[]T, most int) iter.Seq[*T] {
 	}
 }
 
+// items splits a value at its commas, or gives nothing if it has too many.
+func (c *checker) items(text *string, most int) (items []string) {
+	for item := range strings.SplitSeq(*text, ",") {
+		item = strings.TrimSpace(item)
+		if item == "" {
+			continue
+		}
+		if len(items) == most {
+			c.mistake(text, "this may list at most %d", most)
+			return nil
+		}
+		items = append(items, item)
+	}
+	return items
+}
+
 // line reads a name, which may end up in consent text. Text copied from an
 // address book often comes wrapped in direction marks, so those are trimmed.
 func (c *checker) line(text *string) string {

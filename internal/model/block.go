@@ -16,6 +16,8 @@ const (
 	CauseOutside Cause = "outside"
 	// CauseElsewhere is when a calendar's person is busy elsewhere, as their key app says.
 	CauseElsewhere Cause = "elsewhere"
+	// CauseSession is what the host has changed of one session. Its uses all have a Mark.
+	CauseSession Cause = "session"
 	// CauseTrace is what an erased booking leaves behind, with nothing of its guest.
 	CauseTrace Cause = "trace"
 )
@@ -53,7 +55,7 @@ type Withdrawal struct {
 // Time elsewhere goes span by span, and its spans are in order.
 func (b *Block) EraseAt() time.Time {
 	switch b.Cause {
-	case CauseTimeOff:
+	case CauseTimeOff, CauseSession:
 		return b.Claim().Until().AddDate(1, 0, 0)
 	case CauseTrace:
 		return b.Claim().Until()

@@ -26,6 +26,13 @@ type Booking struct {
 	// are erased with it.
 	Sources []string `json:"sources,omitempty"`
 
+	// Series has, in order, the ids of all the bookings that were made as repeats of one another.
+	Series []string `json:"series,omitempty"`
+	// CheckedIn is when the desk saw the guest arrive.
+	CheckedIn time.Time `json:"checked_in,omitzero"`
+	// LeftBehind is set while its session has changed, and its guest has yet to agree to that. It takes
+	// no time but its proposal's, and is cancelled when it has none.
+	LeftBehind bool `json:"left_behind,omitzero"`
 	// Consent and Receipt are set for a booking made under a mandate.
 	Consent schcp.Consent `json:"consent,omitzero"`
 	Receipt string        `json:"receipt,omitzero"`
@@ -65,6 +72,8 @@ type Booking struct {
 	MovedFrom time.Time `json:"moved_from,omitzero"`
 	// WasWith is the ResourceName before the latest change, if that changed the resource.
 	WasWith string `json:"was_with,omitzero"`
+	// HostsWords are what the host said of the latest change, if that was to the booking's whole session.
+	HostsWords string `json:"hosts_words,omitzero"`
 	// WithdrawnOffer is the start that the host offered and took back, until the next proposal or change.
 	WithdrawnOffer time.Time `json:"withdrawn_offer,omitzero"`
 	// MovedTo has the ids of the resources that the latest change newly gave it.
@@ -92,13 +101,26 @@ type Booking struct {
 
 // Details are what a guest tells the host.
 type Details struct {
-	Contact    schcp.Guest `json:"contact,omitzero"`
-	Notes      string      `json:"notes,omitzero"`
-	WebhookURL string      `json:"webhook_url,omitzero"`
+	Contact schcp.Guest `json:"contact,omitzero"`
+	Notes   string      `json:"notes,omitzero"`
+	// For names whom the booking is for, if that is not the guest.
+	For string `json:"for,omitzero"`
+	// Replies stay out of mail and feeds.
+	Replies    []Reply `json:"replies,omitempty"`
+	WebhookURL string  `json:"webhook_url,omitzero"`
 	// Zone is the IANA zone in which the guest reads times, if their door knows it.
 	Zone string `json:"zone,omitzero"`
 	// Extra is a USP buyer's BuyerDetails, as JSON.
 	Extra jsontext.Value `json:"extra,omitzero"`
+}
+
+// Reply is a guest's to one of a service's questions.
+type Reply struct {
+	// Question is its id, and Label how it was put then. A door gives only the id.
+	Question string `json:"question"`
+	Label    string `json:"label"`
+	// Text is "yes" or "no", or one of the options, where the question asks for that.
+	Text string `json:"text"`
 }
 
 // HistoryEntry is one line of a booking's history.
@@ -274,6 +296,12 @@ func (b *Booking) ExpiresAt() time.Time {
 // EraseAt is when the booking's own retention ends.
 func (b *Booking) EraseAt() time.Time { return b.KeepUntil(Earliest(b.End, b.Closed)) }
 
+// CancelledLate reports whether the guest cancelled with less notice than the host asked for.
+// Taking back a request that the host had not accepted is never late.
+func (b *Booking) CancelledLate() bool {
+	return b.CancelledBy == schcp.SideGuest && b.AnswerBy.IsZero() && !b.LeftBehind && !b.LateFrom().IsZero() && b.Closed.After(b.LateFrom())
+}
+
 // Question is what the host is asked to say yes to.
 type Question string
 
@@ -358,6 +386,7 @@ func (b *Booking) Claim() Claim {
 	}
 	lapses := Earliest(b.ExpiresAt(), b.ReleaseAt())
 	switch {
+	case b.LeftBehind:
 	case b.Status.Live():
 		claim.Uses = b.taken(b.ID, lapses)
 	case b.Status == schcp.StatusCompleted && !b.Released:
@@ -367,7 +396,10 @@ func (b *Booking) Claim() Claim {
 		claim.Units = append(claim.Units, change.Units...)
 		claim.Tallies = append(claim.Tallies, change.Mandates...)
 		for _, use := range change.taken(change.ID, Earliest(change.Expires, lapses)) {
-			// A change of place alone must not take a second seat in the same class.
+			// A change that keeps the start must not take a second seat in its class, or count twice against a cap.
+			if change.Start.Equal(b.Start) && !b.LeftBehind {
+				use.People = 0
+			}
 			if !slices.ContainsFunc(claim.Uses, func(own Use) bool { return own.Occupancy() == use.Occupancy() }) {
 				claim.Uses = append(claim.Uses, use)
 			}

@@ -27,11 +27,11 @@ func (d Details) Buyer() (buyer BuyerDetails) {
 	return buyer
 }
 
-// BookedFor is whom a USP buyer booked for. It is zero if they named nobody.
+// BookedFor is whom the guest booked for. It is zero if they named nobody. Only USP gives more than a name.
 func (d Details) BookedFor() schcp.Guest {
 	r := d.Buyer().Recipient
 	if r == nil {
-		return schcp.Guest{}
+		return schcp.Guest{Name: d.For}
 	}
 	return schcp.Guest{Name: r.FirstName + " " + r.LastName, Email: r.Email, Phone: r.Phone}
 }

@@ -16,6 +16,7 @@ var errBadClaim = errors.New("a stored claim is damaged, or from a newer Pencil"
 
 // walk both writes and reads, so that the two cannot differ.
 func (c *Claim) walk(w *walker) {
+	// Form 1 has fewer members. It is read only to check a backup of format 1.
 	form := claimForm
 	number(w, &form)
 	if form < 1 || form > claimForm {
@@ -30,12 +31,16 @@ func (c *Claim) walk(w *walker) {
 		w.span(&u.Slot)
 		number(w, &u.Seats)
 		number(w, &u.Expires)
+		if form > 1 {
+			number(w, &u.People)
+			number(w, &u.Role)
+			number(w, &u.Mark)
+		}
 	})
 	list(w, &c.Tallies, func(t *Tally) {
 		number(w, &t.Counter)
 		w.text(&t.Of)
 		number(w, &t.Until)
-		// Form 1 has no weight. It is read only to check a backup of format 1.
 		if form > 1 {
 			number(w, &t.Weight)
 		}
@@ -59,6 +64,9 @@ func (c *Claim) walk(w *walker) {
 	w.name(&c.Wish.Location)
 	number(w, &c.Wish.PartySize)
 	number(w, &c.Wish.Duration)
+	if form > 1 {
+		list(w, &c.Wish.Addons, w.name)
+	}
 }
 
 // Stored returns the claim as it is stored, without its Units.
@@ -94,7 +102,7 @@ type walker struct {
 	names           map[string]string
 }
 
-func number[N ~int | ~int64](w *walker, n *N) {
+func number[N ~int8 | ~int | ~int64](w *walker, n *N) {
 	if !w.reading {
 		w.data = binary.AppendVarint(w.data, int64(*n))
 		return

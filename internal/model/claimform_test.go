@@ -30,11 +30,11 @@ func TestAStoredClaimReadsBackWhole(t *testing.T) {
 
 func TestTheStoredFormOfAClaimStays(t *testing.T) {
 	claim := Claim{
-		Uses:    []Use{{Owner: "o", Resource: "r", Service: "s", Span: timeline.Span{Start: 1, End: 2}, Slot: timeline.Span{Start: 3, End: 4}, Seats: 5, Expires: 6}},
+		Uses:    []Use{{Owner: "o", Resource: "r", Service: "s", Span: timeline.Span{Start: 1, End: 2}, Slot: timeline.Span{Start: 3, End: 4}, Seats: 5, Expires: 6, People: 7, Role: RoleJoined, Mark: MarkMoved}},
 		Tallies: []Tally{{GuestBookings, "g", 7, 3}},
-		Wish:    &Wish{EntryID: "e", Turn: 8, Service: "s", Windows: []timeline.Span{{Start: 9, End: 10}}, Resource: "r", Location: "l", PartySize: 11, Duration: 12},
+		Wish:    &Wish{EntryID: "e", Turn: 8, Service: "s", Windows: []timeline.Span{{Start: 9, End: 10}}, Resource: "r", Location: "l", PartySize: 11, Duration: 12, Addons: []string{"a"}},
 	}
-	const want = "04" + "02026f02720273020406080a0c" + "020402670e06" + "0202651002730212140272026c1618"
+	const want = "04" + "02026f02720273020406080a0c0e0206" + "020402670e06" + "0202651002730212140272026c1618020261"
 	if got := hex.EncodeToString(claim.Stored()); got != want {
 		t.Errorf("got %s, want %s: a new form needs a new number, and a migration that writes every claim again", got, want)
 	}

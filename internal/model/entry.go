@@ -20,6 +20,7 @@ type Wish struct {
 	Location  string          `json:"location,omitzero"`
 	PartySize int             `json:"party_size,omitzero"`
 	Duration  schcp.Duration  `json:"duration,omitzero"`
+	Addons    []string        `json:"addons,omitempty"`
 }
 
 // Bounds is the least span that covers the windows.
@@ -59,6 +60,8 @@ type Entry struct {
 	BookingID string `json:"booking_id,omitzero"`
 	// Withdrawn is set if the host could no longer give that time.
 	Withdrawn bool `json:"withdrawn,omitzero"`
+	// SessionGone is set if it ended because the session that it waited for was cancelled or moved.
+	SessionGone bool `json:"session_gone,omitzero"`
 	// Declined is set if the guest left by saying no to an offer.
 	Declined bool `json:"declined,omitzero"`
 	// Replaced is set if its guest asked for the same times again, and Replaces on the entry that this made.

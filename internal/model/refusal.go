@@ -38,6 +38,7 @@ const (
 	WhyParticipantsTimeout Why = "participants_timeout"
 	WhyPaymentTimeout      Why = "payment_timeout"
 	WhyNotReconfirmed      Why = "not_reconfirmed"
+	WhySessionChanged      Why = "session_changed"
 )
 
 // The ways in which a change ends while its booking stays. WhyHostTimeout is one too.
@@ -66,6 +67,7 @@ var refusals = map[Why]struct {
 	WhyParticipantsTimeout: {schcp.ReasonParticipantsTimeout, "a required participant did not answer in time"},
 	WhyPaymentTimeout:      {ReasonPaymentExpired, "the booking was not paid for in time"},
 	WhyNotReconfirmed:      {schcp.ReasonNotReconfirmed, "the booking was not reconfirmed in time"},
+	WhySessionChanged:      {schcp.ReasonHostCancelled, "the class has changed, and the change was not accepted"},
 
 	WhyHostDeclinedChange:     {schcp.ReasonHostDeclined, "{host} said no to the change"},
 	WhyGuestDeclinedProposal:  {schcp.ReasonGuestCancelled, "the guest declined the host's proposal"},

@@ -40,8 +40,10 @@ func (r Requester) RequestedBy() Requester { return r }
 // Terms are what a host offers. They are copied from the definition when the
 // offer is made, so that editing the host changes no agreement.
 type Terms struct {
-	Service     string    `json:"service"`
+	Service string `json:"service"`
+	// ServiceName names the Addons too.
 	ServiceName string    `json:"service_name"`
+	Addons      []string  `json:"addons,omitempty"`
 	Start       time.Time `json:"start"`
 	// End is, with OpenEnd, only the end of the time set aside.
 	End     time.Time `json:"end"`
@@ -60,6 +62,22 @@ type Terms struct {
 	Confirmation schcp.Confirmation `json:"confirmation"`
 	Reconfirm    *schcp.Reconfirm   `json:"reconfirm,omitzero"`
 	Retention    schcp.Retention    `json:"retention"`
+	// Cancellation is shown beside an offer, and is not signed.
+	Cancellation Cancellation `json:"cancellation,omitzero"`
+}
+
+// Cancellation is a host.Cancellation, as it was when the offer was made.
+type Cancellation struct {
+	Notice schcp.Duration `json:"notice,omitzero"`
+	Terms  string         `json:"terms,omitzero"`
+}
+
+// LateFrom is when cancelling becomes late; zero if it never does.
+func (t Terms) LateFrom() time.Time {
+	if t.Cancellation.Notice == 0 {
+		return time.Time{}
+	}
+	return t.Start.Add(-time.Duration(t.Cancellation.Notice))
 }
 
 // Slot is the time as it was agreed: an open booking has no end.
@@ -120,17 +138,13 @@ func (d Deal) OfferHash() string {
 	return schcp.Hash(d.Offer)
 }
 
-// Resources lists the ids of the resources taken.
+// Resources lists the ids of the resources taken, one for each need.
 func (d Deal) Resources() []string {
 	// A no-show that was stored in format 1 has no uses.
 	if len(d.Uses) == 0 && d.Resource != "" {
 		return []string{d.Resource}
 	}
-	ids := make([]string, len(d.Uses))
-	for i, use := range d.Uses {
-		ids[i] = use.Resource
-	}
-	return ids
+	return MainResources(d.Uses)
 }
 
 // taken returns the deal's uses as those of owner, until expires if that is set.
@@ -138,6 +152,10 @@ func (d Deal) taken(owner string, expires time.Time) []Use {
 	uses := make([]Use, len(d.Uses))
 	for i, use := range d.Uses {
 		use.Owner = owner
+		// Format 1 stored no people with its uses.
+		if i == 0 {
+			use.People = d.PartySize
+		}
 		if !expires.IsZero() {
 			use.Expires = timeline.Of(expires)
 		}

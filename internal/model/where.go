@@ -27,3 +27,12 @@ func (b *Booking) Instructions(def *host.Definition) string {
 	}
 	return service.Channel.Instructions
 }
+
+// JoinURL is the address of a video call, once the booking is confirmed.
+func (b *Booking) JoinURL(def *host.Definition) string {
+	service := def.Service(b.Service)
+	if service == nil || b.Status != schcp.StatusConfirmed {
+		return ""
+	}
+	return service.Channel.JoinURL
+}

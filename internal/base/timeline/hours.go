@@ -28,14 +28,22 @@ type Hours struct {
 
 // On returns the ranges that open on a date.
 func (h *Hours) On(d Date) []Range {
-	i, _ := slices.BinarySearchFunc(h.Overrides, d, func(o Override, d Date) int { return cmp.Compare(o.Last, d) })
-	switch {
-	case i < len(h.Overrides) && h.Overrides[i].First <= d:
-		return h.Overrides[i].Ranges
+	switch override := h.OverrideOn(d); {
+	case override != nil:
+		return override.Ranges
 	case h.Base != nil:
 		return h.Base.On(d)
 	}
 	return h.Week[d.Weekday()]
+}
+
+// OverrideOn returns the override of a date, or nil. It does not look in Base.
+func (h *Hours) OverrideOn(d Date) *Override {
+	i, _ := slices.BinarySearchFunc(h.Overrides, d, func(o Override, d Date) int { return cmp.Compare(o.Last, d) })
+	if i < len(h.Overrides) && h.Overrides[i].First <= d {
+		return &h.Overrides[i]
+	}
+	return nil
 }
 
 // Opening is a Range on a particular date.

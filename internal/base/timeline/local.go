@@ -65,6 +65,11 @@ func (z *Zone) offsetAt(i Instant) Instant {
 // Date returns the local date at i.
 func (z *Zone) Date(i Instant) Date { return dateOfWall(int64(i + z.offsetAt(i))) }
 
+// TimeOfDay returns what clocks show at i, as time since midnight.
+func (z *Zone) TimeOfDay(i Instant) time.Duration {
+	return (i + z.offsetAt(i)).Sub(Instant(z.Date(i)) * secondsPerDay)
+}
+
 // At returns the instant at which clocks show a time of day on a date; a time of
 // 24 hours or more lies on a later date. A skipped time moves forward by the
 // gap, and a repeated one means the first. (time.Date promises neither.)

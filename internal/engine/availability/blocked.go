@@ -12,12 +12,13 @@ func (c *Calendar) Blocked(uses []model.Use) bool {
 func (c *Calendar) Busy(uses []model.Use) bool { return c.meets(uses, &filter{}) }
 
 func (c *Calendar) meets(uses []model.Use, blocks *filter) bool {
-	blocked := false
 	for _, use := range uses {
 		for _, resource := range [2]string{use.Resource, ""} {
-			ahead := cursor{rest: c.byResource[resource]}
-			ahead.during(use.Span, blocks, func(other *model.Use) { blocked = blocked || !other.Booked() })
+			taken := cursor{rest: c.byResource[resource]}
+			if taken.meets(use.Span, blocks, (*model.Use).Blocks) {
+				return true
+			}
 		}
 	}
-	return blocked
+	return false
 }

@@ -15,17 +15,25 @@ import (
 // on the definition nor on the clock. The zero value is an empty calendar.
 type Calendar struct {
 	byResource map[string]useList
-	// byService holds the uses that count seats, so that a class is counted whole
-	// even after the definition has given it other resources.
+	// byService holds the same uses but for blocks, so that a class or a day is counted
+	// whole even after the definition has given its service other resources.
 	byService map[string]useList
+	// changedSessions holds, by service, the uses that have a Mark. No other list has
+	// those, until a search adds the sessions that it may meet.
+	changedSessions map[string]useList
 	// expiringBy, unless it is 0, is the latest expiry that has any effect.
 	expiringBy timeline.Instant
 }
 
 // ExpiringBy returns a calendar in which no use expires that would do so after t.
 func (c *Calendar) ExpiringBy(t timeline.Instant) *Calendar {
-	return &Calendar{byResource: c.byResource, byService: c.byService, expiringBy: t}
+	limited := *c
+	limited.expiringBy = t
+	return &limited
 }
+
+// unbooked returns a calendar with the same sessions, and no other time taken.
+func (c *Calendar) unbooked() *Calendar { return &Calendar{changedSessions: c.changedSessions} }
 
 // expired returns the latest expiry that has taken effect at now.
 func (c *Calendar) expired(now timeline.Instant) timeline.Instant {
@@ -51,9 +59,10 @@ func (c *Calendar) With(remove, add []model.Use) *Calendar {
 		gone[i] = &remove[i]
 	}
 	return &Calendar{
-		expiringBy: c.expiringBy,
-		byResource: edit(c.byResource, gone, kept, func(u *model.Use) (string, bool) { return u.Resource, true }),
-		byService:  edit(c.byService, gone, kept, func(u *model.Use) (string, bool) { return u.Service, u.Seats > 0 && u.Booked() }),
+		expiringBy:      c.expiringBy,
+		byResource:      edit(c.byResource, gone, kept, func(u *model.Use) (string, bool) { return u.Resource, u.Mark == 0 }),
+		byService:       edit(c.byService, gone, kept, func(u *model.Use) (string, bool) { return u.Service, u.Booked() }),
+		changedSessions: edit(c.changedSessions, gone, kept, func(u *model.Use) (string, bool) { return u.Service, u.Mark != 0 }),
 	}
 }
 

@@ -1,9 +1,11 @@
 package availability
 
 import (
+	"math"
 	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/host"
 )
 
 // trial is one way in which the current start might be booked.
@@ -21,6 +23,41 @@ type trial struct {
 // decide reports whether the current start is free. If it is, s.slot is the slot
 // and each need has been given a resource. Every door's answer comes from here.
 func (s *search) decide() bool {
+	if !s.mayStart() || s.pastServiceCap() != nil {
+		return false
+	}
+	switch n := s.levelNeed; {
+	case n == nil:
+		return s.decideEnd()
+	case n == s.choice.need:
+		return s.decideAt(s.choice.track.level)
+	}
+	// Each resource has its own length, so they are tried one by one, in turn.
+	found := false
+	for i := 0; i < len(s.levelNeed.tracks) && !found; i++ {
+		s.levelNeed.pinned = s.levelNeed.tracks[i]
+		found = s.decideAt(s.levelNeed.pinned.level)
+	}
+	s.levelNeed.pinned = nil
+	return found
+}
+
+func (s *search) decideAt(level host.Level) bool {
+	if s.lengthByLevel {
+		s.slot.End = s.slot.Start.Add(s.lengthAt(level))
+	}
+	return s.decideEnd()
+}
+
+// level returns that of the resources just given.
+func (s *search) level() host.Level {
+	if s.levelNeed == nil {
+		return host.Level{}
+	}
+	return s.levelNeed.given.level
+}
+
+func (s *search) decideEnd() bool {
 	if s.length > 0 {
 		return s.decideSlot()
 	}
@@ -45,7 +82,7 @@ func (s *search) decideSlot() bool {
 		return false
 	}
 	origins := s.origins
-	if s.anyStart {
+	if s.offGrid() {
 		origins = noGrid
 	}
 	if s.choice.track != nil {
@@ -70,6 +107,9 @@ func (s *search) decideSlot() bool {
 
 var noGrid = []timeline.Instant{never}
 
+// offGrid reports whether the start need be on no grid. A session is its own.
+func (s *search) offGrid() bool { return s.anyStart || s.session != nil }
+
 // alignMatching changes a matching so that one of its resources opened at the trial's
 // origin and, until closing, one closes at the slot's end. Where such a resource
 // is lacking, each that would do is pinned in turn.
@@ -83,7 +123,7 @@ func (s *search) alignMatching() bool {
 	}
 	for i := range s.needs {
 		n := &s.needs[i]
-		if n.pinned != nil {
+		if n.pinned != nil || n.late {
 			continue
 		}
 		for _, t := range n.tracks {
@@ -102,16 +142,18 @@ func (s *search) alignMatching() bool {
 
 // onSomeGrid reports whether the start is on the grid of the last resource to open.
 func (s *search) onSomeGrid() bool {
-	last := s.needs[0].given.schedule.opened
+	var last timeline.Instant = math.MinInt64
 	for i := range s.needs {
-		last = max(last, s.needs[i].given.schedule.opened)
+		if n := &s.needs[i]; !n.late {
+			last = max(last, n.given.schedule.opened)
+		}
 	}
 	return slices.Contains(s.origins, last)
 }
 
 func (s *search) anyGiven(is func(*search, *track) bool) bool {
 	for i := range s.needs {
-		if is(s, s.needs[i].given) {
+		if n := &s.needs[i]; !n.late && is(s, n.given) {
 			return true
 		}
 	}
@@ -119,7 +161,7 @@ func (s *search) anyGiven(is func(*search, *track) bool) bool {
 }
 
 func (s *search) setsGrid(t *track) bool {
-	return s.anyStart || t.schedule.opensAt(s.trial.origin, s.slot.Start)
+	return s.offGrid() || t.schedule.opensAt(s.trial.origin, s.slot.Start)
 }
 
 func (s *search) setsEnd(t *track) bool { return s.length > 0 || s.closing(t.schedule) == s.slot.End }
@@ -152,7 +194,7 @@ func (s *search) give(n *need) bool {
 		tracks = []*track{n.pinned}
 	}
 	for i, t := range tracks {
-		if t.holder == nil && !s.knownBusy(t) && s.usable(n, t) {
+		if t.holder == nil && (n.during != nil || !s.knownBusy(t)) && s.usable(n, t) {
 			t.holder, n.given = n, t
 			if s.anyOrder {
 				// What is free at one start is likely to be free at the next.
@@ -184,7 +226,7 @@ func (s *search) knownBusy(t *track) bool {
 // usable reports whether a resource can meet a need in the current trial.
 func (s *search) usable(n *need, t *track) bool {
 	r := t.resource
-	if !s.open(t.schedule) || !s.takesParty(r) || !s.enoughUnits(n, r) || r.Location != "" && r.Location != s.trial.location {
+	if !s.openFor(n, t.schedule) || !s.takesParty(r) || !s.enoughUnits(n, r) || r.Location != "" && r.Location != s.trial.location {
 		return false
 	}
 	if s.empty {
@@ -193,10 +235,15 @@ func (s *search) usable(n *need, t *track) bool {
 	if t.next.End <= s.trial.span.Start {
 		s.advance(t)
 	}
-	if t.alone {
-		return t.next.Start >= s.trial.span.End
+	switch {
+	case t.full && s.bindsResource(t):
+		return false
+	case n.during != nil:
+		return !slices.ContainsFunc(n.parts, func(part timeline.Span) bool { return !s.shares(n, t, s.menu.Buffered(part, s.slot)) })
+	case t.alone:
+		return t.next.Start >= s.trial.span.End && (t.overlaps == nil || !s.overlapped(t, s.trial.span))
 	}
-	return s.shares(n, t)
+	return s.shares(n, t, s.trial.span)
 }
 
 func (s *search) advance(t *track) {
@@ -206,10 +253,21 @@ func (s *search) advance(t *track) {
 	}
 }
 
+// openFor is open for a need, whose resource may have to be there for only some parts of the slot.
+func (s *search) openFor(n *need, h *schedule) bool {
+	switch {
+	case n.during == nil || s.anyHour || s.session != nil:
+		return s.open(h)
+	case !n.late && h.opened > s.trial.origin:
+		return false
+	}
+	return !slices.ContainsFunc(n.parts, func(part timeline.Span) bool { return !h.covers(part) })
+}
+
 // open reports whether the hours allow the slot, on the trial's grid.
 func (s *search) open(h *schedule) bool {
 	switch {
-	case s.anyHour:
+	case s.anyHour || s.session != nil:
 		return s.length > 0 || s.slot.End <= s.closing(h)
 	case h.opened == never || h.opened > s.trial.origin:
 		return false

@@ -9,7 +9,7 @@ import (
 
 // EndAfter is the Request.End that asks for a length from a start, or 0 where the
 // length is not the guest's to choose. It undoes Request.Length.
-func EndAfter(def *host.Definition, service *host.Service, start timeline.Instant, length time.Duration) timeline.Instant {
+func EndAfter(def *host.Definition, service *host.Service, start timeline.Instant, length time.Duration, addonIDs []string) timeline.Instant {
 	const wholeDay = 24 * time.Hour
 	if service == nil || !service.Length.Variable() {
 		return 0
@@ -18,5 +18,6 @@ func EndAfter(def *host.Definition, service *host.Service, start timeline.Instan
 		zone := timeline.In(def.Zone)
 		return zone.AddDays(start, int(length/wholeDay))
 	}
-	return start.Add(length)
+	addons, _ := service.AddonsNamed(addonIDs)
+	return start.Add(length + host.AddedTime(addons))
 }

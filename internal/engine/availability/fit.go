@@ -13,7 +13,7 @@ import (
 // Request asks for one time.
 type Request struct {
 	Service string
-	// End is 0 for the service's default length, and for an open booking.
+	// End is 0 for the usual length, and for an open booking.
 	Start, End timeline.Instant
 	// Resource is the id of the guest's choice, if they made one.
 	Resource string
@@ -23,6 +23,7 @@ type Request struct {
 	Location string
 	// PartySize is the service's default if 0.
 	PartySize int
+	Addons    []string
 	// Ignore names owners whose uses do not stand in the way, such as a booking
 	// being moved and its pending change.
 	Ignore []string
@@ -36,13 +37,15 @@ type Request struct {
 	// SameStart skips grid, notice and horizon, for a booking that has this start
 	// already and changes only its end or place.
 	SameStart bool
+	// PastCaps lets the host exceed its caps and pacing, where nothing fits within them.
+	PastCaps bool
 }
 
 // Placement is where a request fits.
 type Placement struct {
 	// Slot is, for an open booking, the time set aside.
 	Slot timeline.Span
-	// Uses has one for each need, in order. The caller sets Owner and Expires.
+	// Uses has a main one for each need, in order. The caller sets Owner and Expires.
 	Uses []model.Use
 	// Location is a location's id; empty if no resource taken has one.
 	Location string
@@ -52,6 +55,10 @@ type Placement struct {
 	PartySize int
 	// SeatsLeft is what remained of a class before this party; otherwise 0.
 	SeatsLeft int
+	Level     host.Level
+	Addons    []host.Addon
+	// PastCaps is set if it exceeds a cap or the pacing.
+	PastCaps bool
 }
 
 // Fit places a request, or says why not with a *Refusal.
@@ -65,11 +72,15 @@ func (c *Calendar) Fit(def *host.Definition, r Request, now timeline.Instant) (P
 	}
 	s := newSearch(c, t, timeline.Span{Start: r.Start, End: r.Start + 1}, now)
 	s.anyHour, s.anyStart = r.OutsideHours, r.OutsideHours || r.SameStart
+	s.sameStart = r.SameStart
 	s.moveTo(r.Start)
-	if s.chosen == nil || len(s.needs) > 1 {
-		s.rank(r.Start, r.Prefer)
+	s.rank(r.Prefer)
+	fits := s.decide()
+	if !fits && r.PastCaps && s.caps != nil {
+		s.pastCaps = true
+		fits = s.decide()
 	}
-	if !s.decide() {
+	if !fits {
 		return Placement{}, s.whyNot()
 	}
 	return s.placement(), nil
@@ -79,7 +90,8 @@ func (c *Calendar) Fit(def *host.Definition, r Request, now timeline.Instant) (P
 func (r Request) Query(def *host.Definition) Query {
 	return Query{
 		Service: r.Service, Resource: r.Resource, Assign: r.Assign, Location: r.Location,
-		PartySize: r.PartySize, Duration: r.Length(def), Ignore: r.Ignore, Keep: r.Keep, Agreed: r.Agreed,
+		PartySize: r.PartySize, Duration: r.Length(def), Exact: r.End != 0, Addons: r.Addons,
+		Ignore: r.Ignore, Keep: r.Keep, Agreed: r.Agreed,
 	}
 }
 
@@ -87,8 +99,12 @@ func (r Request) Query(def *host.Definition) Query {
 // and whole days for an overnight booking that ends at its own local time.
 func (r Request) Length(def *host.Definition) time.Duration {
 	const impossible = -1
-	elapsed := r.End.Sub(r.Start)
-	switch service := def.Service(r.Service); {
+	elapsed, service := r.End.Sub(r.Start), def.Service(r.Service)
+	if service != nil {
+		addons, _ := service.AddonsNamed(r.Addons)
+		elapsed -= host.AddedTime(addons)
+	}
+	switch {
 	case r.End == 0:
 		return 0
 	case elapsed <= 0:
@@ -116,54 +132,16 @@ func outOfReach(service *host.Service, start, now timeline.Instant) error {
 	return refuse(TooFar, "%s can be booked at most %s ahead", service.Name, timeline.FormatDuration(service.Horizon))
 }
 
-// rank notes how busy each resource is around a start, and orders them by it.
-func (s *search) rank(start timeline.Instant, prefer []string) {
-	today := s.zone.Day(s.zone.Date(start))
-	for _, t := range s.tracks {
-		t.preferred = slices.Contains(prefer, t.resource.ID)
-		if s.anyHour {
-			t.overtime = s.overtime(t.schedule)
-		}
-		for _, c := range t.cursor.rest {
-			t.bookings += c.bookings
-		}
-		ahead := t.cursor
-		ahead.during(today, &s.filter, func(u *model.Use) {
-			if u.Booked() {
-				t.booked += u.Span.Intersect(today).Duration()
-			}
-		})
-	}
-	s.order()
-}
-
-// order puts first the resource that should get the booking: one that is
-// preferred, then (where hours are ignored) the one nearest to being on duty, then
-// the smallest for a party or the largest for a class, then the least booked that
-// day, then the one with the fewest bookings. Order never changes whether a time is free.
-func (s *search) order() {
-	for i := range s.needs {
-		slices.SortStableFunc(s.needs[i].tracks, func(a, b *track) int {
-			switch {
-			case a.preferred && !b.preferred:
-				return -1
-			case b.preferred && !a.preferred:
-				return 1
-			}
-			// As unsigned numbers, no limit (0) sorts after every size.
-			size := cmp.Compare(uint(a.resource.People-1), uint(b.resource.People-1))
-			if s.service.Seats > 0 {
-				size = -size
-			}
-			return cmp.Or(cmp.Compare(a.overtime, b.overtime), size, cmp.Compare(a.booked, b.booked), cmp.Compare(a.bookings, b.bookings))
-		})
-	}
-	s.findLocations()
-}
-
 // whyNot tells the reasons apart by deciding again with fewer rules.
 func (s *search) whyNot() error {
-	left := s.service.Seats - s.seatsTaken
+	if err := s.whyNotThisClass(); err != nil {
+		return err
+	}
+	left, capped := s.service.Seats-s.seatsTaken, s.pastServiceCap()
+	s.pastCaps = true
+	if s.caps != nil && s.decide() {
+		return refuse(Taken, "%v", cmp.Or(capped, errDayFull))
+	}
 	s.empty = true
 	if s.decide() {
 		if s.service.Seats > 0 && 0 < left && left < s.party {
@@ -178,21 +156,78 @@ func (s *search) whyNot() error {
 	return refuse(Closed, "%s is not offered at that time", s.service.Name)
 }
 
+// whyNotThisClass says why no seat is sold at the current start whatever time is taken, or returns nil.
+func (s *search) whyNotThisClass() error {
+	name := s.service.Name
+	switch session := s.session; {
+	case session == nil && !s.mayStart():
+		return refuse(Closed, "the timetable has no %s at that time", name)
+	case session == nil || s.mayStart():
+	case session.Gone == model.MarkCancelled:
+		return refuse(Closed, "%s at that time has been cancelled", name)
+	case session.Gone == model.MarkMoved:
+		return refuse(Closed, "%s at that time has been moved", name)
+	default:
+		return refuse(Closed, "%s is not offered at that time", name)
+	}
+	for i, wanted := range s.menu.Needs {
+		n := &s.needs[i]
+		allowed := func(t *track) bool { return t.inClass && (s.choice.need != n || s.choice.track == t) }
+		if n.inClass && !slices.ContainsFunc(n.tracks, allowed) {
+			with := slices.IndexFunc(wanted.AnyOf, func(r *host.Resource) bool { return slices.Contains(s.meeting, r.ID) })
+			return refuse(Taken, "%s at that time is with %s, for everyone in it", name, wanted.AnyOf[with].Name)
+		}
+	}
+	return nil
+}
+
 func (s *search) placement() Placement {
-	p := Placement{Slot: s.slot, Location: s.location(), PartySize: s.party, SeatsLeft: s.seatsLeft(), Uses: make([]model.Use, len(s.needs))}
+	p := Placement{
+		Slot: s.slot, Location: s.location(), PartySize: s.party, SeatsLeft: s.seatsLeft(),
+		Level: s.level(), Addons: s.addons, PastCaps: s.pastCaps,
+	}
 	if s.chosen != nil {
 		p.Resource = s.chosen.ID
 	}
-	for i := range s.needs {
+	for i := range s.service.Needs {
 		n := &s.needs[i]
-		r := n.given.resource
-		p.Uses[i] = model.Use{Resource: r.ID, Span: s.buffered(s.slot), Service: s.service.ID, Slot: s.slot}
-		if s.service.Seats > 0 || r.Type == host.Equipment {
-			p.Uses[i].Seats = n.units
+		r, first := n.given.resource, len(p.Uses)
+		p.Uses = appendUses(p.Uses, s.menu, n.during, s.slot, r)
+		for j := first; j < len(p.Uses) && (s.service.Seats > 0 || r.Type == host.Equipment); j++ {
+			p.Uses[j].Seats = n.units
 		}
 		if p.Resource == "" && n.selectable {
 			p.Resource = r.ID
 		}
 	}
+	p.Uses[0].People = s.party
 	return p
+}
+
+// usesOf returns what a slot of a service takes, with one resource for each need.
+func usesOf(service *host.Service, slot timeline.Span, with []*host.Resource) []model.Use {
+	uses := make([]model.Use, 0, len(with))
+	for i, r := range with {
+		uses = appendUses(uses, service, service.Needs[i].During, slot, r)
+	}
+	return uses
+}
+
+// appendUses appends what a slot takes for one need: each of its parts, on the resource and on all that it joins.
+func appendUses(uses []model.Use, service *host.Service, during []host.Part, slot timeline.Span, r *host.Resource) []model.Use {
+	for i, part := range service.AppendParts(make([]timeline.Span, 0, 2), during, slot) {
+		use := model.Use{Resource: r.ID, Span: service.Buffered(part, slot), Service: service.ID, Slot: slot}
+		if i > 0 {
+			use.Role = model.RoleLater
+		}
+		uses = append(uses, use)
+		if i == 0 {
+			use.Role = model.RoleJoined
+		}
+		for _, joined := range r.Joins {
+			use.Resource = joined.ID
+			uses = append(uses, use)
+		}
+	}
+	return uses
 }

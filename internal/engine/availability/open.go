@@ -8,20 +8,20 @@ import (
 // CheckOpen refuses windows in none of which the query's service could be had even if
 // no time were taken. Time off and outside events count as taken and not as closed,
 // since they can be lifted. It disregards the query's From and To.
-func CheckOpen(def *host.Definition, q Query, windows []timeline.Span, now timeline.Instant) error {
+func (c *Calendar) CheckOpen(def *host.Definition, q Query, windows []timeline.Span, now timeline.Instant) error {
 	t, err := termsOf(def, q)
 	if err != nil {
 		return err
 	}
 	for _, window := range windows {
-		if _, found := firstOpening(def, q, window, now); found {
+		if _, found := c.firstOpening(def, q, window, now); found {
 			return nil
 		}
 	}
 	// Asking as of just before a window tells closed from too soon or too far ahead.
 	for _, window := range windows {
 		window.Start = max(window.Start, now)
-		if start, found := firstOpening(def, q, window, window.Start.Add(-t.service.Notice)); found {
+		if start, found := c.firstOpening(def, q, window, window.Start.Add(-t.service.Notice)); found {
 			return outOfReach(t.service, start, now)
 		}
 	}
@@ -33,15 +33,15 @@ func CheckOpen(def *host.Definition, q Query, windows []timeline.Span, now timel
 }
 
 // firstOpening finds the first start of a slot that lies within a window of an empty calendar.
-func firstOpening(def *host.Definition, q Query, window timeline.Span, now timeline.Instant) (timeline.Instant, bool) {
-	q.From, q.To = window.Start, window.End+1
-	slots, err := new(Calendar).Slots(def, q, now)
+func (c *Calendar) firstOpening(def *host.Definition, q Query, window timeline.Span, now timeline.Instant) (timeline.Instant, bool) {
+	q.From, q.To, q.Choices = window.Start, window.End+1, len(def.Service(q.Service).Levels) > 0
+	slots, err := c.unbooked().Slots(def, q, now)
 	if err != nil {
 		return 0, false
 	}
 	openEnded := def.Service(q.Service).Length.Open
 	for slot := range slots {
-		if openEnded || slot.End <= window.End {
+		if openEnded || slot.Shortest().End <= window.End {
 			return slot.Start, true
 		}
 	}

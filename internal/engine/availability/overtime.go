@@ -7,14 +7,25 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/host"
 )
 
-// overtime is how far a schedule's nearest open time would have to be stretched
-// to cover the current slot. It is 0 within the hours, and large on a day off.
-func (s *search) overtime(h *schedule) timeline.Instant {
-	start, end := s.slot.Start, max(s.slot.End, s.slot.Start+1)
-	if s.service.Length.Overnight {
-		return max(h.stretch(start, start+1), h.stretch(end, end))
+// overtime is how far a resource's nearest open time would have to be stretched
+// to cover the current slot. It is 0 within the hours or in a session, and large on a day off.
+func (s *search) overtime(t *track) (most timeline.Instant) {
+	h, start, end := t.schedule, s.slot.Start, max(s.slot.End, s.slot.Start+1)
+	if s.lengthByLevel {
+		end = start.Add(s.lengthAt(t.level))
 	}
-	return h.stretch(start, end)
+	switch {
+	case s.session != nil && s.session.Stopped == "":
+		return 0
+	case s.service.Length.Overnight:
+		return max(h.stretch(start, start+1), h.stretch(end, end))
+	case t.need.during == nil:
+		return h.stretch(start, end)
+	}
+	for _, part := range t.need.parts {
+		most = max(most, h.stretch(part.Start, part.End))
+	}
+	return most
 }
 
 func (h *schedule) stretch(start, end timeline.Instant) timeline.Instant {
@@ -26,15 +37,16 @@ func (h *schedule) stretch(start, end timeline.Instant) timeline.Instant {
 }
 
 // OffDuty returns those of a service's resources whose hours do not cover a slot.
-func OffDuty(def *host.Definition, serviceID string, slot timeline.Span, resources []string) (ids []string) {
+func (c *Calendar) OffDuty(def *host.Definition, serviceID string, slot timeline.Span, resources []string) (ids []string) {
 	service := def.Service(serviceID)
 	if service == nil {
 		return nil
 	}
-	s := newSearch(new(Calendar), terms{def: def, service: service, length: slot.Duration()}, timeline.Span{Start: slot.Start, End: slot.Start + 1}, 0)
+	s := newSearch(c.unbooked(), terms{def: def, menu: service, service: service, length: slot.Duration()}, timeline.Span{Start: slot.Start, End: slot.Start + 1}, 0)
+	s.moveTo(slot.Start)
 	s.slot = slot
 	for _, t := range s.tracks {
-		if slices.Contains(resources, t.resource.ID) && s.overtime(t.schedule) > 0 {
+		if slices.Contains(resources, t.resource.ID) && s.overtime(t) > 0 {
 			ids = append(ids, t.resource.ID)
 		}
 	}

@@ -4,12 +4,13 @@ import (
 	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/host"
 )
 
 // schedule follows the open time of all resources that keep the same hours.
 type schedule struct {
-	// hours is nil for the host's own.
-	hours *timeline.Hours
+	// hours must all be open, beside the host's and the service's.
+	hours []*timeline.Hours
 	// openings are in start order, and runs are the same with those that touch joined.
 	openings []timeline.Opening
 	runs     []timeline.Span
@@ -21,13 +22,23 @@ type schedule struct {
 	opened, closes timeline.Instant
 }
 
-func (s *search) scheduleOf(hours *timeline.Hours) *schedule {
+// scheduleOf returns a resource's schedule, which is open only while all that it joins are.
+func (s *search) scheduleOf(r *host.Resource) *schedule {
+	hours := make([]*timeline.Hours, 0, 4)
+	if r.Hours != nil {
+		hours = append(hours, r.Hours)
+	}
+	for _, part := range r.Joins {
+		if part.Hours != nil && !slices.Contains(hours, part.Hours) {
+			hours = append(hours, part.Hours)
+		}
+	}
 	for _, h := range s.schedules {
-		if h.hours == hours {
+		if slices.Equal(h.hours, hours) {
 			return h
 		}
 	}
-	h := &schedule{hours: hours}
+	h := &schedule{hours: append([]*timeline.Hours(nil), hours...)}
 	s.schedules = append(s.schedules, h)
 	return h
 }
@@ -38,10 +49,13 @@ func (s *search) layOutHours(starts timeline.Span) {
 	first := s.zone.Date(starts.Start) - 2
 	last := s.zone.Date(starts.End.Add(s.length)) + 2
 	hosts := s.def.Hours.Openings(&s.zone, first, last)
+	if s.service.Hours != nil {
+		hosts = timeline.Common(hosts, s.service.Hours.Openings(&s.zone, first, last))
+	}
 	for _, h := range s.schedules {
 		h.openings = hosts
-		if h.hours != nil {
-			h.openings = timeline.Common(hosts, h.hours.Openings(&s.zone, first, last))
+		for _, hours := range h.hours {
+			h.openings = timeline.Common(h.openings, hours.Openings(&s.zone, first, last))
 		}
 		spans := make([]timeline.Span, len(h.openings))
 		for i, o := range h.openings {
@@ -116,6 +130,16 @@ func (h *schedule) opensAt(origin, start timeline.Instant) bool {
 func (h *schedule) openAt(t timeline.Instant) bool {
 	for i := h.run; i < len(h.runs) && h.runs[i].Start <= t; i++ {
 		if t <= h.runs[i].End {
+			return true
+		}
+	}
+	return false
+}
+
+// covers reports whether it is open throughout a span, which begins no earlier than the current start.
+func (h *schedule) covers(span timeline.Span) bool {
+	for i := h.run; i < len(h.runs) && h.runs[i].Start <= span.Start; i++ {
+		if span.End <= h.runs[i].End {
 			return true
 		}
 	}

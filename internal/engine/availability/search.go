@@ -19,6 +19,10 @@ type search struct {
 	// Rules can be lifted: anyHour lifts the hours, anyStart the grid, and empty
 	// all taken time.
 	anyHour, anyStart, empty bool
+	// pastCaps lifts the caps and pacing, and sameStart those that a booking has passed already.
+	pastCaps, sameStart bool
+	// calendar has the sessions that the search may meet.
+	calendar *Calendar
 	// anyOrder is set if it does not matter which of the free resources is given.
 	anyOrder bool
 
@@ -26,12 +30,19 @@ type search struct {
 	needs     []need
 	schedules []*schedule
 	locations []string
+	// levelNeed is the need whose resource sets the price or the length, or nil.
+	levelNeed *need
 	// offers are the selectable resources, and choice the one to decide for.
 	offers []offer
 	choice offer
 	// blocks are the lists whose uses take every resource.
 	blocks []cursor
 	class  cursor
+	// sessions are those of the service that start now or later.
+	sessions []Session
+	// today is the date of the current start. It is followed only where that matters.
+	today timeline.Span
+	caps  *caps
 
 	// What moveTo found at the current start.
 	slot        timeline.Span
@@ -39,6 +50,10 @@ type search struct {
 	origins     []timeline.Instant
 	blockedFrom timeline.Instant
 	seatsTaken  int
+	// session is the one that starts, or was to start, at the current start; otherwise nil.
+	session *Session
+	// meeting has the ids of the resources on which the class at the current start meets.
+	meeting []string
 
 	// What decide is trying.
 	trial trial
@@ -63,6 +78,13 @@ type track struct {
 	alone bool
 	// inClass is set if the class at the current start already meets on it.
 	inClass bool
+	// overlaps follow the resources that cannot be taken while this one is.
+	overlaps []overlap
+	// full is set if it can take no more on the current date.
+	full bool
+	// need is the first that lists it.
+	need  *need
+	level host.Level
 
 	// For the matching: the need that has it, and the last search that met it.
 	holder *need
@@ -80,6 +102,13 @@ type need struct {
 	tracks     []*track
 	selectable bool
 	units      int
+	// listed has the tracks in the definition's order, once they have been ranked.
+	listed []*track
+	// during is as in the definition. If it is set, parts has what it means for the current start.
+	during []host.Part
+	parts  []timeline.Span
+	// late is set if the resource is not taken at the start, so that it does not set the grid.
+	late bool
 	// inClass is set if one of its tracks is, in which case no other will do.
 	inClass bool
 	// pinned, if set, is the only track to try; given is the one matched.
@@ -96,26 +125,44 @@ type offer struct {
 func newSearch(c *Calendar, t terms, starts timeline.Span, now timeline.Instant) *search {
 	s := &search{terms: t, filter: filter{c.expired(now), t.ignore}, zone: timeline.In(t.def.Zone), byResource: map[*host.Resource]*track{}}
 	s.before, s.after, s.step = seconds(t.service.BufferBefore), seconds(t.service.BufferAfter), seconds(t.service.Step)
-	s.class = cursor{rest: c.byService[t.service.ID]}
-	s.findBlocks(c)
-	s.needs = make([]need, len(t.service.Needs))
+	s.calendar, s.sessions = c.around(&s.terms, &s.zone, starts)
+	s.class = cursor{rest: s.calendar.byService[t.service.ID]}
+	s.findBlocks(s.calendar)
+	s.findNeeds()
+	s.caps = s.findCaps()
+	s.findLocations()
+	s.layOutHours(starts)
+	return s
+}
+
+// premises stands for the host and the service themselves, where no resource is taken throughout.
+var premises = host.Need{AnyOf: []*host.Resource{{Units: 1}}}
+
+func (s *search) findNeeds() {
+	wanted := s.service.Needs
+	if !slices.ContainsFunc(wanted, func(n host.Need) bool { return len(n.During) == 0 }) {
+		wanted = append(slices.Clone(wanted), premises)
+	}
+	s.needs = make([]need, len(wanted))
 	for i := range s.needs {
-		n, wanted := &s.needs[i], &t.service.Needs[i]
-		*n = need{selectable: wanted.Selectable, units: t.units(wanted)}
-		for _, r := range wanted.AnyOf {
-			track := s.trackOf(c, r)
-			n.tracks = append(n.tracks, track)
-			if n.selectable && (t.listChoices || r == t.chosen) && !s.offered(track, i) {
+		n, wanted := &s.needs[i], &wanted[i]
+		*n = need{selectable: wanted.Selectable, units: s.units(wanted), during: wanted.During}
+		n.late = len(n.during) > 0 && n.during[0].From > 0
+		n.tracks = make([]*track, len(wanted.AnyOf))
+		for j, r := range wanted.AnyOf {
+			track := s.trackOf(n, r)
+			n.tracks[j] = track
+			if n.selectable && (s.listChoices || r == s.chosen) && !s.offered(track, i) {
 				s.offers = append(s.offers, offer{n, track})
-				if r == t.chosen {
+				if r == s.chosen {
 					s.choice = offer{n, track}
 				}
 			}
 		}
 	}
-	s.findLocations()
-	s.layOutHours(starts)
-	return s
+	if len(s.service.Levels) > 0 {
+		s.levelNeed = &s.needs[s.service.LevelNeed]
+	}
 }
 
 func seconds(d time.Duration) timeline.Instant { return timeline.Instant(d / time.Second) }
@@ -144,11 +191,17 @@ func (s *search) findBlocks(c *Calendar) {
 	}
 }
 
-func (s *search) trackOf(c *Calendar, r *host.Resource) *track {
+func (s *search) trackOf(n *need, r *host.Resource) *track {
 	if t := s.byResource[r]; t != nil {
 		return t
 	}
-	t := &track{resource: r, schedule: s.scheduleOf(r.Hours), cursor: cursor{rest: c.byResource[r.ID]}}
+	t := &track{resource: r, schedule: s.scheduleOf(r), need: n, level: s.service.Levels[r]}
+	if r.ID != "" {
+		t.cursor.rest = s.calendar.byResource[r.ID]
+	}
+	for _, other := range r.Overlaps {
+		t.overlaps = append(t.overlaps, overlap{cursor{rest: s.calendar.byResource[other.ID]}, slices.Contains(r.Joins, other)})
+	}
 	t.next.End, t.alone = math.MinInt64, s.service.Seats == 0 && r.Units == 1
 	s.tracks = append(s.tracks, t)
 	s.byResource[r] = t
@@ -195,7 +248,17 @@ func (s *search) moveTo(start timeline.Instant) {
 			s.blockedFrom = min(s.blockedFrom, e.Start)
 		}
 	}
+	for i := range s.needs {
+		if n := &s.needs[i]; n.during != nil {
+			n.parts = s.menu.AppendParts(n.parts[:0], n.during, s.slot)
+		}
+	}
 	if s.service.Seats > 0 {
+		s.findSession()
 		s.findClass()
+	}
+	if (s.caps != nil || s.levelNeed != nil) && !s.today.Contains(start) {
+		s.today = s.zone.Day(s.zone.Date(start))
+		s.countDay()
 	}
 }

@@ -12,59 +12,77 @@ import (
 // Two things let bookings overlap on a resource: being in the same class, and
 // equipment of which there are several units.
 
-// classmate reports whether a use has seats in the class at the current start.
+// classmate reports whether a use is of the class at the current start.
 func (s *search) classmate(u *model.Use) bool {
-	return s.service.Seats > 0 && u.Seats > 0 && u.Slot == s.slot && u.Service == s.service.ID
+	return s.service.Seats > 0 && ofClass(u, s.service.ID, s.slot)
 }
 
-// findClass counts the seats taken at the current start, and marks the resources
-// on which the class meets. A service has one class per slot.
+func ofClass(u *model.Use, service string, slot timeline.Span) bool {
+	return (u.Seats > 0 || u.Mark == model.MarkReserved) && u.Slot == slot && u.Service == service
+}
+
+// findClass counts the seats taken at the current start, and marks the resources on which
+// the class meets: those of its seats or, while it has none, its session's. A service has one class per slot.
 func (s *search) findClass() {
-	if s.seatsTaken > 0 {
-		s.seatsTaken = 0
-		for _, t := range s.tracks {
-			t.inClass = false
-		}
-	}
-	// A booking has a use for each need, and the useList keeps them together.
-	var previous *model.Use
-	s.class.during(timeline.Span{Start: s.slot.Start, End: s.slot.Start + 1}, &s.filter, func(u *model.Use) {
+	met := len(s.meeting) > 0
+	s.seatsTaken, s.meeting = 0, s.meeting[:0]
+	s.class.during(s.slot, &s.filter, func(u *model.Use) {
 		if !s.classmate(u) {
 			return
 		}
-		if previous == nil || u.Owner != previous.Owner || u.Resource == previous.Resource {
-			s.seatsTaken += u.Seats
-		}
-		previous = u
-		for _, t := range s.tracks {
-			if t.resource.ID == u.Resource {
-				t.inClass = true
-				break
-			}
+		s.seatsTaken += u.People
+		if u.Role == model.RoleMain && !slices.Contains(s.meeting, u.Resource) {
+			s.meeting = append(s.meeting, u.Resource)
 		}
 	})
-	for i := range s.needs {
-		n := &s.needs[i]
-		n.inClass = s.seatsTaken > 0 && slices.ContainsFunc(n.tracks, func(t *track) bool { return t.inClass })
+	if len(s.meeting) == 0 && s.session != nil {
+		s.meeting = append(s.meeting, s.session.Resources()...)
+	}
+	if !met && len(s.meeting) == 0 {
+		return
+	}
+	meetsOn := func(r *host.Resource) bool { return slices.Contains(s.meeting, r.ID) }
+	for _, t := range s.tracks {
+		t.inClass = meetsOn(t.resource)
+	}
+	// The menu's needs are asked, so that a query which leaves the class's teacher out cannot split it.
+	for i := range s.menu.Needs {
+		s.needs[i].inClass = slices.ContainsFunc(s.menu.Needs[i].AnyOf, meetsOn)
 	}
 }
 
-// shares reports whether a resource has room beside the uses that it has.
-func (s *search) shares(n *need, t *track) bool {
+// shares reports whether a resource has room in a span, beside the uses that it has.
+func (s *search) shares(n *need, t *track, span timeline.Span) bool {
 	r := t.resource
 	if s.service.Seats > 0 && (n.inClass && !t.inClass || r.People > 0 && s.seatsTaken+s.party > r.People) {
 		return false
 	}
 	if r.Units > 1 {
-		peak, whole := s.unitsInUse(t, s.trial.span)
+		peak, whole := s.unitsInUse(t, span)
 		return !whole && peak+n.units <= r.Units
 	}
-	if !t.inClass {
-		return t.next.Start >= s.trial.span.End
+	stranger := func(u *model.Use) bool { return !s.classmate(u) }
+	return (t.next.Start >= span.End || !t.cursor.meets(span, &s.filter, stranger)) && !s.overlapped(t, span)
+}
+
+// overlap follows a resource that another joins, is joined by, or shares a part with.
+type overlap struct {
+	cursor
+	// joined is set for a part of the other. Only then does its time off count too.
+	joined bool
+}
+
+// overlapped reports whether a resource is taken in a span by way of one that overlaps it.
+func (s *search) overlapped(t *track, span timeline.Span) bool {
+	for i := range t.overlaps {
+		o := &t.overlaps[i]
+		next := o.seek(s.trial.span.Start, &s.filter)
+		inTheWay := func(u *model.Use) bool { return !s.classmate(u) && (o.joined || !u.Blocks()) }
+		if next != nil && next.Start < span.End && o.meets(span, &s.filter, inTheWay) {
+			return true
+		}
 	}
-	onlyClassmates := true
-	t.cursor.during(s.trial.span, &s.filter, func(u *model.Use) { onlyClassmates = onlyClassmates && s.classmate(u) })
-	return onlyClassmates
+	return false
 }
 
 // enoughUnits reports whether there are as many of r as n takes. A class shares
@@ -83,8 +101,13 @@ type edge struct {
 // whether some use takes the resource whole.
 func (s *search) unitsInUse(t *track, span timeline.Span) (peak int, whole bool) {
 	s.edges = s.edges[:0]
-	t.cursor.during(span, &s.filter, func(u *model.Use) {
-		if u.Seats == 0 || !u.Booked() {
+	ahead := t.cursor
+	ahead.during(span, &s.filter, func(u *model.Use) {
+		// A session keeps no units for seats that it has not sold.
+		if u.Mark == model.MarkReserved {
+			return
+		}
+		if u.Seats == 0 || u.Blocks() {
 			whole = true
 			return
 		}
@@ -113,9 +136,17 @@ func (s *search) seatsLeft() int {
 		case t.resource.People > 0:
 			left = min(left, t.resource.People-s.seatsTaken)
 		case t.resource.Units > 1:
-			peak, _ := s.unitsInUse(t, s.trial.span)
-			left = min(left, t.resource.Units-peak)
+			left = min(left, t.resource.Units-s.peakUnits(&s.needs[i]))
 		}
 	}
 	return left
+}
+
+// peakUnits returns the most units in use, of the resource just given for a need, while the booking would have it.
+func (s *search) peakUnits(n *need) (most int) {
+	for _, part := range s.menu.AppendParts(make([]timeline.Span, 0, 2), n.during, s.slot) {
+		peak, _ := s.unitsInUse(n.given, s.menu.Buffered(part, s.slot))
+		most = max(most, peak)
+	}
+	return most
 }

@@ -22,9 +22,13 @@ type Query struct {
 	Assign string
 	// Location, if set, is the id of the only branch wanted.
 	Location string
-	// PartySize and Duration are the service's defaults if 0.
+	// PartySize is the service's default if 0.
 	PartySize int
-	Duration  time.Duration
+	// Duration is without the add-ons' time. If it is 0 or the service's default, it
+	// means the usual length for the party and the resource, unless it is Exact.
+	Duration time.Duration
+	Exact    bool
+	Addons   []string
 	// Ignore names owners whose uses do not stand in the way.
 	Ignore []string
 	// Keep names resources that must be used, if the service still takes them.
@@ -41,9 +45,11 @@ type Query struct {
 
 // Agreed is what a booking has already, and may keep although its service has been edited since.
 type Agreed struct {
-	// Length, unless it is 0, is also the length when no other is asked for.
+	// Length, unless it is 0, is also the length when no other is asked for. It is without the add-ons' time.
 	Length    time.Duration
 	PartySize int
+	// LevelOf, if set, is the id of a resource. Only those with its price and length are used.
+	LevelOf string
 }
 
 // Slot is a free start. For an open booking it ends with the time set aside.
@@ -51,6 +57,8 @@ type Slot struct {
 	timeline.Span
 	// SeatsLeft is what remains of a class, before this party; otherwise 0.
 	SeatsLeft int
+	// Level is that of the resource that would get the booking, as the slot's end is.
+	Level host.Level
 	// Full marks a class that cannot be booked. It has no Choices.
 	Full bool
 	// Choices are the selectable resources with which this start can be booked.
@@ -58,11 +66,21 @@ type Slot struct {
 	Choices []Choice
 }
 
+// Shortest is the slot with the earliest end that any of its Choices has.
+func (s Slot) Shortest() timeline.Span {
+	span := s.Span
+	for _, choice := range s.Choices {
+		span.End = min(span.End, choice.End)
+	}
+	return span
+}
+
 // Choice is a slot as it is with one selectable resource.
 type Choice struct {
 	Resource  *host.Resource
 	End       timeline.Instant
 	SeatsLeft int
+	Level     host.Level
 	// Location is empty if none of the resources taken has one.
 	Location string
 }
@@ -84,7 +102,7 @@ func (c *Calendar) List(def *host.Definition, q Query, now timeline.Instant) (Li
 		return Listing{}, err
 	}
 	if q.IncludeTaken {
-		c = new(Calendar)
+		c = c.unbooked()
 	}
 	return Listing{timeline.Span{Start: q.From, End: q.To}.Intersect(t.bookable(now)), c, q, t, now}, nil
 }
@@ -107,7 +125,7 @@ func (l *Listing) Within(starts timeline.Span) iter.Seq[Slot] {
 // AppendQuestion appends all of the query but its range, in a form that differs for different queries.
 func (l *Listing) AppendQuestion(question []byte) []byte {
 	q := &l.query
-	for _, texts := range [...][]string{{q.Service, q.Resource, q.Assign, q.Location}, q.Ignore, q.Keep} {
+	for _, texts := range [...][]string{{q.Service, q.Resource, q.Assign, q.Location, q.Agreed.LevelOf}, q.Ignore, q.Keep, q.Addons} {
 		question = binary.AppendVarint(question, int64(len(texts)))
 		for _, text := range texts {
 			question = append(binary.AppendVarint(question, int64(len(text))), text...)
@@ -116,7 +134,7 @@ func (l *Listing) AppendQuestion(question []byte) []byte {
 	for _, n := range [...]int64{int64(q.PartySize), int64(q.Duration), int64(q.Agreed.PartySize), int64(q.Agreed.Length)} {
 		question = binary.AppendVarint(question, n)
 	}
-	for _, flag := range [...]bool{q.Choices, q.Full, q.IncludeTaken} {
+	for _, flag := range [...]bool{q.Choices, q.Full, q.IncludeTaken, q.Exact} {
 		question = strconv.AppendBool(question, flag)
 	}
 	return question
@@ -138,14 +156,19 @@ func (c *Calendar) list(t terms, starts timeline.Span, now timeline.Instant, yie
 		s.order()
 	}
 	for start := starts.Start; start < starts.End; start = s.nextStart {
+		today := s.today
 		s.moveTo(start)
+		// A slot's end and price are those of the resource that would get it, so these must be in turn.
+		if s.levelNeed != nil && s.today != today {
+			s.rank(nil)
+		}
 		if !s.decide() {
 			if t.listFull && s.classIsFull() && !yield(Slot{Span: s.slot, Full: true}) {
 				return false
 			}
 			continue
 		}
-		slot := Slot{Span: s.slot, SeatsLeft: s.seatsLeft()}
+		slot := Slot{Span: s.slot, SeatsLeft: s.seatsLeft(), Level: s.level()}
 		if t.listChoices {
 			slot.Choices = s.freeChoices()
 		}
@@ -158,7 +181,7 @@ func (c *Calendar) list(t terms, starts timeline.Span, now timeline.Instant, yie
 
 // classIsFull reports whether a class of the kind asked for meets at the current start, with every seat taken.
 func (s *search) classIsFull() bool {
-	return s.service.Seats > 0 && s.seatsTaken >= s.service.Seats && (s.choice.track == nil || s.choice.track.inClass) &&
+	return s.service.Seats > 0 && s.seatsTaken >= s.service.Seats && s.mayStart() && (s.choice.track == nil || s.choice.track.inClass) &&
 		slices.ContainsFunc(s.tracks, func(t *track) bool {
 			return t.inClass && (s.onlyAt == "" || t.resource.Location == s.onlyAt)
 		})
@@ -174,7 +197,7 @@ func (s *search) freeChoices() []Choice {
 		}
 		s.choice = offer
 		if s.decide() {
-			s.choices = append(s.choices, Choice{offer.track.resource, s.slot.End, s.seatsLeft(), s.location()})
+			s.choices = append(s.choices, Choice{offer.track.resource, s.slot.End, s.seatsLeft(), s.level(), s.location()})
 		}
 	}
 	s.choice = asked

@@ -3,7 +3,6 @@ package availability
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
@@ -14,57 +13,130 @@ const day = 24 * time.Hour
 
 // terms are a query checked against the definition, with defaults filled in.
 type terms struct {
-	def     *host.Definition
-	service *host.Service
-	// length is 0 for a booking that lasts until closing.
-	length      time.Duration
-	party       int
-	chosen      *host.Resource
-	onlyAt      string
-	ignore      []string
+	def *host.Definition
+	// menu is the service as the host defines it, and service what the query leaves of that.
+	menu, service *host.Service
+	// length includes the add-ons. It is 0 for a booking that lasts until closing.
+	length time.Duration
+	addons []host.Addon
+	// lengthByLevel is set if the length is that of the resource given. Length is then the longest.
+	lengthByLevel bool
+	party         int
+	chosen        *host.Resource
+	onlyAt        string
+	ignore        []string
+	// leaving is the start of a session of the service that is being moved; otherwise 0.
+	leaving     timeline.Instant
 	listChoices bool
 	listFull    bool
 }
 
 func termsOf(def *host.Definition, q Query) (terms, error) {
-	service := def.Service(q.Service)
-	if service == nil {
+	menu := def.Service(q.Service)
+	if menu == nil {
 		return terms{}, refuse(InvalidService, "%s has no such service", def.Name)
 	}
-	if q.Assign != "" {
-		service = assigned(service, def.Resource(q.Assign))
-		if service == nil {
-			return terms{}, refuse(InvalidResource, "that service does not take that resource")
-		}
+	service, err := narrowed(def, menu, q)
+	if err != nil {
+		return terms{}, err
 	}
-	for _, id := range q.Keep {
-		service = cmp.Or(assigned(service, def.Resource(id)), service)
-	}
-	if q.Agreed != (Agreed{}) {
-		service = asAgreed(service, q)
-	}
+	addons, known := menu.AddonsNamed(q.Addons)
 	t := terms{
-		def: def, service: service,
-		length: cmp.Or(q.Duration, service.Length.Default),
-		party:  cmp.Or(q.PartySize, service.Party.Min),
+		def: def, menu: menu, service: service, addons: addons,
+		party:  cmp.Or(q.PartySize, menu.Party.Min),
 		chosen: def.Resource(q.Resource), onlyAt: q.Location,
 		ignore: q.Ignore, listChoices: q.Choices, listFull: q.Full,
 	}
+	if err := t.setLength(q); err != nil {
+		return t, err
+	}
 	switch {
-	case service.Length.Open && q.Duration != 0, !service.Length.Allows(t.length):
-		return t, wrongLength(service)
+	case !known:
+		return t, wrongAddon(menu)
 	case q.Location != "" && def.Location(q.Location) == nil:
 		return t, refuse(InvalidResource, "%s has no such location", def.Name)
 	case t.party < service.Party.Min || t.party > service.Party.Max:
 		return t, wrongParty(service)
 	case q.Resource == "":
 		return t, nil
-	case !slices.ContainsFunc(service.Needs, func(n host.Need) bool { return n.Selectable && slices.Contains(n.AnyOf, t.chosen) }):
+	case !slices.ContainsFunc(t.service.Needs, func(n host.Need) bool { return n.Selectable && slices.Contains(n.AnyOf, t.chosen) }):
 		return t, wrongChoice(service)
 	case !t.takesParty(t.chosen):
 		return t, refuse(InvalidParty, "%s takes at most %d people", t.chosen.Name, t.chosen.People)
 	}
 	return t, nil
+}
+
+// narrowed returns the service with only the resources that a query allows, and room for the party that is agreed.
+func narrowed(def *host.Definition, service *host.Service, q Query) (*host.Service, error) {
+	if q.Assign != "" {
+		service = assigned(service, def.Resource(q.Assign))
+		if service == nil {
+			return nil, refuse(InvalidResource, "that service does not take that resource")
+		}
+	}
+	for _, id := range q.Keep {
+		service = cmp.Or(assigned(service, def.Resource(id)), service)
+	}
+	if q.Agreed.LevelOf != "" && len(service.Levels) > 0 {
+		agreed := service.Levels[def.Resource(q.Agreed.LevelOf)]
+		service = atLevels(service, func(level host.Level) bool { return level == agreed })
+	}
+	if party := q.Agreed.PartySize; party > 0 {
+		widened := *service
+		widened.Party = host.Party{Min: min(service.Party.Min, party), Max: max(service.Party.Max, party)}
+		service = &widened
+	}
+	return service, nil
+}
+
+// setLength works out the length. One that is asked for leaves only the resources that have it.
+func (t *terms) setLength(q Query) error {
+	s, asked := t.service, q.Duration
+	if !q.Exact && asked == s.Length.Default && !s.Length.Variable() && !s.Length.Open {
+		asked = 0
+	}
+	lengthAt := func(level host.Level) time.Duration { return s.LengthFor(t.party, level) }
+	switch {
+	case q.Agreed.Length > 0 && (asked == 0 || asked == q.Agreed.Length):
+		t.length = q.Agreed.Length
+		if t.length+host.AddedTime(t.addons) <= s.LastPart() {
+			return refuse(InvalidLength, "%s must last more than %s, when its last part begins", s.Name, timeline.FormatDuration(s.LastPart()))
+		}
+	case s.Length.Open && asked != 0:
+		return t.wrongLength()
+	case s.Length.Open || s.Length.Variable():
+		t.length = cmp.Or(asked, s.Length.Default)
+		if !s.Length.Allows(t.length) {
+			return t.wrongLength()
+		}
+	case asked == 0:
+		for _, level := range s.LevelsWith(nil) {
+			t.length, t.lengthByLevel = max(t.length, lengthAt(level)), t.lengthByLevel || level.Length != 0
+		}
+	default:
+		lasts := func(level host.Level) bool { return lengthAt(level) == asked }
+		if !slices.ContainsFunc(s.LevelsWith(t.chosen), lasts) {
+			return t.wrongLength()
+		}
+		t.length, t.service = asked, atLevels(s, lasts)
+	}
+	t.length += host.AddedTime(t.addons)
+	return nil
+}
+
+// lengthAt is the whole length of a booking at a level.
+func (t *terms) lengthAt(level host.Level) time.Duration {
+	return t.menu.LengthFor(t.party, level) + host.AddedTime(t.addons)
+}
+
+// atLevels returns the service with only the resources whose level is wanted.
+func atLevels(service *host.Service, wanted func(host.Level) bool) *host.Service {
+	if len(service.Levels) == 0 {
+		return service
+	}
+	all := slices.Clone(service.Needs[service.LevelNeed].AnyOf)
+	return withOnly(service, service.LevelNeed, slices.DeleteFunc(all, func(r *host.Resource) bool { return !wanted(service.Levels[r]) }))
 }
 
 // assigned returns the service with only r left for the first need that can take it, or nil.
@@ -73,22 +145,14 @@ func assigned(service *host.Service, r *host.Resource) *host.Service {
 	if i < 0 {
 		return nil
 	}
-	narrowed := *service
-	narrowed.Needs = slices.Clone(service.Needs)
-	narrowed.Needs[i].AnyOf = []*host.Resource{r}
-	return &narrowed
+	return withOnly(service, i, []*host.Resource{r})
 }
 
-// asAgreed returns the service with room for the length and party that a booking has.
-func asAgreed(service *host.Service, q Query) *host.Service {
-	widened, agreed := *service, q.Agreed
-	if agreed.Length > 0 && (q.Duration == 0 || q.Duration == agreed.Length) {
-		widened.Length = host.Length{Default: agreed.Length, Min: agreed.Length, Max: agreed.Length, Overnight: service.Length.Overnight}
-	}
-	if agreed.PartySize > 0 {
-		widened.Party = host.Party{Min: min(service.Party.Min, agreed.PartySize), Max: max(service.Party.Max, agreed.PartySize)}
-	}
-	return &widened
+func withOnly(service *host.Service, need int, resources []*host.Resource) *host.Service {
+	narrowed := *service
+	narrowed.Needs = slices.Clone(service.Needs)
+	narrowed.Needs[need].AnyOf = resources
+	return &narrowed
 }
 
 // bookable returns the starts that notice and horizon allow.
@@ -112,37 +176,4 @@ func (t *terms) units(need *host.Need) int {
 		return t.party
 	}
 	return 1
-}
-
-func wrongLength(s *host.Service) error {
-	switch l := s.Length; {
-	case l.Open:
-		return refuse(InvalidLength, "%s is open-ended: give a start and no end", s.Name)
-	case l.Variable():
-		return refuse(InvalidLength, "%s lasts from %s to %s, in steps of %s", s.Name,
-			timeline.FormatDuration(l.Min), timeline.FormatDuration(l.Max), timeline.FormatDuration(l.Step))
-	}
-	return refuse(InvalidLength, "%s lasts %s", s.Name, timeline.FormatDuration(s.Length.Default))
-}
-
-func wrongParty(s *host.Service) error {
-	if s.Party.Min == s.Party.Max {
-		return refuse(InvalidParty, "%s is for a party of %d", s.Name, s.Party.Min)
-	}
-	return refuse(InvalidParty, "%s is for a party of %d to %d", s.Name, s.Party.Min, s.Party.Max)
-}
-
-func wrongChoice(s *host.Service) error {
-	const most = 20
-	var ids []string
-	for _, r := range s.Choices() {
-		ids = append(ids, r.ID)
-	}
-	switch {
-	case len(ids) == 0:
-		return refuse(InvalidResource, "%s has no resource to choose", s.Name)
-	case len(ids) > most:
-		ids = append(ids[:most], "…")
-	}
-	return refuse(InvalidResource, "for %s, choose from: %s", s.Name, strings.Join(ids, ", "))
 }

@@ -25,7 +25,7 @@ type chunk struct {
 	end timeline.Instant
 	// expiring is set if any entry expires.
 	expiring bool
-	// bookings counts the entries that are booked.
+	// bookings counts the bookings among the entries.
 	bookings int
 }
 
@@ -117,7 +117,7 @@ func cut(entries []entry) useList {
 		}
 		for _, e := range c.entries {
 			c.end, c.expiring = max(c.end, e.End), c.expiring || e.expires != never
-			if e.use.Booked() {
+			if e.use.Booked() && e.use.Role == model.RoleMain {
 				c.bookings++
 			}
 		}
@@ -168,4 +168,16 @@ func (c *cursor) during(span timeline.Span, f *filter, yield func(*model.Use)) {
 		yield(e.use)
 		ahead.entries = ahead.entries[1:]
 	}
+}
+
+// meets reports whether a use that counts overlaps span, and is one that matters. It leaves the cursor where it is.
+func (c *cursor) meets(span timeline.Span, f *filter, matters func(*model.Use) bool) bool {
+	ahead := *c
+	for e := ahead.seek(span.Start, f); e != nil && e.Start < span.End; e = ahead.seek(span.Start, f) {
+		if matters(e.use) {
+			return true
+		}
+		ahead.entries = ahead.entries[1:]
+	}
+	return false
 }

@@ -19,12 +19,14 @@ func OpenTo(door model.Door, def *host.Definition, service *host.Service) bool {
 			service.ClosedMandate == host.ClosedNever && service.Eligibility == host.Anyone
 }
 
-// Offered lists the services that are OpenTo a door.
+// Offered lists the services that are OpenTo a door, but for those that are unlisted there.
 func Offered(door model.Door, def *host.Definition) []*host.Service {
-	return slices.DeleteFunc(slices.Clone(def.Services), func(s *host.Service) bool { return !OpenTo(door, def, s) })
+	return slices.DeleteFunc(slices.Clone(def.Services), func(s *host.Service) bool {
+		return !OpenTo(door, def, s) || s.Unlisted && door != model.DoorDesk
+	})
 }
 
-// OfferedService returns the service with an id if it is OpenTo a door, and otherwise nil.
+// OfferedService returns the service with an id if it is OpenTo a door, listed or not, and otherwise nil.
 func OfferedService(door model.Door, def *host.Definition, id string) *host.Service {
 	if s := def.Service(id); s != nil && OpenTo(door, def, s) {
 		return s

@@ -24,9 +24,17 @@ func New(who model.Requester, deal model.Deal, details model.Details, policies h
 func SetDeal(b *model.Booking, deal model.Deal, policies host.Policies, now time.Time) {
 	b.Deal = deal
 	awaitReconfirmation(b, now)
+	awaitReminder(b, policies, now)
+}
+
+// awaitReminder sets the next of a booking's reminders, if any is left.
+func awaitReminder(b *model.Booking, policies host.Policies, now time.Time) {
 	b.RemindAt = time.Time{}
-	if at := b.Start.Add(-policies.Reminder); policies.Reminder > 0 && b.Contact.Email != "" && at.After(now) {
-		b.RemindAt = at
+	for _, ahead := range policies.Reminders {
+		if at := b.Start.Add(-ahead); b.Contact.Email != "" && at.After(now) {
+			b.RemindAt = at
+			return
+		}
 	}
 }
 
@@ -108,11 +116,11 @@ func CheckLive(b *model.Booking) error {
 }
 
 // Remind sends the events that a booking's own clock calls for.
-func Remind(b *model.Booking, now time.Time) {
+func Remind(b *model.Booking, policies host.Policies, now time.Time) {
 	requestReconfirmation(b, now)
 	if model.Passed(b.RemindAt, now) {
-		b.RemindAt = time.Time{}
-		if b.Status == schcp.StatusConfirmed && now.Before(b.Start) {
+		awaitReminder(b, policies, now)
+		if b.Status == schcp.StatusConfirmed && !b.LeftBehind && now.Before(b.Start) {
 			b.Announce(model.EventReminder)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/ruletest"
@@ -218,7 +219,7 @@ func TestEachReminderIsSentOnce(t *testing.T) {
 		{at(3, 10), []model.EventType{model.EventReminder}},
 		{at(3, 11), nil},
 	} {
-		booking.Remind(b, c.when)
+		booking.Remind(b, host.Policies{}, c.when)
 		if got := b.TakeEvents(); !slices.Equal(got, c.want) {
 			t.Errorf("at %v it sent %v, want %v", c.when, got, c.want)
 		}

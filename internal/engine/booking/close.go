@@ -130,8 +130,36 @@ func Attend(b *model.Booking, came bool, now time.Time) error {
 	case came && b.OpenEnd && b.Status == schcp.StatusConfirmed && now.Before(b.End):
 		return End(b, now)
 	case !came:
-		b.Released = true
+		b.Released, b.CheckedIn = true, time.Time{}
 	}
 	finish(b, status, event, now)
 	return nil
+}
+
+// CheckIn records that the guest has arrived, which they may do before the start, or takes that back.
+func CheckIn(b *model.Booking, arrived bool, now time.Time) error {
+	const earliest = 12 * time.Hour
+	switch {
+	case !arrived:
+		b.CheckedIn = time.Time{}
+		return nil
+	case b.Status == schcp.StatusNoShow:
+		if err := Attend(b, true, now); err != nil {
+			return err
+		}
+	case b.LeftBehind || b.Status != schcp.StatusConfirmed && b.Status != schcp.StatusCompleted:
+		return WrongState("only a confirmed booking can be checked in")
+	case now.Before(b.Start.Add(-earliest)):
+		return WrongState("checking in opens %s before the start", timeline.FormatDuration(earliest))
+	}
+	b.CheckedIn = model.Earliest(b.CheckedIn, now)
+	return nil
+}
+
+// CancelIfLeftBehind ends a booking whose session has changed without it, once no other time is on offer.
+func CancelIfLeftBehind(b *model.Booking, now time.Time) {
+	if b.LeftBehind && b.Proposal == nil && b.Status.Live() {
+		b.CancelledBy = schcp.SideHost
+		callOff(b, schcp.StatusCancelled, schcp.EventCancelledByHost, model.NewRefusal(model.WhySessionChanged, ""), now)
+	}
 }

@@ -2,7 +2,7 @@ package booking
 
 import (
 	"cmp"
-	"errors"
+	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
@@ -20,6 +20,7 @@ type Ask struct {
 	Resource   string
 	Location   string
 	PartySize  int
+	Addons     []string
 	Place      *schcp.Place
 	// Shown is the resource that someone who chose none was told of. They get it if it is still free.
 	Shown string
@@ -29,7 +30,7 @@ type Ask struct {
 func (a Ask) Request() (availability.Request, error) {
 	request := availability.Request{
 		Service: a.Service, Start: timeline.Of(a.Start),
-		Resource: a.Resource, Location: a.Location, PartySize: a.PartySize,
+		Resource: a.Resource, Location: a.Location, PartySize: a.PartySize, Addons: a.Addons,
 	}
 	if a.Start.Nanosecond() != 0 || a.End.Nanosecond() != 0 {
 		return request, Invalid("start", "times are whole seconds")
@@ -66,6 +67,11 @@ func (b Board) Deal(door model.Door, request availability.Request, place *schcp.
 	if err != nil {
 		return model.Deal{}, b.withAlternatives(Unavailable(err), request)
 	}
+	return b.DealOn(door, request, placed, place)
+}
+
+// DealOn writes down the terms of a request that has been placed.
+func (b Board) DealOn(door model.Door, request availability.Request, placed availability.Placement, place *schcp.Place) (_ model.Deal, err error) {
 	service := b.Def.Service(request.Service)
 	// An offer names its place. Elsewhere the guest may give it later, and the desk need not.
 	if door == model.DoorSchCP || place != nil {
@@ -74,11 +80,15 @@ func (b Board) Deal(door model.Door, request availability.Request, place *schcp.
 		}
 	}
 	terms := model.Terms{
-		Service: service.ID, ServiceName: service.Name,
-		Start: placed.Slot.Start.Time(), End: placed.Slot.End.Time(), OpenEnd: service.Length.Open,
+		Service: service.ID, ServiceName: service.NameWith(placed.Addons),
+		Start: placed.Slot.Start.Time(), End: placed.Slot.End.Time(), OpenEnd: service.Length.Open && request.Agreed.Length == 0,
 		Resource: placed.Resource, Chosen: request.Resource != "", PartySize: placed.PartySize,
 		Place: place, Location: placed.Location,
 		Confirmation: Confirmation(door, service), Retention: schcp.Retention(service.Retention),
+		Cancellation: model.Cancellation{Notice: schcp.Duration(service.Cancellation.Notice), Terms: service.Cancellation.Terms},
+	}
+	for _, addon := range placed.Addons {
+		terms.Addons = append(terms.Addons, addon.ID)
 	}
 	if resource := b.Def.Resource(placed.Resource); resource != nil {
 		terms.ResourceName = resource.Name
@@ -87,14 +97,15 @@ func (b Board) Deal(door model.Door, request availability.Request, place *schcp.
 		terms.Premises = premises(b.Def, placed.Location)
 	}
 	terms.Reconfirm = b.reconfirmTerm(door, service, terms.Start)
-	terms.Pricing, err = service.Quote(placed.PartySize, cmp.Or(request.Length(b.Def), service.Length.Default))
+	length := cmp.Or(request.Length(b.Def), request.Agreed.Length, service.LengthFor(placed.PartySize, placed.Level))
+	terms.Pricing, err = service.Quote(host.Order{Party: placed.PartySize, Length: length, Level: placed.Level, Addons: placed.Addons})
 	return model.Deal{Terms: terms, Uses: placed.Uses, Names: b.otherNames(placed)}, err
 }
 
 // otherNames names the resources taken that the terms do not.
 func (b Board) otherNames(placed availability.Placement) (names []schcp.Named) {
 	for _, use := range placed.Uses {
-		if use.Resource != placed.Resource && use.Resource != host.SelfResource {
+		if use.Role != model.RoleLater && use.Resource != placed.Resource && use.Resource != host.SelfResource {
 			names = append(names, schcp.Named{ID: use.Resource, Name: b.Def.Resource(use.Resource).Name})
 		}
 	}
@@ -108,7 +119,11 @@ func (b Board) Amend(hold *model.Hold, party int, place *schcp.Place) (model.Dea
 		refusal.Details = &schcp.Details{Field: "party_size"}
 		return model.Deal{}, refusal
 	}
-	ask := Ask{Service: hold.Service, Start: hold.Start, End: hold.Slot().End, Location: hold.Location, PartySize: party}
+	ask := Ask{Service: hold.Service, Start: hold.Start, End: hold.Slot().End, Location: hold.Location, PartySize: party, Addons: hold.Addons}
+	// A smaller party may have a length of its own.
+	if service := b.Def.Service(hold.Service); service != nil && len(service.PartyLengths) > 0 {
+		ask.End = time.Time{}
+	}
 	if hold.Chosen {
 		ask.Resource = hold.Resource
 	}
@@ -117,7 +132,20 @@ func (b Board) Amend(hold *model.Hold, party int, place *schcp.Place) (model.Dea
 		return model.Deal{}, err
 	}
 	request.Ignore, request.Prefer, request.SameStart = []string{hold.ID}, hold.Resources(), true
+	request.Agreed.LevelOf = LevelOf(b.Def, hold.Deal)
 	return b.Deal(hold.Door, request, place)
+}
+
+// LevelOf returns the id of the resource that sets a deal's price and length, or of any if none does.
+func LevelOf(def *host.Definition, deal model.Deal) string {
+	service, ids := def.Service(deal.Service), deal.Resources()
+	if service == nil || len(service.Levels) == 0 || len(ids) == 0 {
+		return ""
+	}
+	if len(ids) == len(service.Needs) && service.SetsLevel(def.Resource(ids[service.LevelNeed])) {
+		return ids[service.LevelNeed]
+	}
+	return ids[max(0, slices.IndexFunc(ids, func(id string) bool { return service.SetsLevel(def.Resource(id)) }))]
 }
 
 // Confirmation says whether a booking through a door waits for the host. SchCP
@@ -165,50 +193,6 @@ func CheckPlace(door model.Door, service *host.Service, place *schcp.Place) erro
 		}
 	}
 	return nil
-}
-
-// Unavailable turns the calendar's refusal into the engine's.
-func Unavailable(err error) *schcp.Refusal {
-	why, ok := errors.AsType[*availability.Refusal](err)
-	if !ok {
-		return schcp.Refuse(schcp.CodeInternal, "", "%v", err)
-	}
-	if why.Invalid() {
-		return Invalid(faultyField[why.Reason], "%s", why.Detail)
-	}
-	refusal := schcp.Refuse(schcp.CodeSlotUnavailable, schcp.Reason(why.Reason), "%s", why.Detail)
-	if why.SeatsLeft > 0 {
-		refusal.Details = &schcp.Details{Field: "party_size"}
-	}
-	return refusal.WithRemedy(schcp.RemedySearchAgain, "choose another time")
-}
-
-// BadQuery is Unavailable for a question about free time, which has a duration and no end.
-func BadQuery(err error) *schcp.Refusal {
-	refusal := Unavailable(err)
-	if refusal.Details != nil && refusal.Details.Field == faultyField[availability.InvalidLength] {
-		refusal.Details.Field = "duration"
-	}
-	return refusal
-}
-
-var faultyField = map[availability.Reason]string{
-	availability.InvalidService:  "service",
-	availability.InvalidLength:   "end",
-	availability.InvalidParty:    "party_size",
-	availability.InvalidResource: "resource",
-}
-
-func (b Board) withAlternatives(refusal *schcp.Refusal, r availability.Request) *schcp.Refusal {
-	const alternatives = 5
-	if refusal.Code != schcp.CodeSlotUnavailable {
-		return refusal
-	}
-	for _, free := range b.Calendar.Nearest(b.Def, r.Query(b.Def), r.Start, alternatives, timeline.Of(b.Now)) {
-		terms := model.Terms{Start: free.Start.Time(), End: free.End.Time(), OpenEnd: b.Def.Service(r.Service).Length.Open}
-		refusal.Alternatives = append(refusal.Alternatives, schcp.FreeSlot{Slot: terms.Slot().In(b.Def.Zone), SeatsLeft: free.SeatsLeft})
-	}
-	return refusal
 }
 
 // StillFree refuses a deal on whose held time the host has since put time off,

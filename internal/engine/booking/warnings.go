@@ -1,7 +1,8 @@
 package booking
 
 import (
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
+	"slices"
+
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -10,7 +11,7 @@ import (
 // Blocked lists the deal's resources on which time off or an outside event lies.
 func (b Board) Blocked(deal model.Deal) (ids []string) {
 	for i, use := range deal.Uses {
-		if b.Calendar.Blocked(deal.Uses[i : i+1]) {
+		if !slices.Contains(ids, use.Resource) && b.Calendar.Blocked(deal.Uses[i:i+1]) {
 			ids = append(ids, use.Resource)
 		}
 	}
@@ -19,7 +20,7 @@ func (b Board) Blocked(deal model.Deal) (ids []string) {
 
 // OffDuty lists the deal's resources whose hours do not cover it.
 func (b Board) OffDuty(deal model.Deal) []string {
-	return availability.OffDuty(b.Def, deal.Service, deal.Span(), deal.Resources())
+	return b.Calendar.OffDuty(b.Def, deal.Service, deal.Span(), deal.Resources())
 }
 
 // ReasonOffDuty is the reason with which StaffAtWork refuses.

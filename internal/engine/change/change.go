@@ -146,16 +146,7 @@ func Decline(b *model.Booking, message string, now time.Time) {
 
 // Apply moves a booking onto a proposal. The caller then records the host's answer and updates the status.
 func Apply(b *model.Booking, p *model.Proposal, policies host.Policies, now time.Time) {
-	b.MovedFrom, b.WasWith, b.WithdrawnOffer = time.Time{}, "", time.Time{}
-	if p.Resource != b.Resource {
-		b.WasWith = b.ResourceName
-	}
-	if !p.Start.Equal(b.Start) {
-		b.Moves++
-		b.MovedFrom = b.Start
-	}
-	had := b.Resources()
-	b.MovedTo = slices.DeleteFunc(p.Resources(), func(id string) bool { return slices.Contains(had, id) })
+	noteChange(b, p)
 	if b.Offer != p.Offer {
 		const keep = 16
 		if len(b.FormerOffers) == keep {
@@ -169,8 +160,22 @@ func Apply(b *model.Booking, p *model.Proposal, policies host.Policies, now time
 		b.Consent = p.Consent
 	}
 	b.Mandates, b.Units = append(b.Mandates, p.Mandates...), append(b.Units, p.Units...)
-	b.Proposal, b.Draft, b.DeclinedChange = nil, nil, nil
+	b.Proposal, b.Draft, b.DeclinedChange, b.LeftBehind = nil, nil, nil, false
 	b.Sequence++
+}
+
+// noteChange keeps what a proposal changes, for those who are told of it.
+func noteChange(b *model.Booking, p *model.Proposal) {
+	b.MovedFrom, b.WasWith, b.WithdrawnOffer, b.HostsWords = time.Time{}, "", time.Time{}, ""
+	if p.Resource != b.Resource {
+		b.WasWith = b.ResourceName
+	}
+	if !p.Start.Equal(b.Start) {
+		b.Moves++
+		b.MovedFrom, b.CheckedIn = b.Start, time.Time{}
+	}
+	had := b.Resources()
+	b.MovedTo = slices.DeleteFunc(p.Resources(), func(id string) bool { return slices.Contains(had, id) })
 }
 
 // Lapse drops a proposal or a draft whose time is up.

@@ -16,6 +16,7 @@ import (
 
 // Ask says what should change. What it leaves out stays: a new start without an
 // end keeps the booking's length and price, even if its service has been edited.
+// Those are the menu's again only with other add-ons, or a resource that is named and has other ones.
 type Ask struct {
 	Start, End time.Time
 	Place      *schcp.Place
@@ -25,6 +26,11 @@ type Ask struct {
 	// Assign is the id of a resource that the host wants used, selectable or not.
 	Assign string
 	Keep   Keep
+	// Addons, unless it is nil, replaces the booking's.
+	Addons *[]string
+	// ByHost lets the change exceed caps, and have any length and the Price, if that is set.
+	ByHost bool
+	Price  *schcp.Money
 	// OutsideHours lets the host's own change ignore hours, notice and horizon.
 	OutsideHours bool
 	// Held says that the guest holds the start already, so notice no longer binds it.
@@ -58,23 +64,83 @@ func Plan(board booking.Board, b *model.Booking, ask Ask, ignore ...string) (mod
 	}
 	request.Ignore = append(request.Ignore, ignore...)
 	place := cmp.Or(ask.Place, b.Place)
-	deal, err := board.Deal(b.Door, request, place)
+	dealFor := board.Deal
+	if ask.ByHost {
+		dealFor = board.HostsDeal
+	}
+	deal, err := dealFor(b.Door, request, place)
 	if err != nil {
 		return model.Deal{}, namingWhoIsBusy(board, b, ask, err)
 	}
-	deal.OpenEnd, deal.Retention = b.OpenEnd, b.Retention
+	deal.OpenEnd, deal.Retention, deal.Cancellation = b.OpenEnd, b.Retention, b.Cancellation
 	// Otherwise a guest could cut time that they have had, and its price with it.
 	if model.Passed(deal.End, board.Now) && !ask.OutsideHours {
 		return model.Deal{}, tooSoon("that end has passed")
 	}
-	// A meeting's revision may change nothing here: only elsewhere, or in its title.
-	if b.Meeting == nil && deal.Slot().Equal(b.Slot()) && schcp.SamePlace(deal.Place, b.Place) && slices.Equal(deal.Resources(), b.Resources()) {
-		return model.Deal{}, booking.Invalid("start", "the booking has that time and place already")
+	if deal, err = priced(board.Def, b, ask, deal); err != nil {
+		return model.Deal{}, err
 	}
-	if ask.End.IsZero() || lengthOf(board.Def, deal.Terms) == lengthOf(board.Def, b.Terms) {
-		deal.Pricing = b.Pricing
+	// A meeting's revision may change nothing here: only elsewhere, or in its title.
+	if b.Meeting == nil && SameDeal(deal, b.Deal) {
+		return model.Deal{}, booking.Invalid("start", unchanged)
 	}
 	return deal, nil
+}
+
+const unchanged = "the booking has that time and place already"
+
+// ChangesNothing reports whether Plan refused an ask only because the booking is so already.
+func ChangesNothing(err error) bool {
+	refusal, ok := errors.AsType[*schcp.Refusal](err)
+	return ok && refusal.Detail == unchanged
+}
+
+// SameDeal reports whether two deals are for the same time, place, resources, add-ons and price.
+func SameDeal(a, b model.Deal) bool {
+	return a.Slot().Equal(b.Slot()) && schcp.SamePlace(a.Place, b.Place) && slices.Equal(a.Resources(), b.Resources()) &&
+		slices.Equal(a.Addons, b.Addons) && booking.SamePrice(a.Terms, b.Terms)
+}
+
+// priced gives a deal the booking's own price, unless its length, level or add-ons change.
+func priced(def *host.Definition, b *model.Booking, ask Ask, deal model.Deal) (model.Deal, error) {
+	if !reorders(def, b, ask) {
+		deal.Addons = b.Addons
+		if len(b.Addons) > 0 {
+			deal.ServiceName = b.ServiceName
+		}
+		if ask.End.IsZero() || booking.LengthOf(def, deal.Terms, nil) == booking.LengthOf(def, b.Terms, nil) {
+			deal.Pricing = b.Pricing
+		}
+	}
+	if !ask.ByHost {
+		return deal, nil
+	}
+	return booking.WithOwnPrice(def, deal, ask.Price)
+}
+
+// reorders reports whether an ask changes the add-ons, or names a resource with another price or length.
+func reorders(def *host.Definition, b *model.Booking, ask Ask) bool {
+	otherAddons := ask.Addons != nil && !slices.Equal(slices.Compact(slices.Sorted(slices.Values(*ask.Addons))), slices.Sorted(slices.Values(b.Addons)))
+	return otherAddons || changesLevel(def, b, ask)
+}
+
+func changesLevel(def *host.Definition, b *model.Booking, ask Ask) bool {
+	service := def.Service(b.Service)
+	has := service.Levels[def.Resource(booking.LevelOf(def, b.Deal))]
+	differs := func(r *host.Resource) bool { return service.SetsLevel(r) && service.Levels[r] != has }
+	return differs(def.Resource(ask.Resource)) || differs(def.Resource(ask.Assign))
+}
+
+// addonsAfter returns the ask's add-ons, or else those of the booking's that are still on the menu.
+func addonsAfter(service *host.Service, b *model.Booking, ask Ask) (ids []string) {
+	if ask.Addons != nil {
+		return *ask.Addons
+	}
+	offered, _ := service.AddonsNamed(b.Addons)
+	for _, addon := range offered {
+		ids = append(ids, addon.ID)
+	}
+	return ids
 }
 
 // Query asks for the starts to which Plan could move a booking. It disregards the
@@ -111,11 +177,16 @@ func requestFor(def *host.Definition, b *model.Booking, ask Ask) (availability.R
 	sameStart := ask.Start.Equal(b.Start)
 	request.Assign, request.Ignore, request.Prefer = ask.Assign, b.UseOwners(), b.Resources()
 	request.SameStart, request.OutsideHours = ask.Held || sameStart, ask.OutsideHours
-	request.Agreed.PartySize = b.PartySize
+	request.Agreed.PartySize, request.Addons = b.PartySize, addonsAfter(service, b, ask)
+	otherLevel := changesLevel(def, b, ask)
+	if !otherLevel {
+		request.Agreed.LevelOf = booking.LevelOf(def, b.Deal)
+	}
 	// An open booking has no length of its own, and a seat takes that of the class which it joins.
 	joinsClass := service.Seats > 0 && !service.Length.Variable() && !sameStart
-	if stillOpen := b.OpenEnd && service.Length.Open; !stillOpen && !joinsClass {
-		request.Agreed.Length = lengthOf(def, b.Terms)
+	takesMenus := otherLevel && !service.Length.Variable()
+	if stillOpen := b.OpenEnd && service.Length.Open; !stillOpen && !joinsClass && !takesMenus {
+		request.Agreed.Length = max(0, booking.LengthOf(def, b.Terms, addonsAfter(service, b, Ask{})))
 	}
 	if ask.Resource == "" && ask.Assign == "" && ask.Location == "" && def.Location(b.Location) != nil {
 		request.Location = b.Location
@@ -178,9 +249,4 @@ func namingWhoIsBusy(board booking.Board, b *model.Booking, ask Ask, err error) 
 	}
 	refusal.Detail = strings.Join(busy, " or ") + " is not free at that time"
 	return refusal.WithRemedy(schcp.RemedySearchAgain, "choose another time, name another resource, or set any_resource")
-}
-
-func lengthOf(def *host.Definition, terms model.Terms) time.Duration {
-	span := terms.Span()
-	return availability.Request{Service: terms.Service, Start: span.Start, End: span.End}.Length(def)
 }

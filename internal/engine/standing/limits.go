@@ -33,7 +33,7 @@ type Check struct {
 	SourceBlocked bool
 	// Replaces are the tallies of the booking that is being changed.
 	Replaces []model.Tally
-	// Earlier are the tallies of the holds that come before this one in its batch.
+	// Earlier are the tallies of what the same call has made before this.
 	Earlier []model.Tally
 	// Batches has, for each batch of the guest's, when its last active hold expires. Only Hold needs it.
 	Batches []timeline.Instant

@@ -3,6 +3,7 @@ package waitlist
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
@@ -108,6 +109,16 @@ func (q *Queue) After(last *model.Wish, offered []*model.Entry, limit int) []*mo
 	return wishes[:min(limit, len(wishes))]
 }
 
+// Around lists the wishes for a service that a slot lies within.
+func (q *Queue) Around(service string, slot timeline.Span) (wishes []*model.Wish) {
+	for _, wish := range q.wishes {
+		if wish.Service == service && slices.ContainsFunc(wish.Windows, func(window timeline.Span) bool { return window.Covers(slot) }) {
+			wishes = append(wishes, wish)
+		}
+	}
+	return wishes
+}
+
 // ByAge orders entries oldest first.
 func ByAge(a, b *model.Entry) int {
 	return cmp.Or(a.Created.Compare(b.Created), byTurn(&a.Wish, &b.Wish))
@@ -132,8 +143,11 @@ func (q *Queue) Next(board booking.Board, freed []timeline.Span, afterTurn int) 
 		}
 		for _, window := range wish.Windows {
 			at, _ := slices.BinarySearchFunc(slots, window.Start, func(s timeline.Span, start timeline.Instant) int { return cmp.Compare(s.Start, start) })
-			if at < len(slots) && (slots[at].End <= window.End || service.Length.Open && slots[at].Start <= window.End) {
-				return wish, slots[at]
+			// Resources may differ in their lengths, so a later slot can end sooner.
+			for ; at < len(slots) && slots[at].Start <= window.End; at++ {
+				if slots[at].End <= window.End || service.Length.Open {
+					return wish, slots[at]
+				}
 			}
 		}
 	}
@@ -145,30 +159,42 @@ type kind struct {
 	service, resource, location string
 	party                       int
 	length                      time.Duration
+	// addons has their ids, with spaces between them.
+	addons string
+}
+
+func addonList(ids []string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(ids))), " ")
 }
 
 func kindOf(w *model.Wish) kind {
-	return kind{w.Service, w.Resource, w.Location, w.PartySize, time.Duration(w.Duration)}
+	return kind{w.Service, w.Resource, w.Location, w.PartySize, time.Duration(w.Duration), strings.Join(w.Addons, " ")}
 }
 
 func (k kind) query(starts timeline.Span) availability.Query {
 	return availability.Query{
 		Service: k.service, From: starts.Start, To: starts.End,
-		Resource: k.resource, Location: k.location, PartySize: k.party, Duration: k.length,
+		Resource: k.resource, Location: k.location, PartySize: k.party, Duration: k.length, Addons: strings.Fields(k.addons),
 	}
 }
 
 // freedSlots lists, in order, the free slots that the freed spans were in the way of.
+// Under a cap, that is any of their dates.
 func freedSlots(board booking.Board, k kind, freed []timeline.Span) []timeline.Span {
 	service := board.Def.Service(k.service)
 	// A day more than the length covers a clock change, and time set aside until closing.
-	reach := service.Length.Max + service.BufferAfter + 24*time.Hour
-	now := timeline.Of(board.Now)
+	reach := service.Longest() + service.BufferAfter + 24*time.Hour
+	now, zone, capped := timeline.Of(board.Now), timeline.In(board.Def.Zone), service.Capped()
 	var found []timeline.Span
 	for _, span := range freed {
+		if capped {
+			span = timeline.Span{Start: zone.Day(zone.Date(span.Start)).Start, End: zone.Day(zone.Date(span.End - 1)).End}
+		}
 		// An offer must leave a moment to answer it.
 		starts := timeline.Span{Start: max(span.Start.Add(-reach), now+1), End: span.End.Add(service.BufferBefore)}
-		slots, err := board.Calendar.Slots(board.Def, k.query(starts), now)
+		query := k.query(starts)
+		query.Choices = len(service.Levels) > 0
+		slots, err := board.Calendar.Slots(board.Def, query, now)
 		if err != nil {
 			// The service no longer takes this party, length or resource.
 			return nil
@@ -177,8 +203,11 @@ func freedSlots(board booking.Board, k kind, freed []timeline.Span) []timeline.S
 			if slot.End.Add(service.BufferAfter) > span.Start {
 				found = append(found, slot.Span)
 			}
+			if shortest := slot.Shortest(); shortest != slot.Span && shortest.End.Add(service.BufferAfter) > span.Start {
+				found = append(found, shortest)
+			}
 		}
 	}
-	slices.SortFunc(found, func(a, b timeline.Span) int { return cmp.Compare(a.Start, b.Start) })
+	slices.SortStableFunc(found, func(a, b timeline.Span) int { return cmp.Compare(a.Start, b.Start) })
 	return found
 }

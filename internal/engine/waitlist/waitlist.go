@@ -4,10 +4,10 @@ package waitlist
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -26,6 +26,7 @@ type Ask struct {
 	Location  string
 	PartySize int
 	Duration  time.Duration
+	Addons    []string
 	Place     *schcp.Place
 }
 
@@ -44,6 +45,7 @@ func Join(board booking.Board, queue *Queue, offered []*model.Entry, who model.R
 	wish := model.Wish{
 		EntryID: id, Turn: queue.nextTurn(offered), Service: service.ID,
 		Resource: ask.Resource, Location: ask.Location, PartySize: ask.PartySize, Duration: schcp.Duration(ask.Duration),
+		Addons: slices.Compact(slices.Sorted(slices.Values(ask.Addons))),
 	}
 	if _, err := board.Calendar.Slots(board.Def, kindOf(&wish).query(timeline.Span{}), timeline.Of(board.Now)); err != nil {
 		return nil, booking.BadQuery(err)
@@ -53,16 +55,16 @@ func Join(board booking.Board, queue *Queue, offered []*model.Entry, who model.R
 		return nil, err
 	}
 	if len(ask.Windows) == 0 {
-		ask.Windows = []schcp.Window{{From: board.Now, To: board.Now.Add(service.Horizon + service.Length.Max)}}
+		ask.Windows = []schcp.Window{{From: board.Now, To: board.Now.Add(service.Horizon + service.Longest())}}
 	}
 	for _, window := range ask.Windows {
-		span, err := checkWindow(service, window, cmp.Or(ask.Duration, service.Length.Default), board.Now)
+		span, err := checkWindow(service, window, shortest(board.Def, service, ask), board.Now)
 		if err != nil {
 			return nil, err
 		}
 		wish.Windows = append(wish.Windows, span)
 	}
-	if err := availability.CheckOpen(board.Def, kindOf(&wish).query(timeline.Span{}), wish.Windows, timeline.Of(board.Now)); err != nil {
+	if err := board.Calendar.CheckOpen(board.Def, kindOf(&wish).query(timeline.Span{}), wish.Windows, timeline.Of(board.Now)); err != nil {
 		return nil, booking.Unavailable(err)
 	}
 	return &model.Entry{
@@ -83,7 +85,26 @@ func SameTimes(entry *model.Entry, ask Ask) bool {
 
 // SameWish reports whether an ask would be offered what an entry for the same times is.
 func SameWish(entry *model.Entry, ask Ask) bool {
-	return kindOf(&entry.Wish) == kind{ask.Service, ask.Resource, ask.Location, ask.PartySize, ask.Duration} && schcp.SamePlace(entry.Place, ask.Place)
+	asked := kind{ask.Service, ask.Resource, ask.Location, ask.PartySize, ask.Duration, addonList(ask.Addons)}
+	return kindOf(&entry.Wish) == asked && schcp.SamePlace(entry.Place, ask.Place)
+}
+
+// shortest is the least that a booking for an ask would last.
+func shortest(def *host.Definition, service *host.Service, ask Ask) time.Duration {
+	addons, _ := service.AddonsNamed(ask.Addons)
+	if ask.Duration != 0 && ask.Duration != service.Length.Default {
+		return ask.Duration + host.AddedTime(addons)
+	}
+	least := host.MaxLength
+	for _, level := range service.LevelsWith(def.Resource(ask.Resource)) {
+		least = min(least, service.LengthFor(cmp.Or(ask.PartySize, service.Party.Min), level))
+	}
+	return least + host.AddedTime(addons)
+}
+
+// Hopeless reports whether no time is left in an entry's windows that could come free.
+func Hopeless(board booking.Board, wish *model.Wish) bool {
+	return board.Calendar.CheckOpen(board.Def, kindOf(wish).query(timeline.Span{}), wish.Windows, timeline.Of(board.Now)) != nil
 }
 
 func checkWindow(service *host.Service, window schcp.Window, length time.Duration, now time.Time) (timeline.Span, error) {
@@ -119,4 +140,10 @@ func Expire(entry *model.Entry, now time.Time) {
 		entry.Status, entry.Ended, entry.Position = schcp.WaitlistExpired, now, 0
 		entry.Announce(schcp.EventWaitlistExpired)
 	}
+}
+
+// CloseWithSession ends an entry whose only session has been cancelled or moved.
+func CloseWithSession(entry *model.Entry, now time.Time) {
+	entry.SessionGone = true
+	Expire(entry, now)
 }

@@ -66,7 +66,7 @@ func (v *visit) usableChoice() (s *host.Service, c pagelink.Choice, err error) {
 
 func (v *visit) askFor(c pagelink.Choice, place *schcp.Place) booking.Ask {
 	ask := booking.Ask{Service: c.Service, Start: c.Start, Resource: c.Resource, Location: c.Location, PartySize: c.Party, Place: place}
-	if end := availability.EndAfter(v.Host.Definition, v.Host.Service(c.Service), timeline.Of(c.Start), c.Length); c.Length > 0 && end != 0 {
+	if end := availability.EndAfter(v.Host.Definition, v.Host.Service(c.Service), timeline.Of(c.Start), c.Length, nil); c.Length > 0 && end != 0 {
 		ask.End = end.Time()
 	}
 	return ask

@@ -150,7 +150,7 @@ func (v *visit) showChosen(s *host.Service, c pagelink.Choice) error {
 	if resource := v.Host.Resource(c.Resource); resource != nil {
 		terms.ResourceName = resource.Name
 	}
-	if terms.Pricing, err = s.Quote(terms.PartySize, length); err != nil {
+	if terms.Pricing, err = s.Quote(host.Order{Party: terms.PartySize, Length: length}); err != nil {
 		return err
 	}
 	// The field still shows a party that was refused, so the ticket must not speak of another.

@@ -22,12 +22,11 @@ func (v *visit) lengthWords(length host.Length) string {
 // leastTotal is the least that a booking of the service costs with its fees and
 // taxes, or nil. Exact says that none costs more.
 func leastTotal(s *host.Service) (total *schcp.Money, exact bool) {
-	least, errLeast := s.Quote(s.Party.Min, s.Length.Min)
-	most, errMost := s.Quote(s.Party.Max, s.Length.Max)
-	if errLeast != nil || least.Total == nil {
+	least, most, err := s.PriceRange(nil)
+	if err != nil || least.Total == nil {
 		return nil, false
 	}
-	return least.Total, errMost == nil && *most.Total == *least.Total
+	return least.Total, *most.Total == *least.Total
 }
 
 func priceWords(s *host.Service) string {

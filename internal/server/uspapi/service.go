@@ -142,7 +142,7 @@ const (
 // total is what a booking costs, fees and taxes included; 0 if no price is stated.
 func total(s *host.Service, party int, length time.Duration) int64 {
 	// The host file's check has refused any price that could overflow.
-	if pricing, err := s.Quote(party, length); err == nil && pricing.Total != nil {
+	if pricing, err := s.Quote(host.Order{Party: party, Length: length}); err == nil && pricing.Total != nil {
 		return pricing.Total.Minor
 	}
 	return 0

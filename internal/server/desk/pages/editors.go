@@ -62,7 +62,7 @@ func policiesEditor(v *visit, f *host.File) (*fileForm, error) {
 			length("approval_timeout", "Time that you have to answer", "", &p.ApprovalTimeout, inForce.ApprovalTimeout),
 			length("hold", "A time is held for", "While a guest decides.", &p.Hold, inForce.Hold),
 			length("waitlist_hold", "A waitlist offer is held for", "", &p.WaitlistHold, inForce.WaitlistHold),
-			length("reminder", "Remind guests ahead by", "Or: never.", &p.Reminder, inForce.Reminder),
+			{name: "policies.reminder", label: "Remind guests ahead by", hint: "Several are fine, like 48h, 2h. Or: never.", value: &p.Reminder, example: "1d"},
 			{name: "policies.reconfirm", label: "Guests must reconfirm ahead by", hint: "Or their booking is released.", example: "never", value: &p.Reconfirm.Deadline},
 		}},
 		{title: "Limits", about: "These keep a script from filling your calendar. A guest is new until they have kept an appointment. Past the last four, a booking waits for your yes, or for a link in its guest's e-mail.", fields: []field{

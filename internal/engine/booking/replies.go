@@ -1,0 +1,91 @@
+package booking
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/fold"
+)
+
+// CheckReplies returns a guest's replies as they are kept: in the order of the service's questions,
+// each with its label. Only the page insists on those that are required, since an agent may know of none.
+func CheckReplies(door model.Door, service *host.Service, given []model.Reply) (kept []model.Reply, err error) {
+	for _, reply := range given {
+		if !slices.ContainsFunc(service.Questions, func(q host.Question) bool { return q.ID == reply.Question }) {
+			return nil, Invalid("replies", "%s asks no question with the id %.64q", service.Name, reply.Question)
+		}
+	}
+	for _, q := range service.Questions {
+		text := strings.TrimSpace(ReplyTo(given, q.ID))
+		if text == "" {
+			if q.Required && door == model.DoorPage {
+				return nil, Invalid(ReplyField(q.ID), "this needs a reply: %s", q.Label)
+			}
+			continue
+		}
+		if text, err = replyAsAsked(q, text); err != nil {
+			return nil, err
+		}
+		kept = append(kept, model.Reply{Question: q.ID, Label: q.Label, Text: text})
+	}
+	return kept, nil
+}
+
+// ReplyField is the field that a refusal names for one reply.
+func ReplyField(question string) string { return "replies." + question }
+
+// ReplyTo returns the text of the reply to a question; empty if there is none.
+func ReplyTo(replies []model.Reply, question string) string {
+	if i := slices.IndexFunc(replies, func(r model.Reply) bool { return r.Question == question }); i >= 0 {
+		return replies[i].Text
+	}
+	return ""
+}
+
+// RepliesOf turns texts by their question's id into replies that are yet to be checked.
+func RepliesOf(texts map[string]string) (replies []model.Reply) {
+	for _, id := range slices.Sorted(maps.Keys(texts)) {
+		replies = append(replies, model.Reply{Question: id, Text: texts[id]})
+	}
+	return replies
+}
+
+func replyAsAsked(q host.Question, text string) (string, error) {
+	switch q.Type {
+	case host.YesNoQuestion:
+		switch strings.ToLower(text) {
+		case "yes", "true":
+			return "yes", nil
+		case "no", "false":
+			return "no", nil
+		}
+		return "", Invalid(ReplyField(q.ID), "reply yes or no to this: %s", q.Label)
+	case host.ChoiceQuestion:
+		if i := slices.IndexFunc(q.Options, func(option string) bool { return fold.Text(option) == fold.Text(text) }); i >= 0 {
+			if slices.Contains(q.Options, text) {
+				return text, nil
+			}
+			return q.Options[i], nil
+		}
+		return "", Invalid(ReplyField(q.ID), "%s Choose from: %.1000s", q.Label, strings.Join(q.Options, ", "))
+	default:
+		return text, nil
+	}
+}
+
+// Unanswered lists the required questions to which a booking has no reply.
+func Unanswered(def *host.Definition, b *model.Booking) (questions []host.Question) {
+	service := def.Service(b.Service)
+	if service == nil {
+		return nil
+	}
+	for _, q := range service.Questions {
+		if q.Required && ReplyTo(b.Replies, q.ID) == "" {
+			questions = append(questions, q)
+		}
+	}
+	return questions
+}
