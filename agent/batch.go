@@ -21,6 +21,11 @@ func (h *Host) HoldBatch(ctx context.Context, asks []schcp.HoldRequest) ([]*Hold
 	if err := h.checkTakesYes(); err != nil {
 		return nil, err
 	}
+	for _, ask := range asks {
+		if err := h.checkTakesAddons(ask.Addons); err != nil {
+			return nil, err
+		}
+	}
 	var answer schcp.HoldBatch
 	if err := h.write(ctx, http.MethodPost, h.route("holds", "batch"), &schcp.HoldBatchRequest{Holds: asks}, &answer); err != nil {
 		if index, ok := RefusedHold(err); ok && index >= len(asks) {

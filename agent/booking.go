@@ -80,6 +80,9 @@ func signers(host schcp.HostKeys, signed ...string) schcp.HostKeys {
 // others. It fills in the request's hold and offer hash. Call it under a mandate
 // closed on the offer, or one whose limits allow the booking.
 func (h *Host) Confirm(ctx context.Context, offer Offer, details schcp.ConfirmRequest) (*Booking, error) {
+	if err := h.checkTakesReplies(details); err != nil {
+		return nil, err
+	}
 	details.HoldID, details.OfferHash = offer.ID(), offer.Hash()
 	var answer schcp.BookingResponse
 	if err := h.write(ctx, http.MethodPost, h.route("bookings"), &details, &answer); err != nil {

@@ -124,8 +124,8 @@ func (h *Host) attempt(ctx context.Context, r request) (answer, error) {
 	if len(r.body) > 0 {
 		req.Header.Set("Content-Type", "application/json")
 	}
-	if r.signed && h.Has(schcp.CapabilityDevicesRequired) {
-		req.Header.Set(schcp.HeaderCapabilities, schcp.CapabilityDevices)
+	if understood := h.understood(); r.signed && understood != nil {
+		req.Header.Set(schcp.HeaderCapabilities, strings.Join(understood, ", "))
 	}
 	if r.signed {
 		if err := schcp.SignRequest(req, r.body, h.client.Key, h.client.Mandate, r.idempotencyKey, h.client.now()); err != nil {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -102,7 +103,7 @@ func (h *Host) checkHold(ctx context.Context, hold *schcp.Hold) (*Hold, error) {
 // Hold pencils a time in. If the offer is not for exactly what was asked, the
 // time is released and the error names the difference.
 func (h *Host) Hold(ctx context.Context, ask schcp.HoldRequest) (*Hold, error) {
-	if err := h.checkTakesYes(); err != nil {
+	if err := cmp.Or(h.checkTakesYes(), h.checkTakesAddons(ask.Addons)); err != nil {
 		return nil, err
 	}
 	var answer schcp.Hold
@@ -131,6 +132,7 @@ func (h *Host) checkNewHold(ctx context.Context, answer *schcp.Hold, ask schcp.H
 func (h *Host) answersAsk(terms schcp.OfferClaims, ask schcp.HoldRequest) error {
 	return h.expect("in the offer "+notAsked,
 		term{"service", terms.Service.ID == ask.Service},
+		term{"service.name", h.namesAddons(terms.Service, ask.Addons)},
 		term{"slot.start", terms.Slot.Start.Equal(ask.Start)},
 		term{"slot.end", ask.End.IsZero() || terms.Slot.End.Equal(ask.End)},
 		term{"resource", ask.Resource == "" || terms.Resource == ask.Resource},

@@ -17,15 +17,19 @@ const (
 // Availability reads one page of free times. It is signed if the client has a mandate.
 func (h *Host) Availability(ctx context.Context, query schcp.AvailabilityRequest) (schcp.AvailabilityResponse, error) {
 	var page schcp.AvailabilityResponse
+	if err := h.checkTakesAddons(query.Addons); err != nil {
+		return page, err
+	}
 	r := request{method: http.MethodPost, url: h.route("availability"), signed: h.client.Mandate != ""}
 	if err := h.call(ctx, r, &query, &page); err != nil {
 		return schcp.AvailabilityResponse{}, err
 	}
+	length := h.lengthAsked(query)
 	for i, slot := range page.Slots {
 		err := h.expect("is out of order, or not what was asked for",
 			term{"slots.start", !slot.Start.Before(query.From) && slot.Start.Before(query.To)},
 			term{"slots.start", i == 0 || slot.Start.After(page.Slots[i-1].Start)},
-			term{"slots.end", query.Duration == 0 || lasts(slot.Slot, time.Duration(query.Duration))})
+			term{"slots.end", length == 0 || lasts(slot.Slot, length)})
 		if err != nil {
 			return schcp.AvailabilityResponse{}, err
 		}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -17,7 +18,7 @@ type Entry struct {
 
 // JoinWaitlist asks to be offered a time that comes free.
 func (h *Host) JoinWaitlist(ctx context.Context, ask schcp.WaitlistRequest) (*Entry, error) {
-	if err := h.checkTakesYes(); err != nil {
+	if err := cmp.Or(h.checkTakesYes(), h.checkTakesAddons(ask.Addons)); err != nil {
 		return nil, err
 	}
 	var answer schcp.WaitlistEntry

@@ -13,6 +13,9 @@ type ConfirmRequest struct {
 	// Meeting is the meeting contract, if the booking is part of one.
 	Meeting    string `json:"meeting,omitzero" is:"jws"`
 	WebhookURL string `json:"webhook_url,omitzero" is:"url"`
+	// Replies, by their question's id, and For need CapabilityQuestions.
+	Replies map[string]string `json:"replies,omitempty" is:"text,items=100"`
+	For     *BookedFor        `json:"for,omitzero"`
 }
 
 // Guest is what a host is told about who is coming.
@@ -120,6 +123,11 @@ type Booking struct {
 	// Refusal says why the booking was declined, expired or was cancelled.
 	Refusal *Refusal         `json:"refusal,omitzero"`
 	Event   *JSCalendarEvent `json:"event,omitzero"`
+
+	// These are shown only to an agent that names their capability in HeaderCapabilities, and are in no receipt.
+	Addons  []string          `json:"addons,omitempty" is:"id,items=100"`
+	Replies map[string]string `json:"replies,omitempty" is:"text,items=100"`
+	For     *BookedFor        `json:"for,omitzero"`
 }
 
 // Status is how far a booking has come.
@@ -256,9 +264,12 @@ type JSCalendarEvent struct {
 	TimeZone string   `json:"timeZone" is:"zone"`
 	Duration Duration `json:"duration,omitzero"`
 	Status   string   `json:"status" is:"oneof=confirmed|tentative|cancelled"`
-	// Locations is keyed by an id that means nothing outside the event.
+	// Locations is keyed by ids that mean nothing outside the event, but for JoinLocation.
 	Locations map[string]JSCalendarLocation `json:"locations,omitempty"`
 }
+
+// JoinLocation is the key, in an event's Locations, whose name is the address of a video call.
+const JoinLocation = "join"
 
 // JSCalendarLocation is where a JSCalendarEvent happens.
 type JSCalendarLocation struct {

@@ -52,6 +52,10 @@ const (
 	// The rest are Pencil's extensions.
 	CapabilityBatches  = "batches"
 	CapabilityOpenings = "openings"
+	// CapabilityAddons means that requests may name a service's add-ons.
+	CapabilityAddons = "addons"
+	// CapabilityQuestions means that a confirm may have replies, and say whom it is for.
+	CapabilityQuestions = "questions"
 	// CapabilityDevices means that the host takes what a granted passkey signs.
 	CapabilityDevices = "devices"
 	// CapabilityDevicesRequired marks the calendar of a person who answers with a passkey.
@@ -72,6 +76,8 @@ type Policies struct {
 	Eligibility       *Eligibility `json:"eligibility,omitzero"`
 	Reconfirm         *Reconfirm   `json:"reconfirm,omitzero"`
 	MaxActiveUnproven int          `json:"max_active_unproven,omitzero"`
+	// CancellationTerms are Pencil's.
+	CancellationTerms *CancellationTerms `json:"cancellation_terms,omitzero"`
 }
 
 // Confirmation says whether the host looks at each booking.
@@ -150,6 +156,14 @@ type Service struct {
 	ClosedMandate ClosedMandate `json:"closed_mandate,omitzero"`
 	Eligibility   *Eligibility  `json:"eligibility,omitzero"`
 	Reconfirm     *Reconfirm    `json:"reconfirm,omitzero"`
+
+	// The rest are Pencil's. By has, by their ids, the Resources with another price or length.
+	By              map[string]Level  `json:"by,omitempty" is:"items=5000"`
+	DurationByParty []PartyLength     `json:"duration_by_party,omitempty" is:"items=100"`
+	Addons          []Addon           `json:"addons,omitempty" is:"items=100"`
+	Questions       []ServiceQuestion `json:"questions,omitempty" is:"items=100"`
+	// CancellationTerms replace the host's, also when they are empty.
+	CancellationTerms *CancellationTerms `json:"cancellation_terms,omitzero"`
 }
 
 // UntilClose sets the rest of the working day aside for an open-ended booking.

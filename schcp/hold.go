@@ -63,6 +63,8 @@ type AvailabilityRequest struct {
 	Duration  Duration  `json:"duration,omitzero"`
 	Cursor    string    `json:"cursor,omitzero" is:"id"`
 	Limit     int       `json:"limit,omitzero" is:"min=1"`
+	// Addons needs CapabilityAddons. Their time comes on top of Duration.
+	Addons []string `json:"addons,omitempty" is:"id,items=100"`
 	// IncludeTaken asks for the starts that would be free if no time were taken. It needs CapabilityOpenings.
 	IncludeTaken bool `json:"include_taken,omitzero"`
 }
@@ -88,6 +90,8 @@ type HoldRequest struct {
 	Resource  string    `json:"resource,omitzero" is:"id"`
 	PartySize int       `json:"party_size,omitzero" is:"min=1"`
 	Place     *Place    `json:"place,omitzero"`
+	// Addons needs CapabilityAddons. End includes their time.
+	Addons []string `json:"addons,omitempty" is:"id,items=100"`
 }
 
 // Hold is a time kept for a principal until ExpiresAt, with the host's signed offer for it.
@@ -123,6 +127,8 @@ type WaitlistRequest struct {
 	Duration   Duration  `json:"duration,omitzero"`
 	Place      *Place    `json:"place,omitzero"`
 	WebhookURL string    `json:"webhook_url,omitzero" is:"url"`
+	// Addons needs CapabilityAddons. Their time comes on top of Duration.
+	Addons []string `json:"addons,omitempty" is:"id,items=100"`
 }
 
 // WaitlistEntry is a principal's place on the waitlist.

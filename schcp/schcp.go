@@ -32,7 +32,7 @@ const (
 	HeaderIdempotencyKey = "Idempotency-Key"
 	// HeaderHost carries the id of the host that signed a webhook or a claim.
 	HeaderHost = "SchCP-Host"
-	// HeaderCapabilities lists what an agent understands, for a host with CapabilityDevicesRequired.
+	// HeaderCapabilities lists what an agent understands, of the extensions that change what a host answers.
 	HeaderCapabilities = "SchCP-Capabilities"
 )
 

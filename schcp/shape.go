@@ -117,7 +117,10 @@ var (
 		GrantClaims{}, RevocationClaims{},
 	}
 	// openObjects are the parts of the unsigned documents, to which a host may add.
-	openObjects = []any{Discovery{}, HostInfo{}, Policies{}, Service{}, Operator{}, OperatorDocument{}, OperatedHost{}}
+	openObjects = []any{
+		Discovery{}, HostInfo{}, Policies{}, Service{}, Operator{}, OperatorDocument{}, OperatedHost{},
+		Level{}, PartyLength{}, Addon{}, ServiceQuestion{}, CancellationTerms{},
+	}
 )
 
 func among(samples []any, t reflect.Type) bool {

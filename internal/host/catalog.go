@@ -21,6 +21,11 @@ func (c *checker) catalog(f *ServiceFile, s *Service) {
 	if s.Place != PlaceHost {
 		channel = "at_buyer_location"
 	}
+	// A booking's event has room for no more.
+	const longestJoinURL = 1000
+	if len(f.Channel.JoinURL) > longestJoinURL {
+		c.mistake(&f.Channel.JoinURL, "this is longer than %d bytes", longestJoinURL)
+	}
 	if f.Channel.JoinURL != "" {
 		channel = "virtual"
 	}

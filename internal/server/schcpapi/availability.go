@@ -34,7 +34,7 @@ func (d *Door) serveAvailability(w http.ResponseWriter, r *http.Request) error {
 	}
 	query := availability.Query{
 		Service: in.Service, From: timeline.Ceil(in.From), To: timeline.Ceil(in.To),
-		Resource: in.Resource, PartySize: in.PartySize, Duration: time.Duration(in.Duration), IncludeTaken: in.IncludeTaken,
+		Resource: in.Resource, PartySize: in.PartySize, Duration: time.Duration(in.Duration), Addons: in.Addons, IncludeTaken: in.IncludeTaken,
 	}
 	// A cursor is the start of the first slot that the page before left out.
 	if in.Cursor != "" {

@@ -50,7 +50,7 @@ func (d *Door) authenticate(c *call, now time.Time) error {
 	c.caller.Agent = c.signer.Thumbprint()
 	c.caller.Nonce, c.caller.NonceExpires = c.caller.Agent+" "+signed.Nonce(), signed.NonceExpires()
 	c.caller.Address = server.From(c.Context()).Address()
-	c.caller.KnowsDevices = knowsDevices(c.Header)
+	c.caller.KnowsDevices = c.understands(schcp.CapabilityDevices)
 	c.caller.IdempotencyKey = signed.IdempotencyKey()
 	if c.caller.IdempotencyKey != "" {
 		digest := sha256.Sum256([]byte(c.Method + " " + c.URL.RequestURI() + " " + c.Header.Get("Content-Digest")))
@@ -67,10 +67,11 @@ func (d *Door) authenticate(c *call, now time.Time) error {
 	return mandate.HeldBy(c.signer)
 }
 
-func knowsDevices(header http.Header) bool {
-	for _, list := range header["Schcp-Capabilities"] {
+// understands reports whether the agent says that it has an extension.
+func (c *call) understands(capability string) bool {
+	for _, list := range c.Header["Schcp-Capabilities"] {
 		for word := range strings.SplitSeq(list, ",") {
-			if strings.TrimSpace(word) == schcp.CapabilityDevices {
+			if strings.TrimSpace(word) == capability {
 				return true
 			}
 		}

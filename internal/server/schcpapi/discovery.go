@@ -13,11 +13,12 @@ import (
 )
 
 func serveDiscovery(w http.ResponseWriter, r *http.Request) error {
-	return reply(w, http.StatusOK, renderDiscovery(server.From(r.Context()).Host))
+	return reply(w, http.StatusOK, renderDiscovery(server.From(r.Context()).Host, r.URL.Query().Get(schcp.ServiceParameter)))
 }
 
-// renderDiscovery is what a host tells anyone who asks. It has no owner and no contacts.
-func renderDiscovery(h *engine.Host) schcp.Discovery {
+// renderDiscovery is what a host tells anyone who asks. It has no owner and no contacts,
+// and of the unlisted services only the one that is named.
+func renderDiscovery(h *engine.Host, named string) schcp.Discovery {
 	policies := &h.Policies
 	document := schcp.Discovery{
 		Version:  schcp.Version,
@@ -29,14 +30,14 @@ func renderDiscovery(h *engine.Host) schcp.Discovery {
 		Capabilities: []string{
 			schcp.CapabilityHolds, schcp.CapabilityChanges, schcp.CapabilityParticipants, schcp.CapabilityWebhooks,
 			schcp.CapabilitySharedLimits, schcp.CapabilityRevocations, schcp.CapabilitySDJWT, schcp.CapabilityBatches,
-			schcp.CapabilityDevices,
+			schcp.CapabilityDevices, schcp.CapabilityAddons, schcp.CapabilityQuestions,
 		},
 		Policies: schcp.Policies{
 			Confirmation: schcp.Confirmation(policies.Confirmation), ApprovalTimeout: schcp.Duration(policies.ApprovalTimeout),
 			Access: schcp.Access(policies.Access), ClosedMandate: schcp.ClosedMandate(policies.ClosedMandate),
 			Retention: schcp.Retention(policies.Retention), HoldTTL: schcp.Duration(policies.Hold),
 			ConfirmWithin: schcp.Duration(policies.ConfirmWithin), Reconfirm: renderReconfirm(policies.Reconfirm),
-			MaxActiveUnproven: h.Limits.MaxActiveUnproven,
+			MaxActiveUnproven: h.Limits.MaxActiveUnproven, CancellationTerms: renderCancellation(policies.Cancellation, host.Cancellation{}),
 		},
 	}
 	if policies.Eligibility == host.Returning {
@@ -62,7 +63,9 @@ func renderDiscovery(h *engine.Host) schcp.Discovery {
 		document.Operator = &schcp.Operator{URL: h.Operator}
 	}
 	for _, service := range h.Services {
-		document.Services = append(document.Services, renderService(service, policies))
+		if !service.Unlisted || service.ID == named {
+			document.Services = append(document.Services, renderService(service, policies))
+		}
 	}
 	return document
 }
@@ -109,6 +112,7 @@ func renderService(s *host.Service, usual *host.Policies) schcp.Service {
 	if s.Retention != usual.Retention {
 		wire.Retention = schcp.Retention(s.Retention)
 	}
+	describeMenu(&wire, s, usual)
 	return wire
 }
 

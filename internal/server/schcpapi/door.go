@@ -103,7 +103,7 @@ func refuse(w http.ResponseWriter, refusal *schcp.Refusal) {
 func setVersion(w http.ResponseWriter) { w.Header().Set("Schcp-Version", schcp.Version) }
 
 func reply(w http.ResponseWriter, status int, message any) error {
-	body, err := json.Marshal(message)
+	body, err := json.Marshal(message, json.Deterministic(true))
 	if err == nil {
 		server.Send(w, status, server.JSONType, body)
 	}

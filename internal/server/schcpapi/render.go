@@ -1,6 +1,7 @@
 package schcpapi
 
 import (
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
@@ -29,12 +30,38 @@ func renderEntry(h *engine.Host, e *model.Entry) schcp.WaitlistEntry {
 	return entry
 }
 
-func renderResponse(h *engine.Host, b *model.Booking) schcp.BookingResponse {
-	response := schcp.BookingResponse{Booking: renderBooking(h, b), Contract: b.Contract(), Receipt: b.Receipt}
+// renderResponse shows an extension's members only to an agent that has it, since any other would refuse the booking.
+func renderResponse(c *call, b *model.Booking) schcp.BookingResponse {
+	response := schcp.BookingResponse{Booking: renderJoinable(c.host, b), Contract: b.Contract(), Receipt: b.Receipt}
+	if c.understands(schcp.CapabilityAddons) {
+		response.Booking.Addons = b.Addons
+	}
+	if c.understands(schcp.CapabilityQuestions) {
+		showReplies(&response.Booking, b)
+	}
 	if b.Meeting != nil {
 		response.Offer = b.Offer
 	}
 	return response
+}
+
+func showReplies(wire *schcp.Booking, b *model.Booking) {
+	wire.Replies = map[string]string{}
+	for _, reply := range b.Replies {
+		wire.Replies[reply.Question] = reply.Text
+	}
+	if b.For != "" {
+		wire.For = &schcp.BookedFor{Name: b.For}
+	}
+}
+
+// renderJoinable is the booking with its join address. A receipt lacks that, since it is shown to others as proof.
+func renderJoinable(h *engine.Host, b *model.Booking) schcp.Booking {
+	wire := renderBooking(h, b)
+	if address := b.JoinURL(h.Definition); address != "" {
+		wire.Event.Locations[schcp.JoinLocation] = schcp.JSCalendarLocation{Type: "Location", Name: address}
+	}
+	return wire
 }
 
 func renderBooking(h *engine.Host, b *model.Booking) schcp.Booking {
@@ -51,6 +78,9 @@ func renderBooking(h *engine.Host, b *model.Booking) schcp.Booking {
 	}
 	if b.Proposal != nil {
 		wire.Proposals = []schcp.Proposal{renderProposal(h, b.Proposal)}
+		if b.LeftBehind {
+			wire.Proposals[0].Message = withWarning(wire.Proposals[0].Message)
+		}
 	}
 	if b.Meeting != nil {
 		wire.Meeting = renderMeeting(h, b, wire.ContractHash)
@@ -70,6 +100,17 @@ func renderProposal(h *engine.Host, p *model.Proposal) schcp.Proposal {
 		wire.Consent = &p.Consent
 	}
 	return wire
+}
+
+// withWarning says what a no costs a guest whose class has changed. It goes in the
+// proposal's message, which every agent shows, and first, in case that is cut short.
+func withWarning(hostsWords string) string {
+	const warning = "The whole class has changed. If you decline this or do not answer in time, your booking is cancelled."
+	message := []rune(strings.TrimSpace(warning + " " + hostsWords))
+	if len(message) > schcp.MaxText {
+		message = append(message[:schcp.MaxText-1], '…')
+	}
+	return string(message)
 }
 
 func renderMeeting(h *engine.Host, b *model.Booking, contractHash string) *schcp.MeetingState {
@@ -118,14 +159,9 @@ func renderEvent(h *engine.Host, b *model.Booking) *schcp.JSCalendarEvent {
 	if !b.OpenEnd {
 		event.Duration = schcp.Duration(b.End.Sub(b.Start))
 	}
-	where := ""
-	if b.Place != nil {
-		where = b.Place.String()
-	} else if b.Premises != nil {
-		where = b.Premises.String()
-	}
-	if where != "" {
-		event.Locations = map[string]schcp.JSCalendarLocation{"1": {Type: "Location", Name: where}}
+	event.Locations = map[string]schcp.JSCalendarLocation{}
+	if where := b.Where(h.Definition); where != "" {
+		event.Locations["1"] = schcp.JSCalendarLocation{Type: "Location", Name: where}
 	}
 	return event
 }

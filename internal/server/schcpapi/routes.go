@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"reflect"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -31,7 +32,7 @@ type route struct {
 type action[In, Result any] = func(*call, *engine.Guest, *In) (Result, error)
 
 // on makes a route that decodes its body, acts, and renders the result. An empty body is an empty object.
-func on[In, Result, Out any](name, method, path string, status int, act action[In, Result], render func(*engine.Host, Result) Out) route {
+func on[In, Result, Out any](name, method, path string, status int, act action[In, Result], render func(*call, Result) Out) route {
 	return route{name, method, path, status, reflect.TypeFor[In](), reflect.TypeFor[Out](), func(c *call, guest *engine.Guest) (any, error) {
 		in := new(In)
 		if err := c.decode(in); err != nil {
@@ -41,7 +42,7 @@ func on[In, Result, Out any](name, method, path string, status int, act action[I
 		if err != nil {
 			return nil, err
 		}
-		return new(render(c.host, result)), nil
+		return new(render(c, result)), nil
 	}}
 }
 
@@ -58,7 +59,12 @@ func withBody[In any](do func(*engine.Guest, context.Context, string, In) (*mode
 }
 
 // asIs renders a result that is a message already.
-func asIs[Out any](_ *engine.Host, out Out) Out { return out }
+func asIs[Out any](_ *call, out Out) Out { return out }
+
+// forAnyone renders a result that is the same for every agent.
+func forAnyone[Result, Out any](render func(*engine.Host, Result) Out) func(*call, Result) Out {
+	return func(c *call, result Result) Out { return render(c.host, result) }
+}
 
 func (c *call) decode(message any) error {
 	if len(c.body) == 0 {
@@ -74,10 +80,10 @@ var availabilityRoute = route{
 }
 
 var routes = []route{
-	on("createHold", "POST", "/holds", http.StatusCreated, hold, renderHold),
-	on("createHolds", "POST", "/holds/batch", http.StatusCreated, holdBatch, renderBatch),
-	on("getHold", "GET", "/holds/{id}", http.StatusOK, byID((*engine.Guest).GetHold), renderHold),
-	on("releaseHold", "DELETE", "/holds/{id}", http.StatusOK, byID((*engine.Guest).Release), renderHold),
+	on("createHold", "POST", "/holds", http.StatusCreated, hold, forAnyone(renderHold)),
+	on("createHolds", "POST", "/holds/batch", http.StatusCreated, holdBatch, forAnyone(renderBatch)),
+	on("getHold", "GET", "/holds/{id}", http.StatusOK, byID((*engine.Guest).GetHold), forAnyone(renderHold)),
+	on("releaseHold", "DELETE", "/holds/{id}", http.StatusOK, byID((*engine.Guest).Release), forAnyone(renderHold)),
 	on("confirmBooking", "POST", "/bookings", http.StatusCreated, confirm, renderResponse),
 	on("listBookings", "GET", "/bookings", http.StatusOK, listBookings, asIs),
 	on("getBooking", "GET", "/bookings/{id}", http.StatusOK, byID((*engine.Guest).Booking), renderResponse),
@@ -89,9 +95,9 @@ var routes = []route{
 	on("commitMeeting", "POST", "/bookings/{id}/commit", http.StatusOK, withBody((*engine.Guest).Commit), renderResponse),
 	on("reviseMeeting", "POST", "/bookings/{id}/meeting", http.StatusOK, revise, renderResponse),
 	on("withdrawRevision", "POST", "/bookings/{id}/meeting/withdraw", http.StatusOK, withBody((*engine.Guest).WithdrawRevision), renderResponse),
-	on("joinWaitlist", "POST", "/waitlist", http.StatusCreated, join, renderEntry),
-	on("getWaitlistEntry", "GET", "/waitlist/{id}", http.StatusOK, byID((*engine.Guest).Entry), renderEntry),
-	on("leaveWaitlist", "DELETE", "/waitlist/{id}", http.StatusOK, byID((*engine.Guest).Leave), renderEntry),
+	on("joinWaitlist", "POST", "/waitlist", http.StatusCreated, join, forAnyone(renderEntry)),
+	on("getWaitlistEntry", "GET", "/waitlist/{id}", http.StatusOK, byID((*engine.Guest).Entry), forAnyone(renderEntry)),
+	on("leaveWaitlist", "DELETE", "/waitlist/{id}", http.StatusOK, byID((*engine.Guest).Leave), forAnyone(renderEntry)),
 	on("revoke", "POST", "/revocations", http.StatusOK, revoke, asIs),
 }
 
@@ -114,7 +120,7 @@ func (d *Door) serve(w http.ResponseWriter, r *http.Request, route route) error 
 func (c *call) id() string { return c.PathValue("id") }
 
 func askOf(in schcp.HoldRequest) booking.Ask {
-	return booking.Ask{Service: in.Service, Start: in.Start, End: in.End, Resource: in.Resource, PartySize: in.PartySize, Place: in.Place}
+	return booking.Ask{Service: in.Service, Start: in.Start, End: in.End, Resource: in.Resource, PartySize: in.PartySize, Addons: in.Addons, Place: in.Place}
 }
 
 func hold(c *call, g *engine.Guest, in *schcp.HoldRequest) (*model.Hold, error) {
@@ -135,7 +141,10 @@ func holdBatch(c *call, g *engine.Guest, in *schcp.HoldBatchRequest) ([]*model.H
 func confirm(c *call, g *engine.Guest, in *schcp.ConfirmRequest) (*model.Booking, error) {
 	request := engine.Confirm{
 		HoldID: in.HoldID, OfferHash: in.OfferHash, Participants: in.Participants, Answers: in.Answers,
-		Details: model.Details{Contact: in.Guest, Notes: in.Notes, WebhookURL: in.WebhookURL},
+		Details: model.Details{Contact: in.Guest, Notes: in.Notes, Replies: booking.RepliesOf(in.Replies), WebhookURL: in.WebhookURL},
+	}
+	if in.For != nil {
+		request.For = strings.TrimSpace(in.For.Name)
 	}
 	err := checkWebhookURL(c.host, in.WebhookURL)
 	if err == nil && in.Meeting != "" {
@@ -157,7 +166,7 @@ func listBookings(c *call, g *engine.Guest, _ *schcp.EmptyRequest) (list schcp.B
 	}
 	page, cursor, err := g.Bookings(c.Context(), query.Get("cursor"), min(limit, mostPerPage))
 	for _, b := range page {
-		list.Bookings = append(list.Bookings, renderResponse(c.host, b))
+		list.Bookings = append(list.Bookings, renderResponse(c, b))
 	}
 	list.Cursor = cursor
 	return list, err
@@ -185,7 +194,7 @@ func join(c *call, g *engine.Guest, in *schcp.WaitlistRequest) (*model.Entry, er
 	}
 	return g.Join(c.Context(), waitlist.Ask{
 		Service: in.Service, Windows: []schcp.Window{{From: in.From, To: in.To}}, Resource: in.Resource,
-		PartySize: in.PartySize, Duration: time.Duration(in.Duration), Place: in.Place,
+		PartySize: in.PartySize, Duration: time.Duration(in.Duration), Addons: in.Addons, Place: in.Place,
 	}, model.Details{WebhookURL: in.WebhookURL})
 }
 

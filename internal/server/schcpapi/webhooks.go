@@ -56,7 +56,7 @@ func Webhooks(_ context.Context, _ document.Scope, event engine.Event) ([]model.
 	case event.Type == model.EventReminder || event.Type == model.EventOfferWithdrawn:
 		return nil, nil
 	case b != nil && b.Door == model.DoorSchCP && b.WebhookURL != "":
-		target, wire.Booking, wire.Receipt, wire.Refusal = b.WebhookURL, new(renderBooking(event.Host, b)), b.Receipt, b.Refusal.SchCP(event.Host.Name)
+		target, wire.Booking, wire.Receipt, wire.Refusal = b.WebhookURL, new(renderJoinable(event.Host, b)), b.Receipt, b.Refusal.SchCP(event.Host.Name)
 		if event.Type == schcp.EventChangeDeclined && b.DeclinedChange != nil {
 			wire.Refusal = &wire.Booking.DeclinedChange.Refusal
 		}
