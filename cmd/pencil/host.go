@@ -65,10 +65,14 @@ func (a hostArgument) withHost(ctx context.Context, work func(*site.Site, *engin
 
 type hostInitCmd struct {
 	File string `arg:"" optional:"" default:"host.yaml" help:"Where to write it (default: ${default}); - prints it."`
+	Like string `placeholder:"KIND" help:"Start from a salon, clinic, studio, consultant or restaurant."`
 }
 
 func (c hostInitCmd) Run() error {
-	template := host.Template(machineZone())
+	template, err := host.Template(strings.ToLower(c.Like), machineZone())
+	if err != nil {
+		return err
+	}
 	if c.File == "-" {
 		_, err := os.Stdout.Write(template)
 		return err

@@ -56,6 +56,7 @@ func (f *File) build() (*Definition, error) {
 	d.Limits = c.limits(&f.Limits)
 	c.connections()
 	c.resources()
+	d.nicknames = nicknames(d.Resources)
 	c.joins()
 	c.services()
 	c.clashingClasses()

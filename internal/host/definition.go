@@ -56,6 +56,7 @@ type Definition struct {
 	timetabled bool
 	services   map[string]*Service
 	resources  map[string]*Resource
+	nicknames  map[string]*Resource
 	contacts   map[string]bool
 	stored     []byte
 }

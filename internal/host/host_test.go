@@ -51,7 +51,8 @@ func everything(t testing.TB) string {
 func wantSame(t *testing.T, want, got any) {
 	t.Helper()
 	sameZone := cmp.Comparer(func(a, b *time.Location) bool { return a.String() == b.String() })
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(host.Definition{}), sameZone); diff != "" {
+	levelsByID := cmpopts.SortMaps(func(a, b *host.Resource) bool { return a.ID < b.ID })
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(host.Definition{}), sameZone, levelsByID); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -333,9 +334,15 @@ func TestEditingAndStoring(t *testing.T) {
 }
 
 func TestTemplate(t *testing.T) {
-	for zone, want := range map[string]string{"Europe/Berlin": "Europe/Berlin", "": "UTC", "No/Where": "UTC"} {
-		def := parse(t, string(host.Template(zone)))
-		wantSame(t, []any{want, true}, []any{def.Timezone, def.Local()})
+	for _, trade := range append(host.Trades(), "") {
+		for zone, want := range map[string]string{"Europe/Berlin": "Europe/Berlin", "": "UTC", "No/Where": "UTC"} {
+			text, err := host.Template(trade, zone)
+			if err != nil {
+				t.Fatal(err)
+			}
+			def := parse(t, string(text))
+			wantSame(t, []any{want, true}, []any{def.Timezone, def.Local()})
+		}
 	}
 }
 

@@ -158,12 +158,13 @@ func parseClock(text string) (clock, bool) {
 }
 
 var (
-	dayNames  = []string{"sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"}
-	dayGroups = map[string]string{"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun", "weekend": "sat-sun"}
+	dayNames     = []string{"sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"}
+	conjunctions = strings.NewReplacer(", and ", ",", " and ", ",", "&", ",", "/", ",")
+	dayGroups    = map[string]string{"daily": "mon-sun", "every day": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun", "weekend": "sat-sun"}
 )
 
 func parseDays(text string) (days []time.Weekday, wrong string) {
-	for part := range strings.SplitSeq(plain(text), ",") {
+	for part := range strings.SplitSeq(conjunctions.Replace(plain(text)), ",") {
 		part = strings.TrimSpace(part)
 		var ends []int
 		for _, name := range through.Split(cmp.Or(dayGroups[part], part), 2) {

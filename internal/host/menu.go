@@ -155,13 +155,16 @@ func (c *checker) partyLengths(f *ServiceFile, s *Service) {
 func (c *checker) levels(f *ServiceFile, s *Service) {
 	var named []*Resource
 	for entry := range each(c, &f.By, maxResources) {
-		r, level := c.def.resources[entry.Key], c.level(&entry.Value, f, s)
+		r, level := c.def.called(entry.Key), c.level(&entry.Value, f, s)
 		if r == nil {
 			c.unknownResource(&entry.Key, entry.Key)
 			continue
 		}
 		need := slices.IndexFunc(s.Needs, func(n Need) bool { return n.Selectable && slices.Contains(n.AnyOf, r) })
 		switch {
+		case slices.Contains(named, r):
+			c.mistake(&entry.Key, "%s is named twice", quote(r.ID))
+			continue
 		case need < 0:
 			c.mistake(&entry.Key, "a guest cannot choose %s for this service; put it in a need with \"selectable: true\"", quote(r.ID))
 			continue
@@ -207,6 +210,8 @@ func (c *checker) level(lf *LevelFile, f *ServiceFile, s *Service) (level Level)
 
 func (c *checker) addons(f *ServiceFile, s *Service) {
 	for af := range each(c, &f.Addons, maxAddons) {
+		// A menu writes what an extra adds as +15m and +25.
+		af.Duration, af.Price = strings.TrimPrefix(af.Duration, "+"), strings.TrimPrefix(af.Price, "+")
 		id := c.id(&af.ID)
 		addon := Addon{ID: id, Name: cmp.Or(c.line(&af.Name), id), Length: c.duration(&af.Duration, 0, 0, day)}
 		if _, twice := s.AddonsNamed([]string{id}); twice && id != "" {

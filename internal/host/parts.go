@@ -2,6 +2,8 @@ package host
 
 import (
 	"cmp"
+	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -50,6 +52,31 @@ func (s *Service) LastPart() (last time.Duration) {
 	return last
 }
 
+// Between returns what some parts, in any order, leave of a booking's length.
+func Between(parts []Part, length time.Duration) (rest []Part) {
+	var reached time.Duration
+	for _, part := range slices.SortedFunc(slices.Values(parts), Part.compare) {
+		if reached < part.From {
+			rest = append(rest, Part{reached, part.From})
+		}
+		reached = max(reached, part.To)
+	}
+	if reached < length {
+		rest = append(rest, Part{reached, length})
+	}
+	return rest
+}
+
+func (p Part) compare(other Part) int { return cmp.Compare(p.From, other.From) }
+
+// PartsText writes parts as a need's "during" does.
+func PartsText(parts []Part) (texts []string) {
+	for _, part := range parts {
+		texts = append(texts, fmt.Sprintf("%dm-%dm", part.From/time.Minute, part.To/time.Minute))
+	}
+	return texts
+}
+
 func (c *checker) parts(f *ServiceFile, s *Service) {
 	for i := range min(len(f.Needs), len(s.Needs)) {
 		texts, need := &f.Needs[i].During, &s.Needs[i]
@@ -57,20 +84,27 @@ func (c *checker) parts(f *ServiceFile, s *Service) {
 			c.mistake(texts, "a booking that is open-ended or runs overnight takes its resources throughout")
 			continue
 		}
-		for text := range each(c, texts, maxParts) {
-			for _, item := range c.items(text, maxParts) {
-				need.During = append(need.During, c.part(text, item, s))
-			}
-		}
-		need.During = c.inOrder(texts, need.During)
+		need.During = c.during(texts, s)
 		if len(need.During) == 1 && need.During[0] == (Part{To: s.Length.Default}) {
 			need.During = nil
 		}
 	}
 }
 
+func (c *checker) during(texts *[]string, s *Service) (parts []Part) {
+	for text := range each(c, texts, maxParts) {
+		for _, item := range c.items(text, maxParts) {
+			parts = append(parts, c.part(text, item, s))
+		}
+	}
+	return c.inOrder(texts, parts)
+}
+
+// oneUnit matches the range 30-65m, whose unit is that of both ends.
+var oneUnit = regexp.MustCompile(`^([\d.]+)( ?- ?| to )([\d.]+ ?([a-z]+))$`)
+
 func (c *checker) part(at *string, text string, s *Service) Part {
-	ends := through.Split(plain(text), 3)
+	ends := through.Split(oneUnit.ReplaceAllString(plain(text), "${1}${4}-${3}"), 3)
 	if len(ends) != 2 {
 		c.mistake(at, "%s is not a part of the booking; write it like 0m-30m, counted from the start", quote(text))
 		return Part{}
@@ -93,7 +127,7 @@ func (c *checker) part(at *string, text string, s *Service) Part {
 
 // inOrder sorts parts, and joins those that touch.
 func (c *checker) inOrder(at *[]string, parts []Part) (joined []Part) {
-	slices.SortFunc(parts, func(a, b Part) int { return cmp.Compare(a.From, b.From) })
+	slices.SortFunc(parts, Part.compare)
 	for _, part := range parts {
 		switch last := len(joined) - 1; {
 		case part == Part{}:

@@ -98,5 +98,8 @@ func (c *checker) cancellation(f *CancellationFile, base Cancellation) Cancellat
 	case plain(f.Terms) == "none" && f.Notice == "":
 		return Cancellation{}
 	}
+	if _, isLength := ParseDuration(f.Terms); isLength || slices.Contains([]string{"no", "never", "false", "off"}, plain(f.Terms)) {
+		c.mistake(&f.Terms, "guests would be shown %s as your terms; write a sentence, or \"none\", and give a length of time as the notice", quote(f.Terms))
+	}
 	return Cancellation{Notice: c.duration(&f.Notice, 0, 0, maxHorizon), Terms: c.text(&f.Terms)}
 }

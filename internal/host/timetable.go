@@ -20,7 +20,15 @@ type Class struct {
 	With []*Resource
 	// It meets from First to Last, both included.
 	First, Last timeline.Date
+	// Line counts the lines of the timetable before the one that gave it.
+	Line int
 }
+
+// Begins reports whether First is a date that the timetable names.
+func (c *Class) Begins() bool { return c.First != -noBound }
+
+// Ends reports whether Last is a date that the timetable names.
+func (c *Class) Ends() bool { return c.Last != noBound }
 
 // MeetsOn reports whether the timetable has the class on a date.
 func (c *Class) MeetsOn(d timeline.Date) bool {
@@ -49,7 +57,9 @@ func (c *checker) timetable(f *ServiceFile, s *Service) {
 		c.mistake(&f.Timetable, "a class with a timetable lasts at most a day, and does not run overnight")
 	}
 	c.def.timetabled = true
+	index := -1
 	for line := range each(c, &f.Timetable, maxClasses) {
+		index++
 		if !c.require(&line.Days) || !c.require(&line.At) {
 			continue
 		}
@@ -57,7 +67,7 @@ func (c *checker) timetable(f *ServiceFile, s *Service) {
 		if wrong != "" {
 			c.mistake(&line.Days, "%s", wrong)
 		}
-		class := Class{With: c.classWith(line, s), First: c.date(&line.From, -noBound), Last: c.date(&line.Until, noBound)}
+		class := Class{Line: index, With: c.classWith(line, s), First: c.date(&line.From, -noBound), Last: c.date(&line.Until, noBound)}
 		if class.Last < class.First {
 			c.mistake(&line.Until, "this is before \"from\"")
 		}
@@ -183,7 +193,11 @@ func (a *writtenClass) clash(b *writtenClass) string {
 	for i, r := range a.With {
 		for j, other := range b.With {
 			shared := r == other && r.Units == 1 || slices.Contains(r.Overlaps, other)
-			if shared && anyOverlap(a.taken(i, 0), b.taken(j, apart)) {
+			switch {
+			case !shared || !anyOverlap(a.taken(i, 0), b.taken(j, apart)):
+			case r == other:
+				return fmt.Sprintf("this class needs %s at the same time as %s, on %s", r.Name, b.service.Name, when)
+			default:
 				return fmt.Sprintf("this class needs %s while %s has %s, on %s", r.Name, b.service.Name, other.Name, when)
 			}
 		}

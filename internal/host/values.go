@@ -119,12 +119,14 @@ func (c *checker) id(text *string) string {
 	return id
 }
 
-// oneOf reads a word in any case, with hyphens or spaces for its underscores.
+var underscores = strings.NewReplacer("-", "_", "/", "_", " ", "_")
+
+// oneOf reads a word in any case, with hyphens, slashes or spaces for its underscores.
 func oneOf[T ~string](c *checker, text *string, otherwise T, options ...T) T {
 	if *text == "" {
 		return otherwise
 	}
-	word := T(strings.ReplaceAll(strings.ReplaceAll(plain(*text), "-", "_"), " ", "_"))
+	word := T(underscores.Replace(plain(*text)))
 	if slices.Contains(options, word) {
 		return word
 	}

@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -59,6 +60,9 @@ type pair struct {
 	value *node
 }
 
+// colourAsComment matches the page's colour without quotes, which YAML would pass over in silence.
+var colourAsComment = regexp.MustCompile(`(?m)^page:(?:.*\n(?:[ #].*\n|\n)*? +| *\{(?:[^#\n]*[ ,])?)colour: +#[[:xdigit:]]{3}`)
+
 // readYAML returns the one document in data, or nil after a mistake.
 func (r *reader) readYAML(data []byte) *node {
 	if len(data) > MaxFileSize {
@@ -73,6 +77,10 @@ func (r *reader) readYAML(data []byte) *node {
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(data))
 	if at := strings.IndexFunc(text, func(c rune) bool { return c == utf8.RuneError || c == 0 }); at >= 0 {
 		r.mistake(1+strings.Count(text[:at], "\n"), "", "this is not UTF-8 text; save the file as UTF-8")
+		return nil
+	}
+	if at := colourAsComment.FindStringIndex(text); at != nil {
+		r.mistake(1+strings.Count(text[:at[1]], "\n"), "page.colour", "a # begins a comment, so put quotes around the colour, like \"#8a2f55\"")
 		return nil
 	}
 	tokens := joinColons(lexer.Tokenize(text))
