@@ -1,6 +1,7 @@
 package availability_test
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -10,12 +11,40 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
-// oracle applies the rules by trying everything, sharing no code with the search.
+// oracle applies the rules by trying everything. It shares no code with the search,
+// and reads only the fields of the definition.
 type oracle struct {
-	def    *host.Definition
-	uses   []model.Use
-	now    instant
-	ranges map[*host.Resource][]datedRange
+	def *host.Definition
+	// blocks are time off. Bookings are kept as what was asked and given, and not as uses.
+	blocks   []model.Use
+	bookings []booked
+	sessions []session
+	now      instant
+	around   instant
+	ranges   map[place][]datedRange
+}
+
+// place is a resource as one service may have it. With no resource it is the host itself.
+type place struct {
+	service  *host.Service
+	resource *host.Resource
+}
+
+// booked is a booking or a hold. With no party it is a session, which nobody need have booked.
+type booked struct {
+	owner   string
+	service *host.Service
+	slot    span
+	party   int
+	with    []*host.Resource
+	expires instant
+}
+
+// stretch is some time that is taken on a resource.
+type stretch struct {
+	span
+	resource *host.Resource
+	need     int
 }
 
 type datedRange struct {
@@ -55,36 +84,57 @@ func rangesOn(h *timeline.Hours, date int) []timeline.Range {
 }
 
 func newOracle(def *host.Definition, around instant) *oracle {
-	layOut := func(h *timeline.Hours) (all []datedRange) {
-		for date := int(around/86400) - 5; date <= int(around/86400)+8; date++ {
-			for _, r := range rangesOn(h, date) {
-				midnight := instant(date * 86400)
-				all = append(all, datedRange{span{Start: wallInstant(def.Zone, midnight.Add(r.From)), End: wallInstant(def.Zone, midnight.Add(r.To))}, date})
+	o := &oracle{def: def, around: around, ranges: map[place][]datedRange{}}
+	for _, s := range def.Services {
+		open := o.within(o.layOut(def.Hours), s.Hours)
+		o.ranges[place{service: s}] = open
+		for _, r := range def.Resources {
+			own := open
+			for _, part := range whole(r) {
+				own = o.within(own, part.Hours)
 			}
+			o.ranges[place{s, r}] = own
 		}
-		return all
-	}
-	o := &oracle{def: def, ranges: map[*host.Resource][]datedRange{}}
-	hosts := layOut(def.Hours)
-	for _, r := range def.Resources {
-		if r.Hours == nil {
-			o.ranges[r] = hosts
-			continue
-		}
-		own := layOut(r.Hours)
-		for _, a := range hosts {
-			for _, b := range own {
-				if both := (span{Start: max(a.Start, b.Start), End: min(a.End, b.End)}); both.Start < both.End {
-					o.ranges[r] = append(o.ranges[r], datedRange{both, a.date})
-				}
-			}
-		}
+		o.planSessions(s)
 	}
 	return o
 }
 
-func (o *oracle) holding(r *host.Resource, t instant) (holding []datedRange) {
-	for _, d := range o.ranges[r] {
+func whole(r *host.Resource) []*host.Resource { return slices.Concat([]*host.Resource{r}, r.Joins) }
+
+func (o *oracle) dates() (first, last int) { return int(o.around/86400) - 5, int(o.around/86400) + 8 }
+
+func (o *oracle) onDate(date int, r timeline.Range) span {
+	midnight := instant(date * 86400)
+	return span{Start: wallInstant(o.def.Zone, midnight.Add(r.From)), End: wallInstant(o.def.Zone, midnight.Add(r.To))}
+}
+
+func (o *oracle) layOut(h *timeline.Hours) (all []datedRange) {
+	for date, last := o.dates(); date <= last; date++ {
+		for _, r := range rangesOn(h, date) {
+			all = append(all, datedRange{o.onDate(date, r), date})
+		}
+	}
+	return all
+}
+
+func (o *oracle) within(open []datedRange, h *timeline.Hours) (common []datedRange) {
+	if h == nil {
+		return open
+	}
+	own := o.layOut(h)
+	for _, a := range open {
+		for _, b := range own {
+			if both := (span{Start: max(a.Start, b.Start), End: min(a.End, b.End)}); both.Start < both.End {
+				common = append(common, datedRange{both, a.date})
+			}
+		}
+	}
+	return common
+}
+
+func holding(ranges []datedRange, t instant) (holding []datedRange) {
+	for _, d := range ranges {
 		if d.Start <= t && t < d.End {
 			holding = append(holding, d)
 		}
@@ -92,9 +142,9 @@ func (o *oracle) holding(r *host.Resource, t instant) (holding []datedRange) {
 	return holding
 }
 
-// closes returns when r is next closed, from t on.
-func (o *oracle) closes(r *host.Resource, t instant) instant {
-	for open := o.holding(r, t); len(open) > 0; open = o.holding(r, t) {
+// closes returns when some ranges are next closed, from t on.
+func closes(ranges []datedRange, t instant) instant {
+	for open := holding(ranges, t); len(open) > 0; open = holding(ranges, t) {
 		t = open[0].End
 	}
 	return t
@@ -107,55 +157,75 @@ func (o *oracle) free(q availability.Query, start instant) map[string]instant {
 	if start < o.now.Add(s.Notice) || start > o.now.Add(s.Horizon) {
 		return ways
 	}
-	var try func(taken []*host.Resource, key string)
-	try = func(taken []*host.Resource, key string) {
-		if len(taken) == len(s.Needs) {
-			if end, ok := o.allows(q, s, start, taken); ok {
-				ways[key] = end
+	meets := o.sessionAt(s, start)
+	if meets == nil && (len(s.Timetable) > 0 || len(holding(o.ranges[place{service: s}], start)) == 0) || meets != nil && !o.sells(meets) {
+		return ways
+	}
+	var try func(taken []*host.Resource)
+	try = func(taken []*host.Resource) {
+		if len(taken) < len(s.Needs) {
+			for _, r := range s.Needs[len(taken)].AnyOf {
+				if !slices.Contains(taken, r) {
+					try(append(taken, r))
+				}
 			}
 			return
 		}
-		for _, r := range s.Needs[len(taken)].AnyOf {
-			if !slices.Contains(taken, r) && len(o.holding(r, start)) > 0 {
-				try(append(taken, r), key+r.ID+" ")
-			}
+		if !isChosen(o.def, q, s, taken) || meets == nil && !o.onGrid(s, start, taken) {
+			return
+		}
+		b := booked{service: s, slot: span{Start: start, End: o.end(q, s, start, taken)}, party: q.PartySize, with: taken}
+		if oneLocation(taken) && (meets != nil || o.open(b)) && o.hasRoom(b, q.Ignore) && o.withinCaps(b, q.Ignore) {
+			ways[wayOf(taken)] = b.slot.End
 		}
 	}
-	try(nil, "")
+	try(nil)
 	return ways
 }
 
-func (o *oracle) allows(q availability.Query, s *host.Service, start instant, taken []*host.Resource) (instant, bool) {
-	if q.Resource != "" {
-		chosen := o.def.Resource(q.Resource)
-		if i := slices.IndexFunc(s.Needs, func(n host.Need) bool { return n.Selectable && slices.Contains(n.AnyOf, chosen) }); taken[i] != chosen {
-			return 0, false
-		}
+func wayOf(taken []*host.Resource) (way string) {
+	for _, r := range taken {
+		way += r.ID + " "
 	}
-	if !o.onGrid(s, start, taken, 0) {
-		return 0, false
-	}
-	slot, location := span{Start: start, End: o.end(q, s, start, taken)}, ""
-	for i, r := range taken {
-		open := o.closes(r, start) >= slot.End
-		if s.Length.Overnight {
-			open = len(o.holding(r, slot.End))+len(o.holding(r, slot.End-1)) > 0
-		}
-		if !open || r.Location != "" && location != "" && r.Location != location || !o.hasRoom(q, s, s.Needs[i], r, slot) {
-			return 0, false
-		}
-		if r.Location != "" {
-			location = r.Location
-		}
-	}
-	return slot.End, true
+	return way
 }
 
-func (o *oracle) onGrid(s *host.Service, start instant, taken []*host.Resource, opened instant) bool {
-	if len(taken) == 0 {
-		return start.Sub(opened)%s.Step == 0
+func isChosen(def *host.Definition, q availability.Query, s *host.Service, taken []*host.Resource) bool {
+	chosen := def.Resource(q.Resource)
+	i := slices.IndexFunc(s.Needs, func(n host.Need) bool { return n.Selectable && slices.Contains(n.AnyOf, chosen) })
+	return chosen == nil || taken[i] == chosen
+}
+
+func oneLocation(taken []*host.Resource) bool {
+	location := ""
+	for _, r := range taken {
+		if r.Location != "" && location != "" && r.Location != location {
+			return false
+		}
+		location = cmp.Or(location, r.Location)
 	}
-	return slices.ContainsFunc(o.holding(taken[0], start), func(d datedRange) bool { return o.onGrid(s, start, taken[1:], max(opened, d.Start)) })
+	return true
+}
+
+// onGrid asks the host's and the service's hours, and those of the resources that are taken at the start.
+func (o *oracle) onGrid(s *host.Service, start instant, taken []*host.Resource) bool {
+	var setters [][]datedRange
+	for i, r := range taken {
+		if during := s.Needs[i].During; len(during) == 0 || during[0].From == 0 {
+			setters = append(setters, holding(o.ranges[place{s, r}], start))
+		}
+	}
+	if !slices.ContainsFunc(s.Needs, func(n host.Need) bool { return len(n.During) == 0 }) {
+		setters = append(setters, holding(o.ranges[place{service: s}], start))
+	}
+	var from func(i int, opened instant) bool
+	from = func(i int, opened instant) bool {
+		if i == len(setters) {
+			return start.Sub(opened)%s.Step == 0
+		}
+		return slices.ContainsFunc(setters[i], func(d datedRange) bool { return from(i+1, max(opened, d.Start)) })
+	}
+	return from(0, 0)
 }
 
 func (o *oracle) end(q availability.Query, s *host.Service, start instant, taken []*host.Resource) instant {
@@ -164,60 +234,199 @@ func (o *oracle) end(q availability.Query, s *host.Service, start instant, taken
 		return wallInstant(o.def.Zone, (start + instant(offset)).Add(q.Duration))
 	}
 	if !s.Length.UntilClose {
-		return start.Add(max(q.Duration, s.Length.Default))
+		return start.Add(lengthOf(q, s, taken))
 	}
 	end := start + 9*86400
 	for _, r := range taken {
-		first := slices.MinFunc(o.holding(r, start), func(a, b datedRange) int { return int(a.Start - b.Start) })
+		ranges := o.ranges[place{s, r}]
+		first := slices.MinFunc(holding(ranges, start), func(a, b datedRange) int { return int(a.Start - b.Start) })
 		dayEnd := first.End
-		for _, d := range o.ranges[r] {
+		for _, d := range ranges {
 			if d.date == first.date {
 				dayEnd = max(dayEnd, d.End)
 			}
 		}
-		end = min(end, dayEnd, o.closes(r, start))
+		end = min(end, dayEnd, closes(ranges, start))
 	}
 	return end
 }
 
-func (o *oracle) hasRoom(q availability.Query, s *host.Service, need host.Need, r *host.Resource, slot span) bool {
-	wanted := span{Start: slot.Start.Add(-s.BufferBefore), End: slot.End.Add(s.BufferAfter)}
-	var others []model.Use
-	class, classIn := map[string]int{}, map[string]bool{}
-	for _, u := range o.uses {
-		if u.Expires != 0 && u.Expires <= o.now || slices.Contains(q.Ignore, u.Owner) {
-			continue
-		}
-		classmate := s.Seats > 0 && u.Service == s.ID && u.Slot == slot
-		if classmate {
-			class[u.Owner], classIn[u.Resource] = u.Seats, true
-		}
-		if (u.Resource == r.ID || u.Resource == "") && u.Span.Start < wanted.End && wanted.Start < u.Span.End && (!classmate || r.Units > 1) {
-			others = append(others, u)
+func lengthOf(q availability.Query, s *host.Service, taken []*host.Resource) time.Duration {
+	length := max(q.Duration, s.Length.Default)
+	for _, l := range s.PartyLengths {
+		if l.Min <= q.PartySize && q.PartySize <= l.Max {
+			length = l.Length
 		}
 	}
-	people := q.PartySize
-	for _, seats := range class {
-		people += seats
+	if len(s.Levels) > 0 && len(taken) > 0 {
+		length = cmp.Or(s.Levels[taken[s.LevelNeed]].Length, length)
 	}
-	meetsElsewhere := !classIn[r.ID] && slices.ContainsFunc(need.AnyOf, func(r *host.Resource) bool { return classIn[r.ID] })
-	if s.Seats > 0 && people > s.Seats || r.People > 0 && people > r.People || meetsElsewhere {
-		return false
+	for _, addon := range s.Addons {
+		if slices.Contains(q.Addons, addon.ID) {
+			length += addon.Length
+		}
 	}
-	units := 1
-	if need.PerPerson && s.Seats == 0 || s.Seats > 0 && r.Units > 1 {
-		units = q.PartySize
-	}
-	for t := wanted.Start; t < wanted.End; t += tick {
-		inUse := units
-		for _, u := range others {
-			if u.Span.Start <= t && t < u.Span.End {
-				if inUse += u.Seats; u.Seats == 0 {
-					return false
+	return length
+}
+
+// stretches returns all the time that a booking takes, with its buffers or without.
+func (b booked) stretches(buffers bool) (all []stretch) {
+	for i, r := range b.with {
+		parts := []span{b.slot}
+		if during := b.service.Needs[i].During; len(during) > 0 {
+			parts = nil
+			for _, p := range during {
+				end := b.slot.Start.Add(p.To)
+				if p.To == b.service.Length.Default || end > b.slot.End {
+					end = b.slot.End
 				}
+				parts = append(parts, span{Start: b.slot.Start.Add(p.From), End: end})
 			}
 		}
-		if inUse > r.Units {
+		for _, part := range parts {
+			if buffers && part.Start == b.slot.Start {
+				part.Start = part.Start.Add(-b.service.BufferBefore)
+			}
+			if buffers && part.End == b.slot.End {
+				part.End = part.End.Add(b.service.BufferAfter)
+			}
+			for _, each := range whole(r) {
+				all = append(all, stretch{part, each, i})
+			}
+		}
+	}
+	return all
+}
+
+func (o *oracle) open(b booked) bool {
+	reaches := func(ranges []datedRange, part span) bool {
+		if b.service.Length.Overnight {
+			return len(holding(ranges, part.End))+len(holding(ranges, part.End-1)) > 0
+		}
+		return closes(ranges, part.Start) >= part.End
+	}
+	for _, part := range b.stretches(false) {
+		if part.resource == b.with[part.need] && !reaches(o.ranges[place{b.service, part.resource}], part.span) {
+			return false
+		}
+	}
+	return reaches(o.ranges[place{service: b.service}], b.slot)
+}
+
+// live returns the bookings that count, and then the sessions that meet.
+func (o *oracle) live(ignore []string) (live []booked) {
+	for _, b := range o.bookings {
+		if (b.expires == 0 || b.expires > o.now) && !slices.Contains(ignore, b.owner) {
+			live = append(live, b)
+		}
+	}
+	for _, s := range o.sessions {
+		if !s.gone {
+			live = append(live, s.booked)
+		}
+	}
+	return live
+}
+
+func (b booked) inClassOf(other booked) bool {
+	return b.service.Seats > 0 && b.service == other.service && b.slot == other.slot
+}
+
+// units returns how many of a resource a booking takes for a need.
+func (b booked) units(need int) int {
+	if several := b.with[need].Units > 1; several && (b.service.Needs[need].PerPerson || b.service.Seats > 0) {
+		return b.party
+	}
+	if b.service.Needs[need].PerPerson && b.service.Seats == 0 {
+		return b.party
+	}
+	return 1
+}
+
+func (o *oracle) hasRoom(b booked, ignore []string) bool {
+	live, people := o.live(ignore), b.party
+	var meetsOn []*host.Resource
+	for _, other := range live {
+		if b.inClassOf(other) {
+			people, meetsOn = people+other.party, append(meetsOn, other.with...)
+		}
+	}
+	if b.service.Seats > 0 && people > b.service.Seats {
+		return false
+	}
+	for i, r := range b.with {
+		elsewhere := !slices.Contains(meetsOn, r) && slices.ContainsFunc(b.service.Needs[i].AnyOf, func(r *host.Resource) bool { return slices.Contains(meetsOn, r) })
+		if elsewhere || r.People > 0 && people > r.People {
+			return false
+		}
+	}
+	all := span{Start: b.slot.Start.Add(-b.service.BufferBefore), End: b.slot.End.Add(b.service.BufferAfter)}
+	for _, wanted := range b.stretches(true) {
+		for _, off := range o.blocks {
+			if !slices.Contains(ignore, off.Owner) && (off.Resource == "" && off.Span.Overlaps(all) || off.Resource == wanted.resource.ID && off.Span.Overlaps(wanted.span)) {
+				return false
+			}
+		}
+		if !fitsBeside(b, wanted, live) {
+			return false
+		}
+	}
+	return true
+}
+
+// fitsBeside counts, at every tick of a stretch, how many of its resource would be in use.
+func fitsBeside(b booked, wanted stretch, others []booked) bool {
+	inUse := map[instant]int{}
+	for _, other := range others {
+		if b.inClassOf(other) && wanted.resource.Units == 1 {
+			continue
+		}
+		for _, taken := range other.stretches(true) {
+			for t := max(taken.Start, wanted.Start); taken.resource == wanted.resource && t < min(taken.End, wanted.End); t += tick {
+				inUse[t] += other.units(taken.need)
+			}
+		}
+	}
+	most := 0
+	for _, units := range inUse {
+		most = max(most, units)
+	}
+	return most+b.units(wanted.need) <= wanted.resource.Units
+}
+
+func (o *oracle) withinCaps(b booked, ignore []string) bool {
+	local := func(b booked) time.Time { return b.slot.Start.In(o.def.Zone) }
+	pace := func(b booked) time.Time {
+		return local(b).Add(-(time.Duration(local(b).Minute()) * time.Minute) % cmp.Or(b.service.Pacing.Per, time.Hour))
+	}
+	bookings, people, inSession := 1, b.party, false
+	var today []booked
+	for _, other := range o.live(ignore) {
+		if local(other).Format(time.DateOnly) != local(b).Format(time.DateOnly) {
+			continue
+		}
+		if other.service == b.service && other.party > 0 {
+			bookings++
+			if pace(other).Equal(pace(b)) {
+				people += other.party
+			}
+		}
+		inSession = inSession || b.inClassOf(other)
+		if !slices.ContainsFunc(today, other.inClassOf) {
+			today = append(today, other)
+		}
+	}
+	if b.service.MaxPerDay > 0 && bookings > b.service.MaxPerDay || b.service.Pacing.People > 0 && people > b.service.Pacing.People {
+		return false
+	}
+	for _, wanted := range b.stretches(false) {
+		count := 1
+		for _, other := range today {
+			if slices.ContainsFunc(other.stretches(false), func(s stretch) bool { return s.resource == wanted.resource }) {
+				count++
+			}
+		}
+		if most := wanted.resource.MaxPerDay; most > 0 && count > most && !inSession {
 			return false
 		}
 	}

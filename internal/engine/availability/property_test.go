@@ -10,230 +10,223 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
-var worlds = flag.Int("worlds", 150, "how many random hosts to try against the oracle")
+var worlds = flag.Int("worlds", 200, "how many random hosts to try against the oracle")
 
-// clockChanges has changes at midnight, of half an hour, of two hours and of a whole day.
-var clockChanges = [][2]string{
-	{"America/Toronto", "2028-03-12"}, {"America/Toronto", "2028-11-05"}, {"Europe/Berlin", "2028-10-29"},
-	{"America/Havana", "2028-03-12"}, {"America/Havana", "2028-11-05"}, {"America/Santiago", "2028-04-02"},
-	{"America/Santiago", "2028-09-03"}, {"Australia/Lord_Howe", "2028-04-02"}, {"Australia/Lord_Howe", "2028-10-01"},
-	{"Pacific/Chatham", "2028-09-24"}, {"Antarctica/Troll", "2028-03-26"}, {"Pacific/Apia", "2011-12-30"},
-	{"Asia/Kathmandu", "2028-02-29"}, {"Europe/Dublin", "2040-12-31"}, {"UTC", "2028-01-01"},
-}
-
-func pick[T any](rng *rand.Rand, from ...T) T { return from[rng.IntN(len(from))] }
-
-func randomRanges(rng *rand.Rand) []string {
-	ranges := []string{}
-	for range pick(rng, 0, 1, 1, 1, 2, 2, 3) {
-		clock := func() string {
-			return pick(rng, "00:00", "00:30", "01:00", "02:00", "02:15", "02:30", "03:00", "09:00", "09:10", "12:00", "17:00", "23:00", "23:30")
-		}
-		ranges = append(ranges, pick(rng, "00:00-24:00", clock()+"-"+clock(), clock()+"-"+clock(), clock()+"-"+clock()))
-	}
-	return ranges
-}
-
-func randomWeek(rng *rand.Rand) (week host.RangesFile) {
-	for _, days := range []string{"mon-thu", "fri", "sat", "sun"} {
-		week = append(week, host.Entry[[]string]{Key: days, Value: randomRanges(rng)})
-	}
-	return week
-}
-
-func randomOverrides(rng *rand.Rand, around instant) host.RangesFile {
-	if rng.IntN(3) > 0 {
-		return nil
-	}
-	date := timeline.DateOf(around.Time()) + timeline.Date(rng.IntN(3)-1)
-	return host.RangesFile{{Key: fmt.Sprint(date, "..", date+timeline.Date(rng.IntN(2))), Value: randomRanges(rng)}}
-}
-
-func randomHost(t *testing.T, rng *rand.Rand, zone string, around instant) *host.Definition {
-	f := host.File{
-		URL: "http://localhost", Name: "Random", Timezone: zone, Policies: host.PoliciesFile{Retention: "P1D"},
-		Hours: randomWeek(rng), Overrides: randomOverrides(rng, around), Locations: []host.LocationFile{{ID: "x"}, {ID: "y"}},
-	}
-	ownHours := rng.IntN(2) == 0
-	for i := range 1 + rng.IntN(4) {
-		r := host.ResourceFile{
-			ID: "r" + strconv.Itoa(i), Type: pick(rng, "staff", "room", "equipment"), Capacity: pick[host.Bare](rng, "", "2", "3"),
-			Location: pick(rng, "", "", "x", "x", "y"), Overrides: randomOverrides(rng, around),
-		}
-		if ownHours && rng.IntN(3) > 0 {
-			r.Hours = randomWeek(rng)
-		}
-		f.Resources = append(f.Resources, r)
-	}
-	for i := range 2 {
-		s := host.ServiceFile{
-			ID: "s" + strconv.Itoa(i), Duration: host.DurationFile{Default: pick(rng, "30m", "45m", "3h")}, Step: pick(rng, "30m", "45m", "1h", "4h"),
-			BufferBefore: pick(rng, "", "", "10m"), BufferAfter: pick(rng, "", "15m", "2h"), Notice: pick(rng, "", "5h"), Horizon: pick(rng, "", "60h"),
-			PartySize: host.PartyFile{Max: "3"},
-		}
-		switch rng.IntN(6) {
-		case 0, 1:
-			s.Seats = "4"
-		case 2:
-			s.Duration.Default = "open"
-		case 3:
-			s.Duration, s.Overnight = host.DurationFile{Min: "1d", Max: "2d"}, pick[host.Bare](rng, "true", "false")
-		}
-		for range 1 + rng.IntN(min(3, len(f.Resources))) {
-			need := host.NeedFile{Selectable: pick[host.Bare](rng, "true", "false"), PerPerson: pick[host.Bare](rng, "true", "false")}
-			for _, j := range rng.Perm(len(f.Resources))[:1+rng.IntN(len(f.Resources))] {
-				if need.AnyOf = append(need.AnyOf, f.Resources[j].ID); f.Resources[j].Type != "equipment" {
-					need.PerPerson = ""
-				}
-			}
-			s.Needs = append(s.Needs, need)
-		}
-		f.Services = append(f.Services, s)
-	}
-	def, err := f.Check()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return def
-}
-
-func randomQuery(rng *rand.Rand, def *host.Definition, window span) availability.Query {
-	s := pick(rng, def.Services...)
-	q := availability.Query{Service: s.ID, From: window.Start, To: window.End, PartySize: 1 + rng.IntN(s.Party.Max), Choices: true}
-	if s.Length.Variable() {
-		q.Duration = pick(rng, s.Length.Min, s.Length.Max)
-	}
-	if choices := s.Choices(); len(choices) > 0 && rng.IntN(3) == 0 {
-		if r := pick(rng, choices...); r.People == 0 || r.People >= q.PartySize {
-			q.Resource = r.ID
-		}
-	}
-	return q
+// world is a random host, with the same bookings in a calendar and in the oracle.
+type world struct {
+	rng      *rand.Rand
+	window   span
+	oracle   *oracle
+	calendar *availability.Calendar
+	uses     map[string][]model.Use
+	changed  map[string]*model.Block
+	// seen counts what the worlds have shown, so that a rule cannot pass by never being met.
+	seen map[string]int
 }
 
 // In random worlds, the list is the oracle's, whatever is listed fits in a way
 // that the oracle allows, and whatever is not listed does not fit.
 func TestAgreesWithOracle(t *testing.T) {
-	listed, booked := 0, 0
+	seen := map[string]int{}
 	for seed := range *worlds {
 		rng := rand.New(rand.NewPCG(uint64(seed), 1))
 		change := clockChanges[seed%len(clockChanges)]
 		around := at(change[1] + "T00:00:00Z")
-		window := span{Start: around.Add(-20 * time.Hour), End: around.Add(30 * time.Hour)}
-		def := randomHost(t, rng, change[0], around)
-		o := newOracle(def, around)
-		o.now = window.Start.Add(-time.Hour)
-		calendar := availability.New(nil)
+		def := randomHost(t, rng, change[0], around, seed%4 > 0)
+		w := world{
+			rng: rng, window: span{Start: around.Add(-20 * time.Hour), End: around.Add(30 * time.Hour)}, oracle: newOracle(def, around),
+			calendar: availability.New(nil), uses: map[string][]model.Use{}, changed: map[string]*model.Block{}, seen: seen,
+		}
+		o := w.oracle
+		o.now = w.window.Start.Add(-time.Hour)
 		for round := range 2 {
 			for i := range 12 {
-				remove, add := randomChange(t, rng, o, calendar, window, fmt.Sprint(round, "-", i))
-				calendar = calendar.With(remove, add)
-				o.uses = append(slices.DeleteFunc(o.uses, func(u model.Use) bool { return slices.Contains(remove, u) }), add...)
-				booked += len(add)
+				w.change(t, fmt.Sprint(round, "-", i))
 			}
 			o.now = o.now.Add(time.Minute * 5)
-			q := randomQuery(rng, def, window)
-			if len(o.uses) > 0 && rng.IntN(2) == 0 {
-				q.Ignore = []string{pick(rng, o.uses...).Owner}
+			q := randomQuery(rng, def, w.window)
+			if len(w.uses) > 0 && rng.IntN(2) == 0 {
+				q.Ignore = []string{w.someOwner()}
 			}
-			if listed += compare(t, o, calendar, q); t.Failed() {
-				t.Fatalf("seed %d, %+v\n%+v\n%s", seed, q, o.uses, def.Export())
+			if w.compare(t, q); t.Failed() {
+				t.Fatalf("seed %d, %+v\n%+v\n%s", seed, q, w.uses, def.Export())
 			}
 		}
 	}
-	if listed < 10**worlds || booked < 10**worlds {
-		t.Errorf("the worlds are too empty to show much: %d slots, %d uses", listed, booked)
+	for _, what := range []string{
+		"slots", "bookings", "levels", "add-ons", "parts", "lengths by party", "joined resources", "service hours",
+		"timetables", "caps", "pacing", "starts past a cap", "moved sessions", "cancelled sessions",
+	} {
+		if seen[what] < *worlds/20 {
+			t.Errorf("the worlds show too little of %s: %d", what, seen[what])
+		}
+	}
+	t.Log(seen)
+}
+
+func (w *world) someOwner() string { return pick(w.rng, slices.Sorted(maps.Keys(w.uses))...) }
+
+func (w *world) add(owner string, uses []model.Use) {
+	w.uses[owner], w.calendar = uses, w.calendar.With(nil, uses)
+}
+
+func (w *world) remove(owner string) {
+	o := w.oracle
+	w.calendar = w.calendar.With(w.uses[owner], nil)
+	delete(w.uses, owner)
+	o.blocks = slices.DeleteFunc(o.blocks, func(u model.Use) bool { return u.Owner == owner })
+	o.bookings = slices.DeleteFunc(o.bookings, func(b booked) bool { return b.owner == owner })
+}
+
+// change blocks time, gives some up, changes a session, or books a listed slot.
+func (w *world) change(t *testing.T, owner string) {
+	o, rng := w.oracle, w.rng
+	switch rng.IntN(11) {
+	case 0:
+		start := w.window.Start + instant(rng.IntN(600))*tick
+		off := model.Use{Owner: owner, Resource: pick(rng, "", pick(rng, o.def.Resources...).ID), Span: span{Start: start, End: start + instant(1+rng.IntN(40))*tick}}
+		o.blocks = append(o.blocks, off)
+		w.add(owner, []model.Use{off})
+	case 1:
+		if len(w.uses) > 0 {
+			w.remove(w.someOwner())
+		}
+	case 2:
+		w.changeSession(t, owner)
+	default:
+		w.book(t, owner)
 	}
 }
 
-// randomChange blocks time, gives some up, or books a listed slot.
-func randomChange(t *testing.T, rng *rand.Rand, o *oracle, calendar *availability.Calendar, window span, owner string) (remove, add []model.Use) {
-	switch rng.IntN(10) {
-	case 0:
-		start := window.Start + instant(rng.IntN(600))*tick
-		return nil, []model.Use{{Owner: owner, Resource: pick(rng, "", pick(rng, o.def.Resources...).ID), Span: span{Start: start, End: start + instant(1+rng.IntN(40))*tick}}}
-	case 1:
-		if len(o.uses) > 0 {
-			gone := pick(rng, o.uses...).Owner
-			remove = slices.DeleteFunc(slices.Clone(o.uses), func(u model.Use) bool { return u.Owner != gone })
-		}
-		return remove, nil
-	}
-	q := randomQuery(rng, o.def, window)
-	slots := list(t, calendar, o.def, q, o.now)
+func (w *world) book(t *testing.T, owner string) {
+	o, rng := w.oracle, w.rng
+	q := randomQuery(rng, o.def, w.window)
+	slots := list(t, w.calendar, o.def, q, o.now)
 	if len(slots) == 0 {
-		return nil, nil
+		return
 	}
 	// Early slots are picked most, so that bookings meet.
 	slot := slots[rng.IntN(min(len(slots), pick(rng, 2, 1000)))]
-	placement, err := calendar.Fit(o.def, request(o.def, q, slot.Span), o.now)
+	placed, err := w.calendar.Fit(o.def, request(o.def, q, slot.Span), o.now)
 	if err != nil {
 		t.Fatalf("%v is listed but does not fit: %v", slot.Span, err)
 	}
 	expires := pick(rng, 0, 0, o.now.Add(5*time.Minute), o.now.Add(time.Hour))
-	for _, use := range placement.Uses {
-		use.Owner, use.Expires = owner, expires
-		add = append(add, use)
+	for i := range placed.Uses {
+		placed.Uses[i].Owner, placed.Uses[i].Expires = owner, expires
 	}
-	if err := calendar.With(nil, add).Covers(o.def, availability.Booked{Service: q.Service, Slot: placement.Slot, PartySize: q.PartySize, Uses: add}, o.now); err != nil {
+	w.add(owner, placed.Uses)
+	o.bookings = append(o.bookings, booked{owner, o.def.Service(q.Service), placed.Slot, q.PartySize, resourcesOf(o.def, placed), expires})
+	w.seen["bookings"]++
+	covered := availability.Booked{Service: q.Service, Slot: placed.Slot, PartySize: q.PartySize, Addons: q.Addons, Uses: placed.Uses, Owners: []string{owner}}
+	if err := w.calendar.Covers(o.def, covered, o.now); err != nil {
 		t.Errorf("a new booking at %v is not covered: %v", slot.Span, err)
 	}
-	return nil, add
+}
+
+func resourcesOf(def *host.Definition, placed availability.Placement) (with []*host.Resource) {
+	for _, id := range model.MainResources(placed.Uses) {
+		with = append(with, def.Resource(id))
+	}
+	return with
 }
 
 func request(def *host.Definition, q availability.Query, slot span) availability.Request {
 	if def.Service(q.Service).Length.Open {
 		slot.End = 0
 	}
-	return availability.Request{Service: q.Service, Start: slot.Start, End: slot.End, Resource: q.Resource, PartySize: q.PartySize, Ignore: q.Ignore}
+	return availability.Request{Service: q.Service, Start: slot.Start, End: slot.End, Resource: q.Resource, PartySize: q.PartySize, Addons: q.Addons, Ignore: q.Ignore}
 }
 
-func compare(t *testing.T, o *oracle, calendar *availability.Calendar, q availability.Query) (listed int) {
-	slots := list(t, calendar, o.def, q, o.now)
-	listed = len(slots)
+func (w *world) compare(t *testing.T, q availability.Query) {
+	o := w.oracle
+	slots := list(t, w.calendar, o.def, q, o.now)
 	plain := q
 	plain.Choices = false
-	if !slices.EqualFunc(slots, list(t, calendar, o.def, plain, o.now), func(a, b availability.Slot) bool { return a.Span == b.Span && a.SeatsLeft == b.SeatsLeft }) {
+	same := func(a, b availability.Slot) bool {
+		return a.Span == b.Span && a.SeatsLeft == b.SeatsLeft && a.Level == b.Level
+	}
+	if !slices.EqualFunc(slots, list(t, w.calendar, o.def, plain, o.now), same) {
 		t.Error("the list is another without its choices")
 	}
 	service := o.def.Service(q.Service)
 	for start := q.From; start < q.To && !t.Failed(); start += tick {
 		ways := o.free(q, start)
 		isListed := len(slots) > 0 && slots[0].Start == start
-		placement, err := calendar.Fit(o.def, request(o.def, q, span{Start: start, End: o.end(q, service, start, nil)}), o.now)
+		asked := request(o.def, q, span{Start: start})
+		if service.Length.Variable() {
+			asked.End = o.end(q, service, start, nil)
+		}
+		placed, err := w.calendar.Fit(o.def, asked, o.now)
 		if free := len(ways) > 0; isListed != free || (err == nil) != free {
 			t.Errorf("%v: the oracle has %v, listed is %v, and Fit says %v", start, ways, isListed, err)
 		}
-		if !isListed || err != nil {
-			continue
-		}
-		slot, way := slots[0], ""
-		slots = slots[1:]
-		for _, use := range placement.Uses {
-			way += use.Resource + " "
-		}
-		if latest := slices.Max(slices.Collect(maps.Values(ways))); slot.End != latest || placement.Slot != slot.Span || ways[way] != latest {
-			t.Errorf("%v: listed to %v and placed on %s to %v, but the oracle has %v", start, slot.End, way, placement.Slot.End, ways)
-		}
-		for _, r := range service.Choices() {
-			with := q
-			with.Resource = r.ID
-			want := (q.Resource == "" || q.Resource == r.ID) && len(o.free(with, start)) > 0
-			if got := slices.ContainsFunc(slot.Choices, func(c availability.Choice) bool { return c.Resource == r }); got != want {
-				t.Errorf("%v: %s is a choice: %v, want %v", start, r.ID, got, want)
+		if isListed && err == nil {
+			w.compareSlot(t, q, slots[0], placed, ways)
+			slots = slots[1:]
+		} else if asked.PastCaps = true; service.Capped() && start%3600 == 0 {
+			if past, err := w.calendar.Fit(o.def, asked, o.now); err == nil {
+				w.comparePastCaps(t, q, past)
 			}
 		}
 	}
 	if len(slots) > 0 && !t.Failed() {
 		t.Errorf("%v is listed out of order or off every grid", slots[0].Start)
 	}
-	return listed
+}
+
+func (w *world) comparePastCaps(t *testing.T, q availability.Query, past availability.Placement) {
+	o := w.oracle
+	b := booked{service: o.def.Service(q.Service), slot: past.Slot, party: q.PartySize, with: resourcesOf(o.def, past)}
+	if !past.PastCaps || !o.hasRoom(b, q.Ignore) || o.withinCaps(b, q.Ignore) {
+		t.Errorf("%v: the host was given more than a way past its caps", past.Slot.Start)
+	}
+	w.seen["starts past a cap"]++
+}
+
+func (w *world) compareSlot(t *testing.T, q availability.Query, slot availability.Slot, placed availability.Placement, ways map[string]instant) {
+	o := w.oracle
+	service, with := o.def.Service(q.Service), resourcesOf(o.def, placed)
+	ends := slices.Compact(slices.Sorted(maps.Values(ways)))
+	if placed.Slot != slot.Span || ways[wayOf(with)] != slot.End || service.Length.UntilClose && slot.End != slices.Max(ends) {
+		t.Errorf("%v: listed to %v and placed on %s to %v, but the oracle has %v", slot.Start, slot.End, wayOf(with), placed.Slot.End, ways)
+	}
+	if level := service.Levels[with[service.LevelNeed]]; slot.Level != level || placed.Level != level {
+		t.Errorf("%v: listed at %v and placed at %v, on %s", slot.Start, slot.Level, placed.Level, wayOf(with))
+	}
+	// A hold that gives its end gets a resource of that length.
+	for i := 0; i < len(ends) && !service.Length.Open; i++ {
+		exact, err := w.calendar.Fit(o.def, request(o.def, q, span{Start: slot.Start, End: ends[i]}), o.now)
+		if err != nil || ways[wayOf(resourcesOf(o.def, exact))] != ends[i] || exact.Slot.End != ends[i] {
+			t.Errorf("%v: until %v it is placed as %v, %v; the oracle has %v", slot.Start, ends[i], exact.Uses, err, ways)
+		}
+	}
+	for _, r := range service.Choices() {
+		chosen := q
+		chosen.Resource = r.ID
+		var want []instant
+		if q.Resource == "" || q.Resource == r.ID {
+			want = slices.Collect(maps.Values(o.free(chosen, slot.Start)))
+		}
+		i := slices.IndexFunc(slot.Choices, func(c availability.Choice) bool { return c.Resource == r })
+		if (i >= 0) != (len(want) > 0) || i >= 0 && !slices.Contains(want, slot.Choices[i].End) {
+			t.Errorf("%v: the choices are %v, but with %s the oracle ends at %v", slot.Start, slot.Choices, r.ID, want)
+		}
+	}
+	for what, shown := range map[string]bool{
+		"slots": true, "levels": len(ends) > 1 && len(service.Levels) > 0, "add-ons": len(q.Addons) > 0, "parts": service.LastPart() > 0,
+		"lengths by party": len(service.PartyLengths) > 0, "joined resources": len(with[0].Joins) > 0, "service hours": service.Hours != nil,
+		"timetables": len(service.Timetable) > 0, "caps": service.MaxPerDay+with[0].MaxPerDay > 0, "pacing": service.Pacing.People > 0,
+	} {
+		if shown {
+			w.seen[what]++
+		}
+	}
 }
 
 // Enough uses to split and empty chunks, with every earlier snapshot left as it was.
