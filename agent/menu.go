@@ -39,11 +39,10 @@ func (b *Booking) JoinURL() string {
 	if b.Event == nil || b.Status != schcp.StatusConfirmed {
 		return ""
 	}
-	address := b.Event.Locations[schcp.JoinLocation].Name
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
-		return ""
+	if address := b.Event.Locations[schcp.JoinLocation].Name; schcp.IsURL(address) {
+		return address
 	}
-	return address
+	return ""
 }
 
 // understood lists the extensions that a signed request to this host says that it understands.

@@ -108,6 +108,9 @@ func IsLine(text string) bool { return formats["line"].allows(text) }
 // IsText reports whether a text may be notes or a message.
 func IsText(text string) bool { return formats["text"].allows(text) }
 
+// IsURL reports whether a text is an http or https address, with or without a fragment.
+func IsURL(text string) bool { return formats["url"].allows(strings.ReplaceAll(text, "#", "%23")) }
+
 // printable makes a stranger's text short, and safe to quote in a refusal.
 func printable(text string) string {
 	var out []rune

@@ -28,6 +28,8 @@ type Booking struct {
 	// ExpiresAt is when a booking that is still unconfirmed will be cancelled.
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	Revision  string    `json:"revision,omitempty"`
+
+	QuestionState []QuestionState `json:"booking_question_state,omitempty"`
 }
 
 // BookingStatus is where a booking stands.
@@ -145,6 +147,7 @@ type CreateBookingRequest struct {
 	DeliveryAddress *DeliveryAddress `json:"delivery_address,omitzero" jsonschema:"Needed when the service's channel is at_buyer_location."`
 	Notes           string           `json:"notes,omitempty" jsonschema:"For the business to read. Never card or bank details."`
 	Return          *ReturnRequest   `json:"post_payment_return_request,omitzero" jsonschema:"Where to send the buyer's browser after a prepaid service's checkout."`
+	Submissions     []Submission     `json:"booking_question_submissions,omitempty" jsonschema:"Answers, if the service has booking_question_sets."`
 	// Consent is where one deployed client puts Buyer.Consent.
 	Consent map[string]bool `json:"consent,omitempty" jsonschema:"Prefer buyer.consent, which wins over this."`
 }
@@ -161,6 +164,7 @@ type UpdateBookingRequest struct {
 	Recipient       *Buyer           `json:"recipient,omitzero" jsonschema:"Who the service is for, if not the buyer."`
 	DeliveryAddress *DeliveryAddress `json:"delivery_address,omitzero"`
 	Notes           *string          `json:"notes,omitzero" jsonschema:"Replaces the notes; an empty string removes them."`
+	Submissions     []Submission     `json:"booking_question_submissions,omitempty" jsonschema:"Replaces all the answers to the service's questions."`
 }
 
 // ConfirmRequest is the business's yes to a pending booking.
@@ -211,3 +215,9 @@ const TimeOffered = "time_offered"
 // ApprovalRequired is the code of Pencil's note on a hold or a booking that waits
 // for the business, although its service may be confirmed automatically.
 const ApprovalRequired = "approval_required"
+
+// JoinURL is the code of Pencil's note on a confirmed booking whose content is the address of its video call.
+const JoinURL = "join_url"
+
+// CancellationTerms is the code of Pencil's note on a hold or a booking that says what cancelling it late means.
+const CancellationTerms = "cancellation_terms"

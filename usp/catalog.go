@@ -31,6 +31,8 @@ type Service struct {
 	Tags      []string  `json:"tags,omitempty"`
 	Hint      *Hint     `json:"availability_hint,omitzero"`
 	Localized Localized `json:"localized,omitzero"`
+
+	QuestionSets []QuestionSet `json:"booking_question_sets,omitempty"`
 }
 
 // Description is plain text. Businesses may send it bare or as an object of
@@ -75,7 +77,8 @@ type Duration struct {
 	BufferAfter  string         `json:"buffer_after,omitempty"`
 }
 
-// DurationRange is the lengths that a buyer chooses from.
+// DurationRange is the lengths that a buyer chooses from. Pencil gives no Step
+// where the length follows from the resource or the party, and each slot has its own.
 type DurationRange struct {
 	Min  string `json:"min"`
 	Max  string `json:"max"`
@@ -156,6 +159,8 @@ type CancellationPolicy struct {
 	FreeUntil string `json:"free_cancellation_until,omitempty"`
 	LateFee   int64  `json:"late_cancellation_fee,omitzero"`
 	NotAfter  string `json:"no_cancellation_after,omitempty"`
+	// Terms is our own addition: the business's words on cancelling.
+	Terms string `json:"terms,omitempty"`
 }
 
 // ReschedulingPolicy says whether and at what cost a booking can be moved.

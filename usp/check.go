@@ -127,7 +127,7 @@ func (a *DeliveryAddress) check() error {
 // Check implements Checker.
 func (r CreateBookingRequest) Check() error {
 	return cmp.Or(need("service_id", r.ServiceID != ""), need("slot_id", r.SlotID != ""),
-		r.Buyer.check(), r.Recipient.checkRecipient(), r.DeliveryAddress.check(),
+		r.Buyer.check(), r.Recipient.checkRecipient(), r.DeliveryAddress.check(), checkSubmissions(r.Submissions),
 		need("post_payment_return_request.url", r.Return == nil || r.Return.URL != ""))
 }
 
@@ -136,7 +136,7 @@ func (r BookingRequest) Check() error { return need("booking_id", r.BookingID !=
 
 // Check implements Checker.
 func (r UpdateBookingRequest) Check() error {
-	return cmp.Or(r.BookingRequest.Check(), r.Buyer.check(), r.Recipient.checkRecipient(), r.DeliveryAddress.check())
+	return cmp.Or(r.BookingRequest.Check(), r.Buyer.check(), r.Recipient.checkRecipient(), r.DeliveryAddress.check(), checkSubmissions(r.Submissions))
 }
 
 // Check implements Checker.

@@ -15,6 +15,7 @@ const (
 	CapAvailability  = ServiceName + ".availability"
 	CapBookings      = ServiceName + ".bookings"
 	CapWaitlist      = ServiceName + ".waitlist"
+	CapQuestions     = ServiceName + ".booking_questions"
 	CapRegistry      = "dev.usp-protocol.discovery.registry"
 )
 
@@ -108,6 +109,7 @@ var described = map[string]struct{ section, schema, extends string }{
 	CapAvailability:  {"4-availability", "availability", ""},
 	CapBookings:      {"5-booking-lifecycle", "booking", ""},
 	CapWaitlist:      {"111-waitlist-extension", "waitlist", CapBookings},
+	CapQuestions:     {"booking-questions-extension", "booking_questions", CapBookings},
 	CapRegistry:      {"6-discovery-registry-optional", "registry", ""},
 }
 
@@ -124,6 +126,9 @@ func Declare(names ...string) Capabilities {
 		}
 		if about.extends != "" {
 			entry.Extends = jsontext.Value(`"` + about.extends + `"`)
+		}
+		if name == CapQuestions {
+			entry.Extends = jsontext.Value(`["` + CapCatalog + `","` + CapBookings + `"]`)
 		}
 		declared[name] = []Capability{entry}
 	}
@@ -197,6 +202,9 @@ func Negotiate(offered Capabilities, platform *Profile, about string) (Meta, err
 	}
 	if platform == nil || platform.USP.Capabilities.Has(about) {
 		meta.Capabilities = Capabilities{about: active}
+		if platform != nil && (about == CapCatalog || about == CapBookings) && offered.Has(CapQuestions) && platform.USP.Capabilities.Has(CapQuestions) {
+			meta.Capabilities[CapQuestions] = active
+		}
 		return meta, nil
 	}
 	meta.Capabilities = Capabilities{}

@@ -32,6 +32,8 @@ type Confirm struct {
 	Meeting      *schcp.VerifiedMeeting
 	// Repeat books later dates too, all or none, where nothing is signed. Agreed is asked about each of them.
 	Repeat booking.Repeat
+	// Refusal, if set, is the door's own. It is given unless the booking has been made already, as on a retry.
+	Refusal error
 	// repliesChecked is set for details that were given earlier, when the questions may have been others.
 	repliesChecked bool
 }
@@ -158,6 +160,9 @@ func (w *work) heldDeal(hold *model.Hold, request Confirm) (model.Deal, error) {
 
 // draftBooking builds a booking with all that it waits for, and saves nothing.
 func (g *Guest) draftBooking(w *work, check standing.Check, deal model.Deal, request Confirm) (*model.Booking, error) {
+	if request.Refusal != nil {
+		return nil, request.Refusal
+	}
 	service := w.host.Service(deal.Service)
 	if err := booking.CheckPlace(g.caller.Door, service, deal.Place); err != nil && deal.Offer == "" {
 		return nil, err

@@ -24,15 +24,20 @@ func checkDetails(details model.Details, needsName bool) error {
 			return err
 		}
 	}
-	if len(details.Replies) > host.MaxQuestions {
+	return cmp.Or(CheckReplyTexts(details.Replies), checkLine("for", details.For), checkText("for", details.For), checkText("notes", details.Notes))
+}
+
+// CheckReplyTexts refuses replies that could be kept for no question.
+func CheckReplyTexts(replies []model.Reply) error {
+	if len(replies) > host.MaxQuestions {
 		return booking.Invalid("replies", "a service asks at most %d questions", host.MaxQuestions)
 	}
-	for _, reply := range details.Replies {
+	for _, reply := range replies {
 		if err := cmp.Or(checkLine("replies", reply.Question), checkText(booking.ReplyField(reply.Question), reply.Text)); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(checkLine("for", details.For), checkText("for", details.For), checkText("notes", details.Notes))
+	return nil
 }
 
 // sameDetails reports whether a guest has told the host the same twice.

@@ -111,9 +111,12 @@ func Slug(name string) string {
 	return slug[:min(len(slug), 64)]
 }
 
+// IsID reports whether a text may be the id of something in a host file.
+func IsID(text string) bool { return idSyntax.MatchString(text) }
+
 func (c *checker) id(text *string) string {
 	id := *text
-	if c.require(text) && !idSyntax.MatchString(id) {
+	if c.require(text) && !IsID(id) {
 		c.mistake(text, "%s is not an id; use up to 64 of a-z, A-Z, 0-9, hyphen, dot and underscore, like %q", quote(id), cmp.Or(Slug(id), "item-1"))
 	}
 	return id

@@ -24,6 +24,8 @@ type Ask struct {
 	Place      *schcp.Place
 	// Shown is the resource that someone who chose none was told of. They get it if it is still free.
 	Shown string
+	// LevelOf, if set, is the id of a resource. Only those with its price and length are used.
+	LevelOf string
 }
 
 // Request puts the ask to the calendar.
@@ -31,6 +33,7 @@ func (a Ask) Request() (availability.Request, error) {
 	request := availability.Request{
 		Service: a.Service, Start: timeline.Of(a.Start),
 		Resource: a.Resource, Location: a.Location, PartySize: a.PartySize, Addons: a.Addons,
+		Agreed: availability.Agreed{LevelOf: a.LevelOf},
 	}
 	if a.Start.Nanosecond() != 0 || a.End.Nanosecond() != 0 {
 		return request, Invalid("start", "times are whole seconds")

@@ -5,11 +5,13 @@
 package binding
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -241,11 +243,13 @@ func (s *Server[T]) serve(op *Operation[T], in *incoming, request usp.Checker, b
 	if err != nil {
 		return reply{}, in.site.withPage(s.mask(in.request.Context(), op.Name, err), request)
 	}
-	refusal := response.Head().Refusal()
-	if refusal != nil {
-		summary = "Refused (" + string(refusal.Code) + "): " + refusal.Content
+	var refusals []string
+	for _, message := range response.Head().Messages {
+		if message.Type == usp.MessageError {
+			refusals = append(refusals, "Refused ("+string(message.Code)+"): "+message.Content)
+		}
 	}
-	return reply{body: buffer, summary: summary, refused: refusal != nil}, nil
+	return reply{body: buffer, summary: cmp.Or(strings.Join(refusals, "\n"), summary), refused: refusals != nil}, nil
 }
 
 func (s *Server[T]) perform(op *Operation[T], in *incoming, request usp.Checker) (response usp.Response, summary string, err error) {

@@ -83,10 +83,10 @@ func (p *slotPage) plan(r *usp.AvailabilityRequest, query availability.Query) ([
 	lengths := lengthsOf(s, max(1, mostVariants/max(1, len(locations))))
 	if r.Duration != "" {
 		length, err := schcp.ParseDuration(r.Duration)
-		if err != nil || s.Length.Open || !s.Length.Allows(time.Duration(length)) {
+		if err != nil || length == 0 || s.Length.Open || s.Length.Variable() && !s.Length.Allows(time.Duration(length)) {
 			return nil, usp.Errorf(usp.ValidationError, "duration must be an ISO 8601 length that the service allows.")
 		}
-		lengths = []time.Duration{time.Duration(length)}
+		lengths, query.Exact = []time.Duration{time.Duration(length)}, true
 	} else if longest := lengths[len(lengths)-1]; s.Length.Variable() && longest+s.Length.Step <= s.Length.Max {
 		p.Messages = []usp.Message{{Type: usp.MessageInfo, Code: "durations_truncated",
 			Content: fmt.Sprintf("Slots are listed up to %s long. For up to %s, ask again with duration.", iso(longest), iso(s.Length.Max))}}

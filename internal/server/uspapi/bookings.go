@@ -3,6 +3,7 @@ package uspapi
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -43,12 +44,16 @@ func (d *door) createBooking(ctx context.Context, c *call, r *usp.CreateBookingR
 	if request.Details, err = newDetails(c, &r.Buyer, r.Notes, extra); err != nil {
 		return nil, err
 	}
+	request.Replies, request.Refusal = readReplies(c, c.Target.Service(ask.Service), r.Submissions)
 	if err := d.checkHold(ctx, c, r.HoldID, ask); err != nil {
 		return nil, err
 	}
 	b, err := write(ctx, d, c, nil, func(g *engine.Guest) (*model.Booking, error) { return g.Confirm(ctx, request) })
 	if schcp.ReasonOf(err) == model.ReasonErased {
 		return nil, usp.Errorf(usp.BookingNotFound, "This request was carried out, and its booking has since been erased.")
+	}
+	if found, ok := errors.AsType[faults](err); ok {
+		return &usp.BookingResponse{Envelope: usp.Envelope{Messages: found}}, nil
 	}
 	if err != nil {
 		return nil, translate(d.explainLapse(ctx, c, ask, err), unknownHold())
@@ -105,18 +110,21 @@ func (d *door) changeBooking(ctx context.Context, c *call, id string, require fu
 func (d *door) refuseBooking(ctx context.Context, c *call, id string, cause error) (*usp.BookingResponse, error) {
 	missing := unknownHold()
 	cause = translate(cause, missing)
-	refusal := refusalIn(cause)
-	if refusal == nil && cause != error(missing) { //nolint:errorlint // It is this very value or not.
+	refusals, _ := errors.AsType[faults](cause)
+	if refusal := refusalIn(cause); refusal != nil {
+		refusals = faults{*refusal}
+	}
+	if refusals == nil && cause != error(missing) { //nolint:errorlint // It is this very value or not.
 		return nil, cause
 	}
 	b, err := d.reader(c).Booking(ctx, id)
 	switch {
 	case err != nil:
 		return nil, translate(err, noBooking())
-	case refusal == nil:
+	case refusals == nil:
 		return nil, missing
 	}
-	return answerWith(c, b, refusal), nil
+	return &usp.BookingResponse{Envelope: usp.Envelope{Messages: refusals}, Booking: renderBooking(c.Target, b)}, nil
 }
 
 func answerWith(c *call, b *model.Booking, message *usp.Message) *usp.BookingResponse {
@@ -135,6 +143,11 @@ func (d *door) updateBooking(ctx context.Context, c *call, r *usp.UpdateBookingR
 			extra.Recipient, a.Notes = cmp.Or(r.Recipient, extra.Recipient), *cmp.Or(r.Notes, &a.Notes)
 			if r.Buyer != nil {
 				setBuyer(&a.Details, &extra, r.Buyer)
+			}
+			if len(r.Submissions) > 0 {
+				if a.Replies, err = readReplies(c, cmp.Or(service, &host.Service{}), r.Submissions); err != nil {
+					return err
+				}
 			}
 			if r.DeliveryAddress != nil {
 				extra.Address = r.DeliveryAddress

@@ -106,11 +106,14 @@ func returnURL(c *call, r *usp.ReturnRequest) (string, error) {
 }
 
 // renderRecipient gives one who has no e-mail address the buyer's, since the contract wants one.
-func renderRecipient(x model.BuyerDetails, contact schcp.Guest) *usp.Buyer {
-	if x.Recipient == nil {
-		return nil
+func renderRecipient(details model.Details) *usp.Buyer {
+	recipient := details.Buyer().Recipient
+	// The desk gives only a name.
+	if recipient == nil && details.For != "" {
+		recipient = new(renderBuyer(model.BuyerDetails{}, details.BookedFor()))
 	}
-	recipient := *x.Recipient
-	recipient.Email = cmp.Or(recipient.Email, contact.Email)
-	return &recipient
+	if recipient != nil {
+		recipient.Email = cmp.Or(recipient.Email, details.Contact.Email)
+	}
+	return recipient
 }

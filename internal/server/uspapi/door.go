@@ -33,7 +33,7 @@ type door struct {
 // call is a request to one host.
 type call = binding.Call[*engine.Host]
 
-var capabilities = usp.Declare(usp.CapCatalog, usp.CapSubscriptions, usp.CapAvailability, usp.CapBookings, usp.CapWaitlist)
+var capabilities = usp.Declare(usp.CapCatalog, usp.CapSubscriptions, usp.CapAvailability, usp.CapBookings, usp.CapWaitlist, usp.CapQuestions)
 
 // Mount serves USP under every host.
 func Mount(s *server.Server, e *engine.Engine, log *slog.Logger) {

@@ -65,7 +65,7 @@ func (f *feed) record(h *engine.Host, now time.Time) (changed bool, err error) {
 	var news []serviceChange
 	for _, c := range f.Changes {
 		latest[c.Service] = c
-		if !c.deleted() && offeredService(h.Definition, c.Service) == nil {
+		if !c.deleted() && listedService(h.Definition, c.Service) == nil {
 			c.Digest = ""
 			news = append(news, c)
 		}
@@ -210,7 +210,7 @@ func (d *door) readFeed(ctx context.Context, c *call, r *usp.FeedRequest) (*usp.
 		}
 		item := usp.FeedItem{State: usp.FeedDeleted, ModifiedAt: change.At}
 		var data any = map[string]string{"id": change.Service, "business_id": h.ID()}
-		if s := offeredService(h.Definition, change.Service); here(s) {
+		if s := listedService(h.Definition, change.Service); here(s) {
 			item.State = usp.FeedUpdated
 			if data, err = d.catalog.describe(ctx, h, s, ""); err != nil {
 				return nil, err

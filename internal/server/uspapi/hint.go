@@ -74,11 +74,11 @@ func makeHint(h *engine.Host, s *host.Service, listing *engine.Listing, within t
 	for n, length := range lengthsOf(s, hintLengths) {
 		var starts []timeline.Instant
 		for slot := range listing.Slots(n, listing.Starts()) {
-			// An open-ended service has no length of its own but the time set aside.
 			starts = append(starts, slot.Start)
-			if length == 0 {
-				length = max(s.Length.Default, s.Step)
-			}
+		}
+		// An open-ended service has no length of its own but the time set aside.
+		if length == 0 {
+			length = max(shortestAlone(s), s.Step)
 		}
 		if len(starts) == 0 {
 			continue

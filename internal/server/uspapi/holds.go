@@ -25,6 +25,7 @@ func (d *door) holdSlot(ctx context.Context, c *call, r *usp.HoldRequest) (*usp.
 		if hold.Admission == model.PastAllowance {
 			out.Messages = approvalRequired(c.Target)
 		}
+		out.Messages = append(out.Messages, cancellationTerms(c.Target, hold.Terms)...)
 		return out, nil
 	}
 	tooFew := schcp.ReasonOf(err) == schcp.ReasonTaken
@@ -77,7 +78,7 @@ func (d *door) checkHold(ctx context.Context, c *call, id string, ask booking.As
 	if id == "" {
 		return nil
 	}
-	if hold, err := d.reader(c).GetHold(ctx, id); err == nil && !isFor(hold.Terms, ask) {
+	if hold, err := d.reader(c).GetHold(ctx, id); err == nil && !isFor(c.Target.Definition, hold.Deal, ask) {
 		return usp.Errorf(usp.ValidationError, "hold_id is a hold on another slot than slot_id.")
 	}
 	return nil

@@ -20,7 +20,7 @@ const retiredKeyLife = 7 * 24 * time.Hour
 
 func (d *door) serveProfile(w http.ResponseWriter, r *http.Request) {
 	site, h, err := d.resolve(r)
-	if err != nil || len(offered(h.Definition)) == 0 && len(h.Services) > 0 {
+	if err != nil || len(h.Services) > 0 && !offersAny(h.Definition, func(*host.Service) bool { return true }) {
 		binding.Fail(w, r, notOffered())
 		return
 	}

@@ -3,6 +3,7 @@ package uspapi
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/checkout"
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -18,7 +19,7 @@ func renderHold(h *engine.Host, hold *model.Hold) *usp.Hold {
 		status = "converted"
 	}
 	return &usp.Hold{
-		ID: hold.ID, SlotID: slotOf(h.Definition, hold.Terms).ID, ServiceID: hold.Service,
+		ID: hold.ID, SlotID: slotOf(h.Definition, hold.Deal).ID, ServiceID: hold.Service,
 		Spots: hold.PartySize, ExpiresAt: hold.Expires.In(h.Zone), Status: status,
 	}
 }
@@ -44,12 +45,12 @@ func revisionOf(b *model.Booking) string { return "r" + strconv.Itoa(b.Revision)
 func renderBooking(h *engine.Host, b *model.Booking) *usp.Booking {
 	extra := b.Buyer()
 	out := &usp.Booking{
-		ID: b.ID, ServiceID: b.Service, ServiceName: b.ServiceName, Slot: slotOf(h.Definition, b.Terms),
-		Buyer: renderBuyer(extra, b.Contact), Recipient: renderRecipient(extra, b.Contact), DeliveryAddress: extra.Address,
+		ID: b.ID, ServiceID: b.Service, ServiceName: b.ServiceName, Slot: slotOf(h.Definition, b.Deal),
+		Buyer: renderBuyer(extra, b.Contact), Recipient: renderRecipient(b.Details), DeliveryAddress: extra.Address,
 		PartySize: b.PartySize, Notes: b.Notes, Status: statusOf(b), Payment: renderPayment(h, b), Revision: revisionOf(b),
 		ConfirmationMode: confirmationMode(b.Confirmation),
 		CreatedAt:        b.Created.In(h.Zone), UpdatedAt: b.Updated.In(h.Zone), ExpiresAt: h.InZone(b.ExpiresAt()),
-		Location: renderWhere(h, b),
+		Location: renderWhere(h, b), QuestionState: renderReplies(h.Definition, b),
 	}
 	for _, id := range b.Resources() {
 		if r := h.Resource(id); r != nil && id != host.SelfResource {
@@ -67,6 +68,12 @@ func renderBooking(h *engine.Host, b *model.Booking) *usp.Booking {
 			". The buyer answers at the link in the business's e-mail, or by contacting it."
 		out.Messages = append(out.Messages, usp.Message{Type: usp.MessageInfo, Code: usp.TimeOffered, Content: text})
 	}
+	if address := b.JoinURL(h.Definition); address != "" {
+		out.Messages = append(out.Messages, usp.Message{Type: usp.MessageInfo, Code: usp.JoinURL, Content: address})
+	}
+	if b.Status.Live() || b.CancelledLate() {
+		out.Messages = append(out.Messages, cancellationTerms(h, b.Terms)...)
+	}
 	switch out.Status {
 	case usp.RequiresAction:
 		out.Actions = []usp.Action{paymentAction(h, b)}
@@ -79,6 +86,21 @@ func renderBooking(h *engine.Host, b *model.Booking) *usp.Booking {
 		}
 	}
 	return out
+}
+
+// cancellationTerms tells of the terms as they were when the time was given. The catalog has only today's.
+func cancellationTerms(h *engine.Host, t model.Terms) []usp.Message {
+	var sentences []string
+	if late := t.LateFrom(); !late.IsZero() {
+		sentences = append(sentences, "A cancellation after "+schcp.TimeWords(late, h.Timezone)+" is late.")
+	}
+	if t.Cancellation.Terms != "" {
+		sentences = append(sentences, h.Name+" says: "+t.Cancellation.Terms)
+	}
+	if sentences == nil {
+		return nil
+	}
+	return []usp.Message{{Type: usp.MessageInfo, Code: usp.CancellationTerms, Content: strings.Join(sentences, " ")}}
 }
 
 // renderWhere names a remote service's branch, as its slot does, but gives no address to go to.
@@ -165,7 +187,7 @@ func renderEntry(h *engine.Host, e *model.Entry) *usp.Entry {
 		Status: entryStatus(e), Position: max(1, e.Position), CreatedAt: e.Created.In(h.Zone), Revision: entryRevision(e),
 	}
 	if e.Status == schcp.WaitlistOffered {
-		slot := slotOf(h.Definition, e.Hold.Terms)
+		slot := slotOf(h.Definition, e.Hold.Deal)
 		out.OfferedSlot, out.OfferExpiresAt = &usp.OfferedSlot{SlotID: slot.ID, Start: slot.Start, End: slot.End}, e.Hold.Expires.In(h.Zone)
 	}
 	return out

@@ -1,6 +1,7 @@
 package uspapi
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -17,6 +18,19 @@ func offered(def *host.Definition) []*host.Service { return booking.Offered(mode
 
 func offeredService(def *host.Definition, id string) *host.Service {
 	return booking.OfferedService(model.DoorUSP, def, id)
+}
+
+// listedService is offeredService for the feed and its subscribers, to whom an unlisted service is not there.
+func listedService(def *host.Definition, id string) *host.Service {
+	if s := offeredService(def, id); s != nil && !s.Unlisted {
+		return s
+	}
+	return nil
+}
+
+// offersAny reports whether a host offers a service of some kind, listed or not.
+func offersAny(def *host.Definition, wanted func(*host.Service) bool) bool {
+	return slices.ContainsFunc(def.Services, func(s *host.Service) bool { return booking.OpenTo(model.DoorUSP, def, s) && wanted(s) })
 }
 
 // serviceFor returns a service that the call's endpoint offers, or nil.
@@ -59,7 +73,7 @@ func renderService(h *engine.Host, s *host.Service) usp.Service {
 		Channel:  usp.Channel{Type: s.Channel.Type, VirtualProvider: s.Channel.Provider, Instructions: s.Channel.Instructions},
 		Capacity: &usp.Capacity{Min: s.Party.Min, Max: s.Party.Max, Waitlist: s.Waitlist},
 		Policies: usp.Policies{
-			Cancellation:     usp.CancellationPolicy{Allowed: true},
+			Cancellation:     usp.CancellationPolicy{Allowed: true, Terms: s.Cancellation.Terms},
 			Rescheduling:     usp.ReschedulingPolicy{Allowed: change.Allowed(model.DoorUSP, s)},
 			BookingWindow:    usp.BookingWindow{MinAdvance: iso(s.Notice), MaxAdvance: isoDays(s.Horizon), SlotInterval: iso(s.Step)},
 			ConfirmationMode: confirmationMode(booking.Confirmation(model.DoorUSP, s)),
@@ -69,6 +83,12 @@ func renderService(h *engine.Host, s *host.Service) usp.Service {
 	out.Policies.RequiresPayment = out.Pricing.Model != priceFree
 	if out.Policies.RequiresPayment {
 		out.Policies.PaymentTiming = paymentTimings[s.Payment]
+	}
+	if s.Cancellation.Notice > 0 {
+		out.Policies.Cancellation.FreeUntil = iso(s.Cancellation.Notice)
+	}
+	if len(s.Questions) > 0 {
+		out.QuestionSets = []usp.QuestionSet{renderQuestions(s)}
 	}
 	if h.Suspended {
 		out.Status = "suspended"
@@ -113,13 +133,16 @@ var paymentTimings = map[host.Payment]string{host.AtService: usp.PayAtService, h
 
 func renderDuration(s *host.Service) usp.Duration {
 	var out usp.Duration
+	shortest, longest := usualLengths(s, s.Party)
 	switch l := s.Length; {
 	case l.Open:
 		out.Undetermined = true
 	case l.Variable():
 		out.Range = &usp.DurationRange{Min: iso(l.Min), Max: iso(l.Max), Step: iso(l.Step)}
+	case shortest != longest:
+		out.Range = &usp.DurationRange{Min: iso(shortest), Max: iso(longest)}
 	default:
-		out.Fixed = iso(l.Default)
+		out.Fixed = iso(shortest)
 	}
 	if s.BufferBefore > 0 {
 		out.BufferBefore = iso(s.BufferBefore)
@@ -128,6 +151,27 @@ func renderDuration(s *host.Service) usp.Duration {
 		out.BufferAfter = iso(s.BufferAfter)
 	}
 	return out
+}
+
+// usualLengths bounds how long a booking for some parties lasts, with any resource, if its buyer chooses no length.
+func usualLengths(s *host.Service, parties host.Party) (shortest, longest time.Duration) {
+	sizes := []int{parties.Min}
+	for _, l := range s.PartyLengths {
+		sizes = append(sizes, l.Min, l.Max+1)
+	}
+	var lengths []time.Duration
+	for _, size := range sizes {
+		for _, level := range s.LevelsWith(nil) {
+			lengths = append(lengths, s.LengthFor(max(parties.Min, min(size, parties.Max)), level))
+		}
+	}
+	return slices.Min(lengths), slices.Max(lengths)
+}
+
+// shortestAlone is the least of the usualLengths for a buyer who names no party.
+func shortestAlone(s *host.Service) time.Duration {
+	shortest, _ := usualLengths(s, host.Party{Min: s.Party.Min, Max: s.Party.Min})
+	return shortest
 }
 
 // The pricing models.
@@ -140,17 +184,17 @@ const (
 )
 
 // total is what a booking costs, fees and taxes included; 0 if no price is stated.
-func total(s *host.Service, party int, length time.Duration) int64 {
-	// The host file's check has refused any price that could overflow.
-	if pricing, err := s.Quote(host.Order{Party: party, Length: length}); err == nil && pricing.Total != nil {
-		return pricing.Total.Minor
+func total(pricing schcp.Pricing) int64 {
+	if pricing.Total == nil {
+		return 0
 	}
-	return 0
+	return pricing.Total.Minor
 }
 
 // priceBounds are the least and the most that one booking can cost.
 func priceBounds(s *host.Service) usp.PriceRange {
-	return usp.PriceRange{Min: total(s, s.Party.Min, s.Length.Min), Max: total(s, s.Party.Max, s.Length.Max)}
+	least, most, _ := s.PriceRange(nil) // The host file's check has refused any price that could overflow.
+	return usp.PriceRange{Min: total(least), Max: total(most)}
 }
 
 // renderPricing picks a model only if an agent that does its sum gets the true
@@ -167,7 +211,7 @@ func renderPricing(def *host.Definition, s *host.Service) usp.Pricing {
 		return out
 	}
 	p := s.Price
-	bare := len(p.Fees) == 0
+	bare := len(p.Fees) == 0 && !slices.ContainsFunc(s.LevelsWith(nil), func(l host.Level) bool { return l.Extra != 0 })
 	out.Currency = p.Currency
 	switch {
 	case bare && p.PerPerson && p.Per == host.PerBooking:

@@ -15,6 +15,7 @@ import (
 
 // A slot's id is its service, start and length, and then the buyer's choice of
 // resource or else of branch: "cut~tqx5c0~230~ana", "cut~tqx5c0~230~~north".
+// If a resource that was not chosen sets the price, the id ends with one of that price: "cut~tqx5c0~230~room~~ana".
 // Nothing is stored, and the engine checks it all afresh when it is used.
 
 // appendSlotTime appends the part of an id that comes before the choice. An
@@ -37,11 +38,27 @@ func slotChoice(def *host.Definition, resource, location string) string {
 	return ""
 }
 
-// slotOf returns the slot that some terms are for.
-func slotOf(def *host.Definition, t model.Terms) usp.SlotReference {
+// slotLevel follows the choice of a resource that does not itself set the level.
+func slotLevel(s *host.Service, chosen *host.Resource, level host.Level) string {
+	if len(s.Levels) == 0 || s.SetsLevel(chosen) {
+		return ""
+	}
+	for _, r := range s.Needs[s.LevelNeed].AnyOf {
+		if s.Levels[r] == level {
+			return "~~" + r.ID
+		}
+	}
+	return ""
+}
+
+// slotOf returns the slot that a deal is for.
+func slotOf(def *host.Definition, t model.Deal) usp.SlotReference {
+	id := string(appendSlotTime(nil, t.Service, t.Span(), t.OpenEnd)) + slotChoice(def, t.Resource, t.Location)
+	if s := def.Service(t.Service); s != nil && t.Resource != "" {
+		id += slotLevel(s, def.Resource(t.Resource), s.Levels[def.Resource(booking.LevelOf(def, t))])
+	}
 	return usp.SlotReference{
-		ID:    string(appendSlotTime(nil, t.Service, t.Span(), t.OpenEnd)) + slotChoice(def, t.Resource, t.Location),
-		Start: t.Start.In(def.Zone), End: t.End.In(def.Zone), Duration: iso(t.End.Sub(t.Start)),
+		ID: id, Start: t.Start.In(def.Zone), End: t.End.In(def.Zone), Duration: iso(t.End.Sub(t.Start)),
 	}
 }
 
@@ -55,17 +72,18 @@ func askFor(c *call, service, slotID string) (booking.Ask, error) {
 
 // parseSlot reads a slot's id. If service is not empty, the slot must be of it.
 func parseSlot(def *host.Definition, service, id string) (booking.Ask, error) {
-	var parts [5]string
+	var parts [6]string
 	copy(parts[:], strings.SplitN(id, "~", len(parts)))
 	start, errStart := strconv.ParseUint(parts[1], 36, 35)
 	seconds, errLength := strconv.ParseUint(parts[2], 36, 31)
-	ask := booking.Ask{Service: parts[0], Start: time.Unix(int64(start), 0), Resource: parts[3], Location: parts[4]}
+	ask := booking.Ask{Service: parts[0], Start: time.Unix(int64(start), 0), Resource: parts[3], Location: parts[4], LevelOf: parts[5]}
+	gone := func(resource string) bool { return resource != "" && def.Resource(resource) == nil }
 	switch {
 	case errStart != nil || errLength != nil:
 		return ask, usp.Errorf(usp.ValidationError, "slot_id is not one that %s gave.", usp.QueryAvailability.Name)
 	case cmp.Or(service, ask.Service) != ask.Service:
 		return ask, usp.Errorf(usp.ValidationError, "slot_id is a slot of another service.")
-	case ask.Resource != "" && def.Resource(ask.Resource) == nil, ask.Location != "" && def.Location(ask.Location) == nil:
+	case gone(ask.Resource), gone(ask.LevelOf), ask.Location != "" && def.Location(ask.Location) == nil:
 		return ask, usp.Refuse(usp.SlotUnavailable, "That slot is no longer offered. Query availability again.")
 	case seconds > 0:
 		ask.End = ask.Start.Add(time.Duration(seconds) * time.Second)
@@ -73,8 +91,11 @@ func parseSlot(def *host.Definition, service, id string) (booking.Ask, error) {
 	return ask, nil
 }
 
-// isFor reports whether some terms are for the slot asked for.
-func isFor(t model.Terms, ask booking.Ask) bool {
+// isFor reports whether a deal is for the slot asked for.
+func isFor(def *host.Definition, t model.Deal, ask booking.Ask) bool {
+	if s := def.Service(t.Service); s != nil && ask.LevelOf != "" && s.Levels[def.Resource(ask.LevelOf)] != s.Levels[def.Resource(booking.LevelOf(def, t))] {
+		return false
+	}
 	return t.Service == ask.Service && t.Start.Equal(ask.Start) && t.Slot().End.Equal(ask.End) &&
 		cmp.Or(ask.Resource, t.Resource) == t.Resource && cmp.Or(ask.Location, t.Location) == t.Location
 }

@@ -35,6 +35,8 @@ type slotPage struct {
 	selectable []*host.Resource
 	// choices are those met so far, by resource. All but a few resources stay at one branch.
 	choices map[*host.Resource][]*choice
+	// totals are the prices worked out so far.
+	totals map[order]int64
 }
 
 // row is one slot.
@@ -42,24 +44,31 @@ type row struct {
 	span      timeline.Span
 	seatsLeft int
 	full      bool
-	variant   int
-	choice    *choice
+	order
+	choice *choice
 }
 
-// choice is what all slots with one resource, at one branch, have in common.
+// order is what a slot's price depends on, within one page.
+type order struct {
+	variant int
+	level   host.Level
+}
+
+// choice is what all slots with one resource, at one branch and level, have in common.
 type choice struct {
 	resource *host.Resource
 	location *host.Location
+	level    host.Level
 	rank     int
 	// id ends a slot's id, and tail is the JSON from there to the slot's end.
 	id   string
 	tail []byte
 }
 
-func (p *slotPage) newChoice(resource *host.Resource, location string) *choice {
-	c := &choice{resource: resource, location: p.def.Location(location), id: slotChoice(p.def, "", location)}
+func (p *slotPage) newChoice(resource *host.Resource, location string, level host.Level) *choice {
+	c := &choice{resource: resource, location: p.def.Location(location), level: level, id: slotChoice(p.def, "", location)}
 	if resource != nil {
-		c.id, c.rank = slotChoice(p.def, resource.ID, location), 1+slices.Index(p.selectable, resource)
+		c.id, c.rank = slotChoice(p.def, resource.ID, location)+slotLevel(p.service, resource, level), 1+slices.Index(p.selectable, resource)
 	}
 	c.tail = append(append(make([]byte, 0, 128), c.id...), '"')
 	if resource != nil {
@@ -80,16 +89,16 @@ func appendText(dst []byte, text string) []byte {
 	return dst
 }
 
-func (p *slotPage) choice(resource *host.Resource, location string) *choice {
+func (p *slotPage) choice(resource *host.Resource, location string, level host.Level) *choice {
 	for _, c := range p.choices[resource] {
-		if c.location == nil && location == "" || c.location != nil && c.location.ID == location {
+		if c.level == level && (c.location == nil && location == "" || c.location != nil && c.location.ID == location) {
 			return c
 		}
 	}
 	if p.choices == nil {
 		p.choices, p.selectable = map[*host.Resource][]*choice{}, p.service.Choices()
 	}
-	c := p.newChoice(resource, location)
+	c := p.newChoice(resource, location, level)
 	p.choices[resource] = append(p.choices[resource], c)
 	return c
 }
@@ -104,10 +113,10 @@ func (p *slotPage) rows(starts timeline.Span) iter.Seq[row] {
 	return func(yield func(row) bool) {
 		p.merge(starts, func(variant int, slot availability.Slot) bool {
 			if len(slot.Choices) == 0 {
-				return yield(row{slot.Span, slot.SeatsLeft, slot.Full, variant, p.choice(nil, p.variants[variant].Location)})
+				return yield(row{slot.Span, slot.SeatsLeft, slot.Full, order{variant, slot.Level}, p.choice(nil, p.variants[variant].Location, slot.Level)})
 			}
 			for _, c := range slot.Choices {
-				if !yield(row{timeline.Span{Start: slot.Start, End: c.End}, c.SeatsLeft, false, variant, p.choice(c.Resource, c.Location)}) {
+				if !yield(row{timeline.Span{Start: slot.Start, End: c.End}, c.SeatsLeft, false, order{variant, c.Level}, p.choice(c.Resource, c.Location, c.Level)}) {
 					return false
 				}
 			}
@@ -147,16 +156,27 @@ func (p *slotPage) state(r row) string {
 	return usp.SlotAvailable
 }
 
-// prices gives each variant's total, if slots must state their own.
-func (p *slotPage) prices() []int64 {
-	if p.service.Price == nil || renderPricing(p.def, p.service).Model != priceVariable {
-		return nil
+// priced reports whether slots must state their own prices.
+func (p *slotPage) priced() bool {
+	return p.service.Price != nil && renderPricing(p.def, p.service).Model == priceVariable
+}
+
+// price is a slot's total. A full class names no teacher, so it has none if that would matter.
+func (p *slotPage) price(r row) (amount int64, known bool) {
+	s := p.service
+	if r.full && len(s.Levels) > 0 {
+		return 0, false
 	}
-	prices := make([]int64, len(p.variants))
-	for i, v := range p.variants {
-		prices[i] = total(p.service, p.party, cmp.Or(v.Duration, p.service.Length.Default))
+	if amount, known = p.totals[r.order]; known {
+		return amount, true
 	}
-	return prices
+	length := cmp.Or(p.variants[r.variant].Duration, s.LengthFor(p.party, r.level))
+	pricing, _ := s.Quote(host.Order{Party: p.party, Length: length, Level: r.level}) // The host file's check has refused any price that could overflow.
+	if p.totals == nil {
+		p.totals = map[order]int64{}
+	}
+	p.totals[r.order] = total(pricing)
+	return total(pricing), true
 }
 
 // AppendJSON implements binding.Appender.
@@ -179,7 +199,7 @@ func (p *slotPage) AppendJSON(out []byte) ([]byte, error) {
 
 // write is a slotcache.Writer. Ids need no escaping, as the host file's check allows none that would.
 func (p *slotPage) write(draft *slotcache.Draft, starts timeline.Span) {
-	s, zone, prices := p.service, p.def.Zone, p.prices()
+	s, zone, priced := p.service, p.def.Zone, p.priced()
 	var (
 		// The slots at one start mostly differ only in their choice, so what comes
 		// before it is copied from the slot before.
@@ -212,12 +232,20 @@ func (p *slotPage) write(draft *slotcache.Draft, starts timeline.Span) {
 			out = strconv.AppendInt(append(out, `,"capacity":{"total":`...), int64(s.Seats), 10)
 			out = append(strconv.AppendInt(append(out, `,"remaining":`...), int64(r.seatsLeft), 10), '}')
 		}
-		if prices != nil {
-			out = strconv.AppendInt(append(out, `,"pricing":{"amount":`...), prices[r.variant], 10)
-			out = append(append(append(out, `,"currency":"`...), s.Price.Currency...), `"}`...)
+		if priced {
+			out = p.appendPrice(out, r)
 		}
 		out = appendSlotTime(append(out, `,"id":"`...), s.ID, r.span, s.Length.Open)
 		head[1] = len(out)
 		draft.Text = append(out, tail...)
 	}
+}
+
+func (p *slotPage) appendPrice(out []byte, r row) []byte {
+	amount, known := p.price(r)
+	if !known {
+		return out
+	}
+	out = strconv.AppendInt(append(out, `,"pricing":{"amount":`...), amount, 10)
+	return append(append(append(out, `,"currency":"`...), p.service.Price.Currency...), `"}`...)
 }

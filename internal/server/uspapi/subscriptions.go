@@ -217,7 +217,7 @@ func (s subscription) send(ctx context.Context, d *catalogs, h *engine.Host, c s
 		Name: s.eventFor(h, c), ID: "evt_" + sig.Hash(s.ID + strconv.FormatInt(c.Number, 10))[:24],
 		ServiceID: c.Service, SubscriptionID: s.ID, Timestamp: c.At,
 	}
-	if service := offeredService(h.Definition, c.Service); service != nil && !c.deleted() {
+	if service := listedService(h.Definition, c.Service); service != nil && !c.deleted() {
 		described, err := d.describe(ctx, h, service, "")
 		if err != nil {
 			return err

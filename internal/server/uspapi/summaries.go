@@ -54,6 +54,15 @@ func sayServices(services []usp.Service, messages []usp.Message) string {
 				out.add("  Choose with resource_id: %s.", strings.Join(options, ", "))
 			}
 		}
+		for _, set := range s.QuestionSets {
+			sayQuestions(&out, set)
+		}
+		if policy := s.Policies.Cancellation; policy.FreeUntil != "" {
+			out.add("  Cancelling is late from %s before the start.", sayLength(usp.Duration{Fixed: policy.FreeUntil}))
+		}
+		if terms := s.Policies.Cancellation.Terms; terms != "" {
+			out.add("  The business's words on cancelling, for the person to read first: %q", terms)
+		}
 		if s.Hint != nil {
 			out.add("  %s", s.Hint.Summary)
 		}
@@ -99,13 +108,13 @@ func saySlots(p *slotPage) string {
 		firstFree string
 	)
 	rows, cursor := p.firstRows(min(p.limit, usualToolSlots))
-	prices := p.prices()
+	priced := p.priced()
 	for _, r := range rows {
 		if start := r.span.Start.In(p.def.Zone); timeline.DateOf(start) != heading {
 			heading = timeline.DateOf(start)
 			listed = append(listed, start.Format(dayWords+" 2006:"))
 		}
-		listed = append(listed, "- "+p.saySlot(r, prices))
+		listed = append(listed, "- "+p.saySlot(r, priced))
 		if firstFree == "" && !r.full {
 			firstFree = p.slotID(r)
 		}
@@ -123,7 +132,7 @@ func saySlots(p *slotPage) string {
 	return out.with(p.Messages)
 }
 
-func (p *slotPage) saySlot(r row, prices []int64) string {
+func (p *slotPage) saySlot(r row, priced bool) string {
 	start, end := r.span.Start.In(p.def.Zone), r.span.End.In(p.def.Zone)
 	text := start.Format("15:04")
 	switch {
@@ -144,15 +153,16 @@ func (p *slotPage) saySlot(r row, prices []int64) string {
 	} else if r.seatsLeft > 0 {
 		text += ", " + plural.Count(r.seatsLeft, "seat left", "seats left")
 	}
-	if prices != nil {
-		text += ", " + money(prices[r.variant], p.service.Price.Currency)
+	if amount, known := p.price(r); priced && known {
+		text += ", " + money(amount, p.service.Price.Currency)
 	}
 	return text + ", slot_id " + p.slotID(r)
 }
 
 func sayHold(r *usp.HoldResponse) string {
 	if h := r.Hold; h.Status == "active" {
-		return fmt.Sprintf("Slot %s is held until %s, with hold_id %s. It is not booked yet.", h.SlotID, h.ExpiresAt.Format(timeWords), h.ID)
+		held := fmt.Sprintf("Slot %s is held until %s, with hold_id %s. It is not booked yet.", h.SlotID, h.ExpiresAt.Format(timeWords), h.ID)
+		return lines{held}.with(r.Messages)
 	}
 	return fmt.Sprintf("Hold %s is %s.", r.Hold.ID, r.Hold.Status)
 }
@@ -176,6 +186,12 @@ func bookingLines(b *usp.Booking) (out lines) {
 	case b.Payment != nil:
 		out.add("The price is %s, %s.", money(b.Payment.Amount, b.Payment.Currency),
 			map[string]string{"not_required": "paid at the appointment", "paid": "and is paid", "deposit_paid": "and the deposit is paid"}[b.Payment.Status])
+	}
+	for _, message := range b.Messages {
+		if message.Code == usp.JoinURL {
+			message.Content = "Join at " + message.Content
+		}
+		out = append(out, message.Content)
 	}
 	return out
 }

@@ -16,7 +16,7 @@ import (
 // are paid for first. Subscriptions would tell of those, so it has none.
 const ucpPrefix = "/ucp"
 
-var ucpCapabilities = usp.Declare(usp.CapCatalog, usp.CapAvailability, usp.CapBookings, usp.CapWaitlist)
+var ucpCapabilities = usp.Declare(usp.CapCatalog, usp.CapAvailability, usp.CapBookings, usp.CapWaitlist, usp.CapQuestions)
 
 // hiddenFrom reports whether the call's endpoint leaves out a service that USP offers.
 func hiddenFrom(c *call, s *host.Service) bool { return c.Site.Prefix == ucpPrefix && s.PaidFirst() }
@@ -42,7 +42,7 @@ func (d *door) resolveUCP(r *http.Request) (*binding.Site, *engine.Host, error) 
 
 func (d *door) serveUCPProfile(w http.ResponseWriter, r *http.Request) {
 	site, h, err := d.resolveUCP(r)
-	if err != nil || len(slices.DeleteFunc(offered(h.Definition), (*host.Service).PaidFirst)) == 0 {
+	if err != nil || !offersAny(h.Definition, func(s *host.Service) bool { return !s.PaidFirst() }) {
 		binding.Fail(w, r, notNative())
 		return
 	}

@@ -70,7 +70,7 @@ func preferredWindows(def *host.Definition, s *host.Service, preferred []usp.Pre
 	add := func(from, before timeline.Instant) {
 		if to := before - 1; timeline.Of(now) < to {
 			if !s.Length.Open {
-				to = to.Add(s.Length.Default)
+				to = to.Add(shortestAlone(s))
 			}
 			windows = append(windows, schcp.Window{From: from.Time(), To: to.Time()})
 		}
