@@ -136,6 +136,7 @@ func (f *File) Refit(before *Definition) {
 		taken := slices.Concat(choices...)
 		s.By = slices.DeleteFunc(s.By, func(level Entry[LevelFile]) bool { return !slices.Contains(taken, level.Key) })
 		for j := range s.Timetable {
+			s.Timetable[j].forgetUnneeded(before, taken)
 			s.Timetable[j].nameFormerOnly(old, choices)
 		}
 		s.stretchParts(old)
@@ -158,6 +159,18 @@ func (f *File) choices(s *ServiceFile) (choices [][]string) {
 		choices = append(choices, ids)
 	}
 	return choices
+}
+
+// forgetUnneeded takes a class's room, say, from it once its service takes no room at all.
+// While the service takes others of that type, which of them to have is the owner's choice.
+func (line *ClassFile) forgetUnneeded(before *Definition, taken []string) {
+	line.With = slices.DeleteFunc(allIDs(line.With), func(id string) bool {
+		named := before.Resource(id)
+		return named != nil && !slices.ContainsFunc(taken, func(other string) bool {
+			r := before.Resource(other)
+			return r != nil && r.Type == named.Type
+		})
+	})
 }
 
 // nameFormerOnly keeps a class with a resource that was its need's only one, and no longer is.

@@ -94,6 +94,9 @@ func (c *checker) unknownResource(at *string, id string) {
 // IDs lists those in AnyOf, where one item may hold several.
 func (f NeedFile) IDs() []string { return allIDs(f.AnyOf) }
 
+// JoinedIDs lists those in Joins, where one item may hold several.
+func (f ResourceFile) JoinedIDs() []string { return allIDs(f.Joins) }
+
 func allIDs(texts []string) (ids []string) {
 	for _, text := range texts {
 		ids = append(ids, splitIDs(text)...)

@@ -25,17 +25,19 @@ type Caution struct {
 // Kind is what a Caution is about.
 type Kind int
 
-// The kinds. The first two are about services, and the others about resources.
+// The kinds. The first three are about services, and the others about resources.
 const (
 	OffThePage Kind = iota
 	NoStaffNeeded
+	// Menu is about a service's timetable, hours, pacing or join address.
+	Menu
 	Unused
 	HoursCut
 )
 
 // Of lists a definition's cautions. Dates before today are left out.
 func Of(def *host.Definition, today timeline.Date) []Caution {
-	return slices.Concat(offThePage(def), noStaffNeeded(def), unused(def), hoursCut(def, today))
+	return slices.Concat(offThePage(def), noStaffNeeded(def), menus(def, today), unused(def), hoursCut(def, today))
 }
 
 // concerned collects the services or resources of one caution.
@@ -114,7 +116,9 @@ func unused(def *host.Definition) []Caution {
 	for _, s := range def.Services {
 		for _, need := range s.Needs {
 			for _, r := range need.AnyOf {
-				used[r] = true
+				for _, part := range r.Whole() {
+					used[part] = true
+				}
 			}
 		}
 	}

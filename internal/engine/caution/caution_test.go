@@ -17,6 +17,10 @@ func TestCautions(t *testing.T) {
 	withPolicy := func(policy string) string {
 		return "services: [{id: cut, duration: 1h}, {id: dye, name: Dye, duration: 1h, policies: {" + policy + "}}]"
 	}
+	class := func(line string) string {
+		return "services: [{id: yin, duration: 1h, seats: 8, timetable: [" + line + "]}]"
+	}
+	with := func(keys string) string { return "services: [{id: cut, duration: 1h, " + keys + "}]" }
 	for name, c := range map[string]struct {
 		file string
 		kind caution.Kind
@@ -40,6 +44,18 @@ func TestCautions(t *testing.T) {
 		"a late date that is past": {file: ana("overrides: {2027-02-05: 12:00-20:00}")},
 		"a holiday of the host's":  {file: "overrides: {2027-03-05: closed}\n" + ana("hours: {daily: 09:00-17:00}")},
 		"within the night before":  {file: "overrides: {2027-03-05: 22:00-04:00}\n" + ana("overrides: {2027-03-06: 01:00-03:00}")},
+
+		"the halves of a joined table":        {file: "resources: [{id: a}, {id: b}, {id: ab, joins: [a, b]}]\n" + with("needs: [{any_of: [ab]}]")},
+		"a class within the hours":            {file: class("{days: mon, at: 4pm}")},
+		"a class that ends after closing":     {class("{days: [mon, sat], at: [10am, 4.30pm]}"), caution.Menu, "yin", "on Monday at 16:30 and Saturday at 16:30."},
+		"a late class that is over":           {file: class("{days: mon, at: 8pm, until: 2027-02-01}, {days: mon, at: 10am}")},
+		"a timetable that has run out":        {class("{days: sun, at: 10am, until: 2027-03-06}"), caution.Menu, "yin", "no class left to come"},
+		"a timetable with one class left":     {file: class("{days: sat, at: 10am, until: 2027-03-06}")},
+		"more seats than the room has":        {"resources: [{id: den, capacity: 6}]\n" + class("{days: mon, at: 10am}"), caution.Menu, "yin", "has 8 seats, but only 6"},
+		"a service's hours beyond the host's": {with("hours: {tue: 16:00-19:00}"), caution.Menu, "cut", "opening hours on Tuesday."},
+		"pacing below the largest party":      {with("party_size: 8, pacing: {people: 6, per: 15m}"), caution.Menu, "cut", "up to 8, but lets only 6"},
+		"pacing that takes the largest party": {file: with("party_size: 6, pacing: {people: 6, per: 15m}")},
+		"an example for a join address":       {with(`channel: {join_url: "https://meet.example.com/a"}`), caution.Menu, "cut", "only an example"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			def := ruletest.Board(t, "policies: {retention: P30D}\n"+c.file).Def

@@ -16,12 +16,20 @@ func hoursCut(def *host.Definition, today timeline.Date) (cautions []Caution) {
 		if r.Hours == nil {
 			continue
 		}
-		if days := slices.Concat(weekdaysBeyond(r.Hours, def.Hours), datesBeyond(r.Hours, def.Hours, today)); len(days) > 0 {
-			text := fmt.Sprintf("The hours of %s reach outside your opening hours on %s. Nobody can book that time unless you open for it too.", r.Name, inWords(days))
+		days := slices.Concat(weekdaysBeyond(r.Hours, def.Hours), datesBeyond(r.Hours, def.Hours, today))
+		if text := cutOff(r.Name, days); text != "" {
 			cautions = append(cautions, Caution{HoursCut, []string{r.ID}, text})
 		}
 	}
 	return cautions
+}
+
+// cutOff is empty if there are no such days.
+func cutOff(name string, days []string) string {
+	if len(days) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The hours of %s reach outside your opening hours on %s. Nobody can book that time unless you open for it too.", name, inWords(days))
 }
 
 // weekdaysBeyond compares the usual weeks. A holiday of the host's is meant to close everyone.

@@ -307,7 +307,7 @@ func fieldsOf(page string) (pairs []string) {
 		_, checked := attribute(n, "checked")
 		_, selected := attribute(n, "selected")
 		switch {
-		case n.Data == "input" && (kind != "checkbox" || checked):
+		case n.Data == "input" && (kind != "checkbox" && kind != "radio" || checked):
 			pairs = append(pairs, name, value)
 		case n.Data == "textarea" && n.FirstChild != nil:
 			pairs = append(pairs, name, n.FirstChild.Data)

@@ -77,8 +77,10 @@ func (p *shop) wantTakes(service, want string) {
 // marked lists the names of the fields that a page marks as wrong.
 func (r reply) marked() string {
 	var names []string
-	for _, field := range regexp.MustCompile(`<[^>]*aria-invalid="true"[^>]* name="([^"]+)"`).FindAllStringSubmatch(r.body, -1) {
-		names = append(names, field[1])
+	for _, field := range regexp.MustCompile(`<[^>]* name="([^"]+)"[^>]*>`).FindAllStringSubmatch(r.body, -1) {
+		if strings.Contains(field[0], `aria-invalid="true"`) {
+			names = append(names, field[1])
+		}
 	}
 	return strings.Join(names, " ")
 }

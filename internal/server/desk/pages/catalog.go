@@ -10,9 +10,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/caution"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/text/plural"
 	"github.com/pencil-scheduling/pencil/internal/web"
-	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 const (
@@ -32,24 +30,6 @@ func (v *visit) listedResources() []*host.Resource {
 		return nil
 	}
 	return v.Host.Resources
-}
-
-func serviceSummary(s *host.Service) string {
-	length := timeline.FormatDuration(s.Length.Default)
-	switch {
-	case s.Length.Open:
-		length = "open-ended"
-	case s.Length.Variable():
-		length = timeline.FormatDuration(s.Length.Min) + " to " + timeline.FormatDuration(s.Length.Max)
-	}
-	parts := []string{length}
-	if s.Price != nil {
-		parts = append(parts, schcp.Money{Minor: s.Price.Amount, Currency: s.Price.Currency}.String())
-	}
-	if s.Seats > 0 {
-		parts = append(parts, plural.Count(s.Seats, "seat", "seats"))
-	}
-	return web.Dotted(parts...)
 }
 
 // freeID makes an id of a name. Renaming the thing later does not change it.
@@ -77,59 +57,6 @@ func findOrAdd[T any](v *visit, list *[]T, id func(T) string) (index int, err er
 	return index, nil
 }
 
-func serviceEditor(v *visit, f *host.File) (*fileForm, error) {
-	f.ListServices(v.Host.Definition)
-	index, err := findOrAdd(v, &f.Services, func(s host.ServiceFile) string { return s.ID })
-	if err != nil {
-		return nil, err
-	}
-	s := &f.Services[index]
-	// A name that the file leaves out is the id.
-	s.Name = cmp.Or(s.Name, s.ID)
-	form := &fileForm{title: cmp.Or(s.Name, "New service"), under: fmt.Sprintf("services[%d].", index)}
-	if s.ID != "" {
-		form.cautions = v.cautions(s.ID, caution.OffThePage, caution.NoStaffNeeded)
-		form.remove = func() error {
-			f.Services = slices.Delete(f.Services, index, index+1)
-			return nil
-		}
-	}
-	form.groups = append(form.groups, group{fields: []field{
-		{name: "name", label: "Name", required: true, value: &s.Name},
-		{name: "duration", label: "Length", hint: "Such as 45m or 1h30m; open if it has no fixed end.", value: &s.Duration.Default},
-		{name: "description", label: "Description", kind: "lines", value: &s.Description},
-		{name: "price", label: "Price", hint: "Optional. Guests pay you directly.", value: &s.Price.Amount},
-		{name: "place", label: "Where", value: &s.Place, options: web.OptionList("", "At your place", "guest", "At the guest's", "elsewhere", "Where the guest suggests")},
-	}})
-	readNeeds := func() []host.NeedFile { return s.Needs }
-	if resources := v.listedResources(); len(resources) > 0 {
-		needs := newNeedsForm(v.Host.Service(s.ID), s.Needs, resources)
-		form.groups, readNeeds = append(form.groups, needs.groups()...), needs.read
-	}
-	form.groups = append(form.groups, group{title: "When it can be booked", folded: true, fields: []field{
-		{name: "step", label: "Starts every", example: "15m", value: &s.Step},
-		{name: "notice", label: "Notice needed", example: "0m", value: &s.Notice},
-		{name: "buffer_before", label: "Kept free before", example: "0m", value: &s.BufferBefore},
-		{name: "buffer_after", label: "Kept free after", example: "0m", value: &s.BufferAfter},
-		{name: "horizon", label: "As far ahead as", example: "365d", value: &s.Horizon},
-		{name: "policies.confirmation", label: "Confirmed", value: &s.Policies.Confirmation,
-			options: web.OptionList("", "As your policies say", "instant", "At once", "host_approval", "When I approve it")},
-	}}, group{title: "Groups, and lengths to choose from", folded: true, fields: []field{
-		{name: "seats", label: "Seats", hint: "Makes it a class that several guests share.", value: asString(&s.Seats)},
-		{name: "party_size", label: "Most people in one booking", value: asString(&s.PartySize.Max)},
-		{name: "duration.min", label: "Shortest", value: &s.Duration.Min},
-		{name: "duration.max", label: "Longest", value: &s.Duration.Max},
-		{name: "duration.step", label: "In steps of", value: &s.Duration.Step},
-	}})
-	form.finish = func() {
-		if s.ID == "" {
-			s.ID = freeID(s.Name, "service", func(id string) bool { return v.Host.Service(id) != nil })
-		}
-		s.Needs = readNeeds()
-	}
-	return form, nil
-}
-
 func resourceEditor(v *visit, f *host.File) (*fileForm, error) {
 	index, err := findOrAdd(v, &f.Resources, func(r host.ResourceFile) string { return r.ID })
 	if err != nil {
@@ -154,9 +81,10 @@ func resourceEditor(v *visit, f *host.File) (*fileForm, error) {
 	dates.folded = len(own.Overrides) == 0
 	about := group{fields: []field{
 		{name: "name", label: "Name", required: true, value: &r.Name},
-		{name: "type", label: "Kind", value: &r.Type, options: web.OptionList("staff", "Staff", "room", "Room", "equipment", "Equipment", "", "Something else")},
+		{name: "type", label: "Kind", value: &r.Type, options: web.OptionList("staff", "Staff", "room", "Room", "equipment", "Equipment", "", "A table, or something else")},
 		{name: "email", label: "E-mail", kind: "email", hint: "Sent an invitation for each of their bookings, when mail is on.", value: &r.Email},
-		{name: "capacity", label: "Capacity", hint: "People in a room, or pieces of equipment.", value: asString(&r.Capacity)},
+		{name: "capacity", label: "Capacity", hint: "People in a room or at a table, or pieces of equipment.", value: asString(&r.Capacity)},
+		{name: "max_per_day", label: "Most bookings in a day", hint: "A class counts once, even while it is empty.", example: "No limit", value: asString(&r.MaxPerDay)},
 	}}
 	if len(v.listedResources()) == 0 {
 		about.about = "Your first member of staff takes over your services. If you add a room or equipment first, you are listed as staff beside it."
@@ -169,6 +97,9 @@ func resourceEditor(v *visit, f *host.File) (*fileForm, error) {
 		about.fields = append(about.fields, where)
 	}
 	form := &fileForm{title: cmp.Or(r.Name, "New staff member or room"), under: fmt.Sprintf("resources[%d].", index), groups: []group{about, week, dates}}
+	if joins := joinsGroup(r, known, v.listedResources()); len(joins.fields[0].options) > 0 {
+		form.groups = slices.Insert(form.groups, 1, joins)
+	}
 	if known != nil {
 		form.cautions = v.cautions(r.ID, caution.Unused, caution.HoursCut)
 		form.remove = func() error {
@@ -180,25 +111,44 @@ func resourceEditor(v *visit, f *host.File) (*fileForm, error) {
 	}
 	formerType := r.Type
 	form.finish = func() {
-		r.Hours, r.Overrides = readWeek(), readDates()
-		if sameRanges(r.Hours, readWeekOf(v.Host.Hours.Week)) {
-			r.Hours = nil
-		}
+		r.Hours, r.Overrides = unlessTheHosts(readWeek(), v.Host.Hours), readDates()
 		if known == nil {
 			r.ID = freeID(r.Name, "resource", func(id string) bool { return id == host.SelfResource || v.Host.Resource(id) != nil })
 		}
 		if known == nil || r.Type != formerType {
 			f.Welcome(index, v.Host.Definition)
+			f.Refit(v.Host.Definition)
 		}
 	}
 	return form, nil
 }
 
-func readWeekOf(week [7][]timeline.Range) host.RangesFile {
-	_, read := weekGroup("", week)
-	return read()
+// joinsGroup offers those that a resource joins already, and then the other single things. Known is nil if it is new.
+func joinsGroup(r *host.ResourceFile, known *host.Resource, resources []*host.Resource) group {
+	r.Joins = r.JoinedIDs()
+	var choices []*host.Resource
+	for _, other := range resources {
+		thing := other.Type != host.Staff && other.Units == 1 && other != known && !slices.Contains(other.Joins, known)
+		if thing && (known == nil || known.Type != host.Staff) || slices.Contains(r.Joins, other.ID) {
+			choices = append(choices, other)
+		}
+	}
+	return group{
+		title: "Made of other tables or rooms", folded: len(r.Joins) == 0,
+		about: "Such as two tables pushed together. Booking this takes all that are ticked, and it is free only when they all are.",
+		fields: []field{{
+			name: "joins", label: "It joins", many: &r.Joins,
+			options: web.Options(choices, func(r *host.Resource) (string, string) { return r.ID, r.Name }),
+			check:   mistakeIf(func() bool { return known == nil && r.Type == string(host.Staff) && len(r.Joins) > 0 }, "choose a kind other than “Staff” for this"),
+		}},
+	}
 }
 
-func sameRanges(a, b host.RangesFile) bool {
-	return slices.EqualFunc(a, b, func(a, b host.Entry[[]string]) bool { return a.Key == b.Key && slices.Equal(a.Value, b.Value) })
+// unlessTheHosts is nil for weekly hours that are the host's own, so that they go on following those.
+func unlessTheHosts(week host.RangesFile, hosts *timeline.Hours) host.RangesFile {
+	_, read := weekGroup("", hosts.Week)
+	if slices.EqualFunc(week, read(), func(a, b host.Entry[[]string]) bool { return a.Key == b.Key && slices.Equal(a.Value, b.Value) }) {
+		return nil
+	}
+	return week
 }

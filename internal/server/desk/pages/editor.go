@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"slices"
@@ -19,28 +20,45 @@ type editor func(v *visit, f *host.File) (*fileForm, error)
 
 // editorPage serves an editor. Tab is the path of the tab that it is under, to which saving leads.
 func editorPage(path, tab string, edit editor) page {
-	change := func(note string, apply func(*visit, *fileForm, *host.File) error) func(*visit) error {
-		return func(v *visit) error {
-			v.saveOnce()
-			applied, err := v.Edit(v.Ctx, v.Form.Get("version"), func(f *host.File) error {
-				s, err := edit(v, f)
-				if err != nil {
-					return err
-				}
-				return apply(v, s, f)
-			})
-			return v.applied(applied, err, tab, note)
-		}
-	}
 	return page{path: path, show: func(v *visit) error { return showEditor(v, tab, edit) }, actions: actions{
-		"save": change("Saved.", saveFileForm),
-		"remove": change("Removed.", func(_ *visit, s *fileForm, _ *host.File) error {
-			if s.remove == nil {
-				return errNoPage
-			}
-			return s.remove()
-		}),
+		"save": func(v *visit) error { return v.saveAndOpen(edit, tab, "") },
+		"remove": func(v *visit) error {
+			applied, err := v.editFile(edit, func(s *fileForm, _ *host.File) error {
+				if s.remove == nil {
+					return errNoPage
+				}
+				return s.remove()
+			})
+			return v.applied(applied, err, tab, tab, "Removed.")
+		},
 	}}
+}
+
+func (v *visit) editFile(edit editor, apply func(*fileForm, *host.File) error) (deskapi.Applied, error) {
+	v.saveOnce()
+	return v.Edit(v.Ctx, v.Form.Get("version"), func(f *host.File) error {
+		s, err := edit(v, f)
+		if err != nil {
+			return err
+		}
+		return apply(s, f)
+	})
+}
+
+// saveAndOpen saves an editor's form, and leads to the page at a path about the thing that was
+// saved. With no path it leads to the tab, as does the repeat of a form that made something new.
+func (v *visit) saveAndOpen(edit editor, tab, path string) error {
+	id := v.Query.Get("id")
+	applied, err := v.editFile(edit, func(s *fileForm, f *host.File) error {
+		err := saveFileForm(v, s, f)
+		id = cmp.Or(id, s.newID)
+		return err
+	})
+	next := tab
+	if path != "" && id != "" {
+		next = web.Address(path, "id", id)
+	}
+	return v.applied(applied, err, tab, next, "Saved.")
 }
 
 // saveOnce gives a form that arrives twice the same answer. It has the
@@ -68,8 +86,9 @@ func showEditor(v *visit, tab string, edit editor) error {
 	if err != nil {
 		return err
 	}
+	var ownMistakes host.Mistakes
 	if v.Posted() {
-		_ = v.fill(s) // The save has reported these mistakes already.
+		ownMistakes = v.fill(s)
 	}
 	if len(v.mistakes) > 0 {
 		elsewhere := s.mark(v.mistakes)
@@ -77,8 +96,9 @@ func showEditor(v *visit, tab string, edit editor) error {
 		if len(elsewhere) < len(v.mistakes) {
 			v.Problem.Text += " Mend what is marked, and save again."
 		}
-		for _, m := range elsewhere {
-			v.Problem.Text += "\n" + m.String()
+		// What the form's own checks found is most often their cause, and is said in better words.
+		if len(ownMistakes) == 0 && len(elsewhere) > 0 {
+			v.Problem.Text += "\n" + inOwnersWords(v.Host.Definition, elsewhere)
 		}
 	}
 	return v.settings(tab, s.title, fileFormPage(v, s))
@@ -112,11 +132,11 @@ func (v *visit) cautions(id string, kinds ...caution.Kind) []caution.Caution {
 }
 
 // applied is doneAt for a change of the definition, which first names the bookings that it leaves out.
-func (v *visit) applied(applied deskapi.Applied, err error, next, note string) error {
+func (v *visit) applied(applied deskapi.Applied, err error, tab, next, note string) error {
 	if err != nil || len(applied.Uncovered) == 0 {
 		return v.doneAt(err, next, note)
 	}
-	return v.settings(next, "Saved", uncoveredPage(v, applied.Uncovered, next))
+	return v.settings(tab, "Saved", uncoveredPage(v, applied.Uncovered, next))
 }
 
 // settings shows a page among the settings, under the tab with this path.
@@ -136,5 +156,5 @@ func showFile(v *visit) error { return v.settings("/settings/file", "Host file",
 func saveFile(v *visit) error {
 	v.saveOnce()
 	applied, err := v.Redefine(v.Ctx, deskapi.Definition{Text: v.Form.Get("text"), Version: v.Form.Get("version")})
-	return v.applied(applied, err, v.here(), "Saved.")
+	return v.applied(applied, err, v.here(), v.here(), "Saved.")
 }

@@ -58,6 +58,7 @@ func policiesEditor(v *visit, f *host.File) (*fileForm, error) {
 	}
 	return &fileForm{title: "Policies", cautions: v.cautions("", caution.OffThePage), groups: []group{
 		{about: "A change applies to new bookings. Those that you have keep their terms.", fields: terms},
+		cancellationGroup(&p.Cancellation),
 		{title: "Timing", fields: []field{
 			length("approval_timeout", "Time that you have to answer", "", &p.ApprovalTimeout, inForce.ApprovalTimeout),
 			length("hold", "A time is held for", "While a guest decides.", &p.Hold, inForce.Hold),
@@ -75,6 +76,13 @@ func policiesEditor(v *visit, f *host.File) (*fileForm, error) {
 			limit("days_per_address", "Whole days in those bookings", &l.DaysPerAddress, limits.DaysPerAddress),
 		}},
 	}}, nil
+}
+
+func cancellationGroup(c *host.CancellationFile) group {
+	return group{title: "Cancelling", about: "Guests can always cancel. They see your terms before they book, and before they cancel.", fields: []field{
+		{name: "policies.cancellation.notice", label: "Late if less notice than", hint: "Such as 24h. Your desk shows which were late.", value: &c.Notice},
+		{name: "policies.cancellation", label: "Your terms", kind: "lines", value: &c.Terms},
+	}}
 }
 
 func hoursEditor(v *visit, f *host.File) (*fileForm, error) {

@@ -28,6 +28,14 @@ type fileForm struct {
 	finish func()
 	// remove is nil unless the thing can be removed.
 	remove func() error
+	// newID is set by finish, if the form makes something.
+	newID string
+	// back leads to the page that this one is a part of.
+	back web.Link
+	// another labels the button that saves a list and shows it again, with a new spare row.
+	another string
+	// parts are the further pages about the thing.
+	parts []partLink
 }
 
 type group struct {
@@ -37,6 +45,10 @@ type group struct {
 	// folded groups open only on request, or for a mistake.
 	folded bool
 	fields []field
+	// link is an address to copy.
+	link string
+	// filled, if set, runs once every field holds what was typed, and before they are checked.
+	filled func()
 }
 
 type field struct {
@@ -46,7 +58,7 @@ type field struct {
 	label, hint string
 	// example shows in an empty field. It is the default, where there is one.
 	example string
-	// kind is "email", "tel", "date" or "lines", or empty for a line of text.
+	// kind is "email", "tel", "url", "date", "lines" or "hidden", or empty for a line of text.
 	kind     string
 	required bool
 	value    *string
@@ -63,6 +75,27 @@ type field struct {
 
 func asString(b *host.Bare) *string { return (*string)(b) }
 
+// asFlag spells a truth value as a list's options do: "true", or empty for false.
+func asFlag(b *host.Bare) *string {
+	switch *b {
+	case "yes", "on":
+		*b = "true"
+	case "false", "no", "off":
+		*b = ""
+	}
+	return asString(b)
+}
+
+// mistakeIf is a field's check, of one condition.
+func mistakeIf(wrong func() bool, cause string) func() error {
+	return func() error {
+		if wrong() {
+			return errors.New(cause)
+		}
+		return nil
+	}
+}
+
 // choices keeps a value that the file spells in its own way.
 func (f field) choices() []web.Option {
 	if slices.ContainsFunc(f.options, func(o web.Option) bool { return o.Value == *f.value }) {
@@ -77,6 +110,8 @@ func (f field) attributes() templ.Attributes {
 	switch f.kind {
 	case "email":
 		maps.Copy(all, web.Email)
+	case "url":
+		all["inputmode"], all["autocapitalize"], all["dir"] = "url", "none", "ltr"
 	case "tel", "date":
 		all["type"], all["dir"] = f.kind, "ltr"
 	}
@@ -116,6 +151,11 @@ func (v *visit) fill(s *fileForm) (mistakes host.Mistakes) {
 	for _, f := range s.fields() {
 		note(f, v.fillField(f))
 	}
+	for _, g := range s.groups {
+		if g.filled != nil {
+			g.filled()
+		}
+	}
 	for _, f := range s.fields() {
 		if f.check != nil {
 			note(f, f.check())
@@ -126,7 +166,7 @@ func (v *visit) fill(s *fileForm) (mistakes host.Mistakes) {
 
 func (v *visit) fillField(f *field) error {
 	if f.many != nil {
-		*f.many = v.Form[f.name]
+		*f.many = slices.Clone(v.Form[f.name])
 		return nil
 	}
 	var err error

@@ -32,6 +32,8 @@ type needForm struct {
 	had bool
 	// spare is for a second resource of one type, which few services take.
 	spare bool
+	// setsLevel says that the price or the length goes by which of these is taken.
+	setsLevel bool
 }
 
 // needsForm is who and what a service takes.
@@ -42,16 +44,18 @@ type needsForm struct {
 }
 
 // newNeedsForm shows a service's needs, and has empty sets for more. The service is nil if it is new.
-func newNeedsForm(service *host.Service, files []host.NeedFile, resources []*host.Resource) *needsForm {
+func newNeedsForm(service *host.Service, written *host.ServiceFile, resources []*host.Resource) *needsForm {
 	kinds := host.TypesOf(resources)
 	n := &needsForm{usual: kinds[0]}
 	if service != nil {
 		for i, need := range service.Needs {
 			var file host.NeedFile
-			if i < len(files) {
-				file = files[i]
+			if i < len(written.Needs) {
+				file = written.Needs[i]
 			}
-			n.forms = append(n.forms, shownNeed(need, file, resources))
+			f := shownNeed(need, file, resources)
+			f.setsLevel = len(written.By) > 0 && i == service.LevelNeed
+			n.forms = append(n.forms, f)
 		}
 	}
 	for _, kind := range kinds {
@@ -98,8 +102,9 @@ func (n *needsForm) groups() []group {
 			continue
 		}
 		main.fields = append(main.fields, f.ticksField(name), field{
-			name: name + ".selectable", label: "Chosen by", value: asString(&f.need.Selectable),
+			name: name + ".selectable", label: "Chosen by", value: asFlag(&f.need.Selectable),
 			options: web.OptionList("", "You, or whichever is free", "true", "The guest"),
+			check:   mistakeIf(func() bool { return f.setsLevel && f.need.Selectable == "" }, "the guest chooses while some have their own price or length; remove those first"),
 		})
 	}
 	if len(spare.fields) == 0 {

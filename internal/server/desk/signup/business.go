@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
-	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/server"
@@ -45,11 +44,15 @@ func (d *Door) serveBusiness(v *web.Visit) error {
 	if err != nil {
 		v.Fail(err)
 	}
+	samples, err := starts()
+	if err != nil {
+		return err
+	}
 	if d.links.FirstRun {
-		return v.Render("Set up your business", businessForm(v, server.From(v.Ctx), nil))
+		return v.Render("Set up your business", businessForm(v, server.From(v.Ctx), nil, samples))
 	}
 	v.Page.FormTargets = []string{d.site.Operator.Scheme + "://*." + d.site.Operator.Host}
-	return v.Render("You are invited", businessForm(v, server.From(v.Ctx), d.site.Operator))
+	return v.Render("You are invited", businessForm(v, server.From(v.Ctx), d.site.Operator, samples))
 }
 
 // homeLink is where the same invitation makes a home.
@@ -74,6 +77,9 @@ func inFormWords(mistakes host.Mistakes) string {
 	}
 	var lines []string
 	for _, m := range mistakes {
+		if strings.Contains(m.Cause, "the host's currency;") {
+			m.Path, m.Cause = "currency", "prices need one, such as USD, EUR or CAD"
+		}
 		if i := slices.IndexFunc(labels, func(label [2]string) bool { return strings.HasPrefix(m.Path, label[0]) }); i >= 0 {
 			m.Path = labels[i][1]
 		}
@@ -104,28 +110,17 @@ func (d *Door) createBusiness(ctx context.Context, secret string, form url.Value
 	if err != nil {
 		return "", err
 	}
-	file := host.File{
-		URL: server.From(ctx).Origin(), Name: typing.Line(form.Get("name")), Timezone: form.Get("timezone"), Currency: form.Get("currency"), Email: email,
-		Policies: host.PoliciesFile{Retention: "P365D"},
-		Services: []host.ServiceFile{{
-			ID: cmp.Or(host.Slug(form.Get("service")), "service"), Name: typing.Line(form.Get("service")),
-			Duration: host.DurationFile{Default: form.Get("duration")}, Price: host.PriceFile{Amount: form.Get("price")},
-		}},
+	file, err := startingFile(form)
+	if err != nil {
+		return "", err
 	}
+	file.URL, file.Name, file.Email = server.From(ctx).Origin(), typing.Line(form.Get("name")), email
+	file.Timezone, file.Currency = form.Get("timezone"), form.Get("currency")
 	if !d.links.FirstRun {
 		file.Operator = d.site.Operator.String()
 		if file.URL, err = d.names.Origin(cmp.Or(form.Get("subdomain"), operator.SubdomainOf(file.Name))); err != nil {
 			return "", err
 		}
-	}
-	for _, day := range form["day"] {
-		file.Hours = append(file.Hours, host.Entry[[]string]{Key: day, Value: []string{form.Get("opens") + "-" + form.Get("closes")}})
-	}
-	if len(file.Hours) == 0 {
-		return "", booking.Invalid("day", "choose at least one day on which you are open")
-	}
-	if file.Services[0].Name == "" {
-		return "", booking.Invalid("service", "give the service a name")
 	}
 	def, err := file.Check()
 	if err != nil {

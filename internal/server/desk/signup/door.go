@@ -40,6 +40,6 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		api.Reply(r.Context(), w, d.site, http.StatusCreated, joined, err)
 		return
 	}
-	pages := &web.Door{Scripts: []web.Asset{web.Zones}, Log: d.site.Log, Explain: explain}
+	pages := &web.Door{Styles: []web.Asset{style}, Scripts: []web.Asset{web.Zones}, Log: d.site.Log, Explain: explain}
 	web.Handle(pages, func(v *web.Visit) (*web.Visit, error) { return v, nil }, d.serveBusiness).ServeHTTP(w, r)
 }
