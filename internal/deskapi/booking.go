@@ -31,7 +31,9 @@ func At(t time.Time) Time {
 // Terms are the what, when and where of a booking or of a change to it. Times
 // are in the host's zone.
 type Terms struct {
+	// Service's name has those of the Addons too.
 	Service schcp.Named `json:"service"`
+	Addons  []string    `json:"addons,omitempty"`
 	schcp.Slot
 	// Resources are all those taken, whether or not the guest chose.
 	Resources []schcp.Named `json:"resources,omitempty"`
@@ -51,16 +53,30 @@ type Booking struct {
 	Terms
 	Guest schcp.Guest `json:"guest"`
 	// Principal is the guest's, if they booked over SchCP.
-	Principal string     `json:"principal,omitzero"`
-	Door      model.Door `json:"door"`
-	Agent     string     `json:"agent,omitzero"`
-	Notes     string     `json:"notes,omitzero"`
+	Principal string        `json:"principal,omitzero"`
+	Door      model.Door    `json:"door"`
+	Agent     string        `json:"agent,omitzero"`
+	Notes     string        `json:"notes,omitzero"`
+	Replies   []model.Reply `json:"replies,omitempty"`
+	// Unanswered are the service's required questions to which there is no reply.
+	Unanswered []ServiceQuestion `json:"unanswered,omitempty"`
+	JoinURL    string            `json:"join_url,omitzero"`
+	// Cancellation is what the host asked of guests when the booking was made.
+	Cancellation  model.Cancellation `json:"cancellation,omitzero"`
+	CancelledLate bool               `json:"cancelled_late,omitzero"`
+	CheckedIn     time.Time          `json:"checked_in,omitzero"`
+	// Series has the ids of all the dates of its repeat, with its own.
+	Series []string `json:"series,omitempty"`
+	// Session is set for a seat in a class. YetToAccept says that the session has changed,
+	// and that the booking is cancelled unless its guest accepts the Proposal.
+	Session     *SessionID `json:"session,omitzero"`
+	YetToAccept bool       `json:"yet_to_accept,omitzero"`
 	// Source is the same for all bookings from one network address. PastAllowance is
 	// set while the booking waits because of how much new guests, or that source, have booked.
 	Source        string `json:"source,omitzero"`
 	PastAllowance bool   `json:"past_allowance,omitzero"`
-	// Recipient is who a booking over USP is for, if not the guest. DataUse is what
-	// that guest allowed or refused, such as marketing; what is absent was not allowed.
+	// Recipient is whom the booking is for, if not the guest. DataUse is what
+	// a guest over USP allowed or refused, such as marketing; what is absent was not allowed.
 	Recipient    *schcp.Guest        `json:"recipient,omitzero"`
 	DataUse      map[string]bool     `json:"data_use,omitempty"`
 	Participants []schcp.Participant `json:"participants,omitempty"`
@@ -111,6 +127,7 @@ const (
 	WarnOutsideHours WarningCode = "outside_hours"
 	WarnPriceChanged WarningCode = "price_changed"
 	WarnRemoved      WarningCode = "resource_removed"
+	WarnOverLimit    WarningCode = "over_limit"
 )
 
 // Told says whether news of a change is on its way to the guest. With neither
@@ -213,6 +230,12 @@ type Words struct {
 	Message string `json:"message,omitzero"`
 }
 
+// Cancellation calls a booking off and, with Onward, the later dates of its repeat.
+type Cancellation struct {
+	Words
+	Onward bool `json:"onward,omitzero"`
+}
+
 // Proposal offers other terms. What it leaves out stays.
 type Proposal struct {
 	Seen
@@ -220,6 +243,11 @@ type Proposal struct {
 	End      Time         `json:"end,omitzero"`
 	Resource string       `json:"resource,omitzero"`
 	Place    *schcp.Place `json:"place,omitzero"`
+	// Addons, unless it is nil, replaces the booking's. Price is as in a NewBooking.
+	Addons *[]string `json:"addons,omitzero"`
+	Price  string    `json:"price,omitzero"`
+	// Onward changes the later dates of its repeat too, all or none.
+	Onward bool `json:"onward,omitzero"`
 	// AnyResource says whether others may take over from the booking's staff, if those
 	// are not free. Left out, they may unless the booking's resource was chosen.
 	AnyResource *bool `json:"any_resource,omitzero"`
@@ -231,10 +259,35 @@ type Proposal struct {
 	GuestAgreed bool `json:"guest_agreed,omitzero"`
 }
 
-// Preview is what a Proposal would come to.
+// Preview is what a Proposal or a NewBooking would come to.
 type Preview struct {
 	Terms
 	Warnings []Warning `json:"warnings,omitempty"`
+	// Difference words how a Proposal would change the price, or the length if it names no end.
+	Difference string `json:"difference,omitzero"`
+	// Later are the other dates of a repeat.
+	Later []Date `json:"later,omitempty"`
+}
+
+// Date is a later date of a repeat. It has either Terms or, if it is not free, a Refusal.
+type Date struct {
+	Start    time.Time      `json:"start"`
+	Terms    *Terms         `json:"terms,omitzero"`
+	Warnings []Warning      `json:"warnings,omitempty"`
+	Refusal  *schcp.Refusal `json:"refusal,omitzero"`
+}
+
+// Repeat books a service again at the same local time.
+type Repeat struct {
+	Times      int    `json:"times" jsonschema:"how many dates, with the first and any that are skipped"`
+	EveryWeeks int    `json:"every_weeks,omitzero" jsonschema:"1 to 4; 1 by default"`
+	Skip       []Time `json:"skip,omitzero" jsonschema:"the later days or starts to leave out"`
+}
+
+// CheckIn records that the guest has arrived or, with Undo, takes that back.
+type CheckIn struct {
+	Seen
+	Undo bool `json:"undo,omitzero"`
 }
 
 // Attendance says whether the guest came.
@@ -261,6 +314,13 @@ type NewBooking struct {
 	Guest        schcp.Guest  `json:"guest"`
 	Notes        string       `json:"notes,omitzero"`
 	OutsideHours bool         `json:"outside_hours,omitzero"`
+	Addons       []string     `json:"addons,omitempty"`
+	// For names whom it is for, if not the guest. Replies are by their questions' ids.
+	For     string            `json:"for,omitzero"`
+	Replies map[string]string `json:"replies,omitempty"`
+	// Price is an amount such as "45.00", for the whole party and with the add-ons. Fees are added to it.
+	Price  string  `json:"price,omitzero"`
+	Repeat *Repeat `json:"repeat,omitzero"`
 	// RefuseDuplicate refuses it, as "duplicate", if that name has the service at that start already.
 	RefuseDuplicate bool `json:"refuse_duplicate,omitzero"`
 	// RefuseOffDuty refuses it, as "off_duty", if it would go to staff outside their hours.

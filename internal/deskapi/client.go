@@ -200,6 +200,9 @@ func (c Client) Slots(ctx context.Context, q SlotQuery) ([]schcp.Slot, error) {
 	if q.AnyResource != nil {
 		values.Set("any_resource", strconv.FormatBool(*q.AnyResource))
 	}
+	if q.Addons != nil {
+		values.Set("addons", strings.Join(*q.Addons, ","))
+	}
 	found, err := Call[Slots](ctx, c, http.MethodGet, "/slots?"+values.Encode(), nil)
 	return found.Slots, err
 }

@@ -18,7 +18,7 @@ type Host struct {
 	Owner    string    `json:"owner,omitzero"`
 	// AnsweringKey is the thumbprint that a person's rule must name as cnf.jkt.
 	AnsweringKey string        `json:"answering_key,omitzero"`
-	Services     []schcp.Named `json:"services"`
+	Services     []Service     `json:"services"`
 	Resources    []schcp.Named `json:"resources"`
 }
 
@@ -33,6 +33,8 @@ type SlotQuery struct {
 	AnyResource *bool
 	// PartySize is the service's smallest if 0.
 	PartySize int
+	// Addons, unless it is nil, replaces those of the booking that is Moving.
+	Addons *[]string
 }
 
 // Slots are the first free starts, 500 at most.
@@ -58,6 +60,8 @@ type TimeOff struct {
 	Label     string        `json:"label,omitzero"`
 	// Clashes, in the answer that makes it, are the bookings under it. They still stand.
 	Clashes []Booking `json:"clashes,omitempty"`
+	// Sessions, in that answer too, are those under it, which are no longer sold.
+	Sessions []Session `json:"sessions,omitempty"`
 	// Withdrawn, in that answer too, are the offers that it ended.
 	Withdrawn []WithdrawnOffer `json:"withdrawn,omitempty"`
 }

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"time"
 
@@ -65,6 +67,19 @@ func act[R any](ctx context.Context, d *Desk, rule func(*work) (R, error)) (resu
 		return none, err
 	}
 	return result, nil
+}
+
+// rehearse runs a rule that flushes nothing, and keeps none of its changes.
+func rehearse[R any](ctx context.Context, d *Desk, rule func(*work) (R, error)) (result R, err error) {
+	done := booking.WrongState("this was only a rehearsal")
+	err = d.update(ctx, func(w *work) (err error) {
+		result, err = rule(w)
+		return cmp.Or[error](err, done)
+	})
+	if refusal, _ := errors.AsType[*schcp.Refusal](err); refusal == done {
+		return result, nil
+	}
+	return result, err
 }
 
 func (d *Desk) changeBooking(ctx context.Context, id string, rule func(*work, *model.Booking) error) (*model.Booking, error) {

@@ -134,3 +134,22 @@ func (d *Desk) ProposeOnward(ctx context.Context, id string, ask change.Ask, mes
 		return err
 	})
 }
+
+// PlanProposeOnward gives the deals that ProposeOnward would, by start, and changes nothing.
+func (d *Desk) PlanProposeOnward(ctx context.Context, id string, ask change.Ask) ([]model.Deal, error) {
+	return rehearse(ctx, d, func(w *work) (deals []model.Deal, err error) {
+		first, err := load[*model.Booking](w, id)
+		if err != nil {
+			return nil, err
+		}
+		moved, err := w.moveOnward(first, ask, func(b *model.Booking, ask change.Ask) error { return w.proposeChange(b, ask, "") })
+		for _, b := range moved {
+			if p := cmp.Or(b.Draft, b.HostsOffer()); p != nil {
+				deals = append(deals, p.Deal)
+			} else {
+				deals = append(deals, b.Deal)
+			}
+		}
+		return deals, err
+	})
+}

@@ -32,21 +32,43 @@ func (d *Desk) ChangeSession(ctx context.Context, id SessionID, c SessionChange)
 		return nil, err
 	}
 	return act(ctx, d, func(w *work) ([]*model.Booking, error) {
-		s, err := w.loadSitting(id)
+		s, placed, err := w.moveSitting(id, c)
 		if err != nil {
 			return nil, err
-		}
-		placed, err := w.placeSession(s, c)
-		if err != nil {
-			return nil, err
-		}
-		for _, b := range s.seats {
-			if err := w.moveSeat(b, placed, c.Message); err != nil {
-				return nil, err
-			}
 		}
 		return s.seats, w.leaveSession(s, placed.Uses)
 	})
+}
+
+// PlanSessionChange gives the session and the bookings as ChangeSession would leave them, and changes nothing.
+func (d *Desk) PlanSessionChange(ctx context.Context, id SessionID, c SessionChange) (session availability.Session, seats []*model.Booking, err error) {
+	seats, err = rehearse(ctx, d, func(w *work) ([]*model.Booking, error) {
+		s, placed, err := w.moveSitting(id, c)
+		if err != nil {
+			return nil, err
+		}
+		session = availability.Session{Service: s.session.Service, Slot: placed.Slot, Uses: placed.Uses}
+		for _, b := range s.seats {
+			session.SeatsTaken += b.PartySize
+		}
+		return s.seats, nil
+	})
+	return session, seats, err
+}
+
+func (w *work) moveSitting(id SessionID, c SessionChange) (s *sitting, placed availability.Placement, err error) {
+	if s, err = w.loadSitting(id); err != nil {
+		return nil, placed, err
+	}
+	if placed, err = w.placeSession(s, c); err != nil {
+		return nil, placed, err
+	}
+	for _, b := range s.seats {
+		if err := w.moveSeat(b, placed, c.Message); err != nil {
+			return nil, placed, err
+		}
+	}
+	return s, placed, nil
 }
 
 func (w *work) placeSession(s *sitting, c SessionChange) (placed availability.Placement, err error) {

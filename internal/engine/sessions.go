@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -14,81 +13,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
-
-// SessionID names a session: one class at one start.
-type SessionID struct {
-	Service string
-	Start   time.Time
-}
-
-// Sessions lists the sessions that start in [from, to), by start, with those that have been cancelled or moved away.
-func (d *Desk) Sessions(ctx context.Context, from, to time.Time) ([]availability.Session, error) {
-	starts := timeline.Span{Start: timeline.Of(from), End: timeline.Of(to)}
-	if err := checkRange(d.host, availability.Query{From: starts.Start, To: starts.End}); err != nil {
-		return nil, err
-	}
-	board, err := d.Board(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return board.Calendar.Sessions(board.Def, starts, timeline.Of(board.Now)), nil
-}
-
-// Roster returns a session with all its bookings, whatever their status, oldest first. Those that
-// have yet to agree to a change of it are among them. One that is long over is known only by its bookings.
-func (d *Desk) Roster(ctx context.Context, id SessionID) (session *availability.Session, roster []*model.Booking, err error) {
-	board, err := d.Board(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	session = board.Calendar.Session(board.Def, id.Service, timeline.Of(id.Start), timeline.Of(board.Now))
-	err = d.engine.view(ctx, d.host, func(r Reader) error {
-		roster, err = bookingsOf(ctx, r, board.Calendar, id)
-		return err
-	})
-	service := board.Def.Service(id.Service)
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case session == nil && service != nil && service.Seats > 0 && len(roster) > 0:
-		session = &availability.Session{Service: service, Slot: roster[0].Span(), Uses: roster[0].Uses}
-	case session == nil:
-		return nil, nil, noSession()
-	}
-	return session, roster, nil
-}
-
-func noSession() error {
-	return schcp.Refuse(schcp.CodeNotFound, "", "there is no such class at that time")
-}
-
-// bookingsOf reads the bookings at a session's start, and those for which a change to it is on offer.
-func bookingsOf(ctx context.Context, r Reader, calendar *availability.Calendar, id SessionID) ([]*model.Booking, error) {
-	filter := model.Filter{Kind: model.KindBooking, From: id.Start, To: id.Start.Add(time.Second)}
-	bookings, err := list[*model.Booking](ctx, r, filter)
-	if err != nil {
-		return nil, err
-	}
-	bookings = slices.DeleteFunc(bookings, func(b *model.Booking) bool { return !id.has(b.Terms) })
-	// No index finds a proposal's booking.
-	if slices.ContainsFunc(calendar.SeatOwners(id.Service, timeline.Of(id.Start)), change.IsID) {
-		live, err := list[*model.Booking](ctx, r, model.Filter{Kind: model.KindBooking, Statuses: liveStatuses})
-		if err != nil {
-			return nil, err
-		}
-		for _, b := range live {
-			if b.Proposal != nil && id.has(b.Proposal.Terms) && !id.has(b.Terms) {
-				bookings = append(bookings, b)
-			}
-		}
-	}
-	slices.SortFunc(bookings, func(a, b *model.Booking) int { return cmp.Compare(a.ID, b.ID) })
-	return bookings, nil
-}
-
-func (id SessionID) has(terms model.Terms) bool {
-	return terms.Service == id.Service && terms.Start.Equal(id.Start)
-}
 
 // sitting is a session that is being changed, with all who have time in it.
 type sitting struct {
@@ -159,6 +83,17 @@ func (d *Desk) CancelSession(ctx context.Context, id SessionID, message string) 
 			w.save(b)
 		}
 		return s.seats, w.leaveSession(s, nil)
+	})
+}
+
+// PlanSessionCancel gives the bookings that CancelSession would cancel, as they are now.
+func (d *Desk) PlanSessionCancel(ctx context.Context, id SessionID) ([]*model.Booking, error) {
+	return rehearse(ctx, d, func(w *work) ([]*model.Booking, error) {
+		s, err := w.loadSitting(id)
+		if err != nil {
+			return nil, err
+		}
+		return s.seats, nil
 	})
 }
 

@@ -84,6 +84,7 @@ func (w *work) planWalkin(walkin Walkin) (first model.Deal, later []booking.Occu
 		return first, nil, err
 	}
 	later, err = w.planDates(model.Requester{Door: model.DoorDesk}, first, starts, func(request availability.Request) (model.Deal, error) {
+		request.PastHorizon = true
 		return w.walkinDeal(walkin, request)
 	})
 	return first, later, err

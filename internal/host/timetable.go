@@ -35,6 +35,17 @@ func (c *Class) MeetsOn(d timeline.Date) bool {
 	return c.First <= d && d <= c.Last && d.Weekday() == c.Day
 }
 
+// Bounds writes the first and the last date on which the class may meet. One that it lacks is empty.
+func (c *Class) Bounds() (from, until string) {
+	if c.First != -noBound {
+		from = c.First.String()
+	}
+	if c.Last != noBound {
+		until = c.Last.String()
+	}
+	return from, until
+}
+
 // noBound is further from any real date than a timetable can name.
 const noBound timeline.Date = 1 << 24
 

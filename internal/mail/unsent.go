@@ -30,13 +30,25 @@ func (s *Service) WhyUnsentToEntry(ctx context.Context, hostID string, entry *mo
 	return cmp.Or(why, whyUnreachable(entry.Contact.Email)), err
 }
 
-// whyNotQueued gives what has kept mail about a record back since some time, or "".
-func (s *Service) whyNotQueued(ctx context.Context, hostID, recordID, address string, since time.Time) (string, error) {
+// WhyNoneWouldGo says, in a clause, why mail to a guest's address could not be counted on. It returns "" if it could.
+func (s *Service) WhyNoneWouldGo(address string) string {
+	return cmp.Or(s.whyImpossible(address), whyUnreachable(address))
+}
+
+func (s *Service) whyImpossible(address string) string {
 	switch {
 	case !s.On():
-		return "mail is off", nil
+		return "mail is off"
 	case address == "":
-		return "they gave no e-mail address", nil
+		return "they gave no e-mail address"
+	}
+	return ""
+}
+
+// whyNotQueued gives what has kept mail about a record back since some time, or "".
+func (s *Service) whyNotQueued(ctx context.Context, hostID, recordID, address string, since time.Time) (string, error) {
+	if why := s.whyImpossible(address); why != "" {
+		return why, nil
 	}
 	all, err := s.Withheld(ctx, hostID)
 	if err != nil {

@@ -39,6 +39,8 @@ type Request struct {
 	SameStart bool
 	// PastCaps lets the host exceed its caps and pacing, where nothing fits within them.
 	PastCaps bool
+	// PastHorizon lets the host's own repeats run further ahead than guests may book.
+	PastHorizon bool
 }
 
 // Placement is where a request fits.
@@ -67,7 +69,11 @@ func (c *Calendar) Fit(def *host.Definition, r Request, now timeline.Instant) (P
 	if err != nil {
 		return Placement{}, err
 	}
-	if bookable := t.bookable(now); !r.OutsideHours && !r.SameStart && !bookable.Contains(r.Start) {
+	bookable := t.bookable(now)
+	if r.PastHorizon {
+		bookable.End = never
+	}
+	if !r.OutsideHours && !r.SameStart && !bookable.Contains(r.Start) {
 		return Placement{}, outOfReach(t.service, r.Start, now)
 	}
 	s := newSearch(c, t, timeline.Span{Start: r.Start, End: r.Start + 1}, now)

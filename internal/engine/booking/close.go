@@ -138,21 +138,31 @@ func Attend(b *model.Booking, came bool, now time.Time) error {
 
 // CheckIn records that the guest has arrived, which they may do before the start, or takes that back.
 func CheckIn(b *model.Booking, arrived bool, now time.Time) error {
-	const earliest = 12 * time.Hour
-	switch {
-	case !arrived:
+	if !arrived {
 		b.CheckedIn = time.Time{}
 		return nil
-	case b.Status == schcp.StatusNoShow:
+	}
+	if err := MayCheckIn(b, now); err != nil {
+		return err
+	}
+	if b.Status == schcp.StatusNoShow {
 		if err := Attend(b, true, now); err != nil {
 			return err
 		}
-	case b.LeftBehind || b.Status != schcp.StatusConfirmed && b.Status != schcp.StatusCompleted:
+	}
+	b.CheckedIn = model.Earliest(b.CheckedIn, now)
+	return nil
+}
+
+// MayCheckIn says why a booking's guest cannot be checked in now, or returns nil.
+func MayCheckIn(b *model.Booking, now time.Time) error {
+	const earliest = 12 * time.Hour
+	switch {
+	case b.LeftBehind || b.Status != schcp.StatusConfirmed && b.Status != schcp.StatusCompleted && b.Status != schcp.StatusNoShow:
 		return WrongState("only a confirmed booking can be checked in")
 	case now.Before(b.Start.Add(-earliest)):
 		return WrongState("checking in opens %s before the start", timeline.FormatDuration(earliest))
 	}
-	b.CheckedIn = model.Earliest(b.CheckedIn, now)
 	return nil
 }
 

@@ -3,6 +3,7 @@ package booking
 import (
 	"slices"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -34,4 +35,19 @@ func (b Board) StaffAtWork(deal model.Deal) error {
 		}
 	}
 	return nil
+}
+
+// PastCap says which cap or pacing a deal exceeds, or returns "". The owners' time does not count.
+func (b Board) PastCap(deal model.Deal, owners []string) string {
+	if service := b.Def.Service(deal.Service); service == nil || !service.Capped() {
+		return ""
+	}
+	request := Again(b.Def, deal, deal.Start)
+	request.Keep, request.Ignore, request.OutsideHours = deal.Resources(), owners, true
+	_, capped := b.Calendar.Fit(b.Def, request, timeline.Of(b.Now))
+	request.PastCaps = true
+	if _, err := b.Calendar.Fit(b.Def, request, timeline.Of(b.Now)); capped == nil || err != nil {
+		return ""
+	}
+	return Unavailable(capped).Detail
 }

@@ -1,8 +1,12 @@
 package change
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -40,4 +44,25 @@ func Carry(b *model.Booking, p *model.Proposal, policies host.Policies, now time
 	}
 	b.HostsWords = p.Answer.Message
 	b.Note(schcp.EventChanged, now)
+}
+
+// ReasonWholeSession refuses a change to one seat that only its whole session can have.
+const ReasonWholeSession schcp.Reason = "whole_session"
+
+// keepsClassWhole refuses the host's giving one seat another teacher or room. A
+// seat that is all there is of its session may have them.
+func keepsClassWhole(board booking.Board, b *model.Booking, ask Ask) error {
+	service, named := board.Def.Service(b.Service), board.Def.Resource(cmp.Or(ask.Resource, ask.Assign))
+	if !ask.ByHost || board.Def.Kind == host.Person || service == nil || service.Seats == 0 || !ask.Start.Equal(b.Start) || !shareNeed(service, named, named) {
+		return nil
+	}
+	session := board.Calendar.Session(board.Def, b.Service, timeline.Of(b.Start), timeline.Of(board.Now))
+	if session == nil || session.Gone != 0 || slices.Contains(session.Resources(), named.ID) {
+		return nil
+	}
+	if len(service.Timetable) == 0 && session.Change == "" && session.SeatsTaken <= b.PartySize {
+		return nil
+	}
+	return schcp.Refuse(schcp.CodeConflict, ReasonWholeSession, "everyone in a class has the same teacher and room, so one seat cannot be given %s", named.Name).
+		WithRemedy(schcp.RemedyFixRequest, "change the booking's whole session instead")
 }

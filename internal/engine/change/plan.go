@@ -58,6 +58,9 @@ func Plan(board booking.Board, b *model.Booking, ask Ask, ignore ...string) (mod
 	if err := movable(b, ask, board.Now); err != nil {
 		return model.Deal{}, err
 	}
+	if err := keepsClassWhole(board, b, ask); err != nil {
+		return model.Deal{}, err
+	}
 	request, err := requestFor(board.Def, b, ask)
 	if err != nil {
 		return model.Deal{}, err
@@ -92,7 +95,7 @@ const unchanged = "the booking has that time and place already"
 // ChangesNothing reports whether Plan refused an ask only because the booking is so already.
 func ChangesNothing(err error) bool {
 	refusal, ok := errors.AsType[*schcp.Refusal](err)
-	return ok && refusal.Detail == unchanged
+	return ok && strings.HasSuffix(refusal.Detail, unchanged)
 }
 
 // SameDeal reports whether two deals are for the same time, place, resources, add-ons and price.
@@ -178,6 +181,7 @@ func requestFor(def *host.Definition, b *model.Booking, ask Ask) (availability.R
 	request.Assign, request.Ignore, request.Prefer = ask.Assign, b.UseOwners(), b.Resources()
 	request.SameStart, request.OutsideHours = ask.Held || sameStart, ask.OutsideHours
 	request.Agreed.PartySize, request.Addons = b.PartySize, addonsAfter(service, b, ask)
+	request.PastHorizon = ask.ByHost && len(b.Series) > 0
 	otherLevel := changesLevel(def, b, ask)
 	if !otherLevel {
 		request.Agreed.LevelOf = booking.LevelOf(def, b.Deal)

@@ -21,7 +21,9 @@ func (v *visit) permissions() error {
 	var rules rulesView
 	if desk, err := v.owner.Desk(v.Ctx); err == nil {
 		calendar, err := desk.Host(v.Ctx)
-		rules.services = calendar.Services
+		for _, service := range calendar.Services {
+			rules.services = append(rules.services, service.Named)
+		}
 		if err == nil {
 			rules.unlisted, err = v.owner.UnlistedRules(v.Ctx)
 		}

@@ -29,6 +29,8 @@ var routes = []struct {
 	{"GET", "/bookings", 200, bookings},
 	{"GET", "/waiting", 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Waiting(r.Context()) }},
 	{"POST", "/bookings", 201, withBody((*ops.Desk).Book)},
+	{"POST", "/bookings/preview", 200, withBody((*ops.Desk).PreviewBooking)},
+	{"GET", "/bookings/{id}/series", 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Series(r.Context(), r.PathValue("id")) }},
 	{"GET", "/bookings/{id}", 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Booking(r.Context(), r.PathValue("id")) }},
 	{"POST", "/bookings/{id}/approve", 200, onBooking((*ops.Desk).Approve)},
 	{"POST", "/bookings/{id}/decline", 200, onBooking((*ops.Desk).Decline)},
@@ -39,9 +41,17 @@ var routes = []struct {
 	{"POST", "/bookings/{id}/cancel", 200, onBooking((*ops.Desk).Cancel)},
 	{"POST", "/bookings/{id}/end", 200, onBooking((*ops.Desk).End)},
 	{"POST", "/bookings/{id}/attendance", 200, onBooking((*ops.Desk).Attend)},
+	{"POST", "/bookings/{id}/check-in", 200, onBooking((*ops.Desk).CheckIn)},
 	{"POST", "/bookings/{id}/paid", 200, onBooking((*ops.Desk).MarkPaid)},
 	{"POST", "/bookings/{id}/unpaid", 200, onBooking((*ops.Desk).MarkUnpaid)},
 	{"POST", "/bookings/{id}/block-guest", 200, onBooking((*ops.Desk).BlockGuest)},
+
+	{"GET", "/sessions", 200, sessions},
+	{"GET", "/sessions/{service}/{start}", 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Roster(r.Context(), sessionIn(r)) }},
+	{"POST", "/sessions/{service}/{start}/cancel", 200, onSession((*ops.Desk).CancelSession)},
+	{"POST", "/sessions/{service}/{start}/change", 200, onSession((*ops.Desk).ChangeSession)},
+	{"POST", "/sessions/{service}/{start}/restore", 200, onSession((*ops.Desk).RestoreSession)},
+
 	{"POST", "/approvals", 200, withBody((*ops.Desk).ApproveMany)},
 	{"GET", "/bookings/{id}/source", 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Source(r.Context(), r.PathValue("id")) }},
 	{"POST", "/bookings/{id}/trust-source", 200, onBooking((*ops.Desk).TrustSource)},
@@ -105,6 +115,26 @@ func onBooking[In, Out any](do func(*ops.Desk, context.Context, string, In) (Out
 	}
 }
 
+func sessionIn(r *http.Request) deskapi.SessionID {
+	return deskapi.SessionID{Service: r.PathValue("service"), Start: deskapi.Time(r.PathValue("start"))}
+}
+
+func onSession[In any](do func(*ops.Desk, context.Context, deskapi.SessionID, In) (deskapi.Roster, error)) handler {
+	return func(d *ops.Desk, r *http.Request) (any, error) {
+		in, err := Decode[In](r)
+		if err != nil {
+			return nil, err
+		}
+		return do(d, r.Context(), sessionIn(r), in)
+	}
+}
+
+func sessions(d *ops.Desk, r *http.Request) (any, error) {
+	values := r.URL.Query()
+	found, err := d.Sessions(r.Context(), deskapi.Time(values.Get("from")), deskapi.Time(values.Get("to")))
+	return deskapi.List[deskapi.Session]{Items: found}, err
+}
+
 func listing[T any](list func(*ops.Desk, context.Context) ([]T, error)) handler {
 	return func(d *ops.Desk, r *http.Request) (any, error) {
 		items, err := list(d, r.Context())
@@ -121,7 +151,7 @@ func removing(remove func(*engine.Desk, context.Context, string) error) handler 
 func bookings(d *ops.Desk, r *http.Request) (any, error) {
 	values := r.URL.Query()
 	q := deskapi.Query{From: deskapi.Time(values.Get("from")), To: deskapi.Time(values.Get("to")), Search: values.Get("search"), Cursor: values.Get("cursor")}
-	for status := range strings.FieldsFuncSeq(strings.Join(values["status"], ","), func(r rune) bool { return r == ',' }) {
+	for _, status := range listIn(values, "status") {
 		q.Statuses = append(q.Statuses, schcp.Status(status))
 	}
 	var err error
@@ -141,6 +171,11 @@ func waitlist(d *ops.Desk, r *http.Request) (any, error) {
 		return nil, err
 	}
 	return d.Waitlist(r.Context(), values.Get("cursor"), limit)
+}
+
+// listIn reads a parameter that may be repeated, or have commas.
+func listIn(values url.Values, name string) []string {
+	return strings.FieldsFunc(strings.Join(values[name], ","), func(r rune) bool { return r == ',' })
 }
 
 func numberIn(values url.Values, name string) (int, error) {
@@ -171,6 +206,9 @@ func slots(d *ops.Desk, r *http.Request) (any, error) {
 	}
 	if values.Has("any_resource") {
 		q.AnyResource = &anyResource
+	}
+	if values.Has("addons") {
+		q.Addons = new(listIn(values, "addons"))
 	}
 	if q.PartySize, err = numberIn(values, "party_size"); err != nil {
 		return nil, err

@@ -84,25 +84,6 @@ func (d *Desk) with(serviceID, resource string) (chosen, assigned string) {
 	return resource, ""
 }
 
-// Book makes a booking for a caller.
-func (d *Desk) Book(ctx context.Context, in deskapi.NewBooking) (deskapi.Booking, error) {
-	if in.Start == "" {
-		return deskapi.Booking{}, booking.Invalid("start", "a booking needs its start")
-	}
-	times := typed{desk: d}
-	chosen, assigned := d.with(in.Service, in.Resource)
-	ask := booking.Ask{Service: in.Service, Resource: chosen, PartySize: in.PartySize, Place: in.Place}
-	ask.Start, ask.End = times.slot(in.Start, in.End, d.Now)
-	if times.err != nil {
-		return deskapi.Booking{}, times.err
-	}
-	b, err := d.Records.Book(ctx, engine.Walkin{
-		Ask: ask, Details: model.Details{Contact: in.Guest, Notes: in.Notes}, Assign: assigned, OutsideHours: in.OutsideHours || d.walksIn(in.Service, in.Start),
-		RefuseDuplicate: in.RefuseDuplicate, RefuseOffDuty: in.RefuseOffDuty,
-	})
-	return d.changed(ctx, b, err)
-}
-
 // Approve says yes to what waits on a booking.
 func (d *Desk) Approve(ctx context.Context, id string, in deskapi.Approval) (deskapi.Booking, error) {
 	b, err := d.Records.AtRevision(in.Revision).Approve(ctx, id, engine.Approval{Acceptance: in.Acceptance, Message: in.Message})
@@ -126,8 +107,13 @@ func (d *Desk) Propose(ctx context.Context, id string, in deskapi.Proposal) (des
 		return deskapi.Booking{}, err
 	}
 	propose := d.Records.AtRevision(in.Revision).Propose
-	if in.GuestAgreed {
+	switch {
+	case in.GuestAgreed && in.Onward:
+		return deskapi.Booking{}, booking.Invalid("onward", "guest_agreed moves one date at a time")
+	case in.GuestAgreed:
 		propose = d.Records.AtRevision(in.Revision).MoveAsAgreed
+	case in.Onward:
+		propose = d.Records.AtRevision(in.Revision).ProposeOnward
 	}
 	moved, err := propose(ctx, id, ask, in.Message)
 	return d.changed(ctx, moved, err)
@@ -140,9 +126,18 @@ func (d *Desk) Retract(ctx context.Context, id string, in deskapi.Seen) (deskapi
 }
 
 // Cancel calls a booking off.
-func (d *Desk) Cancel(ctx context.Context, id string, in deskapi.Words) (deskapi.Booking, error) {
-	b, err := d.Records.AtRevision(in.Revision).Cancel(ctx, id, in.Message)
+func (d *Desk) Cancel(ctx context.Context, id string, in deskapi.Cancellation) (deskapi.Booking, error) {
+	cancel := d.Records.AtRevision(in.Revision).Cancel
+	if in.Onward {
+		cancel = d.Records.AtRevision(in.Revision).CancelOnward
+	}
+	b, err := cancel(ctx, id, in.Message)
 	return d.changed(ctx, b, err)
+}
+
+// CheckIn records that the guest has arrived, or takes that back.
+func (d *Desk) CheckIn(ctx context.Context, id string, in deskapi.CheckIn) (deskapi.Booking, error) {
+	return d.answer(d.Records.AtRevision(in.Revision).CheckIn(ctx, id, !in.Undo))
 }
 
 // End ends an open booking now.

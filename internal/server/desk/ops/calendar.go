@@ -49,6 +49,9 @@ func (d *Desk) slotQuery(ctx context.Context, q deskapi.SlotQuery) (query availa
 	if q.Moving == "" {
 		query = availability.Query{Service: q.Service, PartySize: q.PartySize}
 		query.Resource, query.Assign = d.with(q.Service, q.Resource)
+		if q.Addons != nil {
+			query.Addons = *q.Addons
+		}
 		service := d.Host.Service(q.Service)
 		return query, service != nil && service.Length.Open, nil
 	}
@@ -56,10 +59,12 @@ func (d *Desk) slotQuery(ctx context.Context, q deskapi.SlotQuery) (query availa
 	if err != nil {
 		return query, false, err
 	}
-	return change.Query(d.Host.Definition, b, d.withWhom(b, q.Resource, q.AnyResource)), b.OpenEnd, nil
+	ask := d.withWhom(b, q.Resource, q.AnyResource)
+	ask.Addons = q.Addons
+	return change.Query(d.Host.Definition, b, ask), b.OpenEnd, nil
 }
 
-// Block takes time off, and lists the bookings under it and the offers that it ended.
+// Block takes time off, and lists the bookings and sessions under it and the offers that it ended.
 func (d *Desk) Block(ctx context.Context, in deskapi.NewTimeOff) (deskapi.TimeOff, error) {
 	if in.Start == "" {
 		return deskapi.TimeOff{}, booking.Invalid("start", "time off needs its start")
@@ -83,11 +88,27 @@ func (d *Desk) Block(ctx context.Context, in deskapi.NewTimeOff) (deskapi.TimeOf
 	if off.Withdrawn, err = d.WithdrawnBy(ctx, block.ID); err != nil {
 		return deskapi.TimeOff{}, err
 	}
+	spared := func(resources []string) bool {
+		return len(in.Resources) > 0 && !slices.ContainsFunc(resources, func(id string) bool { return slices.Contains(in.Resources, id) })
+	}
+	stopped, err := d.Records.StoppedSessions(ctx, start, end)
+	if err != nil {
+		return deskapi.TimeOff{}, err
+	}
+	off.Sessions = each(slices.DeleteFunc(stopped, func(s availability.Session) bool { return spared(taken(s.Uses, block)) }), d.Session)
 	clashes, err := d.Records.Clashes(ctx, start, end)
-	off.Clashes = each(slices.DeleteFunc(clashes, func(b *model.Booking) bool {
-		return len(in.Resources) > 0 && !slices.ContainsFunc(b.Resources(), func(id string) bool { return slices.Contains(in.Resources, id) })
-	}), d.View)
+	off.Clashes = each(slices.DeleteFunc(clashes, func(b *model.Booking) bool { return spared(taken(b.Uses, block)) }), d.View)
 	return off, err
+}
+
+// taken lists the resources that some uses have during time off, with the halves of a joined one.
+func taken(uses []model.Use, off *model.Block) (ids []string) {
+	for _, use := range uses {
+		if use.Span.Overlaps(off.Uses[0].Span) {
+			ids = append(ids, use.Resource)
+		}
+	}
+	return ids
 }
 
 func (d *Desk) timeOff(block *model.Block) deskapi.TimeOff {

@@ -78,6 +78,26 @@ func toldBy(whyUnsent string, webhook bool, door model.Door) deskapi.Told {
 	return told
 }
 
+// foreseen renders a booking in a preview, with whether its guest would hear of the change.
+func (d *Desk) foreseen(b *model.Booking) deskapi.Booking {
+	view, whyNot := d.View(b), d.site.Mail.WhyNoneWouldGo(b.Contact.Email)
+	// The offer of a change that is only previewed must not pass for one that was made.
+	if view.Proposal != nil {
+		view.Proposal.Offer = ""
+	}
+	told := deskapi.Told{Mail: whyNot == "", Agent: b.WebhookURL != ""}
+	switch {
+	case told.Mail:
+		told.Text = "They would get an e-mail."
+	case told.Agent:
+		told.Text = "Their assistant would hear, but no e-mail would go: " + whyNot + "."
+	default:
+		told.Text = "Nobody would tell them: " + whyNot + "."
+	}
+	view.Told = &told
+	return view
+}
+
 // agentHears reports whether a webhook tells of the booking's latest change. USP
 // has one only for a booking that is confirmed, moved or called off.
 func (d *Desk) agentHears(b *model.Booking) bool {

@@ -3,6 +3,7 @@ package ops
 import (
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/text/when"
@@ -63,6 +64,16 @@ func (t *typed) slot(from, to deskapi.Time, was time.Time) (start, end time.Time
 		t.fail("end", err)
 	}
 	return start, end
+}
+
+// likeOn reads a start. A day alone has the time of day of usual.
+func (t *typed) likeOn(field string, text deskapi.Time, usual time.Time) time.Time {
+	moment := t.moment(field, text, t.desk.Now)
+	if moment.HasClock || t.err != nil || text == "" {
+		return moment.Time
+	}
+	zone := timeline.In(t.desk.Host.Zone)
+	return zone.AddDays(timeline.Of(usual), int(zone.Date(timeline.Of(moment.Time))-zone.Date(timeline.Of(usual)))).Time()
 }
 
 // walksIn reports whether a start is "now", which is seldom on a service's grid

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -12,7 +13,7 @@ func (d *Desk) About() deskapi.Host {
 	h := d.Host
 	about := deskapi.Host{
 		ID: h.ID(), URL: h.URL, Name: h.Name, Kind: h.Kind, Timezone: h.Timezone, Owner: h.Owner,
-		Services:  each(h.Services, func(s *host.Service) schcp.Named { return schcp.Named{ID: s.ID, Name: s.Name} }),
+		Services:  each(h.Services, MenuLine),
 		Resources: each(h.Resources, func(r *host.Resource) schcp.Named { return schcp.Named{ID: r.ID, Name: r.Name} }),
 	}
 	if h.Kind == host.Person {
@@ -39,7 +40,7 @@ func (d *Desk) terms(deal model.Deal) deskapi.Terms {
 		return d.resource(id)
 	})
 	return deskapi.Terms{
-		Service: schcp.Named{ID: deal.Service, Name: deal.ServiceName}, Slot: d.slot(deal.Slot()),
+		Service: schcp.Named{ID: deal.Service, Name: deal.ServiceName}, Addons: deal.Addons, Slot: d.slot(deal.Slot()),
 		Resources: resources, PartySize: deal.PartySize, Place: deal.Place,
 		Total: deal.Pricing.Total, Offer: deal.Offer,
 	}
@@ -73,6 +74,9 @@ func (d *Desk) View(b *model.Booking) deskapi.Booking {
 	view := deskapi.Booking{
 		ID: b.ID, Status: b.Status, Revision: b.Revision, Terms: d.terms(b.Deal),
 		Guest: b.Contact, Door: b.Door, Agent: b.Agent, Notes: b.Notes, Participants: b.Participants,
+		Replies: b.Replies, Unanswered: each(booking.Unanswered(d.Host.Definition, b), question), JoinURL: b.JoinURL(d.Host.Definition),
+		Cancellation: b.Cancellation, CancelledLate: b.CancelledLate(), CheckedIn: d.Host.InZone(b.CheckedIn),
+		Series: b.Series, Session: d.sessionOf(b), YetToAccept: b.LeftBehind && b.Status.Live(),
 		Source: b.Source, PastAllowance: b.WaitsPastAllowance(),
 		Consent: b.Consent, Receipt: b.Receipt, Answer: b.Answer,
 		Proposal: d.change(b.Proposal), Draft: d.change(b.Draft), Payment: b.Payment, Refusal: b.Refusal.SchCP(d.Host.Name),

@@ -30,13 +30,13 @@ func (d *Desk) warned(ctx context.Context, bookings []*model.Booking) ([]deskapi
 		view := d.View(b)
 		if b.Status.Live() && !model.Passed(b.End, board.Now) {
 			deal, when := inQuestion(b)
-			view.Warnings = slices.Concat(d.removedWarnings(deal), d.timeWarnings(board, deal, when), priceWarnings(b.Payment, deal))
+			view.Warnings = slices.Concat(d.removedWarnings(deal), d.dealWarnings(board, deal, when, b.UseOwners()), priceWarnings(b.Payment, deal))
 		}
 		return view
 	}), nil
 }
 
-const newTime = "the new time"
+const thisTime, newTime = "this time", "the new time"
 
 // inQuestion is the change that the host is asked for or has offered, or else the booking's own deal.
 func inQuestion(b *model.Booking) (deal model.Deal, when string) {
@@ -48,7 +48,7 @@ func inQuestion(b *model.Booking) (deal model.Deal, when string) {
 	case revision != nil:
 		return revision.Change.Deal, newTime
 	}
-	return b.Deal, "this time"
+	return b.Deal, thisTime
 }
 
 func (d *Desk) removedWarnings(deal model.Deal) (warnings []deskapi.Warning) {
@@ -64,7 +64,8 @@ func (d *Desk) removedWarnings(deal model.Deal) (warnings []deskapi.Warning) {
 // Removed reports whether a booking's resource is one that the host no longer has.
 func (d *Desk) Removed(id string) bool { return id != host.SelfResource && d.Host.Resource(id) == nil }
 
-func (d *Desk) timeWarnings(board booking.Board, deal model.Deal, when string) (warnings []deskapi.Warning) {
+// dealWarnings does not count the time of the owners against a cap.
+func (d *Desk) dealWarnings(board booking.Board, deal model.Deal, when string, owners []string) (warnings []deskapi.Warning) {
 	if blocked := board.Blocked(deal); len(blocked) > 0 {
 		text := "Time off or an outside event lies on " + when + d.whose(" for ", blocked) + "."
 		warnings = append(warnings, deskapi.Warning{Code: deskapi.WarnTimeOff, Text: text})
@@ -72,6 +73,9 @@ func (d *Desk) timeWarnings(board booking.Board, deal model.Deal, when string) (
 	if off := board.OffDuty(deal); len(off) > 0 {
 		text := strings.ToUpper(when[:1]) + when[1:] + " is outside the hours" + d.whose(" of ", off) + "."
 		warnings = append(warnings, deskapi.Warning{Code: deskapi.WarnOutsideHours, Text: text})
+	}
+	if why := board.PastCap(deal, owners); why != "" {
+		warnings = append(warnings, deskapi.Warning{Code: deskapi.WarnOverLimit, Text: "This is over your limit: by that, " + why + "."})
 	}
 	return warnings
 }

@@ -3,13 +3,16 @@ package pages
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -25,8 +28,12 @@ func showBooking(v *visit) error {
 	if err != nil {
 		return err
 	}
+	series, err := v.Series(v.Ctx, b.ID)
+	if err != nil {
+		return err
+	}
 	// The title has no guest's name, since the browser's history would keep it after the booking is erased.
-	return v.render("/bookings", "Booking", bookingPage(v, b, record))
+	return v.render("/bookings", "Booking", bookingPage(v, b, record, series.Bookings))
 }
 
 // seen is the revision that the form was shown for, so that nobody answers what they have not read.
@@ -73,6 +80,18 @@ func onBooking[In any](do func(*ops.Desk, context.Context, string, In) (deskapi.
 	}
 }
 
+// onwardField is ticked to change the later dates of a repeat too.
+const onwardField = "onward"
+
+func cancel(v *visit) error {
+	in, note := deskapi.Cancellation{Words: v.words(), Onward: v.Form.Has(onwardField)}, "Cancelled."
+	if in.Onward {
+		note = "Cancelled, with its later dates."
+	}
+	b, err := v.Cancel(v.Ctx, v.Form.Get("id"), in)
+	return v.changed(err, v.here(), note, b)
+}
+
 func markPaid(v *visit) error {
 	b, err := v.MarkPaid(v.Ctx, v.Form.Get("id"), deskapi.Paid{Seen: v.seen()})
 	if b.Told != nil {
@@ -86,17 +105,35 @@ func attendance(status schcp.Status) func(*visit) error {
 	return onBooking((*ops.Desk).Attend, read, "Marked. No e-mail is sent for this.")
 }
 
+func checkIn(undo bool) func(*visit) error {
+	return onBooking((*ops.Desk).CheckIn, func(*visit) deskapi.CheckIn { return deskapi.CheckIn{Undo: undo} }, "")
+}
+
+// mayCheckIn reports whether a booking's guest can be checked in.
+func (v *visit) mayCheckIn(b deskapi.Booking) bool {
+	seat := model.Booking{Status: b.Status, LeftBehind: b.YetToAccept}
+	seat.Start = b.Start
+	return booking.MayCheckIn(&seat, v.Now) == nil
+}
+
+// hasLaterDates reports whether a booking's repeat goes on after it.
+func hasLaterDates(b deskapi.Booking, series []deskapi.Booking) bool {
+	return slices.ContainsFunc(series, func(other deskapi.Booking) bool { return other.Status.Live() && other.Start.After(b.Start) })
+}
+
 var bookingActions = actions{
-	"approve": onBooking((*ops.Desk).Approve, (*visit).approval, "Approved."),
-	"decline": onBooking((*ops.Desk).Decline, (*visit).words, "Declined."),
-	"agreed":  onBooking((*ops.Desk).Propose, (*visit).guestAgreed, "Moved."),
-	"retract": onBooking((*ops.Desk).Retract, (*visit).seen, "Your offer is withdrawn."),
-	"cancel":  onBooking((*ops.Desk).Cancel, (*visit).words, "Cancelled."),
-	"end":     onBooking((*ops.Desk).End, (*visit).seen, "Ended. The rest of the time is free again. No e-mail is sent for this."),
-	"came":    attendance(schcp.StatusCompleted),
-	"no-show": attendance(schcp.StatusNoShow),
-	"paid":    markPaid,
-	"unpaid":  onBooking((*ops.Desk).MarkUnpaid, (*visit).seen, "No longer marked as paid. No e-mail is sent for this."),
+	"approve":  onBooking((*ops.Desk).Approve, (*visit).approval, "Approved."),
+	"decline":  onBooking((*ops.Desk).Decline, (*visit).words, "Declined."),
+	"agreed":   onBooking((*ops.Desk).Propose, (*visit).guestAgreed, "Moved."),
+	"retract":  onBooking((*ops.Desk).Retract, (*visit).seen, "Your offer is withdrawn."),
+	"cancel":   cancel,
+	"end":      onBooking((*ops.Desk).End, (*visit).seen, "Ended. The rest of the time is free again. No e-mail is sent for this."),
+	"came":     attendance(schcp.StatusCompleted),
+	"no-show":  attendance(schcp.StatusNoShow),
+	"check-in": checkIn(false),
+	"not-in":   checkIn(true),
+	"paid":     markPaid,
+	"unpaid":   onBooking((*ops.Desk).MarkUnpaid, (*visit).seen, "No longer marked as paid. No e-mail is sent for this."),
 	"block": func(v *visit) error {
 		cancelled, err := v.BlockGuest(v.Ctx, v.Form.Get("id"), deskapi.Note{Note: v.Line("note")})
 		return v.changed(err, v.here(), "The guest is blocked, and their bookings to come are cancelled.", cancelled.Bookings...)

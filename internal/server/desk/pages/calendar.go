@@ -3,18 +3,16 @@ package pages
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/text/localtime"
-	"github.com/pencil-scheduling/pencil/internal/text/plural"
 	"github.com/pencil-scheduling/pencil/internal/text/when"
-	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -29,6 +27,8 @@ const (
 	lookClash  = "clash"
 	lookHeld   = "held"
 	lookOff    = "off"
+	lookEmpty  = "empty-class"
+	lookGap    = "gap"
 )
 
 // entry is something that takes time.
@@ -38,8 +38,8 @@ type entry struct {
 	resources          []string
 	look, title, about string
 	url                string
-	// seats counts the guests of a class.
-	seats int
+	// follows is set on a booking's later parts and gaps, which only a grid shows.
+	follows bool
 }
 
 func (e entry) takes(resource string) bool {
@@ -55,8 +55,11 @@ type calendar struct {
 	resources []*host.Resource
 	entries   []entry
 	// noShows gave their time back, and so have no entry.
-	noShows  []*model.Booking
-	cutShort bool
+	noShows []*model.Booking
+	// sessions are those that take place. The cancelled have no resources, and so no entry.
+	sessions  []availability.Session
+	cancelled []deskapi.Session
+	cutShort  bool
 	// names are those of the bookings' resources, which the definition may have dropped.
 	names map[string]string
 }
@@ -120,14 +123,17 @@ func (c *calendar) load(v *visit) error {
 			return err
 		}
 	}
+	if err := c.loadSessions(v, window); err != nil {
+		return err
+	}
 	holds, err := v.Records.Holds(v.Ctx, from, to)
 	if err != nil {
 		return err
 	}
 	for _, hold := range holds {
-		c.entries = append(c.entries, entry{
-			Span: hold.Span(), resources: hold.Resources(), look: lookHeld, title: "Held until " + v.Clock(hold.Expires), about: hold.ServiceName,
-		})
+		if c.sessionOf(hold.Deal) < 0 {
+			c.add(v, entry{Span: hold.Span(), look: lookHeld, title: "Held until " + v.Clock(hold.Expires), about: hold.ServiceName}, hold.Uses)
+		}
 	}
 	shown := append(engine.LiveStatuses(), string(schcp.StatusCompleted), string(schcp.StatusNoShow))
 	bookings, err := v.Records.Bookings(v.Ctx, model.Filter{Statuses: shown, From: from, To: to, Limit: mostShown})
@@ -139,9 +145,22 @@ func (c *calendar) load(v *visit) error {
 	for _, b := range clashes {
 		clashing[b.ID] = true
 	}
-	classes := map[class]int{}
+	waits := map[int]bool{}
 	for _, b := range bookings {
-		c.addBooking(v, b, clashing[b.ID], classes)
+		switch session := c.sessionOf(b.Deal); {
+		case b.Status == schcp.StatusNoShow:
+			c.noShows = append(c.noShows, b)
+		case b.LeftBehind && b.Proposal != nil:
+			waits[c.sessionOf(b.Proposal.Deal)] = true
+		case session >= 0:
+			question, _ := b.Question()
+			waits[session] = waits[session] || question != ""
+		default:
+			c.addBooking(v, b, clashing[b.ID])
+		}
+	}
+	for i, session := range c.sessions {
+		c.addSession(v, session, waits[i])
 	}
 	if err := c.addChanges(v, bookings); err != nil {
 		return err
@@ -157,12 +176,9 @@ func (c *calendar) addChanges(v *visit, bookings []*model.Booking) error {
 	changes := map[string]bool{}
 	for _, b := range append(bookings, waiting...) {
 		for _, change := range b.Changes() {
-			if !changes[change.ID] {
+			if !changes[change.ID] && c.sessionOf(change.Deal) < 0 {
 				changes[change.ID] = true
-				c.entries = append(c.entries, entry{
-					Span: change.Span(), resources: change.Resources(), look: lookHeld,
-					title: guestName(b.Contact), about: "may move here", url: at(bookingPath(b.ID)),
-				})
+				c.add(v, entry{Span: change.Span(), look: lookHeld, title: whoComes(v.View(b)), about: "may move here", url: at(bookingPath(b.ID))}, change.Uses)
 			}
 		}
 	}
@@ -185,54 +201,6 @@ func (c *calendar) addBlock(block *model.Block, window timeline.Span) {
 			e.resources = []string{use.Resource}
 		}
 		c.entries = append(c.entries, e)
-	}
-}
-
-// class is one session, whose bookings share an entry.
-type class struct {
-	service, resource string
-	timeline.Span
-}
-
-func (c *calendar) addBooking(v *visit, b *model.Booking, clashes bool, classes map[class]int) {
-	if b.Status == schcp.StatusNoShow {
-		c.noShows = append(c.noShows, b)
-		return
-	}
-	view := v.View(b)
-	e := entry{Span: b.Span(), resources: b.Resources(), look: lookBooked, title: guestName(b.Contact), about: subject(view), url: at(bookingPath(b.ID))}
-	for _, r := range view.Resources {
-		c.names[r.ID] = r.Name
-	}
-	// A no-show that was stored in format 1, and corrected, may have lost its resources.
-	if len(e.resources) == 0 {
-		e.resources = []string{host.SelfResource}
-	}
-	switch {
-	case b.Status == schcp.StatusCompleted:
-		e.look = lookOver
-	case clashes:
-		e.look, e.about = lookClash, web.Dotted("Clash", e.about)
-	case b.Status != schcp.StatusConfirmed || view.Question != nil:
-		_, state := statusBadge(view)
-		e.look, e.about = lookWaits, web.Dotted(e.about, state)
-	}
-	service := v.Host.Service(b.Service)
-	if service == nil || service.Seats == 0 {
-		c.entries = append(c.entries, e)
-		return
-	}
-	session := class{b.Service, e.resources[0], e.Span}
-	if _, known := classes[session]; !known {
-		classes[session] = len(c.entries)
-		c.entries = append(c.entries, e)
-	}
-	shared := &c.entries[classes[session]]
-	shared.seats += b.PartySize
-	shared.title, shared.about = b.ServiceName, strconv.Itoa(shared.seats)+" of "+plural.Count(service.Seats, "seat", "seats")
-	shared.url = at("/bookings", "from", string(deskapi.At(b.Start)), "to", string(deskapi.At(b.End)))
-	if e.look == lookWaits || e.look == lookClash {
-		shared.look = e.look
 	}
 }
 

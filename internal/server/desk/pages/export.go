@@ -15,6 +15,7 @@ import (
 
 var exportHeader = []string{
 	"id", "status", "start", "end", "timezone", "service", "with", "people", "name", "email", "phone", "place", "notes", "total", "currency", "paid", "booked_through",
+	"for", "replies", "cancelled_late",
 }
 
 // exportBookings writes what the list's search finds, or else every booking that is kept.
@@ -58,7 +59,17 @@ func (v *visit) exportRow(b deskapi.Booking) []string {
 		}
 		return t.In(v.Host.Zone).Format("2006-01-02 15:04")
 	}
-	var place, total, currency, paid string
+	var place, total, currency, paid, bookedFor, late string
+	if b.Recipient != nil {
+		bookedFor = b.Recipient.Name
+	}
+	if b.CancelledLate {
+		late = "yes"
+	}
+	var replies []string
+	for _, reply := range b.Replies {
+		replies = append(replies, replyWords(reply))
+	}
 	if b.Place != nil {
 		place = b.Place.String()
 	}
@@ -71,6 +82,7 @@ func (v *visit) exportRow(b deskapi.Booking) []string {
 	row := []string{
 		b.ID, string(b.Status), local(b.Start), local(b.End), v.Host.Timezone, b.Service.Name, names(b.Resources), strconv.Itoa(b.PartySize),
 		b.Guest.Name, b.Guest.Email, b.Guest.Phone, place, b.Notes, total, currency, paid, string(b.Door),
+		bookedFor, strings.Join(replies, "\n"), late,
 	}
 	for i, cell := range row {
 		row[i] = escapeFormulas(cell)

@@ -80,6 +80,8 @@ type column struct {
 	today      bool
 	closed     []minuteRange
 	boxes      []box
+	// gaps lie behind the boxes, since others may be booked into them.
+	gaps []box
 	// now is set on today's column.
 	now *minuteRange
 }
@@ -138,6 +140,10 @@ func (g *grid) add(v *visit, c *calendar, date timeline.Date, resource *host.Res
 	col.closed = append(col.closed, minuteRange{closedFrom, minutesInDay})
 	for _, e := range c.on(day, resource.ID) {
 		s := v.minuteRange(e.Span, day)
+		if e.look == lookGap {
+			col.gaps = append(col.gaps, box{entry: e, minuteRange: s, lanes: 1})
+			continue
+		}
 		s.to = min(max(s.to, s.from+shortestDrawn), minutesInDay)
 		if e.look != lookOff {
 			g.include(s)

@@ -47,13 +47,17 @@ func showTimeOff(v *visit) error {
 	if err != nil {
 		return err
 	}
+	stopped, err := v.StoppedSessions(v.Ctx)
+	if err != nil {
+		return err
+	}
 	var withdrawn []deskapi.WithdrawnOffer
 	if v.Flash.About != "" {
 		if withdrawn, err = v.WithdrawnBy(v.Ctx, v.Flash.About); err != nil {
 			return err
 		}
 	}
-	return v.render("/time-off", "Time off", timeOffPage(v, off, clashes, withdrawn))
+	return v.render("/time-off", "Time off", timeOffPage(v, off, clashes, stopped, withdrawn))
 }
 
 func addTimeOff(v *visit) error {

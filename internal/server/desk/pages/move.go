@@ -2,12 +2,11 @@ package pages
 
 import (
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/web"
@@ -30,9 +29,11 @@ type move struct {
 	with          []web.Option
 	// leaving names the booking's resources that its service no longer takes.
 	leaving string
-	// difference and warnings are about the time that is chosen, if one is.
-	difference string
-	warnings   []deskapi.Warning
+	// repeats is set if the booking has later dates.
+	repeats bool
+	// to is what the form would come to, if a time is chosen. WhyNot says why its later dates cannot follow.
+	to     deskapi.Preview
+	whyNot string
 }
 
 func showMove(v *visit) error {
@@ -49,7 +50,7 @@ func showMove(v *visit) error {
 	}
 	m := &move{picker: v.newPicker(service, record.Start), booking: v.View(record)}
 	m.title, m.button = v.moveWords(record)
-	m.with = web.Options(m.candidates(), resourceOption, v.unchangedOptions(record)...)
+	m.with = v.withOptions(m.picker, v.unchangedOptions(record)...)
 	m.leaving = names(slices.DeleteFunc(slices.Clone(m.booking.Resources), func(r schcp.Named) bool {
 		return slices.ContainsFunc(service.Needs, func(n host.Need) bool { return slices.Contains(n.AnyOf, v.Host.Resource(r.ID)) })
 	}))
@@ -57,13 +58,25 @@ func showMove(v *visit) error {
 	if !v.Form.Has("date") {
 		m.start = v.choice("start", v.timeOfDay(record.Start))
 	}
-	query := deskapi.SlotQuery{Moving: record.ID, Resource: m.resource, AnyResource: new(v.choice("resource", "") == anyone)}
+	series, err := v.Series(v.Ctx, record.ID)
+	if err != nil {
+		return err
+	}
+	m.repeats, m.addons = hasLaterDates(m.booking, series.Bookings), record.Addons
+	addons := v.otherAddons(m.booking)
+	if addons != nil {
+		m.addons = *addons
+	}
+	query := deskapi.SlotQuery{Moving: record.ID, Addons: addons, Resource: m.resource, AnyResource: new(v.choice("resource", "") == anyone)}
 	if *query.AnyResource {
 		m.resource = anyone
 	}
 	v.listTimes(m.picker, query, record.Start, record.Start)
 	if in, err := v.proposal(m.booking); err == nil {
-		m.difference, m.warnings = v.preview(m.booking, in)
+		// Of one date, the times on offer say what is free, and sending gives the reason for any other.
+		if m.to, err = v.Preview(v.Ctx, record.ID, in); err != nil && in.Onward && v.Problem.Text == "" && !change.ChangesNothing(err) {
+			m.whyNot = v.Explain(err).Text
+		}
 	}
 	path := bookingPath(record.ID) + "/move"
 	m.screen = web.Screen{Action: at(path), Address: at(path, "resource", m.resource, "date", m.date), Class: "stack"}
@@ -96,6 +109,7 @@ func (v *visit) unchangedOptions(b *model.Booking) []web.Option {
 // proposal reads the form.
 func (v *visit) proposal(b deskapi.Booking) (in deskapi.Proposal, err error) {
 	in = deskapi.Proposal{Seen: v.seen(), Resource: v.choice("resource", ""), End: deskapi.Time(v.Line("end")), Place: v.place(), Message: v.Line("message")}
+	in.Addons, in.Price, in.Onward = v.otherAddons(b), v.Line("price"), v.Form.Has(onwardField)
 	in.AnyResource = new(in.Resource == anyone)
 	if *in.AnyResource {
 		in.Resource = ""
@@ -108,28 +122,18 @@ func (v *visit) proposal(b deskapi.Booking) (in deskapi.Proposal, err error) {
 	return in, err
 }
 
-// preview words what a move would change beside the time and the staff. It says
-// nothing of a move that would be refused: sending it gives the reason.
-func (v *visit) preview(b deskapi.Booking, in deskapi.Proposal) (difference string, warnings []deskapi.Warning) {
-	to, err := v.Preview(v.Ctx, b.ID, in)
-	if err != nil {
-		return "", nil
+// otherAddons is nil unless the form has been sent with other ticks than the booking's.
+func (v *visit) otherAddons(b deskapi.Booking) *[]string {
+	service := v.Host.Service(b.Service.ID)
+	if service == nil || !v.Form.Has("date") {
+		return nil
 	}
-	var sentences []string
-	if was, is := b.End.Sub(b.Start), to.End.Sub(to.Start); in.End == "" && !b.OpenEnd && was != is {
-		sentences = append(sentences, "It would last "+timeline.FormatDuration(is)+" instead of "+timeline.FormatDuration(was)+".")
+	ticked := v.addons(service)
+	has, _ := service.AddonsNamed(b.Addons)
+	if slices.EqualFunc(ticked, has, func(id string, addon host.Addon) bool { return id == addon.ID }) {
+		return nil
 	}
-	if was, is := price(b.Total), price(to.Total); was != is {
-		sentences = append(sentences, "The price would be "+is+" instead of "+was+".")
-	}
-	return strings.Join(sentences, " "), to.Warnings
-}
-
-func price(total *schcp.Money) string {
-	if total == nil {
-		return "unstated"
-	}
-	return total.String()
+	return &ticked
 }
 
 func propose(v *visit) error {
@@ -141,8 +145,8 @@ func propose(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if difference, _ := v.preview(b, in); difference != "" && difference != v.Form.Get(agreedField) {
-		return schcp.Refuse(schcp.CodeConflict, model.ReasonPriceChanged, "nothing is moved yet. %s Agree to that below, or choose again", difference)
+	if to, err := v.Preview(v.Ctx, b.ID, in); err == nil && to.Difference != "" && to.Difference != v.Form.Get(agreedField) {
+		return schcp.Refuse(schcp.CodeConflict, model.ReasonPriceChanged, "nothing is moved yet. %s Agree to that below, or choose again", to.Difference)
 	}
 	b, err = v.Propose(v.Ctx, b.ID, in)
 	note := "Moved."
@@ -151,6 +155,8 @@ func propose(v *visit) error {
 		note = "Drafted. Nobody sees it until you sign it in your key app."
 	case b.Proposal != nil:
 		note = "Offered. The booking stays as it is until the guest accepts."
+	case in.Onward:
+		note = "Moved, with its later dates."
 	}
 	return v.changed(err, bookingPath(b.ID), note, b)
 }

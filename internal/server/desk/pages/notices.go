@@ -45,5 +45,7 @@ func (v *visit) notices() (all []notice, err error) {
 	clashes, clashErr := v.Records.Clashes(v.Ctx, v.Now, time.Time{})
 	add(len(clashes) > 0, web.Bad, "Time off or an outside event lies on "+plural.Count(len(clashes), "booking", "bookings")+".", "See the clashes", at("/time-off"))
 
-	return all, errors.Join(userErr, limitErr, failuresErr, withheldErr, statusErr, clashErr)
+	stopped, stoppedErr := v.StoppedSessions(v.Ctx)
+	add(len(stopped) > 0, web.Bad, plural.Count(len(stopped), "class", "classes")+" cannot be sold.", "See which, and why", at("/time-off"))
+	return all, errors.Join(stoppedErr, userErr, limitErr, failuresErr, withheldErr, statusErr, clashErr)
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
+	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -24,6 +26,8 @@ type picker struct {
 	service *host.Service
 	// date, resource and start are what those fields hold.
 	date, resource, start string
+	// addons has the ids of those that are ticked.
+	addons []string
 	// heading names the day, and starts are the times of day to choose from.
 	heading string
 	starts  []string
@@ -93,6 +97,37 @@ func (v *visit) timeOfDay(t time.Time) string {
 		return plain
 	}
 	return t.Format(zonedClock)
+}
+
+// offers reports whether the start that is chosen is one of the picker's, which it may not be after another day or service was chosen.
+func (p *picker) offers(now bool) bool {
+	return p.start == startsOther || p.start == startsNow && now || slices.Contains(p.starts, p.start)
+}
+
+// addons lists those of a service's add-ons that are ticked.
+func (v *visit) addons(service *host.Service) (ids []string) {
+	for _, addon := range service.Addons {
+		if v.Ticked("addon", addon.ID) {
+			ids = append(ids, addon.ID)
+		}
+	}
+	return ids
+}
+
+// withOptions lists some first options and then the candidates, each with its own price and length if those differ.
+func (v *visit) withOptions(p *picker, first ...web.Option) []web.Option {
+	levels := ops.MenuLine(p.service).Levels
+	return web.Options(p.candidates(), func(r *host.Resource) (value, label string) {
+		if i := slices.IndexFunc(levels, func(level deskapi.Option) bool { return level.ID == r.ID }); i >= 0 {
+			return r.ID, v.optionWords(levels[i])
+		}
+		return resourceOption(r)
+	}, first...)
+}
+
+// hasOwnLength reports whether the desk can give a booking another length than the menu's fixed one.
+func (p *picker) hasOwnLength() bool {
+	return !p.service.Length.Variable() && !p.service.Length.Open && p.service.Seats == 0
 }
 
 // candidates are the resources among which the service leaves a choice.

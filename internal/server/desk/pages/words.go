@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/plural"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -53,6 +55,14 @@ func (v *visit) terms(t deskapi.Terms) string {
 
 func guestName(g schcp.Guest) string { return cmp.Or(g.Name, "A guest") }
 
+// whoComes names whom a booking is for, and then who made it if that is someone else.
+func whoComes(b deskapi.Booking) string {
+	if b.Recipient == nil {
+		return guestName(b.Guest)
+	}
+	return b.Recipient.Name + " (booked by " + cmp.Or(b.Guest.Name, "a guest") + ")"
+}
+
 func subject(b deskapi.Booking) string {
 	name := b.Service.Name
 	if b.Meeting != nil {
@@ -73,10 +83,16 @@ func statusBadge(b deskapi.Booking) (web.Tone, string) {
 	switch {
 	case b.Draft != nil:
 		return web.Warn, "Needs your signature"
+	case b.YetToAccept:
+		return web.Warn, "Yet to accept"
+	case b.CancelledLate:
+		return web.Bad, "Cancelled late"
 	case awaitsGuest(b):
 		return web.Warn, "Guest's turn"
 	case b.Question != nil && b.Question.About != model.AskBooking:
 		return web.Warn, "Asks to change"
+	case !b.CheckedIn.IsZero() && b.Status == schcp.StatusConfirmed:
+		return web.Good, "Checked in"
 	}
 	return web.StatusWords(b.Status, schcp.SideHost)
 }
@@ -154,3 +170,40 @@ func actorWords(by model.Actor) string {
 }
 
 func resourceOption(r *host.Resource) (value, label string) { return r.ID, r.Name }
+
+// optionWords gives a resource or an add-on with its time and price.
+func (v *visit) optionWords(o deskapi.Option) string {
+	parts := []string{o.Name}
+	if o.Duration > 0 {
+		parts = append(parts, v.Duration(time.Duration(o.Duration)))
+	}
+	if o.Price != nil {
+		parts = append(parts, o.Price.String())
+	}
+	return web.Dotted(parts...)
+}
+
+func price(total *schcp.Money) string {
+	if total == nil {
+		return ""
+	}
+	return total.String()
+}
+
+func seatsWords(s deskapi.Session) string {
+	return strconv.Itoa(s.SeatsTaken) + " of " + plural.Count(s.Seats, "seat", "seats")
+}
+
+func (v *visit) cancellationWords(c model.Cancellation) string {
+	if c.Notice == 0 {
+		return c.Terms
+	}
+	return strings.TrimSpace("Late with less than " + v.Duration(time.Duration(c.Notice)) + " to go. " + c.Terms)
+}
+
+func replyWords(r model.Reply) string {
+	if strings.HasSuffix(r.Label, "?") || strings.HasSuffix(r.Label, ":") {
+		return r.Label + " " + r.Text
+	}
+	return r.Label + ": " + r.Text
+}

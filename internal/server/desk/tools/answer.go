@@ -19,9 +19,12 @@ type desk struct{ *ops.Desk }
 type answer struct {
 	Now       string        `json:"now"`
 	Host      string        `json:"host,omitzero"`
-	Services  []schcp.Named `json:"services,omitzero"`
+	Services  []service     `json:"services,omitzero"`
 	Resources []schcp.Named `json:"resources,omitzero"`
 	Covers    string        `json:"covers,omitzero"`
+	Session   *session      `json:"session,omitzero"`
+	Sessions  []session     `json:"sessions,omitempty"`
+	Preview   *preview      `json:"preview,omitzero"`
 	Booking   *summary      `json:"booking,omitzero"`
 	Bookings  []summary     `json:"bookings,omitzero"`
 	TimeOff   []timeOff     `json:"time_off,omitempty"`
@@ -63,6 +66,13 @@ type summary struct {
 	Price     string        `json:"price,omitzero"`
 	FromGuest fromGuest     `json:"from_guest"`
 
+	Unanswered    []string `json:"unanswered_questions,omitempty"`
+	JoinURL       string   `json:"join_url,omitzero"`
+	CheckedIn     bool     `json:"checked_in,omitzero"`
+	CancelledLate bool     `json:"cancelled_late,omitzero"`
+	// Dates counts those of its repeat.
+	Dates int `json:"dates_in_repeat,omitzero"`
+
 	WaitsFor string `json:"waits_for,omitzero"`
 	AnswerBy string `json:"answer_by,omitzero"`
 	// OtherTime is that of a change which is asked for, offered or drafted.
@@ -79,12 +89,13 @@ type summary struct {
 // fromGuest is all the text that a guest may have written.
 type fromGuest struct {
 	schcp.Guest
-	For        *schcp.Guest `json:"booked_for,omitzero"`
-	Title      string       `json:"meeting_title,omitzero"`
-	Notes      string       `json:"notes,omitzero"`
-	Message    string       `json:"message,omitzero"`
-	Place      *schcp.Place `json:"place,omitzero"`
-	OtherPlace *schcp.Place `json:"other_place,omitzero"`
+	For        *schcp.Guest      `json:"booked_for,omitzero"`
+	Title      string            `json:"meeting_title,omitzero"`
+	Notes      string            `json:"notes,omitzero"`
+	Replies    map[string]string `json:"replies,omitempty"`
+	Message    string            `json:"message,omitzero"`
+	Place      *schcp.Place      `json:"place,omitzero"`
+	OtherPlace *schcp.Place      `json:"other_place,omitzero"`
 }
 
 func (d desk) time(t time.Time) string { return schcp.TimeWords(t, d.Host.Timezone) }
@@ -99,15 +110,20 @@ func (d desk) summary(b deskapi.Booking) summary {
 	s := summary{
 		ID: b.ID, Revision: b.Revision, Status: b.Status, Service: b.Service.Name, When: b.Words(d.Host.Timezone),
 		With: b.Resources, PartySize: b.PartySize, FromGuest: fromGuest{Guest: b.Guest, For: b.Recipient, Notes: b.Notes, Place: b.Place},
+		JoinURL: b.JoinURL, CheckedIn: !b.CheckedIn.IsZero(), CancelledLate: b.CancelledLate, Dates: len(b.Series), Warnings: texts(b.Warnings),
+	}
+	s.FromGuest.Replies = map[string]string{}
+	for _, reply := range b.Replies {
+		s.FromGuest.Replies[reply.Question] = reply.Text
+	}
+	for _, q := range b.Unanswered {
+		s.Unanswered = append(s.Unanswered, q.ID)
 	}
 	if b.Total != nil {
 		s.Price = b.Total.String()
 	}
 	if b.Answer != nil {
 		s.AnsweredBy = string(b.Answer.By)
-	}
-	for _, warning := range b.Warnings {
-		s.Warnings = append(s.Warnings, warning.Text)
 	}
 	if b.Told != nil {
 		s.GuestTold = new(b.Told.Mail || b.Told.Agent)
@@ -131,6 +147,8 @@ func (d desk) summary(b deskapi.Booking) summary {
 	switch {
 	case b.Draft != nil:
 		change, s.WaitsFor = b.Draft, "the owner's signature on the draft, in their key app; the guest has not seen it"
+	case b.YetToAccept:
+		s.WaitsFor = "the guest's yes to the changed class, without which it is cancelled"
 	case b.Proposal != nil && b.Proposal.By == schcp.SideHost:
 		s.WaitsFor = "the guest's answer to the host's offer"
 	}
@@ -141,6 +159,13 @@ func (d desk) summary(b deskapi.Booking) summary {
 		}
 	}
 	return s
+}
+
+func texts(warnings []deskapi.Warning) (all []string) {
+	for _, warning := range warnings {
+		all = append(all, warning.Text)
+	}
+	return all
 }
 
 func (d desk) summaries(bookings []deskapi.Booking) []summary {
@@ -162,6 +187,10 @@ func (d desk) blocked(off deskapi.TimeOff) answer {
 	if len(off.Clashes) > 0 {
 		out.Bookings = d.summaries(off.Clashes)
 		says = append(says, "These bookings lie under it, and still stand. Ask the owner whether to counter or cancel each.")
+	}
+	if len(off.Sessions) > 0 {
+		out.Sessions = d.sessions(off.Sessions)
+		says = append(says, "These classes lie under it, and are no longer sold. Ask the owner whether to use change_session or cancel_session on each, which takes care of all its bookings.")
 	}
 	for _, offer := range off.Withdrawn {
 		out.Withdrawn = append(out.Withdrawn, withdrawn{

@@ -3,12 +3,16 @@ package tools
 import (
 	"cmp"
 	"context"
+	"errors"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -20,7 +24,7 @@ const mostListed = 100
 func everyTool(site *ops.Site) []mcphttp.Tool {
 	return []mcphttp.Tool{
 		tool(site, mcphttp.Tool{Name: "agenda", Title: "The day's agenda", ReadOnly: true, Local: true,
-			Description: "Lists the bookings and time off of a day (today by default) or of several, or searches all bookings for a guest."}, agenda),
+			Description: "Lists the bookings, classes and time off of a day (today by default) or of several, or searches all bookings for a guest."}, agenda),
 		tool(site, mcphttp.Tool{Name: "list_waiting", Title: "What waits", ReadOnly: true, Local: true,
 			Description: "Lists the bookings and changes that wait for the host's answer, with their deadlines."}, listWaiting),
 		tool(site, mcphttp.Tool{Name: "find_free_times", Title: "Free times", ReadOnly: true, Local: true,
@@ -39,6 +43,16 @@ func everyTool(site *ops.Site) []mcphttp.Tool {
 			Description: "Ends an open-ended booking now, and frees the rest of its time."}, end),
 		tool(site, mcphttp.Tool{Name: "mark_attendance", Title: "Mark attendance", Idempotent: true, Local: true,
 			Description: "Marks a booking that has begun as completed or as a no-show."}, attend),
+		tool(site, mcphttp.Tool{Name: "check_in", Title: "Check a guest in", Idempotent: true, Local: true,
+			Description: "Records that a booking's guest has arrived, or takes that back."}, checkIn),
+		tool(site, mcphttp.Tool{Name: "session_roster", Title: "A class's roster", ReadOnly: true, Local: true,
+			Description: "Lists who is in one session of a class. To add a seat, use book_for_guest."}, showRoster),
+		tool(site, mcphttp.Tool{Name: "change_session", Title: "Move a class, or give it a substitute", Destructive: true,
+			Description: "Gives one session of a class another time, teacher or room, for everyone in it. Guests who signed for other terms are asked."}, changeSession),
+		tool(site, mcphttp.Tool{Name: "cancel_session", Title: "Cancel a class", Destructive: true, Idempotent: true,
+			Description: "Calls one session of a class off, with all its bookings. It is not sold again."}, cancelSession),
+		tool(site, mcphttp.Tool{Name: "restore_session", Title: "Restore a class", Idempotent: true,
+			Description: "Puts a cancelled session on sale again. Its bookings stay cancelled."}, restoreSession),
 		tool(site, mcphttp.Tool{Name: "block_time", Title: "Block time", Idempotent: true, Local: true,
 			Description: "Takes time off, so that nobody can book it. It cancels nothing, and lists the bookings that lie under it."}, block),
 		tool(site, mcphttp.Tool{Name: "unblock_time", Title: "Remove time off", Destructive: true,
@@ -65,7 +79,7 @@ func agenda(ctx context.Context, d desk, in agendaInput) (answer, error) {
 		return answer{}, err
 	}
 	about := d.About()
-	out := answer{Host: about.Name + ", a " + string(about.Kind), Services: about.Services, Resources: about.Resources, Bookings: d.summaries(found.Bookings)}
+	out := answer{Host: about.Name + ", a " + string(about.Kind), Services: menu(about.Services), Resources: about.Resources, Bookings: d.summaries(found.Bookings)}
 	if !from.IsZero() {
 		out.Covers = d.span(from, to)
 	}
@@ -77,6 +91,14 @@ func agenda(ctx context.Context, d desk, in agendaInput) (answer, error) {
 	}
 	if found.Cursor != "" {
 		out.Next = "There are more. Ask again with a day and time after the last one listed, or search."
+	}
+	until := model.Earliest(to, from.AddDate(0, 0, engine.MaxRangeDays))
+	classes, err := d.Sessions(ctx, deskapi.At(from), deskapi.At(until))
+	if err != nil {
+		return answer{}, err
+	}
+	if out.Sessions = d.sessions(classes); len(classes) > mostListed || len(classes) > 0 && until.Before(to) {
+		out.Next = cmp.Or(out.Next, "There may be later classes. Ask again from the day of the last one listed.")
 	}
 	all, err := d.TimeOff(ctx, from, to)
 	for _, off := range all {
@@ -94,6 +116,13 @@ func listWaiting(ctx context.Context, d desk, _ struct{}) (answer, error) {
 	case d.person():
 		out.Next = "The owner says yes in their key app. On their word you can decline, or draft a counter."
 	}
+	if err != nil {
+		return out, err
+	}
+	stopped, err := d.StoppedSessions(ctx)
+	if out.Sessions = d.sessions(stopped); len(stopped) > 0 {
+		out.Next = strings.Replace(out.Next, "Nothing", "No booking", 1) + " These classes cannot be sold. Ask the owner whether to change or cancel each."
+	}
 	return out, err
 }
 
@@ -105,6 +134,7 @@ type findInput struct {
 	Resource    string       `json:"resource,omitzero" jsonschema:"a resource's id, from agenda"`
 	AnyResource bool         `json:"any_resource,omitzero" jsonschema:"with booking_id: also the times at which only other staff are free"`
 	PartySize   int          `json:"party_size,omitzero" jsonschema:"with service: how many people"`
+	Addons      *[]string    `json:"addons,omitzero" jsonschema:"ids from agenda"`
 }
 
 func findFree(ctx context.Context, d desk, in findInput) (answer, error) {
@@ -113,6 +143,7 @@ func findFree(ctx context.Context, d desk, in findInput) (answer, error) {
 	}
 	slots, err := d.Slots(ctx, deskapi.SlotQuery{
 		Service: in.Service, From: in.From, To: in.To, Resource: in.Resource, PartySize: in.PartySize, Moving: in.BookingID, AnyResource: &in.AnyResource,
+		Addons: in.Addons,
 	})
 	out := answer{Free: []free{}}
 	for _, slot := range slots[:min(len(slots), mostListed)] {
@@ -145,8 +176,15 @@ func decline(ctx context.Context, d desk, in wordsInput) (answer, error) {
 	return d.changed(d.Decline(ctx, in.BookingID, deskapi.Words{Seen: in.seen(), Message: typing.Text(in.Message)}))
 }
 
-func cancel(ctx context.Context, d desk, in wordsInput) (answer, error) {
-	return d.changed(d.Cancel(ctx, in.BookingID, deskapi.Words{Seen: in.seen(), Message: typing.Text(in.Message)}))
+type cancelInput struct {
+	Target
+	Message string `json:"message,omitzero" jsonschema:"the owner's words for the guest"`
+	Onward  bool   `json:"onward,omitzero" jsonschema:"also the later dates of its repeat"`
+}
+
+func cancel(ctx context.Context, d desk, in cancelInput) (answer, error) {
+	words := deskapi.Words{Seen: in.seen(), Message: typing.Text(in.Message)}
+	return d.changed(d.Cancel(ctx, in.BookingID, deskapi.Cancellation{Words: words, Onward: in.Onward}))
 }
 
 func end(ctx context.Context, d desk, in Target) (answer, error) {
@@ -155,26 +193,37 @@ func end(ctx context.Context, d desk, in Target) (answer, error) {
 
 // Terms are when, where and with whom.
 type Terms struct {
-	End          deskapi.Time `json:"end,omitzero" jsonschema:"only for a service whose length can be chosen"`
+	End          deskapi.Time `json:"end,omitzero" jsonschema:"only for another length than the usual"`
 	Resource     string       `json:"resource,omitzero" jsonschema:"a resource's id, from agenda"`
 	Place        *schcp.Place `json:"place,omitzero" jsonschema:"only for a service that happens away from the host"`
 	OutsideHours bool         `json:"outside_hours,omitzero" jsonschema:"allow a time outside the opening hours, if the owner said so"`
+	Price        string       `json:"price,omitzero" jsonschema:"only for another price than the menu's, such as 45.00: for the whole party, before fees"`
+	Addons       *[]string    `json:"addons,omitzero" jsonschema:"the ids of all the add-ons that it is to have, from agenda"`
 }
 
 type counterInput struct {
 	Target
 	Start deskapi.Time `json:"start,omitzero" jsonschema:"the new day and time, or a time on the same day; leave it out to keep the time"`
 	Terms
-	AnyResource bool   `json:"any_resource,omitzero" jsonschema:"let other staff take over if the booking's own are not free; only if the owner said so"`
-	GuestAgreed bool   `json:"guest_agreed,omitzero" jsonschema:"only if the owner says that the guest has said yes to them: moves the booking at once, to the open offer if no terms are given"`
-	Message     string `json:"message,omitzero" jsonschema:"the owner's words for the guest"`
+	AnyResource      bool   `json:"any_resource,omitzero" jsonschema:"let other staff take over if the booking's own are not free; only if the owner said so"`
+	GuestAgreed      bool   `json:"guest_agreed,omitzero" jsonschema:"only if the owner says that the guest has said yes to them: moves the booking at once, to the open offer if no terms are given"`
+	Message          string `json:"message,omitzero" jsonschema:"the owner's words for the guest"`
+	Onward           bool   `json:"onward,omitzero" jsonschema:"also the later dates of its repeat"`
+	AcceptDifference bool   `json:"accept_difference,omitzero" jsonschema:"only once the owner has agreed to the other price or length that an answer named"`
 }
 
 func counter(ctx context.Context, d desk, in counterInput) (answer, error) {
-	return d.changed(d.Propose(ctx, in.BookingID, deskapi.Proposal{
+	proposal := deskapi.Proposal{
 		Seen: in.seen(), Start: in.Start, End: in.End, Resource: in.Resource, Place: in.Place, OutsideHours: in.OutsideHours,
-		AnyResource: &in.AnyResource, GuestAgreed: in.GuestAgreed, Message: typing.Text(in.Message),
-	}))
+		Addons: in.Addons, Price: in.Price, Onward: in.Onward, AnyResource: &in.AnyResource, GuestAgreed: in.GuestAgreed, Message: typing.Text(in.Message),
+	}
+	// Whoever names a price or an end expects a difference. A refusal is Propose's to give.
+	if !in.AcceptDifference && in.Price == "" && in.End == "" {
+		if to, err := d.Preview(ctx, in.BookingID, proposal); err == nil && to.Difference != "" {
+			return d.previewed(to, "Nothing is changed yet. Tell the owner the difference, and on their word call again with accept_difference."), nil
+		}
+	}
+	return d.changed(d.Propose(ctx, in.BookingID, proposal))
 }
 
 // Request names a call that makes something.
@@ -197,9 +246,12 @@ type bookInput struct {
 	Service string       `json:"service" jsonschema:"a service's id, from agenda"`
 	Start   deskapi.Time `json:"start" jsonschema:"the day and time, or now for a walk-in"`
 	Terms
-	Guest     schcp.Guest `json:"guest"`
-	PartySize int         `json:"party_size,omitzero"`
-	Notes     string      `json:"notes,omitzero"`
+	Guest     schcp.Guest       `json:"guest"`
+	PartySize int               `json:"party_size,omitzero"`
+	Notes     string            `json:"notes,omitzero"`
+	For       string            `json:"for,omitzero" jsonschema:"whom it is for, if not the guest, such as their child"`
+	Replies   map[string]string `json:"replies,omitzero" jsonschema:"the guest's replies, by the ids of the service's questions"`
+	Repeat    *deskapi.Repeat   `json:"repeat,omitzero"`
 }
 
 func book(ctx context.Context, d desk, in bookInput) (answer, error) {
@@ -210,10 +262,20 @@ func book(ctx context.Context, d desk, in bookInput) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	return d.changed(d.Book(ctx, deskapi.NewBooking{
+	ask := deskapi.NewBooking{
 		Service: in.Service, Start: in.Start, End: in.End, Resource: in.Resource, Place: in.Place, OutsideHours: in.OutsideHours,
-		Guest: guest, PartySize: in.PartySize, Notes: typing.Text(in.Notes),
-	}))
+		Guest: guest, PartySize: in.PartySize, Notes: typing.Text(in.Notes), For: typing.Line(in.For), Replies: in.Replies, Price: in.Price, Repeat: in.Repeat,
+	}
+	if in.Addons != nil {
+		ask.Addons = *in.Addons
+	}
+	b, err := d.Book(ctx, ask)
+	if refusal, ok := errors.AsType[*schcp.Refusal](err); ok && refusal.Code == schcp.CodeSlotUnavailable && in.Repeat != nil {
+		if plan, err := d.PreviewBooking(ctx, ask); err == nil {
+			return d.previewed(plan, "Nothing is booked, since some dates are not free. On the owner's word, call again with their starts in repeat.skip."), nil
+		}
+	}
+	return d.changed(b, err)
 }
 
 type attendInput struct {

@@ -1,0 +1,104 @@
+package pages
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/engine/availability"
+	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+func (c *calendar) loadSessions(v *visit, window timeline.Span) error {
+	// One that began the evening before may still run.
+	sessions, err := v.Records.Sessions(v.Ctx, window.Start.Time().AddDate(0, 0, -1), window.End.Time())
+	for _, s := range sessions {
+		switch {
+		case !s.Slot.Overlaps(window):
+		case s.Gone == model.MarkCancelled:
+			c.cancelled = append(c.cancelled, v.Session(s))
+		case s.Gone == 0:
+			c.sessions = append(c.sessions, s)
+		}
+	}
+	return err
+}
+
+// sessionOf is the index of the session whose entry stands for a deal, or -1.
+func (c *calendar) sessionOf(deal model.Deal) int {
+	return slices.IndexFunc(c.sessions, func(s availability.Session) bool {
+		return s.Service.ID == deal.Service && s.Slot == deal.Span() && slices.Equal(s.Resources(), deal.Resources())
+	})
+}
+
+func (c *calendar) addSession(v *visit, s availability.Session, waits bool) {
+	view := v.Session(s)
+	e := entry{Span: s.Slot, look: lookBooked, title: view.Service.Name, about: web.Dotted(seatsWords(view), names(view.Resources)), url: at(view.ID().Path())}
+	switch {
+	case !v.Now.Before(view.End):
+		e.look = lookOver
+	case view.Stopped != nil:
+		e.look, e.title = lookClash, web.Dotted("Not sold", e.title)
+	case waits:
+		e.look = lookWaits
+	case s.SeatsTaken == 0:
+		e.look = lookEmpty
+	}
+	c.add(v, e, s.Uses)
+}
+
+func (c *calendar) addBooking(v *visit, b *model.Booking, clashes bool) {
+	view := v.View(b)
+	e := entry{Span: b.Span(), look: lookBooked, title: whoComes(view), about: subject(view), url: at(bookingPath(b.ID))}
+	for _, use := range b.Uses {
+		c.names[use.Resource] = b.NameOf(use.Resource)
+	}
+	switch {
+	case b.Status == schcp.StatusCompleted:
+		e.look = lookOver
+	case clashes:
+		e.look, e.about = lookClash, web.Dotted("Clash", e.about)
+	case b.Status != schcp.StatusConfirmed || view.Question != nil:
+		_, state := statusBadge(view)
+		e.look, e.about = lookWaits, web.Dotted(e.about, state)
+	case !b.CheckedIn.IsZero():
+		e.about = web.Dotted(e.about, "Checked in")
+	}
+	if len(b.Uses) > 0 {
+		c.add(v, e, b.Uses)
+		return
+	}
+	// A no-show that was stored in format 1, and corrected, has lost its uses.
+	e.resources = []string{cmp.Or(b.Resource, host.SelfResource)}
+	c.names[b.Resource] = b.NameOf(b.Resource)
+	c.entries = append(c.entries, e)
+}
+
+// add draws something on each resource for the time that it has it, and marks the gaps between its parts.
+func (c *calendar) add(v *visit, whole entry, uses []model.Use) {
+	var main string
+	leftAt := map[string]timeline.Instant{}
+	for _, use := range uses {
+		part := whole
+		part.Span, part.resources, part.follows = use.Span.Intersect(whole.Span), []string{use.Resource}, use.Role == model.RoleLater
+		// An open booking that was ended at once took no time, and is still shown.
+		if part.Empty() && part.follows {
+			continue
+		}
+		switch joined := v.Host.Resource(main); {
+		case use.Role == model.RoleMain:
+			main = use.Resource
+		case use.Role == model.RoleJoined && joined != nil:
+			part.about = web.Dotted(joined.Name, part.about)
+		case part.follows:
+			part.about = web.Dotted(part.about, "continued")
+			gap := timeline.Span{Start: leftAt[use.Resource], End: part.Start}
+			c.entries = append(c.entries, entry{Span: gap, resources: part.resources, look: lookGap, title: "Gap", about: "until " + v.Clock(gap.End.Time()), follows: true})
+		}
+		leftAt[use.Resource] = part.End
+		c.entries = append(c.entries, part)
+	}
+}
