@@ -60,7 +60,7 @@ func indexOfWritable(resource *host.Resource, calendarID string) int {
 // belongs reports whether a booking should be in a calendar, which several
 // resources may share.
 func belongs(def *host.Definition, b *model.Booking, calendarID string, now time.Time) bool {
-	return b != nil && shows(b, now) && slices.ContainsFunc(b.Resources(), func(id string) bool {
+	return b != nil && shows(b, now) && slices.ContainsFunc(taken(b), func(id string) bool {
 		return indexOfWritable(def.Resource(id), calendarID) >= 0
 	})
 }

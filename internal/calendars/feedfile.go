@@ -98,9 +98,13 @@ func (s *Service) writeFeed(ctx context.Context, h *engine.Host, resourceID stri
 	if resource := h.Resource(resourceID); resource != nil && resource.Name != h.Name {
 		calendar.Name += ": " + resource.Name
 	}
-	var until time.Time
-	err := s.eachBooking(ctx, h, now.Add(-feedLookBack), func(b *model.Booking) bool {
-		if shows(b, now) && (resourceID == "" || slices.Contains(b.Resources(), resourceID)) {
+	sessions, until, err := s.sessionEvents(ctx, h, resourceID, now)
+	if err != nil {
+		return writtenFeed{}, err
+	}
+	calendar.Events = sessions
+	err = s.eachBooking(ctx, h, now.Add(-feedLookBack), func(b *model.Booking) bool {
+		if shows(b, now) && (resourceID == "" || slices.Contains(taken(b), resourceID)) {
 			calendar.Events = append(calendar.Events, EventOf(h.Definition, b))
 			until = model.Earliest(until, b.Index().Due, b.End.Add(feedLookBack))
 		}

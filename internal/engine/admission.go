@@ -13,11 +13,17 @@ import (
 
 // requester names the caller and their source. It reads nothing.
 func (g *Guest) requester(w *work) model.Requester {
-	who := model.Requester{Guest: g.caller.Guest, Door: g.caller.Door, Agent: g.caller.Agent}
-	if g.caller.Address != "" && !w.engine.options.NoAddressLimits && !w.host.Knows(who.Guest) {
-		who.Source = w.host.sourceOf(g.caller.Address)
+	return model.Requester{Guest: g.caller.Guest, Door: g.caller.Door, Agent: g.caller.Agent, Source: g.sourceAt(w.host), Mailbox: g.caller.Mailbox}
+}
+
+// Source names the caller's network address, for limits. It is empty if none binds them.
+func (g *Guest) Source() string { return g.sourceAt(g.host) }
+
+func (g *Guest) sourceAt(h *Host) string {
+	if g.caller.Address == "" || g.engine.options.NoAddressLimits || h.Knows(g.caller.Guest) {
+		return ""
 	}
-	return who
+	return h.sourceOf(g.caller.Address)
 }
 
 // standingFor works out the caller's standing, and whether they may be given time
@@ -99,12 +105,18 @@ func (w *work) admitChange(check standing.Check, b *model.Booking, deal model.De
 	return deal, err
 }
 
-// ConfirmByMail confirms a booking that is past an allowance. The door has checked
-// a link that only the guest's e-mail had. Any other booking stays as it is.
+// ConfirmByMail confirms a booking that is past an allowance, and the later dates of its repeat that
+// are too. The door has checked a link that only the guest's e-mail had. Any other booking stays as it is.
 func (g *Guest) ConfirmByMail(ctx context.Context, id string) (*model.Booking, error) {
-	return g.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
-		booking.ConfirmByMail(w.host.Definition, b, w.now)
-		return nil
+	return g.changeBooking(ctx, id, func(w *work, first *model.Booking) error {
+		dates, err := w.onward(first)
+		for _, b := range dates {
+			if b.Contact.Email == first.Contact.Email {
+				booking.ConfirmByMail(w.host.Definition, b, w.now)
+			}
+		}
+		w.saveTogether(dates)
+		return err
 	})
 }
 

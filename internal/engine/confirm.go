@@ -167,7 +167,7 @@ func (g *Guest) draftBooking(w *work, check standing.Check, deal model.Deal, req
 	if err := booking.CheckPlace(g.caller.Door, service, deal.Place); err != nil && deal.Offer == "" {
 		return nil, err
 	}
-	if err := check.Booking(request.Contact); err != nil {
+	if err := cmp.Or(booking.CheckMailbox(check.Who, request.Contact), check.Booking(request.Contact)); err != nil {
 		return nil, err
 	}
 	if !request.repliesChecked {

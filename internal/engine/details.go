@@ -40,8 +40,8 @@ func CheckReplyTexts(replies []model.Reply) error {
 	return nil
 }
 
-// sameDetails reports whether a guest has told the host the same twice.
-func sameDetails(kept, given model.Details) bool {
+// SameDetails reports whether a guest has told the host the same twice.
+func SameDetails(kept, given model.Details) bool {
 	differs := func(r model.Reply) bool {
 		return booking.ReplyTo(kept.Replies, r.Question) != strings.TrimSpace(r.Text)
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ func (g *Guest) join(w *work, ask waitlist.Ask, details model.Details) (*model.E
 	if err := g.allowsEntry(schcp.ActionHold, entry); err != nil {
 		return nil, err
 	}
-	if err := check.Entry(details.Contact); err != nil {
+	if err := cmp.Or(booking.CheckMailbox(check.Who, details.Contact), check.Entry(details.Contact)); err != nil {
 		return nil, err
 	}
 	w.save(entry)
@@ -75,7 +76,7 @@ func (g *Guest) JoinInstead(ctx context.Context, ask waitlist.Ask, details model
 			return nil, err
 		case old == nil:
 			entry, err = g.join(w, ask, details)
-		case waitlist.SameWish(old, ask) && sameDetails(old.Details, details):
+		case waitlist.SameWish(old, ask) && SameDetails(old.Details, details):
 			return old, nil
 		default:
 			entry, err = g.replaceEntry(w, old, ask, details)
@@ -303,6 +304,9 @@ func (w *work) offer(entry *model.Entry, slot timeline.Span) error {
 	request := availability.Request{Service: wish.Service, Start: slot.Start, Resource: wish.Resource, Location: wish.Location, PartySize: wish.PartySize, Addons: wish.Addons}
 	var deal model.Deal
 	service, err := w.bookableService(wish.Service, entry.Requester)
+	if err == nil && entry.Door == model.DoorPage {
+		err = booking.CheckEligible(w.host.Definition, service, entry.Requester)
+	}
 	if err == nil {
 		if !service.Length.Open {
 			request.End = slot.End

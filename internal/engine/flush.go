@@ -74,12 +74,18 @@ func (w *work) putRecord(t *tracked, claim model.Claim) error {
 		if slices.Contains(w.together, record) {
 			event.Together = w.together
 		}
+		if w.session != nil && slices.Contains(w.session.Seats, record) {
+			event.Session = w.session
+		}
 		record.Attribute(w.actor)
 		if err := w.renewReceipt(record); err != nil {
 			return err
 		}
 	case *model.Entry:
 		event.Entry = record
+		if record.SessionGone {
+			event.Session = w.session
+		}
 	}
 	row := model.Row{Index: t.record.Index()}
 	var err error

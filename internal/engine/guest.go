@@ -26,6 +26,8 @@ type Caller struct {
 	Agent string
 	// Address is the caller's network address, or its /64.
 	Address string
+	// Mailbox, on the page, is the address of a Proof that is Returning, or that of the record which the call is about.
+	Mailbox string
 	// Mandate has had its signatures checked. The engine checks the rest: its
 	// time, whether it was withdrawn, and what it allows.
 	Mandate *schcp.VerifiedMandate

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -28,17 +29,7 @@ func (g *Guest) isOwnHold(hold *model.Hold, service string) bool {
 // HoldInstead takes a hold in place of those that Holds lists for its service. If it is refused, they stay.
 func (g *Guest) HoldInstead(ctx context.Context, ask booking.Ask) (*model.Hold, error) {
 	return write(ctx, g, func(w *work) (*model.Hold, error) {
-		request, err := ask.Request()
-		if err != nil {
-			return nil, err
-		}
-		var old []*model.Hold
-		err = each(w, activeHolds(g.caller.Guest), func(hold *model.Hold) error {
-			if g.isOwnHold(hold, ask.Service) {
-				old, request.Ignore = append(old, hold), append(request.Ignore, hold.ID)
-			}
-			return nil
-		})
+		old, request, err := g.insteadOfOwn(w, ask)
 		if err != nil {
 			return nil, err
 		}
@@ -61,6 +52,40 @@ func (g *Guest) HoldInstead(ctx context.Context, ask booking.Ask) (*model.Hold, 
 		}
 		return g.hold(w, ask)
 	})
+}
+
+// QuoteInstead is Quote for the hold that HoldInstead would take.
+func (g *Guest) QuoteInstead(ctx context.Context, ask booking.Ask) (deal model.Deal, err error) {
+	if err := g.authenticateReader(ctx); err != nil {
+		return deal, err
+	}
+	err = g.engine.update(ctx, g.host.ID(), func(w *work) error {
+		old, request, err := g.insteadOfOwn(w, ask)
+		if err != nil {
+			return err
+		}
+		for _, hold := range old {
+			w.draft(hold.ID, model.Claim{})
+		}
+		_, deal, err = g.quoteRequest(w, request, ask.Place)
+		w.drafts = nil
+		return err
+	})
+	return deal, err
+}
+
+// insteadOfOwn loads the guest's holds of an ask's service, and puts the ask as if they were not there.
+func (g *Guest) insteadOfOwn(w *work, ask booking.Ask) (old []*model.Hold, request availability.Request, err error) {
+	if request, err = ask.Request(); err != nil {
+		return nil, request, err
+	}
+	err = each(w, activeHolds(g.caller.Guest), func(hold *model.Hold) error {
+		if g.isOwnHold(hold, ask.Service) {
+			old, request.Ignore = append(old, hold), append(request.Ignore, hold.ID)
+		}
+		return nil
+	})
+	return old, request, err
 }
 
 // BookingsWithin lists the guest's live bookings that overlap a span.

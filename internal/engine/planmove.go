@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/model"
 )
@@ -15,10 +16,11 @@ func (g *Guest) PlanMove(ctx context.Context, id string, ask change.Ask) (deal m
 			return err
 		}
 		p, err := g.planChange(w, b, ask, "")
-		if err == nil {
-			deal = p.Deal
+		if err != nil {
+			return err
 		}
-		return err
+		deal = p.Deal
+		return booking.CheckSamePrice(b, deal)
 	})
 	return deal, err
 }

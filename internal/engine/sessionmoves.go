@@ -36,7 +36,7 @@ func (d *Desk) ChangeSession(ctx context.Context, id SessionID, c SessionChange)
 		if err != nil {
 			return nil, err
 		}
-		return s.seats, w.leaveSession(s, placed.Uses)
+		return s.seats, w.leaveSession(s, placed.Uses, c.Message)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/engine/waitlist"
+	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -82,7 +83,7 @@ func (d *Desk) CancelSession(ctx context.Context, id SessionID, message string) 
 			}
 			w.save(b)
 		}
-		return s.seats, w.leaveSession(s, nil)
+		return s.seats, w.leaveSession(s, nil, message)
 	})
 }
 
@@ -111,13 +112,36 @@ func (d *Desk) RestoreSession(ctx context.Context, id SessionID) error {
 		block.RestoreSession(s.session.Slot.Start)
 		w.save(block).erase = len(block.Uses) == 0
 		w.freed = append(w.freed, s.session.Slot)
-		return nil
+		if err := w.flush(); err != nil {
+			return err
+		}
+		restored := w.board().Calendar.Session(w.host.Definition, id.Service, s.session.Slot.Start, timeline.Of(w.now))
+		if restored == nil {
+			return nil
+		}
+		return w.publishSession(&SessionNews{Service: restored.Service, Is: restored.Slot, Has: restored.Resources()})
 	})
+}
+
+// SessionNews is what one step did to a whole session.
+type SessionNews struct {
+	Service *host.Service
+	// Was and Had are the time and the resources before, and are empty if it is restored.
+	// Is and Has are empty if it is cancelled.
+	Was, Is  timeline.Span
+	Had, Has []string
+	// Seats are the bookings that were in it, as they are now.
+	Seats   []*model.Booking
+	Message string
+}
+
+func (w *work) publishSession(news *SessionNews) error {
+	return w.publish(Event{Event: model.Event{Type: model.EventSessionChanged}, Host: w.host, Session: news})
 }
 
 // leaveSession records that a session has been placed anew or, with no uses, cancelled. It ends
 // every offer of a seat where it was, and the waits that only it could have met.
-func (w *work) leaveSession(s *sitting, placed []model.Use) (err error) {
+func (w *work) leaveSession(s *sitting, placed []model.Use, message string) (err error) {
 	block := &model.Block{ID: model.NewID("ses", w.now), Cause: model.CauseSession}
 	if s.session.Change != "" {
 		if block, err = load[*model.Block](w, s.session.Change); err != nil {
@@ -125,11 +149,14 @@ func (w *work) leaveSession(s *sitting, placed []model.Use) (err error) {
 		}
 	}
 	slot := s.session.Slot
+	w.session = &SessionNews{Service: s.session.Service, Was: slot, Had: s.session.Resources(), Seats: s.seats, Message: message}
 	if placed == nil {
 		block.CancelSession(s.Service, slot)
 	} else {
+		w.session.Is, w.session.Has = placed[0].Slot, model.MainResources(placed)
 		block.MoveSession(s.Service, slot, availability.Reserved(slices.Clone(placed)))
 	}
+	w.draft(block.ID, block.Claim())
 	w.save(block)
 	// A timetable's session took its resources without any record, so no claim shows that they have come free.
 	w.freed = append(w.freed, slot)
@@ -137,6 +164,9 @@ func (w *work) leaveSession(s *sitting, placed []model.Use) (err error) {
 		return err
 	}
 	if err := w.flush(); err != nil {
+		return err
+	}
+	if err := w.publishSession(w.session); err != nil {
 		return err
 	}
 	for _, wish := range w.state.mutable.queue.Around(s.Service, slot) {
@@ -169,6 +199,10 @@ func (w *work) endOffersIn(s *sitting) error {
 		}
 		if entry, ok := record.(*model.Entry); ok {
 			waitlist.Withdraw(entry, hold, w.now)
+			// Closing it now keeps its guest from first being told that they keep their place.
+			if entry.Open() && waitlist.Hopeless(w.board(), &entry.Wish) {
+				waitlist.CloseWithSession(entry, w.now)
+			}
 			w.save(entry)
 		} else if err := booking.Release(hold, w.now); err != nil {
 			return err

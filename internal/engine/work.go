@@ -35,6 +35,8 @@ type work struct {
 	drafts []replacement
 	// together is Event.Together, for the bookings in it.
 	together []*model.Booking
+	// session is Event.Session, for its seats.
+	session *SessionNews
 	// freed is time that has come free and has not been offered to the waitlist yet.
 	freed []timeline.Span
 	// passedOn is the part of freed that came from waitlist offers which ended.

@@ -3,6 +3,7 @@ package host
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
@@ -229,4 +230,15 @@ func (a *writtenClass) taken(need int, offset time.Duration) []timeline.Span {
 
 func anyOverlap(a, b []timeline.Span) bool {
 	return slices.ContainsFunc(a, func(span timeline.Span) bool { return slices.ContainsFunc(b, span.Overlaps) })
+}
+
+// StaffAmong names those of some resources that are people: "Ana and Ben".
+func (d *Definition) StaffAmong(ids []string) string {
+	var names []string
+	for _, id := range ids {
+		if r := d.Resource(id); r != nil && r.Type == Staff && id != SelfResource {
+			names = append(names, r.Name)
+		}
+	}
+	return strings.Join(names, " and ")
 }

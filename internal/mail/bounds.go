@@ -54,7 +54,7 @@ const tallies document.Collection[tally] = "mail_tally"
 // itself did always goes out.
 func (b *batch) mayTellGuest(who model.Requester, address string) (bool, error) {
 	switch {
-	case who.Door == model.DoorDesk, b.Type == schcp.EventCancelledByHost, b.Type == schcp.EventDeclined,
+	case who.Door == model.DoorDesk, b.Session != nil, b.Type == schcp.EventCancelledByHost, b.Type == schcp.EventDeclined,
 		b.Type == schcp.EventChangeApproved, b.Type == schcp.EventChangeProposed, b.Type == model.EventLinkReplaced:
 		return true, nil
 	}
@@ -105,12 +105,12 @@ func (b *batch) mayTellHost(n notice) (bool, error) {
 
 // sparesHost reports whether the host need not be mailed of a booking that waits only
 // because of an allowance: its guest can confirm it by mail, or it is one of a crowd.
-func (b *batch) sparesHost(toldGuest bool) (bool, error) {
+func (b *batch) sparesHost(request *model.Booking, toldGuest bool) (bool, error) {
 	def := b.Host.Definition
 	switch {
-	case !b.Booking.WaitsPastAllowance() || b.Booking.DeclinedChange != nil || !booking.OnlyPastAllowance(def, b.Booking.Door, b.Booking.Deal):
+	case !request.WaitsPastAllowance() || request.DeclinedChange != nil || !booking.OnlyPastAllowance(def, request.Door, request.Deal):
 		return false, nil
-	case toldGuest && booking.ConfirmsByMail(def, b.Booking):
+	case toldGuest && booking.ConfirmsByMail(def, request):
 		return true, nil
 	}
 	within, err := b.spend(bound{of: "crowd", most: perCrowdHourly, period: time.Hour})

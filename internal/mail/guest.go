@@ -2,6 +2,8 @@ package mail
 
 import (
 	"cmp"
+	"regexp"
+	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -11,35 +13,27 @@ import (
 )
 
 // A guest's address may be a stranger's. So these letters repeat nothing that the
-// guest typed: no name, note, place, title or message.
+// guest typed: no name, note, reply, place, title or message. Only forWhom makes an exception.
 
 func (w *writer) forGuest() {
 	b, name := w.Booking, w.h.Name
 	w.zone = cmp.Or(b.Zone, w.zone)
-	terms := b.Terms
+	deal := b.Deal
 	if w.News == proposed && b.Proposal != nil {
-		terms, w.Was = b.Proposal.Terms, b.Start
-		w.swap = terms.InsteadOf(b.ResourceName)
+		deal, w.Was = b.Proposal.Deal, b.Start
+		w.swap = deal.InsteadOf(b.ResourceName)
 	} else if w.News == changed {
-		w.swap = terms.InsteadOf(b.WasWith)
+		w.swap = deal.InsteadOf(b.WasWith)
 	}
-	w.headline(w.guestNews(), b.ServiceName+" at "+name, terms.Start)
+	w.headline(w.guestNews(), b.ServiceName+" at "+name, deal.Start)
 	if w.News == linkReplaced {
 		w.say("For safety, %s has replaced its private links. The one in earlier messages no longer works.", name)
 	}
-	w.terms(terms)
-	w.fact("Good to know", b.Instructions(w.h.Definition))
-	if by := b.ReconfirmBy(); b.Door == model.DoorPage && b.Status.Live() && !b.AskReconfirmAt.IsZero() && w.News != proposed {
-		w.say("You will be asked by e-mail whether you are still coming. You must then answer by %s, or the booking is released.", w.at(by))
-	}
-	var link string
-	if w.News != closed && b.Door != model.DoorSchCP {
-		link = w.h.URL + pagelink.Booking.Path(w.h, b.ID)
-	}
-	event := calendars.GuestEventOf(w.h.Definition, b, link)
-	if b.Place != nil {
-		event.Location = ""
-	}
+	w.terms(deal)
+	w.goodToKnow()
+	w.cancellation(deal.Terms)
+	w.askedToReconfirm()
+	link := w.privateLink()
 	switch {
 	case w.News == closed && b.Door != model.DoorSchCP:
 		w.say("To book another time:\n%s", w.h.URL+pagelink.Choice{Service: b.Service}.Path())
@@ -56,13 +50,80 @@ func (w *writer) forGuest() {
 		w.say("See, move or cancel it at this private link:\n%s", link)
 	}
 	w.sign()
+	w.inviteGuest()
+}
+
+// privateLink is empty for a booking that is off, or that only its agent may change.
+func (w *writer) privateLink() string {
+	if w.News == closed || w.Booking.Door == model.DoorSchCP {
+		return ""
+	}
+	return w.h.URL + pagelink.Booking.Path(w.h, w.Booking.ID)
+}
+
+func (w *writer) inviteGuest() {
+	b := *w.Booking
+	b.For, b.Extra = w.forWhom(), nil
+	event := calendars.GuestEventOf(w.h.Definition, &b, w.privateLink())
+	if b.Place != nil {
+		event.Location = ""
+	}
 	w.invite(event)
+}
+
+// plainName has no room for an address, a number or a sentence.
+var plainName = regexp.MustCompile(`^[\p{L}\p{M}'’-]{1,20}( [\p{L}\p{M}'’-]{1,20}){0,3}$`)
+
+// forWhom names the someone else that a booking is for. A mailbox that may be a stranger's gets only a plain name.
+func (w *writer) forWhom() string {
+	var who model.Requester
+	var name string
+	if w.Booking != nil {
+		who, name = w.Booking.Requester, w.Booking.BookedFor().Name
+	} else {
+		who, name = w.Entry.Requester, w.Entry.BookedFor().Name
+	}
+	name = strings.TrimSpace(name)
+	if name == "" || w.ToHost || who.Door == model.DoorDesk || who.Mailbox != "" || plainName.MatchString(name) {
+		return name
+	}
+	return "someone else"
+}
+
+func (w *writer) goodToKnow() {
+	w.fact("Join at", w.Booking.JoinURL(w.h.Definition))
+	w.fact("Good to know", w.Booking.Instructions(w.h.Definition))
+}
+
+// cancellation gives the host's terms while a booking stands, and after it has been cancelled late.
+func (w *writer) cancellation(t model.Terms) {
+	late := w.Booking != nil && w.Booking.CancelledLate()
+	switch {
+	case t.Cancellation == model.Cancellation{} || w.News == closed && !late:
+		return
+	case late:
+		w.say("You cancelled with less than %s of notice, which is late.", t.Cancellation.Notice.Words())
+	case t.Cancellation.Notice > 0:
+		w.say("Cancelling with less than %s of notice is late.", t.Cancellation.Notice.Words())
+	default:
+		w.say("If you cancel:")
+	}
+	w.fact("The terms of "+w.h.Name, t.Cancellation.Terms)
+}
+
+func (w *writer) askedToReconfirm() {
+	b := w.Booking
+	if b.Door == model.DoorPage && b.Status.Live() && !b.AskReconfirmAt.IsZero() && w.News != proposed {
+		w.say("You will be asked by e-mail whether you are still coming. You must then answer by %s, or the booking is released.", w.at(b.ReconfirmBy()))
+	}
 }
 
 // guestNews says what happened, and returns the word or two that head the subject.
 func (w *writer) guestNews() string {
 	b, name := w.Booking, w.h.Name
 	switch {
+	case w.Session != nil:
+		return w.seatNews()
 	case w.News == closed:
 		w.say("Your booking at %s is off: %s.", name, b.WhyOff(name))
 		w.hostsWords(b.Refusal)
@@ -92,6 +153,7 @@ func (w *writer) guestNews() string {
 		return "Offer withdrawn"
 	case w.News == moveAsked && len(b.Changes()) > 0:
 		w.say("Your change to %s waits for an answer. Until then the booking stays as it is.", w.slot(b.Changes()[0].Slot()))
+		w.otherOrder(b.Changes()[0].Terms)
 		return "Move requested"
 	case booking.ConfirmsByMail(w.h.Definition, b):
 		w.say("Your booking at %s is not final yet. To confirm it, open this link by %s:\n%s", name, w.at(b.AnswerBy), w.h.URL+pagelink.Confirm.Path(w.h, b.ID))
@@ -138,12 +200,13 @@ func (w *writer) joined() {
 	entry, what := w.Entry, w.Entry.Wish.Service
 	w.zone = cmp.Or(entry.Zone, w.zone)
 	if service := w.h.Service(what); service != nil {
-		what = service.Name
+		addons, _ := service.AddonsNamed(entry.Wish.Addons)
+		what = service.NameWith(addons)
 	}
 	bounds := entry.Wish.Bounds()
 	w.subject = "On the waitlist: " + what + " at " + w.h.Name
 	w.say("You are on the waitlist at %s. Nothing is booked yet. If a time comes free, it is offered to you by e-mail.", w.h.Name)
-	w.say("What: %s", what)
+	w.what(model.Terms{ServiceName: what})
 	w.fact("From", w.at(bounds.Start.Time()))
 	w.fact("Until", w.at(bounds.End.Time()))
 	w.say("See your place, or leave the waitlist, at this private link:\n%s", w.h.URL+pagelink.Entry.Path(w.h, entry.ID))
@@ -155,7 +218,8 @@ func (w *writer) offer() {
 	w.zone = cmp.Or(entry.Zone, w.zone)
 	w.headline("A time came free", hold.ServiceName+" at "+w.h.Name, hold.Start)
 	w.say("A time that you were waiting for is held for you until %s.", w.at(hold.Expires))
-	w.terms(hold.Terms)
+	w.terms(hold.Deal)
+	w.cancellation(hold.Terms)
 	if entry.Door == model.DoorSchCP {
 		w.say("To take it, ask the assistant that put you on the waitlist.")
 	} else {

@@ -212,7 +212,10 @@ func (s *Service) deliver(ctx context.Context, d outbox.Delivery) error {
 	case q.stale(s.engine.Now()):
 		return errors.New("it seems too late to send this, but the server's clock has jumped, so it is kept for now")
 	case q.Notice != nil:
-		l = q.Notice.write(h, d.Target)
+		if err := q.Notice.Session.readSeats(ctx, s.engine.Desk(h)); err != nil {
+			return err
+		}
+		l = q.Notice.write(h)
 	default:
 		l = letter{subject: q.Message.Subject, lines: []string{q.Message.Text}}
 	}

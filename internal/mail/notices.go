@@ -18,23 +18,26 @@ import (
 type news string
 
 const (
-	confirmed     news = "confirmed"
-	waiting       news = "waiting"
-	changed       news = "changed"
-	closed        news = "closed"
-	moveAsked     news = "move_asked"
-	moveRefused   news = "move_refused"
-	proposed      news = "proposed"
-	offerDeclined news = "offer_declined"
-	offerLapsed   news = "offer_lapsed"
-	withdrawn     news = "offer_withdrawn"
-	reconfirm     news = "reconfirm"
-	reminder      news = "reminder"
-	linkReplaced  news = "link_replaced"
-	reassigned    news = "reassigned"
-	joined        news = "joined"
-	offered       news = "offered"
-	limitsReached news = "limit_reached"
+	confirmed      news = "confirmed"
+	waiting        news = "waiting"
+	changed        news = "changed"
+	closed         news = "closed"
+	moveAsked      news = "move_asked"
+	moveRefused    news = "move_refused"
+	proposed       news = "proposed"
+	offerDeclined  news = "offer_declined"
+	offerLapsed    news = "offer_lapsed"
+	withdrawn      news = "offer_withdrawn"
+	reconfirm      news = "reconfirm"
+	reminder       news = "reminder"
+	linkReplaced   news = "link_replaced"
+	reassigned     news = "reassigned"
+	joined         news = "joined"
+	offered        news = "offered"
+	limitsReached  news = "limit_reached"
+	waitClosed     news = "waitlist_closed"
+	sessionChanged news = "session_changed"
+	proofAsked     news = "proof_asked"
 )
 
 // notice is news of a record as it then stood. It is put into words only when it
@@ -49,26 +52,43 @@ type notice struct {
 	Invite bool `json:"invite,omitzero"`
 	// Was is the start before a move.
 	Was time.Time `json:"was,omitzero"`
+	// Later has the notices of the other dates of a repeat that the same step changed.
+	Later []notice `json:"later,omitempty"`
+	// Session is set if the news is of a whole session, or follows from that.
+	Session *sessionNotice `json:"session,omitzero"`
+	Proof   *engine.Proof  `json:"proof,omitzero"`
 }
 
-// told is what a booking's last notice said. It holds nothing about the guest.
-type told struct {
-	Revision int       `json:"revision"`
-	Sequence int       `json:"sequence"`
-	Start    time.Time `json:"start"`
-	// Resources had the booking, and Invited says that it is in calendars.
-	Resources []string `json:"resources"`
-	Invited   bool     `json:"invited,omitzero"`
-	// Guest says that the notice was queued for the guest too.
-	Guest bool `json:"guest,omitzero"`
-	// OnlyGuest says that the host has not been told of the booking at all.
-	OnlyGuest bool `json:"only_guest,omitzero"`
+// inOne makes one notice of those of several dates.
+func inOne(dates []notice) notice {
+	first := dates[0]
+	first.Later = dates[1:]
+	return first
 }
 
-const lastTold document.Collection[told] = "mail_told"
+// withoutReplies copies a notice's records without what must stay out of mail.
+func (n notice) withoutReplies() notice {
+	if n.Booking != nil {
+		n.Booking = new(*n.Booking)
+		n.Booking.Replies = nil
+	}
+	if n.Entry != nil {
+		n.Entry = new(*n.Entry)
+		n.Entry.Replies = nil
+	}
+	n.Later = slices.Clone(n.Later)
+	for i, later := range n.Later {
+		n.Later[i] = later.withoutReplies()
+	}
+	return n
+}
 
 // newsOf says what an event means to people; "" if nothing.
 func newsOf(event model.EventType, b *model.Booking) news {
+	// A seat that its session has left ends with the offer of the new one, and its end is the news.
+	if !b.Closed.IsZero() && (event == schcp.EventChangeDeclined || event == model.EventOfferWithdrawn) {
+		return ""
+	}
 	switch event {
 	case schcp.EventConfirmed:
 		return confirmed
@@ -123,6 +143,12 @@ func (s *Service) notify(ctx context.Context, in document.Scope, event engine.Ev
 	switch {
 	case event.Booking != nil:
 		err = b.aboutBooking()
+	case event.Type == model.EventSessionChanged:
+		err = b.aboutSession()
+	case event.Session != nil && event.Type == schcp.EventWaitlistExpired:
+		err = b.toGuest(event.Entry.Requester, event.Entry.Contact.Email, notice{News: waitClosed, Entry: event.Entry, Session: noticeOf(event.Session)})
+	case event.Session != nil:
+		// The offer that is withdrawn with a closed waitlist is no news of its own.
 	case event.Type == model.EventWaitlistJoined:
 		err = b.toGuest(event.Entry.Requester, event.Entry.Contact.Email, notice{News: joined, Entry: event.Entry})
 	case event.Type == schcp.EventWaitlistOffered:
@@ -140,53 +166,14 @@ func (b *batch) add(to string, n notice) error {
 		return nil
 	}
 	id := model.NewID("msg", b.At)
-	body, err := json.Marshal(queued{ID: id, At: b.At, Notice: &n})
-	b.messages = append(b.messages, model.Message{Channel: ChannelName, Target: to, Subject: b.Subject(), Body: body})
+	body, err := json.Marshal(queued{ID: id, At: b.At, Notice: new(n.withoutReplies())})
+	subject := b.Subject()
+	// The first of several dates is the first to be erased.
+	if n.Booking != nil {
+		subject = n.Booking.ID
+	}
+	b.messages = append(b.messages, model.Message{Channel: ChannelName, Target: to, Subject: subject, Body: body})
 	return err
-}
-
-func (b *batch) aboutBooking() error {
-	booking := b.Booking
-	n := notice{News: newsOf(b.Type, booking), Booking: booking}
-	switch n.News {
-	case "":
-		return nil
-	case reminder, reconfirm, linkReplaced:
-		return b.toGuest(booking.Requester, booking.Contact.Email, n)
-	default:
-	}
-	before, known, err := lastTold.Get(b.ctx, b.in, booking.ID, b.Sure)
-	// One change may raise several events, and most updates move nothing.
-	if err != nil || known && before.Revision == booking.Revision ||
-		b.Type == schcp.EventUpdated && (!known || before.Sequence == booking.Sequence || !booking.Status.Live()) {
-		return err
-	}
-	firm := booking.Status == schcp.StatusConfirmed
-	if known && !before.Start.Equal(booking.Start) {
-		n.Was = before.Start
-	}
-	if n.News == changed && firm && known && !before.Invited {
-		n.News = confirmed
-	}
-	// Calendars get only what is firm: a change of status alone raises no SEQUENCE, and they would ignore it.
-	n.Invite = firm && (n.News == confirmed || n.News == changed) || n.News == closed && (before.Invited || !known)
-	if err := b.toGuest(booking.Requester, booking.Contact.Email, n); err != nil {
-		return err
-	}
-	toldGuest := len(b.messages) > 0
-	spared, err := b.sparesHost(toldGuest)
-	if err != nil {
-		return err
-	}
-	// Nor is the host mailed the end of a request that they were never mailed.
-	onlyGuest := spared || before.OnlyGuest && n.News == closed
-	if !onlyGuest {
-		if err := b.toHost(n, before); err != nil {
-			return err
-		}
-	}
-	after := told{booking.Revision, booking.Sequence, booking.Start, booking.Resources(), firm, toldGuest, onlyGuest}
-	return lastTold.Put(b.ctx, b.in, booking.ID, after, booking.EraseAt())
 }
 
 func (b *batch) toGuest(who model.Requester, address string, n notice) error {
@@ -200,35 +187,6 @@ func (b *batch) toGuest(who model.Requester, address string, n notice) error {
 		return err
 	}
 	return b.add(address, n)
-}
-
-// toHost tells the host and the booking's staff, and those who no longer have it.
-func (b *batch) toHost(n notice, before told) error {
-	question, _ := n.Booking.Question()
-	inCalendars := n.Invite || n.News == closed && b.Type != schcp.EventDeclined
-	asks := question != "" && (n.News == waiting || n.News == changed || n.News == moveAsked)
-	answered := n.News == offerDeclined || n.News == offerLapsed
-	now := b.addresses(n.Booking.Resources())
-	lost := slices.DeleteFunc(b.addresses(before.Resources), func(address string) bool { return slices.Contains(now, address) })
-	if !inCalendars && !asks && !answered || len(now)+len(lost) == 0 {
-		return nil
-	}
-	if allowed, err := b.mayTellHost(n); err != nil || !allowed {
-		return err
-	}
-	n.ToHost = true
-	for _, address := range now {
-		if err := b.add(address, n); err != nil {
-			return err
-		}
-	}
-	n.News, n.Invite = reassigned, before.Invited
-	for _, address := range lost {
-		if err := b.add(address, n); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // addresses lists the host's own and those of the resources, each once.

@@ -27,7 +27,7 @@ type letter struct {
 	date    time.Time
 	subject string
 	lines   []string
-	// invitation lacks its Organizer, who is the sender.
+	// invitation lacks its Organizer, who is the sender, and its Attendee.
 	invitation *ical.Calendar
 	// stop is as in Direct.
 	stop string
@@ -68,7 +68,16 @@ func (l letter) message(from, name string) (*gomail.Msg, error) {
 	if l.invitation == nil {
 		return m, nil
 	}
-	l.invitation.Events[0].Organizer = ical.Person{Name: name, Email: from}
+	events := l.invitation.Events
+	for i := range events {
+		events[i].Organizer = ical.Person{Name: name, Email: from}
+	}
+	// An invitation is to one event, so several go as a file to import.
+	if len(events) > 1 {
+		file := ical.Calendar{Method: ical.Publish, Events: events}
+		return m, m.AttachReader("dates.ics", bytes.NewReader(file.Bytes()), gomail.WithFileContentType("text/calendar"))
+	}
+	events[0].Attendee = ical.Person{Email: l.to}
 	file := l.invitation.Bytes()
 	// Outlook and Gmail act on the alternative; other readers only offer the attachment.
 	m.AddAlternativeString(gomail.ContentType("text/calendar; method="+l.invitation.Method), string(file), gomail.WithPartEncoding(gomail.EncodingB64))

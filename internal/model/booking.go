@@ -297,9 +297,14 @@ func (b *Booking) ExpiresAt() time.Time {
 func (b *Booking) EraseAt() time.Time { return b.KeepUntil(Earliest(b.End, b.Closed)) }
 
 // CancelledLate reports whether the guest cancelled with less notice than the host asked for.
-// Taking back a request that the host had not accepted is never late.
 func (b *Booking) CancelledLate() bool {
-	return b.CancelledBy == schcp.SideGuest && b.AnswerBy.IsZero() && !b.LeftBehind && !b.LateFrom().IsZero() && b.Closed.After(b.LateFrom())
+	return b.CancelledBy == schcp.SideGuest && b.LateToCancel(b.Closed)
+}
+
+// LateToCancel reports whether a guest who cancels at some time gives less notice than the host asked for.
+// Taking back a request that the host had not accepted is never late.
+func (b *Booking) LateToCancel(at time.Time) bool {
+	return b.AnswerBy.IsZero() && !b.LeftBehind && !b.LateFrom().IsZero() && at.After(b.LateFrom())
 }
 
 // Question is what the host is asked to say yes to.

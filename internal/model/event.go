@@ -18,8 +18,10 @@ const (
 	EventWaitlistJoined EventType = "waitlist.joined"
 	// EventLinkReplaced is for a booking that has been given a new private link.
 	EventLinkReplaced EventType = "booking.link_replaced"
-	EventHostChanged  EventType = "host.changed"
-	EventLimitReached EventType = "host.limit_reached"
+	// EventSessionChanged is for a session that is cancelled, restored, moved or given other resources. Each seat has its own event too.
+	EventSessionChanged EventType = "session.changed"
+	EventHostChanged    EventType = "host.changed"
+	EventLimitReached   EventType = "host.limit_reached"
 )
 
 // Event is something that happened, with the record as that change left it. It

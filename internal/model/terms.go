@@ -32,6 +32,8 @@ type Requester struct {
 	// whom the host knows. Trusted says that the host had lifted that source's limits.
 	Source  string `json:"address,omitzero"`
 	Trusted bool   `json:"trusted,omitzero"`
+	// Mailbox is the e-mail address by which a guest of the page showed that they have been here before.
+	Mailbox string `json:"mailbox,omitzero"`
 }
 
 // RequestedBy implements Owned.

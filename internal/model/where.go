@@ -36,3 +36,11 @@ func (b *Booking) JoinURL(def *host.Definition) string {
 	}
 	return service.Channel.JoinURL
 }
+
+// With names whom or what the guest has: the resource that could be chosen, or else the teachers of a class.
+func (d Deal) With(def *host.Definition) string {
+	if service := def.Service(d.Service); d.ResourceName != "" || service == nil || service.Seats == 0 {
+		return d.ResourceName
+	}
+	return def.StaffAmong(d.Resources())
+}

@@ -38,7 +38,7 @@ func (s *Site) addDoors() {
 	schcpapi.Deliver(s.Engine, s.Outbox, s.callHomes)
 	uspapi.Mount(s.Server, s.Engine, s.Log)
 	uspapi.Deliver(s.Engine, s.Outbox)
-	page.Mount(s.Server, page.Options{Engine: s.Engine, MailOn: s.Mail.On, WhyUnsent: s.Mail.WhyUnsent, Log: s.Log})
+	page.Mount(s.Server, page.Options{Engine: s.Engine, MailOn: s.Mail.On, WhyUnsent: s.Mail.WhyUnsent, SendProof: s.Mail.SendProof, Log: s.Log})
 	pay.Mount(s.Server, s.Engine, s.Log)
 	s.addRegistry()
 	if s.Operator != nil {

@@ -20,6 +20,8 @@ const (
 	NoMethod Method = ""
 	Request  Method = "REQUEST"
 	Cancel   Method = "CANCEL"
+	// Publish is the only one that may carry several bookings.
+	Publish Method = "PUBLISH"
 )
 
 // Status is how firm an event is.

@@ -4,6 +4,8 @@ package booking
 
 import (
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -11,12 +13,13 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// OpenTo reports whether a door may offer a service. Only a mandate shows who is
-// asking and what they signed, so USP and the page offer no service that depends on either.
+// OpenTo reports whether a door may offer a service. Only a mandate shows who is asking and what
+// they signed, so USP and the page offer no service that depends on either. The page can tell a
+// returning guest by their mailbox.
 func OpenTo(door model.Door, def *host.Definition, service *host.Service) bool {
 	return door == model.DoorSchCP || door == model.DoorDesk ||
 		def.Kind == host.Business && service.Access == host.AccessPublic &&
-			service.ClosedMandate == host.ClosedNever && service.Eligibility == host.Anyone
+			service.ClosedMandate == host.ClosedNever && (service.Eligibility == host.Anyone || door == model.DoorPage)
 }
 
 // Offered lists the services that are OpenTo a door, but for those that are unlisted there.
@@ -58,11 +61,29 @@ func ShowsTakenTime(def *host.Definition) bool { return def.Kind != host.Person 
 
 // CheckEligible refuses a newcomer a service that is for returning guests.
 func CheckEligible(def *host.Definition, service *host.Service, who model.Requester) error {
-	if service.Eligibility == host.Returning && who.Unproven {
+	isNew := who.Unproven
+	if who.Door == model.DoorPage {
+		isNew = who.Mailbox == ""
+	}
+	if service.Eligibility == host.Returning && isNew {
 		return schcp.Refuse(schcp.CodeNotPermitted, schcp.ReasonNotEligible, "%s is only for guests who have kept an appointment at %s", service.Name, def.Name).
 			WithRemedy(schcp.RemedySearchAgain, "book a service that is open to new guests")
 	}
 	return nil
+}
+
+// CheckMailbox refuses an e-mail address other than the one by which a guest showed that they are returning.
+func CheckMailbox(who model.Requester, contact schcp.Guest) error {
+	if who.Mailbox != "" && !strings.EqualFold(contact.Email, who.Mailbox) {
+		return Invalid("email", "this can be booked only under the e-mail address that you confirmed, %s", who.Mailbox)
+	}
+	return nil
+}
+
+// KeptUnder reports whether a booking, from any door, is a visit that was kept under an e-mail address.
+func KeptUnder(b *model.Booking, address string, now time.Time) bool {
+	kept := b.Status == schcp.StatusCompleted || b.Status == schcp.StatusConfirmed && model.Passed(b.End, now)
+	return kept && address != "" && (strings.EqualFold(b.Contact.Email, address) || strings.EqualFold(b.BookedFor().Email, address))
 }
 
 // Invalid refuses a request for the fault of one of its fields.

@@ -18,12 +18,12 @@ func CheckReplies(door model.Door, service *host.Service, given []model.Reply) (
 			return nil, Invalid("replies", "%s asks no question with the id %.64q", service.Name, reply.Question)
 		}
 	}
+	if missing := unanswered(service, given); len(missing) > 0 && door == model.DoorPage {
+		return nil, needReplies(missing)
+	}
 	for _, q := range service.Questions {
 		text := strings.TrimSpace(ReplyTo(given, q.ID))
 		if text == "" {
-			if q.Required && door == model.DoorPage {
-				return nil, Invalid(ReplyField(q.ID), "this needs a reply: %s", q.Label)
-			}
 			continue
 		}
 		if text, err = replyAsAsked(q, text); err != nil {
@@ -77,15 +77,31 @@ func replyAsAsked(q host.Question, text string) (string, error) {
 }
 
 // Unanswered lists the required questions to which a booking has no reply.
-func Unanswered(def *host.Definition, b *model.Booking) (questions []host.Question) {
+func Unanswered(def *host.Definition, b *model.Booking) []host.Question {
 	service := def.Service(b.Service)
 	if service == nil {
 		return nil
 	}
+	return unanswered(service, b.Replies)
+}
+
+func unanswered(service *host.Service, replies []model.Reply) (questions []host.Question) {
 	for _, q := range service.Questions {
-		if q.Required && ReplyTo(b.Replies, q.ID) == "" {
+		if q.Required && strings.TrimSpace(ReplyTo(replies, q.ID)) == "" {
 			questions = append(questions, q)
 		}
 	}
 	return questions
+}
+
+func needReplies(missing []host.Question) error {
+	lead := "this needs a reply: "
+	if len(missing) > 1 {
+		lead = "these need a reply:\n"
+	}
+	var labels []string
+	for _, q := range missing {
+		labels = append(labels, q.Label)
+	}
+	return Invalid(ReplyField(missing[0].ID), "%s", lead+strings.Join(labels, "\n"))
 }

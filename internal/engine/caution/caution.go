@@ -79,9 +79,6 @@ func offThePage(def *host.Definition) []Caution {
 		if s.Access == host.AccessContacts {
 			reasons = append(reasons, "who is a contact")
 		}
-		if s.Eligibility == host.Returning {
-			reasons = append(reasons, "who has been here before")
-		}
 		if s.ClosedMandate == host.ClosedAlways {
 			reasons = append(reasons, "whether an offer was signed")
 		}

@@ -29,7 +29,7 @@ func TestCautions(t *testing.T) {
 	}{
 		"a plain shop":                    {file: cut},
 		"for contacts":                    {withPolicy("access: contacts"), caution.OffThePage, "dye", "does not offer Dye, since it cannot tell who is a contact."},
-		"for returning guests":            {withPolicy("eligibility: returning"), caution.OffThePage, "dye", "who has been here before"},
+		"for returning guests":            {file: withPolicy("eligibility: returning")},
 		"for signed offers":               {withPolicy("closed_mandate: always"), caution.OffThePage, "dye", "whether an offer was signed"},
 		"nothing on the page":             {"services: [{id: cut, duration: 1h, policies: {access: contacts}}]", caution.OffThePage, "cut", "any of your services"},
 		"no needs, with staff and a room": {anaAndRoom + cut, caution.NoStaffNeeded, "cut", "in place of one of the staff"},

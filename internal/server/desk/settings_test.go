@@ -140,7 +140,7 @@ func TestSettingsSayWhatTheyTakeAway(t *testing.T) {
 	owner.get(settings+"/resource?id=ben").says(200, "reach outside")
 	owner.get(settings + "/resource?id=ana").says(200).hides("reach outside")
 
-	for field, value := range map[string]string{"policies.closed_mandate": "always", "policies.eligibility": "returning", "policies.access": "contacts"} {
+	for field, value := range map[string]string{"policies.closed_mandate": "always", "policies.access": "contacts"} {
 		owner.save(settings+"/policies", field, value).says(200, "Saved", "does not offer any of your services")
 		p.visitor().get(p.origin).hides("Haircut")
 		owner.get(settings+"/services").says(200, "does not offer any of your services")

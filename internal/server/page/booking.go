@@ -1,8 +1,11 @@
 package page
 
 import (
+	"slices"
+
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -24,6 +27,8 @@ type booked struct {
 	open bool
 	// linkMailed is set while the booking waits for its guest to open a link in their e-mail.
 	linkMailed bool
+	// series has all the dates of its repeat, with this one.
+	series []*model.Booking
 }
 
 // onBooking serves a booking's private link.
@@ -42,10 +47,23 @@ func (v *visit) bookedOf(record *model.Booking) (b booked, err error) {
 	b.canChange = (b.Door == model.DoorPage || b.Door == model.DoorUSP) && b.Status.Live()
 	b.open = b.canChange && !model.Passed(b.End, v.Now)
 	// While the guest's own move waits, the page offers to withdraw it instead.
-	b.canMove = b.canChange && b.service != nil && b.Proposal == b.HostsOffer() && change.CanMove(v.Host.Definition, record, v.Now)
+	b.canMove = b.canChange && b.Proposal == b.HostsOffer() && v.stillServes(record) && change.CanMove(v.Host.Definition, record, v.Now)
 	v.useZoneOf(b.Details)
+	if len(b.Series) > 0 {
+		if b.series, err = v.Engine.Desk(v.Host).Series(v.Ctx, record); err != nil {
+			return b, err
+		}
+		// The desk may have given one date to someone else since.
+		b.series = slices.DeleteFunc(b.series, func(date *model.Booking) bool { return date.Door == model.DoorDesk && date.Contact != b.Contact })
+	}
 	b.linkMailed, err = v.linkWasMailed(record)
 	return b, err
+}
+
+// stillServes reports whether a booking's door would give its guest another time of its service.
+func (v *visit) stillServes(b *model.Booking) bool {
+	s := booking.OfferedService(b.Door, v.Host.Definition, b.Service)
+	return s != nil && booking.CheckEligible(v.Host.Definition, s, b.Requester) == nil
 }
 
 // headline is the page's title, its tone, and a sentence on where things stand.
@@ -53,6 +71,9 @@ func (v *visit) headline(b booked) (title string, tone web.Tone, text string) {
 	switch {
 	case !b.Closed.IsZero():
 		text = web.Sentence(b.WhyOff(v.Host.Name))
+		if b.CancelledLate() {
+			text += " That was a late cancellation."
+		}
 		if b.Payment != nil && !b.Payment.Paid.IsZero() {
 			text += " For a refund of what you paid, contact " + v.Host.Name + "."
 		}
@@ -97,6 +118,9 @@ func (v *visit) lastChange(b booked) (tone web.Tone, text string) {
 		return web.Warn, v.Host.Name + " no longer offers " + v.Moment(b.WithdrawnOffer) + "."
 	}
 	what, with := "Your booking", withOther(b.Terms, b.WasWith)
+	if teachers := v.Host.StaffAmong(b.MovedTo); with == "" && b.ResourceName == "" && teachers != "" && b.With(v.Host.Definition) != "" {
+		with = ", with " + teachers
+	}
 	if b.Status == schcp.StatusPendingHost {
 		what = "Your request"
 	}
@@ -105,6 +129,8 @@ func (v *visit) lastChange(b booked) (tone web.Tone, text string) {
 		return web.Good, what + " has moved from " + v.Moment(b.MovedFrom) + " to " + v.Moment(b.Start) + with + "."
 	case with != "":
 		return web.Plain, what + " is at the same time" + with + "."
+	case b.LastEvent() == schcp.EventChanged:
+		return web.Plain, what + " has changed, and starts at the same time."
 	}
 	return web.Plain, ""
 }
@@ -128,6 +154,8 @@ func (b booked) hostMessage() string {
 		return b.Proposal.Answer.Message
 	case b.DeclinedChange != nil && b.DeclinedChange.Refusal.Reason != schcp.ReasonGuestCancelled:
 		return b.DeclinedChange.Refusal.Message
+	case b.HostsWords != "":
+		return b.HostsWords
 	case b.Answer != nil:
 		return b.Answer.Message
 	}
@@ -153,8 +181,22 @@ func (v *visit) returnToBooking() error {
 }
 
 func (v *visit) sendCalendar(b booked) error {
-	calendar := ical.Calendar{Events: []ical.Event{calendars.GuestEventOf(v.Host.Definition, b.Booking, v.Host.URL+b.path)}}
+	dates := []*model.Booking{b.Booking}
+	if all := v.datesForCalendar(b); v.Query.Has("all") && len(all) > 0 {
+		dates = all
+	}
+	var calendar ical.Calendar
+	for _, date := range dates {
+		calendar.Events = append(calendar.Events, calendars.GuestEventOf(v.Host.Definition, date, v.Host.URL+pagelink.Booking.Path(v.Host, date.ID)))
+	}
 	return v.Download("booking.ics", calendar.ContentType(), calendar.Bytes())
+}
+
+// datesForCalendar lists those of a repeat's dates that are confirmed, and still to come.
+func (v *visit) datesForCalendar(b booked) []*model.Booking {
+	return slices.DeleteFunc(slices.Clone(b.series), func(date *model.Booking) bool {
+		return date.Status != schcp.StatusConfirmed || model.Passed(date.End, v.Now)
+	})
 }
 
 // asksToReconfirm reports whether the time has come for the guest to say that they are still coming.
@@ -178,11 +220,28 @@ func (v *visit) showCancel(b booked) error {
 	return v.Render("Cancel", v.cancelPage(b))
 }
 
+// lateIfCancelled says which dates of a booking and its later ones it is late to cancel now. It is empty if there are none.
+func (v *visit) lateIfCancelled(b booked) string {
+	isLate := func(date *model.Booking) bool { return date.LateToCancel(v.Now) }
+	switch later := slices.DeleteFunc(b.laterOf(), func(date *model.Booking) bool { return !isLate(date) }); {
+	case len(later) > 0:
+		return "It is late to cancel the dates up to " + v.Moment(later[len(later)-1].Start) + ". You can still cancel."
+	case isLate(b.Booking):
+		return "It starts in less than " + b.Cancellation.Notice.Words() + ", so this is a late cancellation. You can still cancel."
+	}
+	return ""
+}
+
 func (v *visit) cancel(b booked) error {
 	if !b.canChange {
 		return v.Redirect(b.path)
 	}
-	_, err := v.as(b.Requester).Cancel(v.Ctx, b.ID, schcp.CancelRequest{Message: v.Text("message")})
+	var err error
+	if v.Form.Get(onwardField) != "" {
+		_, err = v.as(b.Requester).CancelOnward(v.Ctx, b.ID, v.Text("message"))
+	} else {
+		_, err = v.as(b.Requester).Cancel(v.Ctx, b.ID, schcp.CancelRequest{Message: v.Text("message")})
+	}
 	if web.Refused(err, schcp.CodeInvalidRequest) {
 		v.Fail(err)
 		return v.showCancel(b)

@@ -36,6 +36,7 @@ func (v *visit) choice() (*host.Service, pagelink.Choice, error) {
 // parameters maps the field that a refusal names to a link's parameters.
 var parameters = map[string][]string{
 	"start": {"start"}, "resource": {"with", "at"}, "party": {"party"}, "party_size": {"party"}, "minutes": {"minutes"}, "duration": {"minutes"},
+	"addons": {"addon"}, "repeat": {"dates"}, "dates": {"dates"}, "every": {"weeks"}, "weeks": {"weeks"},
 }
 
 // usableChoice is choice, but drops each part that the service never allows, such as
@@ -49,13 +50,20 @@ func (v *visit) usableChoice() (s *host.Service, c pagelink.Choice, err error) {
 		if c, err = pagelink.ParseChoice(v.Host, s.ID, form); err == nil {
 			_, err = v.as(v.visitor()).Slots(v.Ctx, queryFor(c))
 		}
+		if err == nil {
+			_, err = repeatOf(c).Later(model.DoorPage, v.Host.Definition, s, v.Now)
+		}
 		refusal := web.RefusalIn(err)
 		if refusal == nil || refusal.Details == nil || !slices.ContainsFunc(parameters[refusal.Details.Field], form.Has) {
 			return s, c, err
 		}
 		words := web.Sentence(refusal.Detail)
-		if refusal.Details.Field == "resource" {
-			words = "Who or where you chose is not offered for " + s.Name + ". Please choose again." // The refusal lists ids.
+		// These refusals list ids.
+		switch refusal.Details.Field {
+		case "resource":
+			words = "Who or where you chose is not offered for " + s.Name + ". Please choose again."
+		case "addons":
+			words = "An extra that you chose is not offered for " + s.Name + ". Please choose again."
 		}
 		v.Refuse(http.StatusBadRequest, cmp.Or(v.Problem.Text, words))
 		for _, name := range parameters[refusal.Details.Field] {
@@ -65,8 +73,8 @@ func (v *visit) usableChoice() (s *host.Service, c pagelink.Choice, err error) {
 }
 
 func (v *visit) askFor(c pagelink.Choice, place *schcp.Place) booking.Ask {
-	ask := booking.Ask{Service: c.Service, Start: c.Start, Resource: c.Resource, Location: c.Location, PartySize: c.Party, Place: place}
-	if end := availability.EndAfter(v.Host.Definition, v.Host.Service(c.Service), timeline.Of(c.Start), c.Length, nil); c.Length > 0 && end != 0 {
+	ask := booking.Ask{Service: c.Service, Start: c.Start, Resource: c.Resource, Location: c.Location, PartySize: c.Party, Addons: c.Addons, Place: place}
+	if end := availability.EndAfter(v.Host.Definition, v.Host.Service(c.Service), timeline.Of(c.Start), c.Length, c.Addons); c.Length > 0 && end != 0 {
 		ask.End = end.Time()
 	}
 	return ask
@@ -74,7 +82,7 @@ func (v *visit) askFor(c pagelink.Choice, place *schcp.Place) booking.Ask {
 
 // choiceOf is the choice that would lead to the same terms again.
 func (v *visit) choiceOf(t model.Terms) pagelink.Choice {
-	c := pagelink.Choice{Service: t.Service, Start: t.Start, Location: t.Location}
+	c := pagelink.Choice{Service: t.Service, Start: t.Start, Location: t.Location, Addons: slices.Sorted(slices.Values(t.Addons))}
 	if t.Chosen {
 		c.Resource = t.Resource
 	}
@@ -82,8 +90,8 @@ func (v *visit) choiceOf(t model.Terms) pagelink.Choice {
 		if t.PartySize != s.Party.Min {
 			c.Party = t.PartySize
 		}
-		if span := t.Span(); s.Length.Variable() {
-			c.Length = availability.Request{Service: s.ID, Start: span.Start, End: span.End}.Length(v.Host.Definition)
+		if s.Length.Variable() {
+			c.Length = booking.LengthOf(v.Host.Definition, t, t.Addons)
 		}
 	}
 	return c
@@ -133,7 +141,7 @@ func minutes(d time.Duration) string { return strconv.Itoa(int(d / time.Minute))
 
 // choiceWords gives the label of a service's choice of resource, and the words for leaving it open.
 func choiceWords(s *host.Service) (label, whichever string) {
-	if s.Choices()[0].Type == host.Staff {
+	if choices := s.Choices(); len(choices) > 0 && choices[0].Type == host.Staff {
 		return "With", "Anyone"
 	}
 	return "Which", "Any"
@@ -143,7 +151,9 @@ func choiceWords(s *host.Service) (label, whichever string) {
 func (v *visit) partyAndLength(t model.Terms) string {
 	words := "No fixed end"
 	if !t.OpenEnd {
-		words = v.Duration(cmp.Or(v.choiceOf(t).Length, t.End.Sub(t.Start)))
+		whole := t
+		whole.Addons = nil
+		words = v.Duration(cmp.Or(v.choiceOf(whole).Length, t.End.Sub(t.Start)))
 	}
 	if s := v.Host.Service(t.Service); t.PartySize > 1 || t.PartySize == 1 && s != nil && s.Party.Max > 1 {
 		return plural.Count(t.PartySize, "person", "people") + " · " + words

@@ -1,32 +1,37 @@
 package page
 
 import (
+	"slices"
+
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// asksByMail reports whether a booking on these terms would be confirmed by a link in the guest's e-mail.
-func (v *visit) asksByMail(terms model.Terms, admission model.Admission) bool {
-	return v.MailOn() && booking.OnlyPastAllowance(v.Host.Definition, model.DoorPage, model.Deal{Terms: terms, Admission: admission})
+// asksByMail reports whether a booking of this deal would be confirmed by a link in the guest's e-mail.
+func (v *visit) asksByMail(deal model.Deal) bool {
+	return v.MailOn() && booking.OnlyPastAllowance(v.Host.Definition, model.DoorPage, deal)
 }
 
 // orderText is what a new booking's guest agrees to.
-func (v *visit) orderText(terms model.Terms, admission model.Admission) string {
-	if !v.asksByMail(terms, admission) {
-		return v.termsText(terms, nil)
+func (v *visit) orderText(deal model.Deal) string {
+	if !v.asksByMail(deal) {
+		return v.termsText(deal.Terms, nil)
 	}
-	terms.Confirmation = schcp.ConfirmationInstant
-	return v.termsText(terms, nil) + "\nIt is not final until I open a link that is sent to my e-mail address, or " + v.answerer() + " says yes."
+	deal.Confirmation = schcp.ConfirmationInstant
+	return v.termsText(deal.Terms, nil) + "\nIt is not final until I open a link that is sent to my e-mail address, or " + v.answerer() + " says yes."
 }
 
+func (v *visit) orderHash(deal model.Deal) string { return shownHash(v.orderText(deal), deal.Terms) }
+
 // stepWords says, above the form, why a booking takes one more step than the service's page said.
-func (v *visit) stepWords(o order) string {
-	switch {
-	case v.asksByMail(o.terms, o.admission):
+func (v *visit) stepWords(deals []model.Deal) string {
+	// If any date is past an allowance, the last is.
+	switch last := deals[len(deals)-1]; {
+	case v.asksByMail(last):
 		return "This booking takes one more step: we e-mail you a link that confirms it. Without an e-mail address, it waits for " + v.Host.Name + " to say yes."
-	case booking.OnlyPastAllowance(v.Host.Definition, model.DoorPage, model.Deal{Terms: o.terms, Admission: o.admission}):
+	case booking.OnlyPastAllowance(v.Host.Definition, model.DoorPage, last):
 		return "This booking takes one more step: " + v.Host.Name + " has to say yes. The time is kept for you meanwhile."
 	}
 	return ""
@@ -46,8 +51,12 @@ func (v *visit) showConfirm(b *model.Booking) error {
 	if !booking.ConfirmsByMail(v.Host.Definition, b) {
 		return v.Redirect(pagelink.Booking.Path(v.Host, b.ID))
 	}
-	v.useZoneOf(b.Details)
-	return v.Render("Confirm your booking", v.confirmPage(b))
+	shown, err := v.bookedOf(b)
+	if err != nil {
+		return err
+	}
+	later := slices.DeleteFunc(shown.laterOf(), func(date *model.Booking) bool { return !booking.ConfirmsByMail(v.Host.Definition, date) })
+	return v.Render("Confirm your booking", v.confirmPage(b, later))
 }
 
 func (v *visit) confirmByMail(b *model.Booking) error {

@@ -16,10 +16,9 @@ import (
 
 // order is what the details form books: a choice, on the terms that the form shows.
 type order struct {
-	who       model.Requester
-	choice    pagelink.Choice
-	terms     model.Terms
-	admission model.Admission
+	who    model.Requester
+	choice pagelink.Choice
+	deal   model.Deal
 	// path shows the form, and takes it.
 	path string
 	// hold keeps the time meanwhile, and may have run out. Without one the time is booked at once, if it is free.
@@ -27,15 +26,19 @@ type order struct {
 }
 
 // quoted reports whether the order has terms. One without a hold has none once its time cannot be booked.
-func (o order) quoted() bool { return o.terms.Service != "" }
+func (o order) quoted() bool { return o.deal.Service != "" }
 
 func (v *visit) showDetails(o order) error {
-	booked, err := v.bookedWithin(o.who, o.terms.Span())
+	booked, err := v.bookedWithin(o.who, o.deal.Span())
+	if err != nil {
+		return err
+	}
+	later, err := v.laterDates(o.who, o.choice, o.deal)
 	if err != nil {
 		return err
 	}
 	v.loadTyped()
-	return v.Render("Your details", v.detailsPage(o, booked))
+	return v.Render("Your details", v.detailsPage(o, later, booked))
 }
 
 // answerDetails books an order or gives it up. Whatever stops the booking, what was typed is kept.
@@ -52,6 +55,9 @@ func (v *visit) answerDetails(o order) error {
 		return v.answerBooked(o.who, b.ID)
 	}
 	v.saveTyped()
+	if o.quoted() && web.Refused(err, schcp.CodeSlotUnavailable) && v.lostLaterDate(o) {
+		err = errOtherDates()
+	}
 	if s := v.offered(o.choice.Service); s != nil && web.Refused(err, schcp.CodeSlotUnavailable) {
 		v.Refuse(http.StatusConflict, "That time has gone, and nothing was booked. Please choose another; your details are kept.")
 		return v.showTimes(s, o.choice)
@@ -70,7 +76,7 @@ func (v *visit) answerBooked(who model.Requester, id string) error {
 	if err != nil {
 		return err
 	}
-	if sent, err := v.details(); err == nil && sent.Contact == record.Contact && sent.Notes == record.Notes {
+	if sent, err := v.details(v.offered(record.Service)); err == nil && engine.SameDetails(record.Details, sent) {
 		return v.Redirect(pagelink.Booking.Path(v.Host, id))
 	}
 	b, err := v.bookedOf(record)
@@ -93,11 +99,11 @@ func (v *visit) chooseOtherTime(o order) error {
 
 // book makes the booking. If the order's hold has run out, the order gets a new one first, or else goes without.
 func (v *visit) book(o *order) (*model.Booking, error) {
-	details, err := v.details()
+	details, err := v.details(v.offered(o.choice.Service))
 	if err != nil {
 		return nil, err
 	}
-	ask := v.askAsShown(o.choice, o.terms.Place)
+	ask := v.askAsShown(o.choice, o.deal.Place)
 	if o.hold != nil && !o.hold.Active() {
 		if err := v.holdAgain(o, ask); err != nil {
 			return nil, err
@@ -110,12 +116,12 @@ func (v *visit) book(o *order) (*model.Booking, error) {
 		return nil, err
 	}
 	// The engine answers a hold that is already booked with its booking.
-	return v.as(o.who).Confirm(v.Ctx, engine.Confirm{HoldID: o.hold.ID, Details: details})
+	return v.as(o.who).Confirm(v.Ctx, engine.Confirm{HoldID: o.hold.ID, Details: details, Repeat: v.shownRepeat(*o), Agreed: v.agreedDate})
 }
 
 // holdAgain replaces a hold that ran out while its guest typed, if the time is free and the terms are the same.
 func (v *visit) holdAgain(o *order, ask booking.Ask) error {
-	read := v.orderText(o.terms, o.admission)
+	read := v.orderHash(o.deal)
 	hold, err := v.as(o.who, "again", o.hold.ID).Hold(v.Ctx, ask)
 	if web.Refused(err, schcp.CodeLimited) {
 		// Whatever refuses these terms will refuse the booking too.
@@ -125,8 +131,8 @@ func (v *visit) holdAgain(o *order, ask booking.Ask) error {
 	if err != nil {
 		return err
 	}
-	*o = v.orderOf(hold)
-	if v.orderText(o.terms, o.admission) != read {
+	*o = v.orderOf(hold, o.choice)
+	if v.orderHash(o.deal) != read {
 		return schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "your hold ran out, and the terms have changed since. Please read them again")
 	}
 	return nil
@@ -134,7 +140,7 @@ func (v *visit) holdAgain(o *order, ask booking.Ask) error {
 
 // checkOverlap refuses a second booking at one time, unless the form told of the first.
 func (v *visit) checkOverlap(o order) error {
-	booked, err := v.bookedWithin(o.who, o.terms.Span())
+	booked, err := v.bookedWithin(o.who, o.deal.Span())
 	unseen := func(b *model.Booking) bool {
 		// The first of two taps may have made it a moment ago.
 		ours := o.hold != nil && slices.Contains(b.Sources, o.hold.ID)

@@ -37,6 +37,8 @@ type Options struct {
 	MailOn func() bool
 	// WhyUnsent is empty if mail about a booking's latest change is on its way to the guest.
 	WhyUnsent func(ctx context.Context, hostID string, b *model.Booking) (string, error)
+	// SendProof mails an address the link by which its owner shows that they have been here before.
+	SendProof func(ctx context.Context, hostID, source, address, then string) error
 	Log       *slog.Logger
 }
 
@@ -44,7 +46,7 @@ type Options struct {
 func Mount(s *server.Server, options Options) {
 	const private = "{id}/{token}"
 	hold, booked, entry := string(pagelink.Hold)+private, string(pagelink.Booking)+private, string(pagelink.Entry)+private
-	confirm := string(pagelink.Confirm) + private
+	confirm, proof := string(pagelink.Confirm)+private, string(pagelink.Proof)+private
 	mux := http.NewServeMux()
 	door := &web.Door{
 		Home: "/", HomeLabel: "Go to the front page", Styles: []web.Asset{style}, Scripts: []web.Asset{script, web.Zones},
@@ -62,6 +64,11 @@ func Mount(s *server.Server, options Options) {
 
 		"GET " + hold:  onHold((*visit).showHeld),
 		"POST " + hold: onHold((*visit).answerHeld),
+
+		"GET /returning/{service}":  (*visit).showAskProof,
+		"POST /returning/{service}": (*visit).askProof,
+		"GET " + proof:              onProof((*visit).showProof),
+		"POST " + proof:             onProof((*visit).openProof),
 
 		"GET " + confirm:  onLink(pagelink.Confirm, (*visit).showConfirm),
 		"POST " + confirm: onLink(pagelink.Confirm, (*visit).confirmByMail),
@@ -94,6 +101,8 @@ type visit struct {
 	Host *engine.Host
 	// zoneKnown says that the browser has named its zone. Until then, times are in the host's.
 	zoneKnown bool
+	// mailbox is set if the path's service is for returning guests, and the browser has shown that it is one's.
+	mailbox string
 }
 
 func (o *Options) begin(base *web.Visit) (*visit, error) {
@@ -114,7 +123,7 @@ func (v *visit) service() (*host.Service, error) {
 	if s == nil {
 		return nil, errNotFound
 	}
-	return s, nil
+	return s, v.readProof(s)
 }
 
 func (v *visit) offered(id string) *host.Service {

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -33,6 +32,8 @@ func entryTitle(entry *model.Entry) string {
 		return "A time came free"
 	case entry.Open():
 		return "You are on the waitlist"
+	case entry.SessionGone:
+		return "This waitlist is closed"
 	case entry.Replaced:
 		return "This entry was replaced by a newer one"
 	case entry.Status == schcp.WaitlistLeft:
@@ -45,6 +46,9 @@ func entryTitle(entry *model.Entry) string {
 
 // lastOffer says what became of the time that was offered last.
 func (v *visit) lastOffer(entry *model.Entry) string {
+	if entry.SessionGone {
+		return v.Host.Name + " has cancelled or moved the class that you were waiting for. Nothing was booked."
+	}
 	if entry.Hold == nil || entry.Hold.Active() {
 		return ""
 	}
@@ -65,7 +69,8 @@ func (v *visit) wishWords(entry *model.Entry) string {
 	wish, bounds := entry.Wish, entry.Wish.Bounds()
 	what, lastStart := wish.Service, bounds.End-1
 	if s := v.Host.Service(wish.Service); s != nil {
-		what, lastStart = s.Name, bounds.End.Add(-max(time.Second, cmp.Or(time.Duration(wish.Duration), s.Length.Default)))
+		_, length := v.lengthsOf(s, pagelink.Choice{Resource: wish.Resource, Party: wish.PartySize, Length: time.Duration(wish.Duration), Addons: wish.Addons})
+		what, lastStart = nameWith(s, wish.Addons), bounds.End.Add(-max(time.Second, length))
 	}
 	if resource := v.Host.Resource(wish.Resource); resource != nil {
 		what += " with " + resource.Name

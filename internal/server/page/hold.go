@@ -2,6 +2,7 @@ package page
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -20,6 +21,9 @@ func (v *visit) takeHold(s *host.Service, c pagelink.Choice) error {
 	if s.Place != host.PlaceHost {
 		v.saveTyped()
 	}
+	if v.needsProof(s) {
+		return v.Redirect(v.proofPath(s.ID, c.Query()))
+	}
 	v.Back = v.otherTimes(c)
 	place, err := v.place(s)
 	var hold *model.Hold
@@ -28,7 +32,7 @@ func (v *visit) takeHold(s *host.Service, c pagelink.Choice) error {
 	}
 	switch {
 	case err == nil:
-		return v.Redirect(pagelink.Hold.Path(v.Host, hold.ID))
+		return v.Redirect(v.orderOf(hold, c).path)
 	case web.Refused(err, schcp.CodeLimited) && !v.holdsSome(who, c.Service):
 		return v.Redirect(unheldPath(c))
 	case web.Refused(err, schcp.CodeSlotUnavailable):
@@ -58,7 +62,7 @@ func (v *visit) holdInstead(who model.Requester, c pagelink.Choice, place *schcp
 		return nil, err
 	}
 	for _, hold := range holds {
-		if v.isFor(hold, ask) {
+		if v.isFor(hold, ask) && hold.Mailbox == who.Mailbox {
 			return hold, nil
 		}
 	}
@@ -72,7 +76,7 @@ func (v *visit) holdInstead(who model.Requester, c pagelink.Choice, place *schcp
 // isFor reports whether a hold is just what is asked for.
 func (v *visit) isFor(hold *model.Hold, ask booking.Ask) bool {
 	s, had := v.Host.Service(ask.Service), v.askFor(v.choiceOf(hold.Terms), hold.Place)
-	return had.Start.Equal(ask.Start) && had.End.Equal(ask.End) && had.Resource == ask.Resource &&
+	return had.Start.Equal(ask.Start) && had.End.Equal(ask.End) && had.Resource == ask.Resource && slices.Equal(had.Addons, ask.Addons) &&
 		(ask.Location == "" || ask.Location == had.Location) && schcp.SamePlace(had.Place, ask.Place) &&
 		hold.PartySize == max(ask.PartySize, s.Party.Min)
 }
@@ -80,14 +84,25 @@ func (v *visit) isFor(hold *model.Hold, ask booking.Ask) bool {
 // onHold serves a hold's private link.
 func onHold(serve func(*visit, order) error) func(*visit) error {
 	return onLink(pagelink.Hold, func(v *visit, hold *model.Hold) error {
-		o := v.orderOf(hold)
+		asked, err := pagelink.ParseChoice(v.Host, hold.Service, v.Query)
+		if err != nil {
+			return err
+		}
+		o := v.orderOf(hold, asked)
 		v.Back = v.otherTimes(o.choice)
 		return serve(v, o)
 	})
 }
 
-func (v *visit) orderOf(hold *model.Hold) order {
-	return order{who: hold.Requester, choice: v.choiceOf(hold.Terms), terms: hold.Terms, admission: hold.Admission, path: pagelink.Hold.Path(v.Host, hold.ID), hold: hold}
+// orderOf repeats a hold as a choice does. The hold is of the first date alone, so its path carries the rest.
+func (v *visit) orderOf(hold *model.Hold, repeated pagelink.Choice) order {
+	repeat := pagelink.Choice{Dates: repeated.Dates, Weeks: repeated.Weeks}
+	o := order{
+		who: hold.Requester, choice: v.choiceOf(hold.Terms), deal: hold.Deal, hold: hold,
+		path: pagelink.WithQuery(pagelink.Hold.Path(v.Host, hold.ID), repeat.Query()),
+	}
+	o.choice.Dates, o.choice.Weeks = repeat.Dates, repeat.Weeks
+	return o
 }
 
 // showHeld shows the details form, or what has become of its hold.

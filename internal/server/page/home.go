@@ -2,11 +2,15 @@ package page
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/text/localtime"
+	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 )
 
@@ -19,9 +23,9 @@ type listing struct {
 func (v *visit) showHome() error {
 	const nextTimes, servicesWithTimes = 3, 40
 	var listings []listing
-	for _, s := range v.Host.Services {
-		if v.offered(s.ID) == nil || v.Host.Suspended {
-			continue
+	for _, s := range booking.Offered(model.DoorPage, v.Host.Definition) {
+		if v.Host.Suspended {
+			break
 		}
 		l := listing{Service: s}
 		if len(listings) < servicesWithTimes {
@@ -37,6 +41,29 @@ func (v *visit) showHome() error {
 		v.Page.Head = v.head("/", v.Host.Description, v.business(listings))
 	}
 	return v.Render("", v.homePage(listings, v.Page.Public))
+}
+
+// someOnlyForAssistants reports whether a service that is listed to them is not offered here.
+func (v *visit) someOnlyForAssistants() bool {
+	return slices.ContainsFunc(booking.Offered(model.DoorSchCP, v.Host.Definition), func(s *host.Service) bool { return v.offered(s.ID) == nil })
+}
+
+// serviceFacts says what there is to know of a service besides its length and price.
+func serviceFacts(s *host.Service) string {
+	var facts []string
+	note := func(applies bool, fact string) {
+		if applies {
+			facts = append(facts, fact)
+		}
+	}
+	note(s.Seats > 0, "group of up to "+strconv.Itoa(s.Seats))
+	note(s.Channel.Remote(), s.Channel.Words())
+	note(s.Place == host.PlaceGuest, "at your address")
+	note(s.Eligibility == host.Returning, "for those who have been before")
+	note(s.Confirmation == host.HostApproval, "on request")
+	note(s.Payment == host.Prepaid, "paid in advance")
+	note(s.Payment == host.DepositFirst, "with a deposit")
+	return web.Dotted(facts...)
 }
 
 func (l listing) path(start time.Time) string {

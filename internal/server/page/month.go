@@ -29,6 +29,7 @@ type picker struct {
 	// times has the day's free times and, marked Full, its classes that have no room for the party.
 	times                []availability.Slot
 	hasEarlier, hasLater bool
+	notes                notes
 	// outOfRange says why the day that was asked for is not the one shown.
 	outOfRange string
 	// nearest are other days with a free time, if this one has none or has a class without room.
@@ -44,7 +45,7 @@ const (
 )
 
 func queryFor(c pagelink.Choice) availability.Query {
-	return availability.Query{Service: c.Service, Resource: c.Resource, Location: c.Location, PartySize: c.Party, Duration: c.Length}
+	return availability.Query{Service: c.Service, Resource: c.Resource, Location: c.Location, PartySize: c.Party, Duration: c.Length, Addons: c.Addons}
 }
 
 // withFullClasses widens a query to every class that meets, however few seats it has left.
@@ -133,7 +134,7 @@ func (v *visit) pick(s *host.Service, query availability.Query, near time.Time, 
 	day := min(max(asked, today), last)
 	first, after := localtime.AddMonths(day, 0), localtime.AddMonths(day, 1)
 	p := &picker{
-		path: path, query: kept, first: first, day: day, today: today,
+		path: path, query: kept, first: first, day: day, today: today, notes: notes{},
 		days: make([]dayState, after-first), hasEarlier: first > today, hasLater: after <= last,
 	}
 	if asked < today {
@@ -149,6 +150,9 @@ func (v *visit) pick(s *host.Service, query availability.Query, near time.Time, 
 		if err := v.fill(p, withFullClasses(s, query), dayFull); err != nil {
 			return nil, err
 		}
+	}
+	if err := v.teacherNotes(s, p); err != nil {
+		return nil, err
 	}
 	if len(p.times) == 0 || len(p.full()) > 0 {
 		p.nearest, err = v.nearestDays(s, query, p)

@@ -1,14 +1,17 @@
 package page
 
 import (
-	"errors"
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
+	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/web"
@@ -16,34 +19,139 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
+// moving is what a guest asks to change of their booking.
+type moving struct {
+	booked
+	// choice has the start, and the person and the add-ons that the booking is to have.
+	choice pagelink.Choice
+	// onward takes the later dates of its repeat along.
+	onward bool
+}
+
+// movingOf reads a move's form or link. What that leaves out stays as it is.
+func (v *visit) movingOf(b booked) (moving, error) {
+	asked, err := pagelink.ParseChoice(v.Host, b.Service, v.Form)
+	m := moving{booked: b, choice: v.choiceOf(b.Terms), onward: v.Form.Get(onwardField) != "" && len(b.laterOf()) > 0}
+	m.choice.Start = asked.Start
+	if v.Form.Has("with") {
+		m.choice.Resource = asked.Resource
+	}
+	if v.Form.Has("addon") {
+		m.choice.Addons = asked.Addons
+	}
+	return m, err
+}
+
+func (m moving) otherResource() bool {
+	if m.Chosen {
+		return m.choice.Resource != m.Resource
+	}
+	return m.choice.Resource != ""
+}
+
+func (m moving) otherAddons() bool {
+	return !slices.Equal(m.choice.Addons, slices.Sorted(slices.Values(m.Addons)))
+}
+
+// staysAt reports whether a move to a start would change nothing.
+func (m moving) staysAt(start time.Time) bool {
+	return start.Equal(m.Start) && !m.otherAddons() && (m.choice.Resource == "" || m.choice.Resource == m.Resource)
+}
+
+func (m moving) ask() change.Ask {
+	ask := change.Ask{Start: m.choice.Start}
+	if m.otherResource() {
+		ask.Resource = m.choice.Resource
+		if ask.Resource == "" {
+			ask.Keep = change.KeepNone
+		}
+	}
+	if m.otherAddons() {
+		ask.Addons = &m.choice.Addons
+	}
+	return ask
+}
+
+// query has all that is asked but the time. An empty value stands for anyone, or for no add-on.
+func (m moving) query() url.Values {
+	query := url.Values{}
+	if m.otherResource() {
+		query.Set("with", m.choice.Resource)
+	}
+	if m.otherAddons() {
+		query["addon"] = append([]string{""}, m.choice.Addons...)
+	}
+	if m.onward {
+		query.Set(onwardField, "1")
+	}
+	return query
+}
+
 // showMove shows the month or, once a start is chosen, the terms of the change.
 func (v *visit) showMove(b booked) error {
-	asked, err := pagelink.ParseChoice(v.Host, b.Service, v.Form)
+	m, err := v.movingOf(b)
 	switch {
 	case err != nil:
 		return err
-	case !b.canMove || asked.Start.Equal(b.Start):
+	case !b.canMove || m.staysAt(m.choice.Start):
 		return v.Redirect(b.path)
-	case asked.Start.IsZero():
-		return v.showMoveTimes(b, b.Start)
+	case m.choice.Start.IsZero():
+		return v.showMoveTimes(m)
 	}
-	return v.showMoveTerms(b, asked.Start)
+	return v.showMoveTerms(m)
 }
 
-func (v *visit) showMoveTerms(b booked, start time.Time) error {
-	deal, err := v.as(b.Requester).PlanMove(v.Ctx, b.ID, change.Ask{Start: start})
-	if web.Refused(err, schcp.CodeSlotUnavailable) {
-		v.Refuse(http.StatusConflict, timeGone)
-		return v.showMoveTimes(b, start)
-	} else if err != nil {
-		return err
+func (v *visit) showMoveTerms(m moving) (err error) {
+	deals := make([]model.Deal, 1)
+	if m.onward {
+		deals, err = v.as(m.Requester).PlanMoveOnward(v.Ctx, m.ID, m.ask())
+	} else {
+		deals[0], err = v.as(m.Requester).PlanMove(v.Ctx, m.ID, m.ask())
 	}
-	return v.Render("Move", v.moveTermsPage(b, deal.Terms))
+	if err != nil {
+		return v.refuseMove(m, err)
+	}
+	return v.Render("Move", v.moveTermsPage(m, deals))
+}
+
+// refuseMove leads back to the month if another choice there could get round an error.
+func (v *visit) refuseMove(m moving, err error) error {
+	switch refusal := web.RefusalIn(err); {
+	case refusal == nil:
+		return err
+	case refusal.Reason == model.ReasonPriceChanged:
+		v.Refuse(http.StatusConflict, "That has another price than your payment was for, so it cannot be changed here. Choose the same price, or contact "+v.Host.Name+".")
+	case refusal.Code != schcp.CodeSlotUnavailable:
+		return err
+	case m.onward:
+		v.Refuse(http.StatusConflict, web.Sentence(refusal.Detail)+" Nothing was moved. Choose another time, or move the dates one by one.")
+	default:
+		v.Refuse(http.StatusConflict, timeGone)
+	}
+	return v.showMoveTimes(m)
+}
+
+// differences lists what a move changes besides the time.
+func (v *visit) differences(b booked, deal model.Deal) string {
+	var lines []string
+	if swap := swapWords(v.named(b.Deal), v.named(deal)); swap != "" {
+		lines = append(lines, swap)
+	}
+	if !slices.Equal(deal.Addons, b.Addons) {
+		lines = append(lines, "It becomes "+deal.ServiceName+" instead of "+b.ServiceName+".")
+	}
+	if was, is := booking.LengthOf(v.Host.Definition, b.Terms, nil), booking.LengthOf(v.Host.Definition, deal.Terms, nil); was != is && !b.OpenEnd {
+		lines = append(lines, "It lasts "+v.Duration(is)+" instead of "+v.Duration(was)+".")
+	}
+	if was, is := b.Pricing.Total, deal.Pricing.Total; was != nil && is != nil && *was != *is {
+		lines = append(lines, "It costs "+is.String()+" instead of "+was.String()+".")
+	}
+	return strings.Join(lines, "\n")
 }
 
 // swapWords warns of terms that give a booking to someone else.
-func swapWords(b booked, terms model.Terms) string {
-	if swap := terms.InsteadOf(b.ResourceName); swap != "" {
+func swapWords(was, is model.Terms) string {
+	if swap := is.InsteadOf(was.ResourceName); swap != "" {
 		return "This time is with " + swap + "."
 	}
 	return ""
@@ -60,63 +168,82 @@ func (v *visit) moveText(b booked, terms model.Terms) string {
 	return v.termsText(terms, move) + "\nMy request moves at once, and I give up the earlier time. The new one is not final until " + v.answerer() + " says yes."
 }
 
-func (v *visit) showMoveTimes(b booked, near time.Time) error {
-	p, err := v.pick(b.service, change.Query(v.Host.Definition, b.Booking, change.Ask{}), near, b.path+"/move", nil)
+func (v *visit) moveHash(b booked, terms model.Terms) string {
+	return shownHash(v.moveText(b, terms), terms)
+}
+
+func (v *visit) showMoveTimes(m moving) error {
+	p, err := v.pick(m.service, change.Query(v.Host.Definition, m.Booking, m.ask()), cmp.Or(m.choice.Start, m.Start), m.path+"/move", m.query())
 	if err != nil {
 		return err
 	}
-	p.times = slices.DeleteFunc(p.times, func(slot availability.Slot) bool { return slot.Start == b.Span().Start })
-	return v.Render("Move", v.movePage(b, p))
+	p.times = slices.DeleteFunc(p.times, func(slot availability.Slot) bool { return m.staysAt(slot.Start.Time()) })
+	return v.Render("Move", v.movePage(m, p))
 }
 
 // answerMove answers the form of the month to which a booking may move, or that of the move's terms.
 func (v *visit) answerMove(b booked) error {
-	if !v.R.PostForm.Has("day") {
-		return v.move(b)
+	m, err := v.movingOf(b)
+	if err != nil {
+		return err
 	}
-	query := v.withDay(url.Values{})
+	if !v.R.PostForm.Has("day") {
+		return v.move(m)
+	}
+	query := m.query()
 	if v.Form.Has("start") {
-		query = url.Values{"start": v.Form["start"]}
+		query["start"] = v.Form["start"]
+	} else {
+		v.withDay(query)
 	}
 	return v.Redirect(v.inZone(b.path+"/move", query))
 }
 
-var errOtherTerms = schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "the terms have changed since you opened this page, and nothing was moved. Please read them again")
+// otherMoveTimes leads from a move's terms back to the times of its day.
+func (v *visit) otherMoveTimes(m moving) string {
+	query := m.query()
+	query.Set("day", v.DateOf(m.choice.Start).String())
+	return pagelink.WithQuery(m.path+"/move", query)
+}
 
-func (v *visit) move(b booked) error {
-	asked, err := pagelink.ParseChoice(v.Host, b.Service, v.Form)
-	if err != nil {
-		return err
-	}
-	if !b.canMove || asked.Start.IsZero() || asked.Start.Equal(b.Start) {
-		return v.Redirect(b.path)
+const reasonOtherTerms schcp.Reason = "other_terms"
+
+// errOtherTerms is new each time, since the engine adds the date to a refusal.
+func errOtherTerms() error {
+	return schcp.Refuse(schcp.CodeConflict, reasonOtherTerms, "the terms have changed since you opened this page, and nothing was moved. Please read them again")
+}
+
+func (v *visit) move(m moving) error {
+	if !m.canMove || m.choice.Start.IsZero() || m.staysAt(m.choice.Start) {
+		return v.Redirect(m.path)
 	}
 	// A form from before another change must not undo that change.
 	seen := v.Form.Get("revision")
-	caller := v.caller(b.Requester, "move", b.ID, seen, rfc3339(asked.Start))
+	caller := v.caller(m.Requester, "move", m.ID, seen, rfc3339(m.choice.Start), m.query().Encode())
 	caller.Require = func(b *model.Booking, _ time.Time) error {
 		if strconv.Itoa(b.Revision) != seen {
 			return schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "the booking has changed since you opened that page, so it was not moved")
 		}
 		return nil
 	}
-	_, err = v.Engine.Guest(v.Host, caller).MoveIf(v.Ctx, b.ID, change.Ask{Start: asked.Start}, func(deal model.Deal) error {
-		if schcp.Hash(v.moveText(b, deal.Terms)) != v.Form.Get(termsField) {
-			return errOtherTerms
+	move := (*engine.Guest).MoveIf
+	if m.onward {
+		move = (*engine.Guest).MoveOnward
+	}
+	_, err := move(v.Engine.Guest(v.Host, caller), v.Ctx, m.ID, m.ask(), func(deal model.Deal) error {
+		if !slices.Contains(v.Form[termsField], v.moveHash(m.booked, deal.Terms)) {
+			return errOtherTerms()
 		}
 		return nil
 	})
-	if errors.Is(err, errOtherTerms) {
-		v.Fail(err)
-		return v.showMoveTerms(b, asked.Start)
+	switch refusal := web.RefusalIn(err); {
+	case err == nil:
+		return v.Redirect(m.path)
+	case refusal != nil && refusal.Reason == reasonOtherTerms:
+		v.Fail(errOtherTerms())
+		return v.showMoveTerms(m)
 	}
-	if web.Refused(err, schcp.CodeSlotUnavailable) {
-		v.Refuse(http.StatusConflict, timeGone)
-		return v.showMoveTimes(b, asked.Start)
-	} else if err != nil {
-		return err
-	}
-	return v.Redirect(b.path)
+	return v.refuseMove(m, err)
 }
 
 // acceptProposal takes the other terms that the host offers.

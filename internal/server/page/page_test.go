@@ -27,7 +27,7 @@ func TestTheFrontPageTellsPeopleSearchEnginesAndAgents(t *testing.T) {
 	w := start(t)
 	w.Apply("salon", strings.Replace(salon, "by the lake", "</script><b>", 1))
 	front := w.person().open("/").says(200, "Haircut", "56.50 CAD", "45 min", "from 40.00 CAD", "Mon–Fri", "</script><b>",
-		w.origin+"/.well-known/schcp", w.origin+"/usp/mcp").lacks("Regulars")
+		w.origin+"/.well-known/schcp", w.origin+"/usp/mcp").says(200, "Regulars' trim", "for those who have been before")
 	front.follow("Mon 1 Mar, 09:30").says(200, "This time is free", "Monday 1 March, 09:30 to 10:15")
 
 	var business struct {
@@ -49,7 +49,6 @@ func TestTheFrontPageTellsPeopleSearchEnginesAndAgents(t *testing.T) {
 
 func TestTermsThatThePageCannotCheckShowNoTime(t *testing.T) {
 	w := start(t)
-	w.person().open("/book/regulars").says(404)
 	const thumbprint = "urn:ietf:params:oauth:jwk-thumbprint:sha-256:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
 	const common = "name: Private\ntimezone: UTC\nemail: me@private.example\nhours: {mon-fri: 09:00-17:00}\nservices: [{id: cut, name: Therapy, duration: 1h}]\n"
 	for name, terms := range map[string]string{

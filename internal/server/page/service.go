@@ -66,8 +66,8 @@ func (v *visit) choose() error {
 	case c.Start.IsZero():
 		v.Refuse(http.StatusBadRequest, "Please choose a time.")
 		return v.showTimes(s, c)
-	case onMonth && s.Place != host.PlaceHost:
-		// The terms name the place, so where there is one to ask for, that comes before the hold.
+	case onMonth && (s.Place != host.PlaceHost || c.Dates > 1 && !v.needsProof(s)):
+		// The terms name the place, so where there is one to ask for, that comes before the hold. So do a repeat's dates.
 		return v.Redirect(v.addressOf(c))
 	}
 	return v.takeHold(s, c)
@@ -85,6 +85,7 @@ func (v *visit) withDay(query url.Values) url.Values {
 
 // goToWaitlist starts its form at the class whose button was pressed, or else at the day shown.
 func (v *visit) goToWaitlist(c pagelink.Choice) error {
+	c.Dates, c.Weeks = 0, 0
 	query := c.Query()
 	if start := v.Form.Get("wait"); start != "" {
 		query.Set("start", start)
@@ -111,7 +112,8 @@ func (v *visit) showTimes(s *host.Service, c pagelink.Choice) error {
 	if err != nil {
 		return err
 	}
-	if len(v.Form) == 0 {
+	v.levelNotes(s, c, p)
+	if len(v.Form) == 0 && !s.Unlisted {
 		v.Page.Public, v.Page.Head = true, v.head(path, s.Description, v.business([]listing{{Service: s}}))
 	}
 	return v.Render(s.Name, v.timesPage(s, c, p, booked))
@@ -133,12 +135,11 @@ func (v *visit) showChosen(s *host.Service, c pagelink.Choice) error {
 		return v.showTimes(s, c)
 	}
 	v.loadTyped()
-	length := cmp.Or(c.Length, s.Length.Default)
-	terms := model.Terms{
-		Service: s.ID, ServiceName: s.Name, Start: c.Start, End: slot.End.Time(), OpenEnd: s.Length.Open, PartySize: cmp.Or(c.Party, s.Party.Min),
+	terms, err := v.termsAt(s, c, slot, free)
+	if err != nil {
+		return err
 	}
 	if !free {
-		terms.End = c.Start.Add(length)
 		class, meets, err := v.freeAt(withFullClasses(s, query), c.Start)
 		if err != nil {
 			return err
@@ -147,17 +148,37 @@ func (v *visit) showChosen(s *host.Service, c pagelink.Choice) error {
 			v.Problem.Text = cmp.Or(v.Problem.Text, roomWords(class)+".")
 		}
 	}
-	if resource := v.Host.Resource(c.Resource); resource != nil {
-		terms.ResourceName = resource.Name
-	}
-	if terms.Pricing, err = s.Quote(host.Order{Party: terms.PartySize, Length: length}); err != nil {
-		return err
-	}
 	// The field still shows a party that was refused, so the ticket must not speak of another.
 	if typed := v.Line("party"); v.Problem.Text != "" && s.Party.Max > s.Party.Min && typed != "" && typed != strconv.Itoa(terms.PartySize) {
 		terms.PartySize, terms.Pricing = 0, schcp.Pricing{}
 	}
-	return v.Render(s.Name, v.chosenPage(s, c, terms, free))
+	first, later, err := v.previewDates(c)
+	if err != nil {
+		return err
+	}
+	return v.Render(s.Name, v.chosenPage(s, c, terms, free, v.plannedDates(first, later)))
+}
+
+// termsAt are those of a choice's own slot if that is free, and otherwise its usual ones.
+func (v *visit) termsAt(s *host.Service, c pagelink.Choice, slot availability.Slot, free bool) (terms model.Terms, err error) {
+	chosen := v.Host.Resource(c.Resource)
+	if !free {
+		slot.Level = s.Levels[chosen]
+	}
+	order := orderAt(s, c, slot.Level)
+	terms = model.Terms{
+		Service: s.ID, ServiceName: s.NameWith(order.Addons), Start: c.Start, End: slot.End.Time(), OpenEnd: s.Length.Open, PartySize: order.Party,
+	}
+	if !free {
+		terms.End = c.Start.Add(order.Length + host.AddedTime(order.Addons))
+	}
+	if chosen != nil {
+		terms.ResourceName = chosen.Name
+	} else if terms.ResourceName, err = v.teacherAt(s, c.Start); err != nil {
+		return terms, err
+	}
+	terms.Pricing, err = s.Quote(order)
+	return terms, err
 }
 
 // roomWords says why a class cannot take the party.

@@ -2,13 +2,17 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"compress/flate"
 	"crypto/rand"
 	"encoding/base64"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/host"
 )
 
 // What a visitor has typed waits in their own cookies until they have booked, so
@@ -20,43 +24,55 @@ const (
 	typedCookies, typedCookieSize = 2, 3600
 )
 
-var typedFields = []string{"name", "email", "phone", "notes", "address", "postal_code", "country"}
+func isTypedField(name string) bool {
+	return isReplyField(name) || slices.Contains([]string{"name", "email", "phone", "for", "notes", "address", "postal_code", "country"}, name)
+}
 
 // loadTyped fills the fields that the request lacks with what was typed earlier.
 func (v *visit) loadTyped() {
-	const longest = 64 << 10
+	const longest = 256 << 10
 	var packed strings.Builder
 	for i := range typedCookies {
 		packed.WriteString(v.Cookie(typedCookie + strconv.Itoa(i)))
 	}
 	text, err := io.ReadAll(io.LimitReader(flate.NewReader(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(packed.String()))), longest))
-	values := strings.Split(string(text), "\x00")
-	if err != nil || len(values) != len(typedFields) {
+	if err != nil {
 		return
 	}
-	for i, name := range typedFields {
-		if !v.Form.Has(name) && values[i] != "" {
-			v.Form.Set(name, values[i])
+	for field := range strings.SplitSeq(string(text), "\x00") {
+		if name, value, _ := strings.Cut(field, "="); isTypedField(name) && !v.Form.Has(name) {
+			v.Form.Set(name, value)
 		}
 	}
 }
 
 // saveTyped keeps what the form has, beside what was typed on other screens.
+// If the cookies cannot hold it all, they go without the longest texts.
 func (v *visit) saveTyped() {
+	const mostFields = 2 * host.MaxQuestions
 	v.loadTyped()
-	var values []string
-	for _, name := range typedFields {
-		values = append(values, v.Text(name))
+	var fields []string
+	for name := range v.Form {
+		if isTypedField(name) && v.Text(name) != "" {
+			fields = append(fields, name+"="+v.Text(name))
+		}
 	}
+	slices.SortFunc(fields, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
+	for n := min(len(fields), mostFields); n >= 0; n-- {
+		if text := pack(strings.Join(fields[:n], "\x00")); len(text) <= typedCookies*typedCookieSize {
+			v.setTyped(text)
+			return
+		}
+	}
+}
+
+func pack(text string) string {
 	// Neither this level nor a write to memory can fail.
 	var packed bytes.Buffer
 	packer, _ := flate.NewWriter(&packed, flate.BestCompression)
-	_, _ = io.WriteString(packer, strings.Join(values, "\x00"))
+	_, _ = io.WriteString(packer, text)
 	_ = packer.Close()
-	// Only fields beyond their own limits are too long.
-	if text := base64.RawURLEncoding.EncodeToString(packed.Bytes()); len(text) <= typedCookies*typedCookieSize {
-		v.setTyped(text)
-	}
+	return base64.RawURLEncoding.EncodeToString(packed.Bytes())
 }
 
 // clearTyped leaves a new, meaningless value. A browser drops the pages that it has

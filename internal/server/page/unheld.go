@@ -1,7 +1,6 @@
 package page
 
 import (
-	"crypto/rand"
 	"net/http"
 	"net/url"
 
@@ -30,9 +29,9 @@ func unheldPath(c pagelink.Choice) string {
 // unheldOrder has no terms if the time cannot be booked, and then the error says why.
 func (v *visit) unheldOrder(who model.Requester, c pagelink.Choice, place *schcp.Place) (order, error) {
 	deal, err := v.as(who).Quote(v.Ctx, v.askAsShown(c, place))
-	o := order{who: who, choice: c, terms: model.Terms{Place: place}, path: unheldPath(c)}
+	o := order{who: who, choice: c, deal: model.Deal{Terms: model.Terms{Place: place}}, path: unheldPath(c)}
 	if err == nil {
-		o.terms, o.admission = deal.Terms, deal.Admission
+		o.deal = deal
 	}
 	return o, err
 }
@@ -44,19 +43,18 @@ func (v *visit) answerUnheld() (err error) {
 		return err
 	}
 	v.Back = v.otherTimes(c)
-	who := v.visitor()
+	// A browser without cookies is a new guest with each form.
+	who := v.someone()
 	if v.Posted() {
 		who, err = v.sender()
-	} else if who.Guest == "" {
-		// A browser without cookies is a new guest with each form.
-		who = visitorWith(rand.Text())
 	}
 	if err != nil {
 		return err
 	}
 	v.loadTyped()
 	place, err := v.place(s)
-	if err != nil || c.Start.IsZero() {
+	if err != nil || c.Start.IsZero() || v.needsProof(s) {
+		v.saveTyped()
 		return v.Redirect(v.addressOf(c))
 	}
 	o, err := v.unheldOrder(who, c, place)
@@ -80,12 +78,15 @@ func (v *visit) bookAtOnce(o order, ask booking.Ask, details model.Details) (*mo
 		overlap = v.checkOverlap(o)
 	}
 	agreed := func(deal model.Deal) error {
-		if schcp.Hash(v.orderText(deal.Terms, deal.Admission)) != v.Form.Get(termsField) {
+		if !deal.Start.Equal(ask.Start) {
+			return v.agreedDate(deal)
+		}
+		if v.orderHash(deal) != v.Form.Get(termsField) {
 			return schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "the terms have changed since you opened this page, and nothing was booked. Please read them again")
 		}
 		return overlap
 	}
-	return v.as(o.who, "book", v.Form.Get("key"), o.choice.Path()).Confirm(v.Ctx, engine.Confirm{Ask: &ask, Agreed: agreed, Details: details})
+	return v.as(o.who, "book", v.Form.Get("key"), o.choice.Path()).Confirm(v.Ctx, engine.Confirm{Ask: &ask, Agreed: agreed, Details: details, Repeat: v.shownRepeat(o)})
 }
 
 // A details form carries the hash of the terms that it showed, and the resource that they named.
@@ -99,8 +100,8 @@ func (v *visit) askAsShown(c pagelink.Choice, place *schcp.Place) booking.Ask {
 
 // unheldFields are the fields by which a details form could be booked without a hold.
 func (v *visit) unheldFields(o order) url.Values {
-	fields := url.Values{termsField: {schcp.Hash(v.orderText(o.terms, o.admission))}, shownField: {o.terms.Resource}}
-	if place := o.terms.Place; place != nil {
+	fields := url.Values{termsField: {v.orderHash(o.deal)}, shownField: {o.deal.Resource}}
+	if place := o.deal.Place; place != nil {
 		fields["address"], fields["postal_code"], fields["country"] = []string{place.Address}, []string{place.PostalCode}, []string{place.Country}
 	}
 	return fields

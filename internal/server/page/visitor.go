@@ -1,6 +1,7 @@
 package page
 
 import (
+	"crypto/rand"
 	"strings"
 	"time"
 
@@ -25,15 +26,23 @@ func isKey(text string) bool {
 	return len(text) >= shortest && len(text) <= longest && !strings.ContainsFunc(text, func(r rune) bool { return (r < 'A' || r > 'Z') && (r < '2' || r > '7') })
 }
 
-func visitorWith(secret string) model.Requester {
+func (v *visit) visitorWith(secret string) model.Requester {
 	if !isKey(secret) {
 		return model.Requester{Door: model.DoorPage}
 	}
-	return model.Requester{Door: model.DoorPage, Guest: "page:" + schcp.Hash(secret)}
+	return model.Requester{Door: model.DoorPage, Guest: "page:" + schcp.Hash(secret), Mailbox: v.mailbox}
 }
 
 // visitor is who the browser is; nobody, until it has sent a form.
-func (v *visit) visitor() model.Requester { return visitorWith(v.Cookie(visitorCookie)) }
+func (v *visit) visitor() model.Requester { return v.visitorWith(v.Cookie(visitorCookie)) }
+
+// someone is the visitor or, before they have a cookie, a guest who is new.
+func (v *visit) someone() model.Requester {
+	if who := v.visitor(); who.Guest != "" {
+		return who
+	}
+	return v.visitorWith(rand.Text())
+}
 
 // sender is who sent a form. A new browser takes the form's key as its secret, so
 // that two clicks before the first answer are one guest, and it needs no cookies.
@@ -46,12 +55,12 @@ func (v *visit) sender() (model.Requester, error) {
 		secret = key
 	}
 	v.SetCookie(visitorCookie, secret, cookieLife)
-	return visitorWith(secret), nil
+	return v.visitorWith(secret), nil
 }
 
 // caller acts for a guest. Calls with the same parts, if any are given, are carried out once.
 func (v *visit) caller(who model.Requester, once ...string) engine.Caller {
-	caller := engine.Caller{Door: who.Door, Guest: who.Guest, Address: server.From(v.Ctx).Address()}
+	caller := engine.Caller{Door: who.Door, Guest: who.Guest, Mailbox: who.Mailbox, Address: server.From(v.Ctx).Address()}
 	if len(once) > 0 {
 		caller.IdempotencyKey = "page\n" + strings.Join(once, "\n")
 		caller.Digest = []byte{1}

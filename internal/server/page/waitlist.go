@@ -2,6 +2,7 @@ package page
 
 import (
 	"cmp"
+	"net/url"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
@@ -20,6 +21,8 @@ type wish struct {
 	pagelink.Choice
 	service     *host.Service
 	first, last timeline.Date
+	// length is the most that a time which is offered may last.
+	length time.Duration
 }
 
 // wish reads the form, or else the link: that names a start, a day, or neither for the coming week.
@@ -30,6 +33,7 @@ func (v *visit) wish() (w wish, err error) {
 	if !w.service.Waitlist {
 		return w, errNotFound
 	}
+	_, w.length = v.lengthsOf(w.service, w.Choice)
 	if w.first, err = v.dateIn("day", v.DateOf(cmp.Or(w.Start, v.Now))); err != nil {
 		return w, err
 	}
@@ -48,16 +52,16 @@ func (v *visit) wish() (w wish, err error) {
 	return w, err
 }
 
-func (w wish) length() time.Duration { return cmp.Or(w.Length, w.service.Length.Default) }
+func (w wish) path() string { return "/wait/" + url.PathEscape(w.Service) }
 
-// address opens the form on the same wish.
-func (w wish) address() string {
+// query opens the form on the same wish.
+func (w wish) query() url.Values {
 	query := w.Query()
 	if w.Start.IsZero() {
 		query.Set("from", w.first.String())
 		query.Set("to", w.last.String())
 	}
-	return pagelink.WithQuery("/wait/"+w.Service, query)
+	return query
 }
 
 // timesOfFirstDay leads back to where the visitor came from.
@@ -69,8 +73,8 @@ func (v *visit) timesOfFirstDay(w wish) string {
 // oneTime is the time of a wish that has a start.
 func (w wish) oneTime() model.Terms {
 	terms := model.Terms{
-		Service: w.Service, ServiceName: w.service.Name, PartySize: cmp.Or(w.Party, w.service.Party.Min),
-		Start: w.Start, End: w.Start.Add(w.length()), OpenEnd: w.service.Length.Open,
+		Service: w.Service, ServiceName: nameWith(w.service, w.Addons), PartySize: cmp.Or(w.Party, w.service.Party.Min),
+		Start: w.Start, End: w.Start.Add(w.length), OpenEnd: w.service.Length.Open,
 	}
 	if terms.OpenEnd {
 		terms.End = w.Start.Add(time.Second) // Only its start must lie in the window.
@@ -86,7 +90,7 @@ func (v *visit) window(w wish) schcp.Window {
 	end := v.Bounds(w.last).End
 	// A stay that begins on the last day ends after it.
 	if w.service.Length.Overnight {
-		end = end.Add(w.length() - time.Second)
+		end = end.Add(w.length - time.Second)
 	}
 	return schcp.Window{From: v.Bounds(w.first).Start.Time(), To: end.Time()}
 }
@@ -101,7 +105,13 @@ func (v *visit) showJoin() error {
 }
 
 func (v *visit) showWish(w wish) error {
+	if v.needsProof(w.service) {
+		query := w.query()
+		query.Set(waitField, "1")
+		return v.Redirect(v.proofPath(w.Service, query))
+	}
 	var free bool
+	terms := w.oneTime()
 	if !w.Start.IsZero() {
 		query, err := v.searchFor(w.Choice)
 		if err != nil {
@@ -111,8 +121,11 @@ func (v *visit) showWish(w wish) error {
 		if _, free, err = v.freeAt(query, w.Start); err != nil && web.RefusalIn(err) == nil {
 			return err
 		}
+		if terms.ResourceName, err = v.teacherAt(w.service, w.Start); err != nil {
+			return err
+		}
 	}
-	return v.Render("Waitlist", v.joinPage(w, free))
+	return v.Render("Waitlist", v.joinPage(w, terms, free))
 }
 
 func (v *visit) join() error {
@@ -142,7 +155,7 @@ func (v *visit) enter(w wish) (*model.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	details, err := v.details()
+	details, err := v.details(w.service)
 	switch {
 	case err != nil:
 		return nil, err
@@ -153,7 +166,7 @@ func (v *visit) enter(w wish) (*model.Entry, error) {
 	}
 	ask := waitlist.Ask{
 		Service: w.Service, Windows: []schcp.Window{v.window(w)},
-		Resource: w.Resource, Location: w.Location, PartySize: w.Party, Duration: w.Length,
+		Resource: w.Resource, Location: w.Location, PartySize: w.Party, Duration: w.Length, Addons: w.Addons,
 	}
 	if ask.Place, err = v.place(w.service); err != nil {
 		return nil, err

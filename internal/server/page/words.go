@@ -1,6 +1,7 @@
 package page
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
@@ -8,39 +9,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
-
-func (v *visit) lengthWords(length host.Length) string {
-	switch {
-	case length.Open:
-		return "No fixed end"
-	case length.Variable():
-		return v.Duration(length.Min) + " to " + v.Duration(length.Max)
-	}
-	return v.Duration(length.Default)
-}
-
-// leastTotal is the least that a booking of the service costs with its fees and
-// taxes, or nil. Exact says that none costs more.
-func leastTotal(s *host.Service) (total *schcp.Money, exact bool) {
-	least, most, err := s.PriceRange(nil)
-	if err != nil || least.Total == nil {
-		return nil, false
-	}
-	return least.Total, *most.Total == *least.Total
-}
-
-func priceWords(s *host.Service) string {
-	switch total, exact := leastTotal(s); {
-	case total == nil:
-		return ""
-	case !exact:
-		return "from " + total.String()
-	case total.Minor == 0:
-		return "Free"
-	default:
-		return total.String()
-	}
-}
 
 func (v *visit) zoneName() string { return v.Zone.String() }
 
@@ -56,6 +24,23 @@ func (v *visit) termsText(terms model.Terms, change *schcp.Change) string {
 			reconfirm.Deadline.Words() + " before the start, or the booking is released."
 	}
 	return text
+}
+
+// shownHash names all that a form showed of some terms: their text, and the host's words on cancelling beside it.
+func shownHash(text string, terms model.Terms) string {
+	return schcp.Hash(text + "\n" + terms.Cancellation.Notice.Words() + "\n" + terms.Cancellation.Terms)
+}
+
+// lateWords says from when a cancellation is late. It is empty if none ever is.
+func (v *visit) lateWords(terms model.Terms) string {
+	switch late := terms.LateFrom(); {
+	case late.IsZero():
+		return ""
+	case v.Now.After(late):
+		return "It starts in less than " + terms.Cancellation.Notice.Words() + ", so a cancellation would be late."
+	default:
+		return "Cancelling after " + v.Deadline(late) + " is late."
+	}
 }
 
 func (v *visit) answerer() string {
@@ -81,9 +66,13 @@ func (v *visit) paymentWords(terms model.Terms) string {
 	return "Next you pay " + what + " at " + v.Host.Name + "'s checkout. The booking is final once it is paid."
 }
 
-func bookWords(terms model.Terms) string {
-	if terms.Confirmation == schcp.ConfirmationHostApproval {
+// bookWords labels the button that books so many dates.
+func bookWords(terms model.Terms, dates int) string {
+	switch {
+	case terms.Confirmation == schcp.ConfirmationHostApproval:
 		return "Agree and send request"
+	case dates > 1:
+		return "Agree and book " + strconv.Itoa(dates) + " dates"
 	}
 	return "Agree and book"
 }

@@ -41,6 +41,8 @@ type Message struct {
 	Text    string
 	// Calendar is the text/calendar part, and Method its parameter of that name.
 	Calendar, Method string
+	// Attached is the last attachment.
+	Attached string
 }
 
 // Server is a running SMTP server.
@@ -166,6 +168,8 @@ func (s *session) Data(data io.Reader) error {
 			} else {
 				m.Text = strings.ReplaceAll(string(body), "\r\n", "\n")
 			}
+		} else {
+			m.Attached = string(body)
 		}
 	}
 	s.server.mu.Lock()

@@ -5,6 +5,7 @@ package pagelink
 import (
 	"crypto/hmac"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +22,9 @@ type Choice struct {
 	Resource, Location string
 	Party              int
 	Length             time.Duration
+	Addons             []string
+	// Dates, if it is more than one, is how many are booked, Weeks apart.
+	Dates, Weeks int
 }
 
 // Path is the link, below the host's origin.
@@ -44,6 +48,15 @@ func (c Choice) Query() url.Values {
 	if c.Length > 0 {
 		query.Set("minutes", strconv.Itoa(int(c.Length/time.Minute)))
 	}
+	for _, id := range c.Addons {
+		query.Add("addon", id)
+	}
+	if c.Dates > 1 {
+		query.Set("dates", strconv.Itoa(c.Dates))
+	}
+	if c.Weeks > 1 {
+		query.Set("weeks", strconv.Itoa(c.Weeks))
+	}
 	return query
 }
 
@@ -58,12 +71,23 @@ func WithQuery(path string, query url.Values) string {
 // ParseChoice reads a Query. A start without an offset is in the host's zone.
 func ParseChoice(h *engine.Host, service string, query url.Values) (Choice, error) {
 	c := Choice{Service: service, Resource: query.Get("with"), Location: query.Get("at")}
-	party, err := number(query, "party")
-	if err != nil {
-		return c, err
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(query["addon"]))) {
+		if id != "" {
+			c.Addons = append(c.Addons, id)
+		}
 	}
-	minutes, err := number(query, "minutes")
-	c.Party, c.Length = party, time.Duration(minutes)*time.Minute
+	var minutes int
+	var err error
+	read := func(name string, into *int) {
+		if err == nil {
+			*into, err = number(query, name)
+		}
+	}
+	read("party", &c.Party)
+	read("minutes", &minutes)
+	read("dates", &c.Dates)
+	read("weeks", &c.Weeks)
+	c.Length = time.Duration(minutes) * time.Minute
 	if err != nil || query.Get("start") == "" {
 		return c, err
 	}
@@ -96,6 +120,8 @@ const (
 	Entry   Kind = "/waitlist/"
 	// Confirm confirms a booking that is past an allowance. Only the guest's e-mail may have it.
 	Confirm Kind = "/confirm/"
+	// Proof shows that its holder reads the mail of an address. Only that e-mail may have it.
+	Proof Kind = "/proof/"
 )
 
 // Path is the link, below the host's origin, whose holder may act on one record.

@@ -1,0 +1,205 @@
+package page
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/plural"
+	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// lengthsOf returns the least and the most that a choice may last, with its add-ons. They differ where the person is left open.
+func (v *visit) lengthsOf(s *host.Service, c pagelink.Choice) (least, most time.Duration) {
+	addons, _ := s.AddonsNamed(c.Addons)
+	var lengths []time.Duration
+	for _, level := range s.LevelsWith(v.Host.Resource(c.Resource)) {
+		lengths = append(lengths, orderAt(s, c, level).Length+host.AddedTime(addons))
+	}
+	return slices.Min(lengths), slices.Max(lengths)
+}
+
+// orderAt is what a choice would be priced by, at one level.
+func orderAt(s *host.Service, c pagelink.Choice, level host.Level) host.Order {
+	order := host.Order{Party: cmp.Or(c.Party, s.Party.Min), Level: level}
+	order.Addons, _ = s.AddonsNamed(c.Addons)
+	order.Length = s.LengthFor(order.Party, level)
+	if s.Length.Variable() {
+		order.Length = cmp.Or(c.Length, order.Length)
+	}
+	return order
+}
+
+// totalAt is the whole price of a choice at one level, or nil if none is stated.
+func totalAt(s *host.Service, c pagelink.Choice, level host.Level) *schcp.Money {
+	pricing, _ := s.Quote(orderAt(s, c, level)) // A sum that is too large is refused, with its reason, at the hold.
+	return pricing.Total
+}
+
+// menuWords gives a service's length and price before anything is chosen.
+func (v *visit) menuWords(s *host.Service) (length, price string) {
+	switch least, most := s.Shortest(), s.Longest()-host.AddedTime(s.Addons); {
+	case s.Length.Open:
+		length = "No fixed end"
+	case s.Length.Variable():
+		length = v.Duration(least) + " to " + v.Duration(most)
+	default:
+		length = from(least != most, v.Duration(least))
+	}
+	return length, moneyWords(leastTotal(s))
+}
+
+// chosenWords is menuWords for the person, the party and the add-ons of a choice.
+func (v *visit) chosenWords(s *host.Service, c pagelink.Choice) (length, price string) {
+	if s.Length.Open || s.Length.Variable() {
+		return v.menuWords(s)
+	}
+	var totals []schcp.Money
+	for _, level := range s.LevelsWith(v.Host.Resource(c.Resource)) {
+		if total := totalAt(s, c, level); total != nil {
+			totals = append(totals, *total)
+		}
+	}
+	if len(totals) > 0 {
+		slices.SortFunc(totals, func(a, b schcp.Money) int { return cmp.Compare(a.Minor, b.Minor) })
+		price = moneyWords(&totals[0], totals[0] == totals[len(totals)-1])
+	}
+	least, most := v.lengthsOf(s, c)
+	length = from(least != most, v.Duration(least))
+	if party := cmp.Or(c.Party, s.Party.Min); s.Party.Max > s.Party.Min && (len(s.PartyLengths) > 0 || s.Price != nil && s.Price.PerPerson) {
+		if price == "" {
+			return length + " for " + plural.Count(party, "person", "people"), ""
+		}
+		price += " for " + plural.Count(party, "person", "people")
+	}
+	return length, price
+}
+
+func from(varies bool, least string) string {
+	if varies {
+		return "from " + least
+	}
+	return least
+}
+
+// leastTotal is the least that a booking of the service costs with its fees and
+// taxes, or nil. Exact says that none without add-ons costs more.
+func leastTotal(s *host.Service) (total *schcp.Money, exact bool) {
+	least, most, err := s.PriceRange(nil)
+	if err != nil || least.Total == nil {
+		return nil, false
+	}
+	return least.Total, *most.Total == *least.Total
+}
+
+func moneyWords(total *schcp.Money, exact bool) string {
+	switch {
+	case total == nil:
+		return ""
+	case exact && total.Minor == 0:
+		return "Free"
+	}
+	return from(!exact, total.String())
+}
+
+// levelWords gives the price and the length of a choice at one level, where each differs between the levels.
+func (v *visit) levelWords(s *host.Service, c pagelink.Choice, level host.Level) (price, length string) {
+	levels, order := s.LevelsWith(nil), orderAt(s, c, level)
+	if slices.ContainsFunc(levels, func(other host.Level) bool { return other.Extra != level.Extra }) {
+		price = moneyWords(totalAt(s, c, level), true)
+	}
+	if slices.ContainsFunc(levels, func(other host.Level) bool { return other.Length != level.Length }) {
+		length = v.Duration(order.Length + host.AddedTime(order.Addons))
+	}
+	return price, length
+}
+
+// resourceOptions lists whom or what a guest may choose, each with their own price and length.
+func (v *visit) resourceOptions(s *host.Service, c pagelink.Choice, whichever string) []web.Option {
+	return web.Options(s.Choices(), func(r *host.Resource) (value, label string) {
+		if !s.SetsLevel(r) {
+			return r.ID, r.Name
+		}
+		price, length := v.levelWords(s, c, s.Levels[r])
+		return r.ID, web.Dotted(r.Name, price, length)
+	}, web.Option{Label: whichever})
+}
+
+// addonWords names an add-on with what it adds to a choice.
+func (v *visit) addonWords(s *host.Service, c pagelink.Choice, addon host.Addon) string {
+	var price, length string
+	c.Addons = nil
+	without := totalAt(s, c, host.Level{})
+	c.Addons = []string{addon.ID}
+	if with := totalAt(s, c, host.Level{}); with != nil && without != nil && with.Minor > without.Minor {
+		price = "+" + schcp.Money{Minor: with.Minor - without.Minor, Currency: with.Currency}.String()
+	}
+	if addon.Length > 0 {
+		length = "+" + v.Duration(addon.Length)
+	}
+	return web.Dotted(addon.Name, price, length)
+}
+
+// nameWith names a service with some of its add-ons.
+func nameWith(s *host.Service, ids []string) string {
+	addons, _ := s.AddonsNamed(ids)
+	return s.NameWith(addons)
+}
+
+// notes are the lines under each of a day's times, by its start.
+type notes map[timeline.Instant][]string
+
+// levelNotes gives each time's own price and length, where the guest has left open a person on whom those depend.
+func (v *visit) levelNotes(s *host.Service, c pagelink.Choice, p *picker) {
+	if len(s.LevelsWith(v.Host.Resource(c.Resource))) < 2 {
+		return
+	}
+	for _, slot := range p.times {
+		price, length := v.levelWords(s, c, slot.Level)
+		p.notes.add(slot.Start, price, length)
+	}
+}
+
+// teacherNotes names who teaches each of the day's classes.
+func (v *visit) teacherNotes(s *host.Service, p *picker) error {
+	if s.Seats == 0 || len(p.times) == 0 {
+		return nil
+	}
+	day := v.Bounds(p.day)
+	sessions, err := v.Engine.Desk(v.Host).Sessions(v.Ctx, day.Start.Time(), day.End.Time())
+	for _, session := range sessions {
+		if teachers := v.Host.StaffAmong(session.Resources()); session.Service.ID == s.ID && teachers != "" {
+			p.notes.add(session.Slot.Start, "with "+teachers)
+		}
+	}
+	return err
+}
+
+// teacherAt names who teaches a class at a start. It is empty for any other service.
+func (v *visit) teacherAt(s *host.Service, start time.Time) (string, error) {
+	if s.Seats == 0 {
+		return "", nil
+	}
+	sessions, err := v.Engine.Desk(v.Host).Sessions(v.Ctx, start, start.Add(time.Second))
+	for _, session := range sessions {
+		if session.Service.ID == s.ID {
+			return v.Host.StaffAmong(session.Resources()), nil
+		}
+	}
+	return "", err
+}
+
+func (n notes) add(start timeline.Instant, lines ...string) {
+	n[start] = append(n[start], slices.DeleteFunc(lines, func(line string) bool { return line == "" })...)
+}
+
+// named gives terms for a ticket, with a class's teacher in the place of a person who was chosen.
+func (v *visit) named(deal model.Deal) model.Terms {
+	deal.ResourceName = deal.With(v.Host.Definition)
+	return deal.Terms
+}
