@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -85,4 +86,7 @@ func (b *Block) Index() Index {
 }
 
 // Claim implements Record.
-func (b *Block) Claim() Claim { return Claim{Uses: b.Uses, Tallies: b.Tallies} }
+func (b *Block) Claim() Claim {
+	// The engine compares it with the claim after a change, which a session makes in place.
+	return Claim{Uses: slices.Clone(b.Uses), Tallies: b.Tallies}
+}
