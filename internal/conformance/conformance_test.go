@@ -25,6 +25,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/store"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/testenv"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
 )
@@ -129,9 +130,17 @@ timezone: Europe/Berlin
 currency: EUR
 hours: {mon-tue: ["09:00-11:00"]}
 policies: {retention: P30D}
+resources: [{id: al, name: Al, type: staff}]
 services:
-  - {id: cut, name: Haircut, duration: 1h, step: 1h, price: "30.00"}
-  - {id: shave, name: Shave, duration: 1h, step: 1h}
+  - {id: cut, name: Haircut, duration: 1h, step: 1h, price: "30.00", questions: [{id: patch, label: "Tested?", type: yes_no}]}
+  - id: shave
+    name: Shave
+    duration: 1h
+    step: 1h
+    price: "10.00"
+    needs: [{any_of: [al], selectable: true}]
+    by: {al: {price: "12.00"}}
+    addons: [{id: towel, name: Hot towel, duration: 15m, price: "3.00"}]
 `
 
 func newSite(t *testing.T) *sitetest.Site {
@@ -158,6 +167,9 @@ func TestAwkwardHostsPassOrSkipWithinDefaultLimits(t *testing.T) {
 		"nonces":    {usual + "usp: {require_nonce: true}\nservices: [{id: a, name: A, duration: 1h}]", []string{"usp proof.replay", "usp hold.race"}},
 		"returning": {"policies: {retention: P9D, eligibility: returning}\nservices: [{id: a, name: A, duration: 1h}]", []string{"schcp hold.returning"}},
 		"contacts":  {"policies: {retention: P9D, access: contacts}\nservices: [{id: a, name: A, duration: 1h}]", []string{"schcp availability.contacts"}},
+		"levels":    {usual + "resources: [{id: al, name: Al}, {id: bo, name: Bo}]\nservices: [{id: a, name: A, duration: 1h, price: 9, needs: [{any_of: [al, bo], selectable: true}], by: {bo: {price: 5, duration: 30m}}}]", []string{"schcp move.accept", "schcp menu.offer", "schcp waitlist.window", "usp booking.move"}},
+		"timetable": {usual + "services: [{id: a, name: A, duration: 1h, seats: 3, timetable: [{days: mon, at: \"10:00\"}]}]", []string{"schcp move.accept", "schcp hold.race", "usp booking.move"}},
+		"capped":    {usual + "services: [{id: a, name: A, duration: 1h, max_per_day: 1}]", []string{"schcp move.accept", "schcp hold.race", "usp booking.move"}},
 		"strict":    {usual + "limits: {holds_per_guest: 1, bookings_per_guest: 1, max_active_unproven: 1}\nservices: [{id: a, name: A, duration: 1h}]", []string{"schcp cancel.free"}},
 	} {
 		origin := s.Apply(name, head+c.file)
@@ -167,6 +179,23 @@ func TestAwkwardHostsPassOrSkipWithinDefaultLimits(t *testing.T) {
 			if left := ours(t, s.Store, s.ID(name), live...); len(left) > 0 {
 				t.Errorf("%v are left", left)
 			}
+			s.Clock.Advance(time.Minute)
+		})
+	}
+}
+
+func TestTheFiveBusinessesPass(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	usual := []string{"schcp move.accept", "schcp hold.race", "schcp questions.shown", "schcp waitlist.window", "usp cancel.free", "usp hold.race"}
+	for name, passing := range map[string][]string{
+		"hair":   {"schcp menu.slots", "schcp menu.offer", "schcp addons.slots", "schcp addons.offer", "schcp offer.services"},
+		"physio": {"schcp hold.returning"}, "yoga": {"schcp offer.services"}, "consultant": nil, "restaurant": nil,
+	} {
+		origin := s.ApplyFile(name, testenv.Shared(t, "hosts/"+name+".yaml"))
+		t.Run(name, func(t *testing.T) {
+			report, err := Run(t.Context(), origin, Options{Book: true, Now: s.Clock.Now})
+			wantClean(t, report, err, append(passing, usual...)...)
 			s.Clock.Advance(time.Minute)
 		})
 	}

@@ -201,6 +201,26 @@ var schcpFaults = []fault{
 			x.body = `{"slots":[]}`
 		}
 	}},
+	{"menu.slots", false, func(x *exchange) {
+		if !sentBody("resource")(x) && sentBody("shave")(x) {
+			rewrite("/availability", `"end":"([\d-]+T\d\d):00`, `"end":"$1:05`)(x)
+		}
+	}},
+	{"addons.slots", false, func(x *exchange) {
+		if sentBody("towel")(x) {
+			rewrite("/availability", `"end":"([\d-]+T\d\d):\d\d`, `"end":"$1:05`)(x)
+		}
+	}},
+	{"addons.known", false, overlook("INVALID_REQUEST", sentBody("addons"))},
+	{"addons.offer", true, rewrite("/schcp", `"name":"Hot towel"`, `"name":"Cold towel"`)},
+	{"menu.offer addons.offer", true, rewrite("/schcp", `"amount":"12.00"`, `"amount":"11.00"`)},
+	{"questions.replies", true, overlook("asks no question")},
+	{"questions.shown", true, rewrite("/bookings/.*", `"patch":"no"`, `"patch":"yes"`)},
+	{"questions.withheld", true, func(x *exchange) {
+		if !sentHeader(schcp.HeaderCapabilities, "questions")(x) {
+			rewrite("/bookings/.*", `^\{"booking":\{`, `{"booking":{"for":{"name":"Zayn"},`)(x)
+		}
+	}},
 	{"booking.private", true, overlook("NOT_FOUND", at("GET /schcp/bookings/.+"))},
 	{"move.offer", true, rewrite("/change-offers", `"sequence":0`, `"sequence":1`)},
 	{"cancel.free", true, rewrite("/cancel", `"status":"cancelled","sequence"`, `"fee":"10.00","status":"cancelled","sequence"`)},

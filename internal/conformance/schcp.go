@@ -35,8 +35,8 @@ func (s *schcpRun) find() error {
 
 func (s *schcpRun) checks() []stage {
 	return []stage{
-		{checks: slices.Concat(s.discoveryChecks(), s.availabilityChecks(), s.openingsReadChecks(), s.signatureChecks(), s.mandateChecks(), s.deviceReadChecks())},
-		{writes: true, checks: slices.Concat(s.holdChecks(), s.batchChecks(), s.consentChecks(), s.bookingChecks(), s.waitlistChecks(), s.openingsWriteChecks(), s.deviceWriteChecks())},
+		{checks: slices.Concat(s.discoveryChecks(), s.availabilityChecks(), s.openingsReadChecks(), s.menuReadChecks(), s.signatureChecks(), s.mandateChecks(), s.deviceReadChecks())},
+		{writes: true, checks: slices.Concat(s.holdChecks(), s.batchChecks(), s.menuHoldChecks(), s.consentChecks(), s.bookingChecks(), s.waitlistChecks(), s.openingsWriteChecks(), s.deviceWriteChecks())},
 		{checks: []check{
 			s.heard.check("version.header", "Every answer has SchCP-Version: 0.4."),
 			s.heard.check("refusal.form", "Every refusal is problem+json that fits the schema, with its code's status."),
@@ -53,6 +53,8 @@ type call struct {
 	mandate string
 	// key is the idempotency key.
 	key string
+	// understands is an extension that the call says it has.
+	understands string
 	// bend changes how the call is signed, and replay sends these headers instead.
 	bend   func(*signing)
 	replay http.Header
@@ -98,6 +100,9 @@ func (s *schcpRun) send(c call) reply {
 			} else if c.by != nil {
 				if s.discovery.Has(schcp.CapabilityDevicesRequired) {
 					outgoing.Header.Set(schcp.HeaderCapabilities, schcp.CapabilityDevices)
+				}
+				if c.understands != "" {
+					outgoing.Header.Add(schcp.HeaderCapabilities, c.understands)
 				}
 				c.sign(outgoing, s.Now())
 			}

@@ -3,6 +3,7 @@ package conformance
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -63,7 +64,7 @@ func (c call) signedBy(g *guest) call {
 // query asks about a week, for the shortest length and the smallest party.
 func (s *schcpRun) query(service schcp.Service, from time.Time) schcp.AvailabilityRequest {
 	from = from.Truncate(time.Second)
-	query := schcp.AvailabilityRequest{Service: service.ID, From: from, To: from.Add(week)}
+	query := schcp.AvailabilityRequest{Service: service.ID, From: from, To: from.Add(week), Resource: resourceFor(service)}
 	if length := service.Duration; length.Min != length.Max {
 		query.Duration = schcp.Duration(length.Min)
 	}
@@ -72,6 +73,21 @@ func (s *schcpRun) query(service schcp.Service, from time.Time) schcp.Availabili
 	}
 	return query
 }
+
+// resourceFor chooses a resource where the price or the length depends on it, so that all the slots that are tried are alike.
+func resourceFor(service schcp.Service) string {
+	return cmp.Or(slices.Sorted(maps.Keys(service.By))...)
+}
+
+// lengthWith is a service's length for its smallest party, with a resource.
+func lengthWith(service schcp.Service, resource string) schcp.Length {
+	length := service.Duration
+	length.Min = service.LengthWith(resource, 0)
+	return length
+}
+
+// shortest is how long the slots of the plan's service last.
+func (s *schcpRun) shortest() time.Duration { return lengthWith(s.service, resourceFor(s.service)).Min }
 
 func (s *schcpRun) forContacts(service schcp.Service) bool {
 	return cmp.Or(service.Access, s.discovery.Policies.Access) == schcp.AccessContacts
@@ -83,7 +99,7 @@ func (s *schcpRun) forReturning(service schcp.Service) bool {
 }
 
 func (p plan) awkwardness() int {
-	return awkwardness(len(p.slots) < 2, placeFor(p.service) != nil, p.service.Seats > 0, p.service.Duration.Open)
+	return awkwardness(len(p.slots) < 2, placeFor(p.service) != nil, p.service.Seats > 0, p.service.Duration.Open, len(p.service.Questions) == 0)
 }
 
 func (s *schcpRun) findTimes() error {
@@ -117,7 +133,7 @@ func (s *schcpRun) checkedSlots(service schcp.Service, from time.Time) ([]schcp.
 		return nil, err
 	}
 	for i, slot := range page.Slots {
-		err := cmp.Or(inRange(slot.Start, query.From, query.To), slotLength(slot.Slot, service.Duration),
+		err := cmp.Or(inRange(slot.Start, query.From, query.To), slotLength(slot.Slot, lengthWith(service, query.Resource)),
 			want(i == 0 || page.Slots[i-1].Start.Before(slot.Start), "the start %s is out of order, or listed twice", stamp(slot.Start)))
 		if err != nil {
 			return nil, err

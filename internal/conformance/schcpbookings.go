@@ -31,6 +31,8 @@ func (s *schcpRun) bookingChecks() []check {
 			return consentIs(must(schcp.UnverifiedReceipt(b.Receipt)).Consent, b.confirm.mandate)
 		}},
 		{"booking.read", "The guest can read and list the booking, and its hold names it.", made, s.readBack},
+		{"questions.shown", "The booking shows its replies, and whom it is for, to an agent that names the capability.", made, s.repliesShown},
+		{"questions.withheld", "They are not shown to any other agent, and are not in the receipt.", made, s.repliesWithheld},
 		{"booking.once", "A confirm that is repeated makes no second booking.", made, func() error {
 			for _, again := range []call{b.confirm, g.post("/bookings", confirmation(b.hold)).under(b.confirm.mandate)} {
 				if r := s.send(again); !r.succeeded() || r.text("booking.id") != b.Booking.ID {
@@ -68,7 +70,7 @@ func (s *schcpRun) bookingChecks() []check {
 func (s *schcpRun) book() error {
 	b, hold := &s.booked, s.newHold(s.slots[0])
 	b.hold = hold
-	b.confirm = s.guest.post("/bookings", confirmation(hold)).under(s.consenting(hold.Offer, func(m *claims) { m.Constraints.MaxBookings = 1 }))
+	b.confirm = s.guest.post("/bookings", s.withReplies(confirmation(hold))).under(s.consenting(hold.Offer, func(m *claims) { m.Constraints.MaxBookings = 1 }))
 	b.BookingResponse = decoded[schcp.BookingResponse](s.send(b.confirm), http.StatusCreated)
 	s.ledger.keep(s.guest.principal + route("bookings", b.Booking.ID))
 	status := schcp.StatusConfirmed
@@ -251,7 +253,8 @@ func (s *schcpRun) staysCancelled() error {
 func (s *schcpRun) joinWaitlist(from time.Time, length time.Duration) reply {
 	query := s.query(s.service, from)
 	return s.send(s.guest.post("/waitlist", schcp.WaitlistRequest{
-		Service: query.Service, From: query.From, To: query.From.Add(length), PartySize: query.PartySize, Duration: query.Duration, Place: placeFor(s.service),
+		Service: query.Service, From: query.From, To: query.From.Add(length),
+		Resource: query.Resource, PartySize: query.PartySize, Duration: query.Duration, Place: placeFor(s.service),
 	}))
 }
 
@@ -261,7 +264,7 @@ func (s *schcpRun) waitlistChecks() []check {
 	return []check{
 		{"waitlist.entry", "A guest can join the waitlist, read the entry and leave; nobody else can.", "hold.create", func() error {
 			s.needsCapability(schcp.CapabilityWaitlist)
-			r := join(s.service.Duration.Min + 2*time.Hour)
+			r := join(s.shortest() + 2*time.Hour)
 			// The capability is the host's, and discovery does not say which services have it.
 			skipIf(r.code() == schcp.CodeInvalidRequest && len(s.discovery.Services) > 1, "this service may have no waitlist: %v", r)
 			other, path := s.newGuest(), route("waitlist", decoded[schcp.WaitlistEntry](r, http.StatusCreated).ID)
@@ -273,7 +276,7 @@ func (s *schcpRun) waitlistChecks() []check {
 		}},
 		{"waitlist.window", "A window shorter than the appointment is refused.", "waitlist.entry", func() error {
 			skipIf(s.service.Duration.Open, "the service is open-ended")
-			return join(s.service.Duration.Min/2).refused(schcp.CodeInvalidRequest, schcp.ReasonWindowTooShort)
+			return join(s.shortest()/2).refused(schcp.CodeInvalidRequest, schcp.ReasonWindowTooShort)
 		}},
 	}
 }

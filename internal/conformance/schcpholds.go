@@ -24,7 +24,7 @@ func placeFor(service schcp.Service) *schcp.Place {
 
 func (s *schcpRun) ask(service schcp.Service, slot schcp.FreeSlot) schcp.HoldRequest {
 	query := s.query(service, slot.Start)
-	ask := schcp.HoldRequest{Service: service.ID, Start: slot.Start, PartySize: query.PartySize, Place: placeFor(service)}
+	ask := schcp.HoldRequest{Service: service.ID, Start: slot.Start, Resource: query.Resource, PartySize: query.PartySize, Place: placeFor(service)}
 	if query.Duration != 0 {
 		ask.End = slot.End
 	}

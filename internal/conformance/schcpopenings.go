@@ -43,7 +43,7 @@ func (s *schcpRun) openingsWriteChecks() []check {
 		}},
 		{"openings.waitlist", "Nobody can wait for a time at which the service is not offered.", "waitlist.entry", func() error {
 			s.needsCapability(schcp.CapabilityOpenings)
-			length := max(s.service.Duration.Min, time.Minute)
+			length := max(s.shortest(), time.Minute)
 			open := s.openings(s.slots[len(s.slots)-1].Start)
 			for i := 1; i < len(open); i++ {
 				// A window strictly between two starts has no start in it.

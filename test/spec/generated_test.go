@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/test/spec/vectorgen"
@@ -56,6 +57,7 @@ type schemaNode struct {
 	Items      *schemaNode           `json:"items"`
 	OneOf      []schemaNode          `json:"oneOf"`
 	Properties map[string]schemaNode `json:"properties"`
+	Additional jsontext.Value        `json:"additionalProperties"`
 	Required   []string              `json:"required"`
 	Defs       map[string]schemaNode `json:"$defs"`
 }
@@ -113,6 +115,10 @@ func (n schemaNode) words(kinds map[string]string) string {
 		return `"` + strings.Join(n.Enum, `", "`) + `"`
 	case n.Items != nil:
 		return "list of " + n.Items.words(kinds)
+	case n.Additional.Kind() == '{':
+		var member schemaNode
+		_ = json.Unmarshal(n.Additional, &member) // It is a part of the schema that was just read.
+		return "object of " + member.words(kinds)
 	case n.Format == "date-time":
 		return "time"
 	case kinds[n.Pattern] != "":

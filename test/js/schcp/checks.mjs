@@ -11,11 +11,11 @@ function checkScheme(url) {
   must(url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url.hostname)), "discovery.https");
 }
 
-/** Reads and checks a host's discovery document. `get` gives the body at a URL. */
-export async function discover(address, get) {
+/** Reads and checks a host's discovery document, with an `unlisted` service if one is named. `get` gives the body at a URL. */
+export async function discover(address, get, unlisted) {
   const url = new URL(address);
   checkScheme(url);
-  const discovery = decode("Discovery", await get(new URL("/.well-known/schcp", url)));
+  const discovery = decode("Discovery", await get(new URL(`/.well-known/schcp${unlisted ? `?service=${encodeURIComponent(unlisted)}` : ""}`, url)));
   must(discovery.version === "0.4", "discovery.document");
   const endpoint = new URL(discovery.endpoint);
   must(discovery.host.id === url.host && endpoint.origin === url.origin && !discovery.endpoint.includes("?"), "discovery.origin");
@@ -44,6 +44,8 @@ export async function checkHold(hold, request, discovery, person) {
   must(!request.end || sameTime(offer.slot.end, request.end), "offer.as_asked");
   must(!request.resource || offer.resource === request.resource, "offer.as_asked");
   must(!request.party_size || sameParty(offer, request), "offer.as_asked");
+  const { addons = [] } = discovery.services.find(({ id }) => id === request.service) ?? {};
+  must(addons.every(({ id, name }) => !request.addons?.includes(id) || offer.service.name.includes(name)), "addons.offer");
   return offer;
 }
 

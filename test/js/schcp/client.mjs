@@ -1,4 +1,4 @@
-// A small SchCP agent, written from docs/spec and, passkeys apart, not from Pencil's code.
+// A small SchCP agent, written from docs/spec and, passkeys and menus apart, not from Pencil's code.
 // It holds both the person's key and the agent's, and checks all that a host answers.
 import { randomUUID } from "node:crypto";
 import http from "node:http";
@@ -41,12 +41,24 @@ async function exchange(url, request) {
 }
 
 /** A host's checked discovery document, which the agent's methods take as `host`. */
-export const findHost = (url) => discover(url, exchange);
+export const findHost = (url, unlisted) => discover(url, exchange, unlisted);
+
+/** The address of a confirmed booking's video call, if it has one. */
+export function joinAddress({ booking }) {
+  const address = booking.event?.locations?.join?.name;
+  return /^https?:\/\//.test(address) ? address : undefined;
+}
+
+/** The host's words on cancelling a service, to show beside a consent text; empty if it has none. */
+function hostsWords(host, serviceId) {
+  const { terms } = host.services.find(({ id }) => id === serviceId)?.cancellation_terms ?? host.policies.cancellation_terms ?? {};
+  return terms ? `The host says, unsigned: ${JSON.stringify(terms)}` : "";
+}
 
 const bookingPath = (response) => `/bookings/${encodeURIComponent(response.booking.id)}`;
 
 export class Agent {
-  /** `approve` shows the person a consent text, and says whether they agree. */
+  /** `approve` shows the person a consent text, with any words of the host beside it, and says whether they agree. */
   constructor({ name, person, key, approve }) {
     Object.assign(this, { name, person, key, approve });
   }
@@ -71,12 +83,16 @@ export class Agent {
   }
 
   async #call(host, method, path, { mandate, message, answer = "BookingResponse" }) {
+    must(!(message?.holds ?? [message]).some((part) => part?.addons) || host.capabilities.includes("addons"), "discovery.capabilities");
+    must(!(message?.replies || message?.for) || host.capabilities.includes("questions"), "discovery.capabilities");
     const url = new URL(host.endpoint.replace(/\/$/, "") + path);
     const body = message ? JSON.stringify(message) : "";
     const idempotencyKey = method === "GET" || path === "/availability" ? undefined : randomUUID();
     const { headers } = await signRequest({ method, url, body, mandate, idempotencyKey }, this.key, now());
     const plain = { "schcp-version": "0.4", ...(body && { "content-type": "application/json" }) };
-    if (host.capabilities.includes("devices_required")) plain["schcp-capabilities"] = "devices";
+    const understood = ["addons", "questions"].filter((capability) => host.capabilities.includes(capability));
+    if (host.capabilities.includes("devices_required")) understood.push("devices");
+    if (understood.length) plain["schcp-capabilities"] = understood.join(", ");
     return decode(answer, await exchange(url, { method, body, headers: { ...headers, ...plain } }));
   }
 
@@ -86,8 +102,8 @@ export class Agent {
     return response;
   }
 
-  async #ask(text) {
-    must(await this.approve(text), "consent.show");
+  async #ask(text, beside = "") {
+    must(await this.approve(text, beside), "consent.show");
   }
 
   /** Every free slot, over all pages. */
@@ -138,20 +154,22 @@ export class Agent {
     return batch.holds.map((hold, i) => ({ host, id: hold.id, jws: hold.offer, claims: offers[i] }));
   }
 
-  async #confirm({ host, id, jws }, mandate, meeting) {
-    const message = { hold_id: id, offer_hash: hash(jws), guest: { name: this.name }, meeting };
+  async #confirm({ host, id, jws, told }, mandate, meeting) {
+    const message = { hold_id: id, offer_hash: hash(jws), guest: { name: this.name }, meeting, ...told };
     const response = await this.#call(host, "POST", "/bookings", { mandate, message });
     await checkAgreed(response, { agreed: meeting ?? jws, mandate }, host, this.person.principal);
     return response;
   }
 
-  async book(held) {
-    return (await this.bookAll([held]))[0];
+  /** `told` may have the confirm's `replies` and `for`. */
+  async book(held, told) {
+    return (await this.bookAll([{ ...held, told }]))[0];
   }
 
   /** Asks the person once, and signs a closed mandate for each offer. */
   async bookAll(holds) {
-    await this.#ask(holds.map((held) => consent.offer(held.claims)).join("\n\n"));
+    const beside = new Set(holds.map(({ host, claims }) => hostsWords(host, claims.service.id)));
+    await this.#ask(holds.map((held) => consent.offer(held.claims)).join("\n\n"), [...beside].join("\n").trim());
     const responses = [];
     for (const [i, mandate] of (await this.#yesTo(holds)).entries()) responses.push(await this.#confirm(holds[i], mandate));
     return responses;
@@ -162,7 +180,7 @@ export class Agent {
   }
 
   async cancel(host, response) {
-    await this.#ask(consent.cancel(await hostSigned("offer", response.offer ?? response.contract, host)));
+    await this.#ask(consent.cancel(await hostSigned("offer", response.offer ?? response.contract, host)), hostsWords(host, response.booking.service.id));
     return this.#callOnBooking(host, "POST", `${bookingPath(response)}/cancel`, "cancel", {});
   }
 

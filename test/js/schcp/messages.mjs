@@ -78,13 +78,18 @@ const beyondSchema = {
   GrantClaims: (grant) => grant.iat < grant.exp,
 };
 
-const schema = JSON.parse(readFileSync(new URL("schema.json", spec)), (_, node) =>
-  node?.pattern?.startsWith?.("^P(?:(") ? { ...node, format: "duration" } : node,
-);
-for (const type in beyondSchema) schema.$defs[type].rulesOf = type;
-const ajv = new Ajv({ formats: { "date-time": isTime, duration: isDuration }, inlineRefs: false, validateSchema: false });
-ajv.addKeyword({ keyword: "rulesOf", post: true, validate: (type, value) => beyondSchema[type](value) });
-ajv.addSchema(schema, "schcp");
+let ajv;
+
+/** Reads all later messages by this edition of the schema. */
+export function useSchema(text) {
+  const schema = JSON.parse(text, (_, node) => (node?.pattern?.startsWith?.("^P(?:(") ? { ...node, format: "duration" } : node));
+  for (const type in beyondSchema) if (schema.$defs[type]) schema.$defs[type].rulesOf = type;
+  ajv = new Ajv({ formats: { "date-time": isTime, duration: isDuration }, inlineRefs: false, validateSchema: false });
+  ajv.addKeyword({ keyword: "rulesOf", post: true, validate: (type, value) => beyondSchema[type](value) });
+  ajv.addSchema(schema, "schcp");
+}
+
+useSchema(readFileSync(new URL("schema.json", spec)));
 
 /** Reads text or bytes as a message of the schema's type. */
 export function decode(type, input) {

@@ -26,7 +26,7 @@ func Files() map[string]string {
 		"values": values, "schemas": schemas, "money": money, "signatures": signatures, "webhooks": webhooks,
 		"chains": chains, "constraints": constraints, "sd-jwt": sdJWT, "discovery": discovery, "operators": operators,
 		"offers": offers, "receipts": receipts, "moves": moves, "meetings": meetings, "acceptances": acceptances,
-		"rules": rules, "consent": consent, "batches": batches, "devices": devices,
+		"rules": rules, "consent": consent, "batches": batches, "devices": devices, "menus": menus,
 	} {
 		var f file
 		fill(&f)

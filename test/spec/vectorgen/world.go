@@ -110,10 +110,10 @@ func world() string {
 		private[name] = jsontext.Value(with(k.jwk, `{"d":"`+k.secret+`"}`))
 	}
 	const personal = `{"policies":{"confirmation":"host_approval","access":"contacts"}}`
-	value := jsontext.Value(text(`{"now":"2027-03-01T12:00:00Z","keys":%s,"hosts":{"salon.example":%s,"cafe.example":%s,"noor.example":%s,"priya.example":%s}}`,
+	value := jsontext.Value(text(`{"now":"2027-03-01T12:00:00Z","keys":%s,"hosts":{"salon.example":%s,"cafe.example":%s,"noor.example":%s,"priya.example":%s,"rose.example":%s}}`,
 		quote(private), salonDocument(), document("cafe.example", cafe, "table", published("cafe")),
 		with(document("noor.example", noorHost, "meet", published("noor_host")), personal),
-		with(document("priya.example", priyaHost, "meet", published("priya_host")), personal)))
+		with(document("priya.example", priyaHost, "meet", published("priya_host")), personal), roseDocument()))
 	check(value.Indent(jsontext.WithIndent(" ")))
 	return string(value) + "\n"
 }
