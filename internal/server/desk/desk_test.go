@@ -182,7 +182,7 @@ func (v *visitor) post(address string, pairs ...string) reply {
 }
 
 func (r reply) main() string {
-	_, after, found := strings.Cut(r.body, "<body>")
+	_, after, found := strings.Cut(r.body, "<body")
 	if !found {
 		return r.body
 	}

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/web"
@@ -43,7 +44,7 @@ func (v *visit) changed(err error, path, note string, bookings ...deskapi.Bookin
 
 // flashBooking is the booking that the page's flash is about, as it stands now, or nil.
 func (v *visit) flashBooking() (*deskapi.Booking, error) {
-	if v.Flash.About == "" {
+	if v.Flash.About == "" || strings.HasPrefix(v.Flash.About, aboutSession) {
 		return nil, nil
 	}
 	record, err := v.Records.Booking(v.Ctx, v.Flash.About)

@@ -2,8 +2,8 @@ package pages
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -48,10 +48,14 @@ func showSession(v *visit) error {
 	return v.render("/bookings", found.Service.Name, sessionPage(v, r))
 }
 
+// aboutSession begins the About of a flash that follows a change to a session. Ids of bookings follow it.
+const aboutSession = "session"
+
 // untold lists those of some bookings that the flash names, and whose guests have no mail on its way.
 func (v *visit) untold(bookings []deskapi.Booking) (untold []deskapi.Booking, err error) {
+	named := strings.Fields(v.Flash.About)
 	for _, b := range bookings {
-		if !v.Flash.Form.Has(b.ID) {
+		if !slices.Contains(named, b.ID) {
 			continue
 		}
 		record, err := v.Records.Booking(v.Ctx, b.ID)
@@ -68,12 +72,12 @@ func (v *visit) untold(bookings []deskapi.Booking) (untold []deskapi.Booking, er
 
 // sessionChanged leads to the session's page, which names the guests whom no mail reaches.
 func (v *visit) sessionChanged(r deskapi.Roster, err error, note string) error {
-	flash, mailed := web.Flash{Tone: web.Good, Text: note, Form: url.Values{}}, 0
+	flash, mailed := web.Flash{Tone: web.Good, Text: note, About: aboutSession}, 0
 	for _, b := range r.Bookings {
 		if b.Told != nil && b.Told.Mail {
 			mailed++
 		} else {
-			flash.Form.Set(b.ID, "untold")
+			flash.About += " " + b.ID
 		}
 	}
 	if mailed > 0 {
