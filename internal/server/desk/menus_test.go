@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
@@ -187,7 +188,8 @@ func TestABookingShowsWhatItsGuestSaid(t *testing.T) {
 
 	sam := p.guest("Sam")
 	late := sam.book(p.origin, schcp.HoldRequest{Service: "cut", Start: monday(16, 30)}, schcp.ConfirmRequest{})
-	must(sam.at(p.origin).Cancel(ctx, late.ID, schcp.CancelRequest{}))
+	mandate := must(schcp.SignMandate(sam.person, agent.ForCancelling(sam.agent.Public(), late.Offer, p.Clock.Now())))
+	must(sam.at(p.origin).Under(mandate).Cancel(ctx, late.ID, schcp.CancelRequest{}))
 	v.get(desk+"/bookings").says(200, "Cancelled late")
 	v.get(desk+"/bookings.csv").says(200, ",'=Mia,\"Shade: Red\r\n'=1+1\",\r\n", ",,,yes\r\n")
 }
@@ -218,6 +220,7 @@ func TestASalonAStudioAndARestaurantInABrowser(t *testing.T) {
 		return p
 	}
 	p := enter("hair", hair)
+	b.Use(browsertest.Ways[0])
 	must(p.api.Book(t.Context(), deskapi.NewBooking{Service: "colour", Start: "tue 09:00", Resource: "rose", Guest: kim, For: "Mia"}))
 	must(p.api.Block(t.Context(), deskapi.NewTimeOff{Start: "2027-03-09"}))
 	b.Open(p.origin + "/desk/new?date=2027-03-02")
