@@ -101,6 +101,8 @@ func TestMenuMistakesNameTheirLineAndCause(t *testing.T) {
 		{withKeys("policies: {cancellation: {notice: 24}}"), 16, "has no unit"},
 		{withKeys("cancellation: Call us."), 16, `belongs under "policies"`},
 		{withKeys("channel: {join_url: meet.example/room}"), 16, "join_url"},
+		{withKeys("join_url: https://meet.example/room"), 16, `belongs under "channel"`},
+		{withKeys("during: 0-30m"), 16, `belongs in one of the "needs"`},
 		{withKeys("unlisted: maybe"), 16, "neither true nor false"},
 		{head + oneService + "languages: [english!]", 7, "not a language tag"},
 		{head + oneService + "page: {colour: plum}", 7, "is not a colour"},

@@ -133,6 +133,12 @@ func (r *reader) decodeList(n *node, into reflect.Value, path string, line int) 
 	}
 }
 
+// keysBelow says where the keys go that people put straight into a service.
+var keysBelow = map[string]string{
+	"during":   `in one of the "needs"`,
+	"join_url": `under "channel"`,
+}
+
 func (r *reader) decodeKeys(n *node, into reflect.Value, path string) {
 	keys := keysOf(into.Type())
 	for _, p := range n.pairs {
@@ -152,6 +158,8 @@ func (r *reader) decodeKeys(n *node, into reflect.Value, path string) {
 		case slices.Contains(keys, "policies") && slices.Contains(keysOf(reflect.TypeFor[PoliciesFile]()), p.key):
 			advice = "; it belongs under \"policies\""
 			r.unread[below(path, "policies."+p.key)] = true
+		case into.Type() == reflect.TypeFor[ServiceFile]() && keysBelow[p.key] != "":
+			advice = "; it belongs " + keysBelow[p.key]
 		case p.value.kind == nothing && meant == "":
 			advice = "; if it is part of the value before it, put quotes around that value"
 		case meant != "" && !slices.ContainsFunc(n.pairs, func(p pair) bool { return p.key == meant }):

@@ -79,7 +79,7 @@ func TestAnOwnerBuildsASalonsMenuOnAPhone(t *testing.T) {
 	b.Choose("Answered with", "Yes or no")
 	b.Look("menus-questions")
 	b.Press("Save")
-	b.Press("Daily limit, arrivals and repeats")
+	b.Press("Limits and repeats")
 	b.Press("Cancelling")
 	b.Press("Online or by phone")
 	b.Press("Who can find it")

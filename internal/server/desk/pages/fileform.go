@@ -44,6 +44,8 @@ type group struct {
 	layout string
 	// folded groups open only on request, or for a mistake.
 	folded bool
+	// inUse marks a folded group in which something is set.
+	inUse  bool
 	fields []field
 	// link is an address to copy.
 	link string

@@ -140,7 +140,7 @@ func (rows gapsForm) fields(name string, s *host.ServiceFile) (fields []field) {
 
 func bindGaps(v *visit, form serviceForm) {
 	s := form.file
-	form.groups = []group{{about: "In a gap, someone else can book them. Count in minutes from the start, up to " + minutes(form.known.Length.Default) +
+	form.groups = []group{{about: "In a gap, another guest can book that person or room. Count in minutes from the start, up to " + minutes(form.known.Length.Default) +
 		": from 30m to 65m, say. Empty both fields to remove a gap."}}
 	var all []gapsForm
 	for i, need := range form.known.Needs {

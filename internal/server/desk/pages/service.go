@@ -144,7 +144,8 @@ func (form serviceForm) whenGroup() group {
 func (form serviceForm) capsGroup() group {
 	s := form.file
 	s.Pacing.Per = cmp.Or(s.Pacing.Per, "15m")
-	return group{title: "Daily limit, arrivals and repeats", folded: true, about: "These bind guests. At the desk you may go past them.", fields: []field{
+	inUse := s.MaxPerDay != "" || s.Pacing.People != "" || s.Repeats != ""
+	return group{title: "Limits and repeats", folded: true, inUse: inUse, about: "These bind guests. At the desk you may go past them.", fields: []field{
 		{name: "max_per_day", label: "Most bookings in a day", example: "No limit", value: asString(&s.MaxPerDay)},
 		{name: "pacing.people", label: "Most people arriving together", example: "No limit", value: asString(&s.Pacing.People)},
 		{name: "pacing.per", label: "Together means within", value: &s.Pacing.Per,
@@ -171,7 +172,7 @@ func (form serviceForm) partyGroup() group {
 
 func (form serviceForm) cancellingGroup(hosts host.Cancellation) group {
 	g := cancellationGroup(&form.file.Policies.Cancellation)
-	g.folded = true
+	g.folded, g.inUse = true, form.file.Policies.Cancellation != host.CancellationFile{}
 	if hosts != (host.Cancellation{}) {
 		g.about = "While both are empty, those under Policies apply. Whatever you put here replaces both of those. For no terms at all, write “none” as the terms."
 	}
@@ -183,7 +184,7 @@ func (form serviceForm) channelGroup() group {
 	if channel.Type == "" && channel.JoinURL != "" {
 		channel.Type = "virtual"
 	}
-	return group{title: "Online or by phone", folded: true, fields: []field{
+	return group{title: "Online or by phone", folded: true, inUse: channel.Type != "", fields: []field{
 		{name: "channel", label: "You meet", value: &channel.Type,
 			options: web.OptionList("", "In person", "virtual", "Online", "phone", "By phone", "hybrid", "In person or online"),
 			check:   mistakeIf(func() bool { return channel.Type == "" && channel.JoinURL != "" }, "with an address to join at, choose “Online” or “In person or online”")},
