@@ -21,6 +21,9 @@ func (g *Guest) WindUp(ctx context.Context, message string) (told bool, err erro
 		if e.Meeting != nil {
 			return s.endMeeting(ctx, e.Meeting, message)
 		}
+		if e.Gathering != nil {
+			return s.CallOffGathering(outbound.WithPatience(ctx, roundPatience), e, message)
+		}
 		return s.Drop(outbound.WithPatience(ctx, roundPatience), e)
 	})
 	if err := errors.Join(failures...); errors.Is(err, person.ErrStorage) {

@@ -112,8 +112,8 @@ func (*deleteHome) do(ctx context.Context, p *Person, signature Signature) (Resu
 	return Result{Deleted: true}, p.DeleteHome(ctx, signature.Revocations)
 }
 
-// ClearCalendar calls off all that is still to come on the person's calendar. It returns when
-// the last of other people's bookings there would have ended, until which they may come to read it.
+// ClearCalendar calls off all that is still to come on the person's calendar, and closes its contact links. It returns
+// when the last of other people's bookings and meeting links there would have ended, until which they may come to read it.
 func (p *Person) ClearCalendar(ctx context.Context, message string) (wanted time.Time, err error) {
 	desk, err := p.Desk(ctx)
 	if err != nil {
@@ -138,7 +138,16 @@ func (p *Person) ClearCalendar(ctx context.Context, message string) (wanted time
 		}
 		err = errors.Join(err, failure)
 	}
-	return wanted, err
+	links, linksErr := desk.ContactLinks(ctx)
+	for _, link := range links {
+		// A meeting link stays, to say that its meeting is off.
+		if link.Meeting != nil {
+			wanted = model.Latest(wanted, busyUntil(link.Meeting.Slot))
+			continue
+		}
+		err = errors.Join(err, p.CancelLink(ctx, link.ID))
+	}
+	return wanted, errors.Join(err, linksErr)
 }
 
 // Revoke sends revocations that the person has signed to each host that has yet to take

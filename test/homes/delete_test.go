@@ -10,6 +10,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/home"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -168,4 +169,26 @@ func TestACookieAloneDeletesNothing(t *testing.T) {
 		}
 	}
 	ana.Open("/").Says("Ana Lopez")
+}
+
+func TestADeletedHomesLinksBringNobodyIn(t *testing.T) {
+	w := newWorld(t)
+	ana := w.join("Ana Lopez")
+	links := linkOnPage.FindAllString(string(ana.Browser.Open(gather(t, ana, []string{"Kim", "Sam"})).Touch("Get the links", ana.Passkey).Body), -1)
+	kims, sams, contact := links[0], links[len(links)-1], contactLink(t, ana, "Priya")
+	sam := hometest.JoinAt(t, w.Site, w.joinAddress(sams), "Sam Lee")
+	sam.Open(deskapi.AnswerLinkPath).Press("Go on", "link", sams).Touch("Answer", sam.Passkey)
+	calendar := seat(t, ana).URL
+
+	ana.Open("/delete").Says("would be called off").Says("Dinner")
+	deleteHome(ana)
+	for _, link := range []string{kims, contact} {
+		_, page := w.stranger().get(w.joinAddress(link))
+		wantText(t, page, "used or has expired")
+	}
+	_, page := w.stranger().get(kims)
+	wantText(t, page, "no longer have this Pencil")
+	w.phonesOff()
+	sam.Open("/").Says("Dinner").Says("no longer have this Pencil")
+	w.wantLeftAfter(7*day, ana, calendar)
 }

@@ -1,6 +1,11 @@
 package keyapp
 
-import "github.com/pencil-scheduling/pencil/internal/person"
+import (
+	"slices"
+
+	"github.com/pencil-scheduling/pencil/internal/guest"
+	"github.com/pencil-scheduling/pencil/internal/person"
+)
 
 func (r routes) addDeleting() {
 	r.private("GET /delete", (*visit).showDelete)
@@ -12,7 +17,12 @@ func (v *visit) showDelete() error {
 	if err != nil {
 		return err
 	}
-	return v.Render("Delete your Pencil", deletePage(v, deletion))
+	byLink, err := v.guest.Gatherings(v.Ctx)
+	if err != nil {
+		return err
+	}
+	organized := slices.DeleteFunc(byLink, func(e *guest.Errand) bool { return e.Gathering == nil })
+	return v.Render("Delete your Pencil", deletePage(v, deletion, organized))
 }
 
 // showDeleted answers the yes itself, since no later page knows the person.
