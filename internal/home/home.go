@@ -81,13 +81,16 @@ type Home struct {
 	Person *person.Person
 	Guest  *guest.Guest
 
-	again time.Time
+	again        time.Time
+	lowestSerial int64
 }
 
 // record is what makes a scope a home.
 type record struct {
 	person.Home
 	AgentKey []byte `json:"agent_key"`
+	// LowestSerial is that of a grant that still counts, as the person's key has said from elsewhere.
+	LowestSerial int64 `json:"lowest_serial,omitzero"`
 }
 
 const (
@@ -99,7 +102,7 @@ const (
 var idForm = regexp.MustCompile(`^[A-Z2-7]{16}$`)
 
 func newRecord() record {
-	return record{person.Home{ID: rand.Text()[:16], Secret: []byte(rand.Text())}, schcp.NewKey().Export()}
+	return record{Home: person.Home{ID: rand.Text()[:16], Secret: []byte(rand.Text())}, AgentKey: schcp.NewKey().Export()}
 }
 
 // Scope is where the documents of the home with an id are.
@@ -159,7 +162,7 @@ func (hs *Homes) build(kept record) (*Home, error) {
 	})
 	p.Client.HTTP = hs.shortcutOf(p).HTTP()
 	p.DeleteHome = func(ctx context.Context, revocations []string) error { return hs.Delete(ctx, kept.ID, revocations...) }
-	return &Home{ID: kept.ID, Person: p, Guest: guest.New(p)}, nil
+	return &Home{ID: kept.ID, Person: p, Guest: guest.New(p), lowestSerial: kept.LowestSerial}, nil
 }
 
 // shortcutOf has a person's calls to this site count against their own network, as if they had made them.

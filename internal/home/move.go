@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -167,23 +166,4 @@ func (hs *Homes) admit(ctx context.Context, h *Home, m move, brought *person.Rec
 		}
 	}
 	return arrival, principals.Put(ctx, hs.Engine.Documents().Scope(document.Site), schcp.Hash(principal), h.ID, time.Time{})
-}
-
-// movedAway reports whether the person's key has ended this home's passkey from elsewhere.
-// The new place tells every host that they have used, and their calendar here is one.
-func (hs *Homes) movedAway(ctx context.Context, h *Home) (bool, error) {
-	profile, err := h.Person.Profile(ctx)
-	if err != nil {
-		return false, err
-	}
-	grant, err := h.Person.Device(ctx)
-	if err != nil {
-		return false, err
-	}
-	_, calendar, _ := agent.Origin(profile.Calendar) // It was checked before it was kept.
-	revoked, err := hs.Engine.GrantRevoked(ctx, calendar, grant)
-	if err != nil {
-		return false, fmt.Errorf("%w: %w", person.ErrStorage, err)
-	}
-	return revoked, nil
 }

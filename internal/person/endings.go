@@ -22,6 +22,8 @@ type ended struct {
 	OfPasskeys string `json:"of_passkeys,omitzero"`
 	// OfMandates end what the key had signed itself, which no serial does.
 	OfMandates []ending `json:"of_mandates,omitempty"`
+	// FormerHomes are the origins of homes that the person has left. Each is told as a host is, so that it stops letting its passkey in.
+	FormerHomes []string `json:"former_homes,omitempty"`
 }
 
 type ending struct {
@@ -68,6 +70,15 @@ func addEndings(ctx context.Context, in document.Scope, revocations []string) er
 	})
 }
 
+func addFormerHome(ctx context.Context, in document.Scope, origin string) error {
+	return endings.Update(ctx, in, func(e *ended) error {
+		if origin != "" && !slices.Contains(e.FormerHomes, origin) {
+			e.FormerHomes = append(e.FormerHomes, origin)
+		}
+		return nil
+	})
+}
+
 func (e ended) current(sure time.Time) (revocations []string) {
 	if e.OfPasskeys != "" {
 		revocations = append(revocations, e.OfPasskeys)
@@ -86,7 +97,7 @@ type owed struct {
 	subject string
 }
 
-// owedToHosts has one for each host that the person has used, or none if their key has revoked nothing.
+// owedToHosts has one for each host that the person has used and each home that they have left, or none if their key has revoked nothing.
 func (p *Person) owedToHosts(ctx context.Context) (e ended, all []owed, err error) {
 	if e, err = endings.Get(ctx, p.Read()); err != nil || e.Serial == 0 {
 		return e, nil, err
@@ -104,7 +115,7 @@ func (p *Person) owedToHosts(ctx context.Context) (e ended, all []owed, err erro
 			forgotten[entry.Host] += entry.ID + entry.Receipt
 		}
 	}
-	for _, url := range profile.Hosts {
+	for _, url := range slices.Concat(profile.Hosts, e.FormerHomes) {
 		t := last[url]
 		t.URL = url
 		all = append(all, owed{t, schcp.Hash(fmt.Sprint(e.Serial, forgotten[url]))})
@@ -139,7 +150,7 @@ func (p *Person) tellHosts(ctx context.Context, only ...string) error {
 		group.Go(func() error {
 			call, cancel := context.WithTimeout(ctx, patience)
 			defer cancel()
-			sendErr := p.sendRevocations(call, host.URL, e.current(p.Sure()))
+			sendErr := p.sendRevocations(call, host.URL, e)
 			host.Refusal = ""
 			if refusal, refused := errors.AsType[*schcp.Refusal](sendErr); refused {
 				host.Refusal = refusal.Code
@@ -156,7 +167,10 @@ func (p *Person) tellHosts(ctx context.Context, only ...string) error {
 	return group.Wait()
 }
 
-func (p *Person) sendRevocations(ctx context.Context, url string, revocations []string) error {
+func (p *Person) sendRevocations(ctx context.Context, url string, e ended) error {
+	if slices.Contains(e.FormerHomes, url) {
+		return p.tellFormerHome(ctx, url, e.OfPasskeys)
+	}
 	client := p.Client
 	client.Key = p.AgentKey
 	host, err := client.Discover(ctx, url)
@@ -164,10 +178,15 @@ func (p *Person) sendRevocations(ctx context.Context, url string, revocations []
 	if err != nil || !host.Has(schcp.CapabilityDevices) {
 		return err
 	}
-	for _, revocation := range revocations {
+	for _, revocation := range e.current(p.Sure()) {
 		if err := host.SendRevocation(ctx, revocation); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (p *Person) tellFormerHome(ctx context.Context, origin, ofPasskeys string) error {
+	_, err := callOperator[struct{}](ctx, p, origin, HandoverLeft, Leaving{OfPasskeys: ofPasskeys})
+	return err
 }

@@ -22,6 +22,8 @@ const (
 	HandoverStatus    = HandoverPath + "status"
 	HandoverPiece     = HandoverPath + "piece"
 	HandoverFinish    = HandoverPath + "finish"
+	// HandoverLeft takes a Leaving, from wherever the person has gone.
+	HandoverLeft = HandoverPath + "left"
 	// PhonePath, followed by a ticket, is the page that the phone opens.
 	PhonePath = "/phone/"
 	// PieceSize is how many bytes of a file one request carries.
@@ -84,6 +86,11 @@ type Handover struct {
 	// CalendarToken opens the desk of a calendar that they keep.
 	CalendarToken string `json:"calendar_token,omitzero"`
 	Export        []byte `json:"export,omitzero"`
+}
+
+// Leaving tells a home that its person's key has ended its passkey.
+type Leaving struct {
+	OfPasskeys string `json:"of_passkeys"`
 }
 
 // MatchingCode is what both screens show. Its 60 bits stand for the passkey, its person and its origin.

@@ -29,6 +29,8 @@ type Rekeying struct {
 	Email    string            `json:"email,omitzero"`
 	// NewCalendar, if set, is the address that each contact is told.
 	NewCalendar string `json:"new_calendar,omitzero"`
+	// FormerHome, if set, is the origin of the home elsewhere whose passkey this ends.
+	FormerHome string `json:"former_home,omitzero"`
 }
 
 // Plan is what the person has asked of a Rekeying.
@@ -73,6 +75,9 @@ func (p *Person) prepareRekeyingFor(ctx context.Context, plan Plan, to heir) (k 
 	k = Rekeying{Serial: max(r.Serial()+1, now.Unix()), NewCalendar: plan.NewCalendar, Limits: map[string]string{}}
 	if k.OfPasskeys, err = schcp.PrepareRevocation(plan.Root, schcp.RevocationClaims{IssuedAt: schcp.SecondsAt(now), LowestSerial: k.Serial}); err != nil {
 		return k, err
+	}
+	if grant, err := schcp.VerifyGrant(r.Grant); err == nil && grant.Claims().Origin != p.link("") {
+		k.FormerHome = grant.Claims().Origin
 	}
 	if p.AtHome() {
 		device, err := p.PrepareDevice(ctx, plan.Root, k.Serial, r.Profile.Details.Name, plan.Passkey)
@@ -193,7 +198,7 @@ func (p *Person) rekey(ctx context.Context, in document.Scope, k Rekeyed) error 
 			return err
 		}
 	}
-	if err := cmp.Or(p.record(ctx, in, k.Prepared, k.signature), addEndings(ctx, in, append(k.signature.Revocations, k.ofPasskeys))); err != nil {
+	if err := cmp.Or(p.record(ctx, in, k.Prepared, k.signature), addEndings(ctx, in, append(k.signature.Revocations, k.ofPasskeys)), addFormerHome(ctx, in, k.FormerHome)); err != nil {
 		return err
 	}
 	// Someone who moves back has told their contacts of this calendar before.

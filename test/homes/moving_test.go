@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,8 +16,10 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/go-json-experiment/json"
 
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/internal/testkit/browsertest"
@@ -249,4 +252,39 @@ func TestAnImportChecksItsFile(t *testing.T) {
 	if _, err := home.EnterCode(home.MovePage(), export); err == nil || !strings.Contains(err.Error(), "have Pencil here already") {
 		t.Errorf("moving to where she is gives %v", err)
 	}
+}
+
+func TestAHomeWhoseCalendarIsElsewhereIsShutByLeaving(t *testing.T) {
+	keeper, from, to := newWorld(t), worldOn(t, storetest.SQLite(t)), worldOn(t, storetest.SQLite(t))
+	l := from.laptop()
+	l.Join(keeper.Site)
+	calendar := must.Get(l.Owner.Profile(t.Context())).Calendar
+	ana, consent := l.pair(from, from.joinLink())
+	approve(consent, "Move")
+	l.arrive(ana)
+	if got := profileOf(t, ana).Calendar; got != calendar {
+		t.Fatalf("her calendar is %s, want it to stay %s", got, calendar)
+	}
+
+	// Nobody else's word shuts it.
+	stranger := schcp.NewKey()
+	tell := func(revocation string) int {
+		body := must.Get(json.Marshal(person.Leaving{OfPasskeys: revocation}))
+		status, _ := read(must.Get(from.Client.Post(from.page(deskapi.Prefix+person.HandoverLeft), "application/json", bytes.NewReader(body))))
+		return status
+	}
+	claims := schcp.RevocationClaims{IssuedAt: schcp.SecondsAt(from.Clock.Now()), LowestSerial: 1 << 36}
+	own, hers := must.Get(schcp.PrepareRevocation(stranger.Public(), claims)), must.Get(schcp.PrepareRevocation(ana.Root.Public(), claims))
+	if status := tell(must.Get(own.Attach(stranger.Public(), stranger.Sign([]byte(own))))); status != http.StatusOK {
+		t.Errorf("someone with no home there is answered %d, want what anyone is", status)
+	}
+	if status := tell(string(hers) + "." + base64.RawURLEncoding.EncodeToString(stranger.Sign([]byte(hers)))); status != http.StatusUnauthorized {
+		t.Errorf("a revocation in her name by another key is answered %d", status)
+	}
+	ana.Open("/").Says("Ana Lopez")
+
+	old := keepPhone(t, ana)
+	_, page := ana.MoveTo(to.Site)
+	page.Says("Every business and calendar that you have used knows")
+	old.wantEnded()
 }

@@ -48,8 +48,8 @@ func (v *visit) offerPhonesPasskey() error {
 	return v.Redirect(v.R.URL.Path + "?code=" + url.QueryEscape(phone.Code))
 }
 
-// Handovers serves the calls of a computer that hands its person over to a home. Each is
-// authorized by its body alone, so it needs no guard.
+// Handovers serves the calls of a computer that hands its person over to a home, and the word that
+// someone has left one. Each is authorized by its body alone, so it needs no guard.
 func Handovers(homes *home.Homes) http.Handler {
 	mux := http.NewServeMux()
 	handle := func(path string, handler http.HandlerFunc) { mux.Handle("POST "+deskapi.Prefix+path, handler) }
@@ -63,6 +63,9 @@ func Handovers(homes *home.Homes) http.Handler {
 		return struct{}{}, homes.KeepHandoverPiece(ctx, call)
 	}))
 	handle(person.HandoverFinish, handoverCall(homes, homes.FinishHandover))
+	handle(person.HandoverLeft, handoverCall(homes, func(ctx context.Context, leaving person.Leaving) (struct{}, error) {
+		return struct{}{}, homes.NoteLeaving(ctx, leaving)
+	}))
 	return mux
 }
 
