@@ -9,6 +9,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/text/fold"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -53,7 +54,7 @@ func (n Names) Origin(subdomain string) (string, error) {
 
 // SubdomainOf makes a first label of a name, with room for a few more letters.
 func SubdomainOf(name string) string {
-	slug := strings.ReplaceAll(host.Slug(name), "_", "-")
+	slug := strings.ReplaceAll(host.Slug(fold.Name(name)), "_", "-")
 	return strings.Trim(slug[:min(len(slug), longestLabel-7)], "-")
 }
 

@@ -109,7 +109,9 @@ const onLeaving = {
   check: () => post("check"),
   async confirm() {
     const typed = plain(part("typed-code").value);
-    if (typed.length < 8 || !(await codeOf(seed)).endsWith(typed)) throw new Error("That is not your code. Look at it again, and check what you saved.");
+    const code = await codeOf(seed);
+    const matches = typed.includes(code) || typed.length >= 8 && code.endsWith(typed);
+    if (!matches) throw new Error("That is not your code. Look at it again, and check what you saved.");
   },
   async enter() {
     seed = await seedOf(part("typed-code").value);
@@ -126,7 +128,29 @@ async function show(index) {
   steps[index].querySelector("h2")?.focus();
 }
 
-// Each screen is an entry in the history, so that Back does not lose the code.
+function complain(text) {
+  part("error").textContent = text;
+  part("error").hidden = false;
+  part("error").focus();
+}
+
+// Each screen is an entry in the history, so that Back does not lose the code. Each has the person's
+// details too, since a phone may load the page again while they are in their password manager.
+const detailFields = [...form.querySelectorAll("[data-step=check] input[name]")];
+function pushStep() {
+  const details = detailFields.map(field => field.value);
+  history.replaceState({...history.state, details}, "");
+  history.pushState({step: shown, details}, "");
+}
+
+function restoreDetails() {
+  const details = history.state?.details;
+  history.replaceState(null, "");
+  if (!details?.length) return;
+  detailFields.forEach((field, i) => field.value = details[i]);
+  complain("This page was loaded again, so the recovery code that it showed will not work. Continue, and save the new one in its place.");
+}
+
 addEventListener("popstate", ({state}) => show(seed ? state?.step ?? 0 : 0));
 form.addEventListener("click", ({target}) => target.matches("[data-back]") && history.back());
 
@@ -141,11 +165,9 @@ form.addEventListener("submit", async event => {
     await onLeaving[steps[shown].dataset.step]?.();
     if (shown === steps.length - 1) return await finish();
     await show(shown + 1);
-    history.pushState({step: shown}, "");
+    pushStep();
   } catch (error) {
-    part("error").textContent = error.name === "NotAllowedError" ? "No passkey was made. Try again, and confirm when your phone asks." : error.message;
-    part("error").hidden = false;
-    part("error").focus();
+    complain(error.name === "NotAllowedError" ? "No passkey was made. Try again, and confirm when your phone asks." : error.message);
   }
   form.ariaBusy = null;
 });
@@ -157,6 +179,7 @@ const able = window.PublicKeyCredential?.parseCreationOptionsFromJSON && await k
 const begin = () => {
   part("other-browser").remove();
   form.hidden = false;
+  restoreDetails();
 };
 part("address").textContent = location.href;
 part("anyway").hidden = !able;

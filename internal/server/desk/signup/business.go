@@ -39,6 +39,9 @@ func (d *Door) serveBusiness(v *web.Visit) error {
 		err = d.links.Usable(v.Ctx, secret)
 	}
 	if errors.Is(err, operator.ErrUsed) {
+		if !d.links.FirstRun {
+			v.Help = joinedAlready(d.site.Operator)
+		}
 		return err
 	}
 	if err != nil {
