@@ -188,3 +188,17 @@ func TestNewcomersShareTheAllowanceOfWhoeverBroughtThemIn(t *testing.T) {
 	w.Clock.Advance(30 * day)
 	must.OK(t, admit(ana))
 }
+
+func TestAMeetingsPageSaysWhatANoLeavesToDo(t *testing.T) {
+	w := newWorld(t)
+	ana := w.join("Ana Lopez")
+	page := ana.Browser.Open(gather(t, ana, []string{"Kim", "Sam"})).Touch("Get the links", ana.Passkey)
+	links := linkOnPage.FindAllString(string(page.Body), -1)
+	sayNo := func(link string) formtest.Page {
+		formtest.NewPhone("", w.Client.Transport).Browser.Open(link).Press("Say no").Says("You said no")
+		w.phonesOff()
+		return ana.Browser.Open(page.URL.String())
+	}
+	sayNo(links[0]).Says("once you have gone on without whoever said no")
+	sayNo(links[len(links)-1]).Says("Nobody can come")
+}

@@ -153,6 +153,16 @@ func (v *visit) gatheringText(g *guest.Gathering) string {
 	return strings.Join(lines, "\n")
 }
 
+// noes counts those who have said no, and whom the person has not yet left out.
+func noes(g *guest.Gathering) (count int) {
+	for _, i := range g.Invitees {
+		if i.Standing == guest.SaidNo {
+			count++
+		}
+	}
+	return count
+}
+
 func obstacleText(g *guest.Gathering) string {
 	return "The time could not be held: " + g.Obstacle + "."
 }
