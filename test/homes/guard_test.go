@@ -199,7 +199,7 @@ func TestALinkShowsOnlyTheTermsAndDoesNothing(t *testing.T) {
 
 	stranger := w.stranger()
 	_, page := stranger.get(link)
-	wantText(t, page, "Shave", "This clashes with your own time", "Your name and e-mail")
+	wantText(t, page, "Shave", "This clashes with your own time", "Your name and e-mail", "also signs this browser in")
 	wantNoText(t, page, "Haircut", "ana@example.com", "Lopez")
 	_, page = stranger.get(booked)
 	wantNoText(t, page, "Haircut")
