@@ -49,6 +49,7 @@ func (w *work) standingOf(who model.Requester) (standing.Check, error) {
 	check := standing.Check{Ledger: &w.state.mutable.ledger, Host: w.host.Name, Limits: w.host.Limits, Who: who, Owner: who.Guest == w.host.Owner, Now: w.now}
 	for _, draft := range w.drafts {
 		check.Earlier = append(check.Earlier, draft.After.Tallies...)
+		check.Replaces = append(check.Replaces, draft.Before.Tallies...)
 	}
 	check.Who.Unproven = false
 	if w.host.Knows(who.Guest) {

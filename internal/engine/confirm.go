@@ -121,6 +121,10 @@ func (g *Guest) bookHold(w *work, hold *model.Hold, request Confirm, consent sch
 	if err != nil {
 		return nil, err
 	}
+	// The first date counts against the later ones as a booking, and not as a hold too.
+	if request.Repeat.Times > 1 {
+		w.draft(hold.ID, model.Claim{})
+	}
 	series, err := g.draftRepeats(w, b, request)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
-	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -29,7 +28,17 @@ func (g *Guest) isOwnHold(hold *model.Hold, service string) bool {
 // HoldInstead takes a hold in place of those that Holds lists for its service. If it is refused, they stay.
 func (g *Guest) HoldInstead(ctx context.Context, ask booking.Ask) (*model.Hold, error) {
 	return write(ctx, g, func(w *work) (*model.Hold, error) {
-		old, request, err := g.insteadOfOwn(w, ask)
+		request, err := ask.Request()
+		if err != nil {
+			return nil, err
+		}
+		var old []*model.Hold
+		err = each(w, activeHolds(g.caller.Guest), func(hold *model.Hold) error {
+			if g.isOwnHold(hold, ask.Service) {
+				old, request.Ignore = append(old, hold), append(request.Ignore, hold.ID)
+			}
+			return nil
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -59,33 +68,25 @@ func (g *Guest) QuoteInstead(ctx context.Context, ask booking.Ask) (deal model.D
 	if err := g.authenticateReader(ctx); err != nil {
 		return deal, err
 	}
-	err = g.engine.update(ctx, g.host.ID(), func(w *work) error {
-		old, request, err := g.insteadOfOwn(w, ask)
-		if err != nil {
+	err = g.engine.update(ctx, g.host.ID(), func(w *work) (err error) {
+		if err := g.draftWithoutOwn(w, ask.Service); err != nil {
 			return err
 		}
-		for _, hold := range old {
-			w.draft(hold.ID, model.Claim{})
-		}
-		_, deal, err = g.quoteRequest(w, request, ask.Place)
+		_, deal, err = g.quote(w, ask)
 		w.drafts = nil
 		return err
 	})
 	return deal, err
 }
 
-// insteadOfOwn loads the guest's holds of an ask's service, and puts the ask as if they were not there.
-func (g *Guest) insteadOfOwn(w *work, ask booking.Ask) (old []*model.Hold, request availability.Request, err error) {
-	if request, err = ask.Request(); err != nil {
-		return nil, request, err
-	}
-	err = each(w, activeHolds(g.caller.Guest), func(hold *model.Hold) error {
-		if g.isOwnHold(hold, ask.Service) {
-			old, request.Ignore = append(old, hold), append(request.Ignore, hold.ID)
+// draftWithoutOwn has the rest of a rule go on as if the guest had no hold of a service.
+func (g *Guest) draftWithoutOwn(w *work, service string) error {
+	return each(w, activeHolds(g.caller.Guest), func(hold *model.Hold) error {
+		if g.isOwnHold(hold, service) {
+			w.draft(hold.ID, model.Claim{})
 		}
 		return nil
 	})
-	return old, request, err
 }
 
 // BookingsWithin lists the guest's live bookings that overlap a span.

@@ -26,6 +26,9 @@ func (g *Guest) PlanRepeat(ctx context.Context, first model.Deal, repeat booking
 		if err != nil {
 			return err
 		}
+		if err := g.draftWithoutOwn(w, first.Service); err != nil {
+			return err
+		}
 		later, err = w.planDates(check.Who, first, starts, func(request availability.Request) (model.Deal, error) {
 			_, deal, err := g.quoteRequest(w, request, first.Place)
 			return deal, err

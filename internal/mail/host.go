@@ -34,12 +34,20 @@ func bookedName(b *model.Booking) string { return cmp.Or(b.BookedFor().Name, b.C
 
 func (w *writer) deskLink() string { return w.h.URL + "/desk/bookings/" + w.Booking.ID }
 
+// knownStart is the booking's start or, for someone who no longer has it, the one at which they did.
+func (n *notice) knownStart() time.Time {
+	if n.News == reassigned {
+		return cmp.Or(n.Was, n.Booking.Start)
+	}
+	return n.Booking.Start
+}
+
 // hostNews says what happened, and returns the word or two that head the subject, with the time that it is about.
 func (w *writer) hostNews() (word string, start time.Time) {
 	b := w.Booking
 	switch question, _ := b.Question(); {
 	case w.News == reassigned:
-		start = cmp.Or(w.Was, b.Start)
+		start = w.knownStart()
 		w.say("The booking of %s for %s on %s has gone to someone else.", b.ServiceName, bookedName(b), w.at(start))
 		return "No longer yours", start
 	case w.News == closed:
@@ -109,7 +117,7 @@ func (w *writer) guestsDetails() {
 func (w *writer) inviteHost() {
 	b := w.Booking
 	event := calendars.EventOf(w.h.Definition, b)
-	if start := cmp.Or(w.Was, b.Start); w.News == reassigned {
+	if start := w.knownStart(); w.News == reassigned {
 		event.Start, event.End, event.Description, event.Location = start, start.Add(b.End.Sub(b.Start)), "", ""
 	}
 	w.invite(event)

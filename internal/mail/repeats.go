@@ -20,12 +20,16 @@ func (w *writer) dates() (dates []*writer) {
 }
 
 func (w *writer) headlineOfDates(word, what string) {
-	w.subject = fmt.Sprintf("%s: %s, %d dates from %s", word, what, 1+len(w.Later), w.briefly(w.Booking.Start))
+	w.subject = fmt.Sprintf("%s: %s, %d dates from %s", word, what, 1+len(w.Later), w.briefly(w.knownStart()))
 }
 
 // date lists what may differ from one date to the next, and what its writer has said of it unless that is plain.
 func (w *writer) date(date *writer, word string, plain bool) {
 	b := date.Booking
+	if date.News == reassigned {
+		w.say("%s: %s", word, w.at(date.knownStart()))
+		return
+	}
 	w.say("%s: %s", word, w.slot(b.Slot()))
 	if !date.Was.IsZero() {
 		w.fact("Instead of", w.at(date.Was))
@@ -55,7 +59,7 @@ func (w *writer) datesForGuest() {
 	heading := words[0]
 	switch i := slices.IndexFunc(dates, func(d *writer) bool { return booking.ConfirmsByMail(w.h.Definition, d.Booking) }); {
 	case w.News == closed:
-		w.say("These %d bookings at %s are off: %s.", len(dates), name, b.WhyOff(name))
+		w.say("Each of these %d bookings at %s is off: %s.", len(dates), name, b.WhyOff(name))
 		w.hostsWords(b.Refusal)
 	case i >= 0:
 		heading = words[i]
@@ -90,7 +94,7 @@ func (w *writer) datesForHost() {
 	w.what(b.Terms)
 	w.whereAndWho(b.Terms)
 	if w.News == closed {
-		w.say("These bookings are off: %s.", b.Refusal.Words(w.h.Name))
+		w.say("Each of these bookings is off: %s.", b.Refusal.Words(w.h.Name))
 		w.fact("Message", b.Refusal.Message)
 	}
 	heading := ""

@@ -7,11 +7,12 @@ import (
 )
 
 // A block of CauseSession has one use that names no resource for each start that its session
-// has left, and the uses that the session has now if those are not its timetable's.
+// has left, and the uses that the session has now if those are not its timetable's. The uses are
+// copied before they change, since the claim that is compared with the new one shares them.
 
 // MoveSession records that the block's session has left a slot, and what it reserves now.
 func (b *Block) MoveSession(service string, left timeline.Span, reserved []Use) {
-	b.Uses = slices.DeleteFunc(b.Uses, func(u Use) bool { return u.Slot.Start == left.Start })
+	b.Uses = slices.DeleteFunc(slices.Clone(b.Uses), func(u Use) bool { return u.Slot.Start == left.Start })
 	b.Uses = append(b.Uses, Use{Owner: b.ID, Span: left, Service: service, Slot: left, Mark: MarkMoved})
 	for _, use := range reserved {
 		use.Owner = b.ID
@@ -27,11 +28,12 @@ func (b *Block) CancelSession(service string, slot timeline.Span) {
 
 // RestoreSession undoes CancelSession.
 func (b *Block) RestoreSession(start timeline.Instant) {
-	b.Uses = slices.DeleteFunc(b.Uses, func(u Use) bool { return u.Slot.Start == start && u.Mark == MarkCancelled && u.Resource == "" })
+	b.Uses = slices.DeleteFunc(slices.Clone(b.Uses), func(u Use) bool { return u.Slot.Start == start && u.Mark == MarkCancelled && u.Resource == "" })
 	b.remark(start, MarkCancelled, MarkReserved)
 }
 
 func (b *Block) remark(start timeline.Instant, from, to Mark) {
+	b.Uses = slices.Clone(b.Uses)
 	for i, use := range b.Uses {
 		if use.Slot.Start == start && use.Mark == from {
 			b.Uses[i].Mark = to

@@ -31,7 +31,7 @@ type Check struct {
 	TrackRecord TrackRecord
 	// SourceBlocked is set if the host gives the guest's source no allowance.
 	SourceBlocked bool
-	// Replaces are the tallies of the booking that is being changed.
+	// Replaces are the tallies of the booking that is being changed, or of a hold that the same call ends.
 	Replaces []model.Tally
 	// Earlier are the tallies of what the same call has made before this.
 	Earlier []model.Tally

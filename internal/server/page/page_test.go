@@ -41,7 +41,7 @@ func TestTheFrontPageTellsPeopleSearchEnginesAndAgents(t *testing.T) {
 	_, data, _ := strings.Cut(front.body, `"application/ld+json">`)
 	data, _, _ = strings.Cut(data, "</script>")
 	must(t, json.Unmarshal([]byte(data), &business))
-	if business.Type != "LocalBusiness" || !strings.Contains(business.Description, "</script><b>") || len(business.Offers) != 5 ||
+	if business.Type != "LocalBusiness" || !strings.Contains(business.Description, "</script><b>") || len(business.Offers) != 6 ||
 		business.Offers[0].URL != w.origin+"/book/cut" || business.Offers[0].Price["price"] != "56.50" || business.Offers[2].Price["minPrice"] != "18.00" {
 		t.Errorf("schema.org data: %+v", business)
 	}

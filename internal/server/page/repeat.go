@@ -164,6 +164,19 @@ func (b booked) onwardWords() string {
 	return "this and " + plural.Count(len(b.laterOf()), "later date", "later dates")
 }
 
+// otherDatesWait warns a guest whose booking is confirmed that others of its repeat are not.
+func (v *visit) otherDatesWait(b booked) string {
+	waiting := slices.DeleteFunc(slices.Clone(b.series), func(date *model.Booking) bool { return date.ExpiresAt().IsZero() })
+	if len(waiting) == 0 || b.Status != schcp.StatusConfirmed {
+		return ""
+	}
+	text := plural.Count(len(waiting), "other date is", "other dates are") + " not final yet."
+	if v.MailOn() && b.Contact.Email != "" && booking.ConfirmsByMail(v.Host.Definition, waiting[0]) {
+		return text + " Open the link that we sent to " + b.Contact.Email + "."
+	}
+	return text + " See the list below."
+}
+
 // stateWords says in a list how a date of a repeat stands.
 func (v *visit) stateWords(b *model.Booking) string {
 	switch {
