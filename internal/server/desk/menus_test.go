@@ -181,9 +181,9 @@ func TestABookingShowsWhatItsGuestSaid(t *testing.T) {
 	refused(t, second(p.api.Book(ctx, ask)), "INVALID_REQUEST")
 	ask.Replies, ask.OutsideHours = map[string]string{"shade": "Red\n=1+1"}, true
 	b := must(p.api.Book(ctx, ask))
-	v.get(desk+"/bookings/"+b.ID).says(200, "=Mia (booked by Kim)", "Red\n=1+1", "No reply yet", "charged half")
+	v.get(desk+"/bookings/"+b.ID).says(200, "=Mia (booked by Kim)", "Red\n=1+1", "No reply was given", "charged half")
 	v.get(desk+"/bookings?q=mia").says(200, "=Mia (booked by Kim)")
-	v.get(desk).says(200, "10:45–11:15 · =Mia", "11:15–11:50 · Gap", "11:50–12:30 · =Mia", "10:45–12:30 · =Mia")
+	v.get(desk).says(200, "10:45–11:15 · =Mia", "11:15–11:50 · Free gap", "11:50–12:30 · =Mia", "10:45–12:30 · =Mia")
 	v.get(desk+"/bookings/"+p.writeDown("Lee", "advice", "", monday(15, 0)).ID).says(200, "https://video.example/rose")
 
 	sam := p.guest("Sam")

@@ -293,10 +293,12 @@ func TestASessionOnThePages(t *testing.T) {
 	v.get(desk+"/time-off").says(200, "Thu 11 Mar", "hours leave no time")
 	p.seat("Sam", monday(18, 0))
 
+	v.post(desk+"/new", "show", "", "service", "vinyasa", "date", "2027-03-02", "start", "other", "time", "12:00").says(200, "so this adds a class")
+
 	// A latecomer is let in.
 	p.Pass(9*time.Hour + 5*time.Minute)
 	v.post(page, "do", "add", "name", "Kim", "phone", "030 5550100", "for", "<i>Mia</i>", "party", "2", "replies.injury", "<b>Knee</b>").
-		says(200, "3 of 4 seats", "&lt;i&gt;Mia&lt;/i&gt; (booked by Kim)", "&lt;b&gt;Knee", "Vinyasa for 2", "No reply yet")
+		says(200, "3 of 4 seats", "&lt;i&gt;Mia&lt;/i&gt; (booked by Kim)", "&lt;b&gt;Knee", "Vinyasa for 2", "No reply was given")
 	v.post(page, "do", "add", "name", "Lee", "party", "2").says(409, "too few seats", `value="Lee"`)
 	kim := must(p.api.Bookings(t.Context(), deskapi.Query{Search: "mia"})).Bookings[0]
 	for range 2 {

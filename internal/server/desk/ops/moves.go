@@ -89,7 +89,7 @@ func (d *Desk) preview(board booking.Board, b *model.Booking, ask change.Ask, de
 	}
 	return deskapi.Preview{
 		Terms: d.terms(deal), Difference: strings.Join(differences, " "),
-		Warnings: slices.Concat(d.dealWarnings(board, deal, newTime, owners), priceWarnings(b.Payment, deal)),
+		Warnings: slices.Concat(d.plannedWarnings(board, deal, newTime, owners), priceWarnings(b.Payment, deal)),
 	}
 }
 

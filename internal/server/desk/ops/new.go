@@ -37,7 +37,7 @@ func (d *Desk) PreviewBooking(ctx context.Context, in deskapi.NewBooking) (deska
 		return deskapi.Preview{}, err
 	}
 	return deskapi.Preview{
-		Terms: d.terms(first), Warnings: d.dealWarnings(board, first, thisTime, nil),
+		Terms: d.terms(first), Warnings: d.plannedWarnings(board, first, thisTime, nil),
 		Later: each(later, func(date booking.Occurrence) deskapi.Date {
 			if date.Refusal != nil {
 				return deskapi.Date{Start: d.Host.InZone(date.Start), Refusal: date.Refusal}
@@ -48,7 +48,7 @@ func (d *Desk) PreviewBooking(ctx context.Context, in deskapi.NewBooking) (deska
 }
 
 func (d *Desk) date(board booking.Board, deal model.Deal, owners []string) deskapi.Date {
-	return deskapi.Date{Start: d.Host.InZone(deal.Start), Terms: new(d.terms(deal)), Warnings: d.dealWarnings(board, deal, thisTime, owners)}
+	return deskapi.Date{Start: d.Host.InZone(deal.Start), Terms: new(d.terms(deal)), Warnings: d.plannedWarnings(board, deal, thisTime, owners)}
 }
 
 func (d *Desk) walkin(in deskapi.NewBooking) (walkin engine.Walkin, err error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -100,4 +101,14 @@ func priceWarnings(payment *model.Payment, deal model.Deal) []deskapi.Warning {
 		return nil
 	}
 	return []deskapi.Warning{{Code: deskapi.WarnPriceChanged, Text: payment.Amount.String() + " was paid, but the price is now " + total.String() + "."}}
+}
+
+// plannedWarnings are dealWarnings for a deal that has not been made.
+func (d *Desk) plannedWarnings(board booking.Board, deal model.Deal, when string, owners []string) []deskapi.Warning {
+	warnings := d.dealWarnings(board, deal, when, owners)
+	if service := board.Def.Service(deal.Service); service != nil && len(service.Timetable) > 0 &&
+		board.Calendar.Session(board.Def, deal.Service, timeline.Of(deal.Start), timeline.Of(board.Now)) == nil {
+		warnings = append(warnings, deskapi.Warning{Code: deskapi.WarnOutsideHours, Text: "The timetable has no " + service.Name + " at " + when + ", so this adds a class."})
+	}
+	return warnings
 }

@@ -96,7 +96,7 @@ func (c *calendar) add(v *visit, whole entry, uses []model.Use) {
 		case part.follows:
 			part.about = web.Dotted(part.about, "continued")
 			gap := timeline.Span{Start: leftAt[use.Resource], End: part.Start}
-			c.entries = append(c.entries, entry{Span: gap, resources: part.resources, look: lookGap, title: "Gap", about: "until " + v.Clock(gap.End.Time()), follows: true})
+			c.entries = append(c.entries, entry{Span: gap, resources: part.resources, look: lookGap, title: "Free gap", about: "until " + v.Clock(gap.End.Time()), follows: true})
 		}
 		leftAt[use.Resource] = part.End
 		c.entries = append(c.entries, part)

@@ -31,6 +31,8 @@ type needChoice struct {
 	options                   []web.Option
 }
 
+var needLabels = map[host.ResourceType]string{host.Staff: "Teacher", host.Equipment: "Equipment"}
+
 func (v *visit) newSessionChange() (*sessionChange, error) {
 	r, err := v.Roster(v.Ctx, v.sessionID())
 	if err != nil {
@@ -38,10 +40,7 @@ func (v *visit) newSessionChange() (*sessionChange, error) {
 	}
 	c := &sessionChange{now: r.Session, date: v.choice("date", v.DateOf(r.Start).String()), time: v.choice("time", r.Start.Format(clock))}
 	for i, need := range v.Host.Service(r.Service.ID).Needs {
-		n := needChoice{field: "with" + strconv.Itoa(i), label: "Room or equipment", options: web.Options(need.AnyOf, resourceOption)}
-		if need.AnyOf[0].Type == host.Staff {
-			n.label = "Teacher"
-		}
+		n := needChoice{field: "with" + strconv.Itoa(i), label: cmp.Or(needLabels[need.AnyOf[0].Type], "Where"), options: web.Options(need.AnyOf, resourceOption)}
 		if j := slices.IndexFunc(r.Resources, func(has schcp.Named) bool { return slices.Contains(need.AnyOf, v.Host.Resource(has.ID)) }); j >= 0 {
 			n.has = r.Resources[j].ID
 		}

@@ -217,13 +217,16 @@ func counter(ctx context.Context, d desk, in counterInput) (answer, error) {
 		Seen: in.seen(), Start: in.Start, End: in.End, Resource: in.Resource, Place: in.Place, OutsideHours: in.OutsideHours,
 		Addons: in.Addons, Price: in.Price, Onward: in.Onward, AnyResource: &in.AnyResource, GuestAgreed: in.GuestAgreed, Message: typing.Text(in.Message),
 	}
-	// Whoever names a price or an end expects a difference. A refusal is Propose's to give.
-	if !in.AcceptDifference && in.Price == "" && in.End == "" {
-		if to, err := d.Preview(ctx, in.BookingID, proposal); err == nil && to.Difference != "" {
-			return d.previewed(to, "Nothing is changed yet. Tell the owner the difference, and on their word call again with accept_difference."), nil
-		}
+	// A refusal is Propose's to give.
+	if to, err := d.Preview(ctx, in.BookingID, proposal); err == nil && to.Difference != "" && !d.expectsDifference(in, to) {
+		return d.previewed(to, "Nothing is changed yet. Tell the owner the difference, and on their word call again with accept_difference."), nil
 	}
 	return d.changed(d.Propose(ctx, in.BookingID, proposal))
+}
+
+// expectsDifference reports whether a call accepts one, names the price, or gives an end to a service whose length is chosen.
+func (d desk) expectsDifference(in counterInput, to deskapi.Preview) bool {
+	return in.AcceptDifference || in.Price != "" || in.End != "" && d.Host.Service(to.Service.ID).Length.Variable()
 }
 
 // Request names a call that makes something.
