@@ -19,7 +19,7 @@ func (p *shop) signedIn(way browsertest.Way) *browsertest.Browser {
 }
 
 func (p *shop) bookings() []deskapi.Booking {
-	return must(p.api.Bookings(p.t.Context(), deskapi.Query{From: "2027-01-01"})).Bookings
+	return must(p.api.Bookings(p.t.Context(), deskapi.Query{From: "2027-01-01", Limit: 500})).Bookings
 }
 
 // eachWay gives a test a salon and its owner's browser, once for each way of using one.

@@ -68,7 +68,9 @@ func (w *walker) check(pressed *browsertest.Screen) {
 		if i < 0 {
 			changed = append(changed, b)
 		} else if before[i].Revision != b.Revision {
-			changed, was = append(changed, b), before[i]
+			if changed = append(changed, b); len(changed) == 1 {
+				was = before[i]
+			}
 		}
 	}
 	sent := pressed != nil && (pressed.Pressed == "Book it" || pressed.Pressed == "Move it")
@@ -77,11 +79,14 @@ func (w *walker) check(pressed *browsertest.Screen) {
 		// A form that is gone back to and sent again unchanged leads to what it made before.
 		w.b.See("Reference")
 	case len(changed) == 0:
-	case len(changed) > 1 || !sent:
+	case len(changed) > max(1, len(changed[0].Series)) || !sent:
 		w.t.Fatalf("%d bookings changed at %+v", len(changed), pressed)
 	default:
 		w.checked[pressed.Pressed]++
 		got := changed[0]
+		if len(changed) > 1 && !strings.HasPrefix(pressed.Fields["Repeat"], "Every") && !slices.Contains(pressed.Ticked, "Move its later dates in the same way") {
+			w.t.Fatalf("%d dates changed at %+v", len(changed), pressed)
+		}
 		if want := w.shown(pressed, got, was); summaryOf(got) != want {
 			w.t.Fatalf("the booking is\n%+v\nbut the screen showed\n%+v\n%+v", summaryOf(got), want, pressed)
 		}
