@@ -21,6 +21,10 @@ services:
     price: {amount: "38.00", surcharges: [{name: HST, percent: 13}]}
     categories: [{id: hair, name: Hair}]
     needs: [{any_of: [marcus, dani, theo], selectable: true}]
+    by:
+      theo: {price: "28.00", duration: 45m}
+    addons:
+      - {id: wash, name: Wash, duration: 15m, price: "8.00"}
   - id: beard
     name: Beard trim
     duration: 15m

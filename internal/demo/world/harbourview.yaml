@@ -21,6 +21,8 @@ services:
     buffer_after: 15m
     notice: 2h
     needs: [{any_of: [dr-okafor, dr-lindqvist], selectable: true}, {any_of: [surgery]}]
+    questions:
+      - {id: pain, label: "Does anything hurt?", type: text}
   - id: whitening
     name: Whitening
     duration: 1h
@@ -28,3 +30,9 @@ services:
     price: "240.00"
     policies: {eligibility: returning}
     needs: [{any_of: [dr-okafor]}, {any_of: [surgery]}]
+  - id: advice
+    name: Advice by video
+    duration: 15m
+    max_per_day: 4
+    channel: {type: virtual, join_url: "https://video.harbourview.example/waiting-room"}
+    needs: [{any_of: [dr-lindqvist]}]

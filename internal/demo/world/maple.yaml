@@ -30,3 +30,5 @@ services:
     price: {amount: "80.00", fees: [{name: Call-out, amount: "25.00"}]}
     categories: [{id: car-repair, name: Car repair}]
     needs: [{any_of: [van]}]
+    policies:
+      cancellation: {notice: 12h, terms: "Once the van is on its way, the call-out is charged."}

@@ -19,11 +19,18 @@ services:
     step: 30m
     price: "52.00"
     categories: [{id: nails, name: Nails}]
-    needs: [{any_of: [rosie]}, {any_of: [spa-chair]}]
+    # Rosie is free while the polish dries.
+    needs: [{any_of: [rosie], during: [0m-45m]}, {any_of: [spa-chair]}]
   - id: manicure
     name: Manicure
     duration: 30m
     step: 30m
     price: "35.00"
     categories: [{id: nails, name: Nails}]
+    needs: [{any_of: [rosie]}]
+  - id: repair
+    name: Nail repair
+    duration: 15m
+    price: free
+    unlisted: true
     needs: [{any_of: [rosie]}]
