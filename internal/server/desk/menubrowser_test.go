@@ -82,7 +82,7 @@ func TestAnOwnerBuildsASalonsMenuOnAPhone(t *testing.T) {
 	b.Press("Limits and repeats")
 	b.Press("Cancelling")
 	b.Press("Online or by phone")
-	b.Press("Who can find it")
+	b.Press("Who can find and book it")
 	b.See(p.origin + "/book/colour")
 	b.Look("menus-folds")
 

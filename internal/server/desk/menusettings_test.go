@@ -46,7 +46,7 @@ services:
     max_per_day: 3
     repeats: 6
     unlisted: true
-    policies: {cancellation: none}
+    policies: {cancellation: none, eligibility: returning}
   - id: colour
     name: Colour
     duration: 105m
@@ -141,7 +141,7 @@ services: [{id: cut, name: Haircut, duration: 45m, price: 50, needs: [{type: sta
 		{"/policies", "policies.reminder", "2h, 2d", "policies.cancellation.notice", "1d", "policies.cancellation", "Half is charged."},
 		{"/resource?id=ana", "max_per_day", "6"},
 		{"/resource?id=t12", "joins", "t1", "joins", "t2"},
-		{"/service?id=cut", "max_per_day", "3", "repeats", "6", "unlisted", "true", "policies.cancellation", "none"},
+		{"/service?id=cut", "max_per_day", "3", "repeats", "6", "unlisted", "true", "policies.cancellation", "none", "policies.eligibility", "returning"},
 		{"/service/prices?id=cut", "by.ben.price", "€40", "by.ben.duration", "1h"},
 		{"/service/addons?id=cut", "addons-0", "Gloss", "addons-0.duration", "15m", "addons-0.price", "20"},
 		{"/service/hours?id=cut", "hours.mon", "9am-1pm", "hours.tue", "9am-1pm", "hours.wed", "9am-1pm", "hours.thu", "", "hours.fri", "", "hours.sat", "", "hours.sun", ""},

@@ -60,7 +60,7 @@ func TestAnOwnerGrowsTheirShopInABrowser(t *testing.T) {
 			b.Look("settings-holiday")
 
 			b.Open(settings + "/policies")
-			b.Choose("New guests", "Must first have been here")
+			b.Choose("An assistant may book", "Only on a signed offer")
 			b.Press("Save")
 			b.See("Your booking page does not offer any of your services")
 			b.Look("settings-policies")

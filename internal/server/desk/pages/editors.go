@@ -28,6 +28,8 @@ func aboutEditor(_ *visit, f *host.File) (*fileForm, error) {
 	}}}}, nil
 }
 
+const returningHint = "On your booking page, guests show that they have been here by a link in their e-mail, so mail must be on."
+
 func policiesEditor(v *visit, f *host.File) (*fileForm, error) {
 	p, l := &f.Policies, &f.Limits
 	inForce, limits := v.Host.Policies, v.Host.Limits
@@ -42,7 +44,7 @@ func policiesEditor(v *visit, f *host.File) (*fileForm, error) {
 	terms := []field{
 		{name: "policies.closed_mandate", label: "An assistant may book", value: &p.ClosedMandate, hint: "What its person must have signed. “Only on a signed offer” takes every service off your booking page.",
 			options: web.OptionList("", "Within signed limits", "always", "Only on a signed offer")},
-		{name: "policies.eligibility", label: "New guests", value: &p.Eligibility, hint: "“Must first have been here” takes every service off your booking page, which cannot tell who has.",
+		{name: "policies.eligibility", label: "New guests", value: &p.Eligibility, hint: returningHint,
 			options: web.OptionList("", "May book", "returning", "Must first have been here")},
 		{name: "policies.waitlist", label: "Waitlist", value: asString(&p.Waitlist), options: web.OptionList("", "On", "false", "Off")},
 		{name: "policies.retention", label: "Keep a guest's details for", value: &p.Retention,

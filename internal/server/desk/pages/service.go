@@ -194,9 +194,12 @@ func (form serviceForm) channelGroup() group {
 }
 
 func (form serviceForm) listingGroup(v *visit) group {
-	g := group{title: "Who can find it", folded: form.known == nil || !form.known.Unlisted, fields: []field{
+	g := group{title: "Who can find and book it", folded: form.known == nil || !form.known.Unlisted, fields: []field{
 		{name: "unlisted", label: "Shown to", value: asFlag(&form.file.Unlisted), options: web.OptionList("", "Everyone", "true", "Only those who have its link")},
+		{name: "policies.eligibility", label: "New guests", hint: returningHint, value: &form.file.Policies.Eligibility,
+			options: web.OptionList("", "As your policies say", "anyone", "May book", "returning", "Must first have been here")},
 	}}
+	g.inUse = form.file.Policies.Eligibility != ""
 	switch {
 	case form.known == nil:
 		g.about = "Its link is here once you have saved."
