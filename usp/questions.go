@@ -50,6 +50,11 @@ type Label struct {
 	Plain string `json:"plain"`
 }
 
+// UnmarshalJSONFrom reads either form of a Description.
+func (l *Label) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	return (*Description)(&l.Plain).UnmarshalJSONFrom(dec)
+}
+
 // AnswerSchema is the JSON Schema of an answer.
 type AnswerSchema struct {
 	Type      string `json:"type"`

@@ -95,6 +95,7 @@ func (o overheard) readLists(secret string) {
 		"the catalog":                     func() { readAll(t, o.business.Services(ctx, usp.ListServicesRequest{})) },
 		"a search":                        func() { readAll(t, o.business.Services(ctx, usp.ListServicesRequest{Query: "deep dive call"})) },
 		"the feed":                        func() { readAll(t, o.business.Feed(ctx, usp.FeedRequest{})) },
+		"the page":                        func() { must.OK(t, must.Value(o.Client.Get(o.URL("host")))(t).Body.Close()) },
 		"the registry": func() {
 			for _, query := range []string{"deep dive", "haircut", "call", "shop"} {
 				readAll(t, o.registry.Search(ctx, usp.SearchServicesRequest{RegistrySearch: usp.RegistrySearch{Query: query}}))

@@ -113,7 +113,10 @@ func describeAPI(schemas jsontext.Value) apiDocument {
 			Description: "Arranges time, never money. The rules for signatures, mandates and bookings are in the SchCP specification.",
 		},
 		Paths: map[string]apiPath{
-			schcp.DiscoveryPath: {"get": {ID: "discover", Responses: responses(http.StatusOK, reflect.TypeFor[schcp.Discovery]())}},
+			schcp.DiscoveryPath: {"get": {
+				ID: "discover", Responses: responses(http.StatusOK, reflect.TypeFor[schcp.Discovery]()),
+				Parameters: []apiParameter{{Name: schcp.ServiceParameter, In: "query", Schema: apiSchema{Type: "string"}}},
+			}},
 		},
 		Webhooks: map[string]apiPath{"event": {"post": {
 			ID: "receiveEvent", Security: []apiHeaders{signedWith(schcp.HeaderHost)},
@@ -147,6 +150,9 @@ func (r route) describe() apiOperation {
 	}
 	if r.Method != http.MethodGet && r.Name != availabilityRoute.Name {
 		operation.Parameters = append(operation.Parameters, apiParameter{Name: schcp.HeaderIdempotencyKey, In: "header", Required: true, Schema: text})
+	}
+	if r.Out == reflect.TypeFor[schcp.BookingList]() || r.Out == reflect.TypeFor[schcp.BookingResponse]() {
+		operation.Parameters = append(operation.Parameters, apiParameter{Name: schcp.HeaderCapabilities, In: "header", Schema: text})
 	}
 	if r.Out == reflect.TypeFor[schcp.BookingList]() {
 		operation.Parameters = append(operation.Parameters,
