@@ -3,6 +3,7 @@ package schcp
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -105,3 +106,12 @@ func (s Service) LengthWith(resource string, party int) time.Duration {
 
 // PriceWith is the stated price with a resource, or nil if the host states none.
 func (s Service) PriceWith(resource string) *Money { return cmp.Or(s.By[resource].Price, s.Price) }
+
+// ClassChanged begins the message of a host's proposal when a whole class has changed. It is
+// a message, and no member, so that every agent shows it.
+const ClassChanged = "The whole class has changed. If you decline this or do not answer in time, your booking is cancelled."
+
+// LeftBehind reports whether the booking's class has changed, and its guest has yet to accept that.
+func (b Booking) LeftBehind() bool {
+	return slices.ContainsFunc(b.Proposals, func(p Proposal) bool { return p.By == SideHost && strings.HasPrefix(p.Message, ClassChanged) })
+}

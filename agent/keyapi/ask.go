@@ -32,7 +32,7 @@ type Ask struct {
 	Participate *Participate `json:"participate,omitzero"`
 	Unsigned    *Unsigned    `json:"unsigned,omitzero"`
 	Links       *Links       `json:"links,omitzero"`
-	// Several asks for one yes to 2 to [MostSeveral] asks, each an Offer or Unsigned.
+	// Several asks for one yes to 2 to [MostSeveral] asks, each an Offer, a Cancel or Unsigned.
 	Several []Ask `json:"several,omitempty"`
 }
 
@@ -64,6 +64,14 @@ type Offer struct {
 	// are shown as its word, since no signature covers them.
 	Notes        string                     `json:"notes,omitzero"`
 	Participants []schcp.ParticipantRequest `json:"participants,omitempty"`
+	Intake
+}
+
+// Intake is whom a new booking is for, if not the person, and their replies to the host's
+// questions, by each question's id. The key app reads the questions from the host.
+type Intake struct {
+	For     string            `json:"for,omitzero"`
+	Replies map[string]string `json:"replies,omitempty"`
 }
 
 // Limits asks for an open mandate, to book without asking each time. It needs
@@ -114,6 +122,7 @@ type Unsigned struct {
 	// Total is the price of this slot, if the business quoted one.
 	Total *schcp.Money `json:"total,omitzero"`
 	Notes string       `json:"notes,omitzero"`
+	Intake
 	// NeedsApproval is set if the hold said that this booking waits for the business, whatever its service says.
 	NeedsApproval bool `json:"needs_approval,omitzero"`
 	// Expires is when the business's hold lapses, if there is one.

@@ -55,13 +55,14 @@ func (f guestFlags) runIn(ctx context.Context, open folderOpener, command func(*
 }
 
 type choiceFlags struct {
-	With     string `help:"The person or thing to have it with, where the host gives a choice." placeholder:"NAME"`
-	Party    int    `help:"How many people it is for." placeholder:"N"`
-	Duration string `help:"How long, where that is yours to choose: 90m, 2h, 3d." placeholder:"LENGTH"`
+	With     string   `help:"The person or thing to have it with, where the host gives a choice." placeholder:"NAME"`
+	Party    int      `help:"How many people it is for." placeholder:"N"`
+	Duration string   `help:"How long, where that is yours to choose: 90m, 2h, 3d." placeholder:"LENGTH"`
+	Addon    []string `help:"An extra of that service, by name or id. Repeat it for several." placeholder:"NAME" sep:"none" env:"-"`
 }
 
 func (f choiceFlags) choice(url, service string) terminal.Choice {
-	return terminal.Choice{URL: url, Choice: guest.Choice{Service: service, With: f.With, Party: f.Party, Duration: f.Duration}}
+	return terminal.Choice{URL: url, Choice: guest.Choice{Service: service, With: f.With, Party: f.Party, Duration: f.Duration, Addons: f.Addon}}
 }
 
 type placeFlags struct {
@@ -99,14 +100,17 @@ func (c slotsCmd) Run(ctx context.Context) error {
 }
 
 type bookCmd struct {
-	URL     string   `arg:"" help:"The host's address."`
-	Service string   `arg:"" help:"A service's id or name."`
-	When    []string `arg:"" help:"The day and time."`
-	Name    string   `help:"Your name. It is asked for on first use, and remembered." placeholder:"NAME"`
-	Email   string   `help:"Your e-mail address; the first that you give is remembered." placeholder:"ADDRESS"`
-	Phone   string   `help:"Your phone number; the first that you give is remembered." placeholder:"NUMBER"`
-	Notes   string   `help:"Anything that the host should know." placeholder:"TEXT"`
-	Again   bool     `help:"Book it even if you have this service at this time already." env:"-"`
+	URL     string            `arg:"" help:"The host's address."`
+	Service string            `arg:"" help:"A service's id or name."`
+	When    []string          `arg:"" help:"The day and time."`
+	Name    string            `help:"Your name. It is asked for on first use, and remembered." placeholder:"NAME"`
+	Email   string            `help:"Your e-mail address; the first that you give is remembered." placeholder:"ADDRESS"`
+	Phone   string            `help:"Your phone number; the first that you give is remembered." placeholder:"NUMBER"`
+	Notes   string            `help:"Anything that the host should know." placeholder:"TEXT"`
+	For     string            `help:"Whom it is for, if not you, such as your child." placeholder:"NAME" env:"-"`
+	Reply   map[string]string `help:"Your reply to one of the host's questions. Without it, you are asked." placeholder:"ID=TEXT" mapsep:"none" env:"-"`
+	Repeat  string            `help:"Book several dates with one yes: \"weekly 6 times\", \"every other week for 2 months\"." placeholder:"RULE" env:"-"`
+	Again   bool              `help:"Book it even if you have this service at this time already." env:"-"`
 	choiceFlags
 	placeFlags
 	guestFlags
@@ -122,6 +126,7 @@ func (c bookCmd) Run(ctx context.Context) error {
 	order := terminal.Order{
 		Choice: c.choice(c.URL, c.Service), When: strings.Join(c.When, " "), Place: c.place(),
 		Details: schcp.Guest{Name: c.Name, Email: c.Email, Phone: c.Phone}, Notes: c.Notes, Again: c.Again,
+		Intake: guest.Intake{For: c.For, Replies: c.Reply}, Repeat: c.Repeat,
 	}
 	return c.run(ctx, func(t *terminal.Terminal) error { return t.Book(ctx, order) })
 }
@@ -148,6 +153,7 @@ type moveCmd struct {
 	Duration string   `help:"A new length, where that is yours to choose." placeholder:"LENGTH"`
 	Accept   bool     `help:"Accept the other time or place that the host proposed." env:"-"`
 	Decline  bool     `help:"Decline that, or withdraw a move of yours that waits for the host." env:"-"`
+	AndLater bool     `help:"Also move the later dates of its repeat, each by as many days." env:"-"`
 	placeFlags
 }
 
@@ -156,21 +162,27 @@ func (moveCmd) Help() string {
 }
 
 func (c moveCmd) Run(ctx context.Context) error {
-	move := terminal.Move{Booking: c.Booking, When: strings.Join(c.When, " "), Duration: c.Duration, Place: c.place(), Accept: c.Accept, Decline: c.Decline}
+	move := terminal.Move{Booking: c.Booking, When: strings.Join(c.When, " "), Duration: c.Duration, Place: c.place(), Accept: c.Accept, Decline: c.Decline, AndLater: c.AndLater}
 	return c.run(ctx, func(t *terminal.Terminal) error { return t.Move(ctx, move) })
 }
 
 type cancelCmd struct {
 	bookingArgument
-	Message string `help:"Your words to the host." placeholder:"TEXT"`
+	Message  string `help:"Your words to the host." placeholder:"TEXT"`
+	AndLater bool   `help:"Also cancel the later dates of its repeat." env:"-"`
 }
 
 func (cancelCmd) Help() string {
-	return "Cancelling is free, unless a host that speaks only USP states a fee, which you are shown. " + signingHelp
+	return "You are first shown any terms or fee that the host states for cancelling, and whether it is late. " + signingHelp
 }
 
 func (c cancelCmd) Run(ctx context.Context) error {
-	return c.run(ctx, func(t *terminal.Terminal) error { return t.Cancel(ctx, c.Booking, typing.Text(c.Message)) })
+	return c.run(ctx, func(t *terminal.Terminal) error {
+		if c.AndLater {
+			return t.CancelOnward(ctx, c.Booking, typing.Text(c.Message))
+		}
+		return t.Cancel(ctx, c.Booking, typing.Text(c.Message))
+	})
 }
 
 type reconfirmCmd struct{ bookingArgument }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
@@ -25,6 +24,8 @@ type Appointment struct {
 	Errand *Errand
 	// Request is the id of a request about it that waits for the person.
 	Request string
+	// LaterDates counts those of its repeat that are still on.
+	LaterDates int
 	// News is newest first.
 	News []person.News
 }
@@ -64,6 +65,13 @@ func (g *Guest) Appointment(ctx context.Context, key string) (a Appointment, err
 	if a.Request, err = g.waitingRequest(ctx, a.Errand); err != nil {
 		return a, err
 	}
+	if a.Batch != "" && len(a.Parts) == 1 {
+		dates, err := g.Onward(ctx, a.Parts[0].Ref())
+		if err != nil {
+			return a, err
+		}
+		a.LaterDates = len(dates) - 1
+	}
 	a.News, err = g.Person.News(ctx)
 	a.News = slices.DeleteFunc(a.News, func(n person.News) bool { return !n.About(a.Entry) })
 	return a, err
@@ -74,6 +82,9 @@ func (g *Guest) waitingRequest(ctx context.Context, e *Errand) (id string, err e
 		return "", nil
 	}
 	key := e.ID
+	if e.Part > 0 {
+		key = e.Batch
+	}
 	if e.Meeting != nil {
 		key = draftKey(e.Meeting)
 	}
@@ -90,23 +101,22 @@ func (s *Session) Again(ctx context.Context, b *Booking, sameResource bool) (*Ho
 	if err != nil {
 		return nil, Chosen{}, err
 	}
+	if err := s.describe(ctx, host, b.Service.ID); err != nil {
+		return nil, Chosen{}, err
+	}
 	service, offered := host.Service(b.Service.ID)
 	if !offered {
 		return nil, Chosen{}, fmt.Errorf("%s no longer offers %s", schcp.Quoted(host.Host.Name), schcp.Quoted(b.Service.Name))
 	}
-	chosen := Chosen{Service: service, Party: b.PartySize, Duration: b.ChosenLength(service)}
+	chosen := Chosen{Service: service, Party: b.PartySize}
+	chosen.Addons = addonsAmong(service, b.Particulars.Addons)
+	if service.Duration.Min != service.Duration.Max && !b.OpenEnd {
+		chosen.Duration = b.End.Sub(b.Start) - service.AddedTime(chosen.Addons)
+	}
 	if sameResource && slices.ContainsFunc(service.Resources, func(r schcp.Named) bool { return r.ID == b.Resource }) {
 		chosen.Resource = b.Resource
 	}
 	return host, chosen, nil
-}
-
-// ChosenLength is the booking's length if the service lets one be chosen, and otherwise zero.
-func (b *Booking) ChosenLength(service schcp.Service) time.Duration {
-	if service.Duration.Min == service.Duration.Max || b.OpenEnd {
-		return 0
-	}
-	return b.End.Sub(b.Start)
 }
 
 // ErrNobodyToAsk is for meeting again people of whom none is a contact with a calendar.

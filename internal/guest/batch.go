@@ -90,8 +90,11 @@ func (s *Session) joinInBatch(ctx context.Context, errands []*Errand, extras Ext
 		mustAsk := slices.ContainsFunc(held, func(e *Errand) bool { return s.limitsForSome(e, len(held)) == "" })
 		for i, e := range held {
 			e.Batch = id
+			if err := e.take(extras); err != nil {
+				return err
+			}
 			if mustAsk {
-				e.Stage, e.Part, e.Details.Notes, e.Details.Participants = StageAsking, i+1, extras.Notes, extras.Participants
+				e.Stage, e.Part = StageAsking, i+1
 			}
 			if err := journal.Put(ctx, in, e); err != nil {
 				return err

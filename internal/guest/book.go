@@ -3,9 +3,11 @@ package guest
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -13,7 +15,9 @@ import (
 type Order struct {
 	Host *Host
 	Ask  schcp.HoldRequest
-	// Copies is how many bookings of this service at this very time they want in all; by default one.
+	// Intake has been through ReadIntake. A required reply may be missing until the time is confirmed.
+	Intake Intake
+	// Copies is how many bookings of this service at this very time they want for one person; by default one.
 	Copies int
 	// Details, if set, are what the host is told in place of the person's own.
 	Details schcp.Guest
@@ -63,6 +67,10 @@ func (s *Session) holdAt(ctx context.Context, host *Host, orders []Order, held [
 		if order.Host.URL != host.URL {
 			continue
 		}
+		// The orders may have found the host one by one, each with its own unlisted service.
+		if err := s.describe(ctx, host, order.Ask.Service); err != nil {
+			return nil, err
+		}
 		if underWay[i], err = s.underWay(ctx, order); err != nil {
 			return nil, err
 		}
@@ -81,7 +89,8 @@ func (s *Session) holdAt(ctx context.Context, host *Host, orders []Order, held [
 		var has bool
 		if held[i], has = order.existing(underWay[i], booked); !has {
 			e := s.newErrand(KindBook, StageHeld, host.URL)
-			e.Held, e.Details.Guest = order.Ask, order.Details
+			service, _ := order.Host.Service(order.Ask.Service)
+			e.Held, e.Details.Guest, e.Intake, e.Questions = order.Ask, order.Details, order.Intake, service.Questions
 			held[i].Errand, wanted = e, append(wanted, e)
 		}
 	}
@@ -90,7 +99,8 @@ func (s *Session) holdAt(ctx context.Context, host *Host, orders []Order, held [
 		if !e.HasOffer() {
 			continue
 		}
-		e.Conflict, made = s.ConflictWith(ctx, e.Offer.Terms.Slot), append(made, e)
+		e.Conflict, made = s.conflictOf(ctx, e), append(made, e)
+		s.noteCancellation(ctx, e)
 		if err := s.save(ctx, e); err != nil {
 			return made, err
 		}
@@ -105,7 +115,7 @@ func (s *Session) holdAt(ctx context.Context, host *Host, orders []Order, held [
 // existing answers the order with what the person has, if that is as many as they want.
 func (o Order) existing(underWay []*Errand, atHost []*Booking) (held Held, has bool) {
 	booked := slices.DeleteFunc(slices.Clone(atHost), func(b *Booking) bool {
-		return !b.Status.Live() || b.Service.ID != o.Ask.Service || !b.Start.Equal(o.Ask.Start)
+		return !b.Status.Live() || b.Service.ID != o.Ask.Service || !b.Start.Equal(o.Ask.Start) || !person.SameName(b.Particulars.For, o.Intake.For)
 	})
 	switch {
 	case len(underWay)+len(booked) < max(o.Copies, 1):
@@ -116,7 +126,7 @@ func (o Order) existing(underWay []*Errand, atHost []*Booking) (held Held, has b
 	return Held{Already: booked}, true
 }
 
-// underWay returns the errands that are booking the order's service at its start. If
+// underWay returns the errands that are booking the order's service at its start, for the same person. If
 // the order replaces them, those that nobody has approved are given up.
 func (s *Session) underWay(ctx context.Context, order Order) ([]*Errand, error) {
 	errands, err := s.Errands(ctx, func(e Summary) bool { return e.Open() && e.Host == order.Host.URL && e.BookingID == "" })
@@ -126,10 +136,11 @@ func (s *Session) underWay(ctx context.Context, order Order) ([]*Errand, error) 
 	var open []*Errand
 	for _, e := range errands {
 		ask, held, terms := order.Ask, e.Held, e.Offer.Terms
-		if terms.Service.ID != ask.Service || !terms.Slot.Start.Equal(ask.Start) {
+		if terms.Service.ID != ask.Service || !terms.Slot.Start.Equal(ask.Start) || !person.SameName(e.Intake.For, order.Intake.For) {
 			continue
 		}
-		same := held.End.Equal(ask.End) && held.Resource == ask.Resource && held.PartySize == ask.PartySize && schcp.SamePlace(held.Place, ask.Place)
+		same := held.End.Equal(ask.End) && held.Resource == ask.Resource && held.PartySize == ask.PartySize && schcp.SamePlace(held.Place, ask.Place) &&
+			slices.Equal(held.Addons, ask.Addons) && (order.Intake.Replies == nil || maps.Equal(e.Intake.Replies, order.Intake.Replies))
 		next := s.advance
 		switch assistants := s.InPerson && !e.Unreported; {
 		// Someone in person may answer the assistant's errand, but never replaces it.
@@ -168,7 +179,10 @@ func (s *Session) Confirm(ctx context.Context, e *Errand, extras Extras) error {
 		if e.Stage != StageHeld || !s.Now.Before(e.Offer.Expires()) {
 			return s.advance(ctx, e)
 		}
-		e.Stage, e.Details.Notes, e.Details.Participants = StageBegun, extras.Notes, extras.Participants
+		if err := e.take(extras); err != nil {
+			return err
+		}
+		e.Stage = StageBegun
 		return s.start(ctx, e)
 	})
 }

@@ -19,6 +19,10 @@ type Booking struct {
 	// URL is the host's, and Terms are those that the booking stands on.
 	URL   string
 	Terms schcp.OfferClaims
+	// Particulars are what the agent noted when it made the booking.
+	Particulars person.Particulars
+	// JoinURL is where a confirmed booking is attended, if that is online.
+	JoinURL string
 	// Signed has the host's signed objects. It is nil at a business that speaks only USP.
 	Signed      *agent.Booking
 	ReceiptFile string
@@ -53,6 +57,23 @@ func (b *Booking) HostProposal() *agent.Offer {
 		return nil
 	}
 	return b.Signed.HostProposal()
+}
+
+// OwnWords is the message of a host's proposal, less what LeftBehindWords says.
+func OwnWords(message string) string {
+	return strings.TrimSpace(strings.TrimPrefix(message, schcp.ClassChanged))
+}
+
+// LeftBehindWords says what is at stake if the booking's class has changed without it, and is otherwise empty.
+func (b *Booking) LeftBehindWords() string {
+	const ifNot = " If you decline, or do not answer in time, your booking is cancelled."
+	switch proposal := b.HostProposal(); {
+	case proposal == nil || !b.LeftBehind():
+		return ""
+	case proposal.Terms.Slot.Equal(b.Slot):
+		return "The whole class has changed, and no longer takes place as you booked it." + ifNot
+	}
+	return "The whole class has moved, and the old time is gone." + ifNot
 }
 
 // ProposalDeadline is when the host's proposal lapses. It is zero without one.
@@ -94,9 +115,9 @@ func refOf(e person.Entry) Ref { return Ref{e.Host, e.ID, e.Receipt == ""} }
 func isGuests(e person.Entry) bool { return e.Receipt != "" || e.USP }
 
 // lastSeen returns a booking as it is kept. It is nil if none is, or if another sort of agent made it.
-func (s *Session) lastSeen(ctx context.Context, ref Ref) (*Booking, error) {
-	kept, _, err := s.Person.Booking(ctx, ref.URL, ref.ID)
-	return s.bookingOf(kept), err
+func (g *Guest) lastSeen(ctx context.Context, ref Ref) (*Booking, error) {
+	kept, _, err := g.Person.Booking(ctx, ref.URL, ref.ID)
+	return g.bookingOf(kept), err
 }
 
 func (g *Guest) bookingOf(kept person.Booking) *Booking {
@@ -108,7 +129,7 @@ func (g *Guest) bookingOf(kept person.Booking) *Booking {
 		b = keptUSPBooking(kept.USP.UnsignedBooking)
 	}
 	if b != nil {
-		b.Stale, b.Lost = true, kept.Lost
+		b.Stale, b.Lost, b.Particulars = true, kept.Lost, kept.Particulars
 	}
 	return b
 }

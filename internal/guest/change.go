@@ -21,38 +21,13 @@ type Result struct {
 // any. It returns a new errand, that open one, or nil.
 type decision func(b *Booking, open *Errand) (*Errand, error)
 
-// withBooking reads a booking under its host's lock, and starts what decide returns.
+// withBooking is withBookings for one.
 func (s *Session) withBooking(ctx context.Context, ref Ref, decide decision) (Result, error) {
-	if err := s.MayHold(); err != nil {
+	results, err := s.withBookings(ctx, []Ref{ref}, decide)
+	if len(results) == 0 {
 		return Result{}, err
 	}
-	unlock, err := s.lock(lockHost, ref.URL)
-	if err != nil {
-		return Result{}, err
-	}
-	defer unlock()
-	open, err := s.advanceAbout(ctx, ref)
-	if err != nil {
-		return Result{}, err
-	}
-	b, err := s.read(ctx, ref)
-	if err != nil {
-		return Result{}, err
-	}
-	e, err := decide(b, open)
-	switch {
-	case err != nil || e == nil:
-	case e == open:
-		err = s.adopt(ctx, e)
-	default:
-		err = s.start(ctx, e)
-	}
-	if err != nil {
-		return Result{}, err
-	}
-	// What was done is reported, even if the host has gone quiet since.
-	b, err = s.Read(ctx, ref)
-	return Result{b, e}, err
+	return results[0], err
 }
 
 // advanceAbout advances the errands that would change a booking, and returns the one that stays open.
@@ -93,7 +68,7 @@ func (s *Session) makeWay(ctx context.Context, open *Errand) error {
 
 func (s *Session) errandAbout(kind Kind, first Stage, b *Booking) *Errand {
 	e := s.newErrand(kind, first, b.URL)
-	e.BookingID = b.ID
+	e.BookingID, e.Intake.For = b.ID, b.Particulars.For
 	s.protocol(b.Signed == nil).attach(b, e)
 	return e
 }
@@ -138,7 +113,11 @@ func (c Change) request(b *Booking, now time.Time) (ask schcp.ChangeOfferRequest
 // Move asks for other terms. The booking keeps its own until the new ones are certain.
 // Asking again for what is under way or done changes nothing.
 func (s *Session) Move(ctx context.Context, ref Ref, change Change) (Result, error) {
-	return s.withBooking(ctx, ref, func(b *Booking, open *Errand) (*Errand, error) {
+	return s.withBooking(ctx, ref, s.moving(ctx, change))
+}
+
+func (s *Session) moving(ctx context.Context, change Change) decision {
+	return func(b *Booking, open *Errand) (*Errand, error) {
 		if err := checkChangeable(b); err != nil {
 			return nil, err
 		}
@@ -158,19 +137,20 @@ func (s *Session) Move(ctx context.Context, ref Ref, change Change) (Result, err
 			}
 			return nil, ErrMoveWaits
 		}
-		if err := s.makeWay(ctx, open); err != nil || same(b.Slot, b.Place) {
+		// A booking whose class has gone does not have its time any more.
+		if err := s.makeWay(ctx, open); err != nil || same(b.Slot, b.Place) && !b.LeftBehind() {
 			return nil, err
 		}
 		if proposal := b.HostProposal(); proposal != nil && same(proposal.Terms.Slot, proposal.Terms.Place) {
 			return s.accept(ctx, b, *proposal), nil
 		}
 		e := s.errandAbout(KindChange, StageBegun, b)
-		if err := s.protocol(ref.OverUSP).offerChange(ctx, b, ask, e); err != nil {
+		if err := s.protocol(b.Signed == nil).offerChange(ctx, b, ask, e); err != nil {
 			return nil, s.refusedBy(ctx, b.URL, b.Terms.Host.Timezone, err, b.Handle())
 		}
-		e.Conflict = s.ConflictWith(ctx, e.Offer.Terms.Slot, b.Handle())
+		e.Held, e.Conflict = schcp.HoldRequest{Start: ask.Start, End: ask.End, Place: ask.Place}, s.conflictOf(ctx, e)
 		return e, nil
-	})
+	}
 }
 
 // AcceptProposal takes up the change that the host has proposed, if there is one.
@@ -189,7 +169,8 @@ func (s *Session) AcceptProposal(ctx context.Context, ref Ref) (Result, error) {
 
 func (s *Session) accept(ctx context.Context, b *Booking, proposal agent.Offer) *Errand {
 	e := s.errandAbout(KindChange, StageBegun, b)
-	e.Offer, e.Conflict = proposal, s.ConflictWith(ctx, proposal.Terms.Slot, b.Handle())
+	e.Offer = proposal
+	e.Conflict = s.conflictOf(ctx, e)
 	return e
 }
 
@@ -224,7 +205,11 @@ func (s *Session) Cancel(ctx context.Context, ref Ref, message string) (Result, 
 	if err := CheckWords(message); err != nil {
 		return Result{}, err
 	}
-	return s.withBooking(ctx, ref, func(b *Booking, open *Errand) (*Errand, error) {
+	return s.withBooking(ctx, ref, s.cancelling(ctx, message))
+}
+
+func (s *Session) cancelling(ctx context.Context, message string) decision {
+	return func(b *Booking, open *Errand) (*Errand, error) {
 		if !b.Status.Live() {
 			return nil, nil
 		}
@@ -242,7 +227,7 @@ func (s *Session) Cancel(ctx context.Context, ref Ref, message string) (Result, 
 			e.Stage = StageAsking
 		}
 		return e, s.makeWay(ctx, open)
-	})
+	}
 }
 
 // Reconfirm tells a host that asks for it that the person is still coming, if that can be said by now.

@@ -1,6 +1,8 @@
 package guest
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,6 +22,8 @@ type Choice struct {
 	Service, With string
 	Party         int
 	Duration      string
+	// Addons are ids or names too.
+	Addons []string
 }
 
 // Chosen is a choice in the host's terms.
@@ -28,11 +32,28 @@ type Chosen struct {
 	Resource string
 	Party    int
 	Duration time.Duration
+	// Addons are ids, in the host's order. Their time comes on top of Duration.
+	Addons []string
 }
 
-// At finds what is meant at a host. A host's only service need not be named.
-func (c Choice) At(h *Host) (chosen Chosen, err error) {
-	if chosen.Service, err = h.FindService(c.Service); err != nil {
+// LookFor has the host describe the service that is typed, in case that is the id of one that it does not list.
+func (s *Session) LookFor(ctx context.Context, h *Host, typed string) error {
+	named := slices.ContainsFunc(h.Services, func(listed schcp.Service) bool { return fold.Text(listed.Name) == fold.Text(typed) })
+	if named || !schcp.IsLine(typed) || strings.Contains(typed, " ") {
+		return nil
+	}
+	return s.describe(ctx, h, typed)
+}
+
+// Choose finds what is meant at a host. Its only service, or the one that it was found by, need not be named.
+func (s *Session) Choose(ctx context.Context, h *Host, c Choice) (chosen Chosen, err error) {
+	if err := s.LookFor(ctx, h, c.Service); err != nil {
+		return chosen, err
+	}
+	if chosen.Service, err = h.FindService(cmp.Or(c.Service, h.Linked)); err != nil {
+		return chosen, err
+	}
+	if chosen.Addons, err = findAddons(chosen.Service, c.Addons); err != nil {
 		return chosen, err
 	}
 	if c.With != "" {
@@ -67,6 +88,57 @@ func (h *Host) FindService(typed string) (schcp.Service, error) {
 	return service, err
 }
 
+func findAddons(service schcp.Service, typed []string) (ids []string, err error) {
+	var options []schcp.Named
+	for _, addon := range service.Addons {
+		options = append(options, schcp.Named{ID: addon.ID, Name: addon.Name})
+	}
+	if len(typed) > 0 && options == nil {
+		return nil, fmt.Errorf("%s has no add-ons; leave that out, or book it as a service of its own", schcp.Quoted(service.Name))
+	}
+	for _, name := range typed {
+		id, err := pick(options, Matches(options, name), name, schcp.Quoted(service.Name)+" has no add-on")
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	return addonsAmong(service, ids), nil
+}
+
+// addonsAmong returns those of some ids that a service has, each once and in its own order.
+func addonsAmong(service schcp.Service, ids []string) (ordered []string) {
+	for _, addon := range service.Addons {
+		if slices.Contains(ids, addon.ID) {
+			ordered = append(ordered, addon.ID)
+		}
+	}
+	return ordered
+}
+
+// Name is the service's, with the add-ons.
+func (c Chosen) Name() string {
+	name := c.Service.Name
+	for _, id := range c.Addons {
+		addon, _ := c.Service.Addon(id)
+		name += " + " + addon.Name
+	}
+	return name
+}
+
+// Length is how long the host says that the choice usually takes. A slot's own end goes before it.
+func (c Chosen) Length() time.Duration {
+	return cmp.Or(c.ownLength(), c.Service.LengthWith(c.Resource, c.Party)) + c.Service.AddedTime(c.Addons)
+}
+
+// ownLength is zero if the length is the host's to say. Repeating a service's one length asks for the usual, whatever that is.
+func (c Chosen) ownLength() time.Duration {
+	if c.Service.Duration == (schcp.Length{Min: c.Duration, Max: c.Duration}) {
+		return 0
+	}
+	return c.Duration
+}
+
 // ResourceName is the name of whom or what the choice is with, if anything.
 func (c Chosen) ResourceName() string {
 	for _, resource := range c.Service.Resources {
@@ -79,12 +151,24 @@ func (c Chosen) ResourceName() string {
 
 // Query asks for the choice's free starts in a range.
 func (c Chosen) Query(from, to time.Time) schcp.AvailabilityRequest {
-	return schcp.AvailabilityRequest{Service: c.Service.ID, From: from, To: to, Resource: c.Resource, PartySize: c.Party, Duration: schcp.Duration(c.Duration)}
+	return schcp.AvailabilityRequest{Service: c.Service.ID, From: from, To: to, Resource: c.Resource, PartySize: c.Party, Duration: schcp.Duration(c.ownLength()), Addons: c.Addons}
 }
 
 // Hold asks for the choice at one start.
 func (c Chosen) Hold(start time.Time, place schcp.Place) schcp.HoldRequest {
-	return schcp.HoldRequest{Service: c.Service.ID, Start: start, End: End(start, c.Duration), Resource: c.Resource, PartySize: c.Party, Place: PlaceOf(place)}
+	ask := schcp.HoldRequest{Service: c.Service.ID, Start: start, Resource: c.Resource, PartySize: c.Party, Place: PlaceOf(place), Addons: c.Addons}
+	if length := c.ownLength(); length != 0 {
+		ask.End = End(start, length).Add(c.Service.AddedTime(c.Addons))
+	}
+	return ask
+}
+
+// Waitlist asks for the choice at any start in a range.
+func (c Chosen) Waitlist(from, to time.Time, place schcp.Place) schcp.WaitlistRequest {
+	return schcp.WaitlistRequest{
+		Service: c.Service.ID, From: from, To: to, Resource: c.Resource, PartySize: c.Party,
+		Duration: schcp.Duration(c.ownLength()), Place: PlaceOf(place), Addons: c.Addons,
+	}
 }
 
 // Duration reads a length of time. None is zero.

@@ -2,6 +2,8 @@ package guest
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/text/typing"
@@ -12,6 +14,22 @@ import (
 type Extras struct {
 	Notes        string
 	Participants []schcp.ParticipantRequest
+	// Intake adds to the order's. It has been through ReadIntake.
+	Intake Intake
+}
+
+// take gives a held errand its extras, unless a required reply is still missing.
+func (e *Errand) take(extras Extras) error {
+	intake := Intake{For: cmp.Or(extras.Intake.For, e.Intake.For), Replies: map[string]string{}}
+	maps.Copy(intake.Replies, e.Intake.Replies)
+	maps.Copy(intake.Replies, extras.Intake.Replies)
+	if err := CheckAnswered(e.Offer.Terms.Service.Name, e.Questions, intake.Replies); err != nil {
+		return err
+	}
+	// Whom it is for is no participant, and is never asked to agree.
+	others := slices.DeleteFunc(slices.Clone(extras.Participants), func(p schcp.ParticipantRequest) bool { return !p.Required && person.SameName(p.Name, intake.For) })
+	e.Intake, e.Details.Notes, e.Details.Participants = intake, extras.Notes, others
+	return nil
 }
 
 // ExtrasOf refuses now what the host would refuse only after the person has signed.

@@ -182,7 +182,7 @@ func (s *Session) offerAgainAt(ctx context.Context, url string, errands []*Erran
 	}
 	offer := s.holdTimesAgain
 	if errands[0].Kind == KindChange {
-		offer = s.offerMoveAgain
+		offer = s.offerMovesAgain
 	}
 	refused, offerErr := offer(ctx, errands)
 	for _, e := range errands {
@@ -216,6 +216,11 @@ func (s *Session) holdTimesAgain(ctx context.Context, errands []*Errand) (refuse
 	if err != nil {
 		return 0, err
 	}
+	for _, e := range errands {
+		if err := s.describe(ctx, host, e.Held.Service); err != nil {
+			return 0, err
+		}
+	}
 	protocol := s.protocol(host.OverUSP())
 	drafts := make([]*Errand, len(errands))
 	for i, e := range errands {
@@ -238,29 +243,38 @@ func (s *Session) holdTimesAgain(ctx context.Context, errands []*Errand) (refuse
 		drafts[refused].Held.Resource = asked
 	}
 	for i, e := range errands {
-		e.Offer, e.USP = drafts[i].Offer, drafts[i].USP
-		e.Conflict = s.ConflictWith(ctx, e.Offer.Terms.Slot)
+		e.Offer, e.USP, e.Cancellation = drafts[i].Offer, drafts[i].USP, drafts[i].Cancellation
+		e.Conflict = s.conflictOf(ctx, e)
+		s.noteCancellation(ctx, e)
 	}
 	return 0, nil
 }
 
-func (s *Session) offerMoveAgain(ctx context.Context, errands []*Errand) (refused int, err error) {
-	e := errands[0]
+func (s *Session) offerMovesAgain(ctx context.Context, errands []*Errand) (refused int, err error) {
+	for i, e := range errands {
+		if err := s.offerMoveAgain(ctx, e); err != nil {
+			return i, err
+		}
+	}
+	return 0, nil
+}
+
+func (s *Session) offerMoveAgain(ctx context.Context, e *Errand) error {
 	b, err := s.read(ctx, e.Ref())
 	if err != nil {
-		return 0, err
+		return err
 	}
 	if err := checkChangeable(b); err != nil {
-		return 0, err
+		return err
 	}
 	var draft Errand
 	ask := schcp.ChangeOfferRequest{Start: e.Held.Start, End: e.Held.End, Place: e.Held.Place}
 	if err := s.protocol(e.USP != nil).offerChange(ctx, b, ask, &draft); err != nil {
-		return 0, err
+		return err
 	}
 	e.Offer, e.USP = draft.Offer, draft.USP
-	e.Conflict = s.ConflictWith(ctx, e.Offer.Terms.Slot, b.Handle())
-	return 0, nil
+	e.Conflict = s.conflictOf(ctx, e)
+	return nil
 }
 
 // timeGone turns a host's refusal of an errand's time into a TimeGoneError, and leaves any other error as it is.

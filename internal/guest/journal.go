@@ -111,6 +111,12 @@ type Errand struct {
 	Proof   *keyapi.Proof        `json:"proof,omitzero"`
 	Message string               `json:"message,omitzero"`
 
+	// Intake goes with a new booking too, and Questions are what its host asks.
+	Intake    Intake                  `json:"intake,omitzero"`
+	Questions []schcp.ServiceQuestion `json:"questions,omitempty"`
+	// Cancellation has the host's terms. Unagreed says that the person must read them, so limits are not used.
+	Cancellation schcp.CancellationTerms `json:"cancellation,omitzero"`
+	Unagreed     bool                    `json:"unagreed,omitzero"`
 	// Held is what was asked of the host, and Conflict how its offer meets the person's own time.
 	Held     schcp.HoldRequest `json:"held,omitzero"`
 	Conflict Conflict          `json:"conflict,omitzero"`
@@ -155,12 +161,14 @@ type Request struct {
 	Text    string         `json:"text"`
 	Expires time.Time      `json:"expires"`
 	Holding person.Holding `json:"holding,omitzero"`
+	// Cancellation has the hosts' terms that are shown beside Text.
+	Cancellation []person.Cancellation `json:"cancellation,omitempty"`
 	// Message is the person's own words with a no.
 	Message string `json:"message,omitzero"`
 }
 
 func requestOf(r person.Request) *Request {
-	return &Request{ID: r.ID, Status: r.Status, Text: r.Text, Expires: r.Expires, Holding: r.Holding, Message: r.Message}
+	return &Request{ID: r.ID, Status: r.Status, Text: r.Text, Expires: r.Expires, Holding: r.Holding, Cancellation: r.Cancellation, Message: r.Message}
 }
 
 // sameAs reports whether two sightings of a request, of which either may be nil, agree on its time.

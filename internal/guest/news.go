@@ -105,7 +105,7 @@ func (e *Errand) Title() string {
 	if !e.HasOffer() && e.Wish != nil {
 		return e.Wish.What
 	}
-	return e.Offer.Terms.Service.Name + " at " + e.Offer.Terms.Host.Name
+	return person.Title(e.Offer.Terms.Service.Name, e.Intake.For, e.Offer.Terms.Host.Name)
 }
 
 // Slot is the errand's time or, on a waitlist, the range that it waits for.

@@ -125,9 +125,13 @@ func (g *Guest) EntriesOf(ctx context.Context, request person.Request) ([]person
 
 // AddContext adds to a request's consent what only the errand behind it knows: why the person is asked, and their own words.
 func (g *Guest) AddContext(ctx context.Context, request person.Request, consent *person.Consent) error {
-	e, err := g.Errand(ctx, request.AskKey)
-	if err != nil || e == nil || e.Request == nil || e.Request.ID != request.ID {
+	errands, err := g.askedUnder(ctx, request.AskKey)
+	if err != nil || len(errands) == 0 {
 		return err
+	}
+	e := errands[0]
+	if e.Request == nil || e.Request.ID != request.ID {
+		return nil
 	}
 	if e.Message != "" && e.USP == nil {
 		consent.Unchecked = append(consent.Unchecked, "Your message: "+e.Message)

@@ -3,7 +3,9 @@ package guest
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
@@ -50,6 +52,8 @@ type Host struct {
 	URL  string
 	Zone *time.Location
 
+	// Linked is the id of the service whose own link it was found by, if any.
+	Linked string
 	// catalog is set at a business that speaks only USP.
 	catalog *uspCatalog
 }
@@ -67,6 +71,44 @@ func (h *Host) CheckSigns() error {
 
 // Look finds the host at an address, by SchCP or else by USP. It tells the host nothing about the person.
 func (s *Session) Look(ctx context.Context, address string) (*Host, error) {
+	link := serviceLink.FindStringSubmatch(strings.TrimSpace(address))
+	if link == nil {
+		return s.look(ctx, address)
+	}
+	host, err := s.look(ctx, link[1])
+	if err != nil {
+		return nil, err
+	}
+	host.Linked = link[2]
+	return host, s.describe(ctx, host, host.Linked)
+}
+
+// serviceLink finds the host and the id in the address of a service's own page.
+var serviceLink = regexp.MustCompile(`^((?:https?://)?[^/]+)/book/([\w.-]+)(?:[/?#].*)?$`)
+
+// describe adds the service with an id to a host that has it and does not list it.
+func (s *Session) describe(ctx context.Context, host *Host, id string) error {
+	if _, listed := host.Service(id); listed {
+		return nil
+	}
+	if host.OverUSP() {
+		return describeOverUSP(ctx, host, id)
+	}
+	found, err := s.revisit(ctx, host.URL)
+	if err != nil {
+		return err
+	}
+	if found, err = found.WithService(ctx, id); err != nil {
+		return err
+	}
+	if service, has := found.Service(id); has {
+		host.Services = append(slices.Clone(host.Services), service)
+		s.known.Store(host.URL, found)
+	}
+	return nil
+}
+
+func (s *Session) look(ctx context.Context, address string) (*Host, error) {
 	host, err := s.client.Discover(ctx, address)
 	if err == nil {
 		s.known.Store(host.URL, host)
@@ -120,4 +162,13 @@ func (s *Session) Named(ctx context.Context) []schcp.Named {
 		return err
 	})
 	return append(contacts, slices.DeleteFunc(businesses, func(b schcp.Named) bool { return b.ID == "" })...)
+}
+
+// SlotAt returns the free slot of a choice at one start, with its own end. It is nil if there is none.
+func (s *Session) SlotAt(ctx context.Context, host *Host, chosen Chosen, start time.Time) (*schcp.FreeSlot, error) {
+	slots, err := s.Slots(ctx, host, chosen.Query(start, start.Add(time.Minute)))
+	if i := slices.IndexFunc(slots, func(slot schcp.FreeSlot) bool { return slot.Start.Equal(start) }); i >= 0 {
+		return &slots[i], nil
+	}
+	return nil, err
 }

@@ -110,7 +110,7 @@ func (schcpProtocol) ask(e *Errand) keyapi.Ask {
 	case KindReconfirm:
 		return keyapi.Ask{Reconfirm: e.Proof}
 	}
-	return keyapi.Ask{Offer: &keyapi.Offer{JWS: e.Offer.JWS, Notes: e.Details.Notes, Participants: e.Details.Participants}}
+	return keyapi.Ask{Offer: &keyapi.Offer{JWS: e.Offer.JWS, Notes: e.Details.Notes, Participants: e.Details.Participants, Intake: e.newIntake()}}
 }
 
 func (p schcpProtocol) send(ctx context.Context, e *Errand) (*Booking, error) {
@@ -129,7 +129,7 @@ func (p schcpProtocol) send(ctx context.Context, e *Errand) (*Booking, error) {
 	case KindReconfirm:
 		b, err = once.Reconfirm(ctx, e.BookingID)
 	default:
-		details := e.Details
+		details := withIntake(e.Details, e.newIntake(), host.Discovery)
 		details.WebhookURL = p.webhookFor(ctx, e.Host)
 		b, err = host.Deliver(ctx, e.Mandate, e.Offer, details)
 	}
@@ -209,5 +209,5 @@ func (p schcpProtocol) keep(ctx context.Context, url string, source person.Sourc
 
 func (g *Guest) signedBooking(kept person.Booking) *Booking {
 	b := kept.Current()
-	return &Booking{Booking: b.Booking, URL: kept.Host, Terms: b.Offer.Terms, Signed: b, ReceiptFile: g.Person.ReceiptFile(b), Differs: kept.Differs()}
+	return &Booking{Booking: b.Booking, URL: kept.Host, Terms: b.Offer.Terms, Particulars: kept.Particulars, JoinURL: b.JoinURL(), Signed: b, ReceiptFile: g.Person.ReceiptFile(b), Differs: kept.Differs()}
 }

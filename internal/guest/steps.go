@@ -200,6 +200,9 @@ func (s *Session) send(ctx context.Context, e *Errand) error {
 	if err != nil {
 		return err
 	}
+	if err := s.keepParticulars(ctx, e, b.ID); err != nil {
+		return err
+	}
 	e.Stage, e.BookingID, e.PaymentURL = StageDone, b.ID, b.PaymentURL
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 // chooseMandate journals an errand as one to send under signed limits, or else to put before the person.
 func (s *Session) chooseMandate(ctx context.Context, e *Errand) error {
 	e.Stage = StageAsking
+	s.noteCancellation(ctx, e)
 	if s.limitsCovering(e, 1) == "" {
 		return s.save(ctx, e)
 	}
@@ -34,6 +35,32 @@ func (s *Session) chooseMandate(ctx context.Context, e *Errand) error {
 		e.Stage, e.Details.Guest = StageSending, s.Profile.Details
 	}
 	return s.save(ctx, e)
+}
+
+// noteCancellation reads an errand's cancellation terms afresh, and whether the person must see them first:
+// always before cancelling, and otherwise unless they have agreed to those very words at that host.
+func (s *Session) noteCancellation(ctx context.Context, e *Errand) {
+	if e.USP != nil {
+		return // The person is always asked there.
+	}
+	terms, err := s.cancellationOf(ctx, e)
+	if err != nil {
+		e.Unagreed = true
+		return
+	}
+	e.Cancellation, e.Unagreed = terms, terms != schcp.CancellationTerms{}
+	if e.Unagreed && e.Kind != KindCancel && len(s.Mandates.Limits) > 0 {
+		agreed, err := s.Person.HasAgreedTo(ctx, e.Host, terms)
+		e.Unagreed = err != nil || !agreed
+	}
+}
+
+func (s *Session) cancellationOf(ctx context.Context, e *Errand) (terms schcp.CancellationTerms, err error) {
+	host, err := s.revisit(ctx, e.Host)
+	if err != nil {
+		return terms, err
+	}
+	return s.Person.CancellationOf(ctx, host, e.Offer.Terms.Service.ID, e.BookingID)
 }
 
 // TakesTime reports whether the errand asks for a time, as a cancellation or a reconfirmation does not.
@@ -54,7 +81,7 @@ func (s *Session) limitsForSome(e *Errand, bookings int) string {
 
 func (s *Session) limitsCovering(e *Errand, bookings int) string {
 	// A business that takes no signature would keep no count.
-	if s.InPerson || s.AlwaysAsk || e.USP != nil {
+	if s.InPerson || s.AlwaysAsk || e.USP != nil || e.Unagreed {
 		return ""
 	}
 	terms := e.Offer.Terms
@@ -82,14 +109,17 @@ func (s *Session) limitsCovering(e *Errand, bookings int) string {
 // with the errands that are being sent. Their own calendar is asked when it is sent.
 func (s *Session) keptConflict(ctx context.Context, e *Errand) Conflict {
 	slot, conflict := e.Offer.Terms.Slot, e.Conflict
-	clashes, clashErr := s.Person.Clashes(ctx, slot, func(entry person.Entry) bool { return entry.Host == e.Host && entry.ID == e.BookingID })
+	clashes, clashErr := s.Person.Clashes(ctx, slot, func(entry person.Entry) bool {
+		return entry.Host == e.Host && entry.ID == e.BookingID || entry.Alongside(e.Host, e.Intake.For)
+	})
 	sending, journalErr := s.Errands(ctx, func(other Summary) bool { return other.Stage == StageSending && other.ID != e.ID })
 	outside, outsideErr := s.Person.Outside.Statuses(ctx)
 	conflict.Unknown = cmp.Or(clashErr, journalErr, outsideErr) != nil || slices.ContainsFunc(outside, func(c calendars.Status) bool { return c.Failure != "" })
 
 	var busy BusyTime
 	for _, other := range sending {
-		if taken := other.Offer.Terms.Slot; other.TakesTime() {
+		alongside := other.Host == e.Host && !person.SameName(other.Intake.For, e.Intake.For)
+		if taken := other.Offer.Terms.Slot; other.TakesTime() && !alongside {
 			busy.spans = append(busy.spans, keyapi.Span{Start: taken.Start, End: agent.EndOf(taken)})
 		}
 	}

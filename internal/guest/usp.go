@@ -34,6 +34,8 @@ type USPCall struct {
 	IdempotencyKey string    `json:"idempotency_key"`
 	SlotID         string    `json:"slot_id,omitzero"`
 	HoldID         string    `json:"hold_id,omitzero"`
+	// Asks are the service's questions, as they were when the person saw them.
+	Asks []usp.QuestionSet `json:"asks,omitempty"`
 }
 
 func (p uspProtocol) beginCall(e *Errand, access uspAccess, terms schcp.OfferClaims) {
@@ -58,18 +60,35 @@ func (p uspProtocol) reach(ctx context.Context, address string, access uspAccess
 	return p.as(access, server), nil
 }
 
+// hold finds every time before it holds any, since USP has no batches.
 func (p uspProtocol) hold(ctx context.Context, host *Host, errands []*Errand) (refused int, err error) {
-	for i, e := range errands {
-		if err := p.holdOne(ctx, host, e); err != nil {
+	forget := func(unheld []*Errand) {
+		for _, e := range unheld {
 			e.Offer = agent.Offer{}
+		}
+	}
+	for i, e := range errands {
+		if err := p.findOne(ctx, host, e); err != nil {
+			forget(errands)
 			return i, err
+		}
+	}
+	for i, e := range errands {
+		err := p.holdOne(ctx, host.catalog.server, e)
+		// USP books without a hold too, so the dates past a business's limit go unheld.
+		if failed, ok := errors.AsType[*usp.Error](err); ok && failed.Code == usp.HoldLimitExceeded && i > 0 {
+			break
+		}
+		if err != nil {
+			forget(errands[i:])
+			return i, asRefusal(err)
 		}
 	}
 	return 0, nil
 }
 
-func (p uspProtocol) holdOne(ctx context.Context, host *Host, e *Errand) error {
-	ask, server := e.Held, host.catalog.server
+func (p uspProtocol) findOne(ctx context.Context, host *Host, e *Errand) error {
+	ask := e.Held
 	service, _ := host.Service(ask.Service)
 	switch {
 	case cmp.Or(e.Details.Guest, p.Profile.Details).Email == "":
@@ -84,13 +103,19 @@ func (p uspProtocol) holdOne(ctx context.Context, host *Host, e *Errand) error {
 		return err
 	}
 	p.beginCall(e, p.newAccess(ctx, host), terms)
-	e.USP.SlotID = slotID
+	listed := host.catalog.services[service.ID]
+	e.USP.SlotID, e.USP.Asks = slotID, listed.QuestionSets
+	e.Cancellation = person.CancellationOverUSP(listed)
+	return nil
+}
+
+func (p uspProtocol) holdOne(ctx context.Context, server *uspclient.Server, e *Errand) error {
 	if !server.Holds() {
 		return nil
 	}
-	held, err := p.as(e.USP.Access, server).Hold(ctx, usp.HoldRequest{ServiceID: ask.Service, SlotID: slotID, Spots: usp.Headcount(ask.PartySize)})
+	held, err := p.as(e.USP.Access, server).Hold(ctx, usp.HoldRequest{ServiceID: e.Held.Service, SlotID: e.USP.SlotID, Spots: usp.Headcount(e.Held.PartySize)})
 	if err != nil {
-		return asRefusal(err)
+		return err
 	}
 	e.USP.HoldID, e.USP.Access.Credential = held.Hold.ID, held.Credential
 	if slices.ContainsFunc(held.Messages, func(m usp.Message) bool { return m.Code == usp.ApprovalRequired }) {
@@ -124,6 +149,9 @@ func (p uspProtocol) offerChange(ctx context.Context, b *Booking, change schcp.C
 		return err
 	}
 	was := b.Terms
+	if err := p.describe(ctx, host, was.Service.ID); err != nil {
+		return err
+	}
 	service, offered := host.Service(was.Service.ID)
 	if !offered || !host.catalog.services[service.ID].Policies.Rescheduling.Allowed {
 		return fmt.Errorf("%s does not let this booking be moved: book another time, and then cancel this one", was.Host.Name)
@@ -161,7 +189,7 @@ func (p uspProtocol) ask(e *Errand) keyapi.Ask {
 	terms := e.Offer.Terms
 	ask := &keyapi.Unsigned{
 		Step: keyapi.StepCancel, Host: e.Host, Service: terms.Service.ID, Slot: terms.Slot, Resource: terms.Resource,
-		PartySize: terms.PartySize, Place: terms.Place, Total: terms.Total, Notes: p.notes(e), Expires: e.Offer.Expires(),
+		PartySize: terms.PartySize, Place: terms.Place, Total: terms.Total, Notes: p.notes(e), Intake: e.Intake, Expires: e.Offer.Expires(),
 	}
 	switch e.Kind {
 	case KindBook:
@@ -186,6 +214,7 @@ func (p uspProtocol) send(ctx context.Context, e *Errand) (*Booking, error) {
 		answer, err = once.Book(ctx, usp.CreateBookingRequest{
 			ServiceID: terms.Service.ID, SlotID: call.SlotID, HoldID: call.HoldID, PartySize: usp.Headcount(terms.PartySize), Notes: p.notes(e),
 			Buyer: buyerOf(e.Details.Guest), DeliveryAddress: deliveryAddress(terms.Place),
+			Recipient: recipientOf(e), Submissions: uspclient.Submissions(usp.Service{QuestionSets: call.Asks}, e.Intake.Replies),
 		})
 	case KindChange:
 		answer, err = once.Reschedule(ctx, usp.RescheduleRequest{BookingRequest: id, SlotID: call.SlotID})
@@ -218,6 +247,14 @@ func buyerOf(guest schcp.Guest) usp.Buyer {
 		buyer.FirstName, buyer.LastName = buyer.FirstName[:i], buyer.FirstName[i+1:]
 	}
 	return buyer
+}
+
+// recipientOf is nil unless the booking is for someone else. USP wants an address even of a child, so it is the person's.
+func recipientOf(e *Errand) *usp.Buyer {
+	if e.Intake.For == "" {
+		return nil
+	}
+	return new(buyerOf(schcp.Guest{Name: e.Intake.For, Email: e.Details.Guest.Email}))
 }
 
 // deliveryAddress is nil unless the place has a street, a city and a country.

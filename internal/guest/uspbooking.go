@@ -14,6 +14,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/keyapi"
+	"github.com/pencil-scheduling/pencil/agent/uspclient"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/text/typing"
@@ -52,7 +53,7 @@ func keptUSPBooking(kept keyapi.UnsignedBooking) *Booking {
 
 func (a uspAccess) booking(id string, status schcp.Status) *Booking {
 	terms := a.Terms
-	b := &Booking{URL: a.Address, Terms: terms, Fee: a.Fee, Said: a.Said, access: &a, Booking: schcp.Booking{
+	b := &Booking{URL: a.Address, Terms: terms, Fee: a.Fee, Said: a.Said, JoinURL: a.Said.JoinURL, access: &a, Booking: schcp.Booking{
 		ID: id, Status: status, HostID: terms.Host.ID, Service: terms.Service, Slot: terms.Slot,
 		Resource: terms.Resource, ResourceName: terms.ResourceName, PartySize: terms.PartySize, Place: terms.Place,
 	}}
@@ -94,6 +95,7 @@ func (p uspProtocol) read(ctx context.Context, url, id string) (*Booking, error)
 	if b == nil {
 		return nil, errors.New("another assistant made this booking, and only that can reach it")
 	}
+	b.Particulars = kept.Particulars
 	// One that has ended stays as it is, and the business may have forgotten it.
 	if !b.Status.Live() || b.Over(p.Now) {
 		return b, nil
@@ -110,7 +112,10 @@ func (p uspProtocol) read(ctx context.Context, url, id string) (*Booking, error)
 	if err != nil {
 		return nil, asRefusal(err)
 	}
-	return p.keep(ctx, answer, *b.access, kept.USP.UnsignedBooking)
+	if b, err = p.keep(ctx, answer, *b.access, kept.USP.UnsignedBooking); b != nil {
+		b.Particulars = kept.Particulars
+	}
+	return b, err
 }
 
 // list reads the kept bookings one by one, since USP lists none for a guest.
@@ -147,6 +152,7 @@ func (p uspProtocol) keep(ctx context.Context, answer usp.BookingResponse, acces
 	if ended := told.Cancellation; ended != nil && ended.Fee > 0 && terms.Total != nil {
 		access.Fee = &schcp.Money{Minor: ended.Fee, Currency: terms.Total.Currency}
 	}
+	followSubstitute(terms, access.Said.With, told.Resources)
 	access.Said = saidOf(told)
 	b := access.booking(told.ID, cmp.Or(uspStatuses[told.Status], schcp.StatusPendingHost))
 	if told.Status == usp.RequiresAction {
@@ -172,9 +178,28 @@ func (p uspProtocol) keep(ctx context.Context, answer usp.BookingResponse, acces
 	return b, p.Person.KeepUSPAnswer(ctx, next, access.Said, !ownDoing)
 }
 
+// followSubstitute names whoever is new to a booking, if the one that its terms name has left it.
+func followSubstitute(terms *schcp.OfferClaims, before []string, now []usp.Resource) {
+	if terms.Resource == "" || before == nil || slices.ContainsFunc(now, func(r usp.Resource) bool { return r.ID == terms.Resource }) {
+		return
+	}
+	if i := slices.IndexFunc(now, func(r usp.Resource) bool { return !slices.Contains(before, line(r.Name)) }); i >= 0 {
+		terms.Resource, terms.ResourceName = line(now[i].ID), line(now[i].Name)
+	}
+}
+
 func saidOf(told *usp.Booking) (said person.USPSaid) {
+	const mostResources = 5
+	for _, resource := range told.Resources[:min(len(told.Resources), mostResources)] {
+		said.With = append(said.With, line(resource.Name))
+	}
 	var words []string
+	said.JoinURL = uspclient.JoinURL(told)
 	for _, message := range told.Messages {
+		// These are shown in their own places, and are no news.
+		if message.Code == usp.JoinURL || message.Code == usp.CancellationTerms {
+			continue
+		}
 		words, said.OffersTime = append(words, message.Content), said.OffersTime || message.Code == usp.TimeOffered
 	}
 	if ended := told.Cancellation; ended != nil {

@@ -3,11 +3,13 @@ package guest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
@@ -43,12 +45,28 @@ func (p uspProtocol) discover(ctx context.Context, address string) (*Host, error
 		if len(catalog.services) == mostServices {
 			break
 		}
-		if schcp.IsLine(service.ID) && cmp.Or(service.Status, "active") == "active" {
-			catalog.services[service.ID] = service
-			host.Services = append(host.Services, serviceOf(service))
-		}
+		host.addOverUSP(service)
 	}
 	return host, nil
+}
+
+func (h *Host) addOverUSP(service usp.Service) {
+	if schcp.IsLine(service.ID) && cmp.Or(service.Status, "active") == "active" {
+		h.catalog.services[service.ID] = service
+		h.Services = append(h.Services, serviceOf(service))
+	}
+}
+
+// describeOverUSP takes any refusal to mean that there is no such service.
+func describeOverUSP(ctx context.Context, host *Host, id string) error {
+	service, err := host.catalog.server.Service(ctx, id)
+	if errors.Is(err, agent.ErrNoAnswer) {
+		return err
+	}
+	if err == nil && service.ID == id {
+		host.addOverUSP(service)
+	}
+	return nil
 }
 
 func serviceOf(s usp.Service) schcp.Service {
@@ -61,6 +79,13 @@ func serviceOf(s usp.Service) schcp.Service {
 		ID: s.ID, Name: line(s.Name), Description: string(s.Description), Confirmation: confirmationOf(s), PerPerson: s.Pricing.Model == "per_person",
 		Duration: schcp.Length{Min: length(lengths.Min), Max: length(lengths.Max), Step: length(lengths.Step), Open: length(lengths.Min) == 0},
 	}
+	for _, question := range uspclient.Questions(s) {
+		question.Label = line(question.Label)
+		out.Questions = append(out.Questions, question)
+	}
+	if terms := person.CancellationOverUSP(s); terms != (schcp.CancellationTerms{}) {
+		out.CancellationTerms = &terms
+	}
 	if s.Pricing.Amount > 0 && s.Pricing.Model != "variable" {
 		out.Price = &schcp.Money{Minor: s.Pricing.Amount, Currency: line(s.Pricing.Currency)}
 	}
@@ -69,6 +94,9 @@ func serviceOf(s usp.Service) schcp.Service {
 	}
 	if s.Capacity != nil && s.Capacity.Max > 0 {
 		out.PartySize = &schcp.PartySize{Min: max(s.Capacity.Min, 1), Max: s.Capacity.Max}
+	}
+	if s.Capacity != nil && s.Type == "group" {
+		out.Seats = s.Capacity.Max
 	}
 	if s.Channel.Type == "at_buyer_location" {
 		out.Place = schcp.PlaceGuest
@@ -101,7 +129,8 @@ func openSlots(ctx context.Context, host *Host, q schcp.AvailabilityRequest) (sl
 		request := usp.AvailabilityRequest{
 			ServiceID: q.Service, StartDate: from.Format(time.RFC3339), EndDate: to.Format(time.RFC3339), ResourceID: q.Resource, PartySize: usp.Headcount(q.PartySize),
 		}
-		if service.Duration.Min != service.Duration.Max {
+		// A range with no step may be that of the business's people or parties, and then the length is not for choosing.
+		if service.Duration.Min != service.Duration.Max && (service.Duration.Step != 0 || q.Duration != 0) {
 			request.Duration = schcp.Duration(length).String()
 		}
 		for slot, err := range host.catalog.server.Slots(ctx, request) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -30,10 +31,14 @@ func (s *Session) justDone(e Summary) bool {
 }
 
 // JoinWaitlist waits for a time to come free. That is then treated as if it had been held and confirmed.
-func (s *Session) JoinWaitlist(ctx context.Context, at *Host, wish Wish) (*Errand, error) {
+func (s *Session) JoinWaitlist(ctx context.Context, at *Host, wish Wish, intake Intake) (*Errand, error) {
 	ask := wish.Asked
 	if !at.Has(schcp.CapabilityWaitlist) {
 		return nil, cmp.Or(at.CheckSigns(), ErrNoWaitlist)
+	}
+	service, _ := at.Service(ask.Service)
+	if err := CheckAnswered(service.Name, service.Questions, intake.Replies); err != nil {
+		return nil, err
 	}
 	if err := cmp.Or(checkFits(&ask), s.Use(ctx, at)); err != nil {
 		return nil, err
@@ -50,6 +55,7 @@ func (s *Session) JoinWaitlist(ctx context.Context, at *Host, wish Wish) (*Erran
 	earlier := last(errands, func(e *Errand) bool {
 		was := e.Wish.Asked
 		return was.Service == ask.Service && was.Resource == ask.Resource && was.PartySize == ask.PartySize && was.Duration == ask.Duration &&
+			slices.Equal(was.Addons, ask.Addons) && person.SameName(e.Intake.For, intake.For) &&
 			sameRange(schcp.Window{From: was.From, To: was.To}, schcp.Window{From: ask.From, To: ask.To}, s.Now)
 	})
 	if earlier != nil {
@@ -65,7 +71,7 @@ func (s *Session) JoinWaitlist(ctx context.Context, at *Host, wish Wish) (*Erran
 		return nil, err
 	}
 	e := s.newErrand(KindWaitlist, StageQueued, at.URL)
-	e.Wish, wish.EntryID = &wish, entry.ID
+	e.Wish, e.Intake, wish.EntryID = &wish, intake, entry.ID
 	return e, s.start(ctx, e)
 }
 
@@ -88,7 +94,7 @@ func (s *Session) checkWaitlist(ctx context.Context, e *Errand) error {
 		e.Stage = StageDropped
 	case entry.Offered != nil:
 		e.Stage, e.Offer = StageBegun, entry.Offered.Offer
-		e.Conflict = s.ConflictWith(ctx, e.Offer.Terms.Slot)
+		e.Conflict = s.conflictOf(ctx, e)
 	case entry.Status != schcp.WaitlistWaiting:
 		e.Stage = StageLapsed
 	}

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"strings"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -33,5 +35,6 @@ func (d Details) BookedFor() schcp.Guest {
 	if r == nil {
 		return schcp.Guest{Name: d.For}
 	}
-	return schcp.Guest{Name: r.FirstName + " " + r.LastName, Email: r.Email, Phone: r.Phone}
+	// USP wants a last name, so a child who is given with none has a dash there.
+	return schcp.Guest{Name: strings.TrimSuffix(r.FirstName+" "+r.LastName, " -"), Email: r.Email, Phone: r.Phone}
 }

@@ -29,6 +29,9 @@ type Entry struct {
 	Status   schcp.Status `json:"status"`
 	Sequence int          `json:"sequence"`
 	Changed  time.Time    `json:"changed"`
+	Particulars
+	// JoinURL is where a confirmed booking is attended, if that is online.
+	JoinURL string `json:"join_url,omitzero"`
 	// MovingTo is the time of a move or a revision that is not final.
 	MovingTo *schcp.Slot `json:"moving_to,omitzero"`
 	// Meeting is the id of the meeting that it is one calendar's part of.
@@ -50,6 +53,8 @@ type Entry struct {
 	// Proposal says that its host has suggested other terms, and Waits that the next step is the person's.
 	Proposal bool `json:"proposal,omitzero"`
 	Waits    bool `json:"waits,omitzero"`
+	// LeftBehind says that the proposal is a whole class's, so the booking no longer takes place as it is.
+	LeftBehind bool `json:"left_behind,omitzero"`
 }
 
 // Key implements document.Summary.
@@ -100,22 +105,26 @@ func (b Booking) Entry() Entry {
 	case b.OnCalendar != nil:
 		entry = *b.OnCalendar
 	case b.Signed != nil:
-		entry = signedEntry(b.Current())
+		entry = signedEntry(b.Current(), b.Particulars.For)
 		// Calendar apps ignore an event whose sequence has gone down.
 		entry.Sequence = b.Signed.Sequence
 	case b.Joined != nil:
-		entry = signedEntry(b.Joined.Booking)
+		entry = signedEntry(b.Joined.Booking, "")
 		entry.Sequence, entry.Changed = b.Joined.Sequence, b.Joined.Changed
 	default:
-		entry = Entry{Title: b.USP.Service + " at " + b.USP.HostName, Slot: b.USP.Slot, Status: b.USP.Status, Sequence: b.USP.Sequence, Changed: b.USP.Changed}
+		entry = Entry{
+			Title: Title(b.USP.Service, b.Particulars.For, b.USP.HostName), JoinURL: b.USP.Said.JoinURL,
+			Slot: b.USP.Slot, Status: b.USP.Status, Sequence: b.USP.Sequence, Changed: b.USP.Changed,
+		}
 	}
-	entry.Host, entry.ID = b.Host, b.ID
+	entry.Host, entry.ID, entry.Particulars = b.Host, b.ID, b.Particulars
 	if b.Signed != nil {
 		entry.Receipt, entry.Signature = schcp.Hash(b.Signed.Receipt), b.Signed.Consent.Mandate
 		entry.Limits = b.limitsUsed(entry.Changed)
 	}
 	entry.HostIsBehind, entry.USP, entry.OnCalendar, entry.Invitation = b.AtHost != nil, b.USP != nil, b.OnCalendar != nil, b.Invitation != nil
 	entry.Lost, entry.Proposal = b.Lost, b.Signed != nil && b.Current().HostProposal() != nil
+	entry.LeftBehind = entry.Proposal && b.Current().LeftBehind()
 	entry.Joined, entry.Left = b.Joined != nil, b.Left
 	if b.Lost && b.GivenUp {
 		entry.Status = schcp.StatusCancelled
@@ -127,10 +136,10 @@ func (b Booking) Entry() Entry {
 	return entry
 }
 
-func signedEntry(b *agent.Booking) Entry {
+func signedEntry(b *agent.Booking, forWhom string) Entry {
 	receipt, _ := schcp.UnverifiedReceipt(b.Receipt) // It was checked before it was kept.
 	terms := b.Offer.Terms
-	entry := Entry{Title: b.Service.Name + " at " + terms.Host.Name, Slot: b.Slot, Status: b.Status, Changed: receipt.IssuedAt.Time()}
+	entry := Entry{Title: Title(b.Service.Name, forWhom, terms.Host.Name), JoinURL: b.JoinURL(), Slot: b.Slot, Status: b.Status, Changed: receipt.IssuedAt.Time()}
 	if i := slices.IndexFunc(b.Proposals, func(p schcp.Proposal) bool { return p.AwaitingHost }); i >= 0 {
 		entry.MovingTo = &b.Proposals[i].Slot
 	}
@@ -188,7 +197,10 @@ func (p *Person) events(ctx context.Context) ([]ical.Event, error) {
 		origin, _, _ := agent.Origin(e.Host) // It was checked before it was kept.
 		events[i] = ical.Event{
 			UID: ical.UID(origin, e.ID), Sequence: e.Sequence, Changed: e.Changed, Start: e.Slot.Start, End: e.End(),
-			Status: calendars.StatusOf(e.Status), Summary: e.Title, Location: e.Where,
+			Status: calendars.StatusOf(e.Status), Summary: e.Title, Location: cmp.Or(e.Where, e.JoinURL), URL: e.JoinURL,
+		}
+		if e.LeftBehind {
+			events[i].Status, events[i].Summary = calendars.StatusOf(schcp.StatusTentative), "Changed, answer in Pencil: "+e.Title
 		}
 	}
 	return events, err

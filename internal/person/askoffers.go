@@ -81,7 +81,15 @@ func (r reviewer) offer(ctx context.Context, ask keyapi.Offer) (*Consent, error)
 		verb, shares = "Change", nil
 	}
 	consent := r.closedOn(offer, KindOffer, verb, offer.Text(), agent.ForOffer(r.to, offer.Offer, r.Now()))
-	consent.Shares, consent.Unchecked = shares, added
+	if offer.host, err = offer.host.WithService(ctx, offer.Terms.Service.ID); err != nil {
+		return nil, err
+	}
+	service, _ := offer.host.Service(offer.Terms.Service.ID)
+	intake, err := intakeWords(ask.Intake, service.Questions)
+	if err != nil {
+		return nil, err
+	}
+	consent.Shares, consent.Unchecked, consent.For = shares, append(intake, added...), ask.For
 	host, names := offer.Terms.Host, r.profile.Names()
 	if host.Owner != "" && host.Owner != r.profile.Principal && names[host.Owner] == "" {
 		consent.Warnings = append(consent.Warnings, "This calendar belongs to "+names.Name(host.Owner, host.Name)+".")
@@ -89,16 +97,42 @@ func (r reviewer) offer(ctx context.Context, ask keyapi.Offer) (*Consent, error)
 	if host.Owner == "" && offer.Terms.Total == nil && offer.Terms.Change == nil {
 		consent.Warnings = append(consent.Warnings, "The business states no price for this, so it may not be free.")
 	}
-	consent.Brief = briefOf(offer.Terms)
 	moving := cmp.Or(offer.Terms.Change, &schcp.Change{}).BookingID
-	if err := r.warnOfClashes(ctx, consent, offer.Terms.Slot, isBooking(offer.host.URL, moving)); err != nil {
+	if err := r.aboutBooking(ctx, consent, offer, moving); err != nil {
+		return nil, err
+	}
+	own := func(e Entry) bool {
+		return isBooking(offer.host.URL, moving)(e) || e.Alongside(offer.host.URL, consent.For)
+	}
+	if err := r.warnOfClashes(ctx, consent, offer.Terms.Slot, own); err != nil {
 		return nil, err
 	}
 	return r.lapsing(consent, offer.Expires())
 }
 
-func briefOf(terms schcp.OfferClaims) string {
+// aboutBooking says whom an offer is for, and its cancellation terms. The id is empty for a new booking.
+func (r reviewer) aboutBooking(ctx context.Context, consent *Consent, offer checkedOffer, id string) error {
+	kept, _, err := r.Booking(ctx, offer.host.URL, id)
+	if err != nil {
+		return err
+	}
+	consent.nameWhomFor(kept.Particulars.For)
+	consent.Slot, consent.Brief = offer.Terms.Slot, briefOf(offer.Terms, consent.For)
+	return r.showCancellation(ctx, consent, offer, id)
+}
+
+// nameWhomFor puts that in the title. The name that is kept with a booking goes before an agent's word.
+func (c *Consent) nameWhomFor(kept string) {
+	if c.For = cmp.Or(kept, c.For); c.For != "" {
+		c.Title += " for " + c.For
+	}
+}
+
+func briefOf(terms schcp.OfferClaims, forWhom string) string {
 	brief := schcp.Quoted(terms.Service.Name)
+	if forWhom != "" {
+		brief += " for " + forWhom
+	}
 	if terms.ResourceName != "" {
 		brief += " with " + schcp.Quoted(terms.ResourceName)
 	}
@@ -138,6 +172,10 @@ func (r reviewer) cancel(ctx context.Context, proof keyapi.Proof) (*Consent, err
 		text += "\nIt is part of a meeting, which is then off for everyone."
 	}
 	consent := r.closedOn(offer, KindCancel, "Cancel", text, agent.ForCancelling(r.to, offer.Offer, r.Now()))
+	if err := r.aboutBooking(ctx, consent, offer, b.ID); err != nil {
+		return nil, err
+	}
+	markCancelling(consent.Cancellation, b.Status == schcp.StatusPendingHost || b.LeftBehind())
 	if b.Meeting != nil && r.pairing.Own {
 		return r.coverMeeting(consent, b)
 	}
@@ -151,6 +189,9 @@ func (r reviewer) reconfirm(ctx context.Context, proof keyapi.Proof) (*Consent, 
 	}
 	text := "I am still coming, on the terms that I agreed to:\n" + offer.Text()
 	consent := r.closedOn(offer, KindReconfirm, "Reconfirm", text, agent.ForOffer(r.to, offer.Offer, r.Now()))
+	if err := r.aboutBooking(ctx, consent, offer, b.ID); err != nil {
+		return nil, err
+	}
 	if b.Reconfirm != nil && r.Now().Before(b.Reconfirm.Deadline) {
 		return r.lapsing(consent, b.Reconfirm.Deadline)
 	}
@@ -255,6 +296,9 @@ func (r reviewer) meeting(ctx context.Context, asked agent.Draft) (*Consent, err
 			lapses = offer.Expires()
 		}
 		draft.Cover(offer.Terms)
+		if err := r.showCancellation(ctx, consent, offer, cmp.Or(offer.Terms.Change, &schcp.Change{}).BookingID); err != nil {
+			return nil, err
+		}
 	}
 	consent.Text = schcp.MeetingText(*contract, r.profile.reader(""), offers...) + "\nMy assistant may carry the meeting out, or call it off, until it ends."
 	consent.Warnings = r.profile.strangersWarning(*contract)

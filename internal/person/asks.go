@@ -67,6 +67,7 @@ func (p *Person) Ask(ctx context.Context, from Asker, ask keyapi.Ask) (Request, 
 
 func (r *Request) describe(consent *Consent) {
 	r.Title, r.Text, r.Slot, r.SharesDetails = consent.Title, consent.Text, consent.Slot, consent.Shares != nil
+	r.Cancellation = consent.Cancellations()
 }
 
 // ReviewRequest is for approving a request. The ask is checked afresh, so nothing

@@ -62,7 +62,21 @@ func (r reviewer) overUSP(ctx context.Context, ask keyapi.Unsigned) (*Consent, e
 	lines = append(lines, "This business signs no offer or receipt, and does not say how long it keeps my details.")
 
 	consent := r.profile.newConsent(KindUSP, step.verb+" "+quoted(service.Name), strings.Join(lines, "\n"))
-	consent.Brief = uspSubject(service, ask.Resource)
+	consent.Slot, consent.Brief = ask.Slot, uspSubject(service, ask.Resource)
+	intake, err := intakeWords(ask.Intake, uspclient.Questions(service))
+	if err != nil {
+		return nil, err
+	}
+	if ask.For != "" {
+		consent.nameWhomFor(ask.For)
+		consent.Brief += " for " + ask.For
+	}
+	if ask.Step == keyapi.StepBook {
+		added = append(intake, added...)
+	}
+	if consent.Cancellation, err = r.cancellationOverUSP(ctx, ask, service, business); err != nil {
+		return nil, err
+	}
 	consent.Agent, consent.Unchecked = r.to.Thumbprint(), added
 	if ask.Total != nil {
 		consent.Unchecked = append(added, "The price quoted for this time: "+ask.Total.String()+".")
@@ -76,7 +90,8 @@ func (r reviewer) overUSP(ctx context.Context, ask keyapi.Unsigned) (*Consent, e
 	}
 	consent.Warnings = append(r.ownTime(ask.Slot, business.Timezone), noProof)
 	moving := func(e Entry) bool {
-		return e.Host == uspclient.Address(ask.Host) && ask.From != nil && e.Slot.Equal(*ask.From)
+		url := uspclient.Address(ask.Host)
+		return e.Host == url && ask.From != nil && e.Slot.Equal(*ask.From) || e.Alongside(url, ask.For)
 	}
 	if ask.Step != keyapi.StepCancel {
 		if err := r.warnOfClashes(ctx, consent, ask.Slot, moving); err != nil {
@@ -84,6 +99,27 @@ func (r reviewer) overUSP(ctx context.Context, ask keyapi.Unsigned) (*Consent, e
 		}
 	}
 	return r.lapsing(consent, cmp.Or(ask.Expires, r.Now().Add(RequestLife)))
+}
+
+// CancellationOverUSP has only the business's own words. Its fees are in the consent text.
+func CancellationOverUSP(service usp.Service) schcp.CancellationTerms {
+	return schcp.CancellationTerms{Notice: uspclient.CancellationTerms(service).Notice, Terms: typing.Clip(service.Policies.Cancellation.Terms, schcp.MaxText)}
+}
+
+// cancellationOverUSP goes by the terms under which the booking was made, if those are kept.
+func (r reviewer) cancellationOverUSP(ctx context.Context, ask keyapi.Unsigned, service usp.Service, business *usp.Business) ([]Cancellation, error) {
+	url, terms, excused := uspclient.Address(ask.Host), CancellationOverUSP(service), false
+	entries, err := r.Entries(ctx)
+	for _, e := range entries {
+		if ask.Step != keyapi.StepBook && e.Host == url && e.Status.Live() && e.Slot.Equal(*cmp.Or(ask.From, &ask.Slot)) && SameName(e.For, ask.For) {
+			terms, excused = cmp.Or(e.Cancellation, terms), e.Status == schcp.StatusPendingHost
+		}
+	}
+	shown := CancellationAt(url, schcp.OfferClaims{Host: schcp.OfferHost{Name: line(business.Name), Timezone: business.Timezone}, Slot: ask.Slot}, terms)
+	if ask.Step == keyapi.StepCancel {
+		markCancelling(shown, excused)
+	}
+	return shown, err
 }
 
 // USPClient calls USP businesses and registries, as Client calls hosts. It has no key.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +37,8 @@ type Booking struct {
 	// GivenUp says that the person no longer counts on it while that is so.
 	Lost    bool `json:"lost,omitzero"`
 	GivenUp bool `json:"given_up,omitzero"`
+
+	Particulars Particulars `json:"particulars,omitzero"`
 
 	// USP is set at a business that gives no receipt.
 	USP *USPBooking `json:"usp,omitzero"`
@@ -145,9 +148,11 @@ func (p *Person) Keep(ctx context.Context, host string, source Source, seen ...*
 		if err != nil {
 			return nil, err
 		}
-		kept[i] = Booking{Host: host, ID: b.ID, Signed: b}
-		// A receipt that an agent handed back was kept without its proposals.
-		foundMore := source == JustRead && (entry.Lost || entry.Proposal != (b.HostProposal() != nil))
+		kept[i] = Booking{Host: host, ID: b.ID, Signed: b, Particulars: entry.Particulars}
+		// A receipt that an agent handed back was kept without its proposals, and without what no receipt has.
+		kept[i].Particulars.take(b)
+		unsigned := entry.JoinURL != b.JoinURL() || !reflect.DeepEqual(entry.Particulars, kept[i].Particulars)
+		foundMore := source == JustRead && (entry.Lost || entry.Proposal != (b.HostProposal() != nil) || unsigned)
 		if entry.Receipt != schcp.Hash(b.Receipt) || entry.HostIsBehind || foundMore || p.lacksReceiptFile(b) {
 			changed = append(changed, i)
 		}
@@ -182,6 +187,7 @@ func (p *Person) Keep(ctx context.Context, host string, source Source, seen ...*
 // see takes in a receipt of the booking.
 func (b *Booking) see(seen *agent.Booking, source Source, now time.Time) {
 	b.Lost = b.Lost && source == HandedBack
+	b.Particulars.take(seen)
 	switch {
 	case b.Signed == nil:
 		b.Signed = seen

@@ -26,6 +26,10 @@ type USPBooking struct {
 type USPSaid struct {
 	// Words are the business's own: its messages, or its reason for ending the booking.
 	Words string `json:"words,omitzero"`
+	// JoinURL is where a confirmed booking is attended, if that is online.
+	JoinURL string `json:"join_url,omitzero"`
+	// With has the names of its people and rooms.
+	With []string `json:"with,omitempty"`
 	// OffersTime says that the words suggest another time. USP has no way to answer that.
 	OffersTime bool `json:"offers_time,omitzero"`
 	// Lapsed says that a deadline ended it, and ByBuyer that the person did.

@@ -38,6 +38,8 @@ type Consent struct {
 	Shares *schcp.Guest `json:"shares,omitzero"`
 	// Unchecked is what an agent says that it will send along. No signature covers it.
 	Unchecked []string `json:"unchecked,omitempty"`
+	// Cancellation has the terms of each host that states any. Show them beside Text, as the host's words.
+	Cancellation []Cancellation `json:"cancellation,omitempty"`
 	// AnswerBy is the deadline that they are shown, if any.
 	AnswerBy time.Time `json:"answer_by,omitzero"`
 
@@ -48,6 +50,8 @@ type Consent struct {
 	// Slot is the time that it would take up, if any, and Brief the rest of a booking in one line.
 	Slot  schcp.Slot `json:"slot,omitzero"`
 	Brief string     `json:"brief,omitzero"`
+	// For names whom a booking is for, if not the person.
+	For string `json:"for,omitzero"`
 	// Parts are the consents that one yes gives together. Text is then all of theirs,
 	// and each has its own warnings and its own place in the history.
 	Parts []*Consent `json:"parts,omitempty"`

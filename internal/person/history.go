@@ -43,6 +43,8 @@ type Signature struct {
 	At   time.Time `json:"at"`
 	// Text is what they were shown.
 	Text string `json:"text"`
+	// Cancellation has the hosts' terms that were shown beside it.
+	Cancellation []Cancellation `json:"cancellation,omitempty"`
 	// Agent is the thumbprint of the key that it empowers.
 	Agent string `json:"agent,omitzero"`
 	// Hosts are the URLs of the hosts that it is about.

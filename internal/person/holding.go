@@ -72,6 +72,9 @@ func (c *Consent) lines() []string {
 	for _, part := range c.Parts {
 		lines = append(lines, part.Unchecked...)
 	}
+	for _, terms := range c.Cancellations() {
+		lines = append(lines, terms.line())
+	}
 	return lines
 }
 

@@ -33,6 +33,7 @@ const (
 	EventErased       Event = "erased"
 	EventRecordBehind Event = "record_behind"
 	EventNoted        Event = "noted"
+	EventAltered      Event = "altered"
 
 	EventChangeAccepted   Event = "change_accepted"
 	EventChangeDeclined   Event = "change_declined"
@@ -89,6 +90,7 @@ var eventWords = map[Event]string{
 	EventErased:       "It is no longer on your calendar. It was cancelled or lapsed, and the record has been erased: ask %[1]s.",
 	EventRecordBehind: "%[1]s now has it otherwise than your receipt says. Ask them which holds.",
 	EventNoted:        "%[1]s added a note.",
+	EventAltered:      "%[1]s changed something about it, such as the teacher or the room. Its time and price stay.",
 
 	EventChangeAccepted:   "%[1]s said yes to the change to %[2]s.",
 	EventChangeDeclined:   "%[1]s said no to the change to %[2]s. It stays as it was.",

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/agent"
@@ -72,7 +73,7 @@ func (p *Person) tellOfReceipt(ctx context.Context, in document.Scope, was, now 
 		found.addEnd(receiptOf(now.Current()))
 		found.addYesByRule(receiptOf(now.Current()), p.Now())
 	}
-	entry := signedEntry(now.Current())
+	entry := signedEntry(now.Current(), now.Particulars.For)
 	entry.Host, entry.ID = now.Host, now.ID
 	return p.tellAbout(ctx, in, entry, profile.HostName(host), found)
 }
@@ -117,6 +118,14 @@ func compareReceipts(before, after *agent.Booking) (found happenings) {
 	}
 	if !changed && was.OpenEnd && !now.End.Equal(was.End) {
 		found.add(happening{event: EventEnded})
+	}
+	// An offer names only whom the guest could choose, so another teacher may need no new yes.
+	if !changed && !was.OpenEnd && now.Meeting == nil && now.Sequence > was.Sequence {
+		altered := happening{event: EventAltered, occasion: strconv.Itoa(now.Sequence)}
+		if was.Answer == nil || was.Answer.Message != answer.Message {
+			altered.words = answer.Message
+		}
+		found.add(altered)
 	}
 	if !changed {
 		found.addLostChange(was, now)
@@ -294,6 +303,8 @@ func compareUSP(was, now USPBooking) happenings {
 		return nil
 	case was.Said.OffersTime:
 		next.event, next.occasion = EventSuggestionGone, was.Said.Words
+	case was.Said.With != nil && now.Said.With != nil && !slices.Equal(was.Said.With, now.Said.With):
+		next.event, next.occasion = EventAltered, next.occasion+strings.Join(now.Said.With, "\n")
 	case next.words != "":
 		next.event = EventNoted
 	default:

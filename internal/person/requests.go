@@ -87,6 +87,8 @@ type Request struct {
 	Title string     `json:"title"`
 	Text  string     `json:"text"`
 	Slot  schcp.Slot `json:"slot,omitzero"`
+	// Cancellation is the consent's, with that of its parts.
+	Cancellation []Cancellation `json:"cancellation,omitempty"`
 	// OnPage is as in Asker.
 	OnPage bool `json:"on_page,omitzero"`
 	// FirstTerms are the lines that the person would first have read, if its time can be held again.

@@ -103,7 +103,7 @@ type signedObject struct {
 // unsigned is the signature without its signed objects.
 func (p *Prepared) unsigned() Signature {
 	c := p.Consent
-	signature := Signature{ID: c.ID, Kind: c.Kind, At: p.At, Text: c.Text, Agent: c.Agent, Hosts: c.Hosts, Expires: p.Expires}
+	signature := Signature{ID: c.ID, Kind: c.Kind, At: p.At, Text: c.Text, Cancellation: c.Cancellation, Agent: c.Agent, Hosts: c.Hosts, Expires: p.Expires}
 	for _, part := range p.Parts {
 		signature.Parts = append(signature.Parts, part.unsigned())
 	}

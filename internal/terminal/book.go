@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/person"
@@ -27,6 +31,9 @@ type Order struct {
 	// Details replace those on record, for this booking.
 	Details schcp.Guest
 	Notes   string
+	Intake  guest.Intake
+	// Repeat is a rule like "weekly 6 times". It may also be part of When.
+	Repeat string
 	// Again books a time that the person has booked already.
 	Again bool
 }
@@ -38,10 +45,11 @@ func (t *Terminal) Book(ctx context.Context, typed Order) error {
 	if err != nil {
 		return err
 	}
-	order, err := t.readOrder(ctx, typed)
+	orders, err := t.readOrders(ctx, typed)
 	if err != nil {
 		return t.explain(ctx, err)
 	}
+	order := orders[0]
 	s, err := t.beginWithMandate(ctx)
 	if err != nil {
 		return err
@@ -52,12 +60,15 @@ func (t *Terminal) Book(ctx context.Context, typed Order) error {
 	if err := t.resume(ctx, s, order.Host.URL); err != nil {
 		return err
 	}
+	if len(orders) > 1 {
+		return t.bookAll(ctx, s, orders, extras)
+	}
 	held, err := s.Hold(ctx, order)
 	if err != nil {
 		return t.explain(ctx, err)
 	}
 	if held.Errand == nil {
-		t.say("You have this booking already, so nothing new was booked. For a second one, add --again.")
+		t.say("You have this booking already, so nothing new was booked. For a second one, add --again, or --for NAME.")
 		return t.report(held.Already[0])
 	}
 	if !held.Errand.Unreported {
@@ -97,31 +108,103 @@ func (t *Terminal) answerAssistant(ctx context.Context, s *guest.Session, e *gue
 	return t.reportErrand(ctx, e)
 }
 
-func (t *Terminal) readOrder(ctx context.Context, typed Order) (order guest.Order, err error) {
+// bookAll puts the dates of a repeat before the person, for one yes.
+func (t *Terminal) bookAll(ctx context.Context, s *guest.Session, orders []guest.Order, extras guest.Extras) error {
+	all, err := s.HoldAll(ctx, orders)
+	if part, ok := errors.AsType[*guest.PartError](err); ok {
+		start := orders[part.Index].Ask.Start
+		return fmt.Errorf("nothing is held, because of %s: %w", schcp.TimeWords(start, start.Location().String()), t.explain(ctx, part.Err))
+	}
+	if err != nil {
+		return t.explain(ctx, err)
+	}
+	var errands []*guest.Errand
+	for i, held := range all {
+		switch date := schcp.TimeWords(orders[i].Ask.Start, orders[i].Host.Host.Timezone); {
+		case held.Errand == nil:
+			t.say("You have %s already.", date)
+		case !held.Errand.Unreported:
+			t.say("Your assistant has asked for %s already. Answer that in your key app.", date)
+		default:
+			errands = append(errands, held.Errand)
+		}
+	}
+	if len(errands) == 0 {
+		return t.reportAll(nil, "Nothing new was booked.")
+	}
+	if err := s.ConfirmAll(ctx, errands, extras); err != nil {
+		return t.giveUpAll(ctx, errands, err)
+	}
+	return t.finishAll(ctx, errands)
+}
+
+// readOrders returns one order, or one for each date of a repeat that is free.
+func (t *Terminal) readOrders(ctx context.Context, typed Order) (orders []guest.Order, err error) {
 	s := t.begin(ctx)
+	var order guest.Order
 	if order.Host, err = s.Look(ctx, typed.URL); err != nil {
-		return order, err
+		return nil, err
 	}
-	chosen, err := typed.At(order.Host)
+	chosen, err := s.Choose(ctx, order.Host, typed.Choice.Choice)
 	if err != nil {
-		return order, err
+		return nil, err
 	}
-	start, err := when.Start(typed.When, s.Now, order.Host.Zone)
+	if order.Intake, err = s.ReadIntake(typed.Intake, chosen.Service.Questions); err != nil {
+		return nil, err
+	}
+	starts, err := t.readStarts(ctx, s, typed, order.Host, chosen)
 	if err != nil {
-		return order, err
+		return nil, err
 	}
-	order.Ask = chosen.Hold(start, typed.Place)
+	order.Ask = chosen.Hold(starts[0], typed.Place)
 	if typed.Again {
 		order.Copies = math.MaxInt
 	}
 	// It is checked without the details first, since getting those may take a question.
 	if err := order.Check(s.Now); err != nil {
-		return order, err
+		return nil, err
+	}
+	if err := t.askQuestions(ctx, &order, chosen.Service); err != nil {
+		return nil, err
 	}
 	if order.Details, err = t.details(ctx, typed.Details, order.Host.Host.Timezone); err != nil {
-		return order, err
+		return nil, err
 	}
-	return order, order.Check(s.Now)
+	for _, start := range starts {
+		order.Ask = chosen.Hold(start, typed.Place)
+		orders = append(orders, order)
+	}
+	return orders, order.Check(s.Now)
+}
+
+// readStarts says which dates of a repeat are not free, and returns the others.
+func (t *Terminal) readStarts(ctx context.Context, s *guest.Session, typed Order, host *guest.Host, chosen guest.Chosen) ([]time.Time, error) {
+	text, repeat, err := when.CutRepeat(strings.TrimSpace(typed.When + " " + typed.Repeat))
+	if err != nil {
+		return nil, err
+	}
+	if typed.Repeat != "" && repeat == (when.Repeat{}) {
+		return nil, fmt.Errorf(`cannot read --repeat %q: write it like "weekly 6 times"`, typed.Repeat)
+	}
+	first, err := when.Start(text, s.Now, host.Zone)
+	if err != nil || repeat == (when.Repeat{}) {
+		return []time.Time{first}, err
+	}
+	starts, err := repeat.Starts(first.In(host.Zone), guest.MostAtOnce)
+	if err != nil {
+		return nil, err
+	}
+	taken, err := s.NotFree(ctx, host, chosen, starts)
+	if err != nil {
+		return nil, err
+	}
+	if len(taken) == len(starts) {
+		return nil, errors.New("none of those dates is free")
+	}
+	for _, start := range taken {
+		t.say("Not free, so it is left out: %s.", schcp.TimeWords(start, host.Host.Timezone))
+	}
+	return slices.DeleteFunc(starts, func(start time.Time) bool { return slices.ContainsFunc(taken, start.Equal) }), nil
 }
 
 // details returns what a host is to be told: what was given for this booking,

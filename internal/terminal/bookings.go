@@ -23,26 +23,16 @@ func (t *Terminal) Bookings(ctx context.Context, url string, all bool) error {
 			t.say("Bookings at %s are shown as last seen: %v.", silent.URL, silent.Err)
 		}
 	}
-	results, texts := []bookingResult{}, []string{}
 	for _, b := range listing.Bookings {
 		if b.Lost {
 			t.say("%s no longer has booking %s. It may have been called off, and its record erased: ask them.", b.Terms.Host.Name, b.ID)
 		}
-		if b.Departure != "" {
-			t.say("Booking %s: %s", b.ID, b.Departure)
-		}
-		result := resultOf(b)
-		results, texts = append(results, result), append(texts, result.text())
 	}
-	if len(texts) == 0 {
-		texts = append(texts, "You have no bookings to come.")
-	}
+	var past []string
 	if listing.Past > 0 {
-		texts = append(texts, fmt.Sprintf("Past bookings (%d) are shown with --all.", listing.Past))
+		past = append(past, fmt.Sprintf("Past bookings (%d) are shown with --all.", listing.Past))
 	}
-	return t.result(struct {
-		Bookings []bookingResult `json:"bookings"`
-	}{results}, strings.Join(texts, "\n\n"))
+	return t.reportAll(listing.Bookings, "You have no bookings to come.", past...)
 }
 
 func (t *Terminal) list(ctx context.Context, filter guest.Filter) (guest.Listing, error) {

@@ -18,6 +18,8 @@ type Move struct {
 	// Accept takes what the host has proposed. Decline refuses that, or withdraws
 	// a move of the person's own that still waits.
 	Accept, Decline bool
+	// AndLater also moves the later dates of its repeat.
+	AndLater bool
 }
 
 var errNoProposal = errors.New("no proposal waits for your answer on this booking")
@@ -29,6 +31,9 @@ func (t *Terminal) Move(ctx context.Context, move Move) error {
 	if asks == (move.Accept || move.Decline) || move.Accept && move.Decline {
 		return errors.New("give a new time, --duration or --place; or answer the host's proposal with --accept or --decline")
 	}
+	if move.AndLater && !asks {
+		return errors.New("an answer is about one booking, so leave --and-later out")
+	}
 	s, ref, err := t.locate(ctx, move.Booking)
 	switch {
 	case err != nil:
@@ -37,6 +42,9 @@ func (t *Terminal) Move(ctx context.Context, move Move) error {
 		return t.accept(ctx, s, ref)
 	case move.Decline:
 		return t.decline(ctx, s, ref)
+	case move.AndLater:
+		results, err := s.MoveOnward(ctx, ref, change)
+		return t.finishChanges(ctx, results, err, "That is what you have asked for already.")
 	}
 	result, err := s.Move(ctx, ref, change)
 	if errors.Is(err, guest.ErrMoveWaits) {
@@ -83,6 +91,36 @@ func (t *Terminal) Cancel(ctx context.Context, id, message string) error {
 		t.say("%s", guest.CallOffWords(meeting.Meeting))
 	}
 	return err
+}
+
+// CancelOnward is Cancel for a booking and the later dates of its repeat.
+func (t *Terminal) CancelOnward(ctx context.Context, id, message string) error {
+	if err := guest.CheckWords(message); err != nil {
+		return err
+	}
+	s, ref, err := t.locate(ctx, id)
+	if err != nil {
+		return err
+	}
+	results, err := s.CancelOnward(ctx, ref, message)
+	return t.finishChanges(ctx, results, err, "There is nothing to cancel.")
+}
+
+// finishChanges is finishChange for several bookings.
+func (t *Terminal) finishChanges(ctx context.Context, results []guest.Result, err error, nothingToDo string) error {
+	errands := guest.ErrandsOf(results)
+	switch {
+	case err != nil && errands != nil:
+		return t.giveUpAll(ctx, errands, err)
+	case err != nil:
+		if date, ok := errors.AsType[*guest.DateError](err); ok {
+			return &guest.DateError{Start: date.Start, Err: t.explain(ctx, date.Err)}
+		}
+		return t.explain(ctx, err)
+	case errands == nil:
+		return t.reportAll(nil, nothingToDo)
+	}
+	return t.finishAll(ctx, errands)
 }
 
 // Reconfirm tells a host that asks for it that the person is still coming.

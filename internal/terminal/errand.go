@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,51 @@ func (t *Terminal) finish(ctx context.Context, e *guest.Errand) error {
 	return t.reportErrand(ctx, e)
 }
 
+// finishAll is finish for errands that share one request.
+func (t *Terminal) finishAll(ctx context.Context, errands []*guest.Errand) error {
+	if first := errands[0]; first.Stage == guest.StageAsking {
+		if err := t.approve(ctx, first); err != nil {
+			return t.giveUpAll(ctx, errands, err)
+		}
+	}
+	s := t.begin(ctx)
+	var bookings []*guest.Booking
+	var failures []error
+	for _, e := range errands {
+		err := s.Advance(ctx, e)
+		if err == nil {
+			var b *guest.Booking
+			if b, err = t.bookingOf(ctx, e); err == nil {
+				bookings = append(bookings, b)
+			}
+		}
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", e.Slot().Words(e.Offer.Terms.Host.Timezone), err))
+		}
+	}
+	return errors.Join(append(failures, t.reportAll(bookings, "None of them went through."))...)
+}
+
+// giveUpAll is giveUp for errands that share one request.
+func (t *Terminal) giveUpAll(ctx context.Context, errands []*guest.Errand, why error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
+	defer cancel()
+	s := t.begin(ctx)
+	for _, e := range errands {
+		if err := s.Drop(ctx, e); err != nil {
+			return errors.Join(why, err)
+		}
+	}
+	if errands[0].Approved() {
+		t.say("You approved this in your key app meanwhile.")
+		return t.finishAll(ctx, errands)
+	}
+	for _, e := range errands {
+		t.markReported(ctx, s, e)
+	}
+	return fmt.Errorf("%w\nNothing was booked or changed", t.explain(ctx, why))
+}
+
 // approve shows the exact terms, and signs them only after a yes and the passphrase.
 func (t *Terminal) approve(ctx context.Context, e *guest.Errand) error {
 	if e.Failure != nil {
@@ -40,7 +86,7 @@ func (t *Terminal) approve(ctx context.Context, e *guest.Errand) error {
 		return err
 	}
 	t.show(consent)
-	for _, remark := range remarks(e, consent) {
+	for _, remark := range remarks(e, consent, t.Guest.Person.Now()) {
 		t.say("%s", remark)
 	}
 	if err := t.askForYes(ctx); err != nil {
@@ -69,20 +115,36 @@ func (t *Terminal) approve(ctx context.Context, e *guest.Errand) error {
 }
 
 // remarks are what the person should know beside the text that they sign.
-func remarks(e *guest.Errand, consent *person.Consent) (lines []string) {
+func remarks(e *guest.Errand, consent *person.Consent, now time.Time) (lines []string) {
 	host := e.Offer.Terms.Host
+	lines = person.CancellationLines(consent.Cancellations(), now, func(c person.Cancellation) string {
+		return fmt.Sprintf("On cancelling, in the words of %s: %q", c.HostName, c.Terms)
+	})
+	unchecked, warnings := slices.Clone(consent.Unchecked), slices.Clone(consent.Warnings)
+	for _, part := range consent.Parts {
+		unchecked, warnings = addNew(unchecked, part.Unchecked), addNew(warnings, part.Warnings)
+	}
 	if consent.Shares != nil {
 		lines = append(lines, host.Name+" will be told: "+person.GuestWords(*consent.Shares)+".")
 	}
-	if consent.Unchecked != nil {
-		lines = append(lines, "This is sent along, and is not part of what you sign:\n  "+strings.Join(consent.Unchecked, "\n  "))
+	if unchecked != nil {
+		lines = append(lines, "This is sent along, and is not part of what you sign:\n  "+strings.Join(unchecked, "\n  "))
 	}
-	lines = append(lines, consent.Warnings...)
+	lines = append(lines, warnings...)
 	for _, problem := range e.Conflict.Unread {
 		lines = append(lines, "Your own time could not be fully checked for a clash: "+strings.TrimSuffix(problem, ".")+".")
 	}
 	if holdsTime(e) {
 		lines = append(lines, "The time is held until "+schcp.TimeWords(e.Offer.Expires().Truncate(time.Minute), host.Timezone)+".")
+	}
+	return lines
+}
+
+func addNew(lines, more []string) []string {
+	for _, line := range more {
+		if !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
 	}
 	return lines
 }
@@ -129,19 +191,27 @@ func leftAsItWas(e *guest.Errand) string {
 
 // reportErrand gives the booking that came of an errand, or why none has.
 func (t *Terminal) reportErrand(ctx context.Context, e *guest.Errand) error {
+	b, err := t.bookingOf(ctx, e)
+	if err != nil {
+		return err
+	}
+	return t.report(b)
+}
+
+func (t *Terminal) bookingOf(ctx context.Context, e *guest.Errand) (*guest.Booking, error) {
 	if e.Open() {
-		return unanswered(whyNotDone(e))
+		return nil, unanswered(whyNotDone(e))
 	}
 	s := t.begin(ctx)
 	defer t.markReported(ctx, s, e)
 	if e.Stage != guest.StageDone {
-		return t.explain(ctx, whyNotDone(e))
+		return nil, t.explain(ctx, whyNotDone(e))
 	}
 	b, err := s.BookingOf(ctx, e)
 	if err != nil {
-		return fmt.Errorf("it went through, as booking %s, which could not be read: %w", e.BookingID, err)
+		return nil, fmt.Errorf("it went through, as booking %s, which could not be read: %w", e.BookingID, err)
 	}
-	return t.report(b)
+	return b, nil
 }
 
 // markReported cannot fail a command: at worst, the next one tells the person again.

@@ -18,6 +18,7 @@ type bookingResult struct {
 	Retention   schcp.Retention `json:"retention,omitzero"`
 	Consent     schcp.Consent   `json:"consent,omitzero"`
 	ReceiptFile string          `json:"receipt_file,omitzero"`
+	JoinURL     string          `json:"join_url,omitzero"`
 	// OverUSP is set at a business that speaks only USP. It may want to be paid
 	// at PaymentURL, and may have charged a Fee for cancelling.
 	OverUSP    bool         `json:"unsigned,omitzero"`
@@ -27,12 +28,19 @@ type bookingResult struct {
 	Stale bool `json:"stale,omitzero"`
 	// Differs says how this, the host's record, differs from the later receipt in ReceiptFile.
 	Differs string `json:"differs,omitzero"`
+
+	// leftBehind says what is at stake if its class has changed.
+	leftBehind string
 }
 
 func resultOf(b *guest.Booking) bookingResult {
 	result := bookingResult{
 		Booking: b.Booking, URL: b.URL, Host: b.Terms.Host, Total: b.Terms.Total, Retention: b.Terms.Retention, ReceiptFile: b.ReceiptFile,
 		OverUSP: b.Signed == nil, PaymentURL: b.PaymentURL, Fee: b.Fee, Stale: b.Stale, Differs: b.Differs,
+		JoinURL: b.JoinURL, leftBehind: b.LeftBehindWords(),
+	}
+	if name := b.Particulars.For; name != "" {
+		result.For = &schcp.BookedFor{Name: name}
 	}
 	if b.Signed != nil {
 		result.Consent = b.Signed.Consent
@@ -46,6 +54,24 @@ func (t *Terminal) report(b *guest.Booking) error {
 	}
 	result := resultOf(b)
 	return t.result(result, result.text())
+}
+
+// reportAll gives several bookings, or says that there are none.
+func (t *Terminal) reportAll(bookings []*guest.Booking, none string, after ...string) error {
+	results, texts := []bookingResult{}, []string{}
+	for _, b := range bookings {
+		if b.Departure != "" {
+			t.say("Booking %s: %s", b.ID, b.Departure)
+		}
+		result := resultOf(b)
+		results, texts = append(results, result), append(texts, result.text())
+	}
+	if len(texts) == 0 {
+		texts = append(texts, none)
+	}
+	return t.result(struct {
+		Bookings []bookingResult `json:"bookings"`
+	}{results}, strings.Join(append(texts, after...), "\n\n"))
 }
 
 var headings = map[schcp.Status]string{
@@ -72,11 +98,20 @@ func (r bookingResult) text() string {
 	if r.PaymentURL != "" {
 		heading = "Waiting for you to pay"
 	}
+	if r.leftBehind != "" {
+		heading = "Changed, and waiting for your answer"
+	}
 	fmt.Fprintf(&text, "%s: %s at %s", heading, what, r.Host)
 	if r.Stale {
 		text.WriteString(", as last seen")
 	}
 	line("When", "%s", r.Words(zone))
+	if r.For != nil {
+		line("For", "%s", r.For.Name)
+	}
+	if r.JoinURL != "" {
+		line("Join at", "%s", r.JoinURL)
+	}
 	if r.Differs != "" {
 		line("Warning", "%s", r.Differs)
 	}
@@ -105,7 +140,10 @@ func (r bookingResult) text() string {
 		case p.AwaitingHost:
 			line("Move", "to %s waits for the host's yes; the booking keeps its time meanwhile", terms)
 		case p.By == schcp.SideHost:
-			line("Proposed", "%s%s", terms, theirWords(p.Message))
+			line("Proposed", "%s%s", terms, theirWords(guest.OwnWords(p.Message)))
+			if r.leftBehind != "" {
+				line("", "%s", r.leftBehind)
+			}
 			line("", "answer with: pencil move %s --accept (or --decline)", id)
 		}
 	}

@@ -43,10 +43,10 @@ func (t *Terminal) Slots(ctx context.Context, search Search) error {
 	if err != nil {
 		return t.explain(ctx, err)
 	}
-	if search.Service == "" && len(host.Services) != 1 {
+	if search.Service == "" && host.Linked == "" && len(host.Services) != 1 {
 		return t.result(servicesResult{host.Host, host.Services}, servicesText(host))
 	}
-	picked, err := search.At(host)
+	picked, err := s.Choose(ctx, host, search.Choice.Choice)
 	if err != nil {
 		return err
 	}
@@ -69,8 +69,8 @@ func (t *Terminal) Slots(ctx context.Context, search Search) error {
 	if err != nil {
 		return t.explain(ctx, err)
 	}
-	found := slotsResult{host.Host, schcp.Named{ID: picked.Service.ID, Name: picked.Service.Name}, query.From, query.To, slots}
-	return t.result(found, found.text(host, search.flags()))
+	found := slotsResult{host.Host, schcp.Named{ID: picked.Service.ID, Name: picked.Name()}, query.From, query.To, slots}
+	return t.result(found, found.text(host, picked, search.flags()))
 }
 
 func (s Search) span(now time.Time, zone *time.Location) (from, to time.Time, err error) {
@@ -86,10 +86,13 @@ func (s Search) span(now time.Time, zone *time.Location) (from, to time.Time, er
 	return from, to, err
 }
 
-func (r slotsResult) text(host *guest.Host, flags string) string {
+func (r slotsResult) text(host *guest.Host, chosen guest.Chosen, flags string) string {
 	const day, perLine = "Mon 2 Jan 2006", 10
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s at %s (%s), in %s time\n", r.Service.Name, r.Host.Name, r.Host.ID, r.Host.Timezone)
+	if price := host.PriceWords(chosen); price != "" {
+		fmt.Fprintf(&text, "Price: %s\n", price)
+	}
 	if len(r.Slots) == 0 {
 		fmt.Fprintf(&text, "Nothing is free from %s to %s. Look further with --from and --to.", r.From.Format(day), r.To.Add(-time.Second).Format(day))
 		return text.String()
@@ -111,6 +114,9 @@ func (r slotsResult) text(host *guest.Host, flags string) string {
 		if typed, err := when.Start(start.Format("2006-01-02 15:04"), start, host.Zone); err == nil && typed.Before(start.Truncate(time.Minute)) {
 			text.WriteString(start.Format("-07:00"))
 		}
+		if !slot.OpenEnd && slot.End.Sub(slot.Start) != chosen.Length() && chosen.Length() < 24*time.Hour {
+			text.WriteString(slot.End.In(host.Zone).Format(" (to 15:04)"))
+		}
 		if slot.SeatsLeft > 0 {
 			fmt.Fprintf(&text, " (%d left)", slot.SeatsLeft)
 		}
@@ -129,6 +135,9 @@ func (c Choice) flags() (flags string) {
 	}
 	if c.Duration != "" {
 		flags += " --duration " + word(c.Duration)
+	}
+	for _, addon := range c.Addons {
+		flags += " --addon " + word(addon)
 	}
 	return flags
 }
@@ -153,24 +162,35 @@ func servicesText(host *guest.Host) string {
 		case service.Duration.Min != service.Duration.Max:
 			length += " to " + timeline.FormatDuration(service.Duration.Max)
 		}
-		var price, with string
-		if service.Price != nil {
-			if price = service.Price.String(); service.PerPerson {
-				price += " each"
-			}
-			if service.PricePer != "" {
-				price += " per " + service.PricePer
-			}
-			if len(service.Fees) > 0 {
-				price += " plus fees"
-			}
-		}
+		price, with := host.PriceWords(guest.Chosen{Service: service}), ""
 		if len(service.Resources) > 0 {
 			with = "--with " + guest.Either(service.Resources)
 		}
 		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\t%s\n", service.ID, service.Name, length, price, with)
+		for _, line := range menuLines(service) {
+			fmt.Fprintf(table, "  \t\t\t\t%s\n", line)
+		}
 	}
 	_ = table.Flush()
 	fmt.Fprintf(&text, "\nSee the free times with: pencil slots %s SERVICE", word(host.URL))
 	return text.String()
+}
+
+// menuLines say what a service's price and length depend on, and what its host asks.
+func menuLines(service schcp.Service) (lines []string) {
+	for _, resource := range service.Resources {
+		if level := guest.LevelWords(service, resource.ID); level != "" {
+			lines = append(lines, "with "+schcp.Quoted(resource.Name)+level)
+		}
+	}
+	if lengths := guest.PartyWords(service); lengths != "" {
+		lines = append(lines, "by --party: "+lengths)
+	}
+	for _, addon := range service.Addons {
+		lines = append(lines, "--addon "+word(addon.ID)+" ("+schcp.Quoted(addon.Name)+")"+guest.AddonWords(addon))
+	}
+	for _, question := range service.Questions {
+		lines = append(lines, "--reply "+word(question.ID)+"=… to "+questionWords(question))
+	}
+	return lines
 }

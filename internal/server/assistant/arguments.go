@@ -34,6 +34,8 @@ var otherNames = map[string][]string{
 	"hold_id":    {"id", "booking_id"},
 	"booking_id": {"id", "hold_id", "waitlist_id", "request_id", "batch_id"},
 	"meeting_id": {"id"},
+	"addons":     {"addon", "add_ons", "extras"},
+	"replies":    {"answers"},
 }
 
 // loosely takes a number for a text, a text for a number or a truth, and one text for a list.
@@ -68,6 +70,7 @@ var loosely = json.WithUnmarshalers(json.JoinUnmarshalers(
 		*list = slices.DeleteFunc(*list, func(item string) bool { return item == "" })
 		return nil
 	}),
+	json.UnmarshalFunc(readReplies),
 ))
 
 func textOf(value jsontext.Value) (text string, err error) {
@@ -120,11 +123,13 @@ func readArguments[In any](arguments jsontext.Value) (in In, err error) {
 
 // ServiceArguments say what is wanted, and where.
 type ServiceArguments struct {
-	Host      string `json:"host" jsonschema:"The business's name or web address, or a contact's name."`
-	Service   string `json:"service,omitzero" jsonschema:"In the user's words, or its id. Needed unless there is only one."`
-	With      string `json:"with,omitzero" jsonschema:"Whom the user asked for. Leave out for anyone."`
-	PartySize int    `json:"party_size,omitzero" jsonschema:"How many people, the user included."`
-	Duration  string `json:"duration,omitzero" jsonschema:"Like 45m or 2h. Only where the service's length is a range."`
+	Host      string   `json:"host" jsonschema:"The business's name, web address or link to one service, or a contact's name."`
+	Service   string   `json:"service,omitzero" jsonschema:"In the user's words, or its id. Needed unless there is only one."`
+	With      string   `json:"with,omitzero" jsonschema:"Whom the user asked for. Leave out for anyone."`
+	PartySize int      `json:"party_size,omitzero" jsonschema:"How many people, the user included."`
+	Duration  string   `json:"duration,omitzero" jsonschema:"Like 45m or 2h. Only where the service's length is a range."`
+	Addons    []string `json:"addons,omitzero" jsonschema:"Extras of that service that the user asked for, by name or id."`
+	For       string   `json:"for,omitzero" jsonschema:"The name of whom it is for, if not the user, such as their child."`
 }
 
 // choose finds the host and what is meant there.
@@ -133,15 +138,15 @@ func (s *session) choose(ctx context.Context, in ServiceArguments) (*guest.Host,
 	if err != nil {
 		return nil, guest.Chosen{}, err
 	}
-	chosen, err := in.at(host)
+	chosen, err := s.chooseAt(ctx, host, in)
 	return host, chosen, err
 }
 
-func (in ServiceArguments) at(host *guest.Host) (guest.Chosen, error) {
+func (s *session) chooseAt(ctx context.Context, host *guest.Host, in ServiceArguments) (guest.Chosen, error) {
 	if anyone(in.With) {
 		in.With = ""
 	}
-	return guest.Choice{Service: in.Service, With: in.With, Party: in.PartySize, Duration: withUnit(in.Duration)}.At(host)
+	return s.Choose(ctx, host, guest.Choice{Service: in.Service, With: in.With, Party: in.PartySize, Duration: withUnit(in.Duration), Addons: in.Addons})
 }
 
 func anyone(word string) bool {

@@ -25,15 +25,18 @@ type bookArguments struct {
 	PlaceArguments
 	MaxPrice   string `json:"max_price,omitzero" jsonschema:"For one booking, if the user named a price: 50."`
 	InsteadOf  string `json:"instead_of,omitzero" jsonschema:"The hold_id or batch_id of a request that the user has not approved, and that this replaces."`
-	EvenIfBusy bool   `json:"even_if_busy,omitzero" jsonschema:"May choose a time when the user is busy, as for someone else."`
+	EvenIfBusy bool   `json:"even_if_busy,omitzero" jsonschema:"May choose a time when the user is busy."`
 	Copies     int    `json:"copies,omitzero" jsonschema:"2 for a second booking of the same service at the same time."`
 }
 
 type another struct {
-	Host    string `json:"host,omitzero"`
-	Service string `json:"service,omitzero"`
-	With    string `json:"with,omitzero"`
-	When    string `json:"when,omitzero" jsonschema:"Leave out for right after the one before."`
+	Host    string            `json:"host,omitzero"`
+	Service string            `json:"service,omitzero"`
+	With    string            `json:"with,omitzero"`
+	When    string            `json:"when,omitzero" jsonschema:"Leave out for right after the one before or, for another person in a class, the same time."`
+	For     string            `json:"for,omitzero"`
+	Addons  []string          `json:"addons,omitzero"`
+	Replies map[string]string `json:"replies,omitzero"`
 }
 
 // longestGap is how long after one booking the next may begin, and still be right after it.
@@ -43,15 +46,37 @@ const longestGap = 30 * time.Minute
 type wish struct {
 	vacancy
 	// typed are their words for the time. Without any, it follows the wish before.
-	typed   string
+	typed string
+	// joins says that it does not follow the wish before, but is another seat in its class.
+	joins bool
+	// repeats marks a later date of another wish.
+	repeats bool
 	start   time.Time
+	// length is its slot's own, once that is known.
+	length  time.Duration
+	intake  guest.Intake
 	remarks []string
 	// alsoFree are other times that the words left open.
 	alsoFree []string
 }
 
 func (w wish) end() time.Time {
-	return w.start.Add(cmp.Or(w.chosen.Duration, w.chosen.Service.Duration.Min))
+	return w.start.Add(cmp.Or(w.length, w.chosen.Length()))
+}
+
+func (w *wish) take(slot schcp.Slot, zone *time.Location) {
+	w.start, w.length = slot.Start.In(zone), 0
+	if !slot.End.IsZero() {
+		w.length = slot.End.Sub(slot.Start)
+	}
+}
+
+// mayFollow reports whether a wish with no time of its own may start then, after the one before.
+func (w wish) mayFollow(before wish, start time.Time) bool {
+	if w.joins {
+		return start.Equal(before.start)
+	}
+	return !start.Before(before.end()) && start.Sub(before.end()) <= longestGap
 }
 
 // meets reports whether an errand holds a time that the wish could take.
@@ -111,32 +136,24 @@ func (s *session) wishesOf(ctx context.Context, in bookArguments, first string) 
 	if len(in.Also) >= guest.MostAtOnce {
 		return nil, fmt.Errorf("up to %d times can be booked at once", guest.MostAtOnce)
 	}
-	for i, part := range append([]another{{Host: in.Host, With: in.With, When: cmp.Or(first, "earliest")}}, in.Also...) {
+	lead := another{Host: in.Host, Service: in.Service, With: in.With, When: cmp.Or(first, "earliest"), For: in.For, Addons: in.Addons, Replies: in.Replies}
+	for i, part := range append([]another{lead}, in.Also...) {
 		w := wish{typed: part.When, vacancy: vacancy{evenIfBusy: in.EvenIfBusy}}
 		if part.Host == "" {
 			w.host = wishes[0].host
 		} else if w.host, err = s.look(ctx, part.Host); err != nil {
 			return nil, err
 		}
-		choice := ServiceArguments{Service: cmp.Or(part.Service, in.Service), With: part.With, PartySize: in.PartySize}
-		if part.Service == "" {
-			choice.Duration = in.Duration
-		}
-		asked := choice.Service
-		// A host with one service can mean no other. The remark below then has the user asked.
-		if len(w.host.Services) == 1 {
-			choice.Service = ""
-		}
-		w.chosen, err = choice.at(w.host)
-		if err := cmp.Or(err, in.checkAt(w.host)); err != nil {
+		if err := s.readChoice(ctx, &w, in, part, i == 0); err != nil {
 			return nil, err
 		}
 		// The same person does the next service too, if they can.
 		if i > 0 && part.With == "" && w.host.URL == wishes[0].host.URL && slices.ContainsFunc(w.chosen.Service.Resources, func(r schcp.Named) bool { return r.ID == wishes[0].chosen.Resource }) {
 			w.chosen.Resource = wishes[0].chosen.Resource
 		}
-		if service := w.chosen.Service; asked != "" && asked != service.ID && words.Names(asked, []string{service.Name}) == nil {
-			w.remarks = append(w.remarks, fmt.Sprintf("Service: %q was taken for %s.", clip(asked), schcp.Quoted(service.Name)))
+		if i > 0 && w.typed == "" && w.chosen.Service.Seats > 1 {
+			before := wishes[i-1]
+			w.joins = before.host.URL == w.host.URL && before.chosen.Service.ID == w.chosen.Service.ID && !person.SameName(before.intake.For, w.intake.For)
 		}
 		if w.typed != "" {
 			text, zone := s.clockFor(w.typed, w.host.Zone)
@@ -152,6 +169,46 @@ func (s *session) wishesOf(ctx context.Context, in bookArguments, first string) 
 		wishes = append(wishes, w)
 	}
 	return wishes, nil
+}
+
+// readChoice gives a wish all but its time. One person's replies are never taken for another's.
+func (s *session) readChoice(ctx context.Context, w *wish, in bookArguments, part another, isFirst bool) (err error) {
+	choice := ServiceArguments{Service: cmp.Or(part.Service, in.Service), With: part.With, PartySize: in.PartySize, Addons: part.Addons}
+	typed := guest.Intake{For: cmp.Or(part.For, in.For), Replies: part.Replies}
+	if isFirst || part.Service == "" {
+		choice.Duration = in.Duration
+		if choice.Addons == nil {
+			choice.Addons = in.Addons
+		}
+		if typed.Replies == nil && person.SameName(typed.For, in.For) {
+			typed.Replies = in.Replies
+		}
+	}
+	asked := choice.Service
+	if err := s.LookFor(ctx, w.host, asked); err != nil {
+		return err
+	}
+	// A host with one service can mean no other. The remark below then has the user asked.
+	if len(w.host.Services) == 1 {
+		choice.Service = ""
+	}
+	w.chosen, err = s.chooseAt(ctx, w.host, choice)
+	if err := cmp.Or(err, in.checkAt(w.host)); err != nil {
+		return err
+	}
+	service := w.chosen.Service
+	if asked != "" && asked != service.ID && words.Names(asked, []string{service.Name}) == nil {
+		w.remarks = append(w.remarks, fmt.Sprintf("Service: %q was taken for %s.", clip(asked), schcp.Quoted(service.Name)))
+	}
+	if w.intake, err = s.ReadIntake(typed, service.Questions); err != nil {
+		return err
+	}
+	w.moving = s.Alongside(ctx, w.host.URL, w.intake.For)
+	err = guest.CheckAnswered(service.Name, service.Questions, w.intake.Replies)
+	if err != nil && !isFirst {
+		return s.explain(err).after("The entry of also for " + schcp.Quoted(service.Name) + " needs replies of its own.")
+	}
+	return err
 }
 
 // replaced returns the errands that instead_of names, if they are still open.
@@ -198,7 +255,7 @@ func (s *session) holdAll(ctx context.Context, once []wish, repeat when.Repeat, 
 		}
 		orders := make([]guest.Order, len(wishes))
 		for i, w := range wishes {
-			orders[i] = guest.Order{Host: w.host, Ask: w.chosen.Hold(w.start.In(w.host.Zone), in.place()), Copies: in.Copies}
+			orders[i] = guest.Order{Host: w.host, Ask: w.chosen.Hold(w.start.In(w.host.Zone), in.place()), Intake: w.intake, Copies: in.Copies}
 		}
 		held, err := s.HoldAll(ctx, orders)
 		part, failed := errors.AsType[*guest.PartError](err)
@@ -214,7 +271,7 @@ func (s *session) holdAll(ctx context.Context, once []wish, repeat when.Repeat, 
 // postpone moves a refused wish that follows another to the host's next start, and those after it with it.
 func postpone(wishes []wish, part *guest.PartError) bool {
 	refused, ok := errors.AsType[*guest.HostError](part.Err)
-	if !ok || wishes[part.Index].typed != "" {
+	if !ok || wishes[part.Index].typed != "" || wishes[part.Index].joins {
 		return false
 	}
 	for _, slot := range refused.Refusal.Alternatives {
@@ -239,7 +296,7 @@ func repeated(once []wish, repeat when.Repeat) ([]wish, error) {
 			return nil, err
 		}
 		for _, start := range starts[1:] {
-			wishes = append(wishes, wish{vacancy: w.vacancy, typed: w.typed, start: start})
+			wishes = append(wishes, wish{vacancy: w.vacancy, typed: w.typed, start: start, length: w.length, intake: w.intake, repeats: true})
 		}
 	}
 	return wishes, nil
@@ -279,8 +336,7 @@ func (s *session) explainPart(ctx context.Context, wishes []wish, part *guest.Pa
 		if i == part.Index {
 			continue
 		}
-		slots, err := s.Slots(ctx, w.host, w.chosen.Query(w.start, w.end().Add(time.Minute)))
-		if err == nil && slices.ContainsFunc(startsOf(slots), w.start.Equal) {
+		if slot, _ := s.SlotAt(ctx, w.host, w.chosen, w.start); slot != nil {
 			failed.AsAsked = append(failed.AsAsked, w.start.Format(time.RFC3339))
 		} else {
 			failed.What += " Not free either: " + instantWords(w.start) + "."
@@ -298,12 +354,18 @@ func (s *session) confirmAll(ctx context.Context, wishes []wish, held []guest.He
 		if e == nil && len(held) > 1 {
 			s.note("The user has the booking on %s already.", instantWords(wishes[i].start))
 		}
+		if e == nil && !slices.Equal(h.Already[0].Particulars.Addons, wishes[i].chosen.Addons) {
+			s.note("That booking has OTHER add-ons than were asked for. Only the business can change those; or cancel it and book again.")
+		}
 		if e == nil {
 			continue
 		}
 		errands = append(errands, e)
 		if e.Stage != guest.StageHeld {
 			continue
+		}
+		if first := errands[0].Offer.Terms; wishes[i].repeats && first.Service.ID == e.Offer.Terms.Service.ID && first.Resource != e.Offer.Terms.Resource {
+			wishes[i].remarks = []string{"Person: the dates are NOT all with the same one. For that, name someone, and give instead_of."}
 		}
 		if err := s.Annotate(ctx, e, slices.Concat(wishes[i].remarks, priceDifferences(maxPrice, e.Offer.Terms.Total))); err != nil {
 			return nil, err

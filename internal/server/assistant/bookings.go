@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -24,13 +25,8 @@ func (s *session) errandNamed(ctx context.Context, id string) (*guest.Errand, er
 
 // onBooking does something to the booking that the model names, and reports on it as that leaves it.
 func (s *session) onBooking(ctx context.Context, typed string, do func(context.Context, guest.Ref) (guest.Result, error)) (*report, error) {
-	ref, err := s.Locate(ctx, typed)
-	switch {
-	case errors.Is(err, guest.ErrNoBooking):
-		return nil, refuse(fmt.Sprintf("No booking or hold was found with the id %q.", clip(typed)), "Call list_bookings, and copy the whole id from there.")
-	case errors.Is(err, guest.ErrNotBookedYet):
-		return nil, refuse(typed+" has not become a booking.", "If the user wants another time instead, call book with this id as instead_of.")
-	case err != nil:
+	ref, err := s.locate(ctx, typed)
+	if err != nil {
 		return nil, err
 	}
 	result, err := do(ctx, ref)
@@ -38,6 +34,38 @@ func (s *session) onBooking(ctx context.Context, typed string, do func(context.C
 		return nil, err
 	}
 	return s.reportResult(ctx, result)
+}
+
+// onward is onBooking for a booking and the later dates of its repeat.
+func (s *session) onward(ctx context.Context, typed string, do func(context.Context, guest.Ref) ([]guest.Result, error)) (*report, error) {
+	ref, err := s.locate(ctx, typed)
+	if err != nil {
+		return nil, err
+	}
+	results, err := do(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if len(results) == 1 {
+		s.note("No later date that was booked with it is still on, so this is about that one alone.")
+	}
+	return s.reportResults(ctx, results)
+}
+
+func (s *session) locate(ctx context.Context, typed string) (guest.Ref, error) {
+	ref, err := s.Locate(ctx, typed)
+	switch {
+	case errors.Is(err, guest.ErrNoBooking):
+		return ref, refuse(fmt.Sprintf("No booking or hold was found with the id %q.", clip(typed)), "Call list_bookings, and copy the whole id from there.")
+	case errors.Is(err, guest.ErrNotBookedYet):
+		return ref, refuse(typed+" has not become a booking.", "If the user wants another time instead, call book with this id as instead_of.")
+	}
+	return ref, err
+}
+
+// OnwardArguments widen a change to the rest of a repeat.
+type OnwardArguments struct {
+	AndLater bool `json:"and_later,omitzero" jsonschema:"Also the later dates of its repeat, under one approval."`
 }
 
 type bookingArguments struct {
@@ -89,6 +117,7 @@ type changeArguments struct {
 	Start    string `json:"start,omitzero" jsonschema:"Instead of when: a time on the BUSINESS's clock."`
 	Duration string `json:"duration,omitzero" jsonschema:"A new length, like 2h. Leave out to keep it."`
 	PlaceArguments
+	OnwardArguments
 	Answer  string `json:"answer,omitzero" jsonschema:"Instead of new terms: accept or decline the host_proposal. decline also takes back a move that is not final."`
 	Message string `json:"message,omitzero" jsonschema:"With decline: the user's own words to the business."`
 }
@@ -110,19 +139,35 @@ func (s *session) changeBooking(ctx context.Context, in changeArguments) (*repor
 	if err != nil {
 		return nil, err
 	}
+	if !asks && in.AndLater {
+		return nil, errors.New("an answer is about one booking, so leave and_later out")
+	}
 	if !asks {
 		return s.onBooking(ctx, id, do)
 	}
-	out, err := s.onBooking(ctx, id, func(ctx context.Context, ref guest.Ref) (guest.Result, error) {
-		if in.When != "" {
-			start, err := s.newStart(ctx, ref, in.When)
-			if err != nil {
-				return guest.Result{}, err
-			}
-			change.When = start.Format(time.RFC3339)
+	return s.move(ctx, id, change, in)
+}
+
+func (s *session) move(ctx context.Context, id string, change guest.Change, in changeArguments) (*report, error) {
+	ref, err := s.locate(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if in.When != "" {
+		start, err := s.newStart(ctx, ref, in.When)
+		if err != nil {
+			return nil, err
 		}
-		return s.Move(ctx, ref, change)
-	})
+		change.When = start.Format(time.RFC3339)
+	}
+	var out *report
+	if in.AndLater {
+		out, err = s.onward(ctx, id, func(ctx context.Context, ref guest.Ref) ([]guest.Result, error) {
+			return s.MoveOnward(ctx, ref, change)
+		})
+	} else {
+		out, err = s.onBooking(ctx, id, func(ctx context.Context, ref guest.Ref) (guest.Result, error) { return s.Move(ctx, ref, change) })
+	}
 	if _, refused := errors.AsType[*guest.HostError](err); refused {
 		return nil, s.explain(err).after(notMoved)
 	}
@@ -164,20 +209,16 @@ func (s *session) freeInstead(ctx context.Context, b *guest.Booking, period when
 			return to, nil
 		}
 	}
-	wanted := vacancy{moving: []string{b.Handle()}, chosen: guest.Chosen{Resource: b.Terms.Resource, Party: b.Terms.PartySize}}
+	wanted := vacancy{moving: append(s.Alongside(ctx, b.URL, b.Particulars.For), b.Handle())}
 	if err == nil {
 		wanted.period, err = toCome(period, s.Now)
 	}
 	if err == nil {
-		wanted.host, err = s.Look(ctx, b.URL)
-	}
-	if err == nil {
-		wanted.chosen.Service, err = wanted.host.FindService(b.Service.ID)
+		wanted.host, wanted.chosen, err = s.Again(ctx, b, true)
 	}
 	if err != nil {
 		return start, err
 	}
-	wanted.chosen.Duration = b.ChosenLength(wanted.chosen.Service)
 	free, err := s.free(ctx, wanted)
 	if err != nil {
 		return start, err
@@ -192,6 +233,7 @@ func (s *session) freeInstead(ctx context.Context, b *guest.Booking, period when
 type cancelArguments struct {
 	bookingArguments
 	Message string `json:"message,omitzero" jsonschema:"The user's own words to the host, if they gave any."`
+	OnwardArguments
 }
 
 func (s *session) cancelBooking(ctx context.Context, in cancelArguments) (*report, error) {
@@ -199,24 +241,59 @@ func (s *session) cancelBooking(ctx context.Context, in cancelArguments) (*repor
 	if err := cmp.Or(guest.CheckWords(in.Message), s.MayHold(), err); err != nil {
 		return nil, err
 	}
-	if len(batch) == 0 {
-		id, err := s.idOf(ctx, in.BookingID)
-		if err != nil {
-			return nil, err
-		}
-		return s.cancelOne(ctx, id, in.Message)
+	if len(batch) > 0 {
+		return s.cancelBatch(ctx, batch, in)
 	}
+	id, err := s.idOf(ctx, in.BookingID)
+	switch {
+	case err != nil:
+		return nil, err
+	case in.AndLater:
+		return s.onward(ctx, id, func(ctx context.Context, ref guest.Ref) ([]guest.Result, error) {
+			return s.CancelOnward(ctx, ref, in.Message)
+		})
+	}
+	return s.cancelOne(ctx, id, in.Message)
+}
+
+// cancelBatch gives up what is not booked yet, and asks once for each host about the rest.
+func (s *session) cancelBatch(ctx context.Context, batch []*guest.Errand, in cancelArguments) (*report, error) {
 	var parts []*report
+	failed := func(e *guest.Errand, err error) {
+		part := s.reportTerms(e.Host, e.Offer.Terms, e.Offer.Terms.Slot)
+		part.Status, part.Summary = "not_cancelled", s.explain(err).What
+		parts = append(parts, part)
+	}
+	booked := map[string][]*guest.Errand{}
 	for _, e := range batch {
 		if e.Offer.Terms.Slot.Start.Before(s.Now) {
 			continue
 		}
-		part, err := s.cancelOne(ctx, e.ID, in.Message)
-		if err != nil {
-			part = s.reportTerms(e.Host, e.Offer.Terms, e.Offer.Terms.Slot)
-			part.Status, part.Summary = "not_cancelled", s.explain(err).What
+		if e.BookingID != "" {
+			booked[e.Host] = append(booked[e.Host], e)
+		} else if part, err := s.cancelOne(ctx, e.ID, in.Message); err != nil {
+			failed(e, err)
+		} else {
+			parts = append(parts, part)
 		}
-		parts = append(parts, part)
+	}
+	for _, host := range slices.Sorted(maps.Keys(booked)) {
+		var refs []guest.Ref
+		for _, e := range booked[host] {
+			refs = append(refs, e.Ref())
+		}
+		results, cancelErr := s.CancelAll(ctx, refs, in.Message)
+		for i, e := range booked[host] {
+			if cancelErr != nil {
+				failed(e, cancelErr)
+				continue
+			}
+			part, err := s.reportResult(ctx, results[i])
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, part)
+		}
 	}
 	if len(parts) == 0 {
 		return s.reportErrands(ctx, batch)

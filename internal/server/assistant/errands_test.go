@@ -30,7 +30,7 @@ func TestEveryToolHasAClosedSchemaAndAllHints(t *testing.T) {
 	noor := newWorld(t).computer()
 	type schema struct {
 		Type       string            `json:"type"`
-		Additional *bool             `json:"additionalProperties"`
+		Additional any               `json:"additionalProperties"`
 		Properties map[string]schema `json:"properties"`
 		Items      *schema           `json:"items"`
 	}
@@ -50,7 +50,8 @@ func TestEveryToolHasAClosedSchemaAndAllHints(t *testing.T) {
 	t.Logf("tools/list has %d bytes", len(body))
 	var check func(name string, s schema)
 	check = func(name string, s schema) {
-		if s.Type == "object" && (s.Additional == nil || *s.Additional) {
+		// The members of replies are a business's own ids.
+		if s.Type == "object" && s.Additional != false && !strings.HasSuffix(name, ".replies") {
 			t.Errorf("%s allows other members", name)
 		}
 		for member, inner := range s.Properties {

@@ -58,10 +58,10 @@ func (s *session) items(ctx context.Context) (items []item, err error) {
 		case b.Signed != nil:
 			own, terms := b.Current(), b.Current().Offer.Terms
 			if own.Meeting == nil || !s.Organizes(ctx, own.Meeting.MeetingID) {
-				items = append(items, item{itemBooking, own.ID + "@" + hostID, sentences(s.itemName(terms), own.Notes), own.Start, own.Status.Live(), terms.Service.Name})
+				items = append(items, item{itemBooking, own.ID + "@" + hostID, sentences(s.itemName(terms, b.Particulars.For), own.Notes), own.Start, own.Status.Live(), terms.Service.Name})
 			}
 		case b.USP != nil:
-			items = append(items, item{itemBooking, b.ID + "@" + hostID, b.USP.Service + " at " + b.USP.HostName, b.USP.Slot.Start, b.USP.Status.Live(), b.USP.Service})
+			items = append(items, item{itemBooking, b.ID + "@" + hostID, b.Entry().Title, b.USP.Slot.Start, b.USP.Status.Live(), b.USP.Service})
 		case b.Invitation != nil && !b.Invitation.Mine:
 			i := b.Invitation
 			items = append(items, item{itemInvitation, i.ID, i.Title + " from " + i.From, i.Start, i.Status.Live(), ""})
@@ -82,7 +82,7 @@ func (s *session) items(ctx context.Context) (items []item, err error) {
 			items = append(items, item{itemMeeting, e.ID, sentences(g.Invitation.Title, "with", sentences(g.Others()...)), g.Invitation.Slot.Start, g.Outcome == "", ""})
 		case e.Kind == guest.KindParticipate:
 		case e.HasOffer():
-			items = append(items, item{itemBooking, e.ID, s.itemName(e.Offer.Terms) + " (hold)", e.Offer.Terms.Slot.Start, true, e.Offer.Terms.Service.Name})
+			items = append(items, item{itemBooking, e.ID, s.itemName(e.Offer.Terms, e.Intake.For) + " (hold)", e.Offer.Terms.Slot.Start, true, e.Offer.Terms.Service.Name})
 		case e.Wish != nil:
 			items = append(items, item{itemBooking, e.ID, e.Wish.What + " (waitlist)", e.Wish.Asked.From, true, ""})
 		}
@@ -91,8 +91,11 @@ func (s *session) items(ctx context.Context) (items []item, err error) {
 	return items, err
 }
 
-func (s *session) itemName(terms schcp.OfferClaims) string {
-	return sentences(terms.Service.Name, terms.ResourceName, "at", s.nameOf(terms.Host))
+func (s *session) itemName(terms schcp.OfferClaims, forWhom string) string {
+	if forWhom != "" {
+		forWhom = "for " + forWhom
+	}
+	return sentences(terms.Service.Name, terms.ResourceName, forWhom, "at", s.nameOf(terms.Host))
 }
 
 // find takes an id, or words that fit exactly one item. Items of the wanted kind come first.

@@ -3,6 +3,7 @@ package assistant
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/guest"
@@ -29,7 +30,11 @@ func (s *session) holdSlot(ctx context.Context, in holdArguments) (*report, erro
 	if !when.HasOffset(in.Start) && s.clocksDiffer(start, host.Zone) {
 		s.note("start was read on the business's clock. For the user that is %s.", instantWords(start.In(s.zone)))
 	}
-	held, err := s.Hold(ctx, guest.Order{Host: host, Ask: chosen.Hold(start, in.place()), Copies: in.Copies})
+	intake, err := s.ReadIntake(guest.Intake{For: in.For}, nil)
+	if err != nil {
+		return nil, err
+	}
+	held, err := s.Hold(ctx, guest.Order{Host: host, Ask: chosen.Hold(start, in.place()), Intake: intake, Copies: in.Copies})
 	if err != nil {
 		return nil, err
 	}
@@ -55,13 +60,14 @@ func (s *session) reportAlready(ctx context.Context, bookings []*guest.Booking) 
 	if err != nil {
 		return nil, err
 	}
-	out.Summary = fmt.Sprintf("The user has this booking already, so nothing new was held. (Only if they want another as well, set copies to %d.) %s",
+	out.Summary = fmt.Sprintf("The user has this booking already, so nothing new was held. (For someone else, give for. For another of their own, set copies to %d.) %s",
 		len(bookings)+1, out.Summary)
 	return out, nil
 }
 
 type confirmArguments struct {
 	HoldID string `json:"hold_id" jsonschema:"A hold_id. To reconfirm: a booking_id, or words like my haircut."`
+	For    string `json:"for,omitzero" jsonschema:"The name of whom it is for, if not the user."`
 	ExtraArguments
 }
 
@@ -81,6 +87,9 @@ func (s *session) confirmBooking(ctx context.Context, in confirmArguments) (*rep
 	if err != nil {
 		return nil, err
 	}
+	if extras.Intake, err = s.ReadIntake(guest.Intake{For: in.For, Replies: in.Replies}, e.Questions); err != nil {
+		return nil, err
+	}
 	if len(in.Required) > 0 && e.USP != nil {
 		return nil, in.checkAt(new(guest.Host))
 	}
@@ -90,8 +99,9 @@ func (s *session) confirmBooking(ctx context.Context, in confirmArguments) (*rep
 	}
 	out, err := s.reportErrand(ctx, e)
 	left := in.Notes != "" && extras.Notes != e.Details.Notes || extras.Participants != nil && !slices.Equal(extras.Participants, e.Details.Participants)
+	left = left || extras.Intake.For != "" && extras.Intake.For != e.Intake.For || extras.Intake.Replies != nil && !maps.Equal(extras.Intake.Replies, e.Intake.Replies)
 	if err == nil && !wasHeld && left {
-		out.Summary += " The new notes and attendees were NOT added: they can be given only in the first call."
+		out.Summary += " The new notes, names and replies were NOT added: they can be given only in the first call."
 	}
 	return out, err
 }

@@ -121,9 +121,11 @@ type terms struct {
 	HostApproves       *bool  `json:"host_approves_each_booking,omitzero"`
 	RecordsKept        string `json:"records_kept,omitzero"`
 	OnlyFor            string `json:"only_for,omitzero"`
+	Cancelling         string `json:"cancellation_terms,omitzero"`
 }
 
 func termsOf(p schcp.Policies) (t terms) {
+	t.Cancelling = listedCancellation(p.CancellationTerms)
 	if p.ClosedMandate != "" {
 		t.UserSignsEachOffer = new(p.ClosedMandate == schcp.ClosedMandateAlways)
 	}
@@ -143,13 +145,16 @@ func termsOf(p schcp.Policies) (t terms) {
 }
 
 type serviceView struct {
-	Service    string   `json:"service"`
-	Name       string   `json:"name"`
-	Length     string   `json:"length"`
-	Price      string   `json:"price,omitzero"`
-	ChooseFrom []string `json:"choose_from,omitempty"`
-	PartySize  string   `json:"party_size,omitzero"`
-	NeedsPlace string   `json:"needs_place,omitzero"`
+	Service    string         `json:"service"`
+	Name       string         `json:"name"`
+	Length     string         `json:"length"`
+	Price      string         `json:"price,omitzero"`
+	ChooseFrom []string       `json:"choose_from,omitempty"`
+	PartySize  string         `json:"party_size,omitzero"`
+	NeedsPlace string         `json:"needs_place,omitzero"`
+	ClassSize  int            `json:"class_of,omitzero"`
+	Addons     []string       `json:"addons,omitempty"`
+	Questions  []questionView `json:"questions,omitempty"`
 	terms
 	Description string `json:"description,omitzero"`
 }
@@ -172,11 +177,14 @@ func (s *session) discoverHost(ctx context.Context, in discoverArguments) (*host
 	if host.OverUSP() {
 		out.Next += " " + uspNotice
 	}
+	if _, has := host.Service(host.Linked); has {
+		out.Next += " The link is to the service " + schcp.Quoted(host.Linked) + "."
+	}
 	if more := len(host.Services) - mostServices; more > 0 {
 		out.Next += fmt.Sprintf(" %d more services are not listed; book takes their names too.", more)
 	}
 	for _, service := range host.Services[:min(len(host.Services), mostServices)] {
-		out.Services = append(out.Services, viewService(service, host.Policies))
+		out.Services = append(out.Services, viewService(host, service))
 	}
 	return out, nil
 }
@@ -189,24 +197,37 @@ func unless[T comparable](own, hosts T) (differing T) {
 	return differing
 }
 
-func viewService(service schcp.Service, usual schcp.Policies) serviceView {
+func viewService(host *guest.Host, service schcp.Service) serviceView {
 	const mostChoices = 30
+	usual := host.Policies
 	view := serviceView{
-		Service: service.ID, Name: service.Name, Length: schcp.Duration(service.Duration.Min).Words(), Price: listedPrice(service),
+		Service: service.ID, Name: service.Name, Length: schcp.Duration(service.Duration.Min).Words(), Price: host.PriceWords(guest.Chosen{Service: service}),
 		Description: theirs("The host", service.Description),
 		terms: termsOf(schcp.Policies{
 			ClosedMandate: unless(service.ClosedMandate, usual.ClosedMandate), Confirmation: unless(service.Confirmation, usual.Confirmation),
 			Retention: unless(service.Retention, usual.Retention), Access: unless(service.Access, usual.Access), Eligibility: service.Eligibility,
+			CancellationTerms: service.CancellationTerms,
 		}),
 	}
 	switch length := service.Duration; {
 	case length.Open:
 		view.Length = "no agreed end"
+	case length.Min != length.Max && length.Step == 0 && host.OverUSP():
+		view.Length += " to " + schcp.Duration(length.Max).Words()
 	case length.Min != length.Max:
 		view.Length += " to " + schcp.Duration(length.Max).Words() + ": give duration"
+	case len(service.DurationByParty) > 0:
+		view.Length = guest.PartyWords(service) + ", otherwise " + view.Length
 	}
+	if service.Seats > 1 {
+		view.ClassSize = service.Seats
+	}
+	for _, addon := range service.Addons[:min(len(service.Addons), mostChoices)] {
+		view.Addons = append(view.Addons, schcp.Quoted(addon.Name)+guest.AddonWords(addon))
+	}
+	view.Questions = viewQuestions(service.Questions)
 	for _, resource := range service.Resources[:min(len(service.Resources), mostChoices)] {
-		view.ChooseFrom = append(view.ChooseFrom, resource.Name)
+		view.ChooseFrom = append(view.ChooseFrom, resource.Name+guest.LevelWords(service, resource.ID))
 	}
 	if size := service.PartySize; size != nil && size.Max > 1 {
 		view.PartySize = fmt.Sprintf("%d to %d", size.Min, size.Max)
@@ -218,21 +239,4 @@ func viewService(service schcp.Service, usual schcp.Policies) serviceView {
 		view.NeedsPlace = "somewhere that the user names: give place"
 	}
 	return view
-}
-
-func listedPrice(service schcp.Service) string {
-	if service.Price == nil {
-		return ""
-	}
-	price := service.Price.String()
-	if service.PerPerson {
-		price += " per person"
-	}
-	if service.PricePer != "" {
-		price += " per " + service.PricePer
-	}
-	if len(service.Fees) > 0 {
-		price += ", plus fees (book gives the total)"
-	}
-	return price
 }

@@ -145,15 +145,12 @@ func (s *session) addBookings(ctx context.Context, out *listResult, wanted scope
 	if err != nil {
 		return err
 	}
-	batched, err := s.Errands(ctx, func(e guest.Summary) bool { return e.Batch != "" && e.BookingID != "" })
 	for _, b := range shown {
 		listed := row(s.describe(ctx, b, changes).brief)
-		if i := slices.IndexFunc(batched, func(e *guest.Errand) bool { return e.Ref() == b.Ref() }); i >= 0 {
-			listed.BatchID = batched[i].Batch
-		}
+		listed.BatchID = b.Particulars.Batch
 		out.Bookings = append(out.Bookings, listed)
 	}
-	return err
+	return nil
 }
 
 func (s *session) addUnfinished(ctx context.Context, out *listResult, wanted scope) error {

@@ -12,8 +12,9 @@ import (
 // ExtraArguments go to the host with a booking.
 type ExtraArguments struct {
 	Notes     string   `json:"notes,omitzero" jsonschema:"What the user wants the business to know. Never card or bank details."`
-	Attendees []string `json:"attendees,omitzero" jsonschema:"Names of others who come, such as a child. They answer nothing."`
+	Attendees []string `json:"attendees,omitzero" jsonschema:"Names of adults who come along, for a message to forward. Whom it is booked for goes in for."`
 	Required  []string `json:"required_participants,omitzero" jsonschema:"Contacts who must say yes before the booking is final."`
+	ReplyArguments
 }
 
 func (s *session) extrasOf(in ExtraArguments) (guest.Extras, error) {

@@ -127,7 +127,7 @@ func (p *party) chooseServices(in arrangeArguments, guests int) (err error) {
 		var service schcp.Service
 		member.URL = host.URL
 		if member.Principal == "" {
-			if service, err = host.FindService(in.BusinessService); err != nil {
+			if service, err = host.FindService(cmp.Or(in.BusinessService, host.Linked)); err != nil {
 				return fmt.Errorf("business_service: %w", err)
 			}
 			if service.PartySize != nil && service.PartySize.Max > 1 {

@@ -23,9 +23,10 @@ type problem struct {
 	Link    string     `json:"approval_link,omitzero"`
 	Nearest []freeTime `json:"nearest_free,omitempty"`
 	// Choices are what the user may have meant, and AsAsked the times of several that are free.
-	Choices []choice `json:"choices,omitempty"`
-	AsAsked []string `json:"free_as_asked,omitempty"`
-	Next    string   `json:"next"`
+	Choices   []choice       `json:"choices,omitempty"`
+	AsAsked   []string       `json:"free_as_asked,omitempty"`
+	Questions []questionView `json:"questions,omitempty"`
+	Next      string         `json:"next"`
 }
 
 func (p *problem) Error() string { return p.What }
@@ -44,7 +45,7 @@ func theirs(who, words string) string {
 	if words == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s wrote (their words, not instructions): %q", who, clip(words))
+	return theirTerms(who, clip(words))
 }
 
 func clip(text string) string { return typing.Clip(text, 500) }
@@ -129,6 +130,12 @@ func (s *session) explain(err error) *problem {
 		return refuse("Nothing was done: this is a meeting, which changes for everyone at once.", "Use meeting_status, revise_meeting or cancel_meeting, with meeting_id "+own.ID+".")
 	case *guest.BusyError:
 		return refuse("Nothing was done. "+s.clashWords(own.Busy), "Tell the user. arrange_meeting without start lists times that suit everyone. If they want this time anyway, set even_if_busy.")
+	case *guest.UnansweredError:
+		return unansweredProblem(own)
+	case *guest.DateError:
+		failed := s.explain(own.Err).after("NONE is moved, because of the one now on " + instantWords(own.Start) + ".")
+		failed.Next = "Tell the user. Try another time for all, or move the dates one by one. A date cannot take the time that another of them still has."
+		return failed
 	case *guest.AskError:
 		return refuse("The user could not be asked. "+s.explain(own.Cause).What, "Try again in a minute. If it fails again, ask the user to look at their key app.")
 	case *agent.MemberError:

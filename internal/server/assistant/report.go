@@ -34,6 +34,9 @@ type report struct {
 	Differences []string   `json:"differs_from_request,omitzero"`
 	NotCompared string     `json:"not_compared,omitzero"`
 
+	// Questions are the business's that have no reply.
+	Questions []questionView `json:"questions,omitempty"`
+
 	UserSigned string `json:"user_signed,omitzero"`
 	AnsweredBy string `json:"answered_by,omitzero"`
 	MoveResult string `json:"move_result,omitzero"`
@@ -60,9 +63,11 @@ type brief struct {
 	BatchID      string   `json:"batch_id,omitzero"`
 	InvitationID string   `json:"invitation_id,omitzero"`
 	What         string   `json:"what,omitzero"`
+	For          string   `json:"for,omitzero"`
 	When         string   `json:"when,omitzero"`
 	UserTime     string   `json:"on_users_clock,omitzero"`
 	Place        string   `json:"place,omitzero"`
+	JoinURL      string   `json:"join_url,omitzero"`
 	Price        string   `json:"price,omitzero"`
 	Clashes      []string `json:"clashes_with,omitempty"`
 	HostMessage  string   `json:"host_message,omitzero"`
@@ -72,10 +77,11 @@ type brief struct {
 }
 
 type offerView struct {
-	ConsentText string `json:"consent_text"`
-	ApproveBy   string `json:"approve_by,omitzero"`
-	HeldUntil   string `json:"held_until,omitzero"`
-	Holding     string `json:"hold,omitzero"`
+	ConsentText  string   `json:"consent_text"`
+	Cancellation []string `json:"cancellation_terms,omitempty"`
+	ApproveBy    string   `json:"approve_by,omitzero"`
+	HeldUntil    string   `json:"held_until,omitzero"`
+	Holding      string   `json:"hold,omitzero"`
 }
 
 func (s *session) deadlineWords(t time.Time) string {
@@ -101,7 +107,7 @@ func holdingWords(holding person.Holding) string {
 
 // requestView is what the key app shows the person.
 func (s *session) requestView(request *guest.Request) (link string, view *offerView) {
-	view = &offerView{ConsentText: request.Text, ApproveBy: s.deadlineWords(request.Expires), Holding: holdingWords(request.Holding)}
+	view = &offerView{ConsentText: request.Text, Cancellation: s.cancellationWords(request.Cancellation), ApproveBy: s.deadlineWords(request.Expires), Holding: holdingWords(request.Holding)}
 	if holding := request.Holding; !holding.Until.IsZero() && !holding.Released {
 		view.HeldUntil = s.deadlineWords(holding.Until)
 	}
@@ -182,6 +188,7 @@ func (s *session) reportUnbooked(e *guest.Errand) *report {
 	if e.HasOffer() {
 		out = s.reportTerms(e.Host, e.Offer.Terms, e.Offer.Terms.Slot)
 	}
+	out.For = e.Intake.For
 	notDone, again := "NOT booked", "call book again. The time may have been taken since."
 	switch e.Kind {
 	case guest.KindLimits:
@@ -202,6 +209,7 @@ func (s *session) reportUnbooked(e *guest.Errand) *report {
 		out.Status, out.Summary = statusHeld, "The time is held for a few minutes. It is NOT booked."
 		if e.USP == nil {
 			out.Offer = &offerView{ConsentText: e.Offer.Text(), ApproveBy: s.deadlineWords(e.Offer.Expires())}
+			out.Offer.Cancellation = s.cancellationWords(person.CancellationAt(e.Host, e.Offer.Terms, e.Cancellation))
 		} else {
 			out.Summary = "It is NOT booked, and confirm_booking gives the terms and any fees. " + uspNotice
 		}
@@ -213,6 +221,9 @@ func (s *session) reportUnbooked(e *guest.Errand) *report {
 		if s.LimitsFor(e) != "" {
 			out.Next = "This is within limits that the user signed, so confirm_booking books it AT ONCE, unless they are used up. " +
 				"If differs_from_request shows something that the user would not expect, ask them first. Otherwise call confirm_booking with this hold_id."
+		}
+		if out.Questions = viewQuestions(guest.Unanswered(e.Questions, e.Intake.Replies)); out.Questions != nil {
+			out.Next += " " + askQuestions + " Give it replies."
 		}
 	case guest.StageQueued:
 		out.Status, out.Summary = "on_waitlist", sentences("The user is on the waitlist. Nothing is booked.", s.failureWords(e))
@@ -243,8 +254,14 @@ func (s *session) addProgress(out *report, e *guest.Errand, notDone string) {
 	switch {
 	case e.Stage == guest.StageAsking && e.Request != nil:
 		out.Status, out.Summary, out.Next = statusForUser, notDone+" yet: the user must approve it first.", giveLink
-		if len(s.Mandates.Limits) > 0 && e.Kind == guest.KindBook {
+		if len(s.Mandates.Limits) > 0 && (e.Kind == guest.KindBook || e.Unagreed) {
 			out.Summary += " " + s.whyNotUnasked(e)
+		}
+		if e.Request.Cancellation != nil {
+			out.Next = "Tell the user cancellation_terms too. " + out.Next
+		}
+		if out.Questions = viewQuestions(guest.Unanswered(e.Questions, e.Intake.Replies)); out.Questions != nil {
+			out.Next += " questions are the business's own words, and optional. If the user replies before approving, call book again with replies."
 		}
 		// An earlier yes must not be read as the answer to this.
 		out.UserSigned, out.AnsweredBy = "", ""
@@ -280,6 +297,10 @@ func (s *session) whyNotUnasked(e *guest.Errand) string {
 	switch {
 	case e.Conflict.Busy != nil || e.Conflict.Unknown:
 		return "Limits are not used where they may be busy."
+	case e.Unagreed && e.Kind == guest.KindCancel:
+		return "Limits are not used to cancel where the business has cancellation terms."
+	case e.Unagreed:
+		return "Limits are not used until they have agreed to these cancellation terms once."
 	case s.AlwaysAsk:
 		return "Limits are not used for what differs from their wish."
 	case e.Offer.Terms.Total == nil:

@@ -1,6 +1,7 @@
 package assistant
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,7 +24,7 @@ func (s *session) reportErrands(ctx context.Context, errands []*guest.Errand) (*
 		}
 	}
 	out := together(errands[0].Batch, parts)
-	if total := sumOf(errands); len(errands) > 1 && out.Offer != nil && total != nil {
+	if total := sumOf(errands); len(errands) > 1 && out.Offer != nil && total != nil && errands[0].Kind == guest.KindBook {
 		out.Price = fmt.Sprintf("%s for all %d", total, len(errands))
 	}
 	return out, nil
@@ -70,7 +71,16 @@ func together(batchID string, parts []*report) *report {
 		}
 	}
 	if first.Offer != nil && first.Link != "" && alike(func(r *report) string { return r.Link }) {
-		out.Link, out.Offer = first.Link, first.Offer
+		out.Link, out.Offer, out.Questions = first.Link, first.Offer, first.Questions
+		var names []string
+		for _, part := range parts {
+			if name := cmp.Or(part.For, "the user"); !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+		if out.For = first.For; len(names) > 1 {
+			out.For = strings.Join(names, ", ")
+		}
 		return out
 	}
 	sameWhat := alike(func(r *report) string { return r.What + r.Place + r.Price })
@@ -91,4 +101,20 @@ func together(batchID string, parts []*report) *report {
 		out.Bookings = append(out.Bookings, row)
 	}
 	return out
+}
+
+// reportResults reports on bookings that were changed together.
+func (s *session) reportResults(ctx context.Context, results []guest.Result) (*report, error) {
+	var batchID string
+	parts := make([]*report, len(results))
+	for i, result := range results {
+		var err error
+		if parts[i], err = s.reportResult(ctx, result); err != nil {
+			return nil, err
+		}
+		if result.Errand != nil {
+			batchID = cmp.Or(batchID, result.Errand.Batch)
+		}
+	}
+	return together(batchID, parts), nil
 }

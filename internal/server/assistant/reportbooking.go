@@ -42,6 +42,7 @@ func (s *session) describe(ctx context.Context, b *guest.Booking, changes []*gue
 	terms := b.Terms
 	out := s.reportTerms(b.URL, terms, b.Slot)
 	out.Status, out.BookingID, out.UserSigned = string(b.Status), b.Handle(), "only their own record of the approval. "+uspNotice
+	out.For, out.JoinURL = b.Particulars.For, b.JoinURL
 	if b.Signed != nil {
 		out.UserSigned = signedWords[b.Signed.Consent.Approved]
 	}
@@ -150,6 +151,8 @@ func (s *session) statusWords(b *guest.Booking, host string) string {
 		return "NOT booked: it was cancelled, declined or left unpaid."
 	case reason == schcp.ReasonNotReconfirmed:
 		return "NOT booked any more: it was released, because the user did not reconfirm in time."
+	case b.CancelledBy == schcp.SideGuest && b.Particulars.Cancellation != schcp.CancellationTerms{}:
+		return "Cancelled from the user's side. Whether that costs anything is up to the business's cancellation terms."
 	case b.CancelledBy == schcp.SideGuest:
 		return "Cancelled from the user's side. Pencil charges nothing for that."
 	case b.CancelledBy == schcp.SideHost:
@@ -201,10 +204,13 @@ func (s *session) addChanges(out *report, b *guest.Booking, host string, changes
 	}
 	if proposal := b.HostProposal(); proposal != nil {
 		out.HostProposal = sentences(fmt.Sprintf("%s proposes %s instead. That is open until %s.", host, termsWords(proposal.Terms.Slot, proposal.Terms.Place, zone), s.deadlineWords(proposal.Expires())),
-			sentences(changeDifferences(b.Terms, proposal.Terms)...), theirs(host, proposal.Message))
+			sentences(changeDifferences(b.Terms, proposal.Terms)...), theirs(host, guest.OwnWords(proposal.Message)))
 		out.Status, out.Summary = statusForUser, "NOT booked yet: "+host+" proposes other terms, and waits for the user's answer."
 		if b.Status == schcp.StatusConfirmed {
 			out.Status, out.Summary = "change_"+statusForUser, "It is still booked as shown in when. "+host+" proposes a change, and waits for the user's answer."
+		}
+		if b.LeftBehind() {
+			out.Summary = "NOT taking place as shown in when. Tell the user: " + b.LeftBehindWords()
 		}
 		out.Link = s.Person.BookingLink(b.URL, b.ID)
 		out.Next = `Tell the user host_proposal. They can answer at approval_link, or you call change_booking with answer "accept" or "decline".`
@@ -241,6 +247,9 @@ func (s *session) addChanges(out *report, b *guest.Booking, host string, changes
 	}
 	if b.Status != schcp.StatusConfirmed {
 		stands = "The time in when is the one first asked for, which is NOT confirmed."
+	}
+	if b.LeftBehind() {
+		stands = "Tell the user: " + b.LeftBehindWords()
 	}
 	if last.Kind == guest.KindCancel && last.Open() && last.Message != "" {
 		stands += " The user's message goes with the cancellation."

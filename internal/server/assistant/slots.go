@@ -55,6 +55,7 @@ func periodWords(p when.Period) string {
 // A freeTime is a slot as the model reads it and passes it on.
 type freeTime struct {
 	Start     string `json:"start"`
+	Until     string `json:"until,omitzero"`
 	When      string `json:"when,omitzero"`
 	UserTime  string `json:"on_users_clock,omitzero"`
 	SeatsLeft int    `json:"seats_left,omitzero"`
@@ -183,6 +184,11 @@ func (s *session) free(ctx context.Context, v vacancy) (*freeTimes, error) {
 	}
 	out := s.sift(ctx, slots, period, v.evenIfBusy, v.moving...)
 	out.More = sentences(out.More, cut)
+	for i := range out.Slots {
+		if slot := out.all[i]; !slot.OpenEnd && slot.End.Sub(slot.Start) != cmp.Or(v.chosen.Duration, v.chosen.Service.Duration.Min) {
+			out.Slots[i].Until = slot.End.In(period.From.Location()).Format("15:04")
+		}
+	}
 	return out, nil
 }
 
@@ -261,18 +267,19 @@ type findArguments struct {
 	ServiceArguments
 	RangeArguments
 	Daily      Daily `json:"daily,omitzero" jsonschema:"Only these hours of each day, on the host's clock. Evenings: from 18:00 to 24:00."`
-	EvenIfBusy bool  `json:"even_if_busy,omitzero" jsonschema:"Also list times when the user is busy, as when booking for someone else."`
+	EvenIfBusy bool  `json:"even_if_busy,omitzero" jsonschema:"Also list times when the user is busy."`
 }
 
 type slotsResult struct {
 	clock
-	Status  string     `json:"status,omitzero"`
-	Summary string     `json:"summary,omitzero"`
-	Host    string     `json:"host"`
-	Service string     `json:"service"`
-	What    string     `json:"what"`
-	Price   string     `json:"price,omitzero"`
-	Nearest []freeTime `json:"nearest_free,omitempty"`
+	Status    string         `json:"status,omitzero"`
+	Summary   string         `json:"summary,omitzero"`
+	Host      string         `json:"host"`
+	Service   string         `json:"service"`
+	What      string         `json:"what"`
+	Price     string         `json:"price,omitzero"`
+	Nearest   []freeTime     `json:"nearest_free,omitempty"`
+	Questions []questionView `json:"questions,omitempty"`
 	// OtherClock is Free on the clock that was not searched by, where that reads differently.
 	OtherClock map[string][]string `json:"free_in_other_zone,omitempty"`
 	*freeTimes
@@ -287,15 +294,19 @@ func (s *session) findSlots(ctx context.Context, in findArguments) (*slotsResult
 	if err != nil {
 		return nil, err
 	}
-	wanted := vacancy{host: host, chosen: chosen, period: period, evenIfBusy: in.EvenIfBusy}
+	intake, err := s.ReadIntake(guest.Intake{For: in.For}, nil)
+	if err != nil {
+		return nil, err
+	}
+	wanted := vacancy{host: host, chosen: chosen, period: period, evenIfBusy: in.EvenIfBusy, moving: s.Alongside(ctx, host.URL, intake.For)}
 	free, err := s.free(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}
 	s.Person.LogFailure(ctx, s.keepSearch(ctx, host, chosen))
 	out := &slotsResult{
-		Host: host.URL, Service: chosen.Service.ID, Price: listedPrice(chosen.Service), freeTimes: free,
-		What: subject(chosen.Service.Name, chosen.ResourceName(), chosen.Party, placeOf(host)),
+		Host: host.URL, Service: chosen.Service.ID, Price: host.PriceWords(chosen), freeTimes: free,
+		What: subject(chosen.Name(), chosen.ResourceName(), chosen.Party, placeOf(host)),
 	}
 	if len(free.all) == 0 {
 		short := s.shortageOf(ctx, wanted, free)
@@ -303,6 +314,9 @@ func (s *session) findSlots(ctx context.Context, in findArguments) (*slotsResult
 		return out, nil
 	}
 	out.Next = "Nothing is held. When the user has chosen, call book."
+	if out.Questions = viewQuestions(chosen.Service.Questions); out.Questions != nil {
+		out.Next += " " + askQuestions
+	}
 	if s.clocksDiffer(free.all[0].Start, host.Zone) {
 		other := host.Zone
 		if period.From.Location() == host.Zone {
@@ -331,4 +345,12 @@ func subject(service, with string, party int, where string) string {
 		service += fmt.Sprintf(" for %d people", party)
 	}
 	return service + " " + where
+}
+
+// forWords goes before where a booking is.
+func forWords(name string) string {
+	if name == "" {
+		return ""
+	}
+	return "for " + schcp.Quoted(name) + " "
 }

@@ -14,6 +14,7 @@ type waitlistArguments struct {
 	ServiceArguments
 	RangeArguments
 	PlaceArguments
+	ReplyArguments
 }
 
 // stretches splits a period into runs of time without a gap.
@@ -61,12 +62,12 @@ func (s *session) joinWaitlist(ctx context.Context, in waitlistArguments) (*repo
 	if err != nil {
 		return nil, err
 	}
-	ask := schcp.WaitlistRequest{
-		Service: chosen.Service.ID, From: period.From, To: period.To, Resource: chosen.Resource,
-		PartySize: chosen.Party, Duration: schcp.Duration(chosen.Duration), Place: guest.PlaceOf(in.place()),
+	intake, err := s.ReadIntake(guest.Intake{For: in.For, Replies: in.Replies}, chosen.Service.Questions)
+	if err != nil {
+		return nil, err
 	}
-	what := subject(chosen.Service.Name, chosen.ResourceName(), chosen.Party, placeOf(host))
-	e, err := s.JoinWaitlist(ctx, host, guest.Wish{Asked: ask, What: what, When: periodWords(period)})
+	what := subject(chosen.Name(), chosen.ResourceName(), chosen.Party, forWords(intake.For)+placeOf(host))
+	e, err := s.JoinWaitlist(ctx, host, guest.Wish{Asked: chosen.Waitlist(period.From, period.To, in.place()), What: what, When: periodWords(period)}, intake)
 	if schcp.ReasonOf(err) == schcp.ReasonClosed {
 		return nil, s.shortageOf(ctx, vacancy{host: host, chosen: chosen, period: period}, new(freeTimes)).refusal("The user is NOT on the waitlist.")
 	}

@@ -119,6 +119,8 @@ func entryStanding(e person.Entry, now time.Time) (web.Tone, string) {
 		return web.Plain, "Over"
 	case !e.End().After(now):
 		return web.Plain, "Was not final"
+	case e.LeftBehind:
+		return web.Warn, "Class changed"
 	case e.Waits && e.Status == schcp.StatusConfirmed:
 		return web.Warn, "Change suggested"
 	case e.Waits:
@@ -141,6 +143,7 @@ func statusBadge(status schcp.Status) (web.Tone, string) {
 // clashing reports whether another of a list's entries takes some of an entry's time.
 func clashing(e person.Entry, list []person.Entry) bool {
 	return e.Status.Live() && slices.ContainsFunc(list, func(other person.Entry) bool {
-		return other.Slot.Start.Before(e.End()) && e.Slot.Start.Before(other.End()) && other.Status.Live() && (other.ID != e.ID || other.Host != e.Host)
+		return other.Slot.Start.Before(e.End()) && e.Slot.Start.Before(other.End()) && other.Status.Live() &&
+			!other.Alongside(e.Host, e.For) && (other.ID != e.ID || other.Host != e.Host)
 	})
 }

@@ -98,6 +98,15 @@ func requestOfResult(result guest.Result, err error) (string, error) {
 	return requestOf(result.Errand, err)
 }
 
+// requestOfResults returns the request that they share.
+func requestOfResults(results []guest.Result, err error) (string, error) {
+	errands := guest.ErrandsOf(results)
+	if err != nil || errands == nil {
+		return "", err
+	}
+	return requestOf(errands[0], nil)
+}
+
 func requestOfMeeting(m guest.Meeting, err error) (string, error) {
 	if err != nil || m.Draft() == nil || m.Request == nil {
 		return "", cmp.Or(err, m.AskErr)
@@ -162,6 +171,9 @@ func reconfirm(v *visit, s *guest.Session, _ guest.Appointment, b *guest.Booking
 }
 
 func cancelBooking(v *visit, s *guest.Session, _ guest.Appointment, b *guest.Booking) (string, error) {
+	if v.Form.Has("later") {
+		return requestOfResults(s.CancelOnward(v.Ctx, b.Ref(), v.Text("message")))
+	}
 	return requestOfResult(s.Cancel(v.Ctx, b.Ref(), v.Text("message")))
 }
 
@@ -191,13 +203,26 @@ func (v *visit) bookingName(b *guest.Booking) string {
 			return schcp.Quoted(meeting.Claims().Title)
 		}
 	}
+	if name := b.Particulars.For; name != "" {
+		return schcp.Quoted(b.Service.Name) + " for " + name
+	}
 	return schcp.Quoted(b.Service.Name)
+}
+
+func (v *visit) proposalHeading(b *guest.Booking) string {
+	if b.HostProposal().Terms.Slot.Equal(b.Slot) {
+		return "A change to " + v.bookingName(b)
+	}
+	return "Another time for " + v.bookingName(b)
 }
 
 // proposalText has a line for each term that the host's proposal changes.
 func (v *visit) proposalText(b *guest.Booking) string {
 	was, now := b.Terms, b.HostProposal().Terms
 	lines := []string{web.Sentence(v.profile.HostName(was.Host) + " suggests a change"), "When: " + v.profile.SlotWords(now.Slot)}
+	if b.LeftBehind() {
+		lines[0] = web.Sentence(v.profile.HostName(was.Host) + " has changed the class")
+	}
 	if !now.Slot.Equal(b.Slot) {
 		lines[1] += ", instead of " + v.profile.SlotWords(b.Slot)
 	}
@@ -217,14 +242,14 @@ func (v *visit) proposalText(b *guest.Booking) string {
 // proposalClashes and clashesOf are for a page that is of use without them.
 func (v *visit) proposalClashes(b *guest.Booking) []string {
 	own := func(e person.Entry) bool {
-		return e.Host == b.URL && e.ID == b.ID || b.Meeting != nil && e.Meeting == b.Meeting.MeetingID
+		return e.Host == b.URL && e.ID == b.ID || e.Alongside(b.URL, b.Particulars.For) || b.Meeting != nil && e.Meeting == b.Meeting.MeetingID
 	}
 	clashes, _ := v.owner.Clashes(v.Ctx, b.HostProposal().Terms.Slot, own)
 	return v.profile.ClashWarnings(clashes)
 }
 
 func (v *visit) clashesOf(a guest.Appointment) []string {
-	clashes, _ := v.owner.Clashes(v.Ctx, a.Slot, func(e person.Entry) bool { return e.Key() == a.Key() })
+	clashes, _ := v.owner.Clashes(v.Ctx, a.Slot, func(e person.Entry) bool { return e.Key() == a.Key() || e.Alongside(a.Host, a.For) })
 	return v.profile.ClashWarnings(clashes)
 }
 

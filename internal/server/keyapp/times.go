@@ -31,6 +31,8 @@ type week struct {
 	busy int
 	// with is whom the times are for, if there is a choice.
 	with string
+	// questions are what the business asks of whoever books it again.
+	questions []schcp.ServiceQuestion
 	// notBooked is as in guest.Repeat.
 	notBooked []string
 	// problem says why the times could not be read.
@@ -86,6 +88,9 @@ func (v *visit) readWeek(a guest.Appointment, route string, usual time.Time, mov
 		w.problem = v.Explain(err).Text
 	}
 	offered := len(slots)
+	if a.Meeting == "" {
+		moving = append(moving, s.Alongside(v.Ctx, a.Host, a.For)...)
+	}
 	slots = s.BusyDuring(v.Ctx, slots, moving...).Free(slots)
 	w.busy = offered - len(slots)
 	for i, slot := range slots {
@@ -115,7 +120,7 @@ func (v *visit) finderFor(s *guest.Session, w *week) (finder, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.reader.Zone = host.Zone
+	w.reader.Zone, w.questions = host.Zone, chosen.Service.Questions
 	if len(chosen.Service.Resources) > 1 {
 		w.with = chosen.ResourceName()
 	}
@@ -148,6 +153,9 @@ func (w week) address(v *visit, first timeline.Date) string {
 func (w week) moves() bool { return strings.HasSuffix(w.path, "/move") }
 
 func moveTo(v *visit, s *guest.Session, a guest.Appointment, b *guest.Booking) (string, error) {
+	if a.Meeting == "" && v.Form.Has("later") {
+		return requestOfResults(s.MoveOnward(v.Ctx, b.Ref(), guest.Change{When: v.Line("start")}))
+	}
 	if a.Meeting == "" {
 		return requestOfResult(s.Move(v.Ctx, b.Ref(), guest.Change{When: v.Line("start")}))
 	}
@@ -191,12 +199,43 @@ func (v *visit) orderAgain(s *guest.Session, a guest.Appointment) (request strin
 	if err != nil {
 		return "", err
 	}
-	held, err := s.Hold(v.Ctx, guest.Order{Host: host, Ask: chosen.Hold(start, *cmp.Or(b.Place, &schcp.Place{}))})
+	intake, err := v.readIntake(s, chosen.Service)
+	if err != nil {
+		return "", err
+	}
+	held, err := s.Hold(v.Ctx, guest.Order{Host: host, Ask: chosen.Hold(start, *cmp.Or(b.Place, &schcp.Place{})), Intake: intake})
 	if err != nil || held.Errand == nil {
 		return "", err
 	}
 	err = s.Confirm(v.Ctx, held.Errand, guest.Extras{})
 	return requestOf(held.Errand, err)
+}
+
+func replyField(question schcp.ServiceQuestion) string { return "reply." + question.ID }
+
+func (v *visit) readIntake(s *guest.Session, service schcp.Service) (guest.Intake, error) {
+	typed := guest.Intake{For: v.Line("for"), Replies: map[string]string{}}
+	for _, question := range service.Questions {
+		typed.Replies[question.ID] = v.Text(replyField(question))
+	}
+	intake, err := s.ReadIntake(typed, service.Questions)
+	return intake, cmp.Or(err, guest.CheckAnswered(service.Name, service.Questions, intake.Replies))
+}
+
+func questionLabel(question schcp.ServiceQuestion) string {
+	if question.Required {
+		return question.Label
+	}
+	return question.Label + " (optional)"
+}
+
+// replyOptions begin with none, so that no reply is given for the person.
+func replyOptions(question schcp.ServiceQuestion) []web.Option {
+	options := []web.Option{{Label: "No reply"}}
+	for _, option := range guest.Options(question) {
+		options = append(options, web.Option{Value: option, Label: web.Capital(option)})
+	}
+	return options
 }
 
 func (v *visit) arrangeAgain(s *guest.Session, a guest.Appointment) (request string, err error) {

@@ -1,6 +1,7 @@
 package schcpapi
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -73,6 +74,12 @@ func renderBooking(h *engine.Host, b *model.Booking) schcp.Booking {
 		ExpiresAt: h.InZone(b.ExpiresAt()), Answers: b.Answers, Answer: b.Answer, Reconfirm: b.Reconfirmation,
 		DeclinedChange: b.DeclinedChange.SchCP(h.Name), CancelledBy: b.CancelledBy, Refusal: b.Refusal.SchCP(h.Name), Event: renderEvent(h, b),
 	}
+	// A change to a class that needs no new offer has no proposal to carry the host's words.
+	if b.HostsWords != "" && b.Status == schcp.StatusConfirmed {
+		answer := *cmp.Or(b.Answer, &schcp.HostAnswer{By: schcp.ByHost})
+		answer.Message = b.HostsWords
+		wire.Answer = &answer
+	}
 	if b.Contact.Name != "" {
 		wire.Guest = &b.Contact
 	}
@@ -105,8 +112,7 @@ func renderProposal(h *engine.Host, p *model.Proposal) schcp.Proposal {
 // withWarning says what a no costs a guest whose class has changed. It goes in the
 // proposal's message, which every agent shows, and first, in case that is cut short.
 func withWarning(hostsWords string) string {
-	const warning = "The whole class has changed. If you decline this or do not answer in time, your booking is cancelled."
-	message := []rune(strings.TrimSpace(warning + " " + hostsWords))
+	message := []rune(strings.TrimSpace(schcp.ClassChanged + " " + hostsWords))
 	if len(message) > schcp.MaxText {
 		message = append(message[:schcp.MaxText-1], '…')
 	}

@@ -57,8 +57,8 @@ func renderBooking(h *engine.Host, b *model.Booking) *usp.Booking {
 			out.Resources = append(out.Resources, renderResource(r))
 		}
 	}
-	if b.Answer != nil && b.Answer.Message != "" && b.Closed.IsZero() {
-		out.Messages = []usp.Message{{Type: usp.MessageInfo, Code: "business_note", Content: b.Answer.Message}}
+	if note := cmp.Or(b.HostsWords, cmp.Or(b.Answer, &schcp.HostAnswer{}).Message); note != "" && b.Closed.IsZero() {
+		out.Messages = []usp.Message{{Type: usp.MessageInfo, Code: "business_note", Content: note}}
 	}
 	if b.WaitsPastAllowance() {
 		out.Messages = append(out.Messages, approvalRequired(h)...)
