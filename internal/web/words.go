@@ -14,6 +14,9 @@ func Sentence(text string) string {
 	if text == "" {
 		return ""
 	}
+	if strings.HasSuffix(text, "?") {
+		return Capital(text)
+	}
 	return Capital(strings.TrimSuffix(text, ".")) + "."
 }
 

@@ -211,7 +211,7 @@ func TestQuestionsAreAskedAndTheirRepliesStayOutOfMailAndFeeds(t *testing.T) {
 	w, smtp := startMenus(t)
 	details := w.person().open("/book/colour?start=2027-03-03T10:00").send("Continue")
 	details = details.agree("zoe@example.com", "replies.skin", "NICKEL <i>", "for", "see spam.example").
-		says(400, "These need a reply: Had a patch test? Which shade?", "NICKEL <i>")
+		says(400, "These need a reply: Had a patch test? Which shade?", "NICKEL <i>").lacks("?.")
 	details = details.send("Choose another time", "replies.shade", "Copper").send("09:00")
 	booked := details.send("Agree and", "replies.patch", "no").says(200, "You are booked", "Which shade? Copper", "NICKEL <i>", "see spam.example")
 	details.send("Agree and", "replies.patch", "yes").says(409, "your changes were not saved")

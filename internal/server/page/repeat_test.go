@@ -49,7 +49,7 @@ func TestARepeatIsShownBookedMovedAndCancelledWithOneMailEachTime(t *testing.T) 
 
 func TestARepeatBooksNothingButTheDatesThatWereShown(t *testing.T) {
 	w, _ := startMenus(t)
-	details := w.person().open(fourCuts+"&weeks=2").send("10:00").send("Continue").says(200, "All 4 dates are free")
+	details := w.person().open(fourCuts+"&weeks=2").send("10:00").send("Continue").says(200, "All 4 dates can be booked")
 	taken := w.walkIn("cut", "ana", w.inMarch(17, 10), "")
 	details = details.agree("zoe@example.com").says(409, "nothing was booked", "Wed 17 Mar, 10:00 Not free")
 	w.has(1, 1)

@@ -44,7 +44,7 @@ func TestAReturningGuestProvesTheirAddressAndBooksUnderIt(t *testing.T) {
 	w, smtp := withPatient(t)
 	ask := w.person().open(review+"&dates=2").says(200, "for people who have been to Rose & Co. before").send("Continue")
 	w.has(0, 3)
-	details := ask.prove(smtp, "pat@example.com").says(200, "You book as pat@example.com", "All 2 dates are free").send("Continue")
+	details := ask.prove(smtp, "pat@example.com").says(200, "You book as pat@example.com", "All 2 dates can be booked").send("Continue")
 	details.agree("other@example.com").says(400, "only under the e-mail address that you confirmed")
 	booked := details.agree("pat@example.com").says(200, "You are booked", "All 2 dates")
 
