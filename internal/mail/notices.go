@@ -10,6 +10,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
+	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -179,6 +180,13 @@ func (b *batch) add(to string, n notice) error {
 func (b *batch) toGuest(who model.Requester, address string, n notice) error {
 	if address == "" || n.News == offerDeclined {
 		return nil
+	}
+	// A meeting is one booking at each member's calendar, and its organizer has it in their own.
+	if m := n.Booking; m != nil && m.Meeting != nil && b.Host.Kind == host.Person {
+		if n.News != closed || m.CancelledBy == schcp.SideGuest || m.Guest == b.Host.Owner {
+			return nil
+		}
+		n.Invite = false
 	}
 	if _, err := mailbox(address); err != nil {
 		return b.withhold(badAddress, 0)

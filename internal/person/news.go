@@ -169,7 +169,7 @@ func (n News) About(e Entry) bool {
 // Tell puts news into the inbox, unless it has been there. The occasion tells it from
 // other events of its kind at the same booking or meeting.
 func (p *Person) Tell(ctx context.Context, in document.Scope, news News, occasion string) error {
-	news.ID = schcp.Hash(fmt.Sprintln(cmp.Or(news.Meeting, bookingKey(news.Host, news.BookingID)), news.Event, occasion))
+	news.ID = schcp.Hash(fmt.Sprintln(news.subject(), news.Event, occasion))
 	if _, told, err := newsItems.Get(ctx, in, news.ID, time.Time{}); err != nil || told {
 		return err
 	}
@@ -191,11 +191,22 @@ func (p *Person) News(ctx context.Context) ([]News, error) {
 	return all, err
 }
 
-// UnseenNews is the News that the person has not cleared from their inbox.
+// UnseenNews is the News that the person has not cleared from their inbox. That something
+// was agreed is left out once it is off, since a hurried reader would take it for true.
 func (p *Person) UnseenNews(ctx context.Context) ([]News, error) {
 	all, err := p.News(ctx)
-	return slices.DeleteFunc(all, func(n News) bool { return n.Seen }), err
+	off := map[string]bool{}
+	for _, n := range all {
+		off[n.subject()] = off[n.subject()] || slices.Contains(callsOff, n.Event)
+	}
+	return slices.DeleteFunc(all, func(n News) bool {
+		return n.Seen || off[n.subject()] && (n.Event == EventAccepted || n.Event == EventFinal)
+	}), err
 }
+
+var callsOff = []Event{EventDeclined, EventCancelled, EventUnanswered, EventNotFinal, EventIncomplete, EventReleased}
+
+func (n News) subject() string { return cmp.Or(n.Meeting, bookingKey(n.Host, n.BookingID)) }
 
 // MarkSeen clears news from the inbox. It stays on its booking's page.
 func (p *Person) MarkSeen(ctx context.Context, ids ...string) error {

@@ -29,6 +29,7 @@ if (live) {
     if (document.hidden) return;
     const answer = await fetch(live.dataset.live || location.href).catch(() => null);
     if (answer?.redirected) location.assign(answer.url);
+    if (answer?.status === 404) clearInterval(polling);
     if (!answer?.ok) return;
     const fresh = new DOMParser().parseFromString((await answer.text()).replace(/<style>.*?<\/style>/gs, ""), "text/html");
     document.title = fresh.title;
@@ -40,6 +41,6 @@ if (live) {
     }
     showCopyButtons();
   };
-  setInterval(refresh, 1000 * (live.dataset.seconds ?? 3));
+  const polling = setInterval(refresh, 1000 * (live.dataset.seconds ?? 3));
   document.addEventListener("visibilitychange", refresh);
 }

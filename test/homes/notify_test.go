@@ -1,6 +1,7 @@
 package homes
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -274,5 +275,40 @@ func TestSubscriptionsAreCheckedBoundedAndEnded(t *testing.T) {
 	must.OK(t, w.Homes.Notify.UnsubscribeAll(ctx, owner))
 	if count() != 0 {
 		t.Errorf("she has %d subscriptions, want none", count())
+	}
+}
+
+func TestAnOrganizerIsMailedOnlyByTheCalendarOfWhoeverBacksOut(t *testing.T) {
+	w := newWorld(t)
+	smtp := w.withMail()
+	ana, ben := w.join("Ana Lopez"), w.join("Ben Okafor")
+	ana.Befriend(ben)
+	s := ana.Home().Guest.Begin(t.Context())
+	arranged := must.Get(s.Arrange(t.Context(), agent.Invitation{
+		Title: "Catch up", Slot: schcp.Slot{Start: tuesday, End: tuesday.Add(time.Hour)}, Members: []agent.Member{seat(t, ana), seat(t, ben)},
+	}, false))
+	ana.Approve(s.Person.RequestLink(arranged.Request.ID))
+	w.Settle()
+	invitation := must.Get(ben.Home().Guest.Inbox(t.Context())).Invitations[0]
+	ben.Open("/invitations/"+invitation.ID).Touch("Accept", ben.Passkey)
+	w.Pass(time.Minute)
+	wantConfirmed(t, ana, 1)
+	fromCalendars := func() (subjects []string) {
+		for _, m := range smtp.Take() {
+			if strings.Contains(m.Subject, "Call at") {
+				subjects = append(subjects, fmt.Sprint(m.To, m.Subject))
+			}
+		}
+		return subjects
+	}
+	wantNone(t, fromCalendars())
+
+	ben.Do(ben.Home().Person.ReviewBackingOut(t.Context(), invitation.ID, "Fever"))
+	w.Pass(time.Minute)
+	wantText(t, only(t, fromCalendars()), "Ben Okafor")
+	for _, news := range must.Get(ana.Home().Guest.Inbox(t.Context())).News {
+		if news.Event == person.EventFinal || news.Event == person.EventAccepted {
+			t.Errorf("her inbox still says %q", news.Sentence(person.Profile{}))
+		}
 	}
 }
