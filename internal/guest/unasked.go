@@ -38,7 +38,7 @@ func (s *Session) chooseMandate(ctx context.Context, e *Errand) error {
 }
 
 // noteCancellation reads an errand's cancellation terms afresh, and whether the person must see them first:
-// always before cancelling, and otherwise unless they have agreed to those very words at that host.
+// unless they have agreed to those very words at that host, and always before a late cancellation, which may cost them.
 func (s *Session) noteCancellation(ctx context.Context, e *Errand) {
 	if e.USP != nil {
 		return // The person is always asked there.
@@ -49,7 +49,8 @@ func (s *Session) noteCancellation(ctx context.Context, e *Errand) {
 		return
 	}
 	e.Cancellation, e.Unagreed = terms, terms != schcp.CancellationTerms{}
-	if e.Unagreed && e.Kind != KindCancel && len(s.Mandates.Limits) > 0 {
+	late := e.Kind == KindCancel && person.Cancellation{CancellationTerms: terms, Start: e.Offer.Terms.Slot.Start}.Late(s.Person.Now())
+	if e.Unagreed && !late && len(s.Mandates.Limits) > 0 {
 		agreed, err := s.Person.HasAgreedTo(ctx, e.Host, terms)
 		e.Unagreed = err != nil || !agreed
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
@@ -35,7 +36,7 @@ func TestAWeekOfEachBusiness(t *testing.T) {
 		"hair": {[]wish{
 			{"cut", "", 1, nil}, {"cut", "ben", 1, nil}, {"cut", "", 1, []string{"gloss"}}, {"colour", "", 1, nil}, {"colour", "rose", 1, nil}, {"fringe", "rose", 1, nil},
 		}, checkSalon},
-		"physio":     {[]wish{{"assessment", "", 1, nil}, {"assessment", "marc", 1, nil}}, checkClinic},
+		"physio":     {[]wish{{"assessment", "", 1, nil}, {"assessment", "marc", 1, nil}, {"follow-up", "", 1, nil}}, checkClinic},
 		"yoga":       {[]wish{{"vinyasa", "", 3, nil}, {"vinyasa", "", 1, nil}, {"yin", "", 2, nil}, {"private", "", 1, nil}}, checkStudio},
 		"consultant": {[]wish{{"intro", "", 1, nil}, {"intro", "", 1, nil}, {"deep-dive", "", 1, nil}}, checkConsultant},
 		"restaurant": {[]wish{{"dinner", "", 2, nil}, {"dinner", "", 4, nil}, {"dinner", "", 6, nil}, {"dinner", "", 8, nil}}, checkRestaurant},
@@ -70,10 +71,14 @@ func (b *business) step(visits []*visit, w wish) []*visit {
 	if len(free) == 0 {
 		return visits
 	}
-	slot := free[b.rng.IntN(min(len(free), 4))].Slot
+	slot := free[b.rng.IntN(min(len(free), 1+b.rng.IntN(4)))].Slot
 	doors := []func(wish, schcp.Slot) *visit{func(w wish, slot schcp.Slot) *visit { return b.overSchCP(h, w, slot) }, b.onThePage, b.atTheDesk}
 	if len(w.addons) == 0 {
 		doors = append(doors, b.overUSP)
+	}
+	// Each guest here is new, so only the desk can give them what is for returning ones.
+	if b.def.Service(w.service).Eligibility == host.Returning {
+		doors = []func(wish, schcp.Slot) *visit{b.atTheDesk}
 	}
 	switch last, what := len(visits)-1, b.rng.IntN(8); {
 	case what > 1 || last < 0 || !visits[last].slot.Start.After(b.Clock.Now()):
@@ -172,15 +177,19 @@ func checkSalon(b *business, diary []deskapi.Booking) {
 func checkClinic(b *business, diary []deskapi.Booking) {
 	taken := loads{}
 	for _, kept := range diary {
+		for _, r := range kept.Resources {
+			taken.take(r.ID, kept.Start, 0, map[string]time.Duration{"assessment": 70, "follow-up": 30}[kept.Service.ID]*time.Minute, 1)
+		}
+		if kept.Service.ID == "follow-up" {
+			b.want(kept, 30, 85_00)
+			continue
+		}
 		b.want(kept, 60, 120_00)
 		if end := kept.End.In(b.def.Zone); end.Format("15:04") > "12:00" {
 			b.t.Errorf("an assessment ends at %v", end)
 		}
 		if asked := kept.Door == model.DoorPage; asked != (len(kept.Unanswered) == 0) {
 			b.t.Errorf("a booking by %s lacks the replies to %v", kept.Door, kept.Unanswered)
-		}
-		for _, r := range kept.Resources {
-			taken.take(r.ID, kept.Start, 0, 70*time.Minute, 1)
 		}
 	}
 	b.atMost(1, taken)

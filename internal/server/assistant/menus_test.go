@@ -168,8 +168,8 @@ func TestLimitsWaitForTheCancellationTermsToBeAgreed(t *testing.T) {
 	w.Apply("hair", strings.Replace(menutest.Salon, "half", "in full", 1))
 	book(`"when": "sunday 9am"`).is("waiting_for_user", "charged in full")
 	// A booking keeps the terms under which it was made.
-	noor.call("cancel_booking", `"booking_id": "haircut on saturday"`).is("cancel_waiting_for_user", "charged half", "in time until Friday 5 March")
-	noor.finish(noor.call("cancel_booking", `"booking_id": "haircut today"`).is("cancel_waiting_for_user", "This cancellation is late")).is("cancelled")
+	noor.call("cancel_booking", `"booking_id": "haircut on saturday"`).is("cancelled")
+	noor.finish(noor.call("cancel_booking", `"booking_id": "haircut today"`).is("cancel_waiting_for_user", "charged half", "This cancellation is late")).is("cancelled")
 }
 
 func TestCancellationTermsAreShownOverUSP(t *testing.T) {
