@@ -38,6 +38,8 @@ func (o Order) Check(now time.Time) error {
 type Held struct {
 	Errand  *Errand
 	Already []*Booking
+	// Unlike names the terms in which the first of those is not what was ordered, such as "add-ons".
+	Unlike []string
 }
 
 // Hold pencils a time in, unless the person has it already: as an errand that is under way, or as a booking.
@@ -123,7 +125,29 @@ func (o Order) existing(underWay []*Errand, atHost []*Booking) (held Held, has b
 	case len(underWay) > 0:
 		return Held{Errand: underWay[len(underWay)-1]}, true
 	}
-	return Held{Already: booked}, true
+	slices.SortStableFunc(booked, func(a, b *Booking) int { return len(o.unlike(a)) - len(o.unlike(b)) })
+	return Held{Already: booked, Unlike: o.unlike(booked[0])}, true
+}
+
+// unlike names the terms that the order states and a booking does not have.
+func (o Order) unlike(b *Booking) (terms []string) {
+	ask := o.Ask
+	if !slices.Equal(ask.Addons, b.Particulars.Addons) {
+		terms = append(terms, "add-ons")
+	}
+	if ask.Resource != "" && ask.Resource != b.Resource {
+		terms = append(terms, "who or what it is with")
+	}
+	if ask.PartySize != 0 && ask.PartySize != max(b.PartySize, 1) {
+		terms = append(terms, "the number of people")
+	}
+	if !ask.End.IsZero() && !ask.End.Equal(b.End) {
+		terms = append(terms, "length")
+	}
+	if ask.Place != nil && !schcp.SamePlace(ask.Place, b.Place) {
+		terms = append(terms, "place")
+	}
+	return terms
 }
 
 // underWay returns the errands that are booking the order's service at its start, for the same person. If
@@ -176,7 +200,7 @@ func (s *Session) Confirm(ctx context.Context, e *Errand, extras Extras) error {
 		if err := s.adopt(ctx, e); err != nil {
 			return err
 		}
-		if e.Stage != StageHeld || !s.Now.Before(e.Offer.Expires()) {
+		if e.Stage != StageHeld || s.holdEnded(ctx, e) {
 			return s.advance(ctx, e)
 		}
 		if err := e.take(extras); err != nil {

@@ -48,6 +48,15 @@ func (b *Booking) Handle() string { return b.ID + "@" + b.Terms.Host.ID }
 // Ref is where the booking is found again.
 func (b *Booking) Ref() Ref { return Ref{b.URL, b.ID, b.Signed == nil} }
 
+// AnswerMessage is what the host wrote with its answer, or on a change to the booking's class.
+// It is empty after a move, since what was said about the first terms would mislead beside later ones.
+func (b *Booking) AnswerMessage() string {
+	if b.Answer == nil || b.Answer.Decision == schcp.DecisionCountered || b.Status == schcp.StatusCancelled || b.Terms.Change != nil {
+		return ""
+	}
+	return b.Answer.Message
+}
+
 // Over reports whether the booking's time has passed.
 func (b *Booking) Over(now time.Time) bool { return !now.Before(agent.EndOf(b.Slot)) }
 

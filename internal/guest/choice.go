@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -50,10 +51,11 @@ func (s *Session) Choose(ctx context.Context, h *Host, c Choice) (chosen Chosen,
 	if err := s.LookFor(ctx, h, c.Service); err != nil {
 		return chosen, err
 	}
-	if chosen.Service, err = h.FindService(cmp.Or(c.Service, h.Linked)); err != nil {
+	var addons []string
+	if chosen.Service, addons, err = h.findWithAddons(cmp.Or(c.Service, h.Linked)); err != nil {
 		return chosen, err
 	}
-	if chosen.Addons, err = findAddons(chosen.Service, c.Addons); err != nil {
+	if chosen.Addons, err = findAddons(chosen.Service, append(addons, c.Addons...)); err != nil {
 		return chosen, err
 	}
 	if c.With != "" {
@@ -86,6 +88,30 @@ func (h *Host) FindService(typed string) (schcp.Service, error) {
 	id, err := pick(services, found, typed, schcp.Quoted(h.Host.Name)+" has no service")
 	service, _ := h.Service(id)
 	return service, err
+}
+
+// beforeAddon parts a service from its add-ons, as a booking's name or a person does.
+var beforeAddon = regexp.MustCompile(`(?i)\s*\+\s*|\s+(?:with|and|plus)\s+(?:an?\s+)?`)
+
+// findWithAddons also reads "Haircut + Gloss" and "haircut with a gloss", if no service is called that.
+func (h *Host) findWithAddons(typed string) (schcp.Service, []string, error) {
+	whole, wholeErr := h.FindService(typed)
+	if wholeErr == nil {
+		return whole, nil, nil
+	}
+	// A service's own name may have such a word, as "Wash and cut" does.
+	const mostCuts = 4
+	for _, at := range beforeAddon.FindAllStringIndex(typed, mostCuts) {
+		service, err := h.FindService(typed[:at[0]])
+		names := beforeAddon.Split(typed[at[1]:], -1)
+		if err != nil || slices.Contains(names, "") {
+			continue
+		}
+		if ids, err := findAddons(service, names); err == nil {
+			return service, ids, nil
+		}
+	}
+	return whole, nil, wholeErr
 }
 
 func findAddons(service schcp.Service, typed []string) (ids []string, err error) {

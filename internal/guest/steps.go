@@ -70,7 +70,7 @@ func (s *Session) step(ctx context.Context, e *Errand) error {
 	}
 	switch e.Stage {
 	case StageHeld:
-		if !s.Now.Before(e.Offer.Expires()) {
+		if s.holdEnded(ctx, e) {
 			e.Stage = StageLapsed
 		}
 	case StageQueued:
@@ -93,6 +93,23 @@ func (s *Session) step(ctx context.Context, e *Errand) error {
 		return s.send(ctx, e)
 	}
 	return nil
+}
+
+// holdEnded reports whether an errand's time is no longer held. A host ends a hold early when it cancels
+// or moves the class, so it is asked about any but a new one. If it does not answer, the hold is taken to stand.
+func (s *Session) holdEnded(ctx context.Context, e *Errand) bool {
+	if !s.Now.Before(e.Offer.Expires()) {
+		return true
+	}
+	if e.Kind != KindBook || e.USP != nil || !s.Now.After(e.Began) {
+		return false
+	}
+	host, err := s.revisit(ctx, e.Host)
+	if err != nil {
+		return false
+	}
+	hold, err := host.ReadHold(ctx, e.Offer.ID())
+	return err == nil && hold.Status == schcp.HoldReleased
 }
 
 // fail decides what a failed step means for the errand.

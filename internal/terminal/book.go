@@ -69,6 +69,7 @@ func (t *Terminal) Book(ctx context.Context, typed Order) error {
 	}
 	if held.Errand == nil {
 		t.say("You have this booking already, so nothing new was booked. For a second one, add --again, or --for NAME.")
+		t.sayUnlike(held)
 		return t.report(held.Already[0])
 	}
 	if !held.Errand.Unreported {
@@ -78,6 +79,13 @@ func (t *Terminal) Book(ctx context.Context, typed Order) error {
 		return t.giveUp(ctx, held.Errand, err)
 	}
 	return t.finish(ctx, held.Errand)
+}
+
+// sayUnlike keeps a booking that the person has already from passing for the one that they asked for.
+func (t *Terminal) sayUnlike(held guest.Held) {
+	if len(held.Unlike) > 0 {
+		t.say("That booking is not as you asked now, and was not changed. It differs in: %s.", strings.Join(held.Unlike, "; "))
+	}
 }
 
 // answerAssistant puts to the person what their assistant has begun, as it is. The
@@ -123,6 +131,7 @@ func (t *Terminal) bookAll(ctx context.Context, s *guest.Session, orders []guest
 		switch date := schcp.TimeWords(orders[i].Ask.Start, orders[i].Host.Host.Timezone); {
 		case held.Errand == nil:
 			t.say("You have %s already.", date)
+			t.sayUnlike(held)
 		case !held.Errand.Unreported:
 			t.say("Your assistant has asked for %s already. Answer that in your key app.", date)
 		default:

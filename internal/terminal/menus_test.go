@@ -3,7 +3,9 @@ package terminal_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/terminal"
 	"github.com/pencil-scheduling/pencil/internal/testkit/menutest"
@@ -58,5 +60,35 @@ func TestAMenuAtTheTerminal(t *testing.T) {
 	}
 	if got := fmt.Sprint(statuses); got != "[confirmed cancelled cancelled]" || len(p.unfinished()) != 0 {
 		t.Errorf("the course is %s, with %d errands unfinished", got, len(p.unfinished()))
+	}
+}
+
+func TestABookingShowsItsPartyAndHowItDiffersFromAnOrder(t *testing.T) {
+	p := newUser(t)
+	lou := p.Apply("lou", menutest.Restaurant)
+	dinner := func(party int) command {
+		order := terminal.Order{Choice: terminal.Choice{URL: lou, Choice: guest.Choice{Service: "dinner", Party: party}}, When: "friday 6pm"}
+		return func(g *terminal.Terminal) error { return g.Book(ctx, order) }
+	}
+	p.want("Party    4 people", yes, dinner(4))
+	p.want("It differs in: the number of people.", "", dinner(6))
+}
+
+func TestTheHostsWordsOnAChangedClassAreShown(t *testing.T) {
+	for name, protocol := range map[string]string{"SchCP": "", "USP": menutest.OnlyUSP} {
+		t.Run(name, func(t *testing.T) {
+			p := newUser(t)
+			order := terminal.Order{
+				Choice: terminal.Choice{URL: p.Apply("yoga", menutest.Studio+protocol), Choice: guest.Choice{Service: "flow"}},
+				When:   "9 March 6pm", Details: schcp.Guest{Email: "sam@example.com"},
+			}
+			p.want("Confirmed", yes, func(g *terminal.Terminal) error { return g.Book(ctx, order) })
+			yoga := p.Host("yoga")
+			class := engine.SessionID{Service: "flow", Start: time.Date(2027, time.March, 9, 18, 0, 0, 0, yoga.Zone)}
+			if _, err := p.Engine.Desk(yoga).ChangeSession(ctx, class, engine.SessionChange{With: []string{"ben"}, Message: "Ben stands in"}); err != nil {
+				t.Fatal(err)
+			}
+			p.want("Ben stands in", "", bookings)
+		})
 	}
 }

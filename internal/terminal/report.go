@@ -31,13 +31,15 @@ type bookingResult struct {
 
 	// leftBehind says what is at stake if its class has changed.
 	leftBehind string
+	// note is what the host wrote about it.
+	note string
 }
 
 func resultOf(b *guest.Booking) bookingResult {
 	result := bookingResult{
 		Booking: b.Booking, URL: b.URL, Host: b.Terms.Host, Total: b.Terms.Total, Retention: b.Terms.Retention, ReceiptFile: b.ReceiptFile,
 		OverUSP: b.Signed == nil, PaymentURL: b.PaymentURL, Fee: b.Fee, Stale: b.Stale, Differs: b.Differs,
-		JoinURL: b.JoinURL, leftBehind: b.LeftBehindWords(),
+		JoinURL: b.JoinURL, leftBehind: b.LeftBehindWords(), note: cmp.Or(b.Said.Words, b.AnswerMessage()),
 	}
 	if name := b.Particulars.For; name != "" {
 		result.For = &schcp.BookedFor{Name: name}
@@ -108,6 +110,12 @@ func (r bookingResult) text() string {
 	line("When", "%s", r.Words(zone))
 	if r.For != nil {
 		line("For", "%s", r.For.Name)
+	}
+	if r.PartySize > 1 {
+		line("Party", "%d people", r.PartySize)
+	}
+	if r.note != "" && r.Status.Live() {
+		line("Note", "in their words: %q", r.note)
 	}
 	if r.JoinURL != "" {
 		line("Join at", "%s", r.JoinURL)

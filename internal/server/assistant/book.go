@@ -354,10 +354,8 @@ func (s *session) confirmAll(ctx context.Context, wishes []wish, held []guest.He
 		if e == nil && len(held) > 1 {
 			s.note("The user has the booking on %s already.", instantWords(wishes[i].start))
 		}
-		if e == nil && !slices.Equal(h.Already[0].Particulars.Addons, wishes[i].chosen.Addons) {
-			s.note("That booking has OTHER add-ons than were asked for. Only the business can change those; or cancel it and book again.")
-		}
 		if e == nil {
+			s.noteUnlike(h)
 			continue
 		}
 		errands = append(errands, e)

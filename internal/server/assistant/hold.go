@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/text/when"
@@ -40,6 +41,7 @@ func (s *session) holdSlot(ctx context.Context, in holdArguments) (*report, erro
 	}
 	e := held.Errand
 	if e == nil {
+		s.noteUnlike(held)
 		return s.reportAlready(ctx, held.Already)
 	}
 	if e.Stage != guest.StageHeld {
@@ -53,6 +55,14 @@ func (s *session) holdSlot(ctx context.Context, in holdArguments) (*report, erro
 		out.NotCompared = "You gave no asked_time, so check yourself that this is the day and time that the user wanted."
 	}
 	return out, err
+}
+
+// noteUnlike keeps a booking that the user has already from passing for the one that they asked for.
+func (s *session) noteUnlike(held guest.Held) {
+	if len(held.Unlike) > 0 {
+		s.note("That booking is NOT as asked for, and was not changed. It differs in: %s. Tell the user. "+
+			"change_booking can give it another length or place; for the rest, cancel it and book again, or ask the business.", strings.Join(held.Unlike, "; "))
+	}
 }
 
 func (s *session) reportAlready(ctx context.Context, bookings []*guest.Booking) (*report, error) {

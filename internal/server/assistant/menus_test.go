@@ -81,7 +81,7 @@ func TestPricesAndLengthsGoByStylistAndAddon(t *testing.T) {
 	noor.catchUp()
 	must.Get(noor.Guest.Begin(t.Context()).HoldAgain(t.Context(), asked.request(), guest.Reader{Known: true}))
 	noor.finish(asked).is("confirmed", "Haircut + Shine gloss")
-	noor.call("book", `"host": %q, "service": "cut", "when": "friday 9am"`, hair).says("already", "OTHER add-ons")
+	noor.call("book", `"host": %q, "service": "cut", "when": "friday 9am"`, hair).says("already", "It differs in: add-ons.")
 	noor.call("book", `"host": %q, "service": "cut", "addons": ["gloss"], "when": "saturday morning", "also": [{"service": "cut"}]`, hair).says("09:00 to 10:15", "10:15 to 11:15")
 
 	for when, with := range map[string]string{"16 March 2pm": "Ben", "23 March 2pm": "Rose"} {
@@ -278,4 +278,49 @@ func TestAWaitlistKeepsWhomItIsForAndTheReplies(t *testing.T) {
 	if b := w.live("hair")[0]; b.For != "Mia" || b.Replies[0].Text != "yes" {
 		t.Errorf("the salon has %v for %q", b.Replies, b.For)
 	}
+}
+
+func TestABookingOnOtherTermsDoesNotPassForTheOneAskedFor(t *testing.T) {
+	overBothProtocols(t, func(w *world, noor *user, protocol string) {
+		lou, hair := w.Apply("lou", menutest.Restaurant+protocol), w.Apply("hair", menutest.Salon+protocol)
+		const dinner = `"host": %q, "party_size": %d, "when": "saturday 6pm"`
+		noor.finish(noor.call("book", dinner, lou, 4))
+		noor.call("book", dinner, lou, 4).says("already").lacks("differs")
+		noor.call("book", dinner, lou, 6).says("NOT as asked for", "the number of people")
+		const cut = `"host": %q, "service": "cut", "with": %q, "start": "friday 2pm"`
+		noor.finish(noor.call("confirm_booking", `"hold_id": %q`, noor.call("hold_slot", cut, hair, "Ben").get("hold_id")))
+		noor.call("hold_slot", cut, hair, "Ben").says("already").lacks("differs")
+		noor.call("hold_slot", cut, hair, "Rose").says("NOT as asked for", "who or what it is with")
+	})
+}
+
+func TestAServiceMayBeNamedWithItsAddons(t *testing.T) {
+	w := newWorld(t)
+	noor, hair := w.mother(), w.Apply("hair", menutest.Salon)
+	const cut = `"host": %q, "service": %q, "start": "friday 9am"`
+	for _, typed := range []string{"Haircut + Shine gloss", "haircut with a gloss", "cut and gloss"} {
+		noor.call("hold_slot", cut, hair, typed).says("Haircut + Shine gloss", "70.00 CAD")
+	}
+	for _, typed := range []string{"haircut with a perm", "haircut and colour"} {
+		noor.refused("hold_slot", cut, hair, typed).says("has no service")
+	}
+}
+
+func TestAHeldSeatEndsWithItsClass(t *testing.T) {
+	w := newWorld(t)
+	noor, yoga := w.mother(), w.Apply("yoga", menutest.Studio)
+	const seat = `"host": %q, "service": "flow", "start": "%d March 6pm"`
+	holdAndCancel := func(date int) answer {
+		held := noor.call("hold_slot", seat, yoga, date)
+		w.Clock.Advance(time.Minute)
+		noor.call("get_booking", `"booking_id": %q`, held.get("hold_id")).is("held_not_booked")
+		start := time.Date(2027, time.March, date, 18, 0, 0, 0, w.Host("yoga").Zone)
+		must.Get(w.Engine.Desk(w.Host("yoga")).CancelSession(t.Context(), engine.SessionID{Service: "flow", Start: start}, ""))
+		return held
+	}
+	noor.call("get_booking", `"booking_id": %q`, holdAndCancel(9).get("hold_id")).is("lapsed", "ended the hold early")
+	noor.call("confirm_booking", `"hold_id": %q`, holdAndCancel(16).get("hold_id")).is("lapsed")
+	noor.inbox(0)
+	holdAndCancel(23)
+	noor.refused("hold_slot", seat, yoga, 23).says("has been cancelled")
 }

@@ -280,6 +280,8 @@ func (s *session) addProgress(out *report, e *guest.Errand, notDone string) {
 		out.Summary = notDone + ": the place on the waitlist has ended."
 	case e.Stage == guest.StageLapsed && e.Approved():
 		out.Summary = notDone + ": the user approved, but that did not reach the business before the time for it ran out."
+	case e.Stage == guest.StageLapsed && e.Kind == guest.KindBook && e.Request == nil && s.Now.Before(e.Offer.Expires()):
+		out.Summary = notDone + ": the business ended the hold early, as it does when a class is cancelled or changed."
 	case e.Stage == guest.StageLapsed:
 		out.Summary = notDone + ": the time for it ran out, and nothing new is held."
 	case e.Stage == guest.StageDropped:

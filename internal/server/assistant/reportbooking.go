@@ -48,11 +48,7 @@ func (s *session) describe(ctx context.Context, b *guest.Booking, changes []*gue
 	}
 	host := s.nameOf(terms.Host)
 	if answer := b.Answer; answer != nil && answer.Decision != schcp.DecisionCountered && b.Status != schcp.StatusCancelled {
-		// What was said about the first terms would mislead beside later ones.
-		out.AnsweredBy = answerWords(host, answer)
-		if terms.Change == nil {
-			out.HostMessage = theirs(host, answer.Message)
-		}
+		out.AnsweredBy, out.HostMessage = answerWords(host, answer), theirs(host, b.AnswerMessage())
 	}
 	if b.Refusal != nil && b.Refusal.Message != "" && b.CancelledBy != schcp.SideGuest {
 		out.HostMessage = theirs(host, b.Refusal.Message)
