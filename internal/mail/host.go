@@ -76,6 +76,7 @@ func (w *writer) hostNews() (word string, start time.Time) {
 		return "Please answer", asked.Start
 	case w.News == changed:
 		w.say("This booking has changed.")
+		w.swap = b.InsteadOf(b.WasWith)
 		w.newResources()
 		return "Changed", b.Start
 	}

@@ -277,3 +277,15 @@ func TestAChangeOfStaffIsNamedThoughTheGuestHadNoChoice(t *testing.T) {
 		t.Errorf("a move in time alone says:\n%s", text)
 	}
 }
+
+func TestTheHostHearsOnceWhoHasABookingInsteadOfWhom(t *testing.T) {
+	w := start(t)
+	w.Apply("salon", strings.Replace(salon, "{id: ben,", "{id: ben, name: Ben,", 1))
+	b := w.did(w.guest("zoe").Confirm(t.Context(), request("zoe@example.com", "cut", tuesday)))
+	w.expect("ana: Booked", "hello: Booked", "zoe: Confirmed")
+	w.did(w.desk().Propose(t.Context(), b.ID, change.Ask{Assign: "ben"}, ""))
+	text := w.expect("ana: No longer yours", "ben: Changed", "hello: Changed", "zoe: Changed")[2].Text
+	if !strings.Contains(text, "With: Ben instead of ") || strings.Contains(text, "Now with") {
+		t.Errorf("the host is told:\n%s", text)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
+	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -20,7 +21,8 @@ import (
 
 // sessionNotice is what one step did to a whole session. It holds nothing of its guests.
 type sessionNotice struct {
-	Name string `json:"name"`
+	Service string `json:"service,omitzero"`
+	Name    string `json:"name"`
 	// Was, Is, Had and Has are as in engine.SessionNews.
 	Was     timeline.Span `json:"was,omitzero"`
 	Is      timeline.Span `json:"is,omitzero"`
@@ -36,7 +38,7 @@ func noticeOf(news *engine.SessionNews) *sessionNotice {
 	if news == nil {
 		return nil
 	}
-	return &sessionNotice{Name: news.Service.Name, Was: news.Was, Is: news.Is, Had: news.Had, Has: news.Has, Message: news.Message}
+	return &sessionNotice{Service: news.Service.ID, Name: news.Service.Name, Was: news.Was, Is: news.Is, Had: news.Had, Has: news.Has, Message: news.Message}
 }
 
 // aboutSession tells the host, and whoever has or had the session, once for all its seats.
@@ -159,7 +161,11 @@ func (w *writer) sessionForHost() {
 		}
 		w.inviteToSeat(seat)
 	}
-	w.say("At the desk: %s/desk", w.h.URL)
+	link := w.h.URL + "/desk"
+	if s.Service != "" && w.News != reassigned {
+		link += deskapi.SessionID{Service: s.Service, Start: deskapi.At(start.Time())}.Path()
+	}
+	w.say("At the desk: %s", link)
 }
 
 // seatWords names a seat's guest, with what the host may have to follow up.

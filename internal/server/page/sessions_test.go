@@ -32,6 +32,7 @@ func TestEveryoneIsToldOnceOfWhatBecomesOfASession(t *testing.T) {
 	must(t, err)
 	sent = w.mailed(smtp, "ben: Class moved", "desk: Class moved", "g1: Class moved", "g2: Class moved", "g3: Class moved", "wen: Waitlist closed")
 	wantText(t, sent["g1"].Calendar, "DTSTART:20270305T000000Z")
+	wantText(t, sent["desk"].Text, "/desk/sessions/yoga/2027-03-05T00:00:00Z")
 	wantText(t, sent["wen"].Text, "has moved Vinyasa from")
 	entry.reload().says(200, "This waitlist is closed", "cancelled or moved")
 
