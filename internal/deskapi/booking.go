@@ -215,6 +215,13 @@ type Seen struct {
 	Revision int `json:"revision,omitzero"`
 }
 
+// Replies fills in or corrects a booking's replies.
+type Replies struct {
+	Seen
+	// Replies are texts by their question's id. An empty one removes the reply, and those left out stay.
+	Replies map[string]string `json:"replies"`
+}
+
 // Approval is a yes.
 type Approval struct {
 	Seen

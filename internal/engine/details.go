@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -38,6 +39,16 @@ func CheckReplyTexts(replies []model.Reply) error {
 		}
 	}
 	return nil
+}
+
+// SetReplies fills in or corrects a booking's replies, by whichever door it came.
+func (d *Desk) SetReplies(ctx context.Context, id string, replies []model.Reply) (*model.Booking, error) {
+	if err := CheckReplyTexts(replies); err != nil {
+		return nil, err
+	}
+	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
+		return booking.SetReplies(w.host.Definition, b, replies, w.now)
+	})
 }
 
 // SameDetails reports whether a guest has told the host the same twice.

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -104,4 +105,33 @@ func needReplies(missing []host.Question) error {
 		labels = append(labels, q.Label)
 	}
 	return Invalid(ReplyField(missing[0].ID), "%s", lead+strings.Join(labels, "\n"))
+}
+
+// SetReplies writes down what a guest has told the host since booking. An empty text removes a reply.
+// The others stay as they are, even if their question has changed or gone.
+func SetReplies(def *host.Definition, b *model.Booking, given []model.Reply, now time.Time) error {
+	given = slices.DeleteFunc(slices.Clone(given), func(r model.Reply) bool {
+		return strings.TrimSpace(r.Text) == ReplyTo(b.Replies, r.Question)
+	})
+	if len(given) == 0 {
+		return nil
+	}
+	service := def.Service(b.Service)
+	if service == nil {
+		return WrongState("the booking's service has been removed, and its questions with it")
+	}
+	checked, err := CheckReplies(model.DoorDesk, service, given)
+	if err != nil {
+		return err
+	}
+	kept := slices.DeleteFunc(slices.Clone(b.Replies), func(old model.Reply) bool {
+		return slices.ContainsFunc(given, func(r model.Reply) bool { return r.Question == old.Question })
+	})
+	place := func(r model.Reply) int {
+		return slices.IndexFunc(service.Questions, func(q host.Question) bool { return q.ID == r.Question })
+	}
+	b.Replies = slices.Concat(kept, checked)
+	slices.SortStableFunc(b.Replies, func(x, y model.Reply) int { return place(x) - place(y) })
+	b.NoteUpdate(model.UpdateDetails, now)
+	return nil
 }

@@ -91,7 +91,7 @@ func TestLevelsAddonsAndABookingsOwnTerms(t *testing.T) {
 	own.Start, own.End, own.Price = "wed 12:00", "", "a lot"
 	refused(t, second(p.api.Book(ctx, own)), "INVALID_REQUEST")
 	own.Price = ""
-	wantWarnings(t, must(p.api.Book(ctx, own)), "over_limit: This is over your limit: by that, no more bookings are taken that day.")
+	wantWarnings(t, must(p.api.Book(ctx, own)), "over_limit: This is over your limit, under which no more bookings are taken that day.")
 
 	last := func(addons ...string) string {
 		slots := must(p.api.Slots(ctx, deskapi.SlotQuery{Service: "cut", Resource: "ana", From: "thu", To: "thu", Addons: &addons}))
@@ -192,6 +192,37 @@ func TestABookingShowsWhatItsGuestSaid(t *testing.T) {
 	must(sam.at(p.origin).Under(mandate).Cancel(ctx, late.ID, schcp.CancelRequest{}))
 	v.get(desk+"/bookings").says(200, "Cancelled late")
 	v.get(desk+"/bookings.csv").says(200, ",'=Mia,\"Shade: Red\r\n'=1+1\",\r\n", ",,,yes\r\n")
+}
+
+func TestAGapIsFreeOnlyWhereNothingIsSoldInIt(t *testing.T) {
+	t.Parallel()
+	p, ctx := newShop(t, sitetest.New(t), "hair", hair), t.Context()
+	v := p.owner()
+	must(p.api.Book(ctx, deskapi.NewBooking{Service: "colour", Start: "today 10:45", Resource: "rose", Guest: kim, OutsideHours: true}))
+	must(p.api.Book(ctx, deskapi.NewBooking{Service: "cut", Start: "today 11:25", End: "11:40", Resource: "rose", Guest: kim, OutsideHours: true}))
+	v.get(p.origin+"/desk").says(200, "11:15–11:25 · Free gap", "11:40–11:50 · Free gap").hides("11:15–11:50")
+}
+
+func TestTheDeskFillsInAndCorrectsReplies(t *testing.T) {
+	t.Parallel()
+	p, ctx := newShop(t, sitetest.New(t), "hair", hair), t.Context()
+	b := p.guest("Sam").book(p.origin, schcp.HoldRequest{Service: "colour", Start: monday(14, 0)}, schcp.ConfirmRequest{})
+	v, page := p.owner(), p.origin+"/desk/bookings/"+b.ID
+	v.get(page).says(200, "No reply was given", "Save the replies")
+	v.post(page, "do", "replies", "id", b.ID, "replies.patch", "perhaps", "replies.shade", "Copper").says(400, "yes or no", "Copper")
+	v.post(page, "do", "replies", "id", b.ID, "replies.patch", "no", "replies.shade", "Copper").
+		says(200, "The replies are saved", "Copper", "Details changed").hides("No reply was given")
+
+	set := func(id, text string) (deskapi.Booking, error) {
+		return p.api.Act(ctx, b.ID, "replies", deskapi.Replies{Replies: map[string]string{id: text}})
+	}
+	if got := must(set("patch", "Yes")).Replies; len(got) != 2 || got[0].Text != "yes" || got[1].Text != "Copper" {
+		t.Errorf("after one is corrected, the replies are %v", got)
+	}
+	if got := must(set("patch", "")); len(got.Replies) != 1 || len(got.Unanswered) != 1 {
+		t.Errorf("after one is removed, the replies are %v, and %v lack one", got.Replies, got.Unanswered)
+	}
+	refused(t, second(set("height", "Tall")), "INVALID_REQUEST")
 }
 
 func TestAJoinedTableIsDrawnOnItsHalvesAndPacingCanBeExceeded(t *testing.T) {

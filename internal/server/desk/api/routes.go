@@ -44,6 +44,7 @@ var routes = []struct {
 	{"POST", "/bookings/{id}/check-in", 200, onBooking((*ops.Desk).CheckIn)},
 	{"POST", "/bookings/{id}/paid", 200, onBooking((*ops.Desk).MarkPaid)},
 	{"POST", "/bookings/{id}/unpaid", 200, onBooking((*ops.Desk).MarkUnpaid)},
+	{"POST", "/bookings/{id}/replies", 200, onBooking((*ops.Desk).SetReplies)},
 	{"POST", "/bookings/{id}/block-guest", 200, onBooking((*ops.Desk).BlockGuest)},
 
 	{"GET", "/sessions", 200, sessions},

@@ -168,6 +168,11 @@ func (d *Desk) MarkUnpaid(ctx context.Context, id string, in deskapi.Seen) (desk
 	return d.answer(d.Records.AtRevision(in.Revision).MarkUnpaid(ctx, id))
 }
 
+// SetReplies writes down replies that the guest gave after booking.
+func (d *Desk) SetReplies(ctx context.Context, id string, in deskapi.Replies) (deskapi.Booking, error) {
+	return d.answer(d.Records.AtRevision(in.Revision).SetReplies(ctx, id, booking.RepliesOf(in.Replies)))
+}
+
 // BlockGuest blocks a booking's guest, and lists the bookings that this cancelled.
 func (d *Desk) BlockGuest(ctx context.Context, id string, in deskapi.Note) (deskapi.Bookings, error) {
 	cancelled, err := d.Records.BlockGuest(ctx, id, in.Note)

@@ -76,7 +76,7 @@ func (d *Desk) dealWarnings(board booking.Board, deal model.Deal, when string, o
 		warnings = append(warnings, deskapi.Warning{Code: deskapi.WarnOutsideHours, Text: text})
 	}
 	if why := board.PastCap(deal, owners); why != "" {
-		warnings = append(warnings, deskapi.Warning{Code: deskapi.WarnOverLimit, Text: "This is over your limit: by that, " + why + "."})
+		warnings = append(warnings, deskapi.Warning{Code: deskapi.WarnOverLimit, Text: "This is over your limit, under which " + why + "."})
 	}
 	return warnings
 }

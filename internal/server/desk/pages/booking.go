@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -60,6 +61,25 @@ func (v *visit) approval() deskapi.Approval {
 
 func (v *visit) guestAgreed() deskapi.Proposal {
 	return deskapi.Proposal{Seen: v.seen(), GuestAgreed: true, Message: v.Line("message")}
+}
+
+// replies reads the replyFields that the form had, so a question that was added meanwhile is left alone.
+func (v *visit) replies() deskapi.Replies {
+	in := deskapi.Replies{Seen: v.seen(), Replies: map[string]string{}}
+	for field := range v.Form {
+		if id, ok := strings.CutPrefix(field, booking.ReplyField("")); ok {
+			in.Replies[id] = v.Text(field)
+		}
+	}
+	return in
+}
+
+// questionsOf lists what a booking's service asks now.
+func (v *visit) questionsOf(b deskapi.Booking) []host.Question {
+	if service := v.Host.Service(b.Service.ID); service != nil {
+		return service.Questions
+	}
+	return nil
 }
 
 // typedFor is what a refused form about this booking held in a field.
@@ -132,6 +152,7 @@ var bookingActions = actions{
 	"no-show":  attendance(schcp.StatusNoShow),
 	"check-in": checkIn(false),
 	"not-in":   checkIn(true),
+	"replies":  onBooking((*ops.Desk).SetReplies, (*visit).replies, "The replies are saved. No e-mail is sent for this."),
 	"paid":     markPaid,
 	"unpaid":   onBooking((*ops.Desk).MarkUnpaid, (*visit).seen, "No longer marked as paid. No e-mail is sent for this."),
 	"block": func(v *visit) error {

@@ -54,6 +54,8 @@ type calendar struct {
 	only      string
 	resources []*host.Resource
 	entries   []entry
+	// gaps lie between the parts of a booking, and may have been sold since.
+	gaps []entry
 	// noShows gave their time back, and so have no entry.
 	noShows []*model.Booking
 	// sessions are those that take place. The cancelled have no resources, and so no entry.
@@ -165,6 +167,7 @@ func (c *calendar) load(v *visit) error {
 	if err := c.addChanges(v, bookings); err != nil {
 		return err
 	}
+	c.addGaps(v)
 	c.addFormerResources()
 	slices.SortStableFunc(c.entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End)) })
 	return nil

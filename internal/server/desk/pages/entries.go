@@ -77,7 +77,7 @@ func (c *calendar) addBooking(v *visit, b *model.Booking, clashes bool) {
 	c.entries = append(c.entries, e)
 }
 
-// add draws something on each resource for the time that it has it, and marks the gaps between its parts.
+// add draws something on each resource for the time that it has it, and notes the gaps between its parts.
 func (c *calendar) add(v *visit, whole entry, uses []model.Use) {
 	var main string
 	leftAt := map[string]timeline.Instant{}
@@ -96,9 +96,27 @@ func (c *calendar) add(v *visit, whole entry, uses []model.Use) {
 		case part.follows:
 			part.about = web.Dotted(part.about, "continued")
 			gap := timeline.Span{Start: leftAt[use.Resource], End: part.Start}
-			c.entries = append(c.entries, entry{Span: gap, resources: part.resources, look: lookGap, title: "Free gap", about: "until " + v.Clock(gap.End.Time()), follows: true})
+			c.gaps = append(c.gaps, entry{Span: gap, resources: part.resources, look: lookGap, title: "Free gap", follows: true})
 		}
 		leftAt[use.Resource] = part.End
 		c.entries = append(c.entries, part)
+	}
+}
+
+// addGaps draws what is left of each gap beside the entries, which must all be there.
+func (c *calendar) addGaps(v *visit) {
+	for _, gap := range c.gaps {
+		taken := []timeline.Span{{Start: gap.End, End: gap.End + 1}}
+		for _, e := range c.on(gap.Span, gap.resources[0]) {
+			taken = append(taken, e.Span)
+		}
+		for _, span := range timeline.Merge(taken) {
+			if gap.Start < span.Start {
+				free := gap
+				free.End, free.about = span.Start, "until "+v.Clock(span.Start.Time())
+				c.entries = append(c.entries, free)
+			}
+			gap.Start = span.End
+		}
 	}
 }

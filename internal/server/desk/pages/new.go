@@ -110,7 +110,16 @@ func timesOptions() (options []web.Option) {
 	return options
 }
 
-func replyOptions(q host.Question) []web.Option {
+func replyOptions(q host.Question, kept string) []web.Option {
+	// A reply stays on offer after its option has gone, so that saving the others does not remove it.
+	options := currentOptions(q)
+	if !slices.ContainsFunc(options, func(o web.Option) bool { return o.Value == kept }) {
+		options = append(options, web.Option{Value: kept, Label: kept})
+	}
+	return options
+}
+
+func currentOptions(q host.Question) []web.Option {
 	if q.Type == host.YesNoQuestion {
 		return web.OptionList("", "No reply", "yes", "Yes", "no", "No")
 	}
