@@ -155,6 +155,10 @@ func Apply(b *model.Booking, p *model.Proposal, policies host.Policies, now time
 		b.FormerOffers = append(b.FormerOffers, b.OfferHash())
 	}
 	booking.SetDeal(b, p.Deal, policies, now)
+	// A guest whose time the host changes at short notice had no chance to cancel in time.
+	if p.By == schcp.SideHost && !b.MovedFrom.IsZero() && model.Passed(b.LateFrom(), now) {
+		b.Cancellation.Notice = 0
+	}
 	booking.AskParticipants(b, policies, now)
 	if p.Consent != (schcp.Consent{}) {
 		b.Consent = p.Consent

@@ -213,3 +213,14 @@ func TestWhoCanMove(t *testing.T) {
 		ruletest.Equal(t, name, change.CanMove(board.Def, b, c.when), c.want)
 	}
 }
+
+func TestCancellingIsNotLateOnceTheHostHasMovedItAtShortNotice(t *testing.T) {
+	board := ruletest.Board(t, shop)
+	for by, late := range map[schcp.Side]bool{schcp.SideHost: false, schcp.SideGuest: true} {
+		b := ruletest.Confirmed(t, board, model.DoorPage, booking.Ask{Service: "cut", Start: friday})
+		b.Cancellation.Notice = schcp.Duration(30 * 24 * time.Hour)
+		change.Apply(b, proposal(t, board, b, by), board.Def.Policies, now)
+		must.OK(t, booking.Cancel(b, schcp.SideGuest, schcp.CancelRequest{}, now))
+		ruletest.Equal(t, "whether it is late after a move by the "+string(by), b.CancelledLate(), late)
+	}
+}
