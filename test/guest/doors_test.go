@@ -133,11 +133,24 @@ func (toolsDoor) answer(r *run, result toolResult, a answer) outcome {
 	a.first()
 	if !a.yes {
 		must.Do(r.noor.Owner.Decline(ctx, id, ""))
-	} else if _, err := r.noor.Owner.Approve(ctx, consent, r.noor.Presence); !errors.Is(err, person.ErrLapsed) {
+	} else if _, err := r.noor.Owner.Approve(ctx, consent, r.noor.Presence); errors.Is(err, person.ErrLapsed) {
+		approveLate(r, id)
+	} else {
 		must.OK(r.t, err)
 	}
 	must.OK(r.t, r.noor.Guest.CatchUp(ctx))
 	return got
+}
+
+// approveLate holds the time again first, as the key app's page does.
+func approveLate(r *run, id string) {
+	ctx := r.t.Context()
+	_, err := r.noor.Guest.Begin(ctx).HoldAgain(ctx, id, guest.Reader{Known: true, SayingYes: true})
+	if _, gone := errors.AsType[*guest.TimeGoneError](err); gone {
+		return
+	}
+	must.OK(r.t, err)
+	must.Get(r.noor.Owner.Approve(ctx, must.Get(r.noor.Owner.ReviewRequest(ctx, id)), r.noor.Presence))
 }
 
 func (d toolsDoor) book(r *run, service, when string, a answer) outcome {

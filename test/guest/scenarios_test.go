@@ -111,9 +111,17 @@ var scenarios = map[string]func(*run){
 		must.Get(r.desk().Cancel(r.t.Context(), r.lastID(), "Ill."))
 		r.wantBookings("cancelled 10:00")
 	},
-	"a yes that comes too late books nothing": func(r *run) {
+	"a yes that outlasts its hold books the time if it is still free": func(r *run) {
 		r.book("cut", "10:00", yesAfter(func() { r.Pass(time.Hour) }))
-		r.wantBookings()
+		r.wantBookings("confirmed 10:00")
+	},
+	"a yes that outlasts its hold books nothing if the time has gone": func(r *run) {
+		r.book("cut", "10:00", yesAfter(func() {
+			r.Pass(time.Hour)
+			r.bookAtDesk("10:00")
+		}))
+		r.wantAtHost("confirmed 10:00")
+		r.wantListed()
 	},
 	"a yes outlives a silent host and a restart": func(r *run) {
 		for _, step := range []struct {

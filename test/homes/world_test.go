@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/person"
 	"github.com/pencil-scheduling/pencil/internal/store"
 	"github.com/pencil-scheduling/pencil/internal/testkit/hometest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
@@ -42,6 +43,9 @@ type world struct {
 	t     *testing.T
 	salon string
 }
+
+// A key sealed at the usual cost takes seconds to open under the race detector.
+func init() { person.WorkFactor = 4 }
 
 func newWorld(t *testing.T) *world {
 	t.Parallel()
