@@ -88,6 +88,9 @@ func (w *work) redefine(def *host.Definition, busy []Busy) (Applied, error) {
 	if err := w.replaceBusy(busy); err != nil {
 		return Applied{}, err
 	}
+	if err := w.followShifts(previous); err != nil {
+		return Applied{}, err
+	}
 	if _, err := w.withdrawLostOffers(); err != nil {
 		return Applied{}, err
 	}

@@ -48,6 +48,7 @@ func (d *Desk) PlanSessionChange(ctx context.Context, id SessionID, c SessionCha
 			return nil, err
 		}
 		session = availability.Session{Service: s.session.Service, Slot: placed.Slot, Uses: placed.Uses}
+		session.CheckHours(w.host.Definition, new(timeline.In(w.host.Zone)))
 		for _, b := range s.seats {
 			session.SeatsTaken += b.PartySize
 		}

@@ -123,6 +123,26 @@ func (d *Desk) RestoreSession(ctx context.Context, id SessionID) error {
 	})
 }
 
+// followShifts keeps a session as the host left it when a new timetable gives that day's class another start.
+func (w *work) followShifts(previous *host.Definition) error {
+	if previous == nil {
+		return nil
+	}
+	for _, shift := range w.board().Calendar.Shifts(previous, w.host.Definition, timeline.Of(w.now)) {
+		block, err := load[*model.Block](w, shift.Session.Change)
+		if err != nil {
+			return err
+		}
+		if shift.Session.Gone == model.MarkCancelled {
+			block.CancelSession(shift.Session.Service.ID, shift.To)
+		} else {
+			block.MoveSession(shift.Session.Service.ID, shift.To, nil)
+		}
+		w.save(block)
+	}
+	return w.flush()
+}
+
 // SessionNews is what one step did to a whole session.
 type SessionNews struct {
 	Service *host.Service

@@ -66,11 +66,16 @@ func (c *Calendar) planned(def *host.Definition, service *host.Service, zone *ti
 	// Two classes have one start where the clocks skip the time of the first.
 	sessions = slices.CompactFunc(sessions, func(a, b Session) bool { return a.Slot.Start == b.Slot.Start })
 	for i := range sessions {
-		if !withinOverrides(def, zone, &sessions[i]) {
-			sessions[i].Stopped = StopHours
-		}
+		sessions[i].CheckHours(def, zone)
 	}
 	return sessions
+}
+
+// CheckHours stops the session if the overrides of its date leave no time for it.
+func (s *Session) CheckHours(def *host.Definition, zone *timeline.Zone) {
+	if !withinOverrides(def, zone, s) {
+		s.Stopped = StopHours
+	}
 }
 
 func byStart(a, b Session) int { return cmp.Compare(a.Slot.Start, b.Slot.Start) }

@@ -265,6 +265,56 @@ func TestASubstituteTakesTheWholeSession(t *testing.T) {
 	})
 }
 
+func TestAChangedSessionStaysSoWhenTheTimetableShifts(t *testing.T) {
+	t.Parallel()
+	sitetest.Each(t, func(t *testing.T, s *sitetest.Site) {
+		p := newShop(t, s, "studio", yoga)
+		week := func(n int) time.Time { return thursday.AddDate(0, 0, 7*n) }
+		shiftTo := func(starts string) { p.Apply("studio", strings.Replace(yoga, "18:00", starts, 1)) }
+		thursdays := func() string {
+			var days []string
+			for n := range 4 {
+				days = append(days, p.startsOn("vinyasa", week(n).Format(time.DateOnly)))
+			}
+			return strings.Join(days, "|")
+		}
+		p.onSession(vinyasa(week(0)), "cancel", nil)
+		p.onSession(vinyasa(week(1)), "change", deskapi.SessionChange{Start: "10:00"})
+		p.onSession(vinyasa(week(2)), "change", deskapi.SessionChange{With: []string{"ben"}})
+		want(t, thursdays(), "|10:00|18:00|18:00")
+
+		shiftTo("19:30")
+		want(t, thursdays(), "|10:00|18:00|19:30")
+		shiftTo("18:00")
+		want(t, thursdays(), "|10:00|18:00|18:00")
+
+		// Of two new starts the nearer is the old class, and the other is a new one.
+		shiftTo("08:00, 19:00")
+		want(t, thursdays(), "08:00|08:00 10:00|08:00 18:00|08:00 19:00")
+		p.onSession(vinyasa(thursday.Add(time.Hour)), "restore", nil)
+		want(t, p.startsOn("vinyasa", "thu"), "08:00 19:00")
+
+		// Two that shift together keep their order, though 17:30 is the nearest to 19:00.
+		p.onSession(vinyasa(week(3).Add(time.Hour)), "cancel", nil)
+		shiftTo("17:30, 23:00")
+		want(t, p.startsOn("vinyasa", week(3).Format(time.DateOnly)), "17:30")
+	})
+}
+
+func TestAMoveOntoAClosedDateIsForeseenAsItTurnsOut(t *testing.T) {
+	t.Parallel()
+	sitetest.Each(t, func(t *testing.T, s *sitetest.Site) {
+		p := newShop(t, s, "studio", yoga+"overrides: {2027-03-05: []}\n")
+		change := deskapi.SessionChange{Start: "fri 18:00", SessionWords: deskapi.SessionWords{Preview: true}}
+		foreseen := p.onSession(vinyasa(thursday), "change", change).Stopped
+		change.Preview = false
+		done := p.onSession(vinyasa(thursday), "change", change).Stopped
+		if done == nil || foreseen == nil || *foreseen != *done {
+			t.Errorf("the preview warned of %v, and the move of %v", foreseen, done)
+		}
+	})
+}
+
 func TestAClassWithNoTimetableIsASessionToo(t *testing.T) {
 	t.Parallel()
 	sitetest.Each(t, func(t *testing.T, s *sitetest.Site) {
