@@ -143,7 +143,7 @@ func (hs *Homes) Join(ctx context.Context, ticket string, signatures [][]byte) (
 func (hs *Homes) calendarOf(homeID, principal string, details person.Details) (*host.Definition, error) {
 	// Nobody can foresee the last part, so a calendar that has this name and owner is from an earlier try.
 	subdomain := cmp.Or(operator.SubdomainOf(details.Name), "calendar") + "-" + strings.ToLower(homeID[:6])
-	return hs.Names.Calendar(deskapi.JoinRequest{Name: details.Name, Owner: principal, Timezone: details.Timezone, Subdomain: subdomain})
+	return hs.Names.Calendar(deskapi.JoinRequest{Name: details.Name, Owner: principal, Timezone: details.Timezone, Subdomain: subdomain}, true)
 }
 
 // provide makes the calendar of a new home.

@@ -41,6 +41,14 @@ type File struct {
 // Bare is a number or a truth value, which an export writes without quotes.
 type Bare string
 
+// RequireDevices says whether the calendar's owner answers with a passkey.
+func (f *File) RequireDevices(required bool) {
+	f.DevicesRequired = ""
+	if required {
+		f.DevicesRequired = "true"
+	}
+}
+
 // Entry is one key of a mapping whose keys the owner chooses.
 type Entry[T any] struct {
 	Key   string `json:"key"`

@@ -63,7 +63,7 @@ func taken(id string) error {
 }
 
 // Calendar defines a person's new calendar, at the request's subdomain.
-func (n Names) Calendar(in deskapi.JoinRequest) (*host.Definition, error) {
+func (n Names) Calendar(in deskapi.JoinRequest, answersWithPasskey bool) (*host.Definition, error) {
 	origin, err := n.Origin(in.Subdomain)
 	if err != nil {
 		return nil, err
@@ -78,5 +78,6 @@ func (n Names) Calendar(in deskapi.JoinRequest) (*host.Definition, error) {
 			{ID: "call", Name: "Call", Channel: host.ChannelFile{Type: "phone"}},
 		},
 	}
+	file.RequireDevices(answersWithPasskey)
 	return file.Check()
 }

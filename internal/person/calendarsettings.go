@@ -33,6 +33,13 @@ func (p *Person) editCalendar(ctx context.Context, edit func(*host.File)) error 
 	return err
 }
 
+// shareWayOfSigning tells the calendar whether its guests must be able to check a passkey's yes.
+func (p *Person) shareWayOfSigning(ctx context.Context) error {
+	return p.withCalendar(ctx, func(ctx context.Context, _ deskapi.Client) error {
+		return p.editCalendar(ctx, func(file *host.File) { file.RequireDevices(p.AtHome()) })
+	})
+}
+
 // detailsOnCalendarWords says what new details do to the person's calendar, if they have one.
 func (p *Person) detailsOnCalendarWords(ctx context.Context, details Details) (string, error) {
 	profile, err := p.Profile(ctx)

@@ -170,5 +170,6 @@ func (*stay) do(ctx context.Context, p *Person, _ Signature) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	p.LogFailure(ctx, p.shareWayOfSigning(ctx))
 	return Result{Message: strings.Join(append([]string{"Pencil is on this computer again."}, p.followRekeying(ctx, k)...), " ")}, nil
 }

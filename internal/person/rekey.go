@@ -47,6 +47,9 @@ func (p *Person) Rekey(ctx context.Context, k Rekeyed, arrival *Arrival, also fu
 		}
 	}
 	failed := p.clearCalendar(ctx)
+	if arrival != nil {
+		failed = errors.Join(failed, p.shareWayOfSigning(ctx))
+	}
 	if arrival != nil && arrival.Records.Hours != "" {
 		failed = errors.Join(failed, p.setHoursTo(ctx, arrival.Records.Hours))
 	}

@@ -147,6 +147,15 @@ func (l *laptop) callTool(name string) string {
 
 func (l *laptop) principal() string { return must.Get(l.Owner.Profile(l.t.Context())).Principal }
 
+// wantDevicesRequired checks whether a person's calendar turns away agents that cannot check a passkey.
+func wantDevicesRequired(t *testing.T, p *person.Person, want bool) {
+	t.Helper()
+	calendar := must.Get(p.Profile(t.Context())).Calendar
+	if got := must.Get(agent.Client{HTTP: p.Client.HTTP}.Discover(t.Context(), calendar)).Has(schcp.CapabilityDevicesRequired); got != want {
+		t.Errorf("%s lists devices_required: %t, want %t", calendar, got, want)
+	}
+}
+
 func TestALaptopHandsEverythingToAPhone(t *testing.T) {
 	for name, elsewhere := range map[string]bool{"calendar at the operator": false, "calendar elsewhere": true} {
 		t.Run(name, func(t *testing.T) {
@@ -159,6 +168,7 @@ func TestALaptopHandsEverythingToAPhone(t *testing.T) {
 			l.Join(w.Site)
 			ben.Do(ben.Home().Person.ReviewFriendsLink(ctx, l.Do(l.Owner.ReviewContactLink(ctx, "Ben")).Paste, "Ana"))
 			l.round()
+			wantDevicesRequired(t, l.Owner, false)
 			before := must.Get(l.Owner.Profile(ctx))
 			l.book(w.salon, tuesday)
 			l.answer(must.Get(l.Guest.Begin(ctx).AskForLimits(ctx, schcp.Constraints{Hosts: []string{w.salon}, MaxBookings: 2, Window: &schcp.Window{From: tuesday, To: tuesday.Add(30 * day)}})))
@@ -180,6 +190,7 @@ func TestALaptopHandsEverythingToAPhone(t *testing.T) {
 			approve(consent, "Move").Says("Everything has arrived").Says(to.Homes.URL.String())
 			l.arrive(ana)
 
+			wantDevicesRequired(t, ana.Home().Person, true)
 			after := profileOf(t, ana)
 			if after.Principal != before.Principal || ana.Principal() != before.Principal || after.Calendar != before.Calendar || len(after.Contacts) != 1 {
 				t.Errorf("her profile is %+v, want the key, calendar and contact of %+v", after, before)
@@ -330,6 +341,7 @@ func TestStayingOnTheLaptopEndsThePhonesPasskey(t *testing.T) {
 	homesAgent.Key, homesAgent.Mandate = home.AgentKey, must.Get(home.Mandates(t.Context(), home.AgentKey.Public())).Standing
 
 	approve(page.Press("Stay on this computer"), "Stay").Says("on this computer again")
+	wantDevicesRequired(t, l.Owner, false)
 	l.book(w.salon, tuesday.Add(day))
 	if _, err := must.Get(homesAgent.Discover(t.Context(), w.salon)).Hold(t.Context(), schcp.HoldRequest{Service: "cut", Start: tuesday.Add(2 * day)}); schcp.ReasonOf(err) != schcp.ReasonMandateRevoked {
 		t.Errorf("the home's agent gets %v, want its mandate revoked", err)

@@ -29,6 +29,7 @@ func TestAnInvitationMakesOneHomeWithACalendarAndARegistry(t *testing.T) {
 	if calendar.Owner != ana.Principal() {
 		t.Errorf("her calendar is %s's", calendar.Owner)
 	}
+	wantDevicesRequired(t, ana.Home().Person, true)
 	for _, address := range []string{w.page(path), w.Operator.String() + path} {
 		status, page := w.stranger().get(address)
 		if wantText(t, page, "has been used"); status != http.StatusNotFound {

@@ -53,7 +53,7 @@ func (d *Door) createPerson(ctx context.Context, secret string, in deskapi.JoinR
 
 func (d *Door) createPersonAt(ctx context.Context, secret, subdomain string, in deskapi.JoinRequest) (*engine.Host, error) {
 	in.Subdomain = subdomain
-	def, err := d.names.Calendar(in)
+	def, err := d.names.Calendar(in, false)
 	if err != nil {
 		return nil, err
 	}
