@@ -3,8 +3,7 @@ package agent
 import (
 	"slices"
 
-	"github.com/maypok86/otter/v2"
-
+	"github.com/pencil-scheduling/pencil/internal/base/cache"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -15,7 +14,7 @@ import (
 //
 // What the calls then return shares its slices and pointers: do not change them.
 type Memory struct {
-	verified *otter.Cache[string, remembered]
+	verified cache.Cache[string, remembered]
 }
 
 type remembered struct {
@@ -26,10 +25,8 @@ type remembered struct {
 // NewMemory makes a Memory of about 16 MB at most, which clients may share.
 func NewMemory() *Memory {
 	const mostBytes, bytesPerCharacter = 16 << 20, 3
-	return &Memory{otter.Must(&otter.Options[string, remembered]{
-		MaximumWeight: mostBytes,
-		Weigher:       func(jws string, _ remembered) uint32 { return uint32(min(bytesPerCharacter*len(jws), mostBytes)) },
-	})}
+	weigh := func(jws string, _ remembered) int { return min(bytesPerCharacter*len(jws), mostBytes) }
+	return &Memory{cache.New(mostBytes, weigh)}
 }
 
 // recall is verify, unless that has succeeded before for the same text and keys. A nil Memory remembers nothing.

@@ -72,7 +72,7 @@ func (s *Service) dropStaleFeeds(ctx context.Context) {
 
 func newFeedCache() cache.Lazy[string, writtenFeed] {
 	const mostBytes, entryBytes = 16 << 20, 512
-	return cache.New(mostBytes, func(_ string, f writtenFeed) int { return min(cap(f.body), mostBytes) + entryBytes })
+	return cache.NewLazy(mostBytes, func(_ string, f writtenFeed) int { return min(cap(f.body), mostBytes) + entryBytes })
 }
 
 // currentFeed writes a feed only if it may have changed, since calendar apps poll it.

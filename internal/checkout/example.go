@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/maypok86/otter/v2"
 
 	"github.com/pencil-scheduling/pencil/agent/uspclient"
+	"github.com/pencil-scheduling/pencil/internal/base/cache"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/internal/web"
@@ -35,13 +35,13 @@ type example struct {
 	hosts []string
 	now   func() time.Time
 	// payments are by host and booking.
-	payments *otter.Cache[[2]string, Payment]
+	payments cache.Cache[[2]string, Payment]
 }
 
 // Example returns a checkout for the hosts at these origins. Its button stands in
 // for a card form: it takes no money, and forgets everything when it stops.
 func Example(now func() time.Time, hosts ...string) http.Handler {
-	e := &example{hosts: hosts, now: now, payments: otter.Must(&otter.Options[[2]string, Payment]{MaximumSize: 10_000})}
+	e := &example{hosts: hosts, now: now, payments: cache.New(10_000, cache.Count[[2]string, Payment])}
 	mux := http.NewServeMux()
 	mux.Handle("GET "+PayPath, web.Guard(http.HandlerFunc(e.servePage)))
 	mux.Handle("POST "+PayPath, web.Guard(http.HandlerFunc(e.servePage)))

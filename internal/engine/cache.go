@@ -3,13 +3,11 @@ package engine
 import (
 	"context"
 	"fmt"
-	"math"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
+	"github.com/pencil-scheduling/pencil/internal/base/cache"
 	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
@@ -28,13 +26,10 @@ const (
 	snapshotLife = 24 * time.Hour
 )
 
-func newCache(bytes int64) *otter.Cache[string, *cached] {
-	return otter.Must(&otter.Options[string, *cached]{
-		MaximumWeight: uint64(bytes),
-		Weigher: func(_ string, c *cached) uint32 {
-			// The cap keeps a very large host from being evicted as soon as it is loaded.
-			return uint32(min(hostBytes+c.weighed.Load()*claimBytes, bytes/2, math.MaxUint32))
-		},
+func newCache(bytes int64) cache.Cache[string, *cached] {
+	return cache.New(uint64(bytes), func(_ string, c *cached) int {
+		// The cap keeps a very large host from being evicted as soon as it is loaded.
+		return int(min(hostBytes+c.weighed.Load()*claimBytes, bytes/2))
 	})
 }
 

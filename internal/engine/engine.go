@@ -14,8 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
+	"github.com/pencil-scheduling/pencil/internal/base/cache"
 	"github.com/pencil-scheduling/pencil/internal/base/clock"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -85,7 +84,7 @@ type Engine struct {
 	options Options
 	store   Store
 	clock   *clock.Watch
-	hosts   *otter.Cache[string, *cached]
+	hosts   cache.Cache[string, *cached]
 	// unscrubbed is set while erased data may still be in the database's files.
 	unscrubbed atomic.Bool
 }

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/time/rate"
 
+	"github.com/pencil-scheduling/pencil/internal/base/cache"
 	"github.com/pencil-scheduling/pencil/internal/base/fair"
 )
 
@@ -37,7 +37,7 @@ const (
 
 type limits struct {
 	now      func() time.Time
-	buckets  *otter.Cache[netip.Prefix, *rate.Limiter]
+	buckets  cache.Cache[netip.Prefix, *rate.Limiter]
 	working  fair.Places
 	reserved atomic.Int64
 	turns    turns
@@ -45,7 +45,7 @@ type limits struct {
 
 func newLimits(options Options) *limits {
 	return &limits{
-		now: options.Now, buckets: otter.Must(&otter.Options[netip.Prefix, *rate.Limiter]{MaximumSize: maxAddresses}),
+		now: options.Now, buckets: cache.New(maxAddresses, cache.Count[netip.Prefix, *rate.Limiter]),
 		working: fair.Places{Shared: sharedWorking, Each: keptWorking, Most: mostWorking}, turns: newTurns(),
 	}
 }

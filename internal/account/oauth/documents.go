@@ -54,7 +54,7 @@ type keptDocument struct {
 }
 
 // keptDocuments are public, and the same for every user.
-var keptDocuments = cache.New(1<<20, func(clientID string, kept keptDocument) int {
+var keptDocuments = cache.NewLazy(1<<20, func(clientID string, kept keptDocument) int {
 	return 256 + len(clientID) + len(strings.Join(kept.redirects, ""))
 })
 

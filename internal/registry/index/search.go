@@ -30,7 +30,7 @@ type Index struct {
 
 // New returns an index that takes no memory until it is searched.
 func New(store Store) *Index {
-	return &Index{store: store, entries: cache.New(cacheBytes, func(_ int64, e *entry) int { return e.size + 600 })}
+	return &Index{store: store, entries: cache.NewLazy(cacheBytes, func(_ int64, e *entry) int { return e.size + 600 })}
 }
 
 // Purge deletes the replaced entries that no cursor can still ask for.

@@ -53,7 +53,7 @@ type fetched[D any] struct {
 func newFetcher[D any](transport http.RoundTripper, parse func([]byte) (D, error)) *fetcher[D] {
 	return &fetcher[D]{
 		parse: parse, transport: transport, fetches: fair.Places{Shared: sharedFetches, Each: keptFetches, Most: mostFetches},
-		kept: cache.New(maxCacheBytes, func(key string, f *fetched[D]) int { return len(key) + f.size + 512 }),
+		kept: cache.NewLazy(maxCacheBytes, func(key string, f *fetched[D]) int { return len(key) + f.size + 512 }),
 	}
 }
 

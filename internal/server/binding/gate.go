@@ -81,7 +81,7 @@ type gate struct {
 func newGate(store document.Store, transport http.RoundTripper) *gate {
 	return &gate{
 		store: store, profiles: newFetcher(transport, usp.ParsePlatformProfile), issuers: newFetcher(transport, parseIssuerDocument),
-		pairings: cache.New(10_000, func([2]string, pairing) int { return 1 }),
+		pairings: cache.NewLazy(10_000, cache.Count[[2]string, pairing]),
 	}
 }
 

@@ -28,7 +28,7 @@ type call struct {
 // grants were withdrawn, are the engine's to check, on every use.
 func newMandateCache() cache.Lazy[string, *schcp.VerifiedMandate] {
 	const mostBytes = 4 << 20
-	return cache.New(mostBytes, func(chain string, _ *schcp.VerifiedMandate) int { return 3 * len(chain) })
+	return cache.NewLazy(mostBytes, func(chain string, _ *schcp.VerifiedMandate) int { return 3 * len(chain) })
 }
 
 // anonymous starts a call whose caller has shown nothing yet.

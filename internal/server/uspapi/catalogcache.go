@@ -21,7 +21,7 @@ func newCatalogs(e *engine.Engine) *catalogs {
 	const mostBytes = 4 << 20
 	return &catalogs{
 		engine: e,
-		hints:  cache.New(mostBytes, func(_ weak.Pointer[host.Service], hint keptHint) int { return hint.bytes() }),
-		feeds:  cache.New(mostBytes, func(_ weak.Pointer[host.Definition], f feed) int { return f.bytes() }),
+		hints:  cache.NewLazy(mostBytes, func(_ weak.Pointer[host.Service], hint keptHint) int { return hint.bytes() }),
+		feeds:  cache.NewLazy(mostBytes, func(_ weak.Pointer[host.Definition], f feed) int { return f.bytes() }),
 	}
 }
