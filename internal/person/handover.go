@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -42,6 +43,8 @@ func callOperator[Out any](ctx context.Context, p *Person, homes, path string, i
 	if path == HandoverPiece || path == HandoverFinish {
 		client.Patience = 30 * time.Second
 	}
+	// Many pieces on a slow line take longer than a page otherwise waits for all its calls.
+	ctx = outbound.WithPatience(ctx, 2*client.Patience)
 	return deskapi.Call[Out](ctx, client, http.MethodPost, path, in)
 }
 

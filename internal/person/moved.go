@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 )
 
@@ -71,7 +72,7 @@ func (p *Person) SendHandover(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	p.LogFailure(ctx, p.shutAssistantOut(ctx))
+	p.LogFailure(ctx, p.shutAssistantOut(outbound.WithPatience(ctx, calendarPatience)))
 	err = p.Update(ctx, func(in document.Scope) error {
 		return cmp.Or(departures.Put(ctx, in, MovedError{To: h.To}), p.Outside.RevokeFeedIn(ctx, in))
 	})

@@ -284,10 +284,10 @@ func TestAHandoverOfManyRecordsAndACalendarThatIsGone(t *testing.T) {
 	l.Do(l.Owner.ReviewRule(ctx, person.Rule{Label: "Any time", For: 30 * day}))
 	gone := must.Get(l.Owner.Profile(ctx)).Calendar
 	must.Get(w.RemoveHost(ctx, strings.TrimPrefix(gone, "http://"), true))
-	const many = 500
+	const many = 120
 	for i := range many {
 		var credential strings.Builder
-		for range 70 {
+		for range 300 {
 			credential.WriteString(rand.Text())
 		}
 		must.OK(t, l.Owner.KeepUSP(ctx, l.Owner.AgentKey.Public(), keyapi.UnsignedBooking{
@@ -326,6 +326,17 @@ func TestAHandoverWhoseAnswerIsLostIsFinishedLater(t *testing.T) {
 			cancelFirst(t, ana)
 		})
 	}
+}
+
+func TestAHandoverOutlastsThePatienceOfItsPage(t *testing.T) {
+	w := newWorld(t)
+	l := w.laptop()
+	ana, consent := l.pair(w, w.joinLink())
+	l.lose.Store("request")
+	approve(consent, "Move").Says("not finished")
+	l.lose.Store("")
+	must.Get(l.Owner.SendHandover(outbound.WithPatience(t.Context(), 0)))
+	l.arrive(ana)
 }
 
 func TestStayingOnTheLaptopEndsThePhonesPasskey(t *testing.T) {
