@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"path/filepath"
 	"sync"
 	"testing"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/site/me"
 	"github.com/pencil-scheduling/pencil/internal/testkit/must"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
+	"github.com/pencil-scheduling/pencil/internal/testkit/storetest"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -43,7 +45,8 @@ type Person struct {
 // fills in the options' Dir, URL and Log.
 func New(t testing.TB, options me.Options) *Person {
 	t.Helper()
-	options.Dir = t.TempDir()
+	options.Dir = filepath.Join(t.TempDir(), "me")
+	storetest.Premigrate(t, options.Dir)
 	return NewAt(t, options, "127.0.0.1:0")
 }
 

@@ -88,6 +88,9 @@ func NewWith(t testing.TB, config Config) *Site {
 	if config.Database == (store.Options{}) {
 		config.Database = storetest.SQLite(t)
 	}
+	if config.Database.URL == "" {
+		storetest.Premigrate(t, config.Database.Dir)
+	}
 	config.Clock = cmp.Or(config.Clock, NewClock(Monday))
 	s := &Site{t: t, config: config}
 	if config.TLS {
