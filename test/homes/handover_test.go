@@ -284,10 +284,10 @@ func TestAHandoverOfManyRecordsAndACalendarThatIsGone(t *testing.T) {
 	l.Do(l.Owner.ReviewRule(ctx, person.Rule{Label: "Any time", For: 30 * day}))
 	gone := must.Get(l.Owner.Profile(ctx)).Calendar
 	must.Get(w.RemoveHost(ctx, strings.TrimPrefix(gone, "http://"), true))
-	const many = 120
+	const many = 500
 	for i := range many {
 		var credential strings.Builder
-		for range 300 {
+		for range 70 {
 			credential.WriteString(rand.Text())
 		}
 		must.OK(t, l.Owner.KeepUSP(ctx, l.Owner.AgentKey.Public(), keyapi.UnsignedBooking{

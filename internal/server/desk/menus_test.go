@@ -274,7 +274,7 @@ func TestASalonAStudioAndARestaurantInABrowser(t *testing.T) {
 	b.Open(p.origin + "/desk?date=2027-03-02")
 	b.Look("salon-day")
 
-	p = enter("studio", yoga)
+	p = enter("studio", yoga+"overrides: {2027-03-12: []}\n")
 	p.seat("Sam Okafor", monday(18, 0))
 	b.Open(p.origin + "/desk" + vinyasa(monday(18, 0)).Path())
 	b.Type("Guest's name", "Kim")
@@ -292,6 +292,9 @@ func TestASalonAStudioAndARestaurantInABrowser(t *testing.T) {
 	b.Look("studio-changed")
 	b.Open(p.origin + "/desk?view=week")
 	b.Look("studio-week")
+	b.Open(p.origin + "/desk" + vinyasa(thursday).Path() + "/change?date=2027-03-12&time=18:00")
+	b.See("hours leave no time for this class")
+	b.Look("studio-closed-date")
 
 	p = enter("luigis", restaurant)
 	must(p.api.Book(t.Context(), deskapi.NewBooking{Service: "dinner", Start: "19:00", PartySize: 8, Guest: kim}))

@@ -41,8 +41,8 @@ type Person struct {
 	stop    func()
 }
 
-// New starts a key app on an empty folder, for as long as the test lasts. It
-// fills in the options' Dir, URL and Log.
+// New starts a key app on a folder with only an empty database, for as long as
+// the test lasts. It fills in the options' Dir, URL and Log.
 func New(t testing.TB, options me.Options) *Person {
 	t.Helper()
 	options.Dir = filepath.Join(t.TempDir(), "me")
