@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 )
 
 // Refusal is a no, with its cause. It is the body of every error answer, the
@@ -19,6 +20,16 @@ type Refusal struct {
 	Details *Details `json:"details,omitzero"`
 	// Alternatives are the nearest free slots.
 	Alternatives []FreeSlot `json:"alternatives,omitempty" is:"items=20"`
+	// Wording is not sent. It lets the side that refused say Detail in another language.
+	Wording Wording `json:"-"`
+}
+
+// Wording is the format and the arguments from which a refusal's detail was made.
+type Wording struct {
+	Format string
+	Args   []any
+	// On is the start that the refusal is about, if several were asked for at once.
+	On time.Time
 }
 
 // Remedy says what to do next.
@@ -179,7 +190,7 @@ const ReasonKeyAppUnreachable Reason = "key_app_unreachable"
 
 // Refuse makes a refusal whose detail is formatted as by fmt.Sprintf.
 func Refuse(code Code, reason Reason, format string, args ...any) *Refusal {
-	return &Refusal{Code: code, Reason: reason, Detail: fmt.Sprintf(format, args...)}
+	return &Refusal{Code: code, Reason: reason, Detail: fmt.Sprintf(format, args...), Wording: Wording{Format: format, Args: args}}
 }
 
 // WithRemedy sets what to do next, and returns r.

@@ -135,7 +135,7 @@ func shapeOfObject(t reflect.Type) *shape {
 	}
 	s := &shape{name: t.Name(), byName: map[string]int{}, open: among(openObjects, t), fromGuest: among(guestMessages, t)}
 	for _, f := range reflect.VisibleFields(t) {
-		if f.Anonymous || !f.IsExported() {
+		if f.Anonymous || !f.IsExported() || f.Tag.Get("json") == "-" {
 			continue
 		}
 		name, optional, _ := strings.Cut(f.Tag.Get("json"), ",")

@@ -9,6 +9,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -42,7 +43,7 @@ func EventOf(def *host.Definition, b *model.Booking) ical.Event {
 	if b.Place != nil {
 		event.Location = join(", ", b.Place.Name, b.Place.Address, b.Place.PostalCode)
 	} else {
-		event.Location = b.Where(def)
+		event.Location = b.Where(def, locale.Locale{})
 	}
 	return event
 }

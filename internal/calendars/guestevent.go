@@ -6,6 +6,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 )
 
 // GuestEventOf returns a booking as its guest's calendar shows it. The link is the
@@ -21,6 +22,6 @@ func GuestEventOf(def *host.Definition, b *model.Booking, link string) ical.Even
 	if link != "" {
 		link = "Your private link to this booking: " + link
 	}
-	event.Description = join("\n", join(" with ", b.ServiceName, b.With(def)), joinURL, b.Instructions(def), link, def.Phone, def.Email)
+	event.Description = join("\n", join(" with ", b.ServiceName, b.With(def)), joinURL, b.Instructions(def, locale.Locale{}), link, def.Phone, def.Email)
 	return event
 }

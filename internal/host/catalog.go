@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/language"
 )
 
 var reverseDomain = regexp.MustCompile(`^[a-z][a-z0-9-]*(\.[a-z0-9_-]+){2,}$`)
@@ -55,19 +53,9 @@ func (c *checker) catalog(f *ServiceFile, s *Service) {
 			URL: c.link(&mf.URL), Alt: c.line(&mf.Alt),
 		})
 	}
-	for entry := range each(c, &f.Translations, 50) {
-		tag, err := language.Parse(entry.Key)
-		if _, twice := s.Translations[tag.String()]; err != nil {
-			c.mistake(&entry.Key, "%s is not a language tag, like fr or pt-BR", quote(entry.Key))
-		} else if twice {
-			c.mistake(&entry.Key, "this language is given twice")
-		}
-		if s.Translations == nil {
-			s.Translations = map[string]Translation{}
-		}
-		t := &entry.Value
-		s.Translations[tag.String()] = Translation{c.line(&t.Name), c.text(&t.Description), c.line(&t.Category), c.text(&t.Instructions)}
-	}
+	s.Translations = translations(c, &f.Translations, func(t *TranslationFile) Translation {
+		return Translation{c.line(&t.Name), c.text(&t.Description), c.line(&t.Category), c.text(&t.Instructions)}
+	})
 }
 
 func likelyVertical(s *Service) string {

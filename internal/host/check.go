@@ -48,6 +48,7 @@ func (f *File) build() (*Definition, error) {
 	c := &checker{file: f, def: d, knownHours: map[string]*timeline.Hours{}}
 	c.identity()
 	d.Languages, d.Page = c.languages(&f.Languages), c.page(&f.Page)
+	d.Descriptions = translations(c, &f.Translations, func(t *HostWordsFile) string { return c.text(&t.Description) })
 	c.people()
 	c.locations()
 	d.Hours = c.hours(&f.Hours, &f.Overrides)
@@ -203,6 +204,9 @@ func (c *checker) resource(f *ResourceFile) *Resource {
 		MaxPerDay: c.count(&f.MaxPerDay, 0, 1, maxLimit),
 	}
 	r.Calendars = c.calendars(&f.Calendars, r.Email)
+	r.Translations = translations(c, &f.Translations, func(t *ResourceWordsFile) ResourceWords {
+		return ResourceWords{c.line(&t.Name), c.text(&t.Description)}
+	})
 	switch capacity := c.count(&f.Capacity, 0, 1, maxPeople); {
 	case r.Type == Equipment:
 		r.Units = max(capacity, 1)

@@ -33,9 +33,11 @@ type Definition struct {
 	Phone       string
 	// Languages are BCP 47 tags, the host's own first. It is empty if the host names none.
 	Languages []string
-	Page      Page
-	Locations []Location
-	Hours     *timeline.Hours
+	// Descriptions has Description in other languages.
+	Descriptions Translations[string]
+	Page         Page
+	Locations    []Location
+	Hours        *timeline.Hours
 	// Policies are the host's own. A booking follows those of its Service.
 	Policies Policies
 	Meetings bool
@@ -190,7 +192,8 @@ type Cancellation struct {
 	// Notice, unless it is 0, is how long before the start a cancellation becomes late.
 	Notice time.Duration
 	// Terms are the host's own words.
-	Terms string
+	Terms        string
+	Translations Translations[string]
 }
 
 // Reconfirm is the window for reconfirming, measured back from the start.
@@ -274,6 +277,7 @@ type Resource struct {
 	Email, Phone string
 	Image        string
 	Calendars    []Calendar
+	Translations Translations[ResourceWords]
 }
 
 // Calendar is an outside calendar whose events make a resource busy.

@@ -7,31 +7,32 @@ package host
 // of its field tagged short. Text tagged list has commas between its items, and
 // may be written as a list of them.
 type File struct {
-	URL             string          `json:"url,omitzero"`
-	Name            string          `json:"name,omitzero"`
-	Description     string          `json:"description,omitzero"`
-	Kind            string          `json:"kind,omitzero"`
-	Owner           string          `json:"owner,omitzero"`
-	Timezone        string          `json:"timezone,omitzero"`
-	Currency        string          `json:"currency,omitzero"`
-	Address         string          `json:"address,omitzero"`
-	Coordinates     CoordinatesFile `json:"coordinates,omitzero"`
-	Email           string          `json:"email,omitzero"`
-	Phone           string          `json:"phone,omitzero"`
-	Languages       string          `json:"languages,omitzero" file:"list"`
-	Page            PageFile        `json:"page,omitzero"`
-	Operator        string          `json:"operator,omitzero"`
-	Registry        string          `json:"registry,omitzero"`
-	Meetings        Bare            `json:"meetings,omitzero"`
-	DevicesRequired Bare            `json:"devices_required,omitzero"`
-	Locations       []LocationFile  `json:"locations,omitzero"`
-	Hours           RangesFile      `json:"hours,omitzero"`
-	Overrides       RangesFile      `json:"overrides,omitzero"`
-	Policies        PoliciesFile    `json:"policies,omitzero"`
-	Limits          LimitsFile      `json:"limits,omitzero"`
-	Checkout        CheckoutFile    `json:"checkout,omitzero"`
-	USP             USPFile         `json:"usp,omitzero"`
-	Contacts        []ContactFile   `json:"contacts,omitzero"`
+	URL             string                 `json:"url,omitzero"`
+	Name            string                 `json:"name,omitzero"`
+	Description     string                 `json:"description,omitzero"`
+	Kind            string                 `json:"kind,omitzero"`
+	Owner           string                 `json:"owner,omitzero"`
+	Timezone        string                 `json:"timezone,omitzero"`
+	Currency        string                 `json:"currency,omitzero"`
+	Address         string                 `json:"address,omitzero"`
+	Coordinates     CoordinatesFile        `json:"coordinates,omitzero"`
+	Email           string                 `json:"email,omitzero"`
+	Phone           string                 `json:"phone,omitzero"`
+	Languages       string                 `json:"languages,omitzero" file:"list"`
+	Translations    []Entry[HostWordsFile] `json:"translations,omitzero"`
+	Page            PageFile               `json:"page,omitzero"`
+	Operator        string                 `json:"operator,omitzero"`
+	Registry        string                 `json:"registry,omitzero"`
+	Meetings        Bare                   `json:"meetings,omitzero"`
+	DevicesRequired Bare                   `json:"devices_required,omitzero"`
+	Locations       []LocationFile         `json:"locations,omitzero"`
+	Hours           RangesFile             `json:"hours,omitzero"`
+	Overrides       RangesFile             `json:"overrides,omitzero"`
+	Policies        PoliciesFile           `json:"policies,omitzero"`
+	Limits          LimitsFile             `json:"limits,omitzero"`
+	Checkout        CheckoutFile           `json:"checkout,omitzero"`
+	USP             USPFile                `json:"usp,omitzero"`
+	Contacts        []ContactFile          `json:"contacts,omitzero"`
 	// Calendars are those of a host that lists no resources.
 	Calendars []CalendarFile `json:"calendars,omitzero"`
 	Resources []ResourceFile `json:"resources,omitzero"`
@@ -93,8 +94,31 @@ type PoliciesFile struct {
 
 // CancellationFile is a Cancellation as written. Terms of "none" turn the host's off for a service.
 type CancellationFile struct {
-	Notice string `json:"notice,omitzero"`
-	Terms  string `json:"terms,omitzero" file:"short"`
+	Notice       string          `json:"notice,omitzero"`
+	Terms        string          `json:"terms,omitzero" file:"short"`
+	Translations []Entry[string] `json:"translations,omitzero"`
+}
+
+// Empty reports whether nothing is written.
+func (f *CancellationFile) Empty() bool {
+	return f.Notice == "" && f.Terms == "" && len(f.Translations) == 0
+}
+
+// HostWordsFile is the host's description in another language.
+type HostWordsFile struct {
+	Description string `json:"description,omitzero" file:"short"`
+}
+
+// ResourceWordsFile is a ResourceWords as written.
+type ResourceWordsFile struct {
+	Name        string `json:"name,omitzero" file:"short"`
+	Description string `json:"description,omitzero"`
+}
+
+// QuestionWordsFile is a QuestionWords as written.
+type QuestionWordsFile struct {
+	Label   string   `json:"label,omitzero" file:"short"`
+	Options []string `json:"options,omitzero"`
 }
 
 // PageFile is a Page as written.
@@ -151,20 +175,21 @@ type ContactFile struct {
 
 // ResourceFile is a Resource as written.
 type ResourceFile struct {
-	ID          string         `json:"id,omitzero"`
-	Name        string         `json:"name,omitzero"`
-	Description string         `json:"description,omitzero"`
-	Type        string         `json:"type,omitzero"`
-	Capacity    Bare           `json:"capacity,omitzero"`
-	Joins       []string       `json:"joins,omitzero"`
-	MaxPerDay   Bare           `json:"max_per_day,omitzero"`
-	Location    string         `json:"location,omitzero"`
-	Email       string         `json:"email,omitzero"`
-	Phone       string         `json:"phone,omitzero"`
-	Image       string         `json:"image,omitzero"`
-	Hours       RangesFile     `json:"hours,omitzero"`
-	Overrides   RangesFile     `json:"overrides,omitzero"`
-	Calendars   []CalendarFile `json:"calendars,omitzero"`
+	ID           string                     `json:"id,omitzero"`
+	Name         string                     `json:"name,omitzero"`
+	Description  string                     `json:"description,omitzero"`
+	Type         string                     `json:"type,omitzero"`
+	Capacity     Bare                       `json:"capacity,omitzero"`
+	Joins        []string                   `json:"joins,omitzero"`
+	MaxPerDay    Bare                       `json:"max_per_day,omitzero"`
+	Location     string                     `json:"location,omitzero"`
+	Email        string                     `json:"email,omitzero"`
+	Phone        string                     `json:"phone,omitzero"`
+	Image        string                     `json:"image,omitzero"`
+	Hours        RangesFile                 `json:"hours,omitzero"`
+	Overrides    RangesFile                 `json:"overrides,omitzero"`
+	Calendars    []CalendarFile             `json:"calendars,omitzero"`
+	Translations []Entry[ResourceWordsFile] `json:"translations,omitzero"`
 }
 
 // CalendarFile is a Calendar as written.
@@ -284,10 +309,11 @@ type LevelFile struct {
 
 // AddonFile is an Addon as written.
 type AddonFile struct {
-	ID       string `json:"id,omitzero"`
-	Name     string `json:"name,omitzero"`
-	Duration string `json:"duration,omitzero"`
-	Price    string `json:"price,omitzero"`
+	ID           string          `json:"id,omitzero"`
+	Name         string          `json:"name,omitzero"`
+	Duration     string          `json:"duration,omitzero"`
+	Price        string          `json:"price,omitzero"`
+	Translations []Entry[string] `json:"translations,omitzero"`
 }
 
 // ClassFile is one line of a timetable, which gives a Class for each of its days and times.
@@ -307,11 +333,12 @@ type PacingFile struct {
 
 // QuestionFile is a Question as written.
 type QuestionFile struct {
-	ID       string   `json:"id,omitzero"`
-	Label    string   `json:"label,omitzero"`
-	Type     string   `json:"type,omitzero"`
-	Options  []string `json:"options,omitzero"`
-	Required Bare     `json:"required,omitzero"`
+	ID           string                     `json:"id,omitzero"`
+	Label        string                     `json:"label,omitzero"`
+	Type         string                     `json:"type,omitzero"`
+	Options      []string                   `json:"options,omitzero"`
+	Required     Bare                       `json:"required,omitzero"`
+	Translations []Entry[QuestionWordsFile] `json:"translations,omitzero"`
 }
 
 // ChannelFile is a Channel as written.

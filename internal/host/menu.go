@@ -24,9 +24,10 @@ type Level struct {
 
 // Addon is an extra that a guest may choose. It adds its Length at the end, and its Amount to the price's.
 type Addon struct {
-	ID, Name string
-	Length   time.Duration
-	Amount   int64
+	ID, Name     string
+	Length       time.Duration
+	Amount       int64
+	Translations Translations[string]
 }
 
 // PartyLength is the length for parties of Min to Max people.
@@ -214,6 +215,7 @@ func (c *checker) addons(f *ServiceFile, s *Service) {
 		af.Duration, af.Price = strings.TrimPrefix(af.Duration, "+"), strings.TrimPrefix(af.Price, "+")
 		id := c.id(&af.ID)
 		addon := Addon{ID: id, Name: cmp.Or(c.line(&af.Name), id), Length: c.duration(&af.Duration, 0, 0, day)}
+		addon.Translations = translations(c, &af.Translations, c.line)
 		if _, twice := s.AddonsNamed([]string{id}); twice && id != "" {
 			c.mistake(&af.ID, "another add-on of this service has the id %s", quote(id))
 		}

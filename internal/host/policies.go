@@ -93,7 +93,7 @@ func (c *checker) reminders(text *string, base []time.Duration) []time.Duration 
 
 func (c *checker) cancellation(f *CancellationFile, base Cancellation) Cancellation {
 	switch {
-	case *f == CancellationFile{}:
+	case f.Empty():
 		return base
 	case plain(f.Terms) == "none" && f.Notice == "":
 		return Cancellation{}
@@ -101,5 +101,8 @@ func (c *checker) cancellation(f *CancellationFile, base Cancellation) Cancellat
 	if _, isLength := ParseDuration(f.Terms); isLength || slices.Contains([]string{"no", "never", "false", "off"}, plain(f.Terms)) {
 		c.mistake(&f.Terms, "guests would be shown %s as your terms; write a sentence, or \"none\", and give a length of time as the notice", quote(f.Terms))
 	}
-	return Cancellation{Notice: c.duration(&f.Notice, 0, 0, maxHorizon), Terms: c.text(&f.Terms)}
+	if f.Terms == "" && len(f.Translations) > 0 {
+		c.mistake(&f.Translations, "give the terms in your own language too")
+	}
+	return Cancellation{Notice: c.duration(&f.Notice, 0, 0, maxHorizon), Terms: c.text(&f.Terms), Translations: translations(c, &f.Translations, c.text)}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 )
 
 // Service is something that can be booked, with every default resolved.
@@ -54,13 +55,12 @@ type Service struct {
 	Policies
 
 	// Vertical is appointment, group, reservation, rental, field_service or a reverse-domain name.
-	Vertical   string
-	Channel    Channel
-	Categories []Category
-	Tags       []string
-	Media      []Media
-	// Translations are keyed by BCP 47 tag.
-	Translations map[string]Translation
+	Vertical     string
+	Channel      Channel
+	Categories   []Category
+	Tags         []string
+	Media        []Media
+	Translations Translations[Translation]
 }
 
 // Choices returns the resources that a guest may ask for.
@@ -181,16 +181,16 @@ type Channel struct {
 func (c Channel) Remote() bool { return c.Type == "virtual" || c.Type == "phone" }
 
 // Words says how a remote service is had, in place of an address. It is empty for any other.
-func (c Channel) Words() string {
+func (c Channel) Words(l locale.Locale) string {
 	switch {
 	case !c.Remote():
 		return ""
 	case c.Type == "phone":
-		return "By phone"
+		return l.T("By phone")
 	case c.Provider != "":
-		return "Online (" + c.Provider + ")"
+		return l.T("Online (%s)", c.Provider)
 	}
-	return "Online"
+	return l.T("Online")
 }
 
 // Category files a service in a catalog. The first is the primary one.

@@ -233,6 +233,7 @@ func anyOverlap(a, b []timeline.Span) bool {
 }
 
 // StaffAmong names those of some resources that are people: "Ana and Ben".
+// The sign between two names needs no translating.
 func (d *Definition) StaffAmong(ids []string) string {
 	var names []string
 	for _, id := range ids {
@@ -240,5 +241,5 @@ func (d *Definition) StaffAmong(ids []string) string {
 			names = append(names, r.Name)
 		}
 	}
-	return strings.Join(names, " and ")
+	return strings.Join(names, " & ")
 }

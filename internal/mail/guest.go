@@ -8,6 +8,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -92,7 +93,7 @@ func (w *writer) forWhom() string {
 
 func (w *writer) goodToKnow() {
 	w.fact("Join at", w.Booking.JoinURL(w.h.Definition))
-	w.fact("Good to know", w.Booking.Instructions(w.h.Definition))
+	w.fact("Good to know", w.Booking.Instructions(w.h.Definition, locale.Locale{}))
 }
 
 // cancellation gives the host's terms while a booking stands, and after it has been cancelled late.
@@ -125,7 +126,7 @@ func (w *writer) guestNews() string {
 	case w.Session != nil:
 		return w.seatNews()
 	case w.News == closed:
-		w.say("Your booking at %s is off: %s.", name, b.WhyOff(name))
+		w.say("Your booking at %s is off. %s", name, b.WhyOff(locale.Locale{}, name))
 		w.hostsWords(b.Refusal)
 		return endings[b.Status]
 	case w.News == linkReplaced && b.Status == schcp.StatusConfirmed:

@@ -11,6 +11,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/text/localtime"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -130,7 +131,7 @@ func (w *writer) whereAndWho(t model.Terms) {
 	if t.Place != nil && !w.ToHost {
 		w.fact("Where", "the place that you gave")
 	} else {
-		w.fact("Where", t.Where(w.h.Definition))
+		w.fact("Where", t.Where(w.h.Definition, locale.Locale{}))
 	}
 	if t.PartySize > 1 {
 		w.fact("People", fmt.Sprint(t.PartySize))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -59,7 +60,7 @@ func (w *writer) datesForGuest() {
 	heading := words[0]
 	switch i := slices.IndexFunc(dates, func(d *writer) bool { return booking.ConfirmsByMail(w.h.Definition, d.Booking) }); {
 	case w.News == closed:
-		w.say("Each of these %d bookings at %s is off: %s.", len(dates), name, b.WhyOff(name))
+		w.say("Each of these %d bookings at %s is off. %s", len(dates), name, b.WhyOff(locale.Locale{}, name))
 		w.hostsWords(b.Refusal)
 	case i >= 0:
 		heading = words[i]
@@ -94,7 +95,7 @@ func (w *writer) datesForHost() {
 	w.what(b.Terms)
 	w.whereAndWho(b.Terms)
 	if w.News == closed {
-		w.say("Each of these bookings is off: %s.", b.Refusal.Words(w.h.Name))
+		w.say("Each of these bookings is off. %s", b.Refusal.Words(w.h.Name))
 		w.fact("Message", b.Refusal.Message)
 	}
 	heading := ""

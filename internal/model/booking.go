@@ -110,6 +110,9 @@ type Details struct {
 	WebhookURL string  `json:"webhook_url,omitzero"`
 	// Zone is the IANA zone in which the guest reads times, if their door knows it.
 	Zone string `json:"zone,omitzero"`
+	// Language is the one of the host's in which they read, and Region the country whose clock and money they are used to.
+	Language string `json:"language,omitzero"`
+	Region   string `json:"region,omitzero"`
 	// Extra is a USP buyer's BuyerDetails, as JSON.
 	Extra jsontext.Value `json:"extra,omitzero"`
 }

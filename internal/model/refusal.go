@@ -98,24 +98,6 @@ func (r *Refusal) SchCP(hostName string) *schcp.Refusal {
 	return &schcp.Refusal{Code: schcp.CodeConflict, Reason: r.Reason, Detail: r.Words(hostName), Message: r.Message}
 }
 
-// WhyOff tells the guest of a closed booking why it will not happen.
-func (b *Booking) WhyOff(hostName string) string {
-	switch b.Refusal.Reason {
-	case schcp.ReasonGuestCancelled:
-		return "you cancelled it"
-	case schcp.ReasonHostCancelled:
-		return hostName + " cancelled it"
-	case schcp.ReasonHostDeclined:
-		return hostName + " declined it"
-	case ReasonPaymentExpired:
-		return "it was not paid for in time"
-	case schcp.ReasonNotReconfirmed:
-		return "you did not reconfirm it in time"
-	default:
-		return b.Refusal.Words(hostName)
-	}
-}
-
 // DeclinedChange is a booking's last move or revision that did not happen.
 type DeclinedChange struct {
 	ProposalID string       `json:"proposal_id"`

@@ -2,17 +2,18 @@ package model
 
 import (
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 // Where says where to go, or how a call is had. It is empty if the host states neither.
-func (t Terms) Where(def *host.Definition) string {
+func (t Terms) Where(def *host.Definition, l locale.Locale) string {
 	service := def.Service(t.Service)
 	switch {
 	case t.Place != nil:
 		return t.Place.String()
 	case service != nil && service.Channel.Remote():
-		return service.Channel.Words()
+		return service.Channel.Words(l)
 	case t.Premises != nil:
 		return t.Premises.String()
 	}
@@ -20,12 +21,12 @@ func (t Terms) Where(def *host.Definition) string {
 }
 
 // Instructions tell the guest how to join or what to bring, once the booking is confirmed.
-func (b *Booking) Instructions(def *host.Definition) string {
+func (b *Booking) Instructions(def *host.Definition, l locale.Locale) string {
 	service := def.Service(b.Service)
 	if service == nil || b.Status != schcp.StatusConfirmed {
 		return ""
 	}
-	return service.Channel.Instructions
+	return def.In(l).Service(service).Instructions
 }
 
 // JoinURL is the address of a video call, once the booking is confirmed.

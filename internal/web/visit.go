@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/text/localtime"
 )
 
@@ -36,7 +37,7 @@ type Visit struct {
 	// Form has the fields that were posted, or those that a Flash brought back.
 	Query, Form url.Values
 
-	// The door sets these when a visit begins.
+	// The door sets these when a visit begins. The Locale is English in the browser's region until then.
 	localtime.Reader
 	// Name heads each page and ends its title.
 	Name    string
@@ -67,6 +68,7 @@ func Handle[V any](door *Door, begin func(*Visit) (V, error), serve func(V) erro
 			W: w, R: r, Ctx: r.Context(), Query: r.URL.Query(), Form: Form(r), Back: door.Home, door: door,
 			Page: Page{Styles: slices.Clip(door.Styles), Scripts: slices.Clip(door.Scripts)},
 		}
+		v.Locale = locale.Choose(nil, "", r.Header.Get("Accept-Language"))
 		visit, err := begin(v)
 		if err == nil && unreadable {
 			err = errUnreadable
@@ -85,7 +87,7 @@ func Handle[V any](door *Door, begin func(*Visit) (V, error), serve func(V) erro
 // fail, so that a handler can end with it.
 func (v *Visit) Render(title string, body templ.Component) error {
 	v.Page.Title = Dotted(title, v.Name)
-	Render(v.W, v.R, cmp.Or(v.Problem.Status, http.StatusOK), v.Page, body)
+	Render(v.W, v.R.WithContext(locale.NewContext(v.R.Context(), v.Locale)), cmp.Or(v.Problem.Status, http.StatusOK), v.Page, body)
 	return nil
 }
 

@@ -83,7 +83,7 @@ func LengthOf(def *host.Definition, terms model.Terms, addons []string) time.Dur
 func OnDate(err error, def *host.Definition, start time.Time) error {
 	if refusal, ok := errors.AsType[*schcp.Refusal](err); ok {
 		refusal.Detail = "on " + def.InZone(start).Format("Monday 2 January") + ", " + refusal.Detail
-		refusal.Alternatives = nil
+		refusal.Wording.On, refusal.Alternatives = start, nil
 	}
 	return err
 }

@@ -57,7 +57,7 @@ func newVisit(w *web.Visit, now time.Time, cookies web.Cookies) *visit {
 	w.Ctx = outbound.WithPatience(w.Ctx, patience)
 	v := &visit{Visit: w}
 	v.Name, v.Back, v.Cookies = "Pencil", v.From(), cookies
-	v.Reader = localtime.Reader{Zone: v.profile.Zone(), Now: now, SayToday: true}
+	v.Reader = localtime.Reader{Locale: v.Locale, Zone: v.profile.Zone(), Now: now, SayToday: true}
 	return v
 }
 

@@ -70,7 +70,7 @@ func (v *visit) stillServes(b *model.Booking) bool {
 func (v *visit) headline(b booked) (title string, tone web.Tone, text string) {
 	switch {
 	case !b.Closed.IsZero():
-		text = web.Sentence(b.WhyOff(v.Host.Name))
+		text = web.Sentence(b.WhyOff(v.Locale, v.Host.Name))
 		if b.CancelledLate() {
 			text += " That was a late cancellation."
 		}

@@ -39,7 +39,7 @@ func (v *visit) facts(t model.Terms) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = web.Fact("Where", t.Where(v.Host.Definition)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = web.Fact("Where", t.Where(v.Host.Definition, v.Locale)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -349,7 +349,7 @@ func (v *visit) bookingPage(b booked) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = web.Fact("Good to know", b.Instructions(v.Host.Definition)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = web.Fact("Good to know", b.Instructions(v.Host.Definition, v.Locale)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/text/localtime"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/text/plural"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
@@ -78,7 +78,7 @@ func (v *visit) wishWords(entry *model.Entry) string {
 	if wish.PartySize > 1 {
 		what += " for " + plural.Count(wish.PartySize, "person", "people")
 	}
-	first, last := v.Date(v.DateOf(bounds.Start.Time()), localtime.LongDate), v.Date(v.DateOf(lastStart.Time()), localtime.LongDate)
+	first, last := v.Date(v.DateOf(bounds.Start.Time()), locale.LongDate), v.Date(v.DateOf(lastStart.Time()), locale.LongDate)
 	switch {
 	case lastStart <= bounds.Start:
 		return what + ", on " + first + " at " + v.Clock(bounds.Start.Time())

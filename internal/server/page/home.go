@@ -9,7 +9,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/text/localtime"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 )
@@ -57,7 +57,7 @@ func serviceFacts(s *host.Service) string {
 		}
 	}
 	note(s.Seats > 0, "group of up to "+strconv.Itoa(s.Seats))
-	note(s.Channel.Remote(), s.Channel.Words())
+	note(s.Channel.Remote(), s.Channel.Words(locale.Locale{}))
 	note(s.Place == host.PlaceGuest, "at your address")
 	note(s.Eligibility == host.Returning, "for those who have been before")
 	note(s.Confirmation == host.HostApproval, "on request")
@@ -72,7 +72,7 @@ func (l listing) path(start time.Time) string {
 
 // week lists the usual opening hours from Monday on, like days together.
 func (v *visit) week() (runs []openDays) {
-	for i, day := range localtime.Week {
+	for i, day := range v.Week() {
 		if ranges := v.Host.Hours.Week[day]; i > 0 && slices.Equal(ranges, runs[len(runs)-1].ranges) {
 			runs[len(runs)-1].last = day
 		} else {

@@ -223,8 +223,8 @@ func (p *picker) full() []availability.Slot {
 }
 
 // weeks lays the month out from Monday to Sunday. Days outside it are 0.
-func (p *picker) weeks() (weeks [][7]timeline.Date) {
-	lead := int(p.first - localtime.StartOfWeek(p.first))
+func (v *visit) weeks(p *picker) (weeks [][7]timeline.Date) {
+	lead := int(p.first - v.StartOfWeek(p.first))
 	weeks = make([][7]timeline.Date, (lead+len(p.days)+6)/7)
 	for i := range p.days {
 		weeks[(lead+i)/7][(lead+i)%7] = p.first + timeline.Date(i)

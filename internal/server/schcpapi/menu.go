@@ -38,7 +38,7 @@ func describeMenu(wire *schcp.Service, s *host.Service, usual *host.Policies) {
 
 // renderCancellation is nil for terms that are the usual ones.
 func renderCancellation(terms, usual host.Cancellation) *schcp.CancellationTerms {
-	if terms == usual {
+	if terms.Notice == usual.Notice && terms.Terms == usual.Terms {
 		return nil
 	}
 	return &schcp.CancellationTerms{Notice: schcp.Duration(terms.Notice), Terms: terms.Terms}

@@ -9,6 +9,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -166,7 +167,7 @@ func renderEvent(h *engine.Host, b *model.Booking) *schcp.JSCalendarEvent {
 		event.Duration = schcp.Duration(b.End.Sub(b.Start))
 	}
 	event.Locations = map[string]schcp.JSCalendarLocation{}
-	if where := b.Where(h.Definition); where != "" {
+	if where := b.Where(h.Definition, locale.Locale{}); where != "" {
 		event.Locations["1"] = schcp.JSCalendarLocation{Type: "Location", Name: where}
 	}
 	return event

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -24,7 +23,7 @@ const usualServices, mostServices = 20, 200
 // language, which may be empty.
 func (d *catalogs) describe(ctx context.Context, h *engine.Host, s *host.Service, language string) (out usp.Service, err error) {
 	out = renderService(h, s)
-	t := translation(s, language)
+	t := s.Translations.In(language)
 	out.Name, out.Description = cmp.Or(t.Name, out.Name), cmp.Or(usp.Description(t.Description), out.Description)
 	out.Channel.Instructions = cmp.Or(t.Instructions, out.Channel.Instructions)
 	if len(out.Categories) > 0 {
@@ -34,28 +33,6 @@ func (d *catalogs) describe(ctx context.Context, h *engine.Host, s *host.Service
 		out.Hint, err = d.hint(ctx, h, s)
 	}
 	return out, err
-}
-
-// translation finds the one for a language tag, or else one in the same language.
-func translation(s *host.Service, tag string) host.Translation {
-	if tag == "" {
-		return host.Translation{}
-	}
-	base := func(tag string) string {
-		language, _, _ := strings.Cut(tag, "-")
-		return language
-	}
-	var near host.Translation
-	// Backwards, so that "fr" is preferred to "fr-CA".
-	for _, have := range slices.Backward(slices.Sorted(maps.Keys(s.Translations))) {
-		if strings.EqualFold(have, tag) {
-			return s.Translations[have]
-		}
-		if strings.EqualFold(base(have), base(tag)) {
-			near = s.Translations[have]
-		}
-	}
-	return near
 }
 
 func (d *door) getService(ctx context.Context, c *call, r *usp.ServiceRequest) (*usp.ServiceResponse, error) {

@@ -56,7 +56,8 @@ func New(t testing.TB, more ...chromedp.ExecAllocatorOption) *Browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testenv.Program(t, "chromium", "chromium-browser", "google-chrome")),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("hide-scrollbars", true), chromedp.WSURLReadTimeout(patience),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("hide-scrollbars", true), chromedp.Flag("accept-lang", "en-GB"),
+		chromedp.WSURLReadTimeout(patience),
 	)
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(options, more...)...)
 	ctx, closeTab := chromedp.NewContext(allocator)
@@ -237,6 +238,12 @@ func (b *Browser) AddAuthenticator() webauthn.AuthenticatorID {
 func (b *Browser) SetZone(zone string) {
 	b.t.Helper()
 	call(b, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: zone})
+}
+
+// SetLanguages has the browser ask for some languages, such as "fr-CA,fr,en". It starts with British English.
+func (b *Browser) SetLanguages(tags string) {
+	b.t.Helper()
+	call(b, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: Eval[string](b, "navigator.userAgent"), AcceptLanguage: tags})
 }
 
 // DisableScripts turns the pages' own JavaScript off.

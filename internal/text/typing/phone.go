@@ -1,6 +1,7 @@
 package typing
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,21 +60,34 @@ func validAbroad(text string) bool {
 	return err == nil && phonenumbers.IsValidNumber(number)
 }
 
+// Region is the country of the home's number, or else of its zone. Countries that share a calling code
+// count as its main one. It is empty if nothing tells.
+func (h Home) Region() string {
+	if likely, _ := h.likelyRegions(); len(likely) > 0 {
+		return likely[0]
+	}
+	return ""
+}
+
 // regions lists those that the home may be in: all, if nothing tells.
 func (h Home) regions() []string {
-	var all, likely []string
+	likely, all := h.likelyRegions()
+	if len(likely) == 0 {
+		return all
+	}
+	return likely
+}
+
+func (h Home) likelyRegions() (likely, all []string) {
 	if own, err := phonenumbers.Parse(h.Phone, phonenumbers.UNKNOWN_REGION); err == nil {
 		likely = append(likely, phonenumbers.GetRegionCodeForCountryCode(int(own.GetCountryCode())))
 	}
-	for code := range phonenumbers.GetSupportedCallingCodes() {
+	for _, code := range slices.Sorted(maps.Keys(phonenumbers.GetSupportedCallingCodes())) {
 		region := phonenumbers.GetRegionCodeForCountryCode(code)
 		all = append(all, region)
 		if zones, err := phonenumbers.GetTimezonesForPrefix(strconv.Itoa(code)); err == nil && slices.Contains(zones, h.Timezone) {
 			likely = append(likely, region)
 		}
 	}
-	if len(likely) == 0 {
-		return all
-	}
-	return likely
+	return likely, all
 }

@@ -24,7 +24,7 @@ type visit struct {
 func newVisit(w *web.Visit, site *ops.Site) *visit {
 	v := &visit{Visit: w, desk: site.Desk(w.Ctx), secret: w.R.PathValue("secret")}
 	zone := host.LoadZone(localtime.ZoneName(w.Query.Get("tz")))
-	v.Name, v.Reader = "Pencil", localtime.Reader{Zone: cmp.Or(zone, v.desk.Host.Zone), Now: v.desk.Now}
+	v.Name, v.Reader = "Pencil", localtime.Reader{Locale: v.Locale, Zone: cmp.Or(zone, v.desk.Host.Zone), Now: v.desk.Now}
 	if site.Operator != nil {
 		v.homes = operator.HomesURL(site.Operator)
 	}

@@ -49,7 +49,9 @@ func amount(s *host.Service, minor int64) *schcp.Money {
 	return &schcp.Money{Minor: minor, Currency: s.Price.Currency}
 }
 
-func question(q host.Question) deskapi.ServiceQuestion { return deskapi.ServiceQuestion(q) }
+func question(q host.Question) deskapi.ServiceQuestion {
+	return deskapi.ServiceQuestion{ID: q.ID, Label: q.Label, Type: q.Type, Options: q.Options, Required: q.Required}
+}
 
 func class(c host.Class) deskapi.Class {
 	line := deskapi.Class{

@@ -11,7 +11,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/text/localtime"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/text/when"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -87,9 +87,9 @@ func showCalendar(v *visit) (err error) {
 		c.date = v.DateOf(moment.Time)
 	}
 	c.first, c.last = c.date, c.date
-	title := v.Date(c.date, localtime.FullDate)
+	title := v.Date(c.date, locale.FullDate)
 	if c.week {
-		c.first = localtime.StartOfWeek(c.date)
+		c.first = v.StartOfWeek(c.date)
 		c.last = c.first + 6
 		title = v.Dates(c.first, c.last)
 	}

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pencil-scheduling/pencil/internal/text/localtime"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
 // clockNotices tell of a jump of the server's clock. Only the owner can see whether it is right.
 func (v *visit) clockNotices() (all []notice) {
-	dated := func(t time.Time) string { return v.MomentIn(t, localtime.FullDate) }
+	dated := func(t time.Time) string { return v.MomentIn(t, locale.FullDate) }
 	check := "The server's clock says " + dated(v.Now) + ". If that is wrong, have it set right."
 	status := v.site.Engine.Clock().Status()
 	if gap := status.Gap; gap != nil {

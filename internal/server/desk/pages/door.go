@@ -137,7 +137,7 @@ func New(site *ops.Site) http.Handler {
 	}
 	begin := func(base *web.Visit) (*visit, error) {
 		v := &visit{Visit: base, Desk: site.Desk(base.Ctx), site: site}
-		v.Name, v.Reader = v.Host.Name, localtime.Reader{Zone: v.Host.Zone, Now: v.Now}
+		v.Name, v.Reader = v.Host.Name, localtime.Reader{Locale: v.Locale, Zone: v.Host.Zone, Now: v.Now}
 		v.Cookies = web.Cookies{Secure: server.From(v.Ctx).Secure, Suffix: (&url.URL{Host: v.Host.ID()}).Port(), Path: Home}
 		v.Store = site.Engine.Documents().Scope(v.Host.ID())
 		if err := v.TakeFlash(); err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/caution"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/text/localtime"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
@@ -116,7 +116,7 @@ func rangesOf(text string) []string {
 func weekGroup(path string, week [7][]timeline.Range) (group, func() host.RangesFile) {
 	g := group{title: "Every week", layout: "days", about: "Such as 9am-5pm, or 09:00-12:00, 13:00-18:00. An empty day is closed."}
 	var keys []string
-	for i, day := range localtime.Week {
+	for i, day := range (locale.Locale{}).Week() {
 		keys = append(keys, strings.ToLower(day.String()[:3]))
 		g.fields = append(g.fields, field{name: path + "." + keys[i], label: day.String(), example: "Closed", value: new(rangesText(week[day]))})
 	}

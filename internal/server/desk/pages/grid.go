@@ -9,7 +9,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/text/localtime"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
@@ -126,7 +126,7 @@ func (g *grid) add(v *visit, c *calendar, date timeline.Date, resource *host.Res
 		col.now = new(v.minuteRange(timeline.Span{Start: now, End: now}, day))
 	}
 	if c.week {
-		col.title, col.url, col.today = v.Date(date, localtime.WeekdayDay), c.url(date, false, ""), col.now != nil
+		col.title, col.url, col.today = v.Date(date, locale.WeekdayDay), c.url(date, false, ""), col.now != nil
 	}
 	closedFrom := 0
 	for _, opening := range v.openings(date, resource) {

@@ -172,8 +172,8 @@ func (form serviceForm) partyGroup() group {
 
 func (form serviceForm) cancellingGroup(hosts host.Cancellation) group {
 	g := cancellationGroup(&form.file.Policies.Cancellation)
-	g.folded, g.inUse = true, form.file.Policies.Cancellation != host.CancellationFile{}
-	if hosts != (host.Cancellation{}) {
+	g.folded, g.inUse = true, !form.file.Policies.Cancellation.Empty()
+	if hosts.Notice != 0 || hosts.Terms != "" {
 		g.about = "While both are empty, those under Policies apply. Whatever you put here replaces both of those. For no terms at all, write “none” as the terms."
 	}
 	return g

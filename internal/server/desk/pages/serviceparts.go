@@ -9,7 +9,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine/caution"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/text/localtime"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
@@ -135,7 +135,7 @@ func ownHoursSummary(form serviceForm) string {
 		return ""
 	}
 	var days []string
-	for _, day := range localtime.Week {
+	for _, day := range (locale.Locale{}).Week() {
 		if len(form.known.Hours.Week[day]) > 0 {
 			days = append(days, shortDay(day))
 		}

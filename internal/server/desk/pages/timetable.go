@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/text/localtime"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/text/plural"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
@@ -45,7 +45,7 @@ func classRows(s *host.Service) (rows []classRow) {
 
 func newClassRow(s *host.Service, classes []host.Class) classRow {
 	first, row := classes[0], classRow{with: make([]string, len(s.Needs))}
-	for _, day := range localtime.Week {
+	for _, day := range (locale.Locale{}).Week() {
 		if slices.ContainsFunc(classes, func(c host.Class) bool { return c.Day == day }) {
 			row.days = append(row.days, shortDay(day))
 		}
@@ -75,7 +75,7 @@ func newClassRow(s *host.Service, classes []host.Class) classRow {
 
 func (row *classRow) fields(needs []host.Need) []field {
 	days := field{name: "days", label: "On", many: &row.days, check: mistakeIf(func() bool { return len(row.days) == 0 }, "tick at least one day")}
-	for _, day := range localtime.Week {
+	for _, day := range (locale.Locale{}).Week() {
 		days.options = append(days.options, web.Option{Value: shortDay(day), Label: shortDay(day)})
 	}
 	fields := []field{days, {
