@@ -1,15 +1,16 @@
 // Every page works without this script. It adds three things:
-//   <button data-copy>          copies the element before it;
+//   <button data-copy="…">      copies the element before it, and then says so;
 //   <form data-confirm="…">     asks before it is sent;
 //   <div id="…" data-live>      follows the same element of a fresh copy of the page
 //                               (or of data-live's address), as does any data-live-too.
-const showCopyButtons = () => document.querySelectorAll("[data-copy]").forEach(b => b.hidden = !navigator.clipboard);
+// Another site's frame may not write to the clipboard.
+const showCopyButtons = () => document.querySelectorAll("[data-copy]").forEach(b => b.hidden = !navigator.clipboard || top !== self);
 showCopyButtons();
 
 addEventListener("click", async ({target}) => {
   if (!target.matches("[data-copy]")) return;
   await navigator.clipboard.writeText(target.previousElementSibling.textContent);
-  target.textContent = "Copied";
+  target.textContent = target.dataset.copy;
 });
 
 addEventListener("submit", event => {

@@ -54,8 +54,8 @@ func ProblemOf(err error) Problem {
 // Explain puts an error into the door's words, and logs it if those hide it.
 func (v *Visit) Explain(err error) Problem {
 	problem := ProblemOf(err)
-	if v.door.Explain != nil {
-		problem = v.door.Explain(err)
+	if v.Words != nil {
+		problem = v.Words(err)
 	}
 	if problem.Status == http.StatusInternalServerError && v.Ctx.Err() == nil {
 		v.door.Log.ErrorContext(v.Ctx, "a page failed", "error", err)

@@ -30,8 +30,8 @@ type Screen struct {
 	// Class is the form's.
 	Class string
 	// Draft, if set, names what is typed here, which then also fills other screens
-	// of that name in the same tab until one is sent. Otherwise it is kept for this
-	// place in the tab's history.
+	// of that name in the same tab, until a page has that name in data-draft-done.
+	// Otherwise it is kept for this place in the tab's history.
 	Draft string
 	// EnterActs lets Enter press the form's first button, for a form that only saves or whose terms are in view.
 	EnterActs bool
@@ -62,7 +62,9 @@ func Showing(r *http.Request) bool { return r.PostForm.Has(showField) }
 
 // InPlace reports whether the answer to a request will update the page that the
 // browser has, and so will not enter its history.
-func InPlace(r *http.Request) bool { return r.Header.Get("Pencil-In-Place") != "" }
+func InPlace(r *http.Request) bool { return r.Header.Get(inPlaceHeader) != "" }
+
+const inPlaceHeader = "Pencil-In-Place"
 
 // applyShow sets the fields that the pressed Show button names.
 func applyShow(r *http.Request) {

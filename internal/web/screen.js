@@ -161,7 +161,7 @@ async function refresh() {
   const sent = {values: new Map(fields().map(field => [field, read(field)])), byButton: Boolean(pressed?.value)};
   const body = new URLSearchParams(new FormData(form));
   body.set("show", pressed?.value ?? "");
-  const answer = await fetch(action(), {method: "POST", body, signal, headers: {"Pencil-In-Place": "1"}}).catch(() => null);
+  const answer = await fetch(action(), {method: "POST", body, signal, headers: {"Pencil-In-Place": top === self ? "1" : "framed"}}).catch(() => null);
   const html = await answer?.text().catch(() => "") ?? "";
   if (signal.aborted) return;
   const fresh = new DOMParser().parseFromString(html.replace(/<style>.*?<\/style>/gs, ""), "text/html").querySelector("form[data-screen]");
@@ -217,8 +217,10 @@ function submit(event) {
   }
   lastSent = {body, at: event.timeStamp};
   stopRefreshing();
-  if (form.dataset.draft) inStorage(storage => storage.removeItem(draftName()));
 }
+
+const done = document.querySelector("[data-draft-done]")?.dataset.draftDone;
+if (done) inStorage(storage => storage.removeItem("draft " + done));
 
 if (form) {
   asked = JSON.stringify(fields().filter(field => field.closest("[data-refresh]")).map(served));

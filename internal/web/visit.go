@@ -20,7 +20,7 @@ import (
 
 // Door is what a set of pages has in common.
 type Door struct {
-	// Home is the path of the first page, and HomeLabel the words of a button that leads there.
+	// Home is the path of the first page, and HomeLabel the words of a button that leads there, if it is not the front page.
 	Home, HomeLabel string
 	Styles, Scripts []Asset
 	// Log gets the errors that are not shown.
@@ -44,8 +44,12 @@ type Visit struct {
 	Cookies Cookies
 	// Store is needed only for a Flash that has a Secret or a Form.
 	Store document.Scope
-	// Help, if set, ends a problem page.
-	Help templ.Component
+	// Top, if set, heads a narrow page in place of the plain bar. Help, if set, ends a problem page.
+	Top, Help templ.Component
+	// Link adds to an address of the door's own what must travel with it. It starts as adding nothing.
+	Link func(address string) string
+	// Words puts an error into the reader's words. It starts as the door's Explain.
+	Words func(error) Problem
 
 	// Page is the document that Render writes. A handler may add to it.
 	Page Page
@@ -66,6 +70,7 @@ func Handle[V any](door *Door, begin func(*Visit) (V, error), serve func(V) erro
 		unreadable := r.ParseForm() != nil
 		v := &Visit{
 			W: w, R: r, Ctx: r.Context(), Query: r.URL.Query(), Form: Form(r), Back: door.Home, door: door,
+			Link: func(address string) string { return address }, Words: door.Explain,
 			Page: Page{Styles: slices.Clip(door.Styles), Scripts: slices.Clip(door.Scripts)},
 		}
 		v.Locale = locale.Choose(nil, "", r.Header.Get("Accept-Language"))
@@ -102,7 +107,7 @@ func (v *Visit) RenderProblem(problem Problem) error {
 
 // Redirect answers by leading the browser to an address.
 func (v *Visit) Redirect(address string) error {
-	http.Redirect(v.W, v.R, address, http.StatusSeeOther)
+	http.Redirect(v.W, v.R, v.Link(address), http.StatusSeeOther)
 	return nil
 }
 
@@ -159,3 +164,8 @@ func Address(path string, pairs ...string) string {
 
 // Polling reports whether the request is from a page that fetches itself to stay fresh.
 func (v *Visit) Polling() bool { return v.R.Header.Get("Sec-Fetch-Dest") == "empty" }
+
+// Framed reports whether the request is for a page in a frame, or from the screen of one.
+func Framed(r *http.Request) bool {
+	return r.Header.Get("Sec-Fetch-Dest") == "iframe" || r.Header.Get(inPlaceHeader) == "framed"
+}

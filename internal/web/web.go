@@ -5,7 +5,7 @@
 //
 // Styles and scripts travel inside the page, and its Content-Security-Policy
 // names each by its hash. So there are no asset routes to mount, and nothing
-// else can run: no style attribute, no event handler, no outside address.
+// else can run: no style attribute, no event handler, no outside script.
 // pencil.css lists the classes.
 package web
 
@@ -19,10 +19,14 @@ import (
 	"encoding/base64"
 	"log/slog"
 	"net/http"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/a-h/templ"
+
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 )
 
 // Asset is a style sheet or a script. It must hold no text of a user's.
@@ -72,20 +76,42 @@ type Page struct {
 	FormTargets []string
 	// App lets the page have a manifest, icons and a service worker from its own origin, and fill a phone's screen.
 	App bool
+	// Pictures are the addresses of the images that the page shows. It may load images from their origins.
+	Pictures []string
+	// Frames lets the page show another of its own origin.
+	Frames bool
+	// FramedBy are the origins that may show the page in a frame. With none, nothing may.
+	FramedBy []string
 }
 
 func (p Page) styles() []Asset  { return append([]Asset{look}, p.Styles...) }
 func (p Page) scripts() []Asset { return append([]Asset{helpers, screens}, p.Scripts...) }
 
-const confinement = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+const confinement = "default-src 'none'; base-uri 'none'; frame-ancestors "
 
 func (p Page) policy() string {
-	sources := "; img-src data:"
+	sources := "; img-src data:" + origins(p.Pictures)
 	if p.App {
 		sources += " 'self'; manifest-src 'self'; worker-src 'self'"
 	}
-	return confinement + sources + "; connect-src 'self'; form-action " + strings.Join(append([]string{"'self'"}, p.FormTargets...), " ") +
+	if p.Frames {
+		sources += "; frame-src 'self'"
+	}
+	return confinement + cmp.Or(strings.Join(p.FramedBy, " "), "'none'") + sources + "; connect-src 'self'; form-action " + strings.Join(append([]string{"'self'"}, p.FormTargets...), " ") +
 		"; style-src" + hashes(p.styles()) + "; script-src" + hashes(p.scripts())
+}
+
+// origin matches the start of an address, as far as a policy can name it. Nothing in it can end a directive.
+var origin = regexp.MustCompile(`^https?://[A-Za-z0-9.-]+(:[0-9]+)?`)
+
+func origins(addresses []string) string {
+	var found []string
+	for _, address := range addresses {
+		if source := " " + origin.FindString(address); source != " " && !slices.Contains(found, source) {
+			found = append(found, source)
+		}
+	}
+	return strings.Join(found, "")
 }
 
 func hashes(assets []Asset) (list string) {
@@ -99,6 +125,10 @@ func hashes(assets []Asset) (list string) {
 func Render(w http.ResponseWriter, r *http.Request, status int, page Page, body templ.Component) {
 	confine(w.Header())
 	w.Header().Set("Content-Security-Policy", page.policy())
+	if len(page.FramedBy) > 0 {
+		w.Header().Del("X-Frame-Options")
+	}
+	w.Header().Set("Content-Language", locale.From(r.Context()).Written())
 	if comesBack(r, status) {
 		w.Header().Set("Cache-Control", "private, no-cache")
 	}
@@ -131,7 +161,7 @@ func (v *Visit) OnTheWayBack() {
 }
 
 func confine(header http.Header) {
-	header.Set("Content-Security-Policy", confinement)
+	header.Set("Content-Security-Policy", confinement+"'none'")
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("X-Frame-Options", "DENY")
 	header.Set(openerPolicy, cmp.Or(header.Get(openerPolicy), "same-origin"))
@@ -149,7 +179,8 @@ func Guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		confine(w.Header())
 		if crossOrigin.Check(r) != nil {
-			Say(w, r, http.StatusForbidden, "Nothing was changed", "That request came from another site. Open this page yourself and try again.")
+			l := locale.From(r.Context())
+			Say(w, r, http.StatusForbidden, l.T("Nothing was changed"), l.T("That request came from another site. Open this page yourself and try again."))
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -1,5 +1,5 @@
 // Package cookie reads and sets cookies that no script can read, and that no form
-// of another site sends.
+// of another site sends unless they are Framed.
 package cookie
 
 import (
@@ -17,6 +17,9 @@ type Scope struct {
 	Suffix string
 	// Path limits them to some pages. It is ignored if Secure, since __Host- needs "/".
 	Path string
+	// Framed is for a page in another site's frame. Its cookies are kept apart for that site,
+	// which browsers allow even where they block third parties' cookies.
+	Framed bool
 }
 
 func (s Scope) cookie(name, value string, maxAge int) *http.Cookie {
@@ -25,6 +28,10 @@ func (s Scope) cookie(name, value string, maxAge int) *http.Cookie {
 	}
 	if s.Secure {
 		cookie.Name, cookie.Path, cookie.Secure = "__Host-"+cookie.Name, "/", true
+	}
+	if s.Framed {
+		cookie.Name += "_framed"
+		cookie.SameSite, cookie.Secure, cookie.Partitioned = http.SameSiteNoneMode, true, true
 	}
 	return cookie
 }

@@ -123,7 +123,7 @@ func joinPage(v *visit, pass home.Pass, admitted home.Admitted) templ.Component 
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "\">Move here instead</a></p></fieldset><fieldset class=\"stack\" data-step=\"show\" hidden disabled><h2 tabindex=\"-1\">Save your recovery code</h2><p>If you lose your passkey, only this code gets you back in. Whoever has it can act as you, so keep it in a password manager or on paper, and never give it to an assistant.</p><div class=\"stack tight\"><code class=\"recovery\" data-code></code> <button type=\"button\" data-copy>Copy</button> <a class=\"button\" data-save download=\"pencil-recovery-code.txt\">Save as a file</a></div><p class=\"muted\">It is shown only now. It was made on this device, and ")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "\">Move here instead</a></p></fieldset><fieldset class=\"stack\" data-step=\"show\" hidden disabled><h2 tabindex=\"-1\">Save your recovery code</h2><p>If you lose your passkey, only this code gets you back in. Whoever has it can act as you, so keep it in a password manager or on paper, and never give it to an assistant.</p><div class=\"stack tight\"><code class=\"recovery\" data-code></code> <button type=\"button\" data-copy=\"Copied\">Copy</button> <a class=\"button\" data-save download=\"pencil-recovery-code.txt\">Save as a file</a></div><p class=\"muted\">It is shown only now. It was made on this device, and ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -200,7 +200,7 @@ func rootKeyForm(base string) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		templ_7745c5c3_Var8 := templ.GetChildren(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<div class=\"stack\" data-other-browser><p class=\"note warn\">Pencil needs a browser with passkeys. If you came here from inside another app, choose “Open in browser” from its menu, or copy this address into an up-to-date Safari or Chrome.</p><div class=\"stack tight\"><code data-address></code> <button type=\"button\" data-copy hidden>Copy</button></div><button type=\"button\" class=\"quiet\" data-anyway hidden>Try here anyway</button></div><form method=\"post\" class=\"stack\" data-root-key=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<div class=\"stack\" data-other-browser><p class=\"note warn\">Pencil needs a browser with passkeys. If you came here from inside another app, choose “Open in browser” from its menu, or copy this address into an up-to-date Safari or Chrome.</p><div class=\"stack tight\"><code data-address></code> <button type=\"button\" data-copy=\"Copied\" hidden>Copy</button></div><button type=\"button\" class=\"quiet\" data-anyway hidden>Try here anyway</button></div><form method=\"post\" class=\"stack\" data-root-key=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
