@@ -18,6 +18,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/cache"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 	"github.com/pencil-scheduling/pencil/usp"
@@ -51,24 +52,26 @@ func Example(now func() time.Time, hosts ...string) http.Handler {
 
 func (e *example) servePage(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
+	l := locale.Choose([]string{query.Get("language")}, "", r.Header.Get("Accept-Language"))
+	r = r.WithContext(locale.NewContext(r.Context(), l))
+	page := web.Page{Title: l.T("Example checkout")}
 	// The buyer can edit this amount. That gains them nothing, as the host compares what was paid.
 	amount, err := strconv.ParseUint(query.Get("amount"), 10, 48)
 	payment := Payment{Host: query.Get("host"), BookingID: query.Get("booking_id"), Amount: int64(amount), Currency: query.Get("currency")}
 	back, errBack := url.Parse(query.Get("return_url"))
 	if err != nil || errBack != nil || len(r.URL.RawQuery) > 4096 || !slices.Contains(e.hosts, payment.Host) || outbound.Origin(back) != payment.Host {
-		web.Say(w, r, http.StatusBadRequest, "Example checkout", "Open this page by the payment link of a booking.")
+		web.Say(w, r, http.StatusBadRequest, page.Title, l.T("Open this page by the payment link of a booking."))
 		return
 	}
 	if r.Method == http.MethodGet {
 		due := schcp.Money{Minor: payment.Amount, Currency: payment.Currency}
-		page := web.Page{Title: "Example checkout"}
-		web.Render(w, r, http.StatusOK, page, payPage(query.Get("description"), due.String(), back.String()))
+		web.Render(w, r, http.StatusOK, page, payPage(l, query.Get("description"), l.Money(due), back.String()))
 		return
 	}
 	payment.TransactionID = "example_" + strings.ToLower(rand.Text())
 	payment, _ = e.payments.SetIfAbsent([2]string{payment.Host, payment.BookingID}, payment)
 	// A page, not a redirect: a browser would hold the platform's return address to this form's policy.
-	web.Render(w, r, http.StatusOK, web.Page{Title: "Example checkout"}, paidPage(payment.TransactionID, back.String()))
+	web.Render(w, r, http.StatusOK, page, paidPage(l, payment.TransactionID, back.String()))
 }
 
 func (e *example) serveVerify(w http.ResponseWriter, r *http.Request) {

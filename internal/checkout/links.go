@@ -8,6 +8,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/localtime"
 )
 
 // A booking's payment link is LinkPath, its id and a token. The checkout sends the
@@ -16,9 +17,6 @@ const (
 	LinkPath     = "/usp/pay/"
 	ReturnSuffix = "/return"
 )
-
-// TimeLayout is how times are written for someone who pays.
-const TimeLayout = "Mon 2 Jan 2006 15:04 MST"
 
 // PayURL is a booking's payment link. It shows nothing personal, and can do nothing
 // but lead to the host's checkout.
@@ -44,16 +42,24 @@ func URL(h *engine.Host, b *model.Booking) string {
 	query.Set("amount", strconv.FormatInt(b.Payment.Amount.Minor, 10))
 	query.Set("currency", b.Payment.Amount.Currency)
 	query.Set("description", Description(h, b))
+	query.Set("language", b.Locale(h.Definition).Language())
 	query.Set("return_url", PayURL(h, b)+ReturnSuffix)
 	u.RawQuery = query.Encode()
 	return u.String()
 }
 
+// Reader writes for whoever pays for a booking: in its guest's language, by the host's clock.
+// A payment link may be handed on, and so does not tell where the guest is.
+func Reader(h *engine.Host, b *model.Booking) localtime.Reader {
+	return localtime.Reader{Locale: b.Locale(h.Definition), Zone: h.Zone}
+}
+
 // Description says what a booking's payment is for.
 func Description(h *engine.Host, b *model.Booking) string {
-	words := b.ServiceName + " at " + h.Name + ", " + b.Start.In(h.Zone).Format(TimeLayout)
+	r := Reader(h, b)
+	service := b.Terms.In(h.Definition, r.Locale).ServiceName
 	if b.Payment != nil && b.Payment.Deposit {
-		return "Deposit for " + words
+		return r.T("Deposit for %s at %s, %s", service, h.Name, r.Deadline(b.Start))
 	}
-	return words
+	return r.T("%s at %s, %s", service, h.Name, r.Deadline(b.Start))
 }

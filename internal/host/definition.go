@@ -4,6 +4,7 @@ package host
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
@@ -61,6 +62,8 @@ type Definition struct {
 	nicknames  map[string]*Resource
 	contacts   map[string]bool
 	stored     []byte
+	findRegion sync.Once
+	ownRegion  string
 }
 
 // ID returns the host id: the authority of its URL.

@@ -48,12 +48,16 @@ func (d *Definition) Locale(tag, region string) locale.Locale {
 	return locale.New(own.Language(), cmp.Or(region, own.Region(), d.region()))
 }
 
-// region tells Canada from the United States, which share a calling code, by the currency.
+// region is the host's own. It is found once, since that goes through every calling code.
 func (d *Definition) region() string {
-	if region := d.Home().Region(); region != "US" || d.Currency != "CAD" {
-		return region
-	}
-	return "CA"
+	d.findRegion.Do(func() {
+		d.ownRegion = d.Home().Region()
+		// Canada shares its calling code with the United States, so the currency tells them apart.
+		if d.ownRegion == "US" && d.Currency == "CAD" {
+			d.ownRegion = "CA"
+		}
+	})
+	return d.ownRegion
 }
 
 // Words gives the host's own text in one language. What it has not translated stays as it is written.

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/calendars"
-	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -14,7 +13,7 @@ import (
 func (w *writer) forHost() {
 	b := w.Booking
 	word, start := w.hostNews()
-	w.headline(word, b.ServiceName+" for "+bookedName(b), start)
+	w.headline(word, b.ServiceName+" for "+bookedName(b), w.briefly(start))
 	w.inviteHost()
 	// They keep no details of a guest who is now someone else's.
 	if w.News == reassigned {
@@ -23,9 +22,9 @@ func (w *writer) forHost() {
 	w.terms(b.Deal)
 	w.guestsDetails()
 	if question, _ := b.Question(); w.h.Kind == host.Person && question != "" {
-		w.say("Only your signature says yes. Answer in your key app (pencil me).")
+		w.tell("Only your signature says yes. Answer in your key app (pencil me).")
 	} else if w.h.Kind != host.Person {
-		w.say("At the desk: %s", w.deskLink())
+		w.tell("At the desk: %s", w.deskLink())
 	}
 }
 
@@ -48,70 +47,61 @@ func (w *writer) hostNews() (word string, start time.Time) {
 	switch question, _ := b.Question(); {
 	case w.News == reassigned:
 		start = w.knownStart()
-		w.say("The booking of %s for %s on %s has gone to someone else.", b.ServiceName, bookedName(b), w.at(start))
+		w.tell("The booking of %s for %s on %s has gone to someone else.", b.ServiceName, bookedName(b), w.Deadline(start))
 		return "No longer yours", start
 	case w.News == closed:
-		w.say("This booking is off: %s.", b.Refusal.Words(w.h.Name))
-		w.fact("Message", b.Refusal.Message)
+		w.tell("This booking is off: %s.", b.Refusal.Words(w.h.Name))
+		w.detail("Message", b.Refusal.Message)
 		if b.CancelledLate() {
-			w.say("This was a late cancellation.")
+			w.tell("This was a late cancellation.")
 		}
-		return endings[b.Status], b.Start
+		return string(endings[b.Status]), b.Start
 	case w.News == offerDeclined:
-		w.say("The guest said no to your offer of %s.", w.at(b.DeclinedChange.Start))
-		w.fact("Message", b.DeclinedChange.Refusal.Message)
+		w.tell("The guest said no to your offer of %s.", w.Deadline(b.DeclinedChange.Start))
+		w.detail("Message", b.DeclinedChange.Refusal.Message)
 		w.afterOffer()
 		return "Offer declined", b.Start
 	case w.News == offerLapsed:
-		w.say("The guest did not answer your offer of %s in time.", w.at(b.DeclinedChange.Start))
+		w.tell("The guest did not answer your offer of %s in time.", w.Deadline(b.DeclinedChange.Start))
 		w.afterOffer()
 		return "Offer lapsed", b.Start
 	case question == model.AskBooking:
-		w.say("This request waits for your answer until %s.", w.at(b.AnswerBy))
+		w.tell("This request waits for your answer until %s.", w.Deadline(b.AnswerBy))
 		return "Please answer", b.Start
 	case question != "" && len(b.Changes()) > 0:
 		asked := b.Changes()[0]
-		w.say("The guest asks to change this booking to %s. That waits for your answer until %s.", w.slot(asked.Slot()), w.at(asked.Expires))
+		w.tell("The guest asks to change this booking to %s. That waits for your answer until %s.", w.FullSlot(asked.Slot()), w.Deadline(asked.Expires))
 		w.otherOrder(asked.Terms)
 		return "Please answer", asked.Start
 	case w.News == changed:
-		w.say("This booking has changed.")
-		w.swap = b.InsteadOf(b.WasWith)
+		w.tell("This booking has changed.")
+		w.noteReplaced(b.Terms, b.WasWith)
 		w.newResources()
 		return "Changed", b.Start
 	}
-	w.say("%s has a new booking.", w.h.Name)
+	w.tell("%s has a new booking.", w.h.Name)
 	return "Booked", b.Start
 }
 
-// otherOrder lists what a change that is asked for alters, besides the time.
-func (w *writer) otherOrder(asked model.Terms) {
-	b := w.Booking
-	if asked.ServiceName != b.ServiceName {
-		w.fact("It would be", asked.ServiceName)
-	}
-	w.fact("It would be with", asked.InsteadOf(b.ResourceName))
-	if total := asked.Pricing.Total; total != nil && !booking.SamePrice(asked, b.Terms) {
-		w.fact("It would cost", total.String())
-	}
-}
+// headline sets the subject of a letter to the host or staff.
+func (w *writer) headline(word, what, when string) { w.subject = word + ": " + what + ", " + when }
 
 // afterOffer tells the host how a booking stands once their offer is gone.
 func (w *writer) afterOffer() {
 	if b := w.Booking; b.Status == schcp.StatusPendingHost {
-		w.say("Their request waits for your answer until %s.", w.at(b.AnswerBy))
+		w.tell("Their request waits for your answer until %s.", w.Deadline(b.AnswerBy))
 	} else {
-		w.say("The booking stays as it was.")
+		w.tell("The booking stays as it was.")
 	}
 }
 
 func (w *writer) guestsDetails() {
 	b := w.Booking
-	w.say("The guest gave:")
-	w.fact("Name", b.Contact.Name)
-	w.fact("E-mail", b.Contact.Email)
-	w.fact("Phone", b.Contact.Phone)
-	w.fact("Notes", b.Notes)
+	w.tell("The guest gave:")
+	w.detail("Name", b.Contact.Name)
+	w.detail("E-mail", b.Contact.Email)
+	w.detail("Phone", b.Contact.Phone)
+	w.detail("Notes", b.Notes)
 	w.replyTo = b.Contact.Email
 }
 

@@ -58,6 +58,9 @@ type notice struct {
 	// Session is set if the news is of a whole session, or follows from that.
 	Session *sessionNotice `json:"session,omitzero"`
 	Proof   *engine.Proof  `json:"proof,omitzero"`
+	// AskersLanguage and AskersRegion go with a Proof, which has no booking to remember them.
+	AskersLanguage string `json:"language,omitzero"`
+	AskersRegion   string `json:"region,omitzero"`
 }
 
 // inOne makes one notice of those of several dates.

@@ -117,10 +117,10 @@ func (w *world) expect(want ...string) []mailtest.Message {
 func TestInvitationsFollowABooking(t *testing.T) {
 	w := start(t)
 	b := w.book("zoe", "cut", tuesday)
-	booked := w.expect("ana: Booked: Haircut for "+awkward, "hello: Booked", "zoe: Confirmed: Haircut at Salon, Tue 2 Mar, 10:00 EST")
+	booked := w.expect("ana: Booked: Haircut for "+awkward, "hello: Booked", "zoe: Confirmed: Haircut at Salon, Tue, Mar 2, 10:00 AM EST")
 	// After the clocks have changed, and with someone else.
 	w.did(w.guest("zoe").Move(t.Context(), b.ID, change.Ask{Start: tuesday.AddDate(0, 0, 14), Resource: "ben"}, ""))
-	moved := w.expect("ana: No longer yours", "ben: Changed", "hello: Changed", "zoe: Changed: Haircut at Salon, Tue 16 Mar, 11:00 EDT")
+	moved := w.expect("ana: No longer yours", "ben: Changed", "hello: Changed", "zoe: Changed: Haircut at Salon, Tue, Mar 16, 11:00 AM EDT")
 	w.Pass(14*24*time.Hour + 8*time.Hour)
 	w.expect("zoe: Reminder")
 	w.did(w.desk().Cancel(t.Context(), b.ID, "Ben is ill"))
@@ -161,13 +161,13 @@ func TestWhatWaitsForAnAnswer(t *testing.T) {
 	}
 	counter := func(accept bool) {
 		offer := w.did(w.desk().Propose(ctx, b.ID, change.Ask{Start: tuesday.Add(time.Hour)}, "An hour later")).Proposal
-		w.expect("zoe: Another time proposed: Visit at Salon, Tue 2 Mar, 11:00")
+		w.expect("zoe: Another time proposed: Visit at Salon, Tue, Mar 2, 11:00 AM")
 		w.did(w.guest("zoe").AnswerProposal(ctx, b.ID, offer.ID, schcp.ProposalResponse{Accept: accept, Message: "SPAM"}))
 	}
 	counter(false)
 	w.expect("ana: Offer declined", "hello: Offer declined")
 	counter(true)
-	w.expect("ana: Booked", "hello: Booked", "zoe: Confirmed: Visit at Salon, Tue 2 Mar, 11:00")
+	w.expect("ana: Booked", "hello: Booked", "zoe: Confirmed: Visit at Salon, Tue, Mar 2, 11:00 AM")
 	w.did(w.guest("zoe").Move(ctx, b.ID, change.Ask{Start: tuesday.Add(4 * time.Hour)}, ""))
 	w.expect("ana: Please answer", "hello: Please answer", "zoe: Move requested")
 	w.did(w.desk().Decline(ctx, b.ID, ""))

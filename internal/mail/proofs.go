@@ -8,6 +8,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -23,7 +24,7 @@ const (
 // SendProof mails an address the link by which its owner shows that they have been here before, and goes on to a path.
 // The source is the asker's, or empty. Nothing here depends on whether the host knows the address. Past the
 // mailbox's own bound it sends nothing and does not say so, since that would tell of what others have asked.
-func (s *Service) SendProof(ctx context.Context, hostID, source, address, then string) error {
+func (s *Service) SendProof(ctx context.Context, hostID, source, address, then string, l locale.Locale) error {
 	if !s.On() {
 		return ErrOff
 	}
@@ -50,7 +51,7 @@ func (s *Service) SendProof(ctx context.Context, hostID, source, address, then s
 		if err != nil {
 			return nil, err
 		}
-		err = b.add(address, notice{News: proofAsked, Proof: &proof})
+		err = b.add(address, notice{News: proofAsked, Proof: &proof, AskersLanguage: l.Language(), AskersRegion: l.Region()})
 		return b.messages, err
 	})
 	if err == nil && !askerWithin {
@@ -60,8 +61,8 @@ func (s *Service) SendProof(ctx context.Context, hostID, source, address, then s
 }
 
 func (w *writer) proof() {
-	w.subject = "Your link to book at " + w.h.Name
-	w.say("To book at %s as someone who has been before, open this link by %s:\n%s", w.h.Name, w.at(w.Proof.LinkExpires()), w.h.URL+pagelink.Proof.Path(w.h, w.Proof.ID))
+	w.subject = w.T("Your link to book at %s", w.h.Name)
+	w.say("To book at %s as someone who has been before, open this link by %s:\n%s", w.h.Name, w.Deadline(w.Proof.LinkExpires()), w.pageLink(pagelink.Proof.Path(w.h, w.Proof.ID)))
 	w.say("Nothing is booked or held yet. Whoever has the link can book under your address, so keep it to yourself.")
 	w.sign()
 }

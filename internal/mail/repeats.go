@@ -1,13 +1,10 @@
 package mail
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -15,33 +12,29 @@ import (
 // dates has a writer for each date of a notice that has several.
 func (w *writer) dates() (dates []*writer) {
 	for _, n := range slices.Concat([]notice{*w.notice}, w.Later) {
-		dates = append(dates, &writer{notice: &n, h: w.h, zone: w.zone})
+		dates = append(dates, &writer{notice: &n, h: w.h, Reader: w.Reader})
 	}
 	return dates
 }
 
-func (w *writer) headlineOfDates(word, what string) {
-	w.subject = fmt.Sprintf("%s: %s, %d dates from %s", word, what, 1+len(w.Later), w.briefly(w.knownStart()))
+// fromFirstDate is the time in the subject of a letter about several dates.
+func (w *writer) fromFirstDate() string {
+	return w.N(1+len(w.Later), "%d date from %s", "%d dates from %s", w.briefly(w.knownStart()))
 }
 
 // date lists what may differ from one date to the next, and what its writer has said of it unless that is plain.
-func (w *writer) date(date *writer, word string, plain bool) {
+func (w *writer) date(date *writer, plain bool) {
 	b := date.Booking
-	if date.News == reassigned {
-		w.say("%s: %s", word, w.at(date.knownStart()))
-		return
-	}
-	w.say("%s: %s", word, w.slot(b.Slot()))
 	if !date.Was.IsZero() {
-		w.fact("Instead of", w.at(date.Was))
+		w.fact("Instead of: %s", w.Deadline(date.Was))
 	}
 	if b.ServiceName != w.Booking.ServiceName {
-		w.fact("What", b.ServiceName)
+		w.fact("What: %s", w.serviceName(b.Terms))
 	}
-	w.fact("With", b.With(w.h.Definition))
+	w.with(b.Deal)
 	w.price(b.Terms)
 	if b.CancelledLate() {
-		w.lines = append(w.lines, "This was a late cancellation.")
+		w.line(w.T("This was a late cancellation."))
 	}
 	if !plain {
 		w.lines = append(w.lines, slices.DeleteFunc(date.lines, func(line string) bool { return line == "" })...)
@@ -51,33 +44,35 @@ func (w *writer) date(date *writer, word string, plain bool) {
 // datesForGuest is one letter about all the dates of a repeat that one step changed.
 func (w *writer) datesForGuest() {
 	b, name := w.Booking, w.h.Name
-	w.zone = cmp.Or(b.Zone, w.zone)
 	dates := w.dates()
-	var words []string
+	var heads []heading
 	for _, date := range dates {
-		words = append(words, date.guestNews())
+		heads = append(heads, date.guestNews())
 	}
-	heading := words[0]
+	head := heads[0]
 	switch i := slices.IndexFunc(dates, func(d *writer) bool { return booking.ConfirmsByMail(w.h.Definition, d.Booking) }); {
 	case w.News == closed:
-		w.say("Each of these %d bookings at %s is off. %s", len(dates), name, b.WhyOff(locale.Locale{}, name))
+		off := w.N(len(dates), "This %d booking at %s is off.", "Each of these %d bookings at %s is off.", name)
+		w.paragraph(off + " " + b.WhyOff(w.Locale, name))
 		w.hostsWords(b.Refusal)
 	case i >= 0:
-		heading = words[i]
+		head = heads[i]
 		w.say("Some of these dates at %s are not final yet. To confirm them all, open this link by %s:\n%s",
-			name, w.at(dates[i].Booking.AnswerBy), w.h.URL+pagelink.Confirm.Path(w.h, dates[i].Booking.ID))
+			name, w.Deadline(dates[i].Booking.AnswerBy), w.h.URL+pagelink.Confirm.Path(w.h, dates[i].Booking.ID))
 	default:
-		w.say("This is how your %d dates at %s stand. Each is a booking of its own, with a private link to see, move or cancel it.", len(dates), name)
+		stand := w.N(len(dates), "This is how your %d date at %s stands.", "This is how your %d dates at %s stand.", name)
+		w.paragraph(stand + " " + w.T("Each is a booking of its own, with a private link to see, move or cancel it."))
 		w.answer()
 	}
-	w.headlineOfDates(heading, b.ServiceName+" at "+name)
+	w.subject = w.guestSubject(head, w.fromFirstDate())
 	w.what(b.Terms)
 	w.whereAndWho(b.Terms)
 	w.goodToKnow()
 	for i, date := range dates {
 		final := date.Booking.Status == schcp.StatusConfirmed && (date.News == confirmed || date.News == changed)
-		w.date(date, words[i], final || date.News == closed || booking.ConfirmsByMail(w.h.Definition, date.Booking))
-		w.fact("Link", date.privateLink())
+		w.headGuestsDate(heads[i], w.FullSlot(date.Booking.Slot()))
+		w.date(date, final || date.News == closed || booking.ConfirmsByMail(w.h.Definition, date.Booking))
+		w.fact("Link: %s", date.privateLink())
 		date.inviteGuest()
 		w.takeInvitation(date)
 	}
@@ -95,23 +90,26 @@ func (w *writer) datesForHost() {
 	w.what(b.Terms)
 	w.whereAndWho(b.Terms)
 	if w.News == closed {
-		w.say("Each of these bookings is off. %s", b.Refusal.Words(w.h.Name))
-		w.fact("Message", b.Refusal.Message)
+		w.tell("Each of these bookings is off. %s", b.Refusal.Words(w.h.Name))
+		w.detail("Message", b.Refusal.Message)
 	}
-	heading := ""
+	head := ""
 	for _, date := range dates {
 		word, _ := date.hostNews()
-		if question, _ := date.Booking.Question(); heading == "" || question != "" && date.News != reassigned {
-			heading = word
+		if question, _ := date.Booking.Question(); head == "" || question != "" && date.News != reassigned {
+			head = word
 		}
-		w.date(date, word, date.Invite || date.News == closed)
-		if date.News != reassigned {
-			w.fact("At the desk", date.deskLink())
+		if date.News == reassigned {
+			w.tell("%s: %s", word, w.Deadline(date.knownStart()))
+		} else {
+			w.tell("%s: %s", word, w.FullSlot(date.Booking.Slot()))
+			w.date(date, date.Invite || date.News == closed)
+			w.detail("At the desk", date.deskLink())
 		}
 		date.inviteHost()
 		w.takeInvitation(date)
 	}
-	w.headlineOfDates(heading, b.ServiceName+" for "+bookedName(b))
+	w.headline(head, b.ServiceName+" for "+bookedName(b), w.fromFirstDate())
 	if slices.ContainsFunc(dates, func(d *writer) bool { return d.News != reassigned }) {
 		w.guestsDetails()
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -83,77 +82,65 @@ func (s *sessionNotice) readSeats(ctx context.Context, desk *engine.Desk) error 
 	return nil
 }
 
-// sessionNews says what became of a session, with the host's words, and returns the words that head the subject.
-func (w *writer) sessionNews() (heading string) {
-	s, name := w.Session, w.h.Name
-	switch was, is := w.at(s.Was.Start.Time()), w.at(s.Is.Start.Time()); {
+// sessionNews says what became of a session, with the host's words, and returns its gist.
+func (w *writer) sessionNews() (head heading) {
+	s, class, name := w.Session, w.sessionName(), w.h.Name
+	switch was, is := w.Deadline(s.Was.Start.Time()), w.Deadline(s.Is.Start.Time()); {
 	case s.cancelled():
-		heading = "Class cancelled"
-		w.say("%s has cancelled %s on %s.", name, s.Name, was)
+		head = headClassCancelled
+		w.say("%s has cancelled %s on %s.", name, class, was)
 	case s.Was.Empty():
-		heading = "Class is back on"
-		w.say("%s on %s takes place after all, and can be booked again.", s.Name, is)
+		head = headClassRestored
+		w.say("%s on %s takes place after all, and can be booked again.", class, is)
 	case s.moved():
-		heading = "Class moved"
-		w.say("%s has moved %s from %s to %s.", name, s.Name, was, is)
+		head = headClassMoved
+		w.say("%s has moved %s from %s to %s.", name, class, was, is)
 	default:
-		heading = "Class changed"
-		w.say("%s on %s keeps its time.", s.Name, is)
+		head = headClassChanged
+		w.say("%s on %s keeps its time.", class, is)
 	}
-	if teachers := w.otherTeachers(s.Had, s.Has); teachers != "" {
-		w.lines = append(w.lines, "It is now with "+teachers+".")
+	if had, has := w.h.StaffAmong(s.Had), w.h.StaffAmong(s.Has); (model.Terms{ResourceName: has}).Replaces(had) {
+		w.fact("It is now with %s instead of %s.", w.resourceName(has), w.resourceName(had))
 	}
 	for _, id := range s.Has {
 		if r := w.h.Resource(id); r != nil && r.Type != host.Staff && len(s.Had) > 0 && !slices.Contains(s.Had, id) {
-			w.fact("Now using", r.Name)
+			w.fact("Now using: %s", w.resourceName(r.Name))
 		}
 	}
-	w.fact(name+" wrote", s.Message)
-	return heading
+	w.fact("%s wrote: %s", name, s.Message)
+	return head
 }
 
-// otherTeachers is "Ben instead of Ana", or empty if the staff among some resources are the same.
-func (w *writer) otherTeachers(had, has []string) string {
-	return model.Terms{ResourceName: w.h.StaffAmong(has)}.InsteadOf(w.h.StaffAmong(had))
+func (w *writer) sessionName() string {
+	return w.serviceName(model.Terms{Service: w.Session.Service, ServiceName: w.Session.Name})
 }
 
 // seatNews is guestNews for a seat in a session that has changed.
-func (w *writer) seatNews() string {
-	heading, b := w.sessionNews(), w.Booking
+func (w *writer) seatNews() heading {
+	head, b := w.sessionNews(), w.Booking
 	switch {
 	case w.News == closed:
 		w.say("Your booking is off.")
 	case w.News == proposed:
-		w.say("Your place in it is kept until %s. Unless you accept it by then, your booking is cancelled.", w.at(b.Proposal.Expires))
+		w.say("Your place in it is kept until %s. Unless you accept it by then, your booking is cancelled.", w.Deadline(b.Proposal.Expires))
 	case b.Status == schcp.StatusConfirmed:
 		w.say("You keep your place in it, and need do nothing.")
 	default:
 		w.say("Your booking goes with it, and is not final yet.")
 		w.payment()
 	}
-	return heading
-}
-
-func (w *writer) waitClosed() {
-	w.zone = cmp.Or(w.Entry.Zone, w.zone)
-	w.headline("Waitlist closed", w.Session.Name+" at "+w.h.Name, w.Session.Was.Start.Time())
-	w.sessionNews()
-	w.say("So its waitlist is closed, and you are no longer on it. Nothing was booked.")
-	if w.Entry.Door != model.DoorSchCP {
-		w.say("To see the other times:\n%s", w.h.URL+pagelink.Choice{Service: w.Entry.Wish.Service}.Path())
-	}
-	w.sign()
+	return head
 }
 
 func (w *writer) sessionForHost() {
 	s := w.Session
-	heading, start := w.sessionNews(), cmp.Or(s.Is.Start, s.Was.Start)
+	head, start := w.sessionNews(), cmp.Or(s.Is.Start, s.Was.Start)
 	if w.News == reassigned {
-		heading, start = "No longer yours", s.Was.Start
+		head, start = "No longer yours", s.Was.Start
 	}
-	w.headline(heading, s.Name, start.Time())
+	w.headline(string(head), s.Name, w.briefly(start.Time()))
 	if w.News != reassigned && len(s.seats) > 0 {
-		w.say("Its bookings:")
+		w.tell("Its bookings:")
 	}
 	for _, seat := range s.seats {
 		if w.News != reassigned {
@@ -165,7 +152,7 @@ func (w *writer) sessionForHost() {
 	if s.Service != "" && w.News != reassigned {
 		link += deskapi.SessionID{Service: s.Service, Start: deskapi.At(start.Time())}.Path()
 	}
-	w.say("At the desk: %s", link)
+	w.tell("At the desk: %s", link)
 }
 
 // seatWords names a seat's guest, with what the host may have to follow up.

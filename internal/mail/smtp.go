@@ -2,6 +2,7 @@ package mail
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 )
 
 const sendTimeout = 25 * time.Second
@@ -27,6 +29,8 @@ type letter struct {
 	date    time.Time
 	subject string
 	lines   []string
+	// language is that of the sentences, or empty for English.
+	language string
 	// invitation lacks its Organizer, who is the sender, and its Attendee.
 	invitation *ical.Calendar
 	// stop is as in Direct.
@@ -60,6 +64,7 @@ func (l letter) message(from, name string) (*gomail.Msg, error) {
 	m.SetDateWithValue(l.date)
 	m.SetMessageIDWithValue(l.id + from[strings.LastIndexByte(from, '@'):])
 	m.SetGenHeader("Auto-Submitted", "auto-generated")
+	m.SetGenHeader(gomail.HeaderContentLang, cmp.Or(l.language, locale.English))
 	if l.stop != "" {
 		m.SetGenHeaderPreformatted(gomail.HeaderListUnsubscribe, "<"+l.stop+">")
 		m.SetGenHeader(gomail.HeaderListUnsubscribePost, "List-Unsubscribe=One-Click")

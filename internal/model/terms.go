@@ -111,9 +111,14 @@ type Deal struct {
 	Admission Admission `json:"admission,omitzero"`
 }
 
+// Replaces reports whether the terms are with someone else than earlier ones, which were with a resource of this name.
+func (t Terms) Replaces(resourceName string) bool {
+	return resourceName != "" && t.ResourceName != "" && t.ResourceName != resourceName
+}
+
 // InsteadOf is "Ana instead of Ben" for terms with Ana that follow terms with Ben. It is empty if nobody is replaced.
 func (t Terms) InsteadOf(resourceName string) string {
-	if resourceName == "" || t.ResourceName == "" || t.ResourceName == resourceName {
+	if !t.Replaces(resourceName) {
 		return ""
 	}
 	return t.ResourceName + " instead of " + resourceName

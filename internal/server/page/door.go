@@ -15,6 +15,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -38,7 +39,7 @@ type Options struct {
 	// WhyUnsent is empty if mail about a booking's latest change is on its way to the guest.
 	WhyUnsent func(ctx context.Context, hostID string, b *model.Booking) (string, error)
 	// SendProof mails an address the link by which its owner shows that they have been here before.
-	SendProof func(ctx context.Context, hostID, source, address, then string) error
+	SendProof func(ctx context.Context, hostID, source, address, then string, l locale.Locale) error
 	Log       *slog.Logger
 }
 

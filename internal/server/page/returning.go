@@ -111,7 +111,7 @@ func (v *visit) sendProof(a asking) error {
 	if contact.Email == "" {
 		return booking.Invalid("email", "please give your e-mail address")
 	}
-	return v.SendProof(v.Ctx, v.Host.ID(), v.as(v.visitor()).Source(), contact.Email, a.then)
+	return v.SendProof(v.Ctx, v.Host.ID(), v.as(v.visitor()).Source(), contact.Email, a.then, v.Locale)
 }
 
 // onProof serves a proof's link while that works.

@@ -49,7 +49,7 @@ func TestPayingAtTheExampleCheckout(t *testing.T) {
 		).says("must pay 55.00 CAD")
 		link := made.at("booking.actions.0.continue_url")
 		page := w.get(link).header.Get("Location")
-		if body := visit(http.MethodGet, page).Body.String(); !strings.Contains(body, "no money is taken") || !strings.Contains(body, "55.00 CAD") {
+		if body := visit(http.MethodGet, page).Body.String(); !strings.Contains(body, "no money is taken") || !strings.Contains(body, "$55") {
 			t.Fatalf("the checkout at %s shows %s", page, body)
 		}
 		if w.get(link+"x").status != http.StatusNotFound || w.get(link+"/return").header.Get("Location") != "https://agent.example/back?a=1&s=x%26y" {
@@ -100,6 +100,23 @@ func TestPayingAtTheExampleCheckout(t *testing.T) {
 	})
 }
 
+func TestPayingInTheHostsLanguage(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, sitetest.Config{})
+	w.edit(
+		"limits:", "languages: [fr, en]\ncheckout: {url: '"+w.platform.URL+"/pay'}\nlimits:",
+		`price: "55.00"`, "price: \"55.00\"\n    payment: prepaid",
+	)
+	link := w.agent().book(w.slot("cut", 3, 0), nil).ok().at("booking.actions.0.continue_url")
+	if onward := w.get(link).header.Get("Location"); !strings.Contains(onward, "language=fr") || !strings.Contains(onward, "mars+2027") {
+		t.Errorf("the checkout is at %s", onward)
+	}
+	page := string(w.get(link + "/return").raw)
+	if !strings.Contains(page, `<html lang="fr"`) || !strings.Contains(page, "lundi 1 mars 2027") {
+		t.Errorf("a buyer who gives up reads %s", page)
+	}
+}
+
 func TestPayingInABrowser(t *testing.T) {
 	t.Parallel()
 	browser, w := browsertest.New(t), newWorld(t, sitetest.Config{})
@@ -112,7 +129,7 @@ func TestPayingInABrowser(t *testing.T) {
 	browser.Click("Go back without paying")
 	browser.See("No payment confirmed yet")
 	browser.Open(link)
-	browser.Click("Pretend to pay 55.00 CAD")
+	browser.Click("Pretend to pay CA$55")
 	browser.Click("Return to finish your booking")
 	browser.See("The booking is confirmed")
 }

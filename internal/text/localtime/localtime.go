@@ -5,9 +5,6 @@ package localtime
 import (
 	"cmp"
 	"strings"
-	"time"
-
-	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 // Renamed gives today's name for each zone that browsers still report by an old one.
@@ -44,16 +41,4 @@ func ZoneCity(name string) string {
 	}
 	name = ZoneName(name)
 	return strings.ReplaceAll(name[strings.LastIndexByte(name, '/')+1:], "_", " ")
-}
-
-// At writes an instant in an IANA zone. It drops the seconds, so a deadline is never shown later than it is.
-func At(t time.Time, zone string) string {
-	return byCity(schcp.TimeWords(t.Truncate(time.Minute), zone), zone)
-}
-
-// Slot writes a slot in an IANA zone.
-func Slot(slot schcp.Slot, zone string) string { return byCity(slot.Words(zone), zone) }
-
-func byCity(words, zone string) string {
-	return strings.Replace(words, "("+zone+" time)", "("+ZoneCity(zone)+" time)", 1)
 }
