@@ -20,6 +20,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
@@ -99,7 +100,8 @@ func (w *world) showHome(out http.ResponseWriter, r *http.Request) {
 		w.fail(out, r, err)
 		return
 	}
-	web.Render(out, r, http.StatusOK, page, homePage(w, hosts, program))
+	reader := locale.Choose(nil, "", r.Header.Get("Accept-Language"))
+	web.Render(out, r, http.StatusOK, page, homePage(w, hosts, program, reader))
 }
 
 func booksOnPage(h *engine.Host) bool {

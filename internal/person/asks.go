@@ -216,13 +216,16 @@ func distinctSorted[T cmp.Ordered](items []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
 
+// ByYourClock begins a line that tells a time again, as the person reads it.
+const ByYourClock = "By your clock"
+
 // ownTime tells a slot again by the person's clock, if that reads differently.
 func (r reviewer) ownTime(slot schcp.Slot, shownIn string) []string {
 	there, err := time.LoadLocation(shownIn)
 	if err != nil || r.profile.Timezone == "" || slot.Start.In(there).Format(time.DateTime) == slot.Start.In(r.profile.Zone()).Format(time.DateTime) {
 		return nil
 	}
-	return []string{"By your clock, that is " + slot.Words(r.profile.Timezone) + "."}
+	return []string{ByYourClock + ", that is " + slot.Words(r.profile.Timezone) + "."}
 }
 
 // addedWords lists the notes and people that an agent will add to a booking.

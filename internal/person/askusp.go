@@ -79,7 +79,7 @@ func (r reviewer) overUSP(ctx context.Context, ask keyapi.Unsigned) (*Consent, e
 	}
 	consent.Agent, consent.Unchecked = r.to.Thumbprint(), added
 	if ask.Total != nil {
-		consent.Unchecked = append(added, "The price quoted for this time: "+ask.Total.String()+".")
+		consent.Unchecked = append(added, QuotedPrice+ask.Total.String()+".")
 	}
 	if ask.Step == keyapi.StepBook {
 		consent.Shares = r.details()
@@ -100,6 +100,9 @@ func (r reviewer) overUSP(ctx context.Context, ask keyapi.Unsigned) (*Consent, e
 	}
 	return r.lapsing(consent, cmp.Or(ask.Expires, r.Now().Add(RequestLife)))
 }
+
+// QuotedPrice begins the one line of a consent's Unchecked that is Pencil's own.
+const QuotedPrice = "The price quoted for this time: "
 
 // CancellationOverUSP has only the business's own words. Its fees are in the consent text.
 func CancellationOverUSP(service usp.Service) schcp.CancellationTerms {

@@ -49,13 +49,17 @@ func isBooking(host, id string) func(Entry) bool {
 
 func isMeeting(id string) func(Entry) bool { return func(e Entry) bool { return e.Meeting == id } }
 
-// ClashesOf is Clashes for the time that an invitation asks about, or else for its own.
-func (p *Person) ClashesOf(ctx context.Context, i Invitation) ([]Clash, error) {
-	slot := i.Slot
+// SlotInQuestion is the time that an invitation asks about, or else its own.
+func (i Invitation) SlotInQuestion() schcp.Slot {
 	if change := cmp.Or(i.Draft, askedChange(i.Booking)); change != nil {
-		slot = change.Slot
+		return change.Slot
 	}
-	return p.Clashes(ctx, slot, func(e Entry) bool { return e.OnCalendar && e.ID == i.ID })
+	return i.Slot
+}
+
+// ClashesOf is Clashes for an invitation's time in question.
+func (p *Person) ClashesOf(ctx context.Context, i Invitation) ([]Clash, error) {
+	return p.Clashes(ctx, i.SlotInQuestion(), func(e Entry) bool { return e.OnCalendar && e.ID == i.ID })
 }
 
 // ClashWarnings words clashes for the person.

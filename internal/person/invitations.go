@@ -144,7 +144,7 @@ func (p *Person) describeInvitation(ctx context.Context, profile Profile, calend
 	}
 	consent.Verb = "Send"
 	if b.Draft.Message != "" {
-		consent.Warnings = append(consent.Warnings, "It is sent with these words: "+b.Draft.Message)
+		consent.Warnings = append(consent.Warnings, "It is sent with these words: "+schcp.Quoted(b.Draft.Message))
 	}
 	return invitation, consent
 }

@@ -107,8 +107,8 @@ func TestLevelsAddonsAndABookingsOwnTerms(t *testing.T) {
 	v, move := p.owner(), p.origin+"/desk/bookings/"+b.ID+"/move"
 	form := []string{"do", "propose", "date", "2027-03-02", "start", "14:00", "addon", "gloss"}
 	const difference = "It would last 1h instead of 45m. The price would be 95.00 EUR instead of 70.00 EUR."
-	v.post(move, form...).says(409, difference, "Ben · 1 hour · 45.00 EUR")
-	v.post(move, append(form, "agreed", difference)...).says(200, "Haircut + Gloss", "95.00 EUR")
+	v.post(move, form...).says(409, "The price would be €95 instead of €70.", "Ben · 1 hour · €45")
+	v.post(move, append(form, "agreed", difference)...).says(200, "Haircut + Gloss", "€95")
 }
 
 func (p *shop) dates(id string) string {
@@ -255,21 +255,21 @@ func TestASalonAStudioAndARestaurantInABrowser(t *testing.T) {
 	must(p.api.Book(t.Context(), deskapi.NewBooking{Service: "colour", Start: "tue 09:00", Resource: "rose", Guest: kim, For: "Mia"}))
 	must(p.api.Block(t.Context(), deskapi.NewTimeOff{Start: "2027-03-09"}))
 	b.Open(p.origin + "/desk/new?date=2027-03-02")
-	b.Choose("With", "Ana · 45 min · 70.00 EUR")
-	b.Press("Gloss · 15 min · 25.00 EUR")
+	b.Choose("With", "Ana · 45 min · €70")
+	b.Press("Gloss · 15 min · €25")
 	b.Press("10:30")
 	b.Type("Guest's name", "Noor")
 	b.Choose("Repeat", "Every week")
-	b.See("10:30–11:30 · Ana · 95.00 EUR", "Tue 9 Mar, 10:30 is left out")
+	b.See("10:30–11:30 · Ana · €95", "Tue 9 Mar, 10:30 is left out")
 	b.Look("salon-new")
 	b.Press("Book it")
 	b.See("Booked 3 dates")
 	b.Look("salon-booking")
 	b.Press("Move")
-	b.Choose("With", "Rose · 45 min · 95.00 EUR")
+	b.Choose("With", "Rose · 45 min · €95")
 	b.Press("12:00")
 	b.Press("Move its later dates in the same way")
-	b.See("120.00 EUR instead of 95.00 EUR")
+	b.See("€120 instead of €95")
 	b.Look("salon-move")
 	b.Open(p.origin + "/desk?date=2027-03-02")
 	b.Look("salon-day")

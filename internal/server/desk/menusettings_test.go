@@ -165,7 +165,7 @@ services: [{id: cut, name: Haircut, duration: 45m, price: 50, needs: [{type: sta
 	link := d.origin + "/book/cut"
 	d.owner.get(d.settings+"/service?id=cut").says(200, "<code>"+link+"</code>")
 	d.visitor().get(link).says(200, "Haircut")
-	d.owner.get(d.settings+"/services").says(200, "45m to 1h", "from 40.00 EUR", "unlisted")
+	d.owner.get(d.settings+"/services").says(200, "45m to 1h", "from €40", "unlisted")
 	d.owner.get(d.settings+"/service?id=colour").says(200, "Ana or Ben is free from 30m to 65m.")
 }
 

@@ -136,7 +136,7 @@ func TestSettingsSayWhatTheyTakeAway(t *testing.T) {
 	owner, settings := p.owner(), p.origin+"/desk/settings"
 	owner.get(settings + "/resources").says(200).hides("note warn")
 	owner.save(settings+"/resource?id=ben", "hours.mon", "8am-6pm", "hours.sun", "10:00-12:00", "overrides-0-first", "2027-03-03", "overrides-0-hours", "16:00-20:00").
-		says(200, "Saved", "The hours of Ben reach outside your opening hours on Monday, Sunday and 2027-03-03")
+		says(200, "Saved", "The hours of Ben reach outside your opening hours on Monday, Sunday and 3 Mar 2027")
 	owner.get(settings+"/resource?id=ben").says(200, "reach outside")
 	owner.get(settings + "/resource?id=ana").says(200).hides("reach outside")
 

@@ -219,12 +219,12 @@ func (v *visit) proposalHeading(b *guest.Booking) string {
 // proposalText has a line for each term that the host's proposal changes.
 func (v *visit) proposalText(b *guest.Booking) string {
 	was, now := b.Terms, b.HostProposal().Terms
-	lines := []string{web.Sentence(v.profile.HostName(was.Host) + " suggests a change"), "When: " + v.profile.SlotWords(now.Slot)}
+	lines := []string{web.Sentence(v.profile.HostName(was.Host) + " suggests a change"), "When: " + v.slotWords(now.Slot)}
 	if b.LeftBehind() {
 		lines[0] = web.Sentence(v.profile.HostName(was.Host) + " has changed the class")
 	}
 	if !now.Slot.Equal(b.Slot) {
-		lines[1] += ", instead of " + v.profile.SlotWords(b.Slot)
+		lines[1] += ", instead of " + v.slotWords(b.Slot)
 	}
 	lines[1] += "."
 	if now.Place != nil && !schcp.SamePlace(now.Place, was.Place) {
@@ -234,7 +234,7 @@ func (v *visit) proposalText(b *guest.Booking) string {
 		lines = append(lines, "With: "+schcp.Quoted(now.ResourceName)+".")
 	}
 	if now.Total != nil && (was.Total == nil || *was.Total != *now.Total) {
-		lines = append(lines, "Price: "+now.Total.String()+".")
+		lines = append(lines, "Price: "+v.Money(*now.Total)+".")
 	}
 	return strings.Join(lines, "\n")
 }

@@ -97,7 +97,7 @@ func appointmentPage(v *visit, a guest.Appointment, silent []string) templ.Compo
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = web.Fact("When", v.profile.SlotWords(a.Slot)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = web.Fact("When", v.slotWords(a.Slot)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -113,7 +113,7 @@ func appointmentPage(v *visit, a guest.Appointment, silent []string) templ.Compo
 				}
 			}
 			if a.MovingTo != nil {
-				templ_7745c5c3_Err = web.Fact("May move to", v.profile.SlotWords(*a.MovingTo)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = web.Fact("May move to", v.slotWords(*a.MovingTo)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -291,13 +291,13 @@ func bookingFacts(v *visit, a guest.Appointment, b *guest.Booking) templ.Compone
 			return templ_7745c5c3_Err
 		}
 		if b.Terms.Total != nil {
-			templ_7745c5c3_Err = web.Fact("Price", b.Terms.Total.String()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = web.Fact("Price", v.Money(*b.Terms.Total)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if b.Fee != nil {
-			templ_7745c5c3_Err = web.Fact("Fee for cancelling", b.Fee.String()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = web.Fact("Fee for cancelling", v.Money(*b.Fee)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -398,11 +398,11 @@ func whatWaits(v *visit, a guest.Appointment, b *guest.Booking) templ.Component 
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = web.Note(web.Warn, b.Differs).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = web.Note(web.Warn, v.Restate(b.Differs)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = web.Note(web.Warn, b.Departure).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = web.Note(web.Warn, v.Restate(b.Departure)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -896,9 +896,9 @@ func appointmentEnd(v *visit, a guest.Appointment) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var28 string
-				templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(web.Sentence(news.Sentence(v.profile)))
+				templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(web.Sentence(v.Restate(news.Sentence(v.profile))))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking.templ`, Line: 224, Col: 51}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `booking.templ`, Line: 224, Col: 62}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var28))
 				if templ_7745c5c3_Err != nil {

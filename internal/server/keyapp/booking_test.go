@@ -39,7 +39,7 @@ func TestABookingIsMovedRepeatedAndCancelledInChromium(t *testing.T) {
 	b.Click("Calendar")
 	b.Look("agenda")
 	b.Click(title)
-	b.See("Confirmed", "Tuesday 9 March 2027, 10:00 to 10:45", "55.00 CAD", "Receipt")
+	b.See("Confirmed", "Tuesday 9 March 2027, 10:00 to 10:45", "CA$55", "Receipt")
 	b.Look("booking")
 	b.Click("Move")
 	b.Look("move")

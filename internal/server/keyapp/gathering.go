@@ -140,9 +140,9 @@ func (v *visit) askForLinks(e *guest.Errand) error {
 
 // gatheringText says what a gathering waits for, as its card in the inbox does.
 func (v *visit) gatheringText(g *guest.Gathering) string {
-	lines := []string{"When: " + v.profile.SlotWords(g.Invitation.Slot) + "."}
+	lines := []string{"When: " + v.slotWords(g.Invitation.Slot) + "."}
 	for _, i := range g.Invitees {
-		lines = append(lines, i.Words(v.profile))
+		lines = append(lines, v.Restate(i.Words(v.profile)))
 	}
 	switch {
 	case g.Obstacle != "":

@@ -3,7 +3,6 @@ package keyapp
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/guest"
 	"github.com/pencil-scheduling/pencil/internal/person"
@@ -89,14 +88,6 @@ func (v *visit) newsClashes(news person.News) []string {
 	}
 	clashes, _ := v.owner.Clashes(v.Ctx, news.Slot, news.About) // The news is of use without them.
 	return v.profile.ClashWarnings(clashes)
-}
-
-// ownClock gives a request's time by the person's clock, if its text does not.
-func (v *visit) ownClock(request person.Request) string {
-	if request.Slot.Start.IsZero() || strings.Contains(request.Text, v.Clock(request.Slot.Start)+" ") {
-		return ""
-	}
-	return "By your clock: " + v.Slot(request.Slot)
 }
 
 func invitationHeading(i person.Invitation) string {

@@ -28,7 +28,12 @@ func newRoutes(log *slog.Logger, begin func(*web.Visit) (*visit, error)) routes 
 
 // route serves anyone, and reads nothing first.
 func (r routes) route(pattern string, serve func(*visit) error) {
-	r.Handle(pattern, web.Handle(r.door, r.begin, serve))
+	r.Handle(pattern, web.Handle(r.door, r.begin, func(v *visit) error {
+		if err := serve(v); err != nil {
+			return v.showProblem(err)
+		}
+		return nil
+	}))
 }
 
 // open serves anyone, with the person's profile and any session read.

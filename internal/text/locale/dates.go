@@ -71,6 +71,9 @@ func (f *file) nameOf(part string, t time.Time) string {
 	return "p.m."
 }
 
+// TwelveHour reports whether the reader's clock has mornings and afternoons.
+func (l Locale) TwelveHour() bool { return !strings.Contains(l.file().pattern(Clock, l.region), "15") }
+
 // Weekday writes "Mon".
 func (l Locale) Weekday(day time.Weekday) string { return l.file().ShortWeekdays[day] }
 

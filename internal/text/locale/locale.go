@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/language"
 )
@@ -44,8 +45,7 @@ func (l Locale) Written() string { return l.file().tag }
 // Choose picks one of the offered languages: the one that is wanted, or else the best for an
 // Accept-Language header, or else the first. The region is that of the header's first choice.
 func Choose(offered []string, wanted, acceptLanguage string) Locale {
-	const longestHeader = 200
-	accepted, _, _ := language.ParseAcceptLanguage(acceptLanguage[:min(len(acceptLanguage), longestHeader)]) // What cannot be read asks for nothing.
+	accepted := acceptedIn(acceptLanguage)
 	if len(offered) == 0 {
 		offered = []string{English}
 	}
@@ -53,6 +53,16 @@ func Choose(offered []string, wanted, acceptLanguage string) Locale {
 		wanted = best(offered, accepted)
 	}
 	return New(wanted, regionOf(accepted))
+}
+
+func acceptedIn(header string) []language.Tag {
+	const longest = 200
+	if len(header) > longest {
+		// Half an entry would make all of it unreadable.
+		header = header[:strings.LastIndexByte(header[:longest], ',')+1]
+	}
+	accepted, _, _ := language.ParseAcceptLanguage(header) // What cannot be read asks for nothing.
+	return accepted
 }
 
 func best(offered []string, accepted []language.Tag) string {

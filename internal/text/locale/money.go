@@ -11,7 +11,7 @@ import (
 
 // Money writes "CA$95" or "95,00 €". English leaves the decimals off a whole amount.
 func (l Locale) Money(m schcp.Money) string {
-	amount, err := currency.NewAmountFromInt64(m.Minor, m.Currency)
+	amount, err := currency.NewAmount(m.Amount(), m.Currency)
 	if err != nil {
 		return m.String()
 	}

@@ -289,7 +289,7 @@ func bookingPage(v *visit, b deskapi.Booking, record *model.Booking, series []de
 			}
 		}
 		if b.Refusal != nil {
-			templ_7745c5c3_Err = web.Note(web.Plain, strings.TrimSpace(web.Sentence(b.Refusal.Detail)+"\n"+b.Refusal.Message)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = web.Note(web.Plain, strings.TrimSpace(web.Sentence(v.Restate(b.Refusal.Detail))+"\n"+b.Refusal.Message)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -604,18 +604,18 @@ func bookingFacts(v *visit, b deskapi.Booking, record *model.Booking) templ.Comp
 			return templ_7745c5c3_Err
 		}
 		if b.Total != nil {
-			templ_7745c5c3_Err = web.Fact("Price", b.Total.String()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = web.Fact("Price", v.Money(*b.Total)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if p := b.Payment; p != nil && p.Paid.IsZero() {
-			templ_7745c5c3_Err = web.Fact("Payment", p.Amount.String()+" not yet paid").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = web.Fact("Payment", v.Money(p.Amount)+" not yet paid").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else if p != nil {
-			templ_7745c5c3_Err = web.Fact("Payment", web.Dotted(p.Amount.String()+" paid on "+v.Day(p.Paid), p.TransactionID)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = web.Fact("Payment", web.Dotted(v.Money(p.Amount)+" paid on "+v.Day(p.Paid), p.TransactionID)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -75,8 +75,8 @@ func resourceEditor(v *visit, f *host.File) (*fileForm, error) {
 	if known == nil {
 		r.Type = string(host.Staff)
 	}
-	week, readWeek := weekGroup("hours", own.Week)
-	dates, readDates := datesGroup("overrides", own.Overrides)
+	week, readWeek := v.weekGroup("hours", own.Week)
+	dates, readDates := v.datesGroup("overrides", own.Overrides)
 	week.about += " Left as your opening hours, they follow those. Time outside your opening hours cannot be booked."
 	dates.folded = len(own.Overrides) == 0
 	about := group{fields: []field{
@@ -142,13 +142,4 @@ func joinsGroup(r *host.ResourceFile, known *host.Resource, resources []*host.Re
 			check:   mistakeIf(func() bool { return known == nil && r.Type == string(host.Staff) && len(r.Joins) > 0 }, "choose a kind other than “Staff” for this"),
 		}},
 	}
-}
-
-// unlessTheHosts is nil for weekly hours that are the host's own, so that they go on following those.
-func unlessTheHosts(week host.RangesFile, hosts *timeline.Hours) host.RangesFile {
-	_, read := weekGroup("", hosts.Week)
-	if slices.EqualFunc(week, read(), func(a, b host.Entry[[]string]) bool { return a.Key == b.Key && slices.Equal(a.Value, b.Value) }) {
-		return nil
-	}
-	return week
 }

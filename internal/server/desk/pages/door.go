@@ -194,7 +194,11 @@ func (p page) serve(v *visit) error {
 		return nil
 	}
 	v.Fail(err)
+	v.Problem.Text = v.Restate(v.Problem.Text)
 	if mistakes, ok := errors.AsType[host.Mistakes](err); ok {
+		for i := range mistakes {
+			mistakes[i].Cause = v.Restate(mistakes[i].Cause)
+		}
 		v.mistakes, v.Problem.Text = mistakes, "Nothing was changed.\n"+mistakes.Error()
 	}
 	return p.show(v)

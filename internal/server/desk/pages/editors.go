@@ -1,10 +1,6 @@
 package pages
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,7 +8,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/caution"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
@@ -85,88 +80,4 @@ func cancellationGroup(c *host.CancellationFile) group {
 		{name: "policies.cancellation.notice", label: "Late if less notice than", hint: "Such as 24h. Your desk shows which were late.", value: &c.Notice},
 		{name: "policies.cancellation", label: "Your terms", kind: "lines", value: &c.Terms},
 	}}
-}
-
-func hoursEditor(v *visit, f *host.File) (*fileForm, error) {
-	week, readWeek := weekGroup("hours", v.Host.Hours.Week)
-	dates, readDates := datesGroup("overrides", v.Host.Hours.Overrides)
-	return &fileForm{title: "Hours", groups: []group{week, dates}, finish: func() { f.Hours, f.Overrides = readWeek(), readDates() }}, nil
-}
-
-func rangesText(ranges []timeline.Range) string {
-	const day = 24 * time.Hour
-	var parts []string
-	for _, r := range ranges {
-		if r.To > day {
-			r.To -= day
-		}
-		parts = append(parts, fmt.Sprintf("%02d:%02d-%02d:%02d", r.From/time.Hour, r.From%time.Hour/time.Minute, r.To/time.Hour, r.To%time.Hour/time.Minute))
-	}
-	return strings.Join(parts, ", ")
-}
-
-func rangesOf(text string) []string {
-	if text == "" {
-		return []string{}
-	}
-	return []string{text}
-}
-
-// weekGroup has a field for each weekday, and returns how to read them back.
-func weekGroup(path string, week [7][]timeline.Range) (group, func() host.RangesFile) {
-	g := group{title: "Every week", layout: "days", about: "Such as 9am-5pm, or 09:00-12:00, 13:00-18:00. An empty day is closed."}
-	var keys []string
-	for i, day := range (locale.Locale{}).Week() {
-		keys = append(keys, strings.ToLower(day.String()[:3]))
-		g.fields = append(g.fields, field{name: path + "." + keys[i], label: day.String(), example: "Closed", value: new(rangesText(week[day]))})
-	}
-	return g, func() host.RangesFile {
-		hours := host.RangesFile{}
-		for i, f := range g.fields {
-			if *f.value != "" {
-				hours = append(hours, host.Entry[[]string]{Key: keys[i], Value: rangesOf(*f.value)})
-			}
-		}
-		return hours
-	}
-}
-
-// datesGroup has a row for each override and two spare ones, and returns how to read them back.
-func datesGroup(path string, overrides []timeline.Override) (group, func() host.RangesFile) {
-	g := group{title: "Holidays and other dates", layout: "dates", about: "These replace the week's hours. Empty a row to remove it."}
-	for i := range len(overrides) + 2 {
-		var first, last, hours string
-		if i < len(overrides) {
-			first, hours = overrides[i].First.String(), rangesText(overrides[i].Ranges)
-			if overrides[i].Last != overrides[i].First {
-				last = overrides[i].Last.String()
-			}
-		}
-		row := path + "-" + strconv.Itoa(i)
-		days := func() string { return path + "." + cmp.Or(datesKey(first, last), row) }
-		g.fields = append(g.fields,
-			field{name: row + "-first", key: days, label: "First day", kind: "date", value: &first, check: func() error {
-				if first == "" && last+hours != "" {
-					return errors.New("give the first day, or empty the row")
-				}
-				return nil
-			}},
-			field{name: row + "-last", key: days, label: "Last day", kind: "date", value: &last},
-			field{name: row + "-hours", key: func() string { return days() + "[0]" }, label: "Hours", example: "Closed", value: &hours})
-	}
-	return g, func() (dates host.RangesFile) {
-		for row := range slices.Chunk(g.fields, 3) {
-			if first := *row[0].value; first != "" {
-				dates = append(dates, host.Entry[[]string]{Key: datesKey(first, *row[1].value), Value: rangesOf(*row[2].value)})
-			}
-		}
-		return dates
-	}
-}
-
-func datesKey(first, last string) string {
-	if last == "" || last == first {
-		return first
-	}
-	return first + ".." + last
 }

@@ -27,7 +27,7 @@ func bindAddons(v *visit, form serviceForm) {
 	}
 	groups, read := rowsForm[host.AddonFile]{
 		key: "addons", present: s.Addons, newTitle: "New add-on",
-		title: func(a host.AddonFile) string { return web.Dotted(a.Name, a.Duration, a.Price) },
+		title: func(a host.AddonFile) string { return web.Dotted(a.Name, a.Duration, v.typedPrice(a.Price)) },
 		blank: func(a *host.AddonFile) bool { return a.Name+a.Duration+a.Price == "" },
 		fields: func(a *host.AddonFile) []field {
 			return []field{

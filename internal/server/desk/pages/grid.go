@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -113,6 +114,11 @@ func (c *calendar) grid(v *visit) grid {
 		assignLanes(col.boxes)
 	}
 	return g
+}
+
+// hourLabel writes "14:00" or "2 PM", either of which fits the grid's margin.
+func (v *visit) hourLabel(hour int) string {
+	return strings.Replace(v.TimeOfDay(time.Duration(hour)*time.Hour), ":00 ", " ", 1)
 }
 
 // include widens the grid to the hours of a range.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -32,7 +33,7 @@ func servicePage() page {
 	return p
 }
 
-func serviceSummary(s *host.Service) string {
+func (v *visit) serviceSummary(s *host.Service) string {
 	length := timeline.FormatDuration(s.Length.Default)
 	switch longest := s.Longest() - host.AddedTime(s.Addons); {
 	case s.Length.Open:
@@ -42,7 +43,7 @@ func serviceSummary(s *host.Service) string {
 	}
 	parts := []string{length}
 	if s.Price != nil {
-		parts = append(parts, lowestPrice(s))
+		parts = append(parts, v.lowestPrice(s))
 	}
 	if s.Seats > 0 {
 		parts = append(parts, plural.Count(s.Seats, "seat", "seats"))
@@ -53,12 +54,12 @@ func serviceSummary(s *host.Service) string {
 	return web.Dotted(parts...)
 }
 
-func lowestPrice(s *host.Service) string {
+func (v *visit) lowestPrice(s *host.Service) string {
 	var amounts []int64
 	for _, level := range s.LevelsWith(nil) {
 		amounts = append(amounts, s.Price.Amount+level.Extra)
 	}
-	lowest := schcp.Money{Minor: slices.Min(amounts), Currency: s.Price.Currency}.String()
+	lowest := v.Money(schcp.Money{Minor: slices.Min(amounts), Currency: s.Price.Currency})
 	if slices.Min(amounts) < slices.Max(amounts) {
 		return "from " + lowest
 	}
@@ -71,6 +72,8 @@ type serviceForm struct {
 	file *host.ServiceFile
 	// known is the service as it is in force, or nil if it is new.
 	known *host.Service
+	// week is the reader's.
+	week [7]time.Weekday
 }
 
 // newServiceForm is about the service that the query names, or else a new one.
@@ -81,7 +84,7 @@ func newServiceForm(v *visit, f *host.File) (serviceForm, error) {
 		return serviceForm{}, err
 	}
 	s := &f.Services[index]
-	return serviceForm{&fileForm{under: fmt.Sprintf("services[%d].", index)}, s, v.Host.Service(s.ID)}, nil
+	return serviceForm{&fileForm{under: fmt.Sprintf("services[%d].", index)}, s, v.Host.Service(s.ID), v.Week()}, nil
 }
 
 func serviceEditor(v *visit, f *host.File) (*fileForm, error) {

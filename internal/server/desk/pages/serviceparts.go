@@ -9,7 +9,6 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine/caution"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
@@ -135,7 +134,7 @@ func ownHoursSummary(form serviceForm) string {
 		return ""
 	}
 	var days []string
-	for _, day := range (locale.Locale{}).Week() {
+	for _, day := range form.week {
 		if len(form.known.Hours.Week[day]) > 0 {
 			days = append(days, shortDay(day))
 		}
@@ -145,7 +144,7 @@ func ownHoursSummary(form serviceForm) string {
 
 func bindOwnHours(v *visit, form serviceForm) {
 	hours := cmp.Or(form.known.Hours, v.Host.Hours)
-	week, read := weekGroup("hours", hours.Week)
+	week, read := v.weekGroup("hours", hours.Week)
 	week.about += " Left as your opening hours, they follow those. It can be booked only while you, and whoever does it, are open too."
 	form.groups = []group{week}
 	form.finish = func() { form.file.Hours = unlessTheHosts(read(), v.Host.Hours) }

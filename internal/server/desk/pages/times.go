@@ -99,6 +99,12 @@ func (v *visit) timeOfDay(t time.Time) string {
 	return t.Format(zonedClock)
 }
 
+// startLabel shows what timeOfDay wrote.
+func (v *visit) startLabel(start string) string {
+	plain, offset, _ := strings.Cut(start, " ")
+	return strings.TrimSpace(v.Clocks(plain) + " " + offset)
+}
+
 // offers reports whether the start that is chosen is one of the picker's, which it may not be after another day or service was chosen.
 func (p *picker) offers(now bool) bool {
 	return p.start == startsOther || p.start == startsNow && now || slices.Contains(p.starts, p.start)

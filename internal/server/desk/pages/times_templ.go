@@ -451,9 +451,9 @@ func laterDates(v *visit, dates []deskapi.Date) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var19 string
-				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(web.Sentence(date.Refusal.Detail))
+				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(web.Sentence(v.Restate(date.Refusal.Detail)))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `times.templ`, Line: 86, Col: 94}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `times.templ`, Line: 86, Col: 105}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 				if templ_7745c5c3_Err != nil {
@@ -469,9 +469,9 @@ func laterDates(v *visit, dates []deskapi.Date) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var20 string
-				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(web.Dotted(v.terms(*date.Terms), price(date.Terms.Total)))
+				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(web.Dotted(v.terms(*date.Terms), v.price(date.Terms.Total)))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `times.templ`, Line: 89, Col: 65}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `times.templ`, Line: 89, Col: 67}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 				if templ_7745c5c3_Err != nil {
@@ -616,7 +616,7 @@ func timeChoice(v *visit, p *picker, now bool) templ.Component {
 			}
 		}
 		for _, start := range p.starts {
-			templ_7745c5c3_Err = startChip(p, start, start).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = startChip(p, start, v.startLabel(start)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -638,7 +638,7 @@ func timeChoice(v *visit, p *picker, now bool) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if p.service.Length.Variable() {
-			templ_7745c5c3_Err = v.Input("end", "Until", "Such as 15:30, or fri 10am. Empty leaves the length as it is.", "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.Input("end", "Until", "Such as "+v.Clocks("15:30")+", or fri 10am. Empty leaves the length as it is.", "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -683,7 +683,7 @@ func timeChoice(v *visit, p *picker, now bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if p.hasOwnLength() {
-				templ_7745c5c3_Err = v.Input("end", "Until", "Such as 15:30. Empty leaves the length as it is.", "").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.Input("end", "Until", web.Sentence("Such as "+v.Clocks("15:30"))+" Empty leaves the length as it is.", "").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -952,9 +952,9 @@ func newPage(v *visit, n *newBooking) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var35 string
-				templ_7745c5c3_Var35, templ_7745c5c3_Err = templ.JoinStringErrs(web.Dotted(v.terms(n.plan.Terms), price(n.plan.Total)))
+				templ_7745c5c3_Var35, templ_7745c5c3_Err = templ.JoinStringErrs(web.Dotted(v.terms(n.plan.Terms), v.price(n.plan.Total)))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `times.templ`, Line: 187, Col: 63}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `times.templ`, Line: 187, Col: 65}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var35))
 				if templ_7745c5c3_Err != nil {
@@ -1203,7 +1203,7 @@ func movePage(v *visit, m *move) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if m.to.Difference != "" {
-				templ_7745c5c3_Err = web.Note(web.Warn, m.to.Difference).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = web.Note(web.Warn, v.Restate(m.to.Difference)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

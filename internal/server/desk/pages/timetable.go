@@ -23,29 +23,30 @@ func timetableSummary(form serviceForm) string {
 
 // classRow is a line of a timetable as its fields hold it.
 type classRow struct {
-	days        []string
-	at          string
-	from, until string
+	days []string
+	// at is what the field holds, and storedAt the same in the host file.
+	at, storedAt string
+	from, until  string
 	// with has an id for each need that has a choice, and is empty for any other.
 	with  []string
 	title string
 }
 
 // classRows puts a timetable's classes back into the lines that gave them.
-func classRows(s *host.Service) (rows []classRow) {
+func (v *visit) classRows(s *host.Service) (rows []classRow) {
 	for rest := s.Timetable; len(rest) > 0; {
 		end := slices.IndexFunc(rest, func(c host.Class) bool { return c.Line != rest[0].Line })
 		if end < 0 {
 			end = len(rest)
 		}
-		rows, rest = append(rows, newClassRow(s, rest[:end])), rest[end:]
+		rows, rest = append(rows, v.newClassRow(s, rest[:end])), rest[end:]
 	}
 	return rows
 }
 
-func newClassRow(s *host.Service, classes []host.Class) classRow {
+func (v *visit) newClassRow(s *host.Service, classes []host.Class) classRow {
 	first, row := classes[0], classRow{with: make([]string, len(s.Needs))}
-	for _, day := range (locale.Locale{}).Week() {
+	for _, day := range v.Week() {
 		if slices.ContainsFunc(classes, func(c host.Class) bool { return c.Day == day }) {
 			row.days = append(row.days, shortDay(day))
 		}
@@ -56,7 +57,8 @@ func newClassRow(s *host.Service, classes []host.Class) classRow {
 			times = append(times, time.Time{}.Add(c.At).Format("15:04"))
 		}
 	}
-	row.at = strings.Join(times, ", ")
+	row.storedAt = strings.Join(times, ", ")
+	row.at = v.Clocks(row.storedAt)
 	title := []string{strings.Join(row.days, ", ") + " at " + row.at}
 	for i, need := range s.Needs {
 		if len(need.AnyOf) > 1 {
@@ -64,22 +66,22 @@ func newClassRow(s *host.Service, classes []host.Class) classRow {
 		}
 	}
 	if first.Begins() {
-		row.from, title = first.First.String(), append(title, "from "+first.First.String())
+		row.from, title = first.First.String(), append(title, "from "+v.Date(first.First, locale.DayShortMonthYear))
 	}
 	if first.Ends() {
-		row.until, title = first.Last.String(), append(title, "until "+first.Last.String())
+		row.until, title = first.Last.String(), append(title, "until "+v.Date(first.Last, locale.DayShortMonthYear))
 	}
 	row.title = web.Dotted(title...)
 	return row
 }
 
-func (row *classRow) fields(needs []host.Need) []field {
+func (row *classRow) fields(v *visit, needs []host.Need) []field {
 	days := field{name: "days", label: "On", many: &row.days, check: mistakeIf(func() bool { return len(row.days) == 0 }, "tick at least one day")}
-	for _, day := range (locale.Locale{}).Week() {
+	for _, day := range v.Week() {
 		days.options = append(days.options, web.Option{Value: shortDay(day), Label: shortDay(day)})
 	}
 	fields := []field{days, {
-		label: "Starts at", hint: "Such as 18:00 or 6pm. Several are fine: 9am, 6pm.", value: &row.at,
+		label: "Starts at", hint: "Such as " + v.Clocks("18:00") + " or 6pm. Several are fine: 9am, 6pm.", value: &row.at,
 		check: mistakeIf(func() bool { return row.at == "" }, "say when it starts"),
 	}}
 	if row.with == nil {
@@ -102,8 +104,8 @@ func (row *classRow) fields(needs []host.Need) []field {
 			check: mistakeIf(func() bool { return row.until != "" && row.until < row.from }, "this is before the first day")})
 }
 
-func (row *classRow) file() host.ClassFile {
-	line := host.ClassFile{Days: strings.ToLower(strings.Join(row.days, ", ")), At: row.at, From: row.from, Until: row.until}
+func (row *classRow) file(v *visit) host.ClassFile {
+	line := host.ClassFile{Days: strings.ToLower(strings.Join(row.days, ", ")), At: v.typedOrStored(row.at, row.storedAt), From: row.from, Until: row.until}
 	for _, id := range row.with {
 		if id != "" {
 			line.With = append(line.With, id)
@@ -115,10 +117,10 @@ func (row *classRow) file() host.ClassFile {
 func bindTimetable(v *visit, form serviceForm) {
 	s := form.file
 	groups, read := rowsForm[classRow]{
-		key: "timetable", present: classRows(form.known), newTitle: "New class",
+		key: "timetable", present: v.classRows(form.known), newTitle: "New class",
 		title:  func(row classRow) string { return row.title },
 		blank:  func(row *classRow) bool { return len(row.days) == 0 && row.at+row.from+row.until == "" },
-		fields: func(row *classRow) []field { return row.fields(form.known.Needs) },
+		fields: func(row *classRow) []field { return row.fields(v, form.known.Needs) },
 	}.groups(v)
 	seats := group{
 		about: "With a timetable, it starts only at these times. Each class takes its teacher and room, whatever their hours, even while nobody has booked.",
@@ -132,7 +134,7 @@ func bindTimetable(v *visit, form serviceForm) {
 	form.finish = func() {
 		s.Timetable = nil
 		for _, row := range read() {
-			s.Timetable, s.Hours = append(s.Timetable, row.file()), nil
+			s.Timetable, s.Hours = append(s.Timetable, row.file(v)), nil
 		}
 	}
 }

@@ -97,6 +97,13 @@ func statusBadge(b deskapi.Booking) (web.Tone, string) {
 	return web.StatusWords(b.Status, schcp.SideHost)
 }
 
+// Explain has a refusal's times and prices as the reader writes them.
+func (v *visit) Explain(err error) web.Problem {
+	problem := v.Visit.Explain(err)
+	problem.Text = v.Restate(problem.Text)
+	return problem
+}
+
 func capital(text string) string { return strings.TrimSuffix(web.Sentence(text), ".") }
 
 var doorWords = map[model.Door]string{
@@ -178,16 +185,25 @@ func (v *visit) optionWords(o deskapi.Option) string {
 		parts = append(parts, v.Duration(time.Duration(o.Duration)))
 	}
 	if o.Price != nil {
-		parts = append(parts, o.Price.String())
+		parts = append(parts, v.Money(*o.Price))
 	}
 	return web.Dotted(parts...)
 }
 
-func price(total *schcp.Money) string {
+func (v *visit) price(total *schcp.Money) string {
 	if total == nil {
 		return ""
 	}
-	return total.String()
+	return v.Money(*total)
+}
+
+// typedPrice shows a price of the host file.
+func (v *visit) typedPrice(text string) string {
+	price, err := v.Host.ParseAmount(text)
+	if text == "" || err != nil {
+		return text
+	}
+	return v.Money(price)
 }
 
 func seatsWords(s deskapi.Session) string {

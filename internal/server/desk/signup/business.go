@@ -21,8 +21,6 @@ import (
 
 //go:generate go tool templ generate
 
-var weekdays = []string{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"}
-
 func (d *Door) serveBusiness(v *web.Visit) error {
 	secret := path.Base(v.R.URL.Path)
 	var err error
@@ -33,7 +31,7 @@ func (d *Door) serveBusiness(v *web.Visit) error {
 		}
 	} else {
 		v.Form = url.Values{
-			"day": weekdays[:5], "opens": {"09:00"}, "closes": {"17:00"}, "duration": {"30m"}, "currency": {"USD"},
+			"day": {"Mon", "Tue", "Wed", "Thu", "Fri"}, "opens": {"09:00"}, "closes": {"17:00"}, "duration": {"30m"}, "currency": {"USD"},
 			formKeyField: {rand.Text()},
 		}
 		err = d.links.Usable(v.Ctx, secret)

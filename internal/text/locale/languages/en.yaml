@@ -40,7 +40,7 @@ regions:
   - in: >-
       AE AG AL AR AS BB BD BH BM BN BO BS BT CL CO CR CU CY DJ DM DO DZ EC EG EH ER ET FJ FM GD GH GM GR GT GU GY HK HN
       IQ JM JO KH KI KN KP KR KW KY LB LC LR LS LY MH MO MP MR MW MX MY NA NI OM PA PE PG PH PK PR PS PW PY QA SA SB SD
-      SL SO SS SV SY SZ TC TD TN TO TT TW UM US UY VC VE VG VI VU WS YE ZM
+      SL SO SS SV SY SZ TC TD TN TO TT TW UM US UY VC VE VG VI VU WS YE ZM 419
     patterns: {clock: "3:04 PM"}
 
 # The refusals that a guest may meet, by their format in the engine. Any other gets a general sentence.
