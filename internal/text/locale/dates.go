@@ -74,6 +74,9 @@ func (f *file) nameOf(part string, t time.Time) string {
 // TwelveHour reports whether the reader's clock has mornings and afternoons.
 func (l Locale) TwelveHour() bool { return !strings.Contains(l.file().pattern(Clock, l.region), "15") }
 
+// WithStop ends a sentence with a time, which may have a stop already, as "2:30 p.m." does.
+func (Locale) WithStop(text string) string { return strings.TrimSuffix(text, ".") + "." }
+
 // Weekday writes "Mon".
 func (l Locale) Weekday(day time.Weekday) string { return l.file().ShortWeekdays[day] }
 
