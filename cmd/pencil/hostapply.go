@@ -41,8 +41,22 @@ func (c hostApplyCmd) Run(ctx context.Context) error {
 			return err
 		}
 		_, err = io.WriteString(os.Stdout, describeApplied(def, applied.Applied, timeline.Of(s.Now()))+describeCalendars(applied.Calendars))
-		return err
+		if err != nil {
+			return err
+		}
+		return gatherPictures(ctx, s, def)
 	})
+}
+
+func gatherPictures(ctx context.Context, s *site.Site, def *host.Definition) error {
+	missing, err := s.Pictures.Gather(ctx, def)
+	if err != nil {
+		return fmt.Errorf("the host is applied, but its pictures could not all be copied to it: %w", err)
+	}
+	for _, path := range missing {
+		fmt.Printf("The picture %s is not in this database, so it will not show. Upload it again at the desk.\n", path)
+	}
+	return nil
 }
 
 func (c hostApplyCmd) definition(ctx context.Context) (*host.Definition, error) {

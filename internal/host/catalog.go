@@ -50,7 +50,7 @@ func (c *checker) catalog(f *ServiceFile, s *Service) {
 		c.require(&mf.URL)
 		s.Media = append(s.Media, Media{
 			Type: oneOf(c, &mf.Type, "image", "image", "video"), Role: oneOf(c, &mf.Role, "", "hero", "gallery", "thumbnail"),
-			URL: c.link(&mf.URL), Alt: c.line(&mf.Alt),
+			URL: c.picture(&mf.URL), Alt: c.line(&mf.Alt),
 		})
 	}
 	s.Translations = translations(c, &f.Translations, func(t *TranslationFile) Translation {

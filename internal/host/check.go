@@ -44,7 +44,7 @@ func (c *checker) mistake(at any, format string, args ...any) {
 }
 
 func (f *File) build() (*Definition, error) {
-	d := &Definition{services: map[string]*Service{}, resources: map[string]*Resource{}}
+	d := &Definition{services: map[string]*Service{}, resources: map[string]*Resource{}, uploads: map[string]bool{}}
 	c := &checker{file: f, def: d, knownHours: map[string]*timeline.Hours{}}
 	c.identity()
 	d.Languages, d.Page = c.languages(&f.Languages), c.page(&f.Page)
@@ -200,7 +200,7 @@ func (c *checker) resource(f *ResourceFile) *Resource {
 	r := &Resource{
 		ID: id, Name: cmp.Or(c.line(&f.Name), id), Description: c.text(&f.Description),
 		Type: oneOf(c, &f.Type, Other, Staff, Room, Equipment, Other), Units: 1,
-		Hours: c.resourceHours(f), Email: c.email(&f.Email), Phone: c.phone(&f.Phone), Image: c.link(&f.Image),
+		Hours: c.resourceHours(f), Email: c.email(&f.Email), Phone: c.phone(&f.Phone), Image: c.picture(&f.Image),
 		MaxPerDay: c.count(&f.MaxPerDay, 0, 1, maxLimit),
 	}
 	r.Calendars = c.calendars(&f.Calendars, r.Email)

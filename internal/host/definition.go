@@ -64,6 +64,7 @@ type Definition struct {
 	stored     []byte
 	findRegion sync.Once
 	ownRegion  string
+	uploads    map[string]bool
 }
 
 // ID returns the host id: the authority of its URL.

@@ -12,6 +12,7 @@ import (
 
 // Page is how the host wants its booking page to look, and where it may be shown.
 type Page struct {
+	// Logo and Cover are whole addresses, also if they were uploaded.
 	Logo, Cover string
 	// Colour is empty, or like #8a2f55 in lower case.
 	Colour string
@@ -22,7 +23,7 @@ type Page struct {
 var colourSyntax = regexp.MustCompile(`^#?([0-9a-f]{3}|[0-9a-f]{6})$`)
 
 func (c *checker) page(f *PageFile) Page {
-	page := Page{Logo: c.link(&f.Logo), Cover: c.link(&f.Cover)}
+	page := Page{Logo: c.picture(&f.Logo), Cover: c.picture(&f.Cover)}
 	switch m := colourSyntax.FindStringSubmatch(plain(f.Colour)); {
 	case f.Colour == "":
 	case m == nil:

@@ -18,7 +18,7 @@ import (
 
 // The limits that every door shares.
 const (
-	// MaxBody is the most bytes that a request's body may have.
+	// MaxBody is the most bytes that a request's body may have, unless it is an upload.
 	MaxBody = 1 << 20
 	// RequestBurst is how many requests one address may send at once, and
 	// RequestsPerSecond how fast it earns them back.
@@ -41,12 +41,14 @@ type limits struct {
 	working  fair.Places
 	reserved atomic.Int64
 	turns    turns
+	uploads  *fair.Turns
 }
 
 func newLimits(options Options) *limits {
 	return &limits{
 		now: options.Now, buckets: cache.New(maxAddresses, cache.Count[netip.Prefix, *rate.Limiter]),
 		working: fair.Places{Shared: sharedWorking, Each: keptWorking, Most: mostWorking}, turns: newTurns(),
+		uploads: fair.NewTurns(uploadsAtOnce, uploadsPerHost, uploadTimeout+writeTimeout),
 	}
 }
 
@@ -56,7 +58,9 @@ func (l *limits) admit(x *exchange) *Refusal {
 	if x.Network.IsValid() && !l.bucket(x.Network).AllowN(l.now(), 1) {
 		return tooFast(time.Second)
 	}
-	if refusal := l.readBody(x); refusal != nil {
+	if x.isUpload() {
+		x.upload, x.request.Body = x.request.Body, http.NoBody
+	} else if refusal := l.readBody(x); refusal != nil {
 		x.request.Body = http.NoBody
 		return refusal
 	}
@@ -91,6 +95,10 @@ func (l *limits) stopWorking(x *exchange) {
 	if x.endTurn != nil {
 		x.endTurn()
 		x.endTurn = nil
+	}
+	if x.endUpload != nil {
+		x.endUpload()
+		x.endUpload = nil
 	}
 	if x.working {
 		x.working = false

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/netip"
@@ -36,7 +37,7 @@ type Request struct {
 	// is the zero Prefix when those limits are lifted.
 	Network netip.Prefix
 	// Body is the whole body, at most MaxBody bytes. The http.Request's Body
-	// reads the same bytes.
+	// reads the same bytes. It is empty for an upload; see Uploader.
 	Body []byte
 }
 
@@ -81,10 +82,13 @@ type exchange struct {
 	vouched bool
 	// nested says that the request came by Call.
 	nested bool
-	// working, reserved and endTurn are what limits.release gives back.
-	working  bool
-	reserved int64
-	endTurn  func()
+	// upload is the unread body of an upload.
+	upload io.ReadCloser
+	// working, reserved, endTurn and endUpload are what limits.release gives back.
+	working   bool
+	reserved  int64
+	endTurn   func()
+	endUpload func()
 }
 
 func (s *Server) begin(w http.ResponseWriter, r *http.Request) *exchange {

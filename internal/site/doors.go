@@ -4,9 +4,11 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/mail"
+	"github.com/pencil-scheduling/pencil/internal/picture"
 	"github.com/pencil-scheduling/pencil/internal/server/feed"
 	"github.com/pencil-scheduling/pencil/internal/server/page"
 	"github.com/pencil-scheduling/pencil/internal/server/pay"
+	"github.com/pencil-scheduling/pencil/internal/server/pictures"
 	"github.com/pencil-scheduling/pencil/internal/server/schcpapi"
 	"github.com/pencil-scheduling/pencil/internal/server/uspapi"
 )
@@ -49,6 +51,9 @@ func (s *Site) addDoors() {
 	s.Background(s.Calendars.Run)
 	s.Outbox.Register(calendars.ChannelName, s.Calendars.Channel())
 	feed.Mount(s.Server, s.Calendars)
+
+	s.Pictures = picture.New(s.Engine)
+	pictures.Mount(s.Server, s.Pictures, s.Log)
 
 	s.addDesk()
 	if s.Operator != nil {

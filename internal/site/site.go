@@ -17,6 +17,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/home"
 	"github.com/pencil-scheduling/pencil/internal/mail"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
+	"github.com/pencil-scheduling/pencil/internal/picture"
 	"github.com/pencil-scheduling/pencil/internal/registry"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/store"
@@ -52,6 +53,7 @@ type Site struct {
 	// Calendars is how definitions are applied and edited: it reads their outside calendars first.
 	Calendars *calendars.Service
 	Mail      *mail.Service
+	Pictures  *picture.Library
 	// Directory is the registry, or nil. Lister lists the site's hosts in any registry.
 	Directory *registry.Registry
 	Lister    *registry.Lister
