@@ -1,17 +1,13 @@
 package keyapp
 
 import (
-	"bytes"
-	"encoding/base64"
 	"errors"
-	"image/png"
 	"net/url"
 	"strings"
 
-	"github.com/boombuler/barcode/qr"
-
 	"github.com/pencil-scheduling/pencil/agent"
 	"github.com/pencil-scheduling/pencil/internal/base/outbound"
+	"github.com/pencil-scheduling/pencil/internal/base/qrcode"
 	"github.com/pencil-scheduling/pencil/internal/home"
 	"github.com/pencil-scheduling/pencil/internal/operator"
 	"github.com/pencil-scheduling/pencil/internal/person"
@@ -62,22 +58,11 @@ func (v *visit) showHandover() error {
 	if err != nil {
 		problem = v.Explain(err).Text
 	}
-	picture, err := qrCode(phone.Link)
+	picture, err := qrcode.DataURL(phone.Link, 1)
 	if err != nil {
 		return err
 	}
 	return v.Render("Move to your phone", scanPage(v, phone, picture, problem))
-}
-
-// qrCode returns the address of a picture that has one pixel for each square.
-func qrCode(text string) (string, error) {
-	code, err := qr.Encode(text, qr.M, qr.Auto)
-	if err != nil {
-		return "", err
-	}
-	var picture bytes.Buffer
-	err = png.Encode(&picture, code)
-	return "data:image/png;base64," + base64.StdEncoding.EncodeToString(picture.Bytes()), err
 }
 
 func (v *visit) beginHandover() (string, error) {
