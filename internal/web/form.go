@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"mime"
+	"mime/multipart"
 	"net/http"
 	"net/url"
 	"slices"
@@ -79,6 +81,40 @@ func (v *Visit) Upload(name string, limit int64) ([]byte, error) {
 	defer file.Close()
 	return io.ReadAll(file)
 }
+
+// ReadParts reads a multipart form from body as it arrives, and hands each chosen file to take.
+// What take leaves of a file is passed over, so one that it turns down costs the form none
+// of its other fields. Those are then in Form.
+func (v *Visit) ReadParts(body io.Reader, take func(field string, file io.Reader) error) error {
+	const mostText, mostParts = 1 << 20, 10_000
+	_, parameters, _ := mime.ParseMediaType(v.R.Header.Get("Content-Type")) // Without a boundary, the first part fails.
+	parts, room := multipart.NewReader(body, parameters["boundary"]), int64(mostText)
+	for range mostParts {
+		part, err := parts.NextPart()
+		if err == io.EOF { //nolint:errorlint // A form that is cut short gives a wrapped one.
+			v.Form = Form(v.R)
+			return nil
+		}
+		if err != nil {
+			return errCutShort
+		}
+		if part.FileName() != "" {
+			if err := take(part.FormName(), part); err != nil {
+				return err
+			}
+			continue
+		}
+		text, err := io.ReadAll(io.LimitReader(part, room))
+		room -= int64(len(part.FormName()) + len(text))
+		if err != nil || room <= 0 {
+			return errCutShort
+		}
+		v.R.PostForm.Add(part.FormName(), string(text))
+	}
+	return errUnreadable
+}
+
+var errCutShort = schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonMalformed, "the form was far too large or did not arrive whole, so nothing was changed; go back and try again")
 
 // WithoutPasswords copies a form so that it can be kept, and filled in again later.
 // It drops every field that has "password" or "passphrase" in its name.

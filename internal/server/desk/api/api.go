@@ -40,6 +40,12 @@ func New(site *ops.Site) *Door {
 
 func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) { d.mux.ServeHTTP(w, r) }
 
+// IsUpload implements server.Uploader.
+func (d *Door) IsUpload(r *http.Request) bool {
+	_, pattern := d.mux.Handler(r)
+	return pattern == "POST "+deskapi.Prefix+deskapi.PicturesPath
+}
+
 // Refuse implements server.Refuser.
 func (d *Door) Refuse(w http.ResponseWriter, _ *http.Request, refusal server.Refusal) {
 	server.SendProblem(w, refusal.Status, refusal.InSchCP())

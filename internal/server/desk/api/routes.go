@@ -14,6 +14,8 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/picture"
+	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -98,6 +100,7 @@ var routes = []struct {
 
 	{"GET", "/definition", 200, func(d *ops.Desk, _ *http.Request) (any, error) { return d.Definition(), nil }},
 	{"PUT", "/definition", 200, withBody((*ops.Desk).Redefine)},
+	{"POST", deskapi.PicturesPath, 201, addPicture},
 	{"POST", "/assistant-tokens", 201, withBody(newAssistantToken)},
 	{"DELETE", "/assistant-tokens/{id}", 200, revokeAssistantToken},
 }
@@ -216,6 +219,15 @@ func slots(d *ops.Desk, r *http.Request) (any, error) {
 	}
 	free, err := d.Slots(r.Context(), q)
 	return deskapi.Slots{Slots: free}, err
+}
+
+func addPicture(d *ops.Desk, r *http.Request) (any, error) {
+	// One byte more shows that a file is too large.
+	file, err := server.OpenUpload(r.Context(), picture.MaxBytes+1)
+	if err != nil {
+		return nil, err
+	}
+	return d.AddPicture(r.Context(), picture.Use(r.URL.Query().Get("use")), file)
 }
 
 func newAssistantToken(d *ops.Desk, ctx context.Context, in deskapi.AssistantToken) (deskapi.AssistantToken, error) {

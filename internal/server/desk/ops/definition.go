@@ -56,13 +56,19 @@ func (d *Desk) Edit(ctx context.Context, seen string, edit func(*host.File) erro
 }
 
 func (d *Desk) redefine(ctx context.Context, seen string, edit func(*host.Definition) (*host.Definition, error)) (deskapi.Applied, error) {
+	pictures, err := d.site.Pictures.Names(ctx, d.Host.ID())
+	if err != nil {
+		return deskapi.Applied{}, err
+	}
 	result := d.Host.Definition
 	read, err := d.site.Calendars.Edit(ctx, d.Records, func(present *host.Definition) (_ *host.Definition, err error) {
 		if seen != "" && seen != version(present) {
 			return nil, schcp.Refuse(schcp.CodeConflict, model.ReasonChanged, "the settings were changed elsewhere in the meantime; look at them again")
 		}
-		result, err = edit(present)
-		return result, err
+		if result, err = edit(present); err != nil {
+			return nil, err
+		}
+		return result, checkPictures(present, result, pictures)
 	})
 	applied := read.Applied
 	if schcp.ReasonOf(err) == model.ReasonChanged {

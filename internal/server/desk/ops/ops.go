@@ -15,6 +15,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/mail"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/outbox"
+	"github.com/pencil-scheduling/pencil/internal/picture"
 	"github.com/pencil-scheduling/pencil/internal/server"
 )
 
@@ -24,6 +25,7 @@ type Site struct {
 	Calendars *calendars.Service
 	Outbox    *outbox.Outbox
 	Mail      *mail.Service
+	Pictures  *picture.Library
 	// USPHasEvent reports whether USP's webhooks tell of an event.
 	USPHasEvent func(model.EventType) bool
 	// Operator is nil unless the server keeps calendars for others.

@@ -85,7 +85,12 @@ func resourceEditor(v *visit, f *host.File) (*fileForm, error) {
 		{name: "email", label: "E-mail", kind: "email", hint: "Sent an invitation for each of their bookings, when mail is on.", value: &r.Email},
 		{name: "capacity", label: "Capacity", hint: "People in a room or at a table, or pieces of equipment.", value: asString(&r.Capacity)},
 		{name: "max_per_day", label: "Most bookings in a day", hint: "A class counts once, even while it is empty.", example: "No limit", value: asString(&r.MaxPerDay)},
+		{name: "image", label: "Photo", kind: "picture", hint: "Shown where guests choose whom to book.", value: &r.Image},
+		{name: "description", label: "Description", kind: "lines", value: &r.Description},
 	}}
+	about.fields = append(about.fields, translationFields(v.otherLanguages(), "translations", &r.Translations, func(t *host.ResourceWordsFile) []field {
+		return []field{{name: "name", label: "Name", value: &t.Name}, {name: "description", label: "Description", kind: "lines", value: &t.Description}}
+	})...)
 	if len(v.listedResources()) == 0 {
 		about.about = "Your first member of staff takes over your services. If you add a room or equipment first, you are listed as staff beside it."
 	}

@@ -47,6 +47,8 @@ type page struct {
 	actions actions
 	// open pages need no session.
 	open bool
+	// uploads says that its form may have pictures.
+	uploads bool
 }
 
 // actions each end by answering, most often with visit.done.
@@ -89,13 +91,14 @@ func everyPage() []page {
 		{path: "/time-off", show: showTimeOff, actions: actions{"add": addTimeOff, "remove": removing((*engine.Desk).Unblock)}},
 
 		editorPage("/settings", "/settings", aboutEditor),
+		withUploads(editorPage(bookingPagePath, bookingPagePath, bookingPageEditor)),
 		editorPage("/settings/hours", "/settings/hours", hoursEditor),
 		editorPage("/settings/policies", "/settings/policies", policiesEditor),
 		{path: "/settings/services", show: showServices},
-		servicePage(),
+		withUploads(servicePage()),
 		servicePartPage(),
 		{path: "/settings/resources", show: showResources},
-		editorPage("/settings/resource", resourcesPath, resourceEditor),
+		withUploads(editorPage("/settings/resource", resourcesPath, resourceEditor)),
 		{path: "/settings/file", show: showFile, actions: actions{"save": saveFile}},
 		{path: "/settings/calendars", show: showCalendars, actions: calendarActions},
 		{path: "/settings/calendars/connect", show: showConnect, actions: actions{"preview": previewCalendar, "connect": connectCalendar}},
@@ -146,11 +149,26 @@ func New(site *ops.Site) http.Handler {
 		return v, v.resume()
 	}
 	mux := http.NewServeMux()
+	var uploadPaths []string
 	for _, p := range everyPage() {
 		mux.Handle(Home+p.path, web.Handle(door, begin, p.serve))
+		if p.uploads {
+			uploadPaths = append(uploadPaths, Home+p.path)
+		}
 	}
 	mux.Handle(Home+"/{$}", http.RedirectHandler(Home, http.StatusSeeOther))
-	return web.Guard(mux)
+	return uploader{web.Guard(mux), uploadPaths}
+}
+
+// uploader is the door, with the paths of its pages that take files.
+type uploader struct {
+	http.Handler
+	paths []string
+}
+
+// IsUpload implements server.Uploader.
+func (u uploader) IsUpload(r *http.Request) bool {
+	return sendsFiles(r) && slices.Contains(u.paths, r.URL.Path)
 }
 
 // onceField has a new value in each form that makes something, so that sending it twice makes one.
@@ -165,6 +183,8 @@ type visit struct {
 	session account.Session
 	// mistakes are those for which a host file was refused.
 	mistakes host.Mistakes
+	// refusedUploads says why, by the name of each picture's field.
+	refusedUploads map[string]error
 	// problemInScreen says that the page's Screen shows the problem, so that a refresh clears it.
 	problemInScreen bool
 	// changedBooking is the one that the page's flash is about, if it is about one.
@@ -175,10 +195,16 @@ func (p page) serve(v *visit) error {
 	if v.connecting() {
 		v.OnTheWayBack()
 	}
-	switch {
-	case v.session.ID == "" && !p.open:
+	if v.session.ID == "" && !p.open {
 		return v.askToSignIn()
-	case !v.Posted() || web.Showing(v.R):
+	}
+	if p.uploads && sendsFiles(v.R) {
+		if err := v.readUploads(); err != nil {
+			v.Back = v.R.URL.RequestURI()
+			return err
+		}
+	}
+	if !v.Posted() || web.Showing(v.R) {
 		return p.show(v)
 	}
 	if v.Form.Has(onceField) {

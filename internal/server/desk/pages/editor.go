@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/a-h/templ"
 
@@ -48,17 +49,17 @@ func (v *visit) editFile(edit editor, apply func(*fileForm, *host.File) error) (
 // saveAndOpen saves an editor's form, and leads to the page at a path about the thing that was
 // saved. With no path it leads to the tab, as does the repeat of a form that made something new.
 func (v *visit) saveAndOpen(edit editor, tab, path string) error {
-	id := v.Query.Get("id")
+	id, note := v.Query.Get("id"), ""
 	applied, err := v.editFile(edit, func(s *fileForm, f *host.File) error {
 		err := saveFileForm(v, s, f)
-		id = cmp.Or(id, s.newID)
+		id, note = cmp.Or(id, s.newID), s.saved
 		return err
 	})
 	next := tab
 	if path != "" && id != "" {
 		next = web.Address(path, "id", id)
 	}
-	return v.applied(applied, err, tab, next, "Saved.")
+	return v.applied(applied, err, tab, next, strings.TrimSpace("Saved. "+note))
 }
 
 // saveOnce gives a form that arrives twice the same answer. It has the
@@ -101,7 +102,16 @@ func showEditor(v *visit, tab string, edit editor) error {
 			v.Problem.Text += "\n" + inOwnersWords(v.Host.Definition, elsewhere)
 		}
 	}
-	return v.settings(tab, s.title, fileFormPage(v, s))
+	v.Page.Pictures = v.pictures(s)
+	body := fileFormPage(v, s)
+	if s.below != nil {
+		below, err := s.below(v)
+		if err != nil {
+			return err
+		}
+		body = templ.Join(body, below)
+	}
+	return v.settings(tab, s.title, body)
 }
 
 // settingsScreen is the form of a page that saves settings.
@@ -143,7 +153,7 @@ func (v *visit) applied(applied deskapi.Applied, err error, tab, next, note stri
 func (v *visit) settings(path, title string, body templ.Component) error {
 	var links []web.Link
 	for _, tab := range web.OptionList(
-		"", "About you", "/hours", "Hours", "/services", "Services", "/resources", "Staff and rooms", "/policies", "Policies",
+		"", "About you", "/page", "Booking page", "/hours", "Hours", "/services", "Services", "/resources", "Staff and rooms", "/policies", "Policies",
 		"/calendars", "Calendars", "/tokens", "Assistants", "/mail", "Mail", "/deliveries", "Deliveries", "/file", "Host file", "/account", "Signing in",
 	) {
 		links = append(links, web.Link{Label: tab.Label, URL: at("/settings" + tab.Value)})

@@ -55,7 +55,7 @@ func policiesEditor(v *visit, f *host.File) (*fileForm, error) {
 	}
 	return &fileForm{title: "Policies", cautions: v.cautions("", caution.OffThePage), groups: []group{
 		{about: "A change applies to new bookings. Those that you have keep their terms.", fields: terms},
-		cancellationGroup(&p.Cancellation),
+		cancellationGroup(v, &p.Cancellation),
 		{title: "Timing", fields: []field{
 			length("approval_timeout", "Time that you have to answer", "", &p.ApprovalTimeout, inForce.ApprovalTimeout),
 			length("hold", "A time is held for", "While a guest decides.", &p.Hold, inForce.Hold),
@@ -75,9 +75,20 @@ func policiesEditor(v *visit, f *host.File) (*fileForm, error) {
 	}}, nil
 }
 
-func cancellationGroup(c *host.CancellationFile) group {
-	return group{title: "Cancelling", about: "Guests can always cancel. They see your terms before they book, and before they cancel.", fields: []field{
+func cancellationGroup(v *visit, c *host.CancellationFile) group {
+	g := group{title: "Cancelling", about: "Guests can always cancel. They see your terms before they book, and before they cancel.", fields: []field{
 		{name: "policies.cancellation.notice", label: "Late if less notice than", hint: "Such as 24h. Your desk shows which were late.", value: &c.Notice},
 		{name: "policies.cancellation", label: "Your terms", kind: "lines", value: &c.Terms},
 	}}
+	g.fields = append(g.fields, translationFields(v.otherLanguages(), "policies.cancellation.translations", &c.Translations, func(terms *string) []field {
+		return []field{{label: "Your terms", kind: "lines", value: terms}}
+	})...)
+	hadTerms := c.Terms != ""
+	g.filled = func() {
+		// Terms that are taken away go in every language.
+		if hadTerms && c.Terms == "" {
+			c.Translations = nil
+		}
+	}
+	return g
 }

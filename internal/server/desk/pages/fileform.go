@@ -36,6 +36,10 @@ type fileForm struct {
 	another string
 	// parts are the further pages about the thing.
 	parts []partLink
+	// saved may be set while the form is filled, and is said once it is saved.
+	saved string
+	// below, if set, gives what follows the form on its page.
+	below func(*visit) (templ.Component, error)
 }
 
 type group struct {
@@ -49,6 +53,8 @@ type group struct {
 	fields []field
 	// link is an address to copy.
 	link string
+	// below, if set, follows the fields.
+	below templ.Component
 	// filled, if set, runs once every field holds what was typed, and before they are checked.
 	filled func()
 }
@@ -60,15 +66,21 @@ type field struct {
 	label, hint string
 	// example shows in an empty field. It is the default, where there is one.
 	example string
-	// kind is "email", "tel", "url", "date", "lines" or "hidden", or empty for a line of text.
+	// kind is "email", "tel", "url", "date", "lines", "colour", "picture" or "hidden", or empty for a line of text.
 	kind     string
 	required bool
 	value    *string
 	// With options, value is one of them, or else many is some.
 	options []web.Option
 	many    *[]string
+	// filled, if set, runs as soon as this field holds what was typed.
+	filled func()
 	// check, if set, runs once every field holds what was typed.
 	check func() error
+	// translation folds the field away, with its group's others.
+	translation bool
+	// picture is the address of the one that a field of that kind shows.
+	picture string
 
 	// These are set on a form that was refused. The first invalid field has the focus.
 	mistake          string
@@ -133,6 +145,14 @@ func (s *fileForm) fields() (all []*field) {
 	return all
 }
 
+// sending gives the attributes of a button that saves the form.
+func (s *fileForm) sending() templ.Attributes {
+	if slices.ContainsFunc(s.fields(), func(f *field) bool { return f.kind == "picture" }) {
+		return templ.Attributes{"formenctype": "multipart/form-data"}
+	}
+	return nil
+}
+
 func (s *fileForm) path(f *field) string {
 	if f.key != nil {
 		return s.under + f.key()
@@ -152,6 +172,9 @@ func (v *visit) fill(s *fileForm) (mistakes host.Mistakes) {
 	}
 	for _, f := range s.fields() {
 		note(f, v.fillField(f))
+		if f.filled != nil {
+			f.filled()
+		}
 	}
 	for _, g := range s.groups {
 		if g.filled != nil {
@@ -167,6 +190,9 @@ func (v *visit) fill(s *fileForm) (mistakes host.Mistakes) {
 }
 
 func (v *visit) fillField(f *field) error {
+	if f.kind == "picture" {
+		return v.fillPicture(f)
+	}
 	if f.many != nil {
 		*f.many = slices.Clone(v.Form[f.name])
 		return nil

@@ -109,14 +109,17 @@ func serviceEditor(v *visit, f *host.File) (*fileForm, error) {
 		{name: "description", label: "Description", kind: "lines", value: &s.Description},
 		{name: "price", label: "Price", hint: "Optional. Guests pay you directly.", value: &s.Price.Amount},
 		{name: "place", label: "Where", value: &s.Place, options: web.OptionList("", "At your place", "guest", "At the guest's", "elsewhere", "Where the guest suggests")},
+		form.categoryField(f),
+		form.pictureField(),
 	}}}
+	form.groups[0].fields = append(form.groups[0].fields, translationFields(v.otherLanguages(), "translations", &s.Translations, serviceWords)...)
 
 	readNeeds := func() []host.NeedFile { return s.Needs }
 	if resources := v.listedResources(); len(resources) > 0 {
 		needs := newNeedsForm(form.known, s, resources)
 		form.groups, readNeeds = append(form.groups, needs.groups()...), needs.read
 	}
-	form.groups = append(form.groups, form.whenGroup(), form.capsGroup(), form.partyGroup(), form.cancellingGroup(v.Host.Policies.Cancellation), form.channelGroup(), form.listingGroup(v))
+	form.groups = append(form.groups, form.whenGroup(), form.capsGroup(), form.partyGroup(), form.cancellingGroup(v), form.channelGroup(), form.listingGroup(v))
 	form.finish = func() {
 		if s.ID == "" {
 			s.ID = freeID(s.Name, "service", func(id string) bool { return v.Host.Service(id) != nil })
@@ -129,6 +132,46 @@ func serviceEditor(v *visit, f *host.File) (*fileForm, error) {
 		f.Refit(v.Host.Definition)
 	}
 	return form.fileForm, nil
+}
+
+func serviceWords(t *host.TranslationFile) []field {
+	return []field{
+		{name: "name", label: "Name", value: &t.Name},
+		{name: "category", label: "Category", value: &t.Category},
+		{name: "description", label: "Description", kind: "lines", value: &t.Description},
+		{name: "instructions", label: "Instructions", kind: "lines", value: &t.Instructions},
+	}
+}
+
+// categoryField is about the first of a service's categories, and leaves the others alone.
+func (form serviceForm) categoryField(f *host.File) field {
+	s := form.file
+	var before string
+	if len(s.Categories) > 0 {
+		before = cmp.Or(s.Categories[0].Name, s.Categories[0].ID)
+	}
+	name := before
+	return field{name: "categories", label: "Category", hint: "Your booking page groups services by it.", value: &name, filled: func() {
+		if name == before {
+			return
+		}
+		others := s.Categories[min(1, len(s.Categories)):]
+		s.Categories = nil
+		if name != "" {
+			s.Categories = append(s.Categories, categoryNamed(f, name))
+		}
+		s.Categories = append(s.Categories, others...)
+	}}
+}
+
+// categoryNamed is one that some service has already, however it is typed, or else a new one.
+func categoryNamed(f *host.File, name string) host.CategoryFile {
+	for _, s := range f.Services {
+		if i := slices.IndexFunc(s.Categories, func(c host.CategoryFile) bool { return strings.EqualFold(c.Name, name) }); i >= 0 {
+			return s.Categories[i]
+		}
+	}
+	return host.CategoryFile{Name: name}
 }
 
 func (form serviceForm) whenGroup() group {
@@ -173,8 +216,9 @@ func (form serviceForm) partyGroup() group {
 	}}
 }
 
-func (form serviceForm) cancellingGroup(hosts host.Cancellation) group {
-	g := cancellationGroup(&form.file.Policies.Cancellation)
+func (form serviceForm) cancellingGroup(v *visit) group {
+	hosts := v.Host.Policies.Cancellation
+	g := cancellationGroup(v, &form.file.Policies.Cancellation)
 	g.folded, g.inUse = true, !form.file.Policies.Cancellation.Empty()
 	if hosts.Notice != 0 || hosts.Terms != "" {
 		g.about = "While both are empty, those under Policies apply. Whatever you put here replaces both of those. For no terms at all, write “none” as the terms."
@@ -193,6 +237,7 @@ func (form serviceForm) channelGroup() group {
 			check:   mistakeIf(func() bool { return channel.Type == "" && channel.JoinURL != "" }, "with an address to join at, choose “Online” or “In person or online”")},
 		{name: "channel.join_url", label: "Address to join at", kind: "url", example: "https://", value: &channel.JoinURL,
 			hint: "Given only with a confirmed booking. Past guests still know it, so use a waiting room."},
+		{name: "channel.instructions", label: "Instructions", kind: "lines", hint: "How to find or reach you. Anyone can read these.", value: &channel.Instructions},
 	}}
 }
 
