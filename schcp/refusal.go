@@ -193,6 +193,11 @@ func Refuse(code Code, reason Reason, format string, args ...any) *Refusal {
 	return &Refusal{Code: code, Reason: reason, Detail: fmt.Sprintf(format, args...), Wording: Wording{Format: format, Args: args}}
 }
 
+// Reword replaces the detail.
+func (r *Refusal) Reword(format string, args ...any) {
+	r.Detail, r.Wording = fmt.Sprintf(format, args...), Wording{Format: format, Args: args}
+}
+
 // WithRemedy sets what to do next, and returns r.
 func (r *Refusal) WithRemedy(action, detail string) *Refusal {
 	r.Remedy = &Remedy{Action: action, Detail: detail}

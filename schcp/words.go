@@ -141,21 +141,25 @@ func (d Duration) Words() string {
 	return series(parts, "and")
 }
 
-// Words writes how long records are kept: "for 1 year after the booking". A
+// Length says how long records are kept, as a number of "day", "week" or "year". A
 // time is called years only if it is no longer than that many years.
-func (r Retention) Words() string {
+func (r Retention) Length() (n int, unit string) {
 	days := r.Days()
-	years := (days + 182) / 365
-	length := count(days, "day")
-	switch {
-	case days == 0:
-		return "only until the booking ends"
+	switch years := (days + 182) / 365; {
 	case years > 0 && days >= 364*years && days <= 365*years+(years+2)/4:
-		length = count(years, "year")
+		return years, "year"
 	case strings.HasSuffix(string(r), "W"):
-		length = count(days/7, "week")
+		return days / 7, "week"
 	}
-	return "for " + length + " after the booking"
+	return days, "day"
+}
+
+// Words writes how long records are kept: "for 1 year after the booking".
+func (r Retention) Words() string {
+	if r.Days() == 0 {
+		return "only until the booking ends"
+	}
+	return "for " + count(r.Length()) + " after the booking"
 }
 
 func joinSet(parts ...string) string {

@@ -116,14 +116,6 @@ func (t Terms) Replaces(resourceName string) bool {
 	return resourceName != "" && t.ResourceName != "" && t.ResourceName != resourceName
 }
 
-// InsteadOf is "Ana instead of Ben" for terms with Ana that follow terms with Ben. It is empty if nobody is replaced.
-func (t Terms) InsteadOf(resourceName string) string {
-	if !t.Replaces(resourceName) {
-		return ""
-	}
-	return t.ResourceName + " instead of " + resourceName
-}
-
 // NameOf is the name that a resource had when the deal was made, or else its id.
 func (d Deal) NameOf(id string) string {
 	if id == d.Resource && d.ResourceName != "" {

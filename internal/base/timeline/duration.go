@@ -21,3 +21,8 @@ func FormatDuration(d time.Duration) string {
 	}
 	return text
 }
+
+// Written is a length of time among a sentence's arguments, which a page can put into its reader's language.
+type Written time.Duration
+
+func (w Written) String() string { return FormatDuration(time.Duration(w)) }

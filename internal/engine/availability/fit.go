@@ -133,9 +133,9 @@ func outOfReach(service *host.Service, start, now timeline.Instant) error {
 	case start < now:
 		return refuse(TooSoon, "that time has passed")
 	case start < now.Add(service.Notice):
-		return refuse(TooSoon, "%s must be booked at least %s ahead", service.Name, timeline.FormatDuration(service.Notice))
+		return refuse(TooSoon, "%s must be booked at least %s ahead", service.Name, timeline.Written(service.Notice))
 	}
-	return refuse(TooFar, "%s can be booked at most %s ahead", service.Name, timeline.FormatDuration(service.Horizon))
+	return refuse(TooFar, "%s can be booked at most %s ahead", service.Name, timeline.Written(service.Horizon))
 }
 
 // whyNot tells the reasons apart by deciding again with fewer rules.

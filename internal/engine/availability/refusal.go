@@ -32,6 +32,9 @@ type Refusal struct {
 	Reason Reason
 	// Detail is a sentence for the guest, which repeats none of their text.
 	Detail string
+	// Format and Args are what Detail was made from.
+	Format string
+	Args   []any
 	// SeatsLeft is set when a class is Taken only because the party is too large.
 	SeatsLeft int
 }
@@ -44,7 +47,7 @@ func (r *Refusal) Invalid() bool {
 }
 
 func refuse(reason Reason, format string, args ...any) error {
-	return &Refusal{Reason: reason, Detail: fmt.Sprintf(format, args...)}
+	return &Refusal{Reason: reason, Detail: fmt.Sprintf(format, args...), Format: format, Args: args}
 }
 
 func (t *terms) wrongLength() error {
@@ -55,7 +58,7 @@ func (t *terms) wrongLength() error {
 		return refuse(InvalidLength, "%s is open-ended: give a start and no end", name)
 	case l.Variable():
 		return refuse(InvalidLength, "%s lasts from %s to %s, in steps of %s", name,
-			timeline.FormatDuration(l.Min+added), timeline.FormatDuration(l.Max+added), timeline.FormatDuration(l.Step))
+			timeline.Written(l.Min+added), timeline.Written(l.Max+added), timeline.Written(l.Step))
 	case len(s.PartyLengths) > 0:
 		name += fmt.Sprintf(" for a party of %d", t.party)
 	case s.SetsLevel(t.chosen):

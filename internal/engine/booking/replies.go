@@ -96,15 +96,14 @@ func unanswered(service *host.Service, replies []model.Reply) (questions []host.
 }
 
 func needReplies(missing []host.Question) error {
-	lead := "this needs a reply: "
-	if len(missing) > 1 {
-		lead = "these need a reply:\n"
+	if len(missing) == 1 {
+		return Invalid(ReplyField(missing[0].ID), "this needs a reply: %s", missing[0].Label)
 	}
 	var labels []string
 	for _, q := range missing {
 		labels = append(labels, q.Label)
 	}
-	return Invalid(ReplyField(missing[0].ID), "%s", lead+strings.Join(labels, "\n"))
+	return Invalid(ReplyField(missing[0].ID), "these need a reply:\n%s", strings.Join(labels, "\n"))
 }
 
 // SetReplies writes down what a guest has told the host since booking. An empty text removes a reply.

@@ -15,10 +15,14 @@ func Unavailable(err error) *schcp.Refusal {
 	if !ok {
 		return schcp.Refuse(schcp.CodeInternal, "", "%v", err)
 	}
-	if why.Invalid() {
-		return Invalid(faultyField[why.Reason], "%s", why.Detail)
-	}
 	refusal := schcp.Refuse(schcp.CodeSlotUnavailable, schcp.Reason(why.Reason), "%s", why.Detail)
+	if why.Invalid() {
+		refusal = Invalid(faultyField[why.Reason], "%s", why.Detail)
+	}
+	refusal.Wording = schcp.Wording{Format: why.Format, Args: why.Args}
+	if why.Invalid() {
+		return refusal
+	}
 	if why.SeatsLeft > 0 {
 		refusal.Details = &schcp.Details{Field: "party_size"}
 	}

@@ -251,6 +251,6 @@ func namingWhoIsBusy(board booking.Board, b *model.Booking, ask Ask, err error) 
 			busy = append(busy, r.Name)
 		}
 	}
-	refusal.Detail = strings.Join(busy, " or ") + " is not free at that time"
+	refusal.Reword("%s is not free at that time", strings.Join(busy, " or "))
 	return refusal.WithRemedy(schcp.RemedySearchAgain, "choose another time, name another resource, or set any_resource")
 }

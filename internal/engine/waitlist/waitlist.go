@@ -114,13 +114,13 @@ func checkWindow(service *host.Service, window schcp.Window, length time.Duratio
 		return span, booking.Invalid("to", "the window ends before it begins")
 	case !service.Length.Open && span.Duration() < length:
 		return span, schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonWindowTooShort,
-			"%s lasts %s, which is longer than the window", service.Name, timeline.FormatDuration(length)).
+			"%s lasts %s, which is longer than the window", service.Name, timeline.Written(length)).
 			WithRemedy(schcp.RemedyFixRequest, "let the window cover the appointment's end as well as its start")
 	case !window.To.After(now):
 		return span, schcp.Refuse(schcp.CodeSlotUnavailable, schcp.ReasonTooSoon, "the window has passed")
 	case window.From.After(now.Add(service.Horizon)):
 		return span, schcp.Refuse(schcp.CodeSlotUnavailable, schcp.ReasonTooFar,
-			"%s can be booked at most %s ahead", service.Name, timeline.FormatDuration(service.Horizon))
+			"%s can be booked at most %s ahead", service.Name, timeline.Written(service.Horizon))
 	}
 	// An entry holds personal data, so it may not wait for ever.
 	span.End = min(span.End, timeline.Of(now.Add(2*service.Horizon+length)))

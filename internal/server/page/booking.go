@@ -2,6 +2,8 @@ package page
 
 import (
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/calendars/ical"
@@ -48,7 +50,7 @@ func (v *visit) bookedOf(record *model.Booking) (b booked, err error) {
 	b.open = b.canChange && !model.Passed(b.End, v.Now)
 	// While the guest's own move waits, the page offers to withdraw it instead.
 	b.canMove = b.canChange && b.Proposal == b.HostsOffer() && v.stillServes(record) && change.CanMove(v.Host.Definition, record, v.Now)
-	v.useZoneOf(b.Details)
+	v.readAs(b.Details)
 	if len(b.Series) > 0 {
 		if b.series, err = v.Engine.Desk(v.Host).Series(v.Ctx, record); err != nil {
 			return b, err
@@ -66,35 +68,35 @@ func (v *visit) stillServes(b *model.Booking) bool {
 	return s != nil && booking.CheckEligible(v.Host.Definition, s, b.Requester) == nil
 }
 
-// headline is the page's title, its tone, and a sentence on where things stand.
+// headline is the page's title, its tone, and some sentences on where things stand.
 func (v *visit) headline(b booked) (title string, tone web.Tone, text string) {
-	switch {
+	switch name := v.Host.Name; {
 	case !b.Closed.IsZero():
-		text = web.Sentence(b.WhyOff(v.Locale, v.Host.Name))
+		text = b.WhyOff(v.Locale, name)
 		if b.CancelledLate() {
-			text += " That was a late cancellation."
+			text += " " + v.T("That was a late cancellation.")
 		}
 		if b.Payment != nil && !b.Payment.Paid.IsZero() {
-			text += " For a refund of what you paid, contact " + v.Host.Name + "."
+			text += " " + v.T("For a refund of what you paid, contact %s.", name)
 		}
-		return "This booking is off", web.Bad, text
+		return v.T("This booking is off"), web.Bad, text
 	case b.offer() != nil && b.Status == schcp.StatusPendingHost:
-		return "Another time is offered", web.Warn, "Nothing is booked yet. " + v.Host.Name + " keeps this time for you until " + v.Deadline(b.offer().Expires) + "."
+		return v.T("Another time is offered"), web.Warn, v.T("Nothing is booked yet. %s keeps this time for you until %s.", name, v.Deadline(b.offer().Expires))
 	case b.offer() != nil:
-		return "Another time is offered", web.Warn, v.Host.Name + " keeps it for you until " + v.Deadline(b.offer().Expires) + ". Nothing changes unless you accept."
+		return v.T("Another time is offered"), web.Warn, v.T("%s keeps it for you until %s. Nothing changes unless you accept.", name, v.Deadline(b.offer().Expires))
 	case b.linkMailed:
-		return "Check your e-mail", web.Warn, "It is not final yet. Open the link that we sent to " + b.Contact.Email + ". If none comes, " +
-			v.Host.Name + " has until " + v.Deadline(b.AnswerBy) + " to say yes instead."
+		return v.T("Check your e-mail"), web.Warn,
+			v.T("It is not final yet. Open the link that we sent to %s. If none comes, %s has until %s to say yes instead.", b.Contact.Email, name, v.Deadline(b.AnswerBy))
 	case !b.PayBy().IsZero():
-		return "Payment needed", web.Warn, "The time is kept until " + v.Deadline(b.PayBy()) + "."
+		return v.T("Payment needed"), web.Warn, v.T("The time is kept until %s.", v.Deadline(b.PayBy()))
 	case b.Status == schcp.StatusPendingHost:
-		return "Request sent", web.Warn, "It is not final yet. " + v.Host.Name + " has until " + v.Deadline(b.AnswerBy) + " to answer."
+		return v.T("Request sent"), web.Warn, v.T("It is not final yet. %s has until %s to answer.", name, v.Deadline(b.AnswerBy))
 	case b.Status == schcp.StatusTentative:
-		return "Not final yet", web.Warn, "The time is kept until " + v.Deadline(b.ExpiresAt()) + "."
+		return v.T("Not final yet"), web.Warn, v.T("The time is kept until %s.", v.Deadline(b.ExpiresAt()))
 	case !b.Status.Live() || model.Passed(b.End, v.Now):
-		return "This booking is over", web.Plain, ""
+		return v.T("This booking is over"), web.Plain, ""
 	}
-	return "You are booked", web.Good, ""
+	return v.T("You are booked"), web.Good, ""
 }
 
 // offer is the host's open offer of other terms, if this link can answer it.
@@ -111,36 +113,36 @@ func (v *visit) lastChange(b booked) (tone web.Tone, text string) {
 	case !b.Status.Live() || b.Proposal != nil || model.Passed(b.End, v.Now):
 		return web.Plain, ""
 	case refused != nil && refused.Refusal.Reason == schcp.ReasonGuestCancelled:
-		return web.Plain, "You said no to " + v.Deadline(refused.Start) + ", so nothing has changed."
+		return web.Plain, v.T("You said no to %s, so nothing has changed.", v.Deadline(refused.Start))
 	case refused != nil:
-		return web.Warn, "Your booking was not moved to " + v.Deadline(refused.Start) + "."
+		return web.Warn, v.T("Your booking was not moved to %s.", v.Deadline(refused.Start))
 	case !b.WithdrawnOffer.IsZero():
-		return web.Warn, v.Host.Name + " no longer offers " + v.Moment(b.WithdrawnOffer) + "."
+		return web.Warn, v.T("%s no longer offers %s.", v.Host.Name, v.Moment(b.WithdrawnOffer))
 	}
-	what, with := "Your booking", withOther(b.Terms, b.WasWith)
+	with := v.swapWords(b.Terms, b.WasWith)
 	if teachers := v.Host.StaffAmong(b.MovedTo); with == "" && b.ResourceName == "" && teachers != "" && b.With(v.Host.Definition) != "" {
-		with = ", with " + teachers
+		with = v.T("It is now with %s.", teachers)
 	}
-	if b.Status == schcp.StatusPendingHost {
-		what = "Your request"
-	}
-	switch {
+	switch request := b.Status == schcp.StatusPendingHost; {
+	case !b.MovedFrom.IsZero() && request:
+		tone, text = web.Good, v.T("Your request has moved from %s to %s.", v.Moment(b.MovedFrom), v.Moment(b.Start))
 	case !b.MovedFrom.IsZero():
-		return web.Good, what + " has moved from " + v.Moment(b.MovedFrom) + " to " + v.Moment(b.Start) + with + "."
-	case with != "":
-		return web.Plain, what + " is at the same time" + with + "."
-	case b.LastEvent() == schcp.EventChanged:
-		return web.Plain, what + " has changed, and starts at the same time."
+		tone, text = web.Good, v.T("Your booking has moved from %s to %s.", v.Moment(b.MovedFrom), v.Moment(b.Start))
+	case with == "" && b.LastEvent() != schcp.EventChanged:
+	case request:
+		text = v.T("Your request has changed, and starts at the same time.")
+	default:
+		text = v.T("Your booking has changed, and starts at the same time.")
 	}
-	return web.Plain, ""
+	return tone, strings.TrimSpace(text + " " + with)
 }
 
-// withOther is a clause that says who takes the place of a resource, if anyone does.
-func withOther(terms model.Terms, resourceName string) string {
-	if swap := terms.InsteadOf(resourceName); swap != "" {
-		return ", with " + swap
+// swapWords says who takes the place of a resource in some terms. It is empty if nobody does.
+func (v *visit) swapWords(terms model.Terms, resourceName string) string {
+	if !terms.Replaces(resourceName) {
+		return ""
 	}
-	return ""
+	return v.T("It is with %s instead of %s.", v.words.ResourceNamed(terms.ResourceName), v.words.ResourceNamed(resourceName))
 }
 
 // hostMessage is the one that came with the host's latest answer.
@@ -164,6 +166,7 @@ func (b booked) hostMessage() string {
 
 func (v *visit) showBooking(b booked) error {
 	title, _, _ := v.headline(b)
+	v.here = b.path
 	return v.Render(title, v.bookingPage(b))
 }
 
@@ -172,7 +175,7 @@ func (v *visit) returnToBooking() error {
 	b, err := v.as(v.visitor()).Booking(v.Ctx, v.R.PathValue("id"))
 	if web.RefusalIn(err) != nil {
 		return v.RenderProblem(web.Problem{
-			Title: "Open your private link", Text: "To see how your booking stands, open the link that you were given when you booked.",
+			Title: v.T("Open your private link"), Text: v.T("To see how your booking stands, open the link that you were given when you booked."),
 		})
 	} else if err != nil {
 		return err
@@ -217,7 +220,7 @@ func (v *visit) showCancel(b booked) error {
 	if !b.canChange {
 		return v.Redirect(b.path)
 	}
-	return v.Render("Cancel", v.cancelPage(b))
+	return v.Render(v.T("Cancel this booking?"), v.cancelPage(b))
 }
 
 // lateIfCancelled says which dates of a booking and its later ones it is late to cancel now. It is empty if there are none.
@@ -225,9 +228,9 @@ func (v *visit) lateIfCancelled(b booked) string {
 	isLate := func(date *model.Booking) bool { return date.LateToCancel(v.Now) }
 	switch later := slices.DeleteFunc(b.laterOf(), func(date *model.Booking) bool { return !isLate(date) }); {
 	case len(later) > 0:
-		return "It is late to cancel the dates up to " + v.Moment(later[len(later)-1].Start) + ". You can still cancel."
+		return v.T("It is late to cancel the dates up to %s. You can still cancel.", v.Moment(later[len(later)-1].Start))
 	case isLate(b.Booking):
-		return "It starts in less than " + b.Cancellation.Notice.Words() + ", so this is a late cancellation. You can still cancel."
+		return v.T("It starts in less than %s, so this is a late cancellation. You can still cancel.", v.Duration(time.Duration(b.Cancellation.Notice)))
 	}
 	return ""
 }

@@ -19,9 +19,9 @@ func TestAVisitorInAnotherZoneBooksMovesAndCancels(t *testing.T) {
 	smtp, b := w.withMail(), browsertest.New(t)
 	b.SetZone("Europe/Berlin")
 	b.Open(w.origin + "/?tz=Europe/Berlin")
-	b.See("Mon 1 Mar, 15:00")
+	b.See("Mon 1 Mar\n15:00")
 	b.Look("front")
-	b.Click("All times for Haircut")
+	b.Click("Haircut")
 	b.Press("Tuesday 2 March")
 	b.Look("times")
 	b.Click("16:00")
@@ -40,7 +40,7 @@ func TestAVisitorInAnotherZoneBooksMovesAndCancels(t *testing.T) {
 	b.Press("Tuesday 16 March")
 	b.Look("move")
 	b.Click("15:00")
-	b.See("Tuesday 16 March 2027, 10:00 to 10:45 (America/Toronto time), instead of Tuesday 2 March")
+	b.See("Tuesday 16 March, 15:00 to 15:45", "Tue 10:00 in Toronto", "This replaces Tuesday 2 March 2027, 16:00 to 16:45 (Berlin time).")
 	b.Look("move-terms")
 	b.Click("Agree and move")
 	b.See("Tuesday 16 March, 15:00")
@@ -83,7 +83,7 @@ func TestTheScriptFindsTheZoneAndAppliesChoices(t *testing.T) {
 	b.Type("People", "3")
 	b.Look("class")
 	b.Click("19:30")
-	b.See("For 3 people")
+	b.See("3 people")
 }
 
 func TestAnAssistantWithoutKeysHandsOverTheLastStep(t *testing.T) {
@@ -134,7 +134,7 @@ func TestWaitingForATimeAndPayingForIt(t *testing.T) {
 	b.Fill("E-mail", "zoe@example.com")
 	b.Look("join")
 	b.Click("Join the waitlist")
-	b.See("Haircut with Ana, between Monday 1 March and Monday 8 March", "number 1 in line")
+	b.See("Haircut with Ana", "Between Monday 1 March and Monday 8 March", "number 1 in line")
 	b.Look("waiting")
 	taken.follow("Cancel").press("Yes")
 	b.Await("A time came free")
@@ -146,13 +146,13 @@ func TestWaitingForATimeAndPayingForIt(t *testing.T) {
 		}
 	}
 	b.Open(link)
-	b.See("Held for you until 03:30", "deposit of 11.30 CAD")
+	b.See("Held for you until 03:30", "deposit of CA$11.30")
 	b.Look("offer")
 	b.Click("Agree and book")
 	b.See("Payment needed")
 	b.Look("pay")
 	private := b.URL()
-	b.Click("Pay 11.30 CAD")
+	b.Click("Pay CA$11.30")
 	if seen := b.URL() + browsertest.Eval[string](b, "document.referrer"); strings.Contains(seen, private[strings.LastIndexByte(private, '/')+1:]) {
 		t.Errorf("the checkout learns the private link: %s", seen)
 	}

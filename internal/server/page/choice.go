@@ -14,7 +14,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/text/plural"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -27,7 +26,7 @@ func (v *visit) choice() (*host.Service, pagelink.Choice, error) {
 		return nil, pagelink.Choice{}, err
 	}
 	c, err := pagelink.ParseChoice(v.Host, s.ID, v.Form)
-	if len(v.Form) > 0 {
+	if !v.plainAddress() {
 		v.Back = servicePath(s.ID)
 	}
 	return s, c, err
@@ -57,13 +56,13 @@ func (v *visit) usableChoice() (s *host.Service, c pagelink.Choice, err error) {
 		if refusal == nil || refusal.Details == nil || !slices.ContainsFunc(parameters[refusal.Details.Field], form.Has) {
 			return s, c, err
 		}
-		words := web.Sentence(refusal.Detail)
+		words := v.whyRefused(refusal)
 		// These refusals list ids.
 		switch refusal.Details.Field {
 		case "resource":
-			words = "Who or where you chose is not offered for " + s.Name + ". Please choose again."
+			words = v.T("Who or where you chose is not offered for %s. Please choose again.", v.nameOf(s))
 		case "addons":
-			words = "An extra that you chose is not offered for " + s.Name + ". Please choose again."
+			words = v.T("An extra that you chose is not offered for %s. Please choose again.", v.nameOf(s))
 		}
 		v.Refuse(http.StatusBadRequest, cmp.Or(v.Problem.Text, words))
 		for _, name := range parameters[refusal.Details.Field] {
@@ -140,23 +139,23 @@ func lengths(length host.Length, chosen time.Duration) []time.Duration {
 func minutes(d time.Duration) string { return strconv.Itoa(int(d / time.Minute)) }
 
 // choiceWords gives the label of a service's choice of resource, and the words for leaving it open.
-func choiceWords(s *host.Service) (label, whichever string) {
+func (v *visit) choiceWords(s *host.Service) (label, whichever string) {
 	if choices := s.Choices(); len(choices) > 0 && choices[0].Type == host.Staff {
-		return "With", "Anyone"
+		return v.T("With"), v.T("Anyone")
 	}
-	return "Which", "Any"
+	return v.T("Which"), v.T("No preference")
 }
 
 // partyAndLength gives the length of some terms, and the party wherever it can be more than one.
 func (v *visit) partyAndLength(t model.Terms) string {
-	words := "No fixed end"
+	words := v.T("No fixed end")
 	if !t.OpenEnd {
 		whole := t
 		whole.Addons = nil
 		words = v.Duration(cmp.Or(v.choiceOf(whole).Length, t.End.Sub(t.Start)))
 	}
 	if s := v.Host.Service(t.Service); t.PartySize > 1 || t.PartySize == 1 && s != nil && s.Party.Max > 1 {
-		return plural.Count(t.PartySize, "person", "people") + " · " + words
+		return web.Dotted(v.people(t.PartySize), words)
 	}
 	return words
 }

@@ -138,7 +138,7 @@ func TestAHoldStaysUntilAnotherHasBeenTaken(t *testing.T) {
 	w.Apply("salon", club+"limits: {holds_per_guest: 2}")
 	zoe.open(spin).press("Continue").says(200, "Held for you")
 	w.Apply("salon", club+"limits: {holds_per_guest: 1}")
-	otherTab.press("10:00").says(429, "holds at a time")
+	otherTab.press("10:00").says(429, "as many times as is allowed (1)")
 	w.has(2, 1)
 	second.press("Agree", "name", "Zoë", "email", "zoe@example.com").says(200, "You are booked", "09:30 to 10:30")
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
-	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 // asksByMail reports whether a booking of this deal would be confirmed by a link in the guest's e-mail.
@@ -14,25 +13,14 @@ func (v *visit) asksByMail(deal model.Deal) bool {
 	return v.MailOn() && booking.OnlyPastAllowance(v.Host.Definition, model.DoorPage, deal)
 }
 
-// orderText is what a new booking's guest agrees to.
-func (v *visit) orderText(deal model.Deal) string {
-	if !v.asksByMail(deal) {
-		return v.termsText(deal.Terms, nil)
-	}
-	deal.Confirmation = schcp.ConfirmationInstant
-	return v.termsText(deal.Terms, nil) + "\nIt is not final until I open a link that is sent to my e-mail address, or " + v.answerer() + " says yes."
-}
-
-func (v *visit) orderHash(deal model.Deal) string { return shownHash(v.orderText(deal), deal.Terms) }
-
 // stepWords says, above the form, why a booking takes one more step than the service's page said.
 func (v *visit) stepWords(deals []model.Deal) string {
 	// If any date is past an allowance, the last is.
 	switch last := deals[len(deals)-1]; {
 	case v.asksByMail(last):
-		return "This booking takes one more step: we e-mail you a link that confirms it. Without an e-mail address, it waits for " + v.Host.Name + " to say yes."
+		return v.T("This booking takes one more step: we e-mail you a link that confirms it. Without an e-mail address, it waits for %s to say yes.", v.Host.Name)
 	case booking.OnlyPastAllowance(v.Host.Definition, model.DoorPage, last):
-		return "This booking takes one more step: " + v.Host.Name + " has to say yes. The time is kept for you meanwhile."
+		return v.T("This booking takes one more step: %s has to say yes. The time is kept for you meanwhile.", v.Host.Name)
 	}
 	return ""
 }
@@ -56,7 +44,7 @@ func (v *visit) showConfirm(b *model.Booking) error {
 		return err
 	}
 	later := slices.DeleteFunc(shown.laterOf(), func(date *model.Booking) bool { return !booking.ConfirmsByMail(v.Host.Definition, date) })
-	return v.Render("Confirm your booking", v.confirmPage(b, later))
+	return v.Render(v.T("Confirm your booking"), v.confirmPage(b, later))
 }
 
 func (v *visit) confirmByMail(b *model.Booking) error {

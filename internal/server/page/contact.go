@@ -16,7 +16,7 @@ import (
 // details reads what the guest tells the host. The service is nil if it is no longer offered.
 func (v *visit) details(s *host.Service) (model.Details, error) {
 	contact, err := v.Guest(v.Host.Home())
-	details := model.Details{Contact: contact, Notes: v.Text("notes"), For: v.Line("for")}
+	details := model.Details{Contact: contact, Notes: v.Text("notes"), For: v.Line("for"), Language: v.Language(), Region: v.Region()}
 	for _, q := range questionsOf(s) {
 		details.Replies = append(details.Replies, model.Reply{Question: q.ID, Text: v.Text(booking.ReplyField(q.ID))})
 	}
@@ -48,23 +48,41 @@ func questionsOf(s *host.Service) []host.Question {
 
 func isReplyField(name string) bool { return strings.HasPrefix(name, booking.ReplyField("")) }
 
-func questionLabel(q host.Question) string {
+func (v *visit) questionLabel(q host.Question) string {
 	if q.Required {
-		return q.Label
+		return v.words.Question(q).Label
 	}
-	return q.Label + " (optional)"
+	return v.T("%s (optional)", v.words.Question(q).Label)
 }
 
-// replyOptions lists the replies that a question allows, after the one for none.
-func replyOptions(q host.Question) []web.Option {
-	none := web.Option{Label: "No reply"}
+// replyOptions lists the replies that a question allows, after the one for none. What is sent is in the host's own language.
+func (v *visit) replyOptions(q host.Question) []web.Option {
+	options := []web.Option{{Label: v.T("No reply")}}
 	if q.Required {
-		none.Label = "Choose…"
+		options[0].Label = v.T("Choose…")
 	}
 	if q.Type == host.YesNoQuestion {
-		return append([]web.Option{none}, web.OptionList("yes", "Yes", "no", "No")...)
+		return append(options, web.OptionList("yes", v.T("Yes"), "no", v.T("No"))...)
 	}
-	return web.Options(q.Options, func(option string) (string, string) { return option, option }, none)
+	for i, label := range v.words.Question(q).Options {
+		options = append(options, web.Option{Value: q.Options[i], Label: label})
+	}
+	return options
+}
+
+// replyWords translates a reply, if its question is still put as it was.
+func (v *visit) replyWords(service string, reply model.Reply) model.Reply {
+	for _, q := range questionsOf(v.Host.Service(service)) {
+		if q.ID != reply.Question || q.Label != reply.Label {
+			continue
+		}
+		reply.Label = v.words.Question(q).Label
+		options := v.replyOptions(q)
+		if i := slices.IndexFunc(options, func(o web.Option) bool { return o.Value == reply.Text }); i > 0 {
+			reply.Text = options[i].Label
+		}
+	}
+	return reply
 }
 
 var longestText = templ.Attributes{"maxlength": schcp.MaxText}

@@ -38,7 +38,9 @@ func (v *visit) showDetails(o order) error {
 		return err
 	}
 	v.loadTyped()
-	return v.Render("Your details", v.detailsPage(o, later, booked))
+	v.loadRemembered()
+	v.here = o.path
+	return v.Render(v.T("Your details"), v.detailsPage(o, later, booked))
 }
 
 // answerDetails books an order or gives it up. Whatever stops the booking, what was typed is kept.
@@ -52,6 +54,7 @@ func (v *visit) answerDetails(o order) error {
 	b, err := v.book(&o)
 	if err == nil {
 		v.clearTyped()
+		v.rememberIfAsked(b)
 		return v.answerBooked(o.who, b.ID)
 	}
 	v.saveTyped()
@@ -59,7 +62,7 @@ func (v *visit) answerDetails(o order) error {
 		err = errOtherDates()
 	}
 	if s := v.offered(o.choice.Service); s != nil && web.Refused(err, schcp.CodeSlotUnavailable) {
-		v.Refuse(http.StatusConflict, "That time has gone, and nothing was booked. Please choose another; your details are kept.")
+		v.Refuse(http.StatusConflict, v.T("That time has gone, and nothing was booked. Please choose another; your details are kept."))
 		return v.showTimes(s, o.choice)
 	}
 	if !o.quoted() {
@@ -83,7 +86,7 @@ func (v *visit) answerBooked(who model.Requester, id string) error {
 	if err != nil {
 		return err
 	}
-	v.Refuse(http.StatusConflict, "This was already booked, so your changes were not saved. "+web.Sentence("to change the details below, contact "+v.Host.Name))
+	v.Refuse(http.StatusConflict, v.T("This was already booked, so your changes were not saved. To change the details below, contact %s.", v.Host.Name))
 	return v.showBooking(b)
 }
 

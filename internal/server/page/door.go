@@ -50,12 +50,15 @@ func Mount(s *server.Server, options Options) {
 	confirm, proof := string(pagelink.Confirm)+private, string(pagelink.Proof)+private
 	mux := http.NewServeMux()
 	door := &web.Door{
-		Home: "/", HomeLabel: "Go to the front page", Styles: []web.Asset{style}, Scripts: []web.Asset{script, web.Zones},
-		Log: options.Log, Explain: explain,
+		Home: "/", Styles: []web.Asset{style}, Scripts: []web.Asset{script, web.Zones}, Log: options.Log,
 	}
 	for pattern, serve := range map[string]func(*visit) error{
 		"/":                            func(*visit) error { return errNotFound },
 		"GET /{$}":                     (*visit).showHome,
+		"POST /forget":                 (*visit).forget,
+		"GET /llms.txt":                (*visit).tellAgents,
+		"GET /embed.js":                (*visit).sendEmbedScript,
+		"GET /book/{service}/{$}":      (*visit).leadToService,
 		"GET /book/{service}":          (*visit).showService,
 		"POST /book/{service}":         (*visit).choose,
 		"GET /book/{service}/details":  (*visit).answerUnheld,
@@ -92,7 +95,7 @@ func Mount(s *server.Server, options Options) {
 	} {
 		mux.Handle(pattern, web.Handle(door, options.begin, serve))
 	}
-	s.Mount("page", web.Guard(server.ReadsInTurn(mux)), "/")
+	s.Mount("page", inLanguage{web.Guard(server.ReadsInTurn(mux))}, "/")
 }
 
 // visit is one request. Its Form has the query too, since a link and a form make the same choices.
@@ -100,6 +103,10 @@ type visit struct {
 	*web.Visit
 	*Options
 	Host *engine.Host
+	// words are the host's own, in the visitor's language.
+	words host.Words
+	// here shows the page again, for a visitor who wants it in another language.
+	here string
 	// zoneKnown says that the browser has named its zone. Until then, times are in the host's.
 	zoneKnown bool
 	// mailbox is set if the path's service is for returning guests, and the browser has shown that it is one's.
@@ -110,8 +117,12 @@ func (o *Options) begin(base *web.Visit) (*visit, error) {
 	request := server.From(base.Ctx)
 	v := &visit{Visit: base, Options: o, Host: request.Host}
 	v.Name, v.Now, v.Form = v.Host.Name, o.Engine.Now(), v.R.Form
-	v.Cookies = web.Cookies{Secure: request.Secure}
-	v.Help = v.contact("You can also reach " + v.Host.Name + " at ")
+	v.Cookies = web.Cookies{Secure: request.Secure, Framed: web.Framed(v.R)}
+	v.Top, v.Help, v.Link, v.Words = v.header(), v.contact(), v.inLanguage, v.explain
+	v.Page.FramedBy = v.framedBy()
+	v.Page.Styles = append(v.Page.Styles, web.NewAsset(theme(v.colour())))
+	v.Page.Pictures = []string{v.Host.Page.Logo}
+	v.chooseLanguage()
 	v.chooseZone()
 	return v, nil
 }
@@ -145,18 +156,4 @@ func onLink[R model.Owned](kind pagelink.Kind, serve func(*visit, R) error) func
 		}
 		return serve(v, record)
 	}
-}
-
-// explain puts an error into a guest's words.
-func explain(err error) web.Problem {
-	problem := web.ProblemOf(err)
-	switch refusal := web.RefusalIn(err); {
-	case refusal == nil:
-		problem.Text = "Try again in a moment. Sending a form again books nothing twice."
-	case refusal.Code == schcp.CodeNotFound:
-		problem.Title, problem.Text = "Nothing is here", "The link may be incomplete, or what it led to has ended and been erased."
-	case refusal.Code == schcp.CodeLimited:
-		problem.Title, problem.Text = "Not just now", "Online booking has reached a limit: "+refusal.Detail+"."
-	}
-	return problem
 }

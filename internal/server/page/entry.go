@@ -6,8 +6,6 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/text/locale"
-	"github.com/pencil-scheduling/pencil/internal/text/plural"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -22,70 +20,72 @@ func (v *visit) showEntry(entry *model.Entry) error {
 	if err != nil {
 		return err
 	}
-	v.useZoneOf(entry.Details)
-	return v.Render(entryTitle(entry), v.entryPage(entry))
+	v.readAs(entry.Details)
+	return v.Render(v.entryTitle(entry), v.entryPage(entry))
 }
 
-func entryTitle(entry *model.Entry) string {
+func (v *visit) entryTitle(entry *model.Entry) string {
 	switch {
 	case entry.Status == schcp.WaitlistOffered:
-		return "A time came free"
+		return v.T("A time came free")
 	case entry.Open():
-		return "You are on the waitlist"
+		return v.T("You are on the waitlist")
 	case entry.SessionGone:
-		return "This waitlist is closed"
+		return v.T("This waitlist is closed")
 	case entry.Replaced:
-		return "This entry was replaced by a newer one"
+		return v.T("This entry was replaced by a newer one")
 	case entry.Status == schcp.WaitlistLeft:
-		return "You have left the waitlist"
+		return v.T("You have left the waitlist")
 	case entry.Hold != nil:
-		return "You are no longer on the waitlist"
+		return v.T("You are no longer on the waitlist")
 	}
-	return "No time came free"
+	return v.T("No time came free")
 }
 
 // lastOffer says what became of the time that was offered last.
 func (v *visit) lastOffer(entry *model.Entry) string {
 	if entry.SessionGone {
-		return v.Host.Name + " has cancelled or moved the class that you were waiting for. Nothing was booked."
+		return v.T("%s has cancelled or moved the class that you were waiting for. Nothing was booked.", v.Host.Name)
 	}
 	if entry.Hold == nil || entry.Hold.Active() {
 		return ""
 	}
 	when := v.Moment(entry.Hold.Start)
-	text := "The offer of " + when + " ran out."
+	text := v.T("The offer of %s ran out.", when)
 	if entry.Withdrawn {
-		text = v.Host.Name + " can no longer give " + when + "."
+		text = v.T("%s can no longer give %s.", v.Host.Name, when)
 	} else if entry.Hold.Status == schcp.HoldReleased {
-		text = "You passed on " + when + "."
+		text = v.T("You passed on %s.", when)
 	}
 	if entry.Open() {
-		text += " You keep your place."
+		text += " " + v.T("You keep your place.")
 	}
 	return text
 }
 
-func (v *visit) wishWords(entry *model.Entry) string {
+// wishWords says what an entry waits for, and when.
+func (v *visit) wishWords(entry *model.Entry) (what, when string) {
 	wish, bounds := entry.Wish, entry.Wish.Bounds()
-	what, lastStart := wish.Service, bounds.End-1
+	terms, lastStart := model.Terms{Service: wish.Service, ServiceName: wish.Service, Addons: wish.Addons}, bounds.End-1
 	if s := v.Host.Service(wish.Service); s != nil {
 		_, length := v.lengthsOf(s, pagelink.Choice{Resource: wish.Resource, Party: wish.PartySize, Length: time.Duration(wish.Duration), Addons: wish.Addons})
-		what, lastStart = nameWith(s, wish.Addons), bounds.End.Add(-max(time.Second, length))
+		terms.ServiceName, lastStart = nameWith(s, wish.Addons), bounds.End.Add(-max(time.Second, length))
 	}
 	if resource := v.Host.Resource(wish.Resource); resource != nil {
-		what += " with " + resource.Name
+		terms.ResourceName = resource.Name
 	}
+	what = v.titleOf(terms)
 	if wish.PartySize > 1 {
-		what += " for " + plural.Count(wish.PartySize, "person", "people")
+		what = web.Dotted(what, v.people(wish.PartySize))
 	}
-	first, last := v.Date(v.DateOf(bounds.Start.Time()), locale.LongDate), v.Date(v.DateOf(lastStart.Time()), locale.LongDate)
+	first, last := v.longDate(bounds.Start.Time()), v.longDate(lastStart.Time())
 	switch {
 	case lastStart <= bounds.Start:
-		return what + ", on " + first + " at " + v.Clock(bounds.Start.Time())
+		return what, v.T("%s at %s", first, v.Clock(bounds.Start.Time()))
 	case first == last:
-		return what + ", on " + first
+		return what, first
 	}
-	return what + ", between " + first + " and " + last
+	return what, v.T("Between %s and %s", first, last)
 }
 
 // answerOffer answers the offer that the form showed. The entry may have had another since.
@@ -99,7 +99,7 @@ func answerOffer[R any](name string, answer func(*engine.Guest, context.Context,
 			return nil
 		})
 		if web.RefusalIn(err) != nil {
-			v.Problem = web.ProblemOf(err)
+			v.Fail(err)
 			return onLink(pagelink.Entry, (*visit).showEntry)(v)
 		} else if err != nil {
 			return err

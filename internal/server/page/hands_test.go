@@ -31,7 +31,7 @@ func TestWhatTheFieldsShowIsBookedOnceAndNothingTypedIsLost(t *testing.T) {
 		b.Hurry(func() {
 			b.Type("People", "5")
 			b.Choose("Length", "1 hour")
-			b.Choose("With", "Ben")
+			b.Press("Ben")
 		})
 		b.Press("Wednesday 3 March")
 		if focused := b.Focused(); !way.Touch && focused != "Wednesday 3 March" {

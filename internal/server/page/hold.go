@@ -36,10 +36,10 @@ func (v *visit) takeHold(s *host.Service, c pagelink.Choice) error {
 	case web.Refused(err, schcp.CodeLimited) && !v.holdsSome(who, c.Service):
 		return v.Redirect(unheldPath(c))
 	case web.Refused(err, schcp.CodeSlotUnavailable):
-		v.Refuse(http.StatusConflict, timeGone)
+		v.refuseGoneTime()
 		return v.showTimes(s, c)
 	case web.Refused(err, schcp.CodeInvalidRequest):
-		v.Problem = web.ProblemOf(err)
+		v.Fail(err)
 		return v.showChoice(s, c)
 	}
 	return err
@@ -112,7 +112,7 @@ func (v *visit) showHeld(o order) error {
 		return v.Redirect(pagelink.Booking.Path(v.Host, o.hold.BookingID))
 	case schcp.HoldReleased:
 		return v.RenderProblem(web.Problem{
-			Status: http.StatusGone, Title: "This time is no longer held", Text: "You let it go, or chose another. Nothing was booked at this time.",
+			Status: http.StatusGone, Title: v.T("This time is no longer held"), Text: v.T("You let it go, or chose another. Nothing was booked at this time."),
 		})
 	}
 	return v.showDetails(o)

@@ -2,45 +2,137 @@ package page
 
 import (
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web"
-	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 )
+
+// front is what the front page shows.
+type front struct {
+	// public is false for a host whose address and hours are only for its contacts.
+	public    bool
+	groups    []group
+	timetable *timetable
+	team      []*host.Resource
+	regular   *regular
+}
+
+// group is the services of one category. Those that have none are in a last group, without a name.
+type group struct {
+	id, name string
+	listings []listing
+}
 
 // listing is a service on the front page.
 type listing struct {
 	*host.Service
+	// next are its first free starts, all on one day.
 	next []time.Time
 }
 
 func (v *visit) showHome() error {
+	listings, err := v.listings()
+	if err != nil {
+		return err
+	}
+	f := front{groups: v.grouped(listings), team: v.team(listings), regular: v.regular()}
+	if f.timetable, err = v.timetable(listings); err != nil {
+		return err
+	}
+	f.public = v.Host.Kind == host.Business && v.Host.Policies.Access == host.AccessPublic || len(listings) > 0
+	if f.public {
+		v.Page.Public, v.Page.Head = true, v.head("/", v.words.Description(), v.business(listings))
+	}
+	v.Page.Pictures = append(v.Page.Pictures, v.Host.Page.Cover)
+	for _, l := range listings {
+		v.Page.Pictures = append(v.Page.Pictures, pictureOf(l.Service).URL)
+	}
+	for _, member := range f.team {
+		v.Page.Pictures = append(v.Page.Pictures, member.Image)
+	}
+	v.linkForAgents()
+	return v.Render("", v.homePage(f))
+}
+
+func (v *visit) listings() (listings []listing, err error) {
 	const nextTimes, servicesWithTimes = 3, 40
-	var listings []listing
+	if v.Host.Suspended {
+		return nil, nil
+	}
 	for _, s := range booking.Offered(model.DoorPage, v.Host.Definition) {
-		if v.Host.Suspended {
-			break
-		}
 		l := listing{Service: s}
-		if len(listings) < servicesWithTimes {
-			var err error
+		if len(listings) < servicesWithTimes && len(s.Timetable) == 0 && !startsWithParty(s) {
 			if l.next, err = v.nextFree(s, availability.Query{Service: s.ID}, nextTimes); err != nil {
-				return err
+				return nil, err
 			}
+		}
+		if i := slices.IndexFunc(l.next, func(start time.Time) bool { return v.DateOf(start) != v.DateOf(l.next[0]) }); i > 0 {
+			l.next = l.next[:i]
 		}
 		listings = append(listings, l)
 	}
-	v.Page.Public = v.Host.Kind == host.Business && v.Host.Policies.Access == host.AccessPublic || len(listings) > 0
-	if v.Page.Public {
-		v.Page.Head = v.head("/", v.Host.Description, v.business(listings))
+	return listings, nil
+}
+
+// grouped keeps the host's order. A category is named by the first of its services that translates it.
+func (v *visit) grouped(listings []listing) (groups []group) {
+	var rest group
+	for _, l := range listings {
+		if len(l.Categories) == 0 {
+			rest.listings = append(rest.listings, l)
+			continue
+		}
+		category := l.Categories[0]
+		i := slices.IndexFunc(groups, func(g group) bool { return g.id == category.ID })
+		if i < 0 {
+			i, groups = len(groups), append(groups, group{id: category.ID, name: category.Name})
+		}
+		if groups[i].name == category.Name {
+			groups[i].name = v.words.Service(l.Service).Category
+		}
+		groups[i].listings = append(groups[i].listings, l)
 	}
-	return v.Render("", v.homePage(listings, v.Page.Public))
+	switch {
+	case len(rest.listings) == 0:
+		return groups
+	case len(groups) > 0:
+		rest.name = v.T("Other services")
+	case len(listings) == 1:
+		rest.name = v.T("Book online")
+	default:
+		rest.name = v.T("Services")
+	}
+	return append(groups, rest)
+}
+
+// team lists the staff of the listed services whom guests can choose or whose photo the host has given, and the teachers.
+func (v *visit) team(listings []listing) []*host.Resource {
+	shown := map[*host.Resource]bool{}
+	for _, l := range listings {
+		for _, need := range l.Needs {
+			for _, r := range need.AnyOf {
+				shown[r] = shown[r] || need.Selectable || l.Seats > 0 || r.Image != ""
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(v.Host.Resources), func(r *host.Resource) bool { return r.Type != host.Staff || !shown[r] })
+}
+
+// whyNoServices says how else a host that lists nothing here is booked.
+func (v *visit) whyNoServices() string {
+	switch {
+	case v.Host.Suspended:
+		return v.T("%s is not taking bookings at present.", v.Host.Name)
+	case v.Host.Kind == host.Person:
+		return v.T("This is a personal calendar. It shows its time only to its contacts, through their assistants.")
+	case v.Host.Policies.Access == host.AccessPublic && !v.someOnlyForAssistants():
+		return v.T("To book, ask %s for a link.", v.Host.Name)
+	}
+	return v.T("%s takes bookings through assistants, which can show who is asking and what they signed.", v.Host.Name)
 }
 
 // someOnlyForAssistants reports whether a service that is listed to them is not offered here.
@@ -49,30 +141,27 @@ func (v *visit) someOnlyForAssistants() bool {
 }
 
 // serviceFacts says what there is to know of a service besides its length and price.
-func serviceFacts(s *host.Service) string {
+func (v *visit) serviceFacts(s *host.Service) string {
 	var facts []string
 	note := func(applies bool, fact string) {
 		if applies {
 			facts = append(facts, fact)
 		}
 	}
-	note(s.Seats > 0, "group of up to "+strconv.Itoa(s.Seats))
-	note(s.Channel.Remote(), s.Channel.Words(locale.Locale{}))
-	note(s.Place == host.PlaceGuest, "at your address")
-	note(s.Eligibility == host.Returning, "for those who have been before")
-	note(s.Confirmation == host.HostApproval, "on request")
-	note(s.Payment == host.Prepaid, "paid in advance")
-	note(s.Payment == host.DepositFirst, "with a deposit")
+	note(s.Seats > 0, v.T("group of up to %d", s.Seats))
+	note(s.Channel.Remote(), s.Channel.Words(v.Locale))
+	note(s.Place == host.PlaceGuest, v.T("at your address"))
+	note(s.Eligibility == host.Returning, v.T("for those who have been before"))
+	note(s.Confirmation == host.HostApproval, v.T("on request"))
+	note(s.Payment == host.Prepaid, v.T("paid in advance"))
+	note(s.Payment == host.DepositFirst, v.T("with a deposit"))
 	return web.Dotted(facts...)
 }
 
-func (l listing) path(start time.Time) string {
-	return pagelink.Choice{Service: l.ID, Start: start}.Path()
-}
-
-// week lists the usual opening hours from Monday on, like days together.
-func (v *visit) week() (runs []openDays) {
-	for i, day := range v.Week() {
+// hours lists the usual opening hours from Monday on, like days together, so that a weekend is not split.
+func (v *visit) hours() (runs []openDays) {
+	for i := range 7 {
+		day := (time.Monday + time.Weekday(i)) % 7
 		if ranges := v.Host.Hours.Week[day]; i > 0 && slices.Equal(ranges, runs[len(runs)-1].ranges) {
 			runs[len(runs)-1].last = day
 		} else {

@@ -79,7 +79,7 @@ func TestAnOfferInAnswerToHerMoveLeavesTheBookingUntilSheAccepts(t *testing.T) {
 	smtp, asked := w.withMail(), w.person().book(colour, "zoe@example.com")
 	_, err := w.desk().Approve(t.Context(), w.has(0, 1)[0].ID, engine.Approval{})
 	must(t, err)
-	asked.open(asked.url()+"/move?start=2027-03-04T13:00").says(200, "my booking stays as it is").press("Agree and move")
+	asked.open(asked.url()+"/move?start=2027-03-04T13:00").says(200, "your booking stays as it is").press("Agree and move")
 	w.offer(15, "Later is better")
 	asked.reload().says(200, "Another time is offered", "Later is better", "Your booking, if you decline")
 	w.Pass(72 * time.Hour)
@@ -100,7 +100,7 @@ func TestABuyerWhoAskedOverUSPAnswersAtTheLinkToo(t *testing.T) {
 func TestARequestMovesAtOnceAsItsTermsSay(t *testing.T) {
 	w := start(t)
 	asked := w.person().book(colour, "zoe@example.com")
-	asked.open(asked.url()+"/move?start=2027-03-04T13:00").says(200, "My request moves at once", "not final until the business says yes").lacks("stays as it is").
+	asked.open(asked.url()+"/move?start=2027-03-04T13:00").says(200, "Your request moves at once", "not final until the business says yes").lacks("stays as it is").
 		press("Agree and move").says(200, "Request sent", "Your request has moved from Thu 4 Mar, 09:00 to Thu 4 Mar, 13:00")
 }
 
@@ -108,8 +108,8 @@ func TestAMovesTermsAreThoseThatTheBookingKeeps(t *testing.T) {
 	w := start(t)
 	booked := w.person().book(tuesday, "zoe@example.com")
 	w.Apply("salon", strings.NewReplacer("amount: 50", "amount: 70", "duration: 45m", "duration: 1h").Replace(salon))
-	booked.open(booked.url()+"/move?start=2027-03-02T14:00").says(200, "14:00 to 14:45", "56.50 CAD").
-		press("Agree and move").says(200, "Your booking has moved from Tue 2 Mar, 10:00 to Tue 2 Mar, 14:00", "14:00 to 14:45", "56.50 CAD")
+	booked.open(booked.url()+"/move?start=2027-03-02T14:00").says(200, "14:00 to 14:45", "CA$56.50").
+		press("Agree and move").says(200, "Your booking has moved from Tue 2 Mar, 10:00 to Tue 2 Mar, 14:00", "14:00 to 14:45", "CA$56.50")
 }
 
 func TestACallHasNoStreetAddress(t *testing.T) {

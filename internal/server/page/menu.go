@@ -8,7 +8,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/text/plural"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -45,13 +44,13 @@ func totalAt(s *host.Service, c pagelink.Choice, level host.Level) *schcp.Money 
 func (v *visit) menuWords(s *host.Service) (length, price string) {
 	switch least, most := s.Shortest(), s.Longest()-host.AddedTime(s.Addons); {
 	case s.Length.Open:
-		length = "No fixed end"
+		length = v.T("No fixed end")
 	case s.Length.Variable():
-		length = v.Duration(least) + " to " + v.Duration(most)
+		length = v.T("%s to %s", v.Duration(least), v.Duration(most))
 	default:
-		length = from(least != most, v.Duration(least))
+		length = v.fromLength(least, most)
 	}
-	return length, moneyWords(leastTotal(s))
+	return length, v.moneyWords(leastTotal(s))
 }
 
 // chosenWords is menuWords for the person, the party and the add-ons of a choice.
@@ -67,24 +66,24 @@ func (v *visit) chosenWords(s *host.Service, c pagelink.Choice) (length, price s
 	}
 	if len(totals) > 0 {
 		slices.SortFunc(totals, func(a, b schcp.Money) int { return cmp.Compare(a.Minor, b.Minor) })
-		price = moneyWords(&totals[0], totals[0] == totals[len(totals)-1])
+		price = v.moneyWords(&totals[0], totals[0] == totals[len(totals)-1])
 	}
 	least, most := v.lengthsOf(s, c)
-	length = from(least != most, v.Duration(least))
+	length = v.fromLength(least, most)
 	if party := cmp.Or(c.Party, s.Party.Min); s.Party.Max > s.Party.Min && (len(s.PartyLengths) > 0 || s.Price != nil && s.Price.PerPerson) {
 		if price == "" {
-			return length + " for " + plural.Count(party, "person", "people"), ""
+			return v.N(party, "%[2]s for %[1]d person", "%[2]s for %[1]d people", length), ""
 		}
-		price += " for " + plural.Count(party, "person", "people")
+		price = v.N(party, "%[2]s for %[1]d person", "%[2]s for %[1]d people", price)
 	}
 	return length, price
 }
 
-func from(varies bool, least string) string {
-	if varies {
-		return "from " + least
+func (v *visit) fromLength(least, most time.Duration) string {
+	if least != most {
+		return v.T("%s or more", v.Duration(least))
 	}
-	return least
+	return v.Duration(least)
 }
 
 // leastTotal is the least that a booking of the service costs with its fees and
@@ -97,21 +96,23 @@ func leastTotal(s *host.Service) (total *schcp.Money, exact bool) {
 	return least.Total, *most.Total == *least.Total
 }
 
-func moneyWords(total *schcp.Money, exact bool) string {
+func (v *visit) moneyWords(total *schcp.Money, exact bool) string {
 	switch {
 	case total == nil:
 		return ""
 	case exact && total.Minor == 0:
-		return "Free"
+		return v.T("Free")
+	case exact:
+		return v.Money(*total)
 	}
-	return from(!exact, total.String())
+	return v.T("from %s", v.Money(*total))
 }
 
 // levelWords gives the price and the length of a choice at one level, where each differs between the levels.
 func (v *visit) levelWords(s *host.Service, c pagelink.Choice, level host.Level) (price, length string) {
 	levels, order := s.LevelsWith(nil), orderAt(s, c, level)
 	if slices.ContainsFunc(levels, func(other host.Level) bool { return other.Extra != level.Extra }) {
-		price = moneyWords(totalAt(s, c, level), true)
+		price = v.moneyWords(totalAt(s, c, level), true)
 	}
 	if slices.ContainsFunc(levels, func(other host.Level) bool { return other.Length != level.Length }) {
 		length = v.Duration(order.Length + host.AddedTime(order.Addons))
@@ -119,30 +120,56 @@ func (v *visit) levelWords(s *host.Service, c pagelink.Choice, level host.Level)
 	return price, length
 }
 
-// resourceOptions lists whom or what a guest may choose, each with their own price and length.
-func (v *visit) resourceOptions(s *host.Service, c pagelink.Choice, whichever string) []web.Option {
-	return web.Options(s.Choices(), func(r *host.Resource) (value, label string) {
-		if !s.SetsLevel(r) {
-			return r.ID, r.Name
-		}
-		price, length := v.levelWords(s, c, s.Levels[r])
-		return r.ID, web.Dotted(r.Name, price, length)
-	}, web.Option{Label: whichever})
+// option is one of a few things to choose from, with a line about it.
+type option struct {
+	value, name, note string
+	// picture is the address of a photo. Someone who has none is shown by their initial.
+	picture string
+	person  bool
 }
 
-// addonWords names an add-on with what it adds to a choice.
-func (v *visit) addonWords(s *host.Service, c pagelink.Choice, addon host.Addon) string {
+// resourceOptions lists whom or what a guest may choose, each with their own price and length.
+func (v *visit) resourceOptions(s *host.Service, c pagelink.Choice, whichever string) []option {
+	options := []option{{name: whichever}}
+	for _, r := range s.Choices() {
+		o := option{value: r.ID, name: v.words.Resource(r).Name, picture: r.Image, person: r.Type == host.Staff}
+		if s.SetsLevel(r) {
+			o.note = web.Dotted(v.levelWords(s, c, s.Levels[r]))
+		}
+		options = append(options, o)
+	}
+	return options
+}
+
+// addonOption names an add-on with what it adds to a choice.
+func (v *visit) addonOption(s *host.Service, c pagelink.Choice, addon host.Addon) option {
 	var price, length string
 	c.Addons = nil
 	without := totalAt(s, c, host.Level{})
 	c.Addons = []string{addon.ID}
 	if with := totalAt(s, c, host.Level{}); with != nil && without != nil && with.Minor > without.Minor {
-		price = "+" + schcp.Money{Minor: with.Minor - without.Minor, Currency: with.Currency}.String()
+		price = "+" + v.Money(schcp.Money{Minor: with.Minor - without.Minor, Currency: with.Currency})
 	}
 	if addon.Length > 0 {
 		length = "+" + v.Duration(addon.Length)
 	}
-	return web.Dotted(addon.Name, price, length)
+	return option{value: addon.ID, name: v.words.Addon(addon), note: web.Dotted(price, length)}
+}
+
+// startsWithParty reports whether a service is had as a restaurant's table is, where the first question is how many come.
+func startsWithParty(s *host.Service) bool {
+	return s.Vertical == "reservation" && s.Party.Max > s.Party.Min
+}
+
+// mostButtons is the most options that are all shown at once. More are in a list, or typed.
+const mostButtons = 12
+
+// partySizes lists the first sizes that a service takes.
+func partySizes(s *host.Service) (sizes []int) {
+	for n := s.Party.Min; n <= s.Party.Max && len(sizes) < mostButtons; n++ {
+		sizes = append(sizes, n)
+	}
+	return sizes
 }
 
 // nameWith names a service with some of its add-ons.
@@ -170,11 +197,10 @@ func (v *visit) teacherNotes(s *host.Service, p *picker) error {
 	if s.Seats == 0 || len(p.times) == 0 {
 		return nil
 	}
-	day := v.Bounds(p.day)
-	sessions, err := v.Engine.Desk(v.Host).Sessions(v.Ctx, day.Start.Time(), day.End.Time())
-	for _, session := range sessions {
-		if teachers := v.Host.StaffAmong(session.Resources()); session.Service.ID == s.ID && teachers != "" {
-			p.notes.add(session.Slot.Start, "with "+teachers)
+	teachers, err := v.teachersWithin(v.Bounds(p.day))
+	for at, names := range teachers {
+		if at.service == s.ID {
+			p.notes.add(at.start, v.T("with %s", names))
 		}
 	}
 	return err
@@ -185,13 +211,9 @@ func (v *visit) teacherAt(s *host.Service, start time.Time) (string, error) {
 	if s.Seats == 0 {
 		return "", nil
 	}
-	sessions, err := v.Engine.Desk(v.Host).Sessions(v.Ctx, start, start.Add(time.Second))
-	for _, session := range sessions {
-		if session.Service.ID == s.ID {
-			return v.Host.StaffAmong(session.Resources()), nil
-		}
-	}
-	return "", err
+	at := timeline.Of(start)
+	teachers, err := v.teachersWithin(timeline.Span{Start: at, End: at + 1})
+	return teachers[session{s.ID, at}], err
 }
 
 func (n notes) add(start timeline.Instant, lines ...string) {

@@ -98,7 +98,7 @@ func (s *shown) send(words string, typed ...string) *shown {
 	for n := range form.Element.Descendants() {
 		if name := formtest.Attribute(n, "name"); n.Data == "input" {
 			form.Values.Del(name)
-			if formtest.Attribute(n, "type") != "checkbox" || slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "checked" }) {
+			if !slices.Contains([]string{"checkbox", "radio"}, formtest.Attribute(n, "type")) || slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "checked" }) {
 				inputs.Add(name, formtest.Attribute(n, "value"))
 			}
 		}
@@ -163,18 +163,18 @@ func wantCount(t *testing.T, text, words string, want int) {
 func TestEachPersonsPriceAndLengthIsShownAndBooked(t *testing.T) {
 	w, smtp := startMenus(t)
 	p := w.person()
-	p.open("/").says(200, "from 45.00 CAD", "from 45 min", "from 1 h 30 min")
-	p.open("/book/cut").says(200, "Rose · 95.00 CAD · 45 min", "Ben · 45.00 CAD · 1 h", "Gloss · +25.00 CAD · +15 min", "Mask · +10.00 CAD")
+	p.open("/").says(200, "from CA$45", "45 min or more", "1 h 30 min or more")
+	p.open("/book/cut").says(200, "Rose CA$95 · 45 min", "Ben CA$45 · 1 h", "Gloss +CA$25 · +15 min", "Mask +CA$10")
 	p.open("/book/cut?addon=wax&dates=9").says(400, "An extra that you chose is not offered")
 	p.open("/book/dinner?party=2").says(200, "1 h 30 min for 2 people")
 	p.open("/book/dinner?party=7").says(200, "2 h 30 min for 7 people")
 
-	times := p.open("/book/cut?day=2027-03-03&with=ben&addon=gloss&addon=mask").says(200, "1 h 15 min · 80.00 CAD")
-	details := times.send("10:00").says(200, "Haircut + Gloss + Mask with Ben", "10:00 to 11:15", "80.00 CAD", "Late <b>costs</b> half.", "Cancelling after Tuesday 2 March 2027 at 10:00 (Toronto time) is late")
-	details = details.send("Choose another time", "for", "Mia Ng").says(200, "80.00 CAD").send("11:00")
-	details.agree("zoe@example.com").says(200, "You are booked", "Haircut + Gloss + Mask with Ben", "80.00 CAD", "Mia Ng")
+	times := p.open("/book/cut?day=2027-03-03&with=ben&addon=gloss&addon=mask").says(200, "1 h 15 min · CA$80")
+	details := times.send("10:00").says(200, "Haircut + Gloss + Mask with Ben", "10:00 to 11:15", "CA$80", "Late <b>costs</b> half.", "Cancelling after Tuesday 2 March 2027 at 10:00 (Toronto time) is late")
+	details = details.send("Choose another time", "for", "Mia Ng").says(200, "CA$80").send("11:00")
+	details.agree("zoe@example.com").says(200, "You are booked", "Haircut + Gloss + Mask with Ben", "CA$80", "Mia Ng")
 	sent := w.mailed(smtp, "ben: Booked: Haircut + Gloss + Mask for Mia Ng", "desk: Booked", "zoe: Confirmed: Haircut + Gloss + Mask")
-	wantText(t, sent["zoe"].Text, "For: Mia Ng", "Price: 80.00 CAD", "Late <b>costs</b> half.")
+	wantText(t, sent["zoe"].Text, "For: Mia Ng", "Price: CA$80", "Late <b>costs</b> half.")
 	wantText(t, unfolded(sent["zoe"].Calendar), "SUMMARY:Haircut + Gloss + Mask for Mia Ng at Rose & Co.")
 	wantText(t, w.feed("ben"), "SUMMARY:Haircut + Gloss + Mask: Mia Ng (booked by Zoë Ng)")
 
@@ -182,7 +182,7 @@ func TestEachPersonsPriceAndLengthIsShownAndBooked(t *testing.T) {
 	prices := map[string]bool{}
 	for range 3 {
 		times := w.person().open("/book/cut?day=2027-03-05")
-		price := regexp.MustCompile(`\d+\.00 CAD`).FindString(formtest.Text(times.find("14:00", "button")))
+		price := regexp.MustCompile(`CA\$\d+`).FindString(formtest.Text(times.find("14:00", "button")))
 		times.send("14:00").agree("", "phone", "416 555 0199").says(200, "You are booked", "Price"+price)
 		prices[price] = true
 	}
@@ -194,17 +194,17 @@ func TestEachPersonsPriceAndLengthIsShownAndBooked(t *testing.T) {
 func TestAMoveShowsTheDifferenceFirst(t *testing.T) {
 	w, _ := startMenus(t)
 	booked := w.person().open("/book/cut?start=2027-03-03T10:00&with=ana&addon=mask").send("Continue").agree("zoe@example.com")
-	booked = booked.follow("Move").send("12:00").says(200, "80.00 CAD").lacks("It costs").send("Agree and move").says(200, "Haircut + Mask with Ana", "12:00 to 12:45")
+	booked = booked.follow("Move").send("12:00").says(200, "CA$80").lacks("It costs").send("Agree and move").says(200, "Haircut + Mask with Ana", "12:00 to 12:45")
 
 	terms := booked.follow("Move").send("Show times", "with", "ben", "addon", "gloss").send("12:00").
-		says(200, "with Ben instead of Ana", "Haircut + Gloss instead of Haircut + Mask", "1 h 15 min instead of 45 min", "70.00 CAD instead of 80.00 CAD", "Late <b>costs</b> half.")
+		says(200, "with Ben instead of Ana", "Haircut + Gloss instead of Haircut + Mask", "1 h 15 min instead of 45 min", "CA$70 instead of CA$80", "Late <b>costs</b> half.")
 	terms.follow("Choose another time").send("13:00").says(200, "Haircut + Gloss with Ben")
 	w.Apply("salon", strings.Replace(menus, `"25.00"`, `"30.00"`, 1))
-	terms = terms.send("Agree and move").says(409, "nothing was moved", "75.00 CAD instead of 80.00 CAD")
-	booked = terms.send("Agree and move").says(200, "Haircut + Gloss with Ben", "12:00 to 13:15", "75.00 CAD")
+	terms = terms.send("Agree and move").says(409, "nothing was moved", "CA$75 instead of CA$80")
+	booked = terms.send("Agree and move").says(200, "Haircut + Gloss with Ben", "12:00 to 13:15", "CA$75")
 	terms.send("Agree and move").says(200, "You are booked")
 
-	booked.follow("Move").send("Show times", "addon", "").send("12:00").send("Agree and move").says(200, "Haircut with Ben", "45.00 CAD")
+	booked.follow("Move").send("Show times", "addon", "").send("12:00").send("Agree and move").says(200, "Haircut with Ben", "CA$45")
 }
 
 func TestQuestionsAreAskedAndTheirRepliesStayOutOfMailAndFeeds(t *testing.T) {
@@ -236,11 +236,11 @@ func TestTheWaitlistKeepsAddons(t *testing.T) {
 	w, smtp := startMenus(t)
 	taken := w.walkIn("cut", "ben", w.inMarch(3, 10), "")
 	entry := w.person().open("/wait/cut?start=2027-03-03T10:00&with=ben&addon=gloss").says(200, "10:00 to 11:15").
-		send("Join the waitlist", "name", "Wen", "email", "wen@example.com").says(200, "Haircut + Gloss with Ben, on Wednesday 3 March at 10:00")
+		send("Join the waitlist", "name", "Wen", "email", "wen@example.com").says(200, "Haircut + Gloss with BenWednesday 3 March at 10:00")
 	w.letter(smtp, "wen@example.com", "On the waitlist: Haircut + Gloss")
 	_, err := w.desk().Cancel(t.Context(), taken.ID, "")
 	must(t, err)
-	entry.reload().send("Agree and book").says(200, "Haircut + Gloss with Ben", "10:00 to 11:15", "70.00 CAD")
+	entry.reload().send("Agree and book").says(200, "Haircut + Gloss with Ben", "10:00 to 11:15", "CA$70")
 }
 
 func TestRemindersComeInTurnAndALateCancellationIsSaid(t *testing.T) {

@@ -138,9 +138,9 @@ func (v *visit) pick(s *host.Service, query availability.Query, near time.Time, 
 		days: make([]dayState, after-first), hasEarlier: first > today, hasLater: after <= last,
 	}
 	if asked < today {
-		p.outOfRange = "That day has passed. This is today."
+		p.outOfRange = v.T("That day has passed. This is today.")
 	} else if asked > last {
-		p.outOfRange = "That day cannot be booked yet. This is the last that can."
+		p.outOfRange = v.T("That day cannot be booked yet. This is the last that can.")
 	}
 	query.From, query.To = v.Bounds(first).Start, v.Bounds(after).Start
 	if err := v.fill(p, query, dayFree); err != nil {
@@ -154,6 +154,7 @@ func (v *visit) pick(s *host.Service, query availability.Query, near time.Time, 
 	if err := v.teacherNotes(s, p); err != nil {
 		return nil, err
 	}
+	v.here = v.screen(p).Address
 	if len(p.times) == 0 || len(p.full()) > 0 {
 		p.nearest, err = v.nearestDays(s, query, p)
 	}
@@ -222,7 +223,7 @@ func (p *picker) full() []availability.Slot {
 	return slices.DeleteFunc(slices.Clone(p.times), func(slot availability.Slot) bool { return !slot.Full })
 }
 
-// weeks lays the month out from Monday to Sunday. Days outside it are 0.
+// weeks lays the month out in the visitor's weeks. Days outside it are 0.
 func (v *visit) weeks(p *picker) (weeks [][7]timeline.Date) {
 	lead := int(p.first - v.StartOfWeek(p.first))
 	weeks = make([][7]timeline.Date, (lead+len(p.days)+6)/7)
@@ -247,13 +248,13 @@ type partOfDay struct {
 
 func (v *visit) partsOfDay(times []availability.Slot) (parts []partOfDay) {
 	for _, slot := range times {
-		name := "Evening"
+		name := v.T("Evening")
 		if hour := slot.Start.In(v.Zone).Hour(); hour < 5 {
-			name = "Night"
+			name = v.T("Night")
 		} else if hour < 12 {
-			name = "Morning"
+			name = v.T("Morning")
 		} else if hour < 17 {
-			name = "Afternoon"
+			name = v.T("Afternoon")
 		}
 		if len(parts) == 0 || parts[len(parts)-1].name != name {
 			parts = append(parts, partOfDay{name: name})

@@ -111,7 +111,7 @@ func (v *visit) showMoveTerms(m moving) (err error) {
 	if err != nil {
 		return v.refuseMove(m, err)
 	}
-	return v.Render("Move", v.moveTermsPage(m, deals))
+	return v.Render(v.T("Move your booking"), v.moveTermsPage(m, deals))
 }
 
 // refuseMove leads back to the month if another choice there could get round an error.
@@ -120,13 +120,13 @@ func (v *visit) refuseMove(m moving, err error) error {
 	case refusal == nil:
 		return err
 	case refusal.Reason == model.ReasonPriceChanged:
-		v.Refuse(http.StatusConflict, "That has another price than your payment was for, so it cannot be changed here. Choose the same price, or contact "+v.Host.Name+".")
+		v.Refuse(http.StatusConflict, v.T("That has another price than your payment was for, so it cannot be changed here. Choose the same price, or contact %s.", v.Host.Name))
 	case refusal.Code != schcp.CodeSlotUnavailable:
 		return err
 	case m.onward:
-		v.Refuse(http.StatusConflict, web.Sentence(refusal.Detail)+" Nothing was moved. Choose another time, or move the dates one by one.")
+		v.Refuse(http.StatusConflict, v.explain(err).Text+" "+v.T("Nothing was moved. Choose another time, or move the dates one by one."))
 	default:
-		v.Refuse(http.StatusConflict, timeGone)
+		v.refuseGoneTime()
 	}
 	return v.showMoveTimes(m)
 }
@@ -134,42 +134,19 @@ func (v *visit) refuseMove(m moving, err error) error {
 // differences lists what a move changes besides the time.
 func (v *visit) differences(b booked, deal model.Deal) string {
 	var lines []string
-	if swap := swapWords(v.named(b.Deal), v.named(deal)); swap != "" {
+	if swap := v.swapWords(v.named(deal), v.named(b.Deal).ResourceName); swap != "" {
 		lines = append(lines, swap)
 	}
 	if !slices.Equal(deal.Addons, b.Addons) {
-		lines = append(lines, "It becomes "+deal.ServiceName+" instead of "+b.ServiceName+".")
+		lines = append(lines, v.T("It becomes %s instead of %s.", v.bookedName(deal.Terms), v.bookedName(b.Terms)))
 	}
 	if was, is := booking.LengthOf(v.Host.Definition, b.Terms, nil), booking.LengthOf(v.Host.Definition, deal.Terms, nil); was != is && !b.OpenEnd {
-		lines = append(lines, "It lasts "+v.Duration(is)+" instead of "+v.Duration(was)+".")
+		lines = append(lines, v.T("It lasts %s instead of %s.", v.Duration(is), v.Duration(was)))
 	}
 	if was, is := b.Pricing.Total, deal.Pricing.Total; was != nil && is != nil && *was != *is {
-		lines = append(lines, "It costs "+is.String()+" instead of "+was.String()+".")
+		lines = append(lines, v.T("It costs %s instead of %s.", v.Money(*is), v.Money(*was)))
 	}
 	return strings.Join(lines, "\n")
-}
-
-// swapWords warns of terms that give a booking to someone else.
-func swapWords(was, is model.Terms) string {
-	if swap := is.InsteadOf(was.ResourceName); swap != "" {
-		return "This time is with " + swap + "."
-	}
-	return ""
-}
-
-// moveText is what a guest agrees to by moving. A request has no time that the host
-// has promised, so it moves at once, and waits at the new one.
-func (v *visit) moveText(b booked, terms model.Terms) string {
-	move := &schcp.Change{By: schcp.SideGuest, From: b.Slot()}
-	if b.Status != schcp.StatusPendingHost || terms.Confirmation != schcp.ConfirmationHostApproval {
-		return v.termsText(terms, move)
-	}
-	terms.Confirmation = schcp.ConfirmationInstant
-	return v.termsText(terms, move) + "\nMy request moves at once, and I give up the earlier time. The new one is not final until " + v.answerer() + " says yes."
-}
-
-func (v *visit) moveHash(b booked, terms model.Terms) string {
-	return shownHash(v.moveText(b, terms), terms)
 }
 
 func (v *visit) showMoveTimes(m moving) error {
@@ -178,7 +155,8 @@ func (v *visit) showMoveTimes(m moving) error {
 		return err
 	}
 	p.times = slices.DeleteFunc(p.times, func(slot availability.Slot) bool { return m.staysAt(slot.Start.Time()) })
-	return v.Render("Move", v.movePage(m, p))
+	v.allowPicturesOf(m.service)
+	return v.Render(v.T("Move your booking"), v.movePage(m, p))
 }
 
 // answerMove answers the form of the month to which a booking may move, or that of the move's terms.
@@ -269,11 +247,11 @@ func (v *visit) answerProposal(b booked, answer schcp.ProposalResponse) error {
 	case refusal == nil:
 		return err
 	case refusal.Reason == schcp.ReasonHoldExpired:
-		v.Refuse(http.StatusConflict, "That was no longer open, so your answer changed nothing. This is how things stand.")
+		v.Refuse(http.StatusConflict, v.T("That was no longer open, so your answer changed nothing. This is how things stand."))
 	case refusal.Code == schcp.CodeSlotUnavailable:
-		v.Refuse(http.StatusConflict, v.Host.Name+" can no longer give that time, so nothing has changed.")
+		v.Refuse(http.StatusConflict, v.T("%s can no longer give that time, so nothing has changed.", v.Host.Name))
 	default:
-		v.Problem = web.ProblemOf(err)
+		v.Fail(err)
 	}
 	return v.showBooking(b)
 }

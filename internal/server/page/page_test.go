@@ -26,8 +26,10 @@ func start(t *testing.T) *world {
 func TestTheFrontPageTellsPeopleSearchEnginesAndAgents(t *testing.T) {
 	w := start(t)
 	w.Apply("salon", strings.Replace(salon, "by the lake", "</script><b>", 1))
-	front := w.person().open("/").says(200, "Haircut", "56.50 CAD", "45 min", "from 40.00 CAD", "Mon–Fri", "</script><b>",
-		w.origin+"/.well-known/schcp", w.origin+"/usp/mcp").says(200, "Regulars' trim", "for those who have been before")
+	front := w.person().open("/").says(200, "Haircut", "CA$56.50", "45 min", "from CA$40", "Mon–Fri", "</script><b>").
+		says(200, "Regulars' trim", "for those who have been before").lacks("well-known", "MCP")
+	wantText(t, strings.Join(front.response.Header.Values("Link"), ", "), "</.well-known/schcp>", "</.well-known/usp>", "</llms.txt>")
+	front.open("/llms.txt").says(200, w.origin+"/.well-known/schcp", w.origin+"/usp/mcp")
 	front.follow("Mon 1 Mar, 09:30").says(200, "This time is free", "Monday 1 March, 09:30 to 10:15")
 
 	var business struct {
@@ -57,7 +59,8 @@ func TestTermsThatThePageCannotCheckShowNoTime(t *testing.T) {
 		"signed":   "policies: {retention: P30D, closed_mandate: always}",
 	} {
 		origin, p := w.Apply(name, common+terms), w.person()
-		front := p.open(origin+"/").says(200, origin+"/.well-known/schcp").lacks("Therapy", "1 Mar", "/usp")
+		front := p.open(origin+"/").says(200).lacks("Therapy", "1 Mar")
+		p.open(origin+"/llms.txt").says(200, origin+"/.well-known/schcp").lacks("/usp")
 		if name != "signed" && (strings.Contains(front.body, "09:00") || strings.Contains(front.body+p.open(origin+"/nowhere").body, "me@private")) {
 			t.Errorf("%s shows its hours or address", name)
 		}
@@ -155,23 +158,23 @@ func TestSomeoneWhoTypesSlowly(t *testing.T) {
 	lucky.press("Agree", typed...).says(200, "You are booked")
 	lucky.press("Agree", typed...).says(200, "You are booked")
 	w.Apply("salon", strings.Replace(salon, "amount: 50", "amount: 60", 1))
-	again := dearer.press("Agree", typed...).says(409, "terms have changed", "67.80 CAD")
+	again := dearer.press("Agree", typed...).says(409, "terms have changed", "CA$67.80")
 	w.has(1, 2)
-	again.press("Agree").says(200, "You are booked", "Zoë", "67.80 CAD")
+	again.press("Agree").says(200, "You are booked", "Zoë", "CA$67.80")
 }
 
 func TestChoicesReachTheTerms(t *testing.T) {
 	w := start(t)
 	p := w.person()
-	p.open(tuesday).press("Continue").says(200, `I book "Haircut" with "Ana" at "Juniper & Co." (`+w.ID("salon")+").",
-		"When: Tuesday 2 March 2027, 10:00 to 10:45 (America/Toronto time).", "Price: 56.50 CAD in all", "keeps my booking details for 30 days")
-	p.open("/book/yoga?party=3").says(200, "8 left").press("09:00").says(200, "For 3 people", "54.00 CAD")
+	p.open(tuesday).press("Continue").says(200, "Haircut with Ana", "Tuesday 2 March, 10:00 to 10:45", "Toronto time",
+		"including HST (13%): CA$6.50", "You pay CA$56.50 to Juniper & Co. directly.", "keeps your details for 30 days")
+	p.open("/book/yoga?party=3").says(200, "8 left").press("09:00").says(200, "3 people", "CA$54")
 	w.person().open("/book/yoga").says(200, "5 left")
 	// Clocks go forward in between.
-	p.open("/book/kayak?minutes=4320&day=2027-03-12").press("09:00").says(200, "to Monday 15 March 2027, 09:00", "120.00 CAD")
+	p.open("/book/kayak?minutes=4320&day=2027-03-12").press("09:00").says(200, "to Monday 15 March, 09:00", "CA$120")
 	chosen := w.person().open("/book/visit?day=2027-03-03").follow("10:00")
 	chosen.press("Continue", "address", "1 Far Road", "postal_code", "K1A 0A1").says(400, "offered only in M5V").
-		press("Continue", "postal_code", "m5v 2t6").says(200, `Where: "1 Far Road, m5v 2t6, CA"`).
+		press("Continue", "postal_code", "m5v 2t6").says(200, "1 Far Road, m5v 2t6, CA").
 		press("Agree", "name", "Zoë", "phone", "555 0101").says(200, "You are booked", "1 Far Road")
 }
 
@@ -179,7 +182,7 @@ func TestDaysAreTheVisitorsOwn(t *testing.T) {
 	w := start(t)
 	p := w.person()
 	// Friday's 10:00 in Toronto is Saturday's midnight in Tokyo, and Saturday's reaches Sunday.
-	p.open("/book/cut?tz=Asia/Tokyo").follow("Sunday 7 March").press("00:00").says(200, "Sunday 7 March, 00:00", "Sat 10:00 in Toronto", "Saturday 6 March 2027, 10:00")
+	p.open("/book/cut?tz=Asia/Tokyo").follow("Sunday 7 March").press("00:00").says(200, "Sunday 7 March, 00:00", "Sat 10:00 in Toronto")
 	p.open("/book/cut?tz=Nowhere/Known&day=2027-04-01").says(200, "April 2027", "Thursday 1 April", "22:00")
 	w.person().open("/book/cut?day=2099-01-01").says(200, "February 2028")
 	w.Apply("salon", strings.Replace(salon, "policies: {retention", "overrides: {2027-03-01..2027-06-30: []}\npolicies: {retention", 1))
@@ -190,7 +193,7 @@ func TestBadInputIsNamedAndNothingTypedIsLost(t *testing.T) {
 	w := start(t)
 	p := w.person()
 	for link, cause := range map[string]string{
-		"/book/cut?start=soon": "Start must be", "/book/cut?day=3.3.": "Day must be", "/book/cut?party=-1": "Party must be",
+		"/book/cut?start=soon": "start must be", "/book/cut?day=3.3.": "day must be", "/book/cut?party=-1": "“party” must be",
 		"/book/cut?with=nobody": "not offered for Haircut", "/book/yoga?party=9": "1 to 8", "/book/kayak?minutes=5": "lasts from", "/book/cut?day=%zz": "cannot be read",
 	} {
 		p.open(link).says(400, cause)
@@ -277,7 +280,7 @@ func TestTypingAnAddressGivesNothingOfItsOwners(t *testing.T) {
 	w.Pass(12 * time.Hour)
 	w.person().book(tuesday, "zoe@example.com").says(200, "You are booked")
 	regular.book("/book/cut?start=2027-03-03T10:00", "zoe@example.com").says(200, "You are booked")
-	regular.open("/book/cut?start=2027-03-04T10:00").press("Continue").says(429, "1 upcoming bookings", "+1 416 555 0100")
+	regular.open("/book/cut?start=2027-03-04T10:00").press("Continue").says(429, "as many upcoming bookings as can be made online (1)", "+1 416 555 0100")
 	if all := w.has(0, 3); !all[1].Unproven || all[2].Unproven {
 		t.Errorf("new guest: %v, regular: %v", all[1].Unproven, all[2].Unproven)
 	}

@@ -62,7 +62,7 @@ func TestAGuestIsAskedToReconfirmAndReleasedIfSheDoesNot(t *testing.T) {
 	zoe.open(zoe.url()).says(200, "Say so by Thursday 4 March 2027 at 10:00").press("Yes, I am coming").says(200, "knows that you are still coming")
 
 	w.Pass(24 * time.Hour)
-	wantText(t, w.letter(smtp, "max@example.com", "Lapsed").Text, "you did not reconfirm it in time")
+	wantText(t, w.letter(smtp, "max@example.com", "Lapsed").Text, "You did not reconfirm it in time")
 	zoe.open(zoe.url()).says(200, "You are booked")
 	silent.open(silent.url()).says(200, "This booking is off", "did not reconfirm")
 	w.person().open(strings.Replace(friday, "ana", "ben", 1)).says(200, "This time is free")

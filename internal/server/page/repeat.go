@@ -9,7 +9,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/internal/text/plural"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -91,35 +90,23 @@ func bookable(first model.Deal, later []booking.Occurrence) []model.Deal {
 }
 
 // whyLeftOut says why a date cannot be had.
-func whyLeftOut(refusal *schcp.Refusal) string {
+func (v *visit) whyLeftOut(refusal *schcp.Refusal) string {
 	if refusal.Reason == schcp.ReasonTaken {
-		return "Not free, so left out."
+		return v.T("Not free, so left out.")
 	}
-	return "Left out: " + refusal.Detail + "."
+	return v.T("Left out.") + " " + v.whyRefused(refusal)
 }
 
 // dateWords gives what a list says of one date beside its time.
 func (v *visit) dateWords(deal model.Deal) string {
 	var price, waits string
 	if deal.Pricing.Total != nil {
-		price = deal.Pricing.Total.String()
+		price = v.Money(*deal.Pricing.Total)
 	}
 	if deal.Confirmation == schcp.ConfirmationHostApproval {
-		waits = "not final at once"
+		waits = v.T("not final at once")
 	}
 	return web.Dotted(deal.With(v.Host.Definition), price, waits)
-}
-
-// repeatText is what a guest agrees to for the later dates. It is empty if there are none.
-func repeatText(deals []model.Deal) string {
-	if len(deals) < 2 {
-		return ""
-	}
-	text := "\nI book the same on " + plural.Count(len(deals)-1, "later date", "later dates") + ", as listed above. Each is a booking of its own."
-	if total, priced := totalOf(deals); priced {
-		text += " All " + strconv.Itoa(len(deals)) + " come to " + total.String() + "."
-	}
-	return text
 }
 
 func totalOf(deals []model.Deal) (total schcp.Money, priced bool) {
@@ -136,18 +123,18 @@ func totalOf(deals []model.Deal) (total schcp.Money, priced bool) {
 	return total, true
 }
 
-func dateOptions(s *host.Service) []web.Option {
-	options := web.OptionList("", "Just once")
+func (v *visit) dateOptions(s *host.Service) []web.Option {
+	options := web.OptionList("", v.T("Just once"))
 	for n := 2; n <= s.Repeats; n++ {
-		options = append(options, web.Option{Value: strconv.Itoa(n), Label: strconv.Itoa(n) + " dates"})
+		options = append(options, web.Option{Value: strconv.Itoa(n), Label: v.T("%d dates", n)})
 	}
 	return options
 }
 
-func weekOptions() []web.Option {
-	options := web.OptionList("", "Every week")
+func (v *visit) weekOptions() []web.Option {
+	options := web.OptionList("", v.T("Every week"))
 	for n := 2; n <= booking.MaxWeeksApart; n++ {
-		options = append(options, web.Option{Value: strconv.Itoa(n), Label: "Every " + strconv.Itoa(n) + " weeks"})
+		options = append(options, web.Option{Value: strconv.Itoa(n), Label: v.T("Every %d weeks", n)})
 	}
 	return options
 }
@@ -160,34 +147,30 @@ func (b booked) laterOf() []*model.Booking {
 // onwardField asks for a move or a cancellation of a booking and its later dates.
 const onwardField = "onward"
 
-func (b booked) onwardWords() string {
-	return "this and " + plural.Count(len(b.laterOf()), "later date", "later dates")
-}
-
 // otherDatesWait warns a guest whose booking is confirmed that others of its repeat are not.
 func (v *visit) otherDatesWait(b booked) string {
 	waiting := slices.DeleteFunc(slices.Clone(b.series), func(date *model.Booking) bool { return date.ExpiresAt().IsZero() })
 	if len(waiting) == 0 || b.Status != schcp.StatusConfirmed {
 		return ""
 	}
-	text := plural.Count(len(waiting), "other date is", "other dates are") + " not final yet."
+	text := v.N(len(waiting), "%d other date is not final yet.", "%d other dates are not final yet.")
 	if v.MailOn() && b.Contact.Email != "" && booking.ConfirmsByMail(v.Host.Definition, waiting[0]) {
-		return text + " Open the link that we sent to " + b.Contact.Email + "."
+		return text + " " + v.T("Open the link that we sent to %s.", b.Contact.Email)
 	}
-	return text + " See the list below."
+	return text + " " + v.T("See the list below.")
 }
 
 // stateWords says in a list how a date of a repeat stands.
 func (v *visit) stateWords(b *model.Booking) string {
 	switch {
 	case !b.Closed.IsZero():
-		return "Off"
+		return v.T("Off")
 	case !b.Status.Live() || model.Passed(b.End, v.Now):
-		return "Over"
+		return v.T("Over")
 	case !b.PayBy().IsZero():
-		return "Payment needed"
+		return v.T("Payment needed")
 	case b.Status != schcp.StatusConfirmed:
-		return "Not final yet"
+		return v.T("Not final yet")
 	}
-	return "Booked"
+	return v.T("Booked")
 }

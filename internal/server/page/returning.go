@@ -83,7 +83,8 @@ func (v *visit) showAskProof() error {
 		return err
 	}
 	v.loadTyped()
-	return v.Render(a.service.Name, v.askProofPage(a, v.Query.Has(sentField)))
+	v.here = v.proofPath(a.service.ID, a.query)
+	return v.Render(v.nameOf(a.service), v.askProofPage(a, v.Query.Has(sentField)))
 }
 
 func (v *visit) askProof() error {
@@ -111,7 +112,7 @@ func (v *visit) sendProof(a asking) error {
 	if contact.Email == "" {
 		return booking.Invalid("email", "please give your e-mail address")
 	}
-	return v.SendProof(v.Ctx, v.Host.ID(), v.as(v.visitor()).Source(), contact.Email, a.then, v.Locale)
+	return v.SendProof(v.Ctx, v.Host.ID(), v.as(v.visitor()).Source(), contact.Email, v.Link(a.then), v.Locale)
 }
 
 // onProof serves a proof's link while that works.
@@ -127,7 +128,7 @@ func onProof(serve func(*visit, engine.Proof) error) func(*visit) error {
 		}
 		if !found || model.Passed(proof.LinkExpires(), v.Now) {
 			v.Back = cmp.Or(proof.Then, v.Back)
-			return v.RenderProblem(web.Problem{Status: http.StatusGone, Title: "This link has run out", Text: "Choose your time again, and ask for a new link."})
+			return v.RenderProblem(web.Problem{Status: http.StatusGone, Title: v.T("This link has run out"), Text: v.T("Choose your time again, and ask for a new link.")})
 		}
 		return serve(v, proof)
 	}
@@ -135,7 +136,7 @@ func onProof(serve func(*visit, engine.Proof) error) func(*visit) error {
 
 // showProof only asks, since mail programs open links by themselves.
 func (v *visit) showProof(proof engine.Proof) error {
-	return v.Render("Confirm your address", v.proofPage(proof))
+	return v.Render(v.T("Confirm your address"), v.proofPage(proof))
 }
 
 func (v *visit) openProof(proof engine.Proof) error {
@@ -145,7 +146,7 @@ func (v *visit) openProof(proof engine.Proof) error {
 	}
 	if !proof.Returning {
 		v.DeleteCookie(proofCookie)
-		return v.Render("No visit under this address", v.notReturningPage(proof))
+		return v.Render(v.T("No visit under this address"), v.notReturningPage(proof))
 	}
 	v.SetCookie(proofCookie, proof.ID+"/"+v.R.PathValue("token"), engine.ProofLife)
 	return v.Redirect(proof.Then)

@@ -17,6 +17,8 @@ type (
 		Name        string         `json:"name"`
 		URL         string         `json:"url"`
 		Description string         `json:"description,omitzero"`
+		Logo        string         `json:"logo,omitzero"`
+		Image       string         `json:"image,omitzero"`
 		Address     string         `json:"address,omitzero"`
 		Telephone   string         `json:"telephone,omitzero"`
 		Email       string         `json:"email,omitzero"`
@@ -63,7 +65,7 @@ func (v *visit) business(listings []listing) localBusiness {
 	h := v.Host
 	b := localBusiness{
 		Context: "https://schema.org", Type: "LocalBusiness",
-		Name: h.Name, URL: h.URL + "/", Description: h.Description, Address: h.Address, Telephone: h.Phone, Email: h.Email,
+		Name: h.Name, URL: h.URL + "/", Description: v.words.Description(), Logo: h.Page.Logo, Image: h.Page.Cover, Address: h.Address, Telephone: h.Phone, Email: h.Email,
 	}
 	if at := h.Coordinates; at != nil {
 		b.Geo = &geo{"GeoCoordinates", at.Lat, at.Lng}
@@ -78,7 +80,7 @@ func (v *visit) business(listings []listing) localBusiness {
 	}
 	for _, l := range listings {
 		url := h.URL + servicePath(l.ID)
-		b.Offers = append(b.Offers, offer{"Offer", url, priceOf(l.Service), offeredService{"Service", l.Name, l.Description, reserveAction{"ReserveAction", url}}})
+		b.Offers = append(b.Offers, offer{"Offer", url, priceOf(l.Service), offeredService{"Service", v.nameOf(l.Service), v.words.Service(l.Service).Description, reserveAction{"ReserveAction", url}}})
 	}
 	return b
 }

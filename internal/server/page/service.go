@@ -2,10 +2,10 @@ package page
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/availability"
@@ -15,8 +15,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
-
-const timeGone = "That time is not free. Please choose another."
 
 // searchFor lets visitors who came back see the time that they hold themselves.
 func (v *visit) searchFor(c pagelink.Choice) (availability.Query, error) {
@@ -28,7 +26,19 @@ func (v *visit) searchFor(c pagelink.Choice) (availability.Query, error) {
 	return query, err
 }
 
+// leadToService mends an address that was typed with capitals or a final slash.
+func (v *visit) leadToService() error {
+	s := v.offered(strings.ToLower(v.R.PathValue("service")))
+	if s == nil {
+		return errNotFound
+	}
+	return v.Redirect(pagelink.WithQuery(servicePath(s.ID), v.Query))
+}
+
 func (v *visit) showService() error {
+	if v.offered(v.R.PathValue("service")) == nil {
+		return v.leadToService()
+	}
 	s, c, err := v.usableChoice()
 	if err != nil {
 		return err
@@ -64,7 +74,7 @@ func (v *visit) choose() error {
 		v.saveTyped()
 		return v.Redirect(v.otherTimes(c))
 	case c.Start.IsZero():
-		v.Refuse(http.StatusBadRequest, "Please choose a time.")
+		v.Refuse(http.StatusBadRequest, v.T("Please choose a time."))
 		return v.showTimes(s, c)
 	case onMonth && (s.Place != host.PlaceHost || c.Dates > 1 && !v.needsProof(s)):
 		// The terms name the place, so where there is one to ask for, that comes before the hold. So do a repeat's dates.
@@ -113,10 +123,11 @@ func (v *visit) showTimes(s *host.Service, c pagelink.Choice) error {
 		return err
 	}
 	v.levelNotes(s, c, p)
-	if len(v.Form) == 0 && !s.Unlisted {
-		v.Page.Public, v.Page.Head = true, v.head(path, s.Description, v.business([]listing{{Service: s}}))
+	if v.plainAddress() && !s.Unlisted {
+		v.Page.Public, v.Page.Head = true, v.head(path, v.words.Service(s).Description, v.business([]listing{{Service: s}}))
 	}
-	return v.Render(s.Name, v.timesPage(s, c, p, booked))
+	v.allowPicturesOf(s)
+	return v.Render(v.nameOf(s), v.timesPage(s, c, p, booked))
 }
 
 // showChosen shows a preselected time, with its other choices and the button that holds it.
@@ -131,7 +142,7 @@ func (v *visit) showChosen(s *host.Service, c pagelink.Choice) error {
 	}
 	// Someone who is still changing the choices stays with their fields.
 	if !free && !web.Showing(v.R) {
-		v.Refuse(http.StatusConflict, cmp.Or(v.Problem.Text, timeGone))
+		v.refuseGoneTime()
 		return v.showTimes(s, c)
 	}
 	v.loadTyped()
@@ -145,7 +156,7 @@ func (v *visit) showChosen(s *host.Service, c pagelink.Choice) error {
 			return err
 		}
 		if meets {
-			v.Problem.Text = cmp.Or(v.Problem.Text, roomWords(class)+".")
+			v.Problem.Text = cmp.Or(v.Problem.Text, v.roomWords(class))
 		}
 	}
 	// The field still shows a party that was refused, so the ticket must not speak of another.
@@ -156,7 +167,9 @@ func (v *visit) showChosen(s *host.Service, c pagelink.Choice) error {
 	if err != nil {
 		return err
 	}
-	return v.Render(s.Name, v.chosenPage(s, c, terms, free, v.plannedDates(first, later)))
+	v.here = v.addressOf(c)
+	v.allowPicturesOf(s)
+	return v.Render(v.nameOf(s), v.chosenPage(s, c, terms, free, v.plannedDates(first, later)))
 }
 
 // termsAt are those of a choice's own slot if that is free, and otherwise its usual ones.
@@ -167,7 +180,7 @@ func (v *visit) termsAt(s *host.Service, c pagelink.Choice, slot availability.Sl
 	}
 	order := orderAt(s, c, slot.Level)
 	terms = model.Terms{
-		Service: s.ID, ServiceName: s.NameWith(order.Addons), Start: c.Start, End: slot.End.Time(), OpenEnd: s.Length.Open, PartySize: order.Party,
+		Service: s.ID, ServiceName: s.NameWith(order.Addons), Addons: c.Addons, Start: c.Start, End: slot.End.Time(), OpenEnd: s.Length.Open, PartySize: order.Party,
 	}
 	if !free {
 		terms.End = c.Start.Add(order.Length + host.AddedTime(order.Addons))
@@ -182,11 +195,16 @@ func (v *visit) termsAt(s *host.Service, c pagelink.Choice, slot availability.Sl
 }
 
 // roomWords says why a class cannot take the party.
-func roomWords(class availability.Slot) string {
+func (v *visit) roomWords(class availability.Slot) string {
 	if class.SeatsLeft == 0 {
-		return "Full"
+		return v.T("Full")
 	}
-	return fmt.Sprintf("Only %d left", class.SeatsLeft)
+	return v.N(class.SeatsLeft, "Only %d left", "Only %d left")
+}
+
+// plainAddress reports whether the request chooses nothing but, perhaps, a language.
+func (v *visit) plainAddress() bool {
+	return len(v.Form) == 0 || len(v.Form) == 1 && v.languageChosen()
 }
 
 func servicePath(id string) string { return pagelink.Choice{Service: id}.Path() }

@@ -25,7 +25,7 @@ const (
 )
 
 func isTypedField(name string) bool {
-	return isReplyField(name) || slices.Contains([]string{"name", "email", "phone", "for", "notes", "address", "postal_code", "country"}, name)
+	return isReplyField(name) || slices.Contains([]string{"name", "email", "phone", "for", "notes", "address", "postal_code", "country", rememberField}, name)
 }
 
 // loadTyped fills the fields that the request lacks with what was typed earlier.

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"net/http"
 	"net/url"
 
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -63,7 +62,7 @@ func (v *visit) answerUnheld() (err error) {
 	case v.Posted() && !web.Showing(v.R):
 		return v.answerDetails(o)
 	case schcp.ReasonOf(err) == schcp.ReasonTaken:
-		v.Refuse(http.StatusConflict, timeGone)
+		v.refuseGoneTime()
 		return v.showTimes(s, c)
 	case err != nil:
 		return err

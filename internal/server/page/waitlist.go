@@ -73,7 +73,7 @@ func (v *visit) timesOfFirstDay(w wish) string {
 // oneTime is the time of a wish that has a start.
 func (w wish) oneTime() model.Terms {
 	terms := model.Terms{
-		Service: w.Service, ServiceName: nameWith(w.service, w.Addons), PartySize: cmp.Or(w.Party, w.service.Party.Min),
+		Service: w.Service, ServiceName: nameWith(w.service, w.Addons), Addons: w.Addons, PartySize: cmp.Or(w.Party, w.service.Party.Min),
 		Start: w.Start, End: w.Start.Add(w.length), OpenEnd: w.service.Length.Open,
 	}
 	if terms.OpenEnd {
@@ -97,6 +97,7 @@ func (v *visit) window(w wish) schcp.Window {
 
 func (v *visit) showJoin() error {
 	v.loadTyped()
+	v.loadRemembered()
 	w, err := v.wish()
 	if err != nil {
 		return err
@@ -125,7 +126,9 @@ func (v *visit) showWish(w wish) error {
 			return err
 		}
 	}
-	return v.Render("Waitlist", v.joinPage(w, terms, free))
+	v.here = pagelink.WithQuery(w.path(), w.query())
+	v.allowPicturesOf(w.service)
+	return v.Render(v.T("Waitlist for %s", v.nameOf(w.service)), v.joinPage(w, terms, free))
 }
 
 func (v *visit) join() error {
@@ -142,7 +145,7 @@ func (v *visit) join() error {
 	}
 	entry, err := v.enter(w)
 	if web.RefusalIn(err) != nil {
-		v.Problem = web.ProblemOf(err)
+		v.Fail(err)
 		return v.showWish(w)
 	} else if err != nil {
 		return err

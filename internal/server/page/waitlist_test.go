@@ -101,7 +101,7 @@ func TestLeavingDuringAnOfferEndsTheEntryAndFreesTheTime(t *testing.T) {
 
 func TestThoseInLineAreThoseWhoWaitForTheSameTimes(t *testing.T) {
 	w := start(t)
-	w.join(tuesdaysWish, "a@example.com").says(200, "Haircut with Ana, on Tuesday 2 March", "number 1 in line")
+	w.join(tuesdaysWish, "a@example.com").says(200, "Haircut with AnaTuesday 2 March", "number 1 in line")
 	w.join("/wait/cut?with=ana&day=2027-03-03", "b@example.com").says(200, "number 1 in line")
 	w.join("/wait/cut?with=ben&day=2027-03-02", "c@example.com").says(200, "number 1 in line")
 	w.join("/wait/cut?day=2027-03-02", "d@example.com").says(200, "number 3 in line")
@@ -113,7 +113,7 @@ func TestWaitingForOneClass(t *testing.T) {
 	w.person().open("/wait/"+class+"3").says(200, "free now")
 	morning, afternoon := w.person().book("/book/yoga?start=2027-03-02T09:00&party=8", "a@example.com"), w.person().book("/book/"+class+"6", "b@example.com")
 	form := w.person().open("/wait/"+class+"3").says(200, "Tuesday 2 March, 13:00 to 14:00").lacks("free now")
-	zoe := form.press("Join the waitlist", "name", "Zoë", "email", "zoe@example.com").says(200, "Yoga for 3 people, on Tuesday 2 March at 13:00")
+	zoe := form.press("Join the waitlist", "name", "Zoë", "email", "zoe@example.com").says(200, "Yoga · 3 peopleTuesday 2 March at 13:00")
 	if again := form.reload().press("Join the waitlist", "name", "Zoë", "email", "zoe@example.com"); again.url() != zoe.url() {
 		t.Error("sending the form anew takes a second place")
 	}

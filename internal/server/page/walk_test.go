@@ -15,7 +15,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 )
 
-// missing lists what a screen does not show of some terms. They state the time in the host's zone.
+// missing lists what a screen does not show of some terms.
 func missing(text string, t model.Terms, zone *time.Location) []string {
 	name, people := t.ServiceName, fmt.Sprintf("%d people", t.PartySize)
 	if t.ResourceName != "" {
@@ -24,7 +24,7 @@ func missing(text string, t model.Terms, zone *time.Location) []string {
 	if t.PartySize == 1 {
 		people = "1 person"
 	}
-	when := t.Start.In(zone).Format("Monday 2 January 2006, 15:04") + t.End.In(zone).Format(" to 15:04")
+	when := t.Start.In(zone).Format("Monday 2 January, 15:04") + t.End.In(zone).Format(" to 15:04")
 	return slices.DeleteFunc([]string{name, when, people + " · " + lengths[t.End.Sub(t.Start)]}, func(words string) bool { return strings.Contains(text, words) })
 }
 
@@ -69,9 +69,12 @@ func (w *walked) checkHold(hold *model.Hold, pressed *browsertest.Screen) {
 	if pressed == nil {
 		w.t.Fatalf("nothing was pressed, and %+v was held", hold.Terms)
 	}
-	got := map[string]string{"People": strconv.Itoa(hold.PartySize), "Length": lengths[hold.End.Sub(hold.Start)], "With": "Anyone"}
+	got, with := map[string]string{"People": strconv.Itoa(hold.PartySize), "Length": lengths[hold.End.Sub(hold.Start)]}, "Anyone"
 	if hold.Chosen {
-		got["With"] = hold.ResourceName
+		with = hold.ResourceName
+	}
+	if hold.Service == "lesson" && !slices.Equal(pressed.Ticked, []string{with}) {
+		w.t.Errorf("%q was chosen, and the hold is with %s", pressed.Ticked, with)
 	}
 	for label, value := range got {
 		if shown, has := pressed.Fields[label]; has && shown != value {
@@ -102,7 +105,7 @@ func (w *walked) checkBooking(booked *model.Booking, all []*model.Booking, press
 	if pressed == nil || !strings.HasPrefix(pressed.Pressed, "Agree and book") {
 		w.t.Fatalf("%+v was booked by %+v", booked.Terms, pressed)
 	}
-	if lacks := missing(pressed.Text, booked.Terms, w.Host("salon").Zone); len(lacks) > 0 {
+	if lacks := missing(pressed.Text, booked.Terms, w.zoneNamedIn(pressed.Text)); len(lacks) > 0 {
 		w.t.Errorf("%q was booked from a screen that said:\n%s", lacks, pressed.Text)
 	}
 	for label, value := range map[string]string{"Name": booked.Contact.Name, "E-mail": booked.Contact.Email, "Notes (optional)": booked.Notes} {
@@ -128,7 +131,7 @@ func TestARandomWalkBooksWhatItsLastScreenShowed(t *testing.T) {
 			Texts: map[string][]string{
 				"People": {"1", "2", "3", "5", "9"}, "Name": {"Zoë", "Max"}, "E-mail": {"z@example.com", "m@example.com", "z@"}, "Notes (optional)": {"Hi", ""},
 			},
-			Buttons: []string{".next a", ".month button", ".turn button", ".scriptless", "[name=other]", times, times, times, onward, onward, onward, onward, "body:not(:has([data-screen])) .brand"},
+			Buttons: []string{".next a", ".tile", ".month button", ".turn button", ".scriptless", "[name=other]", times, times, times, onward, onward, onward, onward, "body:not(:has([data-screen])) .brand"},
 		})
 		t.Logf("%d holds and %d bookings", w.holds, w.bookings)
 		if w.holds == 0 {

@@ -1,12 +1,12 @@
 package page
 
 import (
-	"strconv"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -14,37 +14,16 @@ func (v *visit) zoneName() string { return v.Zone.String() }
 
 func rfc3339(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
-// termsText is what an agent's person would be asked to sign for the same terms.
-func (v *visit) termsText(terms model.Terms, change *schcp.Change) string {
-	reconfirm := terms.Reconfirm
-	terms.Reconfirm = nil // On this page it applies only to a guest who gives an e-mail address.
-	text := schcp.OfferText(v.Host.OfferClaims(model.Offer{Terms: terms, Change: change}))
-	if reconfirm != nil {
-		text += "\nIf I give an e-mail address, I am asked there whether I am still coming. I must then reconfirm at least " +
-			reconfirm.Deadline.Words() + " before the start, or the booking is released."
-	}
-	return text
-}
-
-// shownHash names all that a form showed of some terms: their text, and the host's words on cancelling beside it.
-func shownHash(text string, terms model.Terms) string {
-	return schcp.Hash(text + "\n" + terms.Cancellation.Notice.Words() + "\n" + terms.Cancellation.Terms)
-}
-
 // lateWords says from when a cancellation is late. It is empty if none ever is.
 func (v *visit) lateWords(terms model.Terms) string {
 	switch late := terms.LateFrom(); {
 	case late.IsZero():
 		return ""
 	case v.Now.After(late):
-		return "It starts in less than " + terms.Cancellation.Notice.Words() + ", so a cancellation would be late."
+		return v.T("It starts in less than %s, so a cancellation would be late.", v.Duration(time.Duration(terms.Cancellation.Notice)))
 	default:
-		return "Cancelling after " + v.Deadline(late) + " is late."
+		return v.T("Cancelling after %s is late.", v.Deadline(late))
 	}
-}
-
-func (v *visit) answerer() string {
-	return schcp.OfferHost{Kind: schcp.HostKind(v.Host.Kind)}.Answerer()
 }
 
 // paymentWords says what must be paid at the host's checkout. The text of the terms leaves that out.
@@ -57,24 +36,56 @@ func (v *visit) paymentWords(terms model.Terms) string {
 	if err != nil || due.Minor == 0 {
 		return ""
 	}
-	what := due.String()
-	if s.Deposit != nil && s.Deposit.Refundable {
-		what = "a refundable deposit of " + what
-	} else if s.Deposit != nil {
-		what = "a non-refundable deposit of " + what
+	switch {
+	case s.Deposit == nil:
+		return v.T("Next you pay %s at the checkout of %s. The booking is final once it is paid.", v.Money(due), v.Host.Name)
+	case s.Deposit.Refundable:
+		return v.T("Next you pay a refundable deposit of %s at the checkout of %s. The booking is final once it is paid.", v.Money(due), v.Host.Name)
 	}
-	return "Next you pay " + what + " at " + v.Host.Name + "'s checkout. The booking is final once it is paid."
+	return v.T("Next you pay a non-refundable deposit of %s at the checkout of %s. The booking is final once it is paid.", v.Money(due), v.Host.Name)
 }
 
-// bookWords labels the button that books so many dates.
-func bookWords(terms model.Terms, dates int) string {
+// bookWords labels the button that books so many dates, perhaps beside a booking that the visitor has at that time.
+func (v *visit) bookWords(terms model.Terms, dates int, beside bool) string {
 	switch {
+	case terms.Confirmation == schcp.ConfirmationHostApproval && beside:
+		return v.T("Agree and send request as well")
 	case terms.Confirmation == schcp.ConfirmationHostApproval:
-		return "Agree and send request"
+		return v.T("Agree and send request")
+	case dates > 1 && beside:
+		return v.T("Agree and book %d dates as well", dates)
 	case dates > 1:
-		return "Agree and book " + strconv.Itoa(dates) + " dates"
+		return v.T("Agree and book %d dates", dates)
+	case beside:
+		return v.T("Agree and book as well")
 	}
-	return "Agree and book"
+	return v.T("Agree and book")
+}
+
+func (v *visit) nameOf(s *host.Service) string { return v.words.Service(s).Name }
+
+// titleOf names what some terms are for, and with whom.
+func (v *visit) titleOf(terms model.Terms) string {
+	terms = terms.In(v.Host.Definition, v.Locale)
+	if terms.ResourceName == "" {
+		return terms.ServiceName
+	}
+	return v.T("%s with %s", terms.ServiceName, terms.ResourceName)
+}
+
+// bookedName is titleOf without the person.
+func (v *visit) bookedName(terms model.Terms) string {
+	return v.words.Booked(terms.Service, terms.Addons, terms.ServiceName)
+}
+
+func (v *visit) people(n int) string { return v.N(n, "%d person", "%d people") }
+
+// longDate adds the year unless it is this one.
+func (v *visit) longDate(t time.Time) string {
+	if t.In(v.Zone).Year() != v.Now.In(v.Zone).Year() {
+		return v.Date(v.DateOf(t), locale.FullDate)
+	}
+	return v.Date(v.DateOf(t), locale.LongDate)
 }
 
 // openDays is a run of weekdays with the same hours.
@@ -90,11 +101,11 @@ func (v *visit) weekdays(run openDays) string {
 	return v.Weekday(run.first) + "–" + v.Weekday(run.last)
 }
 
-func areaWords(area *host.Area) string {
+func (v *visit) areaWords(area *host.Area) string {
 	if area == nil {
 		return ""
 	}
-	return "Offered in " + area.String() + "."
+	return v.T("Offered in %s.", area.String())
 }
 
 // mailHint says what an address is used for.
@@ -102,5 +113,5 @@ func (v *visit) mailHint(use string) string {
 	if v.MailOn() {
 		return use
 	}
-	return "This or a phone number."
+	return v.T("This or a phone number.")
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,12 +100,14 @@ func (w *world) has(holds, bookings int) []*model.Booking {
 // person is a browser without scripts.
 type person struct {
 	*world
-	client *http.Client
+	client    *http.Client
+	languages string
+	framed    bool
 }
 
 func (w *world) person() *person {
 	jar, _ := cookiejar.New(nil)
-	return &person{w, &http.Client{Transport: w.Client.Transport, Jar: jar}}
+	return &person{world: w, client: &http.Client{Transport: w.Client.Transport, Jar: jar}, languages: "en-GB"}
 }
 
 // shown is a page that a person has before them.
@@ -123,6 +126,10 @@ func (p *person) do(method, address string, form url.Values, header ...string) *
 	request, err := http.NewRequestWithContext(p.t.Context(), method, address, strings.NewReader(form.Encode()))
 	must(p.t, err)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	request.Header.Set("Accept-Language", p.languages)
+	if p.framed {
+		request.Header.Set("Sec-Fetch-Dest", "iframe")
+	}
 	for i := 0; i < len(header); i += 2 {
 		request.Header.Set(header[i], header[i+1])
 	}
@@ -195,6 +202,9 @@ func (s *shown) follow(words string) *shown {
 func (s *shown) form(words string, typed ...string) (action string, values url.Values) {
 	s.t.Helper()
 	form := formtest.Fill(s.find(words, "button"), typed...)
+	if !slices.Contains(typed, "remember") {
+		form.Values.Del("remember")
+	}
 	return form.Action, form.Values
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/text/localtime"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
@@ -25,13 +24,6 @@ func (v *visit) chooseZone() {
 	v.zoneKnown = v.Zone != nil || v.Form.Has("tz") || v.R.Method != http.MethodGet
 	if v.Zone == nil || v.zoneName() == localtime.ZoneName(v.Host.Timezone) {
 		v.Zone = v.Host.Zone
-	}
-}
-
-// useZoneOf shows times in the zone in which a guest booked, unless the browser has named one.
-func (v *visit) useZoneOf(details model.Details) {
-	if zone := host.LoadZone(details.Zone); zone != nil && !v.zoneKnown {
-		v.Zone = zone
 	}
 }
 

@@ -47,7 +47,8 @@ type Browser struct {
 	// loading is set from when a page is asked for until it has loaded.
 	loading atomic.Bool
 	// pages counts those that have been shown.
-	pages atomic.Int64
+	pages  atomic.Int64
+	breach atomic.Pointer[string]
 }
 
 // New starts Chromium for the length of the test. It finds *.localhost by itself.
@@ -61,12 +62,16 @@ func New(t testing.TB, more ...chromedp.ExecAllocatorOption) *Browser {
 	)
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(options, more...)...)
 	ctx, closeTab := chromedp.NewContext(allocator)
+	b := &Browser{t: t, ctx: ctx}
 	console, watched := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(watched)
 		for message, err := range console {
 			if err != nil {
 				return
+			}
+			if expected := b.breach.Load(); expected != nil && strings.Contains(message.Text, *expected) {
+				continue
 			}
 			if message.Type == chromedp.ConsoleException || strings.Contains(message.Text, "Content Security Policy") {
 				t.Errorf("the browser's console says: %s", message.Text)
@@ -78,7 +83,6 @@ func New(t testing.TB, more ...chromedp.ExecAllocatorOption) *Browser {
 		stop()
 		<-watched
 	})
-	b := &Browser{t: t, ctx: ctx}
 	b.watchLoading()
 	b.Do(chromedp.EmulateViewport(DesktopWidth, height))
 	// Nobody is there to answer a form's question.
@@ -91,6 +95,9 @@ func Trusting(certificate testenv.Certificate) chromedp.ExecAllocatorOption {
 	hash := sha256.Sum256(certificate.Leaf.RawSubjectPublicKeyInfo)
 	return chromedp.Flag("ignore-certificate-errors-spki-list", base64.StdEncoding.EncodeToString(hash[:]))
 }
+
+// ExpectBreach lets the browser report that it has enforced this directive of a content policy.
+func (b *Browser) ExpectBreach(directive string) { b.breach.Store(&directive) }
 
 // Context is for chromedp's own functions.
 func (b *Browser) Context() context.Context { return b.ctx }
@@ -147,7 +154,7 @@ func (b *Browser) Open(url string) int {
 }
 
 // wordsOf is the script's function for what an element says.
-const wordsOf = `(e => (e.ariaLabel ?? (e.querySelector("label.field > span") ?? e).innerText).trim())`
+const wordsOf = `(e => (e.ariaLabel ?? (e.querySelector("label.field > span, label.tile bdi") ?? e).innerText).trim())`
 
 // find is the script for the first visible element of a kind whose words are
 // the given ones or, failing that, contain them.
@@ -270,13 +277,19 @@ func (b *Browser) Look(name string) {
 	}
 }
 
+// SetScheme has the browser prefer "light" or "dark".
+func (b *Browser) SetScheme(scheme string) {
+	b.t.Helper()
+	call(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+}
+
 func (b *Browser) shoot(file, scheme string) {
 	b.t.Helper()
 	dir := os.Getenv("PENCIL_TEST_SHOTS")
 	if dir == "" {
 		return
 	}
-	call(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+	b.SetScheme(scheme)
 	image := run(b, "screenshot", func(ctx context.Context) ([]byte, error) { return chromedp.Run(ctx, chromedp.FullScreenshot(100)) })
 	must.OK(b.t, os.MkdirAll(dir, 0o755))
 	must.OK(b.t, os.WriteFile(filepath.Join(dir, file), image, 0o644))

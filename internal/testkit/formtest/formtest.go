@@ -49,14 +49,15 @@ type Form struct {
 	Values  url.Values
 }
 
-// Fill returns a button's form, with every box in it ticked. Typed has names and values in turn.
+// Fill returns a button's form, with every box in it ticked and the radio buttons as they are. Typed has names and values in turn.
 func Fill(button *html.Node, typed ...string) Form {
 	form, values := button, url.Values{}
 	for form.Data != "form" {
 		form = form.Parent
 	}
 	for n := range form.Descendants() {
-		if name := Attribute(n, "name"); name != "" && (n.Data != "button" || n == button) {
+		unchosen := Attribute(n, "type") == "radio" && !has(n, "checked")
+		if name := Attribute(n, "name"); name != "" && (n.Data != "button" || n == button) && !unchosen {
 			values.Set(name, valueOf(n))
 		}
 	}
@@ -64,6 +65,10 @@ func Fill(button *html.Node, typed ...string) Form {
 		values.Set(typed[i], typed[i+1])
 	}
 	return Form{form, cmp.Or(Attribute(button, "formaction"), Attribute(form, "action")), values}
+}
+
+func has(n *html.Node, attribute string) bool {
+	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == attribute })
 }
 
 func valueOf(field *html.Node) string {
@@ -75,7 +80,7 @@ func valueOf(field *html.Node) string {
 	case "select":
 		chosen := field.FirstChild
 		for option := range field.ChildNodes() {
-			if slices.ContainsFunc(option.Attr, func(a html.Attribute) bool { return a.Key == "selected" }) {
+			if has(option, "selected") {
 				chosen = option
 			}
 		}

@@ -19,10 +19,7 @@ import (
 func Node(t testing.TB, script string, input, output any) {
 	t.Helper()
 	node := Program(t, "node")
-	dir := filepath.Join(Root(t), "test", "js")
-	if _, err := os.Stat(filepath.Join(dir, "node_modules")); err != nil {
-		Missing(t, "`npm ci` run in test/js")
-	}
+	dir := filepath.Dir(NodeModule(t, ""))
 	stdin, err := json.Marshal(input)
 	must.OK(t, err)
 	var stderr bytes.Buffer
@@ -35,6 +32,16 @@ func Node(t testing.TB, script string, input, output any) {
 	if err := json.Unmarshal(stdout, output); err != nil {
 		t.Fatalf("%s printed %q: %v", script, stdout, err)
 	}
+}
+
+// NodeModule is the path of a file that npm has installed for the tests.
+func NodeModule(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(Root(t), "test", "js", "node_modules", name)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "`npm ci` run in test/js")
+	}
+	return path
 }
 
 // NodeAtLeast counts an older Node as missing.

@@ -3,6 +3,7 @@ package locale
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"golang.org/x/text/feature/plural"
 	"golang.org/x/text/language"
@@ -38,5 +39,12 @@ func fill(format string, args []any) string {
 		return format
 	}
 	// After an explicit index, which here writes nothing, fmt does not report the arguments that are left.
-	return fmt.Sprintf(format+"%.0[1]T", args...)
+	text := fmt.Sprintf(format+"%.0[1]T", args...)
+	// A sentence that ends in "p.m." or "& Co." takes no second stop.
+	for _, arg := range args {
+		if word, isText := arg.(string); isText && strings.HasSuffix(word, ".") {
+			text = strings.ReplaceAll(text, word+".", word)
+		}
+	}
+	return text
 }
