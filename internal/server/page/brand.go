@@ -9,7 +9,6 @@ import (
 	"github.com/lucasb-eyer/go-colorful"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
 const usualColour = "#2a5885"

@@ -25,7 +25,7 @@ func TestAMoveToSomeoneElseSaysSoAndHappensOnlyAsShown(t *testing.T) {
 	w.person().book("/book/cut?start=2027-03-02T15:00&with="+was.Resource, "max@example.com")
 	terms = terms.press("Agree and move").says(409, "nothing was moved", "with "+swap)
 	booked.reload().says(200, "10:00 to 10:45")
-	terms.press("Agree and move").says(200, "to Tue 2 Mar, 15:00, with "+swap+".")
+	terms.press("Agree and move").says(200, "to Tue 2 Mar, 15:00. It is with "+swap+".")
 	wantText(t, w.letter(smtp, "zoe@example.com", "Changed").Text, "With: "+swap)
 }
 

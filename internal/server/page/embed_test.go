@@ -114,5 +114,5 @@ func TestOnlyGuestsPagesMayBeFramedAndOnlyByTheListedSites(t *testing.T) {
 	// Older versions of Safari give a frame no cookie at all.
 	p.client.Jar = nil
 	p.open("/").follow("Haircut").send("Thursday 4 March").send("14:00").agree("zoe@example.com").says(200, "You are booked").
-		follow("Move").send("15:00").send("Agree and move").says(200, "15:00 to 15:45").cancel().says(200, "This booking is off")
+		follow("Move").send("15:00").send("Agree and move").says(200, "15:00 to 15:45").follow("Cancel").send("Yes").says(200, "This booking is off")
 }

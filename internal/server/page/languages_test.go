@@ -71,7 +71,7 @@ func (w *world) everyPage() []string {
 		return w.person().open(link).send("Continue").send("Agree and", "name", "Qzoë", "email", "qzoe@example.com", "replies.payer", "Qinsurer")
 	}
 	booked := book("/book/cut?start=2027-03-03T10:00&with=ana&addon=gloss&dates=2").url()
-	cancelled := book("/book/cut?start=2027-03-03T12:00").cancel().url()
+	cancelled := book("/book/cut?start=2027-03-03T12:00").follow("Cancel").send("Yes").url()
 	book("/book/yoga?start=2027-03-02T18:00")
 	taken := book("/book/yoga?start=2027-03-04T18:00")
 	wait := func(start string) string {

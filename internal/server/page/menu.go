@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
+	"github.com/pencil-scheduling/pencil/internal/engine/availability"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/web"
@@ -186,8 +187,12 @@ func (v *visit) levelNotes(s *host.Service, c pagelink.Choice, p *picker) {
 	if len(s.LevelsWith(v.Host.Resource(c.Resource))) < 2 {
 		return
 	}
+	lengthsDiffer := slices.ContainsFunc(p.times, func(slot availability.Slot) bool { return slot.Duration() != p.times[0].Duration() })
 	for _, slot := range p.times {
 		price, length := v.levelWords(s, c, slot.Level)
+		if price != "" && !lengthsDiffer {
+			length = ""
+		}
 		p.notes.add(slot.Start, price, length)
 	}
 }

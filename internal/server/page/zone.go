@@ -48,6 +48,6 @@ func (v *visit) zoneOptions() []web.Option {
 	zones := append(slices.Clone(commonZones), localtime.ZoneName(v.zoneName()))
 	slices.SortFunc(zones, func(a, b string) int { return strings.Compare(localtime.ZoneCity(a), localtime.ZoneCity(b)) })
 	zones = slices.DeleteFunc(slices.Compact(zones), func(name string) bool { return name == localtime.ZoneName(v.Host.Timezone) })
-	hosts := web.Option{Value: v.Host.Timezone, Label: localtime.ZoneCity(v.Host.Timezone) + " (" + v.Host.Name + ")"}
+	hosts := web.Option{Value: v.Host.Timezone, Label: localtime.ZoneCity(v.Host.Timezone)}
 	return web.Options(zones, func(name string) (string, string) { return name, localtime.ZoneCity(name) }, hosts)
 }
