@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/account/role"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -21,6 +22,10 @@ type User struct {
 	ID string `json:"id"`
 	// Name may be empty for the owner.
 	Name string `json:"name,omitzero"`
+	// Role is that at a desk. The user of a key app has no use for it.
+	Role role.Role `json:"role,omitzero"`
+	// Column is the id of the resource to which a member of staff is limited.
+	Column string `json:"column,omitzero"`
 	// Email is where a link is sent when the password is forgotten. It is apart
 	// from the host's own address, which any token can change.
 	Email    string    `json:"email,omitzero"`
@@ -54,6 +59,9 @@ func (a Accounts) readUser(ctx context.Context, scope document.Scope, id string)
 		return User{}, schcp.Refuse(schcp.CodeNotFound, "", "there is no such user")
 	}
 	user.ID = id
+	if id == Owner {
+		user.Role = cmp.Or(user.Role, role.Owner)
+	}
 	if len(user.Handle) == 0 {
 		// This is the handle that format 1 gave a desk's owner, without storing it.
 		user.Handle = []byte(schcp.Hash(a.users.id))

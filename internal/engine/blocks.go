@@ -97,7 +97,7 @@ func connected(def *host.Definition, resourceID, calendarID string) bool {
 
 // TimeOff is time that the host keeps for itself.
 type TimeOff struct {
-	// Resources may be empty, for all of them.
+	// Resources may be empty, for all of the desk's.
 	Resources  []string
 	Start, End time.Time
 	Label      string
@@ -128,7 +128,10 @@ func (d *Desk) Block(ctx context.Context, off TimeOff) (*model.Block, error) {
 			block.Uses = append(block.Uses, model.Use{Owner: block.ID, Resource: id, Span: span})
 		}
 		if len(off.Resources) == 0 {
-			block.Uses = []model.Use{{Owner: block.ID, Span: span}}
+			block.Uses = []model.Use{{Owner: block.ID, Resource: string(w.column), Span: span}}
+		}
+		if err := w.column.requireBlock(block); err != nil {
+			return nil, err
 		}
 		w.save(block)
 		withdrawn, err := w.withdrawLostOffers()
@@ -167,7 +170,7 @@ func (d *Desk) WithdrawnBy(ctx context.Context, timeOffID string) (all []Withdra
 			if err != nil {
 				return err
 			}
-			if record != nil {
+			if record != nil && d.column.shows(record) {
 				all = append(all, Withdrawn{withdrawal, record})
 			}
 		}
@@ -180,8 +183,11 @@ func (d *Desk) WithdrawnBy(ctx context.Context, timeOffID string) (all []Withdra
 func (d *Desk) Unblock(ctx context.Context, id string) error {
 	return d.update(ctx, func(w *work) error {
 		block, err := load[*model.Block](w, id)
-		if err != nil || block.Cause != model.CauseTimeOff {
+		if err != nil || block.Cause != model.CauseTimeOff || !w.column.shows(block) {
 			return orRefusal(err, schcp.Refuse(schcp.CodeNotFound, "", "there is no such time off"))
+		}
+		if err := w.column.requireBlock(block); err != nil {
+			return err
 		}
 		w.save(block).erase = true
 		return nil
@@ -191,7 +197,7 @@ func (d *Desk) Unblock(ctx context.Context, id string) error {
 // Blocks lists the time off and busy time that overlap [from, to). An outside
 // calendar is one block, with all its spans, and so is a person's time elsewhere.
 func (d *Desk) Blocks(ctx context.Context, from, to time.Time) ([]*model.Block, error) {
-	return find[*model.Block](ctx, d.engine, d.host, model.Filter{
+	return findAt[*model.Block](ctx, d, model.Filter{
 		Kind: model.KindBlock, Statuses: []string{string(model.CauseTimeOff), string(model.CauseOutside), string(model.CauseElsewhere)}, From: from, To: to,
 	})
 }
@@ -209,7 +215,7 @@ func (d *Desk) Clashes(ctx context.Context, from, to time.Time) ([]*model.Bookin
 	}
 	bookings, err := getAll[*model.Booking](ctx, d.engine, d.host, state.calendar.UnderBlocks(within))
 	// The calendar also has what is over, and counts buffers.
-	bookings = slices.DeleteFunc(bookings, func(b *model.Booking) bool { return !b.Status.Live() || !b.Span().Overlaps(within) })
+	bookings = slices.DeleteFunc(inColumn(d.column, bookings), func(b *model.Booking) bool { return !b.Status.Live() || !b.Span().Overlaps(within) })
 	slices.SortFunc(bookings, func(a, b *model.Booking) int { return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.ID, b.ID)) })
 	return bookings, err
 }

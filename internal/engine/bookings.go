@@ -96,6 +96,9 @@ func (g *Guest) changeBooking(ctx context.Context, id string, rule func(*work, *
 }
 
 func (w *work) changeBooking(b *model.Booking, require Precondition, rule func(*work, *model.Booking) error) error {
+	if !w.column.shows(b) {
+		return notFound()
+	}
 	if require != nil {
 		if err := require(b, w.now); err != nil {
 			return err

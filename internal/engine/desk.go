@@ -21,6 +21,7 @@ type Desk struct {
 	engine  *Engine
 	host    *Host
 	actor   model.Actor
+	column  column
 	require Precondition
 	retry   retry
 }
@@ -52,7 +53,7 @@ func (d *Desk) AtRevision(revision int) *Desk {
 
 func (d *Desk) update(ctx context.Context, rule func(*work) error) error {
 	return d.engine.update(ctx, d.host.ID(), func(w *work) error {
-		w.actor = d.actor
+		w.actor, w.column = d.actor, d.column
 		return rule(w)
 	})
 }
@@ -124,12 +125,17 @@ func getAll[R model.Record](ctx context.Context, e *Engine, h *Host, ids []strin
 
 // Slots lists the free starts of any service.
 func (d *Desk) Slots(ctx context.Context, query availability.Query) (iter.Seq[availability.Slot], error) {
+	query.Assign = d.column.assign(query.Resource, query.Assign)
 	return allSlots(d.engine.list(ctx, d.host, query))
 }
 
-// Booking reads any booking.
+// Booking reads a booking.
 func (d *Desk) Booking(ctx context.Context, id string) (*model.Booking, error) {
-	return get[*model.Booking](ctx, d.engine, d.host, id)
+	b, err := get[*model.Booking](ctx, d.engine, d.host, id)
+	if err == nil && !d.column.shows(b) {
+		return nil, notFound()
+	}
+	return b, err
 }
 
 // Bookings lists bookings. Filter.Search is as the host typed it: words of a
@@ -141,14 +147,15 @@ func (d *Desk) Bookings(ctx context.Context, filter model.Filter) ([]*model.Book
 	}
 	filter.Kind = model.KindBooking
 	filter.Search, filter.IDPrefix = model.SearchFor(filter.Search)
-	return find[*model.Booking](ctx, d.engine, d.host, filter)
+	return findAt[*model.Booking](ctx, d, filter)
 }
 
 // Holds lists the active holds that overlap [from, to).
 func (d *Desk) Holds(ctx context.Context, from, to time.Time) ([]*model.Hold, error) {
 	filter := activeHolds("")
 	filter.From, filter.To = from, to
-	return find[*model.Hold](ctx, d.engine, d.host, filter)
+	holds, err := find[*model.Hold](ctx, d.engine, d.host, filter)
+	return inColumn(d.column, holds), err
 }
 
 // RemoveEntry takes an entry off the waitlist.

@@ -42,7 +42,10 @@ func actOnce[R model.Record](ctx context.Context, d *Desk, rule func(*work) (R, 
 			return made, err
 		}
 		if stored != nil {
-			return decode[R](stored)
+			if made, err = decode[R](stored); err == nil && !w.column.shows(made) {
+				err = notFound()
+			}
+			return made, err
 		}
 		if made, err = rule(w); err == nil {
 			err = w.flush()

@@ -14,6 +14,9 @@ import (
 
 // onward loads a booking and, by start, the later dates of its repeat that are still to happen.
 func (w *work) onward(first *model.Booking) ([]*model.Booking, error) {
+	if !w.column.shows(first) {
+		return nil, notFound()
+	}
 	bookings := []*model.Booking{first}
 	for _, id := range first.Series {
 		record, err := w.record(id)
@@ -21,6 +24,9 @@ func (w *work) onward(first *model.Booking) ([]*model.Booking, error) {
 			return nil, err
 		}
 		if b, kept := record.(*model.Booking); kept && b.Status.Live() && b.Start.After(first.Start) {
+			if !w.column.shows(b) {
+				return nil, outsideColumn()
+			}
 			bookings = append(bookings, b)
 		}
 	}

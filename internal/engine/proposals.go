@@ -52,7 +52,7 @@ func (d *Desk) MoveAsAgreed(ctx context.Context, id string, ask change.Ask, mess
 		p := b.HostsOffer()
 		if p != nil && ask.Start.IsZero() && ask.End.IsZero() && ask.Place == nil && ask.Resource == "" && ask.Assign == "" && ask.Addons == nil && ask.Price == nil {
 			p.Answer.Message = cmp.Or(message, p.Answer.Message)
-			err = cmp.Or(checkText("message", message), w.board().StillFree(p.Deal))
+			err = cmp.Or(checkText("message", message), w.column.requireDeal(p.Deal), w.board().StillFree(p.Deal))
 		} else {
 			p, err = w.hostsChange(b, ask, message)
 		}
@@ -74,6 +74,9 @@ func (w *work) hostsChange(b *model.Booking, ask change.Ask, message string) (*m
 	ask.Held, ask.ByHost = false, true
 	deal, err := change.Plan(w.board(), b, ask, ownTime...)
 	if err != nil {
+		return nil, err
+	}
+	if err := w.column.requireDeal(deal); err != nil {
 		return nil, err
 	}
 	p := change.New(schcp.SideHost, deal, w.now, time.Time{})

@@ -105,7 +105,7 @@ func Walk[R model.Record](ctx context.Context, d *Desk, filter model.Filter, vis
 	for {
 		page, err := find[R](ctx, d.engine, d.host, filter)
 		for _, record := range page {
-			if !visit(record) {
+			if d.column.shows(record) && !visit(record) {
 				return nil
 			}
 		}

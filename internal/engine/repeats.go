@@ -114,7 +114,7 @@ func (g *Guest) Series(ctx context.Context, b *model.Booking) ([]*model.Booking,
 func (d *Desk) Series(ctx context.Context, b *model.Booking) ([]*model.Booking, error) {
 	series, err := getAll[*model.Booking](ctx, d.engine, d.host, b.Series)
 	slices.SortStableFunc(series, byStart)
-	return series, err
+	return inColumn(d.column, series), err
 }
 
 func byStart(a, b *model.Booking) int { return a.Start.Compare(b.Start) }

@@ -31,7 +31,7 @@ func (d *Desk) Sessions(ctx context.Context, from, to time.Time) ([]availability
 	if err != nil {
 		return nil, err
 	}
-	sessions := board.Calendar.Sessions(board.Def, starts, timeline.Of(board.Now))
+	sessions := d.column.sessions(board.Calendar.Sessions(board.Def, starts, timeline.Of(board.Now)))
 	if !from.Before(board.Now) || !slices.ContainsFunc(board.Def.Services, func(s *host.Service) bool { return s.Seats > 0 }) {
 		return sessions, nil
 	}
@@ -75,7 +75,7 @@ func (d *Desk) StoppedSessions(ctx context.Context, from, to time.Time) ([]avail
 	from = model.Latest(from, board.Now)
 	starts := timeline.Span{Start: timeline.Of(from.AddDate(0, 0, -1)), End: timeline.Of(model.Earliest(to, from.AddDate(1, 0, 0)))}
 	sessions := board.Calendar.Sessions(board.Def, starts, timeline.Of(board.Now))
-	return slices.DeleteFunc(sessions, func(s availability.Session) bool {
+	return slices.DeleteFunc(d.column.sessions(sessions), func(s availability.Session) bool {
 		return s.Stopped == "" || s.Gone != 0 || s.Slot.End <= timeline.Of(from)
 	}), nil
 }
@@ -103,13 +103,14 @@ func (d *Desk) Roster(ctx context.Context, id SessionID) (session *availability.
 		roster, err = bookingsOf(ctx, r, board.Calendar, id)
 		return err
 	})
+	roster = inColumn(d.column, roster)
 	service := board.Def.Service(id.Service)
 	switch {
 	case err != nil:
 		return nil, nil, err
 	case session == nil && service != nil && service.Seats > 0 && len(roster) > 0:
 		session = &availability.Session{Service: service, Slot: roster[0].Span(), Uses: roster[0].Uses}
-	case session == nil:
+	case session == nil || !d.column.takenBy(session.Uses) && len(roster) == 0:
 		return nil, nil, noSession()
 	}
 	return &recount(board, []availability.Session{*session}, roster)[0], roster, nil

@@ -91,9 +91,12 @@ func (w *work) planWalkin(walkin Walkin) (first model.Deal, later []booking.Occu
 }
 
 func (w *work) walkinDeal(walkin Walkin, request availability.Request) (model.Deal, error) {
-	request.OutsideHours, request.Assign, request.Ignore = walkin.OutsideHours, walkin.Assign, ownTime
+	request.OutsideHours, request.Assign, request.Ignore = walkin.OutsideHours, w.column.assign(walkin.Resource, walkin.Assign), ownTime
 	board := w.board()
 	deal, err := board.HostsDeal(model.DoorDesk, request, walkin.Place)
+	if err == nil {
+		err = w.column.requireDeal(deal)
+	}
 	if err == nil && walkin.RefuseOffDuty {
 		err = board.StaffAtWork(deal)
 	}

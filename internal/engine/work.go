@@ -26,6 +26,8 @@ type work struct {
 	// actor goes into the history of the bookings that are flushed. It is Pencil
 	// while deadlines are met, and afterwards whoever the rule runs for.
 	actor model.Actor
+	// column is that of the desk that the rule runs for.
+	column column
 	// state is this transaction's own copy, published when it commits.
 	state snapshot
 

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
+	"github.com/pencil-scheduling/pencil/internal/account/role"
 	"github.com/pencil-scheduling/pencil/internal/base/strictjson"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/server"
@@ -30,9 +31,9 @@ type handler func(*ops.Desk, *http.Request) (answer any, err error)
 func New(site *ops.Site) *Door {
 	d := &Door{site: site, mux: http.NewServeMux()}
 	for _, route := range routes {
-		d.mux.Handle(route.method+" "+deskapi.Prefix+route.path, d.serve(route.status, route.handle))
+		d.mux.Handle(route.method+" "+deskapi.Prefix+route.path, d.serve(route.role, route.status, route.handle))
 	}
-	d.mux.Handle("/", d.serve(0, func(*ops.Desk, *http.Request) (any, error) {
+	d.mux.Handle("/", d.serve(role.Staff, 0, func(*ops.Desk, *http.Request) (any, error) {
 		return nil, schcp.Refuse(schcp.CodeNotFound, "", "the desk API has no such route; check the method and the path")
 	}))
 	return d
@@ -51,25 +52,36 @@ func (d *Door) Refuse(w http.ResponseWriter, _ *http.Request, refusal server.Ref
 	server.SendProblem(w, refusal.Status, refusal.InSchCP())
 }
 
-func (d *Door) serve(status int, handle handler) http.HandlerFunc {
+func (d *Door) serve(least role.Role, status int, handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		desk := d.site.Desk(r.Context())
 		var answer any
-		token, allowed, err := desk.Accounts.FullAccessToken(r.Context(), account.Bearer(r))
-		if err == nil && !allowed && r.Pattern == "PUT "+deskapi.Prefix+deskapi.BusyPath {
-			token, allowed, err = desk.TokenBehind(r.Context(), account.Bearer(r))
-		}
-		switch {
-		case allowed:
-			desk.ActAsToken(token)
+		err := admit(desk, w, r, least)
+		if err == nil {
 			desk.Records = desk.Records.Once(r.Header.Get(schcp.HeaderIdempotencyKey), append([]byte(r.URL.Path+"\n"), server.From(r.Context()).Body...))
 			answer, err = handle(desk, r)
-		case err == nil:
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			err = schcp.Refuse(schcp.CodeUnauthenticated, "", "this needs one of the host's desk tokens, as a bearer token; \"pencil host token\" makes one")
 		}
 		Reply(r.Context(), w, d.site, status, answer, err)
 	}
+}
+
+// admit has the desk act for a request's token, whose user must have at least this role.
+func admit(desk *ops.Desk, w http.ResponseWriter, r *http.Request, least role.Role) error {
+	token, found, err := desk.Accounts.FullAccessToken(r.Context(), account.Bearer(r))
+	if err == nil && !found && r.Pattern == "PUT "+deskapi.Prefix+deskapi.BusyPath {
+		token, found, err = desk.TokenBehind(r.Context(), account.Bearer(r))
+	}
+	if err != nil {
+		return err
+	}
+	if !found {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		return schcp.Refuse(schcp.CodeUnauthenticated, "", "this needs one of the host's desk tokens, as a bearer token; \"pencil host token\" makes one")
+	}
+	if err := desk.ActAsToken(r.Context(), token); err != nil {
+		return err
+	}
+	return desk.Require(least)
 }
 
 // Reply sends an answer or, if there is an error, its refusal.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
+	"github.com/pencil-scheduling/pencil/internal/account/role"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -22,87 +23,89 @@ import (
 
 var routes = []struct {
 	method, path string
-	status       int
-	handle       handler
+	// role is the lowest that may use the route.
+	role   role.Role
+	status int
+	handle handler
 }{
-	{"GET", "/host", 200, func(d *ops.Desk, _ *http.Request) (any, error) { return d.About(), nil }},
-	{"GET", "/slots", 200, slots},
+	{"GET", "/host", role.Staff, 200, func(d *ops.Desk, _ *http.Request) (any, error) { return d.About(), nil }},
+	{"GET", "/slots", role.Staff, 200, slots},
 
-	{"GET", "/bookings", 200, bookings},
-	{"GET", "/waiting", 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Waiting(r.Context()) }},
-	{"POST", "/bookings", 201, withBody((*ops.Desk).Book)},
-	{"POST", "/bookings/preview", 200, withBody((*ops.Desk).PreviewBooking)},
-	{"GET", "/bookings/{id}/series", 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Series(r.Context(), r.PathValue("id")) }},
-	{"GET", "/bookings/{id}", 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Booking(r.Context(), r.PathValue("id")) }},
-	{"POST", "/bookings/{id}/approve", 200, onBooking((*ops.Desk).Approve)},
-	{"POST", "/bookings/{id}/decline", 200, onBooking((*ops.Desk).Decline)},
-	{"POST", "/bookings/{id}/counter", 200, onBooking((*ops.Desk).Propose)},
-	{"POST", "/bookings/{id}/propose", 200, onBooking((*ops.Desk).Propose)},
-	{"POST", "/bookings/{id}/preview", 200, onBooking((*ops.Desk).Preview)},
-	{"POST", "/bookings/{id}/retract", 200, onBooking((*ops.Desk).Retract)},
-	{"POST", "/bookings/{id}/cancel", 200, onBooking((*ops.Desk).Cancel)},
-	{"POST", "/bookings/{id}/end", 200, onBooking((*ops.Desk).End)},
-	{"POST", "/bookings/{id}/attendance", 200, onBooking((*ops.Desk).Attend)},
-	{"POST", "/bookings/{id}/check-in", 200, onBooking((*ops.Desk).CheckIn)},
-	{"POST", "/bookings/{id}/paid", 200, onBooking((*ops.Desk).MarkPaid)},
-	{"POST", "/bookings/{id}/unpaid", 200, onBooking((*ops.Desk).MarkUnpaid)},
-	{"POST", "/bookings/{id}/replies", 200, onBooking((*ops.Desk).SetReplies)},
-	{"POST", "/bookings/{id}/block-guest", 200, onBooking((*ops.Desk).BlockGuest)},
+	{"GET", "/bookings", role.Staff, 200, bookings},
+	{"GET", "/waiting", role.Staff, 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Waiting(r.Context()) }},
+	{"POST", "/bookings", role.Staff, 201, withBody((*ops.Desk).Book)},
+	{"POST", "/bookings/preview", role.Staff, 200, withBody((*ops.Desk).PreviewBooking)},
+	{"GET", "/bookings/{id}/series", role.Staff, 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Series(r.Context(), r.PathValue("id")) }},
+	{"GET", "/bookings/{id}", role.Staff, 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Booking(r.Context(), r.PathValue("id")) }},
+	{"POST", "/bookings/{id}/approve", role.Staff, 200, onBooking((*ops.Desk).Approve)},
+	{"POST", "/bookings/{id}/decline", role.Staff, 200, onBooking((*ops.Desk).Decline)},
+	{"POST", "/bookings/{id}/counter", role.Staff, 200, onBooking((*ops.Desk).Propose)},
+	{"POST", "/bookings/{id}/propose", role.Staff, 200, onBooking((*ops.Desk).Propose)},
+	{"POST", "/bookings/{id}/preview", role.Staff, 200, onBooking((*ops.Desk).Preview)},
+	{"POST", "/bookings/{id}/retract", role.Staff, 200, onBooking((*ops.Desk).Retract)},
+	{"POST", "/bookings/{id}/cancel", role.Staff, 200, onBooking((*ops.Desk).Cancel)},
+	{"POST", "/bookings/{id}/end", role.Staff, 200, onBooking((*ops.Desk).End)},
+	{"POST", "/bookings/{id}/attendance", role.Staff, 200, onBooking((*ops.Desk).Attend)},
+	{"POST", "/bookings/{id}/check-in", role.Staff, 200, onBooking((*ops.Desk).CheckIn)},
+	{"POST", "/bookings/{id}/paid", role.Staff, 200, onBooking((*ops.Desk).MarkPaid)},
+	{"POST", "/bookings/{id}/unpaid", role.Staff, 200, onBooking((*ops.Desk).MarkUnpaid)},
+	{"POST", "/bookings/{id}/replies", role.Staff, 200, onBooking((*ops.Desk).SetReplies)},
+	{"POST", "/bookings/{id}/block-guest", role.FrontDesk, 200, onBooking((*ops.Desk).BlockGuest)},
 
-	{"GET", "/sessions", 200, sessions},
-	{"GET", "/sessions/{service}/{start}", 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Roster(r.Context(), sessionIn(r)) }},
-	{"POST", "/sessions/{service}/{start}/cancel", 200, onSession((*ops.Desk).CancelSession)},
-	{"POST", "/sessions/{service}/{start}/change", 200, onSession((*ops.Desk).ChangeSession)},
-	{"POST", "/sessions/{service}/{start}/restore", 200, onSession((*ops.Desk).RestoreSession)},
+	{"GET", "/sessions", role.Staff, 200, sessions},
+	{"GET", "/sessions/{service}/{start}", role.Staff, 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Roster(r.Context(), sessionIn(r)) }},
+	{"POST", "/sessions/{service}/{start}/cancel", role.FrontDesk, 200, onSession((*ops.Desk).CancelSession)},
+	{"POST", "/sessions/{service}/{start}/change", role.FrontDesk, 200, onSession((*ops.Desk).ChangeSession)},
+	{"POST", "/sessions/{service}/{start}/restore", role.FrontDesk, 200, onSession((*ops.Desk).RestoreSession)},
 
-	{"POST", "/approvals", 200, withBody((*ops.Desk).ApproveMany)},
-	{"GET", "/bookings/{id}/source", 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Source(r.Context(), r.PathValue("id")) }},
-	{"POST", "/bookings/{id}/trust-source", 200, onBooking((*ops.Desk).TrustSource)},
-	{"POST", "/bookings/{id}/cancel-source", 200, onBooking((*ops.Desk).CancelSource)},
-	{"GET", "/sources", 200, listing((*ops.Desk).Sources)},
-	{"DELETE", "/sources/{id}", 200, removing((*engine.Desk).RemoveSourceRule)},
-	{"GET", "/blocked-guests", 200, listing((*ops.Desk).BlockedGuests)},
-	{"DELETE", "/blocked-guests/{id}", 200, removing((*engine.Desk).UnblockGuest)},
+	{"POST", "/approvals", role.Staff, 200, withBody((*ops.Desk).ApproveMany)},
+	{"GET", "/bookings/{id}/source", role.FrontDesk, 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Source(r.Context(), r.PathValue("id")) }},
+	{"POST", "/bookings/{id}/trust-source", role.FrontDesk, 200, onBooking((*ops.Desk).TrustSource)},
+	{"POST", "/bookings/{id}/cancel-source", role.FrontDesk, 200, onBooking((*ops.Desk).CancelSource)},
+	{"GET", "/sources", role.FrontDesk, 200, listing((*ops.Desk).Sources)},
+	{"DELETE", "/sources/{id}", role.FrontDesk, 200, removing((*engine.Desk).RemoveSourceRule)},
+	{"GET", "/blocked-guests", role.FrontDesk, 200, listing((*ops.Desk).BlockedGuests)},
+	{"DELETE", "/blocked-guests/{id}", role.FrontDesk, 200, removing((*engine.Desk).UnblockGuest)},
 
-	{"GET", "/time-off", 200, listing(func(d *ops.Desk, ctx context.Context) ([]deskapi.TimeOff, error) {
+	{"GET", "/time-off", role.Staff, 200, listing(func(d *ops.Desk, ctx context.Context) ([]deskapi.TimeOff, error) {
 		return d.TimeOff(ctx, d.Now, time.Time{})
 	})},
-	{"POST", "/time-off", 201, withBody((*ops.Desk).Block)},
-	{"DELETE", "/time-off/{id}", 200, removing((*engine.Desk).Unblock)},
-	{"GET", "/waitlist", 200, waitlist},
-	{"DELETE", "/waitlist/{id}", 200, removing((*engine.Desk).RemoveEntry)},
+	{"POST", "/time-off", role.Staff, 201, withBody((*ops.Desk).Block)},
+	{"DELETE", "/time-off/{id}", role.Staff, 200, removing((*engine.Desk).Unblock)},
+	{"GET", "/waitlist", role.FrontDesk, 200, waitlist},
+	{"DELETE", "/waitlist/{id}", role.FrontDesk, 200, removing((*engine.Desk).RemoveEntry)},
 
-	{"GET", "/contacts", 200, listing(func(d *ops.Desk, _ context.Context) ([]deskapi.Contact, error) { return d.Contacts(), nil })},
-	{"POST", "/contacts", 200, withBody((*ops.Desk).AddContact)},
-	{"DELETE", "/contacts/{id}", 200, func(d *ops.Desk, r *http.Request) (any, error) {
+	{"GET", "/contacts", role.Owner, 200, listing(func(d *ops.Desk, _ context.Context) ([]deskapi.Contact, error) { return d.Contacts(), nil })},
+	{"POST", "/contacts", role.Owner, 200, withBody((*ops.Desk).AddContact)},
+	{"DELETE", "/contacts/{id}", role.Owner, 200, func(d *ops.Desk, r *http.Request) (any, error) {
 		return struct{}{}, d.RemoveContact(r.Context(), r.PathValue("id"))
 	}},
-	{"GET", "/contact-addresses", 200, listing((*ops.Desk).Addresses)},
-	{"GET", "/contact-links", 200, listing((*ops.Desk).ContactLinks)},
-	{"POST", "/contact-links", 201, withBody((*ops.Desk).NewContactLink)},
-	{"PATCH", "/contact-links/{id}", 200, func(d *ops.Desk, r *http.Request) (any, error) {
+	{"GET", "/contact-addresses", role.Owner, 200, listing((*ops.Desk).Addresses)},
+	{"GET", "/contact-links", role.Owner, 200, listing((*ops.Desk).ContactLinks)},
+	{"POST", "/contact-links", role.Owner, 201, withBody((*ops.Desk).NewContactLink)},
+	{"PATCH", "/contact-links/{id}", role.Owner, 200, func(d *ops.Desk, r *http.Request) (any, error) {
 		change, err := Decode[deskapi.LinkChange](r)
 		if err != nil {
 			return nil, err
 		}
 		return d.ChangeContactLink(r.Context(), r.PathValue("id"), change)
 	}},
-	{"DELETE", "/contact-links/{id}", 200, func(d *ops.Desk, r *http.Request) (any, error) {
+	{"DELETE", "/contact-links/{id}", role.Owner, 200, func(d *ops.Desk, r *http.Request) (any, error) {
 		return d.CloseContactLink(r.Context(), r.PathValue("id"))
 	}},
-	{"GET", "/rules", 200, listing((*ops.Desk).Rules)},
-	{"POST", "/rules", 201, withBody((*ops.Desk).AddRule)},
-	{"DELETE", "/rules/{id}", 200, removing((*engine.Desk).RemoveRule)},
-	{"PUT", deskapi.BusyPath, 200, withBody((*ops.Desk).SetBusy)},
-	{"GET", "/busy-token", 200, func(d *ops.Desk, r *http.Request) (any, error) {
+	{"GET", "/rules", role.Owner, 200, listing((*ops.Desk).Rules)},
+	{"POST", "/rules", role.Owner, 201, withBody((*ops.Desk).AddRule)},
+	{"DELETE", "/rules/{id}", role.Owner, 200, removing((*engine.Desk).RemoveRule)},
+	{"PUT", deskapi.BusyPath, role.Owner, 200, withBody((*ops.Desk).SetBusy)},
+	{"GET", "/busy-token", role.Owner, 200, func(d *ops.Desk, r *http.Request) (any, error) {
 		return deskapi.BusyToken{Token: d.BusyToken(schcp.Hash(account.Bearer(r)))}, nil
 	}},
 
-	{"GET", "/definition", 200, func(d *ops.Desk, _ *http.Request) (any, error) { return d.Definition(), nil }},
-	{"PUT", "/definition", 200, withBody((*ops.Desk).Redefine)},
-	{"POST", deskapi.PicturesPath, 201, addPicture},
-	{"POST", "/assistant-tokens", 201, withBody(newAssistantToken)},
-	{"DELETE", "/assistant-tokens/{id}", 200, revokeAssistantToken},
+	{"GET", "/definition", role.Owner, 200, func(d *ops.Desk, _ *http.Request) (any, error) { return d.Definition(), nil }},
+	{"PUT", "/definition", role.Owner, 200, withBody((*ops.Desk).Redefine)},
+	{"POST", deskapi.PicturesPath, role.Manager, 201, addPicture},
+	{"POST", "/assistant-tokens", role.Staff, 201, withBody(newAssistantToken)},
+	{"DELETE", "/assistant-tokens/{id}", role.Staff, 200, revokeAssistantToken},
 }
 
 func withBody[In, Out any](do func(*ops.Desk, context.Context, In) (Out, error)) handler {
@@ -231,14 +234,16 @@ func addPicture(d *ops.Desk, r *http.Request) (any, error) {
 }
 
 func newAssistantToken(d *ops.Desk, ctx context.Context, in deskapi.AssistantToken) (deskapi.AssistantToken, error) {
-	secret, token, err := d.Accounts.NewToken(ctx, d.UserID, in.Label, true)
+	secret, token, err := d.Accounts.NewToken(ctx, d.User.ID, in.Label, true)
 	return deskapi.AssistantToken{Label: token.Label, ID: token.ID, Token: secret, Endpoint: d.Host.URL + deskapi.ToolsPath}, err
 }
 
 func revokeAssistantToken(d *ops.Desk, r *http.Request) (any, error) {
 	tokens, err := d.Accounts.Tokens(r.Context())
 	id := r.PathValue("id")
-	if slices.ContainsFunc(tokens, func(t account.Token) bool { return t.ID == id && t.Assistant }) {
+	if slices.ContainsFunc(tokens, func(t account.Token) bool {
+		return t.ID == id && t.Assistant && (t.User == d.User.ID || d.May(role.Owner))
+	}) {
 		err = d.Accounts.RevokeToken(r.Context(), id)
 	}
 	return struct{}{}, err

@@ -18,6 +18,8 @@ import (
 func (d *Desk) withWhom(b *model.Booking, resource string, anyResource *bool) change.Ask {
 	ask := change.Ask{ByHost: true}
 	switch {
+	case d.Column() != "":
+		ask.Keep = change.KeepStaff
 	case anyResource == nil:
 		ask.Keep = change.KeepChoice
 	case *anyResource:

@@ -41,8 +41,8 @@ type Desk struct {
 	// Records reads and changes the host's records as the engine keeps them.
 	Records  *engine.Desk
 	Accounts account.Accounts
-	// UserID is set by ActAsUser and ActAsToken.
-	UserID string
+	// User is set by ActAsUser and ActAsToken. Until then the desk has no role.
+	User account.User
 	// Now is in the host's zone.
 	Now time.Time
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/engine"
-	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
 // Accounts opens the accounts of a host's desk.
@@ -19,23 +18,6 @@ func Accounts(e *engine.Engine, hostID string) account.Accounts {
 func NewSignInLink(ctx context.Context, accounts account.Accounts, admin bool) (path string, err error) {
 	secret, err := accounts.NewLink(ctx, account.Owner, admin)
 	return "/desk/link/" + secret, err
-}
-
-// ActAsUser has the desk's changes recorded as those of a session's user.
-func (d *Desk) ActAsUser(ctx context.Context, session account.Session) error {
-	user, err := d.Accounts.User(ctx, session.User)
-	if err != nil {
-		return err
-	}
-	d.UserID = user.ID
-	d.Records = d.Records.As(model.Actor{Kind: model.ActorUser, ID: user.ID, Label: user.Name})
-	return nil
-}
-
-// ActAsToken has the desk's changes recorded as a token's.
-func (d *Desk) ActAsToken(token account.Token) {
-	d.UserID = token.User
-	d.Records = d.Records.As(model.Actor{Kind: model.ActorToken, ID: token.ID, Label: token.Label})
 }
 
 // PasskeySite is the desk as passkeys see it.

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/pencil-scheduling/pencil/internal/account/role"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -141,6 +142,9 @@ func hasLaterDates(b deskapi.Booking, series []deskapi.Booking) bool {
 	return slices.ContainsFunc(series, func(other deskapi.Booking) bool { return other.Status.Live() && other.Start.After(b.Start) })
 }
 
+// bookingActionRoles are for the actions that reach beyond one column.
+var bookingActionRoles = actionRoles{"block": role.FrontDesk}
+
 var bookingActions = actions{
 	"approve":  onBooking((*ops.Desk).Approve, (*visit).approval, "Approved."),
 	"decline":  onBooking((*ops.Desk).Decline, (*visit).words, "Declined."),
@@ -163,7 +167,7 @@ var bookingActions = actions{
 
 // downloadReceipt gives the host's side of a booking as evidence for "pencil verify".
 func downloadReceipt(v *visit) error {
-	b, err := v.site.Engine.Desk(v.Host).Booking(v.Ctx, v.R.PathValue("id"))
+	b, err := v.Records.Booking(v.Ctx, v.R.PathValue("id"))
 	if err != nil {
 		return err
 	}

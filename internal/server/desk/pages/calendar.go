@@ -77,7 +77,7 @@ func (c *calendar) url(date timeline.Date, week bool, only string) string {
 func (c *calendar) days() timeline.Date { return c.last - c.first + 1 }
 
 func showCalendar(v *visit) (err error) {
-	c := &calendar{week: v.Query.Get("view") == "week", resources: v.Host.Resources, names: map[string]string{}}
+	c := &calendar{week: v.Query.Get("view") == "week", resources: v.Columns(), names: map[string]string{}}
 	c.date = v.Today()
 	if typed := v.Query.Get("date"); typed != "" {
 		moment, err := when.Parse(typed, v.Now, v.Host.Zone)
@@ -96,7 +96,7 @@ func showCalendar(v *visit) (err error) {
 	if err := c.load(v); err != nil {
 		return err
 	}
-	if resource := v.Host.Resource(v.Query.Get("resource")); resource != nil {
+	if resource := v.Host.Resource(v.Query.Get("resource")); resource != nil && v.HasColumn(resource.ID) {
 		c.only, c.resources = resource.ID, []*host.Resource{resource}
 	}
 	var notices []notice

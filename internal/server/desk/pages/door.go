@@ -6,6 +6,7 @@ package pages
 //go:generate go tool templ generate
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -17,6 +18,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
+	"github.com/pencil-scheduling/pencil/internal/account/role"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -42,9 +44,13 @@ var (
 
 // page is one address of the desk.
 type page struct {
-	path    string
+	path string
+	// role is the lowest that may open the page and do its actions. With none, nobody may.
+	role    role.Role
 	show    func(*visit) error
 	actions actions
+	// stricter names the actions that need a higher role than the page does.
+	stricter actionRoles
 	// open pages need no session.
 	open bool
 	// uploads says that its form may have pictures.
@@ -53,6 +59,16 @@ type page struct {
 
 // actions each end by answering, most often with visit.done.
 type actions map[string]func(*visit) error
+
+type actionRoles map[string]role.Role
+
+func (p page) needs(least role.Role) page {
+	p.role = least
+	return p
+}
+
+// roleFor is the lowest role that may do one of the page's actions.
+func (p page) roleFor(action string) role.Role { return cmp.Or(p.stricter[action], p.role) }
 
 // showing is a page that reads one thing and shows it. The section is as for visit.render.
 func showing[T any](section, title string, read func(*visit) (T, error), body func(*visit, T) templ.Component) func(*visit) error {
@@ -72,47 +88,47 @@ func removing(remove func(*engine.Desk, context.Context, string) error) func(*vi
 
 func everyPage() []page {
 	return []page{
-		{path: "", show: showCalendar},
-		{path: "/waiting", show: showing("/waiting", "Waiting", readWaiting, waitingPage), actions: bookingActions},
-		{path: approvePath, show: showing("/waiting", "Approve several", readApprovable, approveManyPage), actions: actions{"approve": approveMany}},
-		{path: "/new", show: showNew, actions: actions{"book": book}},
-		{path: "/bookings", show: showing("/bookings", "Bookings", readBookings, bookingsPage)},
-		{path: "/bookings.csv", show: exportBookings},
-		{path: "/bookings/{id}", show: showBooking, actions: bookingActions},
-		{path: "/bookings/{id}/move", show: showMove, actions: actions{"propose": propose}},
-		{path: "/bookings/{id}/receipt", show: downloadReceipt},
-		{path: "/bookings/{id}/source", show: showing("/bookings", "From one network address", readSource, sourcePage), actions: sourceActions},
-		{path: sessionPattern, show: showSession, actions: sessionActions},
-		{path: sessionPattern + "/change", show: showSessionChange, actions: actions{"change": changeSession}},
-		{path: sessionPattern + "/cancel", show: showSessionCancel, actions: actions{"cancel": cancelSession}},
-		{path: "/sources", show: showing("/bookings", "Network addresses", readSources, sourcesPage), actions: actions{"remove": removing((*engine.Desk).RemoveSourceRule)}},
-		{path: "/waitlist", show: showing("/bookings", "Waitlist", readWaitlist, waitlistPage), actions: actions{"remove": removeEntry}},
-		{path: "/blocked", show: showing("/bookings", "Blocked guests", readBlocked, blockedPage), actions: actions{"unblock": removing((*engine.Desk).UnblockGuest)}},
-		{path: "/time-off", show: showTimeOff, actions: actions{"add": addTimeOff, "remove": removing((*engine.Desk).Unblock)}},
+		{path: "", role: role.Staff, show: showCalendar},
+		{path: "/waiting", role: role.Staff, show: showing("/waiting", "Waiting", readWaiting, waitingPage), actions: bookingActions, stricter: bookingActionRoles},
+		{path: approvePath, role: role.Staff, show: showing("/waiting", "Approve several", readApprovable, approveManyPage), actions: actions{"approve": approveMany}},
+		{path: "/new", role: role.Staff, show: showNew, actions: actions{"book": book}},
+		{path: "/bookings", role: role.Staff, show: showing("/bookings", "Bookings", readBookings, bookingsPage)},
+		{path: "/bookings.csv", role: role.Manager, show: exportBookings},
+		{path: "/bookings/{id}", role: role.Staff, show: showBooking, actions: bookingActions, stricter: bookingActionRoles},
+		{path: "/bookings/{id}/move", role: role.Staff, show: showMove, actions: actions{"propose": propose}},
+		{path: "/bookings/{id}/receipt", role: role.Staff, show: downloadReceipt},
+		{path: "/bookings/{id}/source", role: role.FrontDesk, show: showing("/bookings", "From one network address", readSource, sourcePage), actions: sourceActions},
+		{path: sessionPattern, role: role.Staff, show: showSession, actions: sessionActions, stricter: actionRoles{"restore": role.FrontDesk}},
+		{path: sessionPattern + "/change", role: role.FrontDesk, show: showSessionChange, actions: actions{"change": changeSession}},
+		{path: sessionPattern + "/cancel", role: role.FrontDesk, show: showSessionCancel, actions: actions{"cancel": cancelSession}},
+		{path: "/sources", role: role.FrontDesk, show: showing("/bookings", "Network addresses", readSources, sourcesPage), actions: actions{"remove": removing((*engine.Desk).RemoveSourceRule)}},
+		{path: "/waitlist", role: role.FrontDesk, show: showing("/bookings", "Waitlist", readWaitlist, waitlistPage), actions: actions{"remove": removeEntry}},
+		{path: "/blocked", role: role.FrontDesk, show: showing("/bookings", "Blocked guests", readBlocked, blockedPage), actions: actions{"unblock": removing((*engine.Desk).UnblockGuest)}},
+		{path: "/time-off", role: role.Staff, show: showTimeOff, actions: actions{"add": addTimeOff, "remove": removing((*engine.Desk).Unblock)}},
 
-		editorPage("/settings", "/settings", aboutEditor),
-		withUploads(editorPage(bookingPagePath, bookingPagePath, bookingPageEditor)),
-		editorPage("/settings/hours", "/settings/hours", hoursEditor),
-		editorPage("/settings/policies", "/settings/policies", policiesEditor),
-		{path: "/settings/services", show: showServices},
-		withUploads(servicePage()),
-		servicePartPage(),
-		{path: "/settings/resources", show: showResources},
-		withUploads(editorPage("/settings/resource", resourcesPath, resourceEditor)),
-		{path: "/settings/file", show: showFile, actions: actions{"save": saveFile}},
-		{path: "/settings/calendars", show: showCalendars, actions: calendarActions},
-		{path: "/settings/calendars/connect", show: showConnect, actions: actions{"preview": previewCalendar, "connect": connectCalendar}},
-		{path: "/settings/tokens", show: showTokens, actions: actions{"add": addToken, "revoke": revokeToken, "disconnect": disconnectAssistant}},
-		{path: connectPath, show: showConsent, actions: actions{"allow": allowAssistant}},
-		{path: "/settings/mail", show: showMail, actions: mailActions},
-		{path: "/settings/deliveries", show: showDeliveries, actions: actions{"retry": retryDelivery, "clear": clearWithheld}},
-		{path: "/settings/account", show: showAccount, actions: accountActions},
-		{path: "/settings/account/passkey", show: showNothing, actions: actions{"add-passkey": passkeyToMake}},
+		editorPage("/settings", "/settings", aboutEditor).needs(role.Manager),
+		withUploads(editorPage(bookingPagePath, bookingPagePath, bookingPageEditor)).needs(role.Manager),
+		editorPage("/settings/hours", "/settings/hours", hoursEditor).needs(role.Manager),
+		editorPage("/settings/policies", "/settings/policies", policiesEditor).needs(role.Manager),
+		{path: "/settings/services", role: role.Manager, show: showServices},
+		withUploads(servicePage()).needs(role.Manager),
+		servicePartPage().needs(role.Manager),
+		{path: "/settings/resources", role: role.Manager, show: showResources},
+		withUploads(editorPage("/settings/resource", resourcesPath, resourceEditor)).needs(role.Manager),
+		{path: "/settings/file", role: role.Owner, show: showFile, actions: actions{"save": saveFile}},
+		{path: "/settings/calendars", role: role.Manager, show: showCalendars, actions: calendarActions},
+		{path: "/settings/calendars/connect", role: role.Manager, show: showConnect, actions: actions{"preview": previewCalendar, "connect": connectCalendar}},
+		{path: "/settings/tokens", role: role.Owner, show: showTokens, actions: actions{"add": addToken, "revoke": revokeToken, "disconnect": disconnectAssistant}},
+		{path: connectPath, role: role.Staff, show: showConsent, actions: actions{"allow": allowAssistant}},
+		{path: "/settings/mail", role: role.Owner, show: showMail, actions: mailActions},
+		{path: "/settings/deliveries", role: role.Manager, show: showDeliveries, actions: actions{"retry": retryDelivery, "clear": clearWithheld}},
+		{path: "/settings/account", role: role.Staff, show: showAccount, actions: accountActions},
+		{path: "/settings/account/passkey", role: role.Staff, show: showNothing, actions: actions{"add-passkey": passkeyToMake}},
 
 		{path: "/sign-in", show: showSignIn, actions: signInActions, open: true},
 		{path: "/sign-in/passkey", show: showNothing, actions: actions{"passkey": passkeyToUse}, open: true},
 		{path: "/link/{secret}", show: showLink, actions: actions{"enter": signInByLink}, open: true},
-		{path: "/", show: showNothing},
+		{path: "/", role: role.Staff, show: showNothing},
 	}
 }
 
@@ -138,8 +154,9 @@ func New(site *ops.Site) http.Handler {
 		Home: Home, HomeLabel: "Back to the desk", Styles: []web.Asset{style}, Scripts: []web.Asset{script, web.Passkeys},
 		Log: site.Log, Explain: func(err error) web.Problem { return web.ProblemOf(ops.AsRefusal(err)) },
 	}
+	pages := map[string]page{}
 	begin := func(base *web.Visit) (*visit, error) {
-		v := &visit{Visit: base, Desk: site.Desk(base.Ctx), site: site}
+		v := &visit{Visit: base, Desk: site.Desk(base.Ctx), site: site, pages: pages}
 		v.Name, v.Reader = v.Host.Name, localtime.Reader{Locale: v.Locale, Zone: v.Host.Zone, Now: v.Now}
 		v.Cookies = web.Cookies{Secure: server.From(v.Ctx).Secure, Suffix: (&url.URL{Host: v.Host.ID()}).Port(), Path: Home}
 		v.Store = site.Engine.Documents().Scope(v.Host.ID())
@@ -151,6 +168,7 @@ func New(site *ops.Site) http.Handler {
 	mux := http.NewServeMux()
 	var uploadPaths []string
 	for _, p := range everyPage() {
+		pages[p.path] = p
 		mux.Handle(Home+p.path, web.Handle(door, begin, p.serve))
 		if p.uploads {
 			uploadPaths = append(uploadPaths, Home+p.path)
@@ -179,6 +197,8 @@ type visit struct {
 	*web.Visit
 	*ops.Desk
 	site *ops.Site
+	// pages are all of the desk's, by path.
+	pages map[string]page
 	// session has no ID on an open page, unless the browser is signed in.
 	session account.Session
 	// mistakes are those for which a host file was refused.
@@ -198,6 +218,9 @@ func (p page) serve(v *visit) error {
 	if v.session.ID == "" && !p.open {
 		return v.askToSignIn()
 	}
+	if err := v.Require(p.role); err != nil && !p.open {
+		return err
+	}
 	if p.uploads && sendsFiles(v.R) {
 		if err := v.readUploads(); err != nil {
 			v.Back = v.R.URL.RequestURI()
@@ -214,6 +237,9 @@ func (p page) serve(v *visit) error {
 	act := p.actions[v.Form.Get("do")]
 	if act == nil {
 		return errNoPage
+	}
+	if err := v.Require(p.roleFor(v.Form.Get("do"))); err != nil && !p.open {
+		return err
 	}
 	err := act(v)
 	if err == nil {
@@ -246,10 +272,12 @@ func (v *visit) render(section, title string, body templ.Component) error {
 			toWaiting.Count++
 		}
 	}
-	links := markCurrent(section, []web.Link{
-		{Label: "Calendar", URL: Home}, toWaiting, {Label: "Bookings", URL: Home + "/bookings"},
-		{Label: "Time off", URL: Home + "/time-off"}, {Label: "Settings", URL: Home + "/settings"},
-	})
+	links := v.links(section, sections)
+	for i, link := range links {
+		if link.URL == toWaiting.URL {
+			links[i].Count, links[i].More = toWaiting.Count, toWaiting.More
+		}
+	}
 	if toWaiting.Count > 0 {
 		title = "(" + toWaiting.CountText() + ") " + title
 	}

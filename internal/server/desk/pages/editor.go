@@ -152,13 +152,10 @@ func (v *visit) applied(applied deskapi.Applied, err error, tab, next, note stri
 // settings shows a page among the settings, under the tab with this path.
 func (v *visit) settings(path, title string, body templ.Component) error {
 	var links []web.Link
-	for _, tab := range web.OptionList(
-		"", "About you", "/page", "Booking page", "/hours", "Hours", "/services", "Services", "/resources", "Staff and rooms", "/policies", "Policies",
-		"/calendars", "Calendars", "/tokens", "Assistants", "/mail", "Mail", "/deliveries", "Deliveries", "/file", "Host file", "/account", "Signing in",
-	) {
-		links = append(links, web.Link{Label: tab.Label, URL: at("/settings" + tab.Value)})
+	for _, group := range settingsGroups {
+		links = append(links, v.links(path, group.places)...)
 	}
-	return v.render("/settings", title, settingsFrame(title, markCurrent(path, links), body))
+	return v.render("/settings", title, settingsFrame(title, links, body))
 }
 
 func showFile(v *visit) error { return v.settings("/settings/file", "Host file", filePage(v)) }

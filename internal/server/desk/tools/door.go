@@ -12,6 +12,7 @@ import (
 
 	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/account/oauth"
+	"github.com/pencil-scheduling/pencil/internal/account/role"
 	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
 	"github.com/pencil-scheduling/pencil/internal/base/version"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
@@ -39,7 +40,11 @@ type door struct {
 // New makes the door.
 func New(site *ops.Site) http.Handler {
 	return &door{site, sync.OnceValue(func() http.Handler {
-		return mcphttp.NewHandler(mcphttp.Options{Name: "pencil-desk", Version: version.String(), Instructions: instructions, AnyOrigin: true, Log: site.Log}, everyTool(site))
+		var tools []mcphttp.Tool
+		for _, t := range everyTool(site) {
+			tools = append(tools, t.Tool)
+		}
+		return mcphttp.NewHandler(mcphttp.Options{Name: "pencil-desk", Version: version.String(), Instructions: instructions, AnyOrigin: true, Log: site.Log}, tools)
 	})}
 }
 
@@ -65,11 +70,23 @@ func (d *door) Refuse(w http.ResponseWriter, r *http.Request, refusal server.Ref
 	mcphttp.Refuse(w, r, refusal.Status, &mcphttp.Error{Code: mcphttp.CodeRefused, Message: refusal.Detail})
 }
 
+// deskTool is a tool, with the lowest role that may use it.
+type deskTool struct {
+	role role.Role
+	mcphttp.Tool
+}
+
 // tool completes a tool from a function on one host's desk.
-func tool[In any](site *ops.Site, about mcphttp.Tool, run func(context.Context, desk, In) (answer, error)) mcphttp.Tool {
-	return mcphttp.Typed(about, func(ctx context.Context, _ *http.Request, in In) (answer, string, error) {
+func tool[In any](site *ops.Site, least role.Role, about mcphttp.Tool, run func(context.Context, desk, In) (answer, error)) deskTool {
+	return deskTool{least, mcphttp.Typed(about, func(ctx context.Context, _ *http.Request, in In) (answer, string, error) {
 		d := desk{site.Desk(ctx)}
-		d.ActAsToken(ctx.Value(tokenKey{}).(account.Token))
+		err := d.ActAsToken(ctx, ctx.Value(tokenKey{}).(account.Token))
+		if err == nil {
+			err = d.Require(least)
+		}
+		if err != nil {
+			return answer{}, "", d.explain(site.Refusal(ctx, err))
+		}
 		out, err := run(ctx, d, in)
 		if err != nil {
 			return out, "", d.explain(site.Refusal(ctx, err))
@@ -78,7 +95,7 @@ func tool[In any](site *ops.Site, about mcphttp.Tool, run func(context.Context, 
 		// Many clients show a model only the text.
 		text, err := json.Marshal(out)
 		return out, string(text), err
-	})
+	})}
 }
 
 func (d desk) explain(refusal *schcp.Refusal) error {

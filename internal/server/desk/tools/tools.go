@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pencil-scheduling/pencil/internal/account/role"
 	"github.com/pencil-scheduling/pencil/internal/base/mcphttp"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
@@ -21,41 +22,41 @@ import (
 // mostListed keeps an answer to what a model can use.
 const mostListed = 100
 
-func everyTool(site *ops.Site) []mcphttp.Tool {
-	return []mcphttp.Tool{
-		tool(site, mcphttp.Tool{Name: "agenda", Title: "The day's agenda", ReadOnly: true, Local: true,
+func everyTool(site *ops.Site) []deskTool {
+	return []deskTool{
+		tool(site, role.Staff, mcphttp.Tool{Name: "agenda", Title: "The day's agenda", ReadOnly: true, Local: true,
 			Description: "Lists the bookings, classes and time off of a day (today by default) or of several, or searches all bookings for a guest."}, agenda),
-		tool(site, mcphttp.Tool{Name: "list_waiting", Title: "What waits", ReadOnly: true, Local: true,
+		tool(site, role.Staff, mcphttp.Tool{Name: "list_waiting", Title: "What waits", ReadOnly: true, Local: true,
 			Description: "Lists the bookings and changes that wait for the host's answer, with their deadlines."}, listWaiting),
-		tool(site, mcphttp.Tool{Name: "find_free_times", Title: "Free times", ReadOnly: true, Local: true,
+		tool(site, role.Staff, mcphttp.Tool{Name: "find_free_times", Title: "Free times", ReadOnly: true, Local: true,
 			Description: "Lists the free starts of a service, or those to which a booking could move."}, findFree),
-		tool(site, mcphttp.Tool{Name: "approve", Title: "Approve",
+		tool(site, role.Staff, mcphttp.Tool{Name: "approve", Title: "Approve",
 			Description: "Says yes to a booking or change that waits. It is refused on a person's calendar, where only they can, in their key app."}, approve),
-		tool(site, mcphttp.Tool{Name: "decline", Title: "Decline", Destructive: true,
+		tool(site, role.Staff, mcphttp.Tool{Name: "decline", Title: "Decline", Destructive: true,
 			Description: "Says no to a booking or change that waits. A no to a change leaves the booking as it was."}, decline),
-		tool(site, mcphttp.Tool{Name: "counter", Title: "Offer another time or place", Destructive: true,
+		tool(site, role.Staff, mcphttp.Tool{Name: "counter", Title: "Offer another time or place", Destructive: true,
 			Description: "Offers the guest another time or place for a booking, waiting or confirmed. A guest who waits for an answer, or who booked with a signature, must accept it; any other is moved at once. On a person's calendar it is only a draft for them to sign."}, counter),
-		tool(site, mcphttp.Tool{Name: "cancel_booking", Title: "Cancel a booking", Destructive: true, Idempotent: true,
+		tool(site, role.Staff, mcphttp.Tool{Name: "cancel_booking", Title: "Cancel a booking", Destructive: true, Idempotent: true,
 			Description: "Calls a booking off. The answer says whether the guest could be told."}, cancel),
-		tool(site, mcphttp.Tool{Name: "book_for_guest", Title: "Book for a caller", Idempotent: true,
+		tool(site, role.Staff, mcphttp.Tool{Name: "book_for_guest", Title: "Book for a caller", Idempotent: true,
 			Description: "Writes down a booking for someone who phoned or walked in. On a person's calendar it then waits for their signature."}, book),
-		tool(site, mcphttp.Tool{Name: "end_booking", Title: "End an open booking", Destructive: true,
+		tool(site, role.Staff, mcphttp.Tool{Name: "end_booking", Title: "End an open booking", Destructive: true,
 			Description: "Ends an open-ended booking now, and frees the rest of its time."}, end),
-		tool(site, mcphttp.Tool{Name: "mark_attendance", Title: "Mark attendance", Idempotent: true, Local: true,
+		tool(site, role.Staff, mcphttp.Tool{Name: "mark_attendance", Title: "Mark attendance", Idempotent: true, Local: true,
 			Description: "Marks a booking that has begun as completed or as a no-show."}, attend),
-		tool(site, mcphttp.Tool{Name: "check_in", Title: "Check a guest in", Idempotent: true, Local: true,
+		tool(site, role.Staff, mcphttp.Tool{Name: "check_in", Title: "Check a guest in", Idempotent: true, Local: true,
 			Description: "Records that a booking's guest has arrived, or takes that back."}, checkIn),
-		tool(site, mcphttp.Tool{Name: "session_roster", Title: "A class's roster", ReadOnly: true, Local: true,
+		tool(site, role.Staff, mcphttp.Tool{Name: "session_roster", Title: "A class's roster", ReadOnly: true, Local: true,
 			Description: "Lists who is in one session of a class. To add a seat, use book_for_guest."}, showRoster),
-		tool(site, mcphttp.Tool{Name: "change_session", Title: "Move a class, or give it a substitute", Destructive: true,
+		tool(site, role.FrontDesk, mcphttp.Tool{Name: "change_session", Title: "Move a class, or give it a substitute", Destructive: true,
 			Description: "Gives one session of a class another time, teacher or room, for everyone in it. Guests who signed for other terms are asked."}, changeSession),
-		tool(site, mcphttp.Tool{Name: "cancel_session", Title: "Cancel a class", Destructive: true, Idempotent: true,
+		tool(site, role.FrontDesk, mcphttp.Tool{Name: "cancel_session", Title: "Cancel a class", Destructive: true, Idempotent: true,
 			Description: "Calls one session of a class off, with all its bookings. It is not sold again."}, cancelSession),
-		tool(site, mcphttp.Tool{Name: "restore_session", Title: "Restore a class", Idempotent: true,
+		tool(site, role.FrontDesk, mcphttp.Tool{Name: "restore_session", Title: "Restore a class", Idempotent: true,
 			Description: "Puts a cancelled session on sale again. Its bookings stay cancelled."}, restoreSession),
-		tool(site, mcphttp.Tool{Name: "block_time", Title: "Block time", Idempotent: true, Local: true,
+		tool(site, role.Staff, mcphttp.Tool{Name: "block_time", Title: "Block time", Idempotent: true, Local: true,
 			Description: "Takes time off, so that nobody can book it. It cancels nothing, and lists the bookings that lie under it."}, block),
-		tool(site, mcphttp.Tool{Name: "unblock_time", Title: "Remove time off", Destructive: true,
+		tool(site, role.Staff, mcphttp.Tool{Name: "unblock_time", Title: "Remove time off", Destructive: true,
 			Description: "Removes time off, so that it can be booked again."}, unblock),
 	}
 }
