@@ -158,7 +158,7 @@ func TestASecondBookingAtOneTimeIsMadeOnlyKnowingly(t *testing.T) {
 
 func TestZonesHaveTheirPresentNames(t *testing.T) {
 	w := startClub(t)
-	w.person().open("/book/lesson?tz=Asia/Calcutta").says(200, "Kolkata time", "Toronto (The Club)").lacks("Calcutta", "local").
+	w.person().open("/book/lesson?tz=Asia/Calcutta").says(200, "Kolkata time", "Time zoneToronto").lacks("Calcutta", "local").
 		holds("19:30", "tz", "Asia/Kolkata").press("19:30").says(200, "Kolkata time")
 	w.person().open("/book/lesson?tz=Etc/GMT%2B5").says(200, "UTC-5 time")
 	w.Apply("salon", strings.Replace(club, "America/Toronto", "Europe/Kiev", 1))

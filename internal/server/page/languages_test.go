@@ -109,7 +109,7 @@ func (s *shown) texts() (texts []string) {
 
 func TestNoEnglishIsLeftOnAPageInAnotherLanguage(t *testing.T) {
 	w := startPolyglot(t)
-	notWords := regexp.MustCompile(`(?i)\bq\S*|http\S+|CA\$|English|Français|Español|Deutsch`)
+	notWords := regexp.MustCompile(`(?i)\bq\S*|http\S+|CA\$|Extras|English|Français|Español|Deutsch`)
 	word := regexp.MustCompile(`\pL{3}`)
 	for _, address := range w.everyPage() {
 		english := w.reader("en-GB").open(address + "&lang=en").texts()

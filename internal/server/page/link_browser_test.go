@@ -38,7 +38,7 @@ func TestJoiningTheWaitlistAndPassingOnAnOfferInABrowser(t *testing.T) {
 		b.Look("join-refused")
 		b.Type("E-mail", "\u202asara@example.com\u202c")
 		b.PressTwice("Join the waitlist")
-		b.See("Yoga for 3 people, between Tuesday 2 March and Thursday 4 March", "number 1 in line")
+		b.See("Yoga · 3 people", "Between Tuesday 2 March and Thursday 4 March", "number 1 in line")
 
 		full.cancel()
 		b.Reload()
@@ -69,7 +69,7 @@ func TestAnsweringOffersAndMovingInABrowser(t *testing.T) {
 		b.Press("Move")
 		b.Press("Friday 5 March")
 		b.Press("10:00")
-		b.See("My request moves at once")
+		b.See("Your request moves at once")
 		b.Look("move-request")
 		b.PressTwice("Agree and move")
 		b.See("Your request has moved from Thu 4 Mar, 09:00 to Fri 5 Mar, 10:00")

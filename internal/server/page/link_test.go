@@ -43,7 +43,7 @@ func TestAnotherTimeIsAnOfferThatSheAccepts(t *testing.T) {
 	for range 2 {
 		offered.press("Accept this time").says(200, "You are booked", "has moved from Thu 4 Mar, 09:00 to Thu 4 Mar, 13:00")
 	}
-	wantText(t, w.letter(smtp, "hello@juniper.example", "Booked: Colour for Zoë Ng, Thu 4 Mar, 13:00").Text, "Instead of")
+	wantText(t, w.letter(smtp, "hello@juniper.example", "Booked: Colour for Zoë Ng, Thu, Mar 4, 1:00 p.m.").Text, "Instead of")
 	w.person().open(colour).says(200, "This time is free")
 }
 
@@ -100,7 +100,7 @@ func TestABuyerWhoAskedOverUSPAnswersAtTheLinkToo(t *testing.T) {
 func TestARequestMovesAtOnceAsItsTermsSay(t *testing.T) {
 	w := start(t)
 	asked := w.person().book(colour, "zoe@example.com")
-	asked.open(asked.url()+"/move?start=2027-03-04T13:00").says(200, "Your request moves at once", "not final until the business says yes").lacks("stays as it is").
+	asked.open(asked.url()+"/move?start=2027-03-04T13:00").says(200, "Your request moves at once", "not final until Juniper & Co. says yes").lacks("stays as it is").
 		press("Agree and move").says(200, "Request sent", "Your request has moved from Thu 4 Mar, 09:00 to Thu 4 Mar, 13:00")
 }
 

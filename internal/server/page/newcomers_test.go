@@ -74,7 +74,7 @@ func TestAnOfficeAllBookAtOnceOrByALinkInTheirMail(t *testing.T) {
 		if answer := form.press("Agree and", details...); i < 15 {
 			answer.says(200, "You are booked")
 		} else {
-			waits := answer.says(409, "terms have changed", "until I open a link").press("Agree and").says(200, "Check your e-mail", details[3])
+			waits := answer.says(409, "terms have changed", "until you open a link").press("Agree and").says(200, "Check your e-mail", details[3])
 			if strings.Contains(waits.body, "/confirm/") {
 				t.Fatal("the page has the link that only the mail may have")
 			}
@@ -127,7 +127,7 @@ func TestTwoHundredNewcomersAreAllAskedAndAllTold(t *testing.T) {
 func TestWithoutMailABookingPastTheAllowanceWaitsForTheHost(t *testing.T) {
 	w := crowdedWorld(t, "limits: {bookings_per_address: 1}")
 	w.personAt(office).book(nthCut(0), "a@example.com").says(200, "You are booked")
-	w.personAt(office).open(nthCut(1)).press("Continue").says(200, "one more step", "not final until the business says yes").lacks("open a link").
+	w.personAt(office).open(nthCut(1)).press("Continue").says(200, "one more step", "not final until Juniper & Co. says yes").lacks("open a link").
 		press("Agree and send request", "name", "Bo", "email", "b@example.com").says(200, "Request sent")
 }
 
@@ -149,7 +149,7 @@ func TestAScriptIsRefusedBeforeTheFormAndStopsNobodyElse(t *testing.T) {
 	for i := range 60 {
 		w.personAt(office).book(nthCut(i), fmt.Sprintf("s%d@example.com", i)).says(200)
 	}
-	w.personAt(office).open(nthCut(60)).press("Continue").says(http.StatusTooManyRequests, "this network address", "+1 416 555 0100").lacks("Your details")
+	w.personAt(office).open(nthCut(60)).press("Continue").says(http.StatusTooManyRequests, "from your network", "+1 416 555 0100").lacks("Your details")
 	w.personAt(elsewhere).open(talk+"&party=250").press("Continue").says(http.StatusTooManyRequests, "at most 62")
 	w.has(0, 60)
 	if confirmed := w.count(schcp.StatusConfirmed); confirmed != 15 {
@@ -187,7 +187,7 @@ func TestALinkVouchesForOneSeatOfAParty(t *testing.T) {
 			w.person().open(link).press("Confirm this booking").says(200, "You are booked")
 		}
 	}
-	w.personAt(office).open(talk+"&party=4").press("Continue").says(http.StatusTooManyRequests, "a quarter of this class")
+	w.personAt(office).open(talk+"&party=4").press("Continue").says(http.StatusTooManyRequests, "have not been approved yet")
 	w.personAt(office).book(talk+"&party=3", "fill+2@example.com").says(200, "Check your e-mail")
 }
 

@@ -289,7 +289,7 @@ func TestTypingAnAddressGivesNothingOfItsOwners(t *testing.T) {
 func TestAHostThatApproves(t *testing.T) {
 	w := start(t)
 	desk := w.Engine.Desk(w.Host("salon"))
-	asked := w.person().open("/book/colour?start=2027-03-04T09:00").press("Continue").says(200, "not final until the business says yes").
+	asked := w.person().open("/book/colour?start=2027-03-04T09:00").press("Continue").says(200, "not final until Juniper & Co. says yes").
 		press("Agree and send request", "name", "Zoë", "phone", "555 0101").says(200, "Request sent").lacks("Add to calendar")
 	id := w.has(0, 1)[0].ID
 	_, err := desk.Approve(t.Context(), id, engine.Approval{Message: "See you then"})

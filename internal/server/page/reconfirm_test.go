@@ -14,7 +14,7 @@ import (
 // 55 hours after that start, and closes at 79.
 const (
 	friday        = "/book/cut?with=ana&start=2027-03-05T10:00"
-	reconfirmTerm = "reconfirm at least 24 hours before the start, or the booking is released"
+	reconfirmTerm = "answer at least 1 day before the start, or the booking is released"
 )
 
 func startReconfirming(t *testing.T) *world {
@@ -52,7 +52,7 @@ func TestAGuestIsAskedToReconfirmAndReleasedIfSheDoesNot(t *testing.T) {
 	w := startReconfirming(t)
 	smtp := w.withMail()
 	w.person().open(strings.Replace(friday, "10:00", "15:00", 1)).press("Continue").says(200, reconfirmTerm)
-	w.person().open(tuesday).press("Continue").lacks("reconfirm") // It is inside the window.
+	w.person().open(tuesday).press("Continue").lacks("still coming") // It is inside the window.
 	zoe := w.person().book(friday, "zoe@example.com").says(200, "you will be asked by e-mail").lacks("Yes, I am coming")
 	wantText(t, w.letter(smtp, "zoe@example.com", "Confirmed").Text, "answer by Thursday 4 March 2027 at 10:00")
 	silent := w.person().book(strings.Replace(friday, "ana", "ben", 1), "max@example.com")
@@ -76,7 +76,7 @@ func TestAGuestWhoCouldNotBeAskedIsNeverReleased(t *testing.T) {
 			return w.person().open(friday).press("Continue").press("Agree", "name", "Zoë", "phone", "555 0101").lacks("will be asked")
 		},
 		"mail came on after she booked": func(w *world) *shown {
-			booked := w.person().open(friday).press("Continue").lacks("reconfirm").press("Agree", "name", "Zoë", "email", "zoe@example.com")
+			booked := w.person().open(friday).press("Continue").lacks("still coming").press("Agree", "name", "Zoë", "email", "zoe@example.com")
 			w.withMail()
 			return booked
 		},

@@ -32,7 +32,7 @@ func TestARepeatIsShownBookedMovedAndCancelledWithOneMailEachTime(t *testing.T) 
 	second := booked.follow("Wed 17 Mar")
 	w.walkIn("cut", "ana", w.inMarch(24, 15), "")
 	w.discard(smtp)
-	times := second.follow("Move").send("Show times", "onward", "1").send("15:00").says(409, "On Wednesday 24 March", "Nothing was moved")
+	times := second.follow("Move").send("Show times", "onward", "1").send("15:00").says(409, "Wednesday 24 March: That time is not free", "Nothing was moved")
 	second = times.send("Show times", "with", "rose").send("15:00").says(200, "CA$120 instead of CA$95", "Wed 24 Mar, 15:00 Rose").
 		send("Agree and move").says(200, "Wed 3 Mar, 10:00 Ana", "Wed 17 Mar, 15:00 Rose", "Wed 24 Mar, 15:00 Rose")
 	sent = w.mailed(smtp, "ana: No longer yours", "desk: Changed", "rose: Changed", "zoe: Changed: Haircut + Gloss at Rose & Co., 2 dates")
@@ -43,7 +43,7 @@ func TestARepeatIsShownBookedMovedAndCancelledWithOneMailEachTime(t *testing.T) 
 	second.follow("Cancel").send("Cancel only this date").says(200, "This booking is off", "Wed 24 Mar, 15:00 Rose · Booked")
 	w.mailed(smtp, "desk: Cancelled", "rose: Cancelled", "zoe: Cancelled: Haircut + Gloss at Rose & Co., Wed 17 Mar")
 	booked.reload().follow("Cancel").send("Cancel this and 1 later date").says(200, "Wed 24 Mar, 15:00 Rose · Off")
-	sent = w.mailed(smtp, "ana: Cancelled: Haircut + Gloss for Zoë Ng, Wed 3 Mar", "desk: Cancelled", "rose: Cancelled", "zoe: Cancelled: Haircut + Gloss at Rose & Co., 2 dates")
+	sent = w.mailed(smtp, "ana: Cancelled: Haircut + Gloss for Zoë Ng, Wed, Mar 3", "desk: Cancelled", "rose: Cancelled", "zoe: Cancelled: Haircut + Gloss at Rose & Co., 2 dates")
 	wantCount(t, sent["zoe"].Attached, "STATUS:CANCELLED", 2)
 }
 

@@ -87,7 +87,7 @@ func TestOnlyTheMailboxLearnsWhetherAnAddressIsKnown(t *testing.T) {
 func TestAProofsLinkRunsOutAndFewAreSent(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, menus, sitetest.Config{RateLimit: true, Options: sitetest.BehindProxy})
-	w.personAt(office).open(review).says(200, "Please contact Rose & Co.").send("Continue").says(200, "Please contact Rose & Co.", "416 555 0100").lacks("Send me")
+	w.personAt(office).open(review).says(200, "Please contact them").send("Continue").says(200, "Please contact them", "416 555 0100").lacks("Send me")
 
 	smtp := w.withMail()
 	ask := w.personAt(office).open(review).send("Continue")
@@ -95,7 +95,7 @@ func TestAProofsLinkRunsOutAndFewAreSent(t *testing.T) {
 	for i := range 10 {
 		ask.send("Send me the link", "email", fmt.Sprintf("pat+%d@example.com", i)).says(200, "Check your e-mail")
 	}
-	ask.send("Send me the link", "email", "sam@example.com").says(429, "too many links")
+	ask.send("Send me the link", "email", "sam@example.com").says(429, "Too many links")
 	link := proofLink.FindString(w.mailed(smtp, "pat+0: Your link", "pat+1: Your link", "pat+2: Your link")["pat+0"].Text)
 	w.personAt(elsewhere).open(review).send("Continue").send("Send me the link", "email", "sam@example.com").says(200)
 	w.mailed(smtp, "sam: Your link")

@@ -24,7 +24,7 @@ func TestEveryoneIsToldOnceOfWhatBecomesOfASession(t *testing.T) {
 	wantText(t, sent["g1"].Text, "It is now with Ben instead of Ana.", "Rose & Co. wrote: Ana is ill")
 	wantCount(t, sent["ben"].Attached, "STATUS:CONFIRMED", 3)
 	wantCount(t, sent["ana"].Attached, "STATUS:CANCELLED", 3)
-	seat.reload().says(200, "Vinyasa with Ben", "at the same time, with Ben", "Ana is ill")
+	seat.reload().says(200, "Vinyasa with Ben", "at the same time. It is now with Ben", "Ana is ill")
 	wantCount(t, w.feed("ana"), "SUMMARY:Vinyasa with Ana", 8)
 	wantCount(t, w.feed("ben"), "SUMMARY:Vinyasa with Ben", 1)
 

@@ -120,7 +120,7 @@ func TestWaitingForOneClass(t *testing.T) {
 	morning.cancel()
 	zoe.reload().says(200, "You are on the waitlist")
 	afternoon.cancel()
-	zoe.reload().says(200, "13:00 to 14:00", "For 3 people").press("No, pass it on").says(200, "You have left the waitlist", "You passed on")
+	zoe.reload().says(200, "13:00 to 14:00", "3 people").press("No, pass it on").says(200, "You have left the waitlist", "You passed on")
 }
 
 func TestAnOfferEndsWhenItsTimeCanNoLongerBeGiven(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
@@ -51,14 +52,25 @@ func (b *Browser) SetLatency(latency time.Duration) {
 
 func (b *Browser) watchLoading() {
 	b.t.Helper()
+	// A page hears that another site's frame begins to load, but not that it ends.
+	frames := map[cdp.FrameID]bool{}
+	note := func(frame cdp.FrameID, loading bool) {
+		if !frames[frame] {
+			b.loading.Store(loading)
+		}
+	}
 	err := chromedp.Listen(b.ctx, func(event any) {
-		switch event.(type) {
-		case *page.EventFrameRequestedNavigation, *page.EventFrameStartedLoading:
-			b.loading.Store(true)
+		switch event := event.(type) {
+		case *page.EventFrameAttached:
+			frames[event.FrameID] = true
+		case *page.EventFrameRequestedNavigation:
+			note(event.FrameID, true)
+		case *page.EventFrameStartedLoading:
+			note(event.FrameID, true)
 		case *page.EventFrameNavigated:
 			b.pages.Add(1)
 		case *page.EventFrameStoppedLoading:
-			b.loading.Store(false)
+			note(event.FrameID, false)
 		}
 	})
 	if err != nil {

@@ -546,6 +546,7 @@ refusals:
   "a guest may have %d holds at a time; release one, or confirm it": "Mehr Termine können nicht für Sie freigehalten werden (höchstens %d). Buchen Sie einen davon oder warten Sie ein paar Minuten."
   "a guest may have %d places on the waitlist": "Sie haben die Höchstzahl an Wartelistenplätzen erreicht (%d)."
   "a guest may have %d upcoming bookings": "Sie haben die Höchstzahl anstehender Buchungen erreicht, die online möglich ist (%d)."
+  "%s; try again later, or contact %s directly": "Zu viele neue Buchungen, aus Ihrem Netzwerk oder insgesamt, sind noch nicht bestätigt. Versuchen Sie es später noch einmal oder wenden Sie sich direkt an %[2]s."
   "a party of %d cannot be booked online now; ask for at most %d, or contact %s directly": "Für %d Personen können Sie gerade nicht online buchen. Wählen Sie höchstens %d oder wenden Sie sich direkt an %s."
   "a phone number may have %d characters": "Eine Telefonnummer darf höchstens %d Zeichen haben."
   "mail cannot be sent to that address": "An diese Adresse können keine E-Mails gesendet werden."

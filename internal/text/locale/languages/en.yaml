@@ -104,6 +104,7 @@ refusals:
   "a guest may have %d holds at a time; release one, or confirm it": "You hold as many times as is allowed (%d). Book one of them, or wait a few minutes."
   "a guest may have %d places on the waitlist": "You have as many places on the waitlist as is allowed (%d)."
   "the waitlist is full": "The waitlist is full."
+  "%s; try again later, or contact %s directly": "Too many recent bookings, from your network or in all, have not been approved yet. Try again later, or contact %[2]s directly."
   "a party of %d cannot be booked online now; ask for at most %d, or contact %s directly": "A party of %d cannot be booked online now. Ask for at most %d, or contact %s directly."
   "too many links have been asked for in the last hour": "Too many links have been asked for in the last hour. Try again later."
   # What has changed meanwhile

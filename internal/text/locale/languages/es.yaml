@@ -550,6 +550,7 @@ refusals:
   "a guest may have %d holds at a time; release one, or confirm it": "Ya le guardamos el máximo de horarios permitido (%d). Reserve uno de ellos o espere unos minutos."
   "a guest may have %d places on the waitlist": "Ya tiene el máximo de inscripciones permitido en la lista de espera (%d)."
   "a guest may have %d upcoming bookings": "Ya tiene el máximo de reservas próximas que se pueden hacer en línea (%d)."
+  "%s; try again later, or contact %s directly": "Hay demasiadas reservas recientes, de su red o en total, pendientes de aprobación. Inténtelo más tarde o contacte directamente con %[2]s."
   "a party of %d cannot be booked online now; ask for at most %d, or contact %s directly": "Ahora no se puede reservar en línea para %d personas. Reserve para %d como máximo o contacte directamente con %s."
   "a phone number may have %d characters": "El número de teléfono puede tener hasta %d caracteres."
   "mail cannot be sent to that address": "No se pueden enviar correos a esa dirección."

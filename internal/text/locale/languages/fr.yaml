@@ -550,6 +550,7 @@ refusals:
   "a guest may have %d holds at a time; release one, or confirm it": "Vous avez atteint le nombre maximal de créneaux retenus (%d). Réservez-en un ou patientez quelques minutes."
   "a guest may have %d places on the waitlist": "Vous avez atteint le nombre maximal d’inscriptions en liste d’attente (%d)."
   "a guest may have %d upcoming bookings": "Vous avez atteint le nombre maximal de réservations à venir autorisé en ligne (%d)."
+  "%s; try again later, or contact %s directly": "Trop de réservations récentes, depuis votre réseau ou au total, attendent encore une validation. Réessayez plus tard ou contactez directement %[2]s."
   "a party of %d cannot be booked online now; ask for at most %d, or contact %s directly": "Il n’est pas possible de réserver en ligne pour %d personnes en ce moment. Limitez-vous à %d ou contactez directement %s."
   "a phone number may have %d characters": "Un numéro de téléphone ne peut pas dépasser %d caractères."
   "mail cannot be sent to that address": "Impossible d’envoyer un e-mail à cette adresse."
