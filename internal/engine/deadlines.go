@@ -127,6 +127,8 @@ func (w *work) runDeadline(id string) error {
 		waitlist.Expire(r, w.sure)
 	case *model.Block:
 		return w.expireBlock(r)
+	case *model.Client:
+		w.runClientDeadline(r)
 	}
 	return nil
 }

@@ -71,9 +71,13 @@ func checkText(field, text string) error {
 	case text != "" && !schcp.IsText(text):
 		return booking.Invalid(field, "%s is too long, or has control characters", field)
 	case schcp.HasPaymentData(text):
-		refusal := schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonPaymentData, "%s looks like card or bank data, which is never kept here", field)
-		refusal.Details = &schcp.Details{Field: field}
-		return refusal
+		return paymentData(field)
 	}
 	return nil
+}
+
+func paymentData(field string) error {
+	refusal := schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonPaymentData, "%s looks like card or bank data, which is never kept here", field)
+	refusal.Details = &schcp.Details{Field: field}
+	return refusal
 }

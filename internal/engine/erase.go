@@ -24,11 +24,19 @@ func (w *work) postponedErasure(id string, changed time.Time) (time.Time, error)
 	return model.Earliest(last, w.sure.Add(max(time.Second, w.sure.Sub(changed)))), nil
 }
 
-// eraseBooking also erases the holds and the waitlist entry that it came from.
+// eraseBooking is for a booking whose retention has ended.
 func (w *work) eraseBooking(b *model.Booking) (err error) {
 	if b.EraseAfter, err = w.postponedErasure(b.ID, b.Updated); err != nil || !b.EraseAfter.IsZero() {
 		return err
 	}
+	if err := w.endOwnRetention(b.Client); err != nil {
+		return err
+	}
+	return w.eraseWithSources(b)
+}
+
+// eraseWithSources also erases the holds and the waitlist entry that a booking came from.
+func (w *work) eraseWithSources(b *model.Booking) error {
 	if trace := b.Trace(w.sure); trace != nil {
 		w.save(trace)
 	}

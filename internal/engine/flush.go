@@ -17,6 +17,9 @@ func (w *work) flush() error {
 		return nil
 	}
 	w.wrote = true
+	if err := w.matchNewBookings(); err != nil {
+		return err
+	}
 	first := len(w.changes)
 	var had, have []model.Unit
 	for _, t := range w.unsaved {
@@ -35,7 +38,7 @@ func (w *work) flush() error {
 		}
 		w.changes, t.claim = append(w.changes, replacement{t.claim, claim}), claim
 	}
-	w.unsaved, w.drafts = w.unsaved[:0], nil
+	w.unsaved, w.drafts, w.matcher = w.unsaved[:0], nil, nil
 	w.restamp()
 	w.noteFreed(w.state.replace(w.changes[first:]))
 	for _, unit := range had {
@@ -45,7 +48,7 @@ func (w *work) flush() error {
 			}
 		}
 	}
-	return nil
+	return w.eraseUnusedClients()
 }
 
 // noteFreed keeps, for the waitlist, the time that was taken before and is not after.
@@ -86,6 +89,10 @@ func (w *work) putRecord(t *tracked, claim model.Claim) error {
 		if record.SessionGone {
 			event.Session = w.session
 		}
+	case *model.Client:
+		if err := w.putClient(t, record); err != nil {
+			return err
+		}
 	}
 	row := model.Row{Index: t.record.Index()}
 	var err error
@@ -125,6 +132,12 @@ func (w *work) eraseRecord(t *tracked) error {
 	index := t.record.Index()
 	delete(w.records, index.ID)
 	w.erased = w.erased || index.Kind != model.KindBlock
+	if index.Client != "" {
+		w.mayBeUnused = append(w.mayBeUnused, index.Client)
+	}
+	if err := w.replaceKeys(t, nil); err != nil {
+		return err
+	}
 	return w.tx.Erase(w.ctx, index.ID)
 }
 

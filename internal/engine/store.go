@@ -73,6 +73,8 @@ type Reader interface {
 	// Claims calls visit, in any order, with each claim whose ClaimUntil is
 	// after the given time. The bytes are valid only during the call.
 	Claims(ctx context.Context, after time.Time, visit func(claim []byte) error) error
+	// ClientsWithKeys calls visit for each client that has one of the keys; for each key, the oldest first.
+	ClientsWithKeys(ctx context.Context, keys []string, visit func(key, id string)) error
 	// Answer finds a stored answer, expired or not.
 	Answer(ctx context.Context, key []byte) (answer model.StoredAnswer, found bool, err error)
 }
@@ -89,6 +91,8 @@ type Tx interface {
 	// Erase deletes a record and the messages about it, and empties the stored
 	// answers about it.
 	Erase(ctx context.Context, id string) error
+	// ChangeClientKeys changes what ClientsWithKeys finds a client by.
+	ChangeClientKeys(ctx context.Context, id string, added, dropped []string) error
 	// Earliest lists up to limit records that have a deadline, by Due, then ID.
 	// Only ID, Kind and Due are filled in.
 	Earliest(ctx context.Context, limit int) ([]model.Index, error)

@@ -47,6 +47,10 @@ type work struct {
 	givenBack []model.Unit
 	// toClaim are the units that a guest's call must claim before it can go on.
 	toClaim []model.Unit
+	// matcher is set once a client has been looked for, until the next flush.
+	matcher *matcher
+	// mayBeUnused has the ids of clients who may have lost their last booking.
+	mayBeUnused []string
 	// changes are the claims that the transaction has replaced so far.
 	changes []replacement
 	// wrote is set once the rule has written, after which a refusal must undo it.
@@ -61,6 +65,8 @@ type tracked struct {
 	claim  model.Claim
 	body   []byte
 	erase  bool
+	// keys are those that are stored for a client.
+	keys []string
 }
 
 // update handles a host's due deadlines and then runs a rule, in one transaction. If
@@ -190,6 +196,9 @@ func (w *work) record(id string) (model.Record, error) {
 	record, body, err := readRecord(w.ctx, w.tx, id)
 	if record != nil {
 		w.records[id] = &tracked{record: record, claim: record.Claim(), body: body}
+	}
+	if c, ok := record.(*model.Client); ok {
+		w.records[id].keys = c.Keys
 	}
 	return record, err
 }

@@ -16,6 +16,8 @@ type Booking struct {
 	Deal
 	Details
 	Status schcp.Status `json:"status"`
+	// Client is shown only to the desk.
+	Client ClientLink `json:"client,omitzero"`
 	// Sequence counts the changes that a calendar entry must follow: a new time
 	// or place, and the booking's end. Revision counts every visible change, from 1.
 	Sequence int       `json:"sequence"`
@@ -374,7 +376,8 @@ func (b *Booking) Index() Index {
 	return Index{
 		ID: b.ID, Kind: KindBooking, Guest: b.Guest, Status: string(b.Status), Start: b.Start, End: b.End, Due: due,
 		Waiting: question != "" || b.Draft != nil,
-		Search:  b.searchText(),
+		Client:  b.Client.ID,
+		Search:  searchTextOf(b.Contact, b.BookedFor()),
 	}
 }
 

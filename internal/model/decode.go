@@ -18,6 +18,8 @@ func Decode(kind Kind, body []byte, options ...json.Options) (Record, error) {
 		record = new(Entry)
 	case KindBlock:
 		record = new(Block)
+	case KindClient:
+		record = new(Client)
 	default:
 		return nil, fmt.Errorf("%q is no kind of record", kind)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 )
 
-// Record is a hold, a booking, a waitlist entry or a block.
+// Record is a hold, a booking, a waitlist entry, a block or a client.
 type Record interface {
 	// RecordID is the record's id.
 	RecordID() string

@@ -10,12 +10,12 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// searchText is what a booking is found by: the name, e-mail address and phone
-// number of its guest, and of whoever it is for. The id is left out, since a few
+// searchTextOf is what a booking or a client is found by: the names, e-mail addresses
+// and phone numbers of its people. The id is left out, since a few
 // typed characters would match nearly every one.
-func (b *Booking) searchText() string {
+func searchTextOf(people ...schcp.Guest) string {
 	var parts []string
-	for _, person := range []schcp.Guest{b.Contact, b.BookedFor()} {
+	for _, person := range people {
 		// Without its hyphen, "Anne-Marie" is found by "anne marie" and by "annemarie".
 		name := strings.Join(strings.FieldsFunc(fold.Name(person.Name), unicode.IsPunct), "")
 		parts = append(parts, name, fold.Name(person.Email), fold.Digits(fold.Text(person.Phone)))
@@ -51,7 +51,7 @@ func SearchFor(typed string) (search, idPrefix string) {
 			words = append(words, strings.FieldsFunc(field, unicode.IsPunct)...)
 		}
 	}
-	if untitled := slices.DeleteFunc(slices.Clone(words), isTitle); len(untitled) > 0 {
+	if untitled := slices.DeleteFunc(slices.Clone(words), IsTitle); len(untitled) > 0 {
 		words = untitled
 	}
 	if len(words) == 0 {
@@ -61,7 +61,8 @@ func SearchFor(typed string) (search, idPrefix string) {
 	return strings.Join(words, " "), ""
 }
 
-func isTitle(word string) bool { return slices.Contains(titles, word) }
+// IsTitle reports whether a folded word is one such as "dr".
+func IsTitle(word string) bool { return slices.Contains(titles, word) }
 
 // subscriberDigits drops the start of a phone number, where one writer puts a
 // country code, another a trunk zero and a third neither.

@@ -1,5 +1,5 @@
 // Package model holds the records that the engine keeps: holds, bookings, waitlist
-// entries and blocks. Every door shares them. They reuse SchCP's statuses and value
+// entries, blocks and clients. Every door shares them. They reuse SchCP's statuses and value
 // types, and their JSON is the stored format, which is not what any protocol sends.
 package model
 
@@ -14,6 +14,7 @@ const (
 	KindBooking Kind = "booking"
 	KindEntry   Kind = "entry"
 	KindBlock   Kind = "block"
+	KindClient  Kind = "client"
 )
 
 // Head is the small row of a host that every request reads.
@@ -45,6 +46,8 @@ type Index struct {
 	Kind   Kind
 	Guest  string
 	Status string
+	// Client is the id of a booking's client.
+	Client string
 	// Start and End bound the time that the record is about.
 	Start, End time.Time
 	// Due is the record's next deadline.
@@ -71,6 +74,7 @@ type Row struct {
 type Filter struct {
 	Kind     Kind
 	Guest    string
+	Client   string
 	Statuses []string
 	// From and To select records whose span overlaps [From, To).
 	From, To time.Time
@@ -91,7 +95,10 @@ type Filter struct {
 	// AfterStart and AfterID name the last record of the page before.
 	AfterStart time.Time
 	AfterID    string
-	Limit      int
+	// BySearch orders by Index.Search, then ID, instead. AfterSearch then takes the place of AfterStart.
+	BySearch    bool
+	AfterSearch string
+	Limit       int
 }
 
 // StoredAnswer is what a write answered, kept for its retries.

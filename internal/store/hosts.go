@@ -10,7 +10,7 @@ import (
 )
 
 // hostTables lists every table whose rows belong to a host.
-var hostTables = []string{"hosts", "setups", "records", "answers", "nonces", "documents", "outbox"}
+var hostTables = []string{"hosts", "setups", "records", "answers", "nonces", "documents", "outbox", "client_keys"}
 
 const selectHead = `SELECT stamp, setup_stamp, last_write, next_due FROM hosts WHERE host = $1`
 

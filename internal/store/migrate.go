@@ -19,6 +19,7 @@ const versionTable = "pencil_migrations"
 // databases, and spells out its own SQL, since it must fit the tables of its time.
 var goMigrations = map[int64]func(context.Context, *sql.Tx, dialect) error{
 	3: migrateToFormat2,
+	6: migrateToClients,
 }
 
 // migrate brings db to this program's version. Lock keeps other processes from

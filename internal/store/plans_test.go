@@ -37,6 +37,7 @@ func TestFiltersNeverScanThePast(t *testing.T) {
 		{model.Filter{Guest: "g"}, "records_guest (host=? AND guest=? AND kind=?)"},
 		{model.Filter{Guest: "g", From: day, To: day}, "records_guest"},
 		{model.Filter{Guest: "g", EndedBy: day, Limit: 1}, "records_guest"},
+		{model.Filter{Client: "c", Descending: true}, "records_client (host=? AND client=? AND kind=?)"},
 		{model.Filter{Waiting: true}, "records_waiting"},
 		{model.Filter{Kind: model.KindHold, Guest: "g"}, "records_waiting"},
 		{model.Filter{Kind: model.KindHold, From: day, To: day}, "records_waiting"},
@@ -47,6 +48,7 @@ func TestFiltersNeverScanThePast(t *testing.T) {
 		sql, values := s.selectRecords("host", c.filter)
 		wantPlan(sql, values, c.want)
 	}
+	wantPlan(selectFewKeys, args{"host", "a", "b", "c"}, "PRIMARY KEY (host=? AND key=?)")
 	wantPlan(selectDue, args{[]byte("1"), int64(1)}, "documents_due (body<?)")
 	wantPlan(selectClaims, args{"host", int64(1), int64(1)}, "records_claim (host=? AND <expr>>?)")
 }

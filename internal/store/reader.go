@@ -88,6 +88,8 @@ func (d dialect) selectRecords(host string, f model.Filter) (string, args) {
 		where = append(where, "guest <> ''", "guest = "+bind(f.Guest))
 	}
 	switch {
+	case f.Client != "":
+		where = append(where, "client <> ''", "client = "+bind(f.Client))
 	case f.IDAbove != "":
 		where = append(where, "id > "+bind(f.IDAbove))
 	case f.Waiting || f.Kind == model.KindHold:
@@ -113,7 +115,10 @@ func (d dialect) selectRecords(host string, f model.Filter) (string, args) {
 	if f.Descending {
 		order, beyond = "starts DESC, id DESC", "<"
 	}
-	if f.AfterID != "" || !f.AfterStart.IsZero() {
+	if f.BySearch {
+		order = "search, id"
+		where = append(where, "(search, id) > ("+bind(f.AfterSearch)+", "+bind(f.AfterID)+")")
+	} else if f.AfterID != "" || !f.AfterStart.IsZero() {
 		where = append(where, "(starts, id) "+beyond+" ("+bind(seconds.of(f.AfterStart))+", "+bind(f.AfterID)+")")
 	}
 	if !f.From.IsZero() {
@@ -136,9 +141,13 @@ func (d dialect) selectRecords(host string, f model.Filter) (string, args) {
 	if f.IDPrefix != "" {
 		where = append(where, d.position+"(id, "+bind(f.IDPrefix)+") = 1")
 	}
-	sql := "SELECT format, body FROM records WHERE " + strings.Join(where, " AND ") + " ORDER BY " + order
+	from := " FROM records WHERE " + strings.Join(where, " AND ") + " ORDER BY " + order
 	if f.Limit > 0 {
-		sql += " LIMIT " + bind(int64(f.Limit))
+		from += " LIMIT " + bind(int64(f.Limit))
 	}
-	return sql, values
+	if f.BySearch {
+		// The ids are sorted alone, so that only the page's own rows are read.
+		from = " FROM records WHERE host = $1 AND id IN (SELECT id" + from + ") ORDER BY " + order
+	}
+	return "SELECT format, body" + from, values
 }

@@ -1,0 +1,130 @@
+package client
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/schcp"
+)
+
+// MaxAliases bounds a client's other contact details, and with them their keys.
+const MaxAliases = 12
+
+// New makes a client on the desk's word.
+func (r Rules) New(contact schcp.Guest, now time.Time) *model.Client {
+	c := &model.Client{ID: model.NewID("cli", now), Contact: contact, Created: now}
+	r.Rekey(c)
+	return c
+}
+
+// Found makes the client of a booking that matches none, and links the two.
+func (r Rules) Found(b *model.Booking, now time.Time) *model.Client {
+	c := &model.Client{ID: model.NewID("cli", now), Contact: b.Contact, FirstPrincipal: Principal(b), Created: now}
+	c.Unconfirmed = !Proves(b, c)
+	r.Rekey(c)
+	b.Client = model.ClientLink{ID: c.ID, Unconfirmed: c.Unconfirmed}
+	return c
+}
+
+// Join links a booking to the client that it matches, and reports whether that changed
+// the client. Only what the desk wrote down can.
+func (r Rules) Join(b *model.Booking, c *model.Client) (changed bool) {
+	b.Client = model.ClientLink{ID: c.ID, Unconfirmed: !Proves(b, c)}
+	return b.Door == model.DoorDesk && r.Learn(c, b.Contact) != model.Addition{}
+}
+
+// Confirm links a booking to a client on the desk's word. The client is then also known by its details and its key.
+func (r Rules) Confirm(b *model.Booking, c *model.Client) {
+	b.Client = model.ClientLink{ID: c.ID}
+	if principal := Principal(b); principal != "" && !slices.Contains(c.Principals, principal) {
+		c.Principals = append(c.Principals, principal)
+	}
+	if b.Contact == c.Contact {
+		c.Unconfirmed = false
+	}
+	r.Learn(c, b.Contact)
+	r.Rekey(c)
+}
+
+// Learn adds what is new in contact details that the desk vouches for, and returns that. It replaces nothing.
+func (r Rules) Learn(c *model.Client, contact schcp.Guest) (added model.Addition) {
+	if contact.Name == "" || r.knows(c, contact) {
+		return added
+	}
+	if c.Contact.Email == "" {
+		c.Contact.Email, added.Email = contact.Email, contact.Email
+	}
+	if c.Contact.Phone == "" {
+		c.Contact.Phone, added.Phone = contact.Phone, contact.Phone
+	}
+	if !r.knows(c, contact) && len(c.Aliases) < MaxAliases {
+		c.Aliases, added.Alias = append(c.Aliases, contact), contact
+	}
+	r.Rekey(c)
+	return added
+}
+
+func (r Rules) knows(c *model.Client, contact schcp.Guest) bool {
+	name, email, phone := false, contact.Email == "", contact.Phone == ""
+	for _, known := range c.Contacts() {
+		name = name || known.Name == contact.Name || nameWords(known.Name) == nameWords(contact.Name)
+		email = email || strings.EqualFold(known.Email, contact.Email)
+		phone = phone || known.Phone == contact.Phone || r.number(known.Phone) == r.number(contact.Phone)
+	}
+	return name && email && phone
+}
+
+// AddNotes appends notes that a client does not have yet, and reports whether there were any.
+func AddNotes(c *model.Client, notes string) bool {
+	if notes == "" || strings.Contains("\n"+c.Notes+"\n", "\n"+notes+"\n") {
+		return false
+	}
+	c.Notes = strings.TrimSpace(c.Notes + "\n" + notes)
+	return true
+}
+
+// Merge gives one client all that is known of another.
+func (r Rules) Merge(into, from *model.Client) {
+	for _, contact := range from.Contacts() {
+		r.Learn(into, contact)
+	}
+	for _, principal := range from.Principals {
+		if !slices.Contains(into.Principals, principal) {
+			into.Principals = append(into.Principals, principal)
+		}
+	}
+	AddNotes(into, from.Notes)
+	into.FirstPrincipal = cmp.Or(into.FirstPrincipal, from.FirstPrincipal)
+	into.Created = model.Earliest(into.Created, from.Created)
+	into.KeepUntil = model.Latest(into.KeepUntil, from.KeepUntil)
+	r.Rekey(into)
+}
+
+// Unimport takes back what an import added to a client, and reports whether it had added anything.
+func (r Rules) Unimport(c *model.Client, importID string) bool {
+	had := len(c.Additions)
+	c.Additions = slices.DeleteFunc(c.Additions, func(added model.Addition) bool {
+		if added.Import != importID {
+			return false
+		}
+		if added.Email == c.Contact.Email {
+			c.Contact.Email = ""
+		}
+		if added.Phone == c.Contact.Phone {
+			c.Contact.Phone = ""
+		}
+		if added.Notes != "" {
+			c.Notes = strings.TrimSpace(strings.Replace("\n"+c.Notes+"\n", "\n"+added.Notes+"\n", "\n", 1))
+		}
+		c.Aliases = slices.DeleteFunc(c.Aliases, func(alias schcp.Guest) bool { return alias == added.Alias })
+		return true
+	})
+	if len(c.Additions) == had {
+		return false
+	}
+	r.Rekey(c)
+	return true
+}
