@@ -795,7 +795,7 @@ func (v *visit) times(p *picker, waitlist bool) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				var templ_7745c5c3_Var34 = []any{"chips", templ.KV("noted", len(p.notes) > 0), templ.KV("twelve", v.TwelveHour())}
+				var templ_7745c5c3_Var34 = []any{"chips", templ.KV("noted", len(p.notes) > 0), templ.KV("wide", len(v.Clock(part.times[0].Start.Time())) > len("09:00"))}
 				templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var34...)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
