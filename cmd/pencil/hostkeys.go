@@ -55,6 +55,9 @@ func disown(ctx context.Context, s *site.Site, h *engine.Host) error {
 	if feeds > 0 {
 		lines = append(lines, fmt.Sprintf("Closed %s of bookings. Open new ones at the desk.", plural.Count(feeds, "feed", "feeds")))
 	}
+	if len(h.Webhooks) > 0 {
+		lines = append(lines, "Each webhook has a new secret. Copy it to its receiver from the desk, under Settings, Webhooks.")
+	}
 	lines = append(lines, "Take a new backup now, and delete the older ones: restoring one brings the stolen keys and private links back. "+
 		"If you ever do restore one, run this again.")
 	lines = append(lines, "If the database or a backup was stolen, also change the desk's password, and the mail and calendar passwords.")

@@ -95,6 +95,9 @@ func (w *work) putRecord(t *tracked, claim model.Claim) error {
 		}
 	}
 	row := model.Row{Index: t.record.Index()}
+	if event.Booking != nil {
+		row.Figures = event.Booking.StoredFigures()
+	}
 	var err error
 	if row.Body, err = json.Marshal(t.record); err != nil {
 		return fmt.Errorf("encode %s: %w", row.ID, err)

@@ -94,6 +94,9 @@ func (w *work) redefine(def *host.Definition, busy []Busy) (Applied, error) {
 	if _, err := w.withdrawLostOffers(); err != nil {
 		return Applied{}, err
 	}
+	if err := w.remindGuestsWithoutEmail(previous); err != nil {
+		return Applied{}, err
+	}
 	if err := w.publish(Event{Event: model.Event{Type: model.EventHostChanged}, Host: w.host, Previous: previous}); err != nil {
 		return Applied{}, err
 	}

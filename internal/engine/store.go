@@ -75,6 +75,9 @@ type Reader interface {
 	Claims(ctx context.Context, after time.Time, visit func(claim []byte) error) error
 	// ClientsWithKeys calls visit for each client that has one of the keys; for each key, the oldest first.
 	ClientsWithKeys(ctx context.Context, keys []string, visit func(key, id string)) error
+	// Figures calls visit, in any order, with the stored figures of each booking that overlaps
+	// [from, to), and maybe of a few before it. The bytes are valid only during the call.
+	Figures(ctx context.Context, from, to time.Time, visit func(figures []byte) error) error
 	// Answer finds a stored answer, expired or not.
 	Answer(ctx context.Context, key []byte) (answer model.StoredAnswer, found bool, err error)
 }

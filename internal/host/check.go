@@ -162,6 +162,7 @@ func (c *checker) connections() {
 		d.Checkout = &Checkout{c.link(&f.Checkout.URL), c.link(&f.Checkout.VerifyURL), c.duration(&f.Checkout.Timeout, 30*time.Minute, time.Second, 7*day)}
 	}
 	d.USP = c.usp(&f.USP)
+	c.webhooks()
 }
 
 func (c *checker) resources() {

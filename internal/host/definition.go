@@ -50,6 +50,7 @@ type Definition struct {
 	// Registry is the URL of a USP registry at which the host lists itself.
 	Registry string
 	USP      USP
+	Webhooks []Webhook
 	// Resources is never empty: by default it is the host itself, as SelfResource.
 	Resources []*Resource
 	Services  []*Service

@@ -32,6 +32,7 @@ type File struct {
 	Limits          LimitsFile             `json:"limits,omitzero"`
 	Checkout        CheckoutFile           `json:"checkout,omitzero"`
 	USP             USPFile                `json:"usp,omitzero"`
+	Webhooks        []WebhookFile          `json:"webhooks,omitzero"`
 	Contacts        []ContactFile          `json:"contacts,omitzero"`
 	// Calendars are those of a host that lists no resources.
 	Calendars []CalendarFile `json:"calendars,omitzero"`

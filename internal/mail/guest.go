@@ -55,10 +55,10 @@ func (w *writer) forGuest() {
 
 // privateLink is empty for a booking that is off, or that only its agent may change.
 func (w *writer) privateLink() string {
-	if w.News == closed || w.Booking.Door == model.DoorSchCP {
+	if w.News == closed {
 		return ""
 	}
-	return w.h.URL + pagelink.Booking.Path(w.h, w.Booking.ID)
+	return pagelink.ForGuest(w.h, w.Booking.Door, w.Booking.ID)
 }
 
 func (w *writer) inviteGuest() {

@@ -66,7 +66,9 @@ type Row struct {
 	// It is nil for a record that takes no time and counts against no limit.
 	Claim      []byte
 	ClaimUntil time.Time
-	Body       []byte
+	// Figures is set for a booking.
+	Figures []byte
+	Body    []byte
 }
 
 // Filter selects records of one kind. A zero field does not filter, but holds

@@ -9,7 +9,7 @@ import (
 )
 
 func (s *Site) desks() *ops.Site {
-	return &ops.Site{Engine: s.Engine, Calendars: s.Calendars, Outbox: s.Outbox, Mail: s.Mail, Pictures: s.Pictures, USPHasEvent: uspapi.HasEvent, Operator: s.Operator, Log: s.Log}
+	return &ops.Site{Engine: s.Engine, Calendars: s.Calendars, Outbox: s.Outbox, Mail: s.Mail, Webhooks: s.Webhooks, Pictures: s.Pictures, USPHasEvent: uspapi.HasEvent, Operator: s.Operator, Log: s.Log}
 }
 
 func (s *Site) addDesk() { desk.Mount(s.Server, s.desks(), s.Registry) }

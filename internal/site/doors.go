@@ -11,6 +11,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/server/pictures"
 	"github.com/pencil-scheduling/pencil/internal/server/schcpapi"
 	"github.com/pencil-scheduling/pencil/internal/server/uspapi"
+	"github.com/pencil-scheduling/pencil/internal/webhook"
 )
 
 func (s *Site) engineOptions() engine.Options {
@@ -36,6 +37,7 @@ func (s *Site) addDoors() {
 	s.Background(s.Outbox.Run)
 	s.Mail = mail.New(s.Engine, s.Outbox, s.Log)
 	s.Background(s.Mail.Run)
+	s.Webhooks = webhook.New(s.Engine, s.Outbox)
 	schcpapi.Mount(s.Server, s.Engine, s.Log)
 	schcpapi.Deliver(s.Engine, s.Outbox, s.callHomes)
 	uspapi.Mount(s.Server, s.Engine, s.Log)

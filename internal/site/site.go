@@ -21,6 +21,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/registry"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/store"
+	"github.com/pencil-scheduling/pencil/internal/webhook"
 )
 
 // Options describe a site. Only Database is required.
@@ -54,6 +55,7 @@ type Site struct {
 	Calendars *calendars.Service
 	Mail      *mail.Service
 	Pictures  *picture.Library
+	Webhooks  *webhook.Service
 	// Directory is the registry, or nil. Lister lists the site's hosts in any registry.
 	Directory *registry.Registry
 	Lister    *registry.Lister

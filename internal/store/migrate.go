@@ -18,8 +18,9 @@ const versionTable = "pencil_migrations"
 // goMigrations are numbered in one sequence with the files. Each serves both
 // databases, and spells out its own SQL, since it must fit the tables of its time.
 var goMigrations = map[int64]func(context.Context, *sql.Tx, dialect) error{
-	3: migrateToFormat2,
-	6: migrateToClients,
+	3:  migrateToFormat2,
+	6:  migrateToClients,
+	10: addFigures,
 }
 
 // migrate brings db to this program's version. Lock keeps other processes from

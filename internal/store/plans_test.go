@@ -49,6 +49,7 @@ func TestFiltersNeverScanThePast(t *testing.T) {
 		wantPlan(sql, values, c.want)
 	}
 	wantPlan(selectFewKeys, args{"host", "a", "b", "c"}, "PRIMARY KEY (host=? AND key=?)")
+	wantPlan(selectFigures, args{"host", int64(1), int64(2), int64(3)}, "COVERING INDEX records_start (host=? AND kind=? AND starts>? AND starts<?)")
 	wantPlan(selectDue, args{[]byte("1"), int64(1)}, "documents_due (body<?)")
 	wantPlan(selectClaims, args{"host", int64(1), int64(1)}, "records_claim (host=? AND <expr>>?)")
 }

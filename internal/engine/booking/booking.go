@@ -24,14 +24,15 @@ func New(who model.Requester, deal model.Deal, details model.Details, policies h
 func SetDeal(b *model.Booking, deal model.Deal, policies host.Policies, now time.Time) {
 	b.Deal = deal
 	awaitReconfirmation(b, now)
-	awaitReminder(b, policies, now)
+	AwaitReminder(b, policies, now)
 }
 
-// awaitReminder sets the next of a booking's reminders, if any is left.
-func awaitReminder(b *model.Booking, policies host.Policies, now time.Time) {
+// AwaitReminder sets the next of a booking's reminders, if any is left. It does so
+// whatever the guest gave, since mail is only one of the ways to remind them.
+func AwaitReminder(b *model.Booking, policies host.Policies, now time.Time) {
 	b.RemindAt = time.Time{}
 	for _, ahead := range policies.Reminders {
-		if at := b.Start.Add(-ahead); b.Contact.Email != "" && at.After(now) {
+		if at := b.Start.Add(-ahead); at.After(now) {
 			b.RemindAt = at
 			return
 		}
@@ -119,7 +120,7 @@ func CheckLive(b *model.Booking) error {
 func Remind(b *model.Booking, policies host.Policies, now time.Time) {
 	requestReconfirmation(b, now)
 	if model.Passed(b.RemindAt, now) {
-		awaitReminder(b, policies, now)
+		AwaitReminder(b, policies, now)
 		if b.Status == schcp.StatusConfirmed && !b.LeftBehind && now.Before(b.Start) {
 			b.Announce(model.EventReminder)
 		}

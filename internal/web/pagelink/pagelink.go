@@ -13,6 +13,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/sig"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
+	"github.com/pencil-scheduling/pencil/internal/model"
 )
 
 // Choice is what a link preselects. Only Service is required. Following the link holds nothing.
@@ -136,6 +137,14 @@ func (k Kind) Opens(h *engine.Host, id, token string) bool {
 func (k Kind) token(h *engine.Host, id string) string {
 	// Mail readers leave a link's final hyphen or underscore out of it.
 	return strings.NewReplacer("-", "x", "_", "y").Replace(sig.EncodeBase64(h.Keys.Derive("page", string(k)+id)[:18]))
+}
+
+// ForGuest is a booking's whole private link. It is empty for one that only its agent may change.
+func ForGuest(h *engine.Host, door model.Door, id string) string {
+	if door == model.DoorSchCP {
+		return ""
+	}
+	return h.URL + Booking.Path(h, id)
 }
 
 // Return leads the browser that made a booking back to its private link, and nobody else.

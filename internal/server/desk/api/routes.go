@@ -101,6 +101,20 @@ var routes = []struct {
 		return deskapi.BusyToken{Token: d.BusyToken(schcp.Hash(account.Bearer(r)))}, nil
 	}},
 
+	{"GET", "/numbers", role.Manager, 200, func(d *ops.Desk, r *http.Request) (any, error) {
+		return d.Numbers(r.Context(), r.URL.Query().Get("from"), r.URL.Query().Get("to"), time.Monday)
+	}},
+
+	{"GET", "/webhooks", role.Owner, 200, listing((*ops.Desk).Webhooks)},
+	{"POST", "/webhooks", role.Owner, 201, withBody((*ops.Desk).AddWebhook)},
+	{"PUT", "/webhooks/{id}", role.Owner, 200, onBooking((*ops.Desk).ChangeWebhook)},
+	{"DELETE", "/webhooks/{id}", role.Owner, 200, func(d *ops.Desk, r *http.Request) (any, error) {
+		return struct{}{}, d.RemoveWebhook(r.Context(), r.PathValue("id"))
+	}},
+	{"POST", "/webhooks/{id}/test", role.Owner, 200, onBooking((*ops.Desk).TestWebhook)},
+	{"POST", "/webhooks/{id}/replace-secret", role.Owner, 200, onBooking((*ops.Desk).ReplaceWebhookSecret)},
+	{"POST", "/webhooks/{id}/retry", role.Owner, 200, onBooking((*ops.Desk).RetryWebhook)},
+
 	{"GET", "/definition", role.Owner, 200, func(d *ops.Desk, _ *http.Request) (any, error) { return d.Definition(), nil }},
 	{"PUT", "/definition", role.Owner, 200, withBody((*ops.Desk).Redefine)},
 	{"POST", deskapi.PicturesPath, role.Manager, 201, addPicture},

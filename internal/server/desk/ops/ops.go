@@ -17,6 +17,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/outbox"
 	"github.com/pencil-scheduling/pencil/internal/picture"
 	"github.com/pencil-scheduling/pencil/internal/server"
+	"github.com/pencil-scheduling/pencil/internal/webhook"
 )
 
 // Site is what every desk on a server works with.
@@ -25,6 +26,7 @@ type Site struct {
 	Calendars *calendars.Service
 	Outbox    *outbox.Outbox
 	Mail      *mail.Service
+	Webhooks  *webhook.Service
 	Pictures  *picture.Library
 	// USPHasEvent reports whether USP's webhooks tell of an event.
 	USPHasEvent func(model.EventType) bool

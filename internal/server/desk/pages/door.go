@@ -104,6 +104,7 @@ func everyPage() []page {
 		{path: "/sources", role: role.FrontDesk, show: showing("/bookings", "Network addresses", readSources, sourcesPage), actions: actions{"remove": removing((*engine.Desk).RemoveSourceRule)}},
 		{path: "/waitlist", role: role.FrontDesk, show: showing("/bookings", "Waitlist", readWaitlist, waitlistPage), actions: actions{"remove": removeEntry}},
 		{path: "/blocked", role: role.FrontDesk, show: showing("/bookings", "Blocked guests", readBlocked, blockedPage), actions: actions{"unblock": removing((*engine.Desk).UnblockGuest)}},
+		{path: numbersPath, role: role.Manager, show: showNumbers},
 		{path: "/time-off", role: role.Staff, show: showTimeOff, actions: actions{"add": addTimeOff, "remove": removing((*engine.Desk).Unblock)}},
 
 		editorPage("/settings", "/settings", aboutEditor).needs(role.Manager),
@@ -121,6 +122,7 @@ func everyPage() []page {
 		{path: "/settings/tokens", role: role.Owner, show: showTokens, actions: actions{"add": addToken, "revoke": revokeToken, "disconnect": disconnectAssistant}},
 		{path: connectPath, role: role.Staff, show: showConsent, actions: actions{"allow": allowAssistant}},
 		{path: "/settings/mail", role: role.Owner, show: showMail, actions: mailActions},
+		{path: webhooksPath, role: role.Owner, show: showWebhooks, actions: webhookActions},
 		{path: "/settings/deliveries", role: role.Manager, show: showDeliveries, actions: actions{"retry": retryDelivery, "clear": clearWithheld}},
 		{path: "/settings/account", role: role.Staff, show: showAccount, actions: accountActions},
 		{path: "/settings/account/passkey", role: role.Staff, show: showNothing, actions: actions{"add-passkey": passkeyToMake}},

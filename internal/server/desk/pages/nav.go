@@ -16,6 +16,7 @@ var sections = []place{
 	{path: "/bookings", label: "Bookings"},
 
 	{path: "/time-off", label: "Time off"},
+	{path: numbersPath, label: "Numbers"},
 
 	{path: "/settings", label: "Settings"},
 }
@@ -39,6 +40,7 @@ var settingsGroups = []settingsGroup{
 		{"/settings/calendars", "Calendars", "Outside calendars and feeds"},
 		{"/settings/tokens", "Assistants", "Assistants, and tokens for programs"},
 		{"/settings/mail", "Mail", "The server that sends your e-mail"},
+		{webhooksPath, "Webhooks", "Tell your other tools about bookings"},
 		{"/settings/deliveries", "Deliveries", "What could not be sent"},
 	}},
 	{"Your data", []place{

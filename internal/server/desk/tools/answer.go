@@ -17,20 +17,21 @@ type desk struct{ *ops.Desk }
 
 // answer is every tool's result; each fills in its part.
 type answer struct {
-	Now       string        `json:"now"`
-	Host      string        `json:"host,omitzero"`
-	Services  []service     `json:"services,omitzero"`
-	Resources []schcp.Named `json:"resources,omitzero"`
-	Covers    string        `json:"covers,omitzero"`
-	Session   *session      `json:"session,omitzero"`
-	Sessions  []session     `json:"sessions,omitempty"`
-	Preview   *preview      `json:"preview,omitzero"`
-	Booking   *summary      `json:"booking,omitzero"`
-	Bookings  []summary     `json:"bookings,omitzero"`
-	TimeOff   []timeOff     `json:"time_off,omitempty"`
-	Withdrawn []withdrawn   `json:"withdrawn_offers,omitempty"`
-	Free      []free        `json:"free,omitzero"`
-	Next      string        `json:"next,omitzero"`
+	Now       string           `json:"now"`
+	Host      string           `json:"host,omitzero"`
+	Services  []service        `json:"services,omitzero"`
+	Resources []schcp.Named    `json:"resources,omitzero"`
+	Covers    string           `json:"covers,omitzero"`
+	Session   *session         `json:"session,omitzero"`
+	Sessions  []session        `json:"sessions,omitempty"`
+	Preview   *preview         `json:"preview,omitzero"`
+	Booking   *summary         `json:"booking,omitzero"`
+	Bookings  []summary        `json:"bookings,omitzero"`
+	TimeOff   []timeOff        `json:"time_off,omitempty"`
+	Withdrawn []withdrawn      `json:"withdrawn_offers,omitempty"`
+	Free      []free           `json:"free,omitzero"`
+	Numbers   *deskapi.Numbers `json:"numbers,omitzero"`
+	Next      string           `json:"next,omitzero"`
 }
 
 type free struct {

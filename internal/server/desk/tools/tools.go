@@ -54,6 +54,8 @@ func everyTool(site *ops.Site) []deskTool {
 			Description: "Calls one session of a class off, with all its bookings. It is not sold again."}, cancelSession),
 		tool(site, role.FrontDesk, mcphttp.Tool{Name: "restore_session", Title: "Restore a class", Idempotent: true,
 			Description: "Puts a cancelled session on sale again. Its bookings stay cancelled."}, restoreSession),
+		tool(site, role.Manager, mcphttp.Tool{Name: "numbers", Title: "The numbers", ReadOnly: true, Local: true,
+			Description: "Counts a period's bookings, no-shows and late cancellations: in all, over time, for each person and by door. Says how full each person was."}, showNumbers),
 		tool(site, role.Staff, mcphttp.Tool{Name: "block_time", Title: "Block time", Idempotent: true, Local: true,
 			Description: "Takes time off, so that nobody can book it. It cancels nothing, and lists the bookings that lie under it."}, block),
 		tool(site, role.Staff, mcphttp.Tool{Name: "unblock_time", Title: "Remove time off", Destructive: true,
