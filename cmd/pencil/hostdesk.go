@@ -31,7 +31,12 @@ type hostTokenCmd struct {
 
 func (c hostTokenCmd) Run(ctx context.Context) error {
 	return c.withHost(ctx, func(s *site.Site, h *engine.Host) error {
-		secret, _, err := ops.Accounts(s.Engine, h.ID()).NewToken(ctx, account.Owner, c.Label, c.Assistant)
+		accounts := ops.Accounts(s.Engine, h.ID())
+		owner, err := accounts.FirstOwner(ctx)
+		if err != nil {
+			return err
+		}
+		secret, _, err := accounts.NewToken(ctx, owner.ID, c.Label, c.Assistant)
 		return handOver(secret, "A bearer token for the desk of "+h.Name+". It cannot be shown again:", err)
 	})
 }

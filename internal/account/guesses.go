@@ -75,18 +75,18 @@ type counter struct {
 // guessPassword stops one guesser long before it stops all strangers, and lets
 // none of them stop a known browser.
 func (a Accounts) guessPassword(ctx context.Context, from Visitor, check func() (bool, error)) (right bool, err error) {
-	network := schcp.Hash(from.Network)
+	network := forUser(schcp.Hash(from.Network), from.User)
 	if browser := a.knownBrowser(ctx, from); browser != "" {
-		key := "browser " + browser
+		key := forUser("browser "+browser, from.User)
 		return a.guess(ctx, []counter{{key, passwordsEach}}, []string{key, network}, check)
 	}
-	return a.guess(ctx, []counter{{network, passwordsEach}, {"password", passwordsTogether}}, []string{network}, check)
+	return a.guess(ctx, []counter{{network, passwordsEach}, {forUser("password", from.User), passwordsTogether}}, []string{network}, check)
 }
 
 // CountLinkRequest counts a request for a sign-in link by e-mail, or refuses it
 // with schcp.ReasonRate. Browsers that have not signed in before share one count.
 func (a Accounts) CountLinkRequest(ctx context.Context, from Visitor) error {
-	return a.count(ctx, []counter{{"link" + a.knownBrowser(ctx, from), linksEach}})
+	return a.count(ctx, []counter{{forUser("link"+a.knownBrowser(ctx, from), from.User), linksEach}})
 }
 
 // GuessPassphrase runs check, which tries a passphrase, unless too many were wrong:

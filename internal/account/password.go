@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"errors"
 	"unicode/utf8"
 
 	"golang.org/x/crypto/argon2"
@@ -61,8 +62,9 @@ func (a Accounts) SetPassword(ctx context.Context, by Session, typed string) err
 	})
 }
 
-// SignInByPassword returns a new session's secret.
+// SignInByPassword returns a new session's secret. A user who does not exist has no right password.
 func (a Accounts) SignInByPassword(ctx context.Context, userID, typed string, from Visitor) (secret string, err error) {
+	from.User = userID
 	right, err := a.guessPassword(ctx, from, func() (right bool, err error) {
 		secret, err = a.startIfPassword(ctx, userID, typed)
 		return secret != "", err
@@ -79,6 +81,9 @@ func (a Accounts) SignInByPassword(ctx context.Context, userID, typed string, fr
 // startIfPassword starts a session if the password is right, and otherwise returns no secret.
 func (a Accounts) startIfPassword(ctx context.Context, userID, typed string) (secret string, err error) {
 	user, err := a.User(ctx, userID)
+	if errors.Is(err, errNoUser) {
+		return "", nil
+	}
 	if err != nil || user.Password == nil {
 		return "", err
 	}

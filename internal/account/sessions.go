@@ -81,20 +81,7 @@ func (a Accounts) SignOutOthers(ctx context.Context, kept Session) error {
 }
 
 func endOtherSessions(ctx context.Context, scope document.Scope, kept Session) error {
-	// Those that seem to have expired go too, since the clock may be ahead.
-	all, err := sessions.All(ctx, scope, time.Time{})
-	if err != nil {
-		return fmt.Errorf("list the sessions: %w", err)
-	}
-	for _, session := range all {
-		if session.ID == kept.ID || ownerIfEmpty(session.User) != kept.User {
-			continue
-		}
-		if err := sessions.Delete(ctx, scope, session.ID); err != nil {
-			return fmt.Errorf("end a session: %w", err)
-		}
-	}
-	return nil
+	return sessions.DeleteWhere(ctx, scope, func(s Session) bool { return s.ID != kept.ID && ownerIfEmpty(s.User) == kept.User })
 }
 
 // NewLink returns the secret of a link that signs one browser in.

@@ -70,8 +70,9 @@ func (a Accounts) NewTokenOnce(ctx context.Context, key, userID, label string, a
 		if err != nil {
 			return err
 		}
+		known = slices.DeleteFunc(known, func(t Token) bool { return ownerIfEmpty(t.User) != userID })
 		if len(known) >= mostTokens {
-			return typing.Invalid("label", "a desk may have %d tokens; revoke one first", mostTokens)
+			return typing.Invalid("label", "you may have %d tokens; revoke one first", mostTokens)
 		}
 		return tokens.Put(ctx, scope, token.ID, token, time.Time{})
 	})

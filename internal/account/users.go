@@ -13,8 +13,8 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// Owner is the id of the user whose desk or key app it is. That user always
-// exists, at first with no way to sign in but a link.
+// Owner is the id of the user whose desk or key app it is. That user exists
+// until another owner removes them, at first with no way to sign in but a link.
 const Owner = "owner"
 
 // User is someone who can sign in.
@@ -24,7 +24,7 @@ type User struct {
 	Name string `json:"name,omitzero"`
 	// Role is that at a desk. The user of a key app has no use for it.
 	Role role.Role `json:"role,omitzero"`
-	// Column is the id of the resource to which a member of staff is limited.
+	// Column is the id of the resource that is theirs. Staff see no other.
 	Column string `json:"column,omitzero"`
 	// Email is where a link is sent when the password is forgotten. It is apart
 	// from the host's own address, which any token can change.
@@ -35,6 +35,8 @@ type User struct {
 	Handle []byte `json:"handle,omitzero"`
 	// Admin is set for whoever set the server up.
 	Admin bool `json:"admin,omitzero"`
+	// Removed marks the place of the first owner, who exists without being stored.
+	Removed bool `json:"removed,omitzero"`
 }
 
 const users document.Collection[User] = "desk_owner"
@@ -55,9 +57,16 @@ func (a Accounts) readUser(ctx context.Context, scope document.Scope, id string)
 	if err != nil {
 		return User{}, fmt.Errorf("read a user: %w", err)
 	}
-	if !found && id != Owner {
-		return User{}, schcp.Refuse(schcp.CodeNotFound, "", "there is no such user")
+	if !found && id != Owner || user.Removed {
+		return User{}, errNoUser
 	}
+	return a.completed(user, id), nil
+}
+
+var errNoUser = schcp.Refuse(schcp.CodeNotFound, "", "there is no such user")
+
+// completed fills in what format 1 did not store.
+func (a Accounts) completed(user User, id string) User {
 	user.ID = id
 	if id == Owner {
 		user.Role = cmp.Or(user.Role, role.Owner)
@@ -66,7 +75,7 @@ func (a Accounts) readUser(ctx context.Context, scope document.Scope, id string)
 		// This is the handle that format 1 gave a desk's owner, without storing it.
 		user.Handle = []byte(schcp.Hash(a.users.id))
 	}
-	return user, nil
+	return user
 }
 
 // PutUser stores a user, in place of any with that id. One without a handle gets a random one.
@@ -105,8 +114,12 @@ func (a Accounts) SetEmail(ctx context.Context, by Session, email string) error 
 	if err := a.RequireFresh(by); err != nil {
 		return err
 	}
-	return a.editUser(ctx, by.User, func(_ document.Scope, user *User) error {
+	return a.editUser(ctx, by.User, func(scope document.Scope, user *User) error {
+		team, err := a.readTeam(ctx, scope)
+		if err != nil {
+			return err
+		}
 		user.Email = email
-		return nil
+		return roster{team: team}.requireFree("email", email, user.ID)
 	})
 }

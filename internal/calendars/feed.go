@@ -1,14 +1,17 @@
 package calendars
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"errors"
 	"log/slog"
 	"net/http"
 	"slices"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
 	"github.com/pencil-scheduling/pencil/internal/base/document"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -22,6 +25,8 @@ const FeedPath = "/calendar/"
 type Feed struct {
 	// Resource is empty for all the host's bookings.
 	Resource string `json:"resource,omitzero"`
+	// User is the id of the desk's user who made it, and empty for the first owner.
+	User string `json:"user,omitzero"`
 	// URL is the secret: whoever has it can read the feed. A person's is only a path,
 	// since their key app may answer at several origins.
 	URL     string    `json:"url"`
@@ -30,18 +35,27 @@ type Feed struct {
 
 const feeds document.Collection[Feed] = "calendar-feed"
 
+// Reader is the id of the user whose role a feed is bound by.
+func (f Feed) Reader() string { return cmp.Or(f.User, account.Owner) }
+
 func feedKey(resource string) string { return "/" + resource }
 
-// openFeed returns the feed of a resource, and makes it if there is none. Its address is base and a secret.
-func (o owner) openFeed(ctx context.Context, base, resource string) (feed Feed, err error) {
+func (f Feed) key() string { return f.User + feedKey(f.Resource) }
+
+// errFeedClosed has a feed answered as if there were none.
+var errFeedClosed = errors.New("the feed is closed")
+
+// openFeed returns the feed of a resource and a user, and makes it if there is none.
+// Its address is base and a secret.
+func (o owner) openFeed(ctx context.Context, base string, wanted Feed) (feed Feed, err error) {
 	err = o.atomically(ctx, func(in document.Scope) (err error) {
 		now := o.now()
 		var found bool
-		if feed, found, err = feeds.Get(ctx, in, feedKey(resource), now); err != nil || found {
+		if feed, found, err = feeds.Get(ctx, in, wanted.key(), now); err != nil || found {
 			return err
 		}
-		feed = Feed{Resource: resource, URL: base + rand.Text() + ".ics", Created: now}
-		return feeds.Put(ctx, in, feedKey(resource), feed, time.Time{})
+		feed = Feed{Resource: wanted.Resource, User: wanted.User, URL: base + rand.Text() + ".ics", Created: now}
+		return feeds.Put(ctx, in, feed.key(), feed, time.Time{})
 	})
 	return feed, err
 }
@@ -56,12 +70,15 @@ func (o owner) serveFeed(w http.ResponseWriter, r *http.Request, origin string, 
 	all, err := feeds.All(r.Context(), o.documents(), o.now())
 	i := slices.IndexFunc(all, func(f Feed) bool { return subtle.ConstantTimeCompare([]byte(f.URL), asked) == 1 })
 	if err == nil && i < 0 {
-		http.NotFound(w, r)
-		return
+		err = errFeedClosed
 	}
 	var file feedFile
 	if err == nil {
 		file, err = write(all[i])
+	}
+	if errors.Is(err, errFeedClosed) {
+		http.NotFound(w, r)
+		return
 	}
 	if err != nil {
 		log.ErrorContext(r.Context(), "cannot make a feed", "owner", o.scope, "error", err)
@@ -76,21 +93,46 @@ func (s *Service) Feeds(ctx context.Context, h *engine.Host) ([]Feed, error) {
 	return feeds.All(ctx, s.documents(h.ID()), s.engine.Now())
 }
 
-// OpenFeed returns the feed of a resource, or of the whole host if resource is
-// empty, and makes it if there is none.
-func (s *Service) OpenFeed(ctx context.Context, h *engine.Host, resource string) (feed Feed, err error) {
-	if err := checkResource(h, resource); err != nil {
-		return feed, err
-	}
-	return s.owner(h.ID()).openFeed(ctx, h.URL+FeedPath, resource)
+func (s *Service) accounts(h *engine.Host) account.Accounts {
+	return account.New(s.engine.Documents(), h.ID(), s.engine.Now)
 }
 
-// RevokeFeed ends a feed's address for good. Opening it again gives a new one.
+// OpenFeed is OpenFeedFor the host's first owner.
+func (s *Service) OpenFeed(ctx context.Context, h *engine.Host, resource string) (Feed, error) {
+	user, err := s.accounts(h).FirstOwner(ctx)
+	if err != nil {
+		return Feed{}, err
+	}
+	return s.OpenFeedFor(ctx, h, user, resource)
+}
+
+// OpenFeedFor returns a user's feed of a resource, or of the whole host if resource is empty, and
+// makes it if there is none. Each user has their own address, so that it can end with their access.
+func (s *Service) OpenFeedFor(ctx context.Context, h *engine.Host, user account.User, resource string) (Feed, error) {
+	if !user.HasColumn(resource) {
+		return Feed{}, schcp.Refuse(schcp.CodeNotPermitted, "", "you can subscribe only to your own bookings")
+	}
+	if err := checkResource(h, resource); err != nil {
+		return Feed{}, err
+	}
+	wanted := Feed{Resource: resource}
+	if user.ID != account.Owner {
+		wanted.User = user.ID
+	}
+	return s.owner(h.ID()).openFeed(ctx, h.URL+FeedPath, wanted)
+}
+
+// RevokeFeed ends everyone's address of a feed for good. Opening it again gives a new one.
 func (s *Service) RevokeFeed(ctx context.Context, h *engine.Host, resource string) error {
 	if err := checkResource(h, resource); err != nil {
 		return err
 	}
-	return s.owner(h.ID()).revokeFeed(ctx, resource)
+	return RevokeFeedsIn(ctx, s.documents(h.ID()), func(f Feed) bool { return f.Resource == resource })
+}
+
+// RevokeFeedOf ends one user's address of a feed.
+func (s *Service) RevokeFeedOf(ctx context.Context, h *engine.Host, userID, resource string) error {
+	return RevokeFeedsIn(ctx, s.documents(h.ID()), func(f Feed) bool { return f.Resource == resource && f.Reader() == userID })
 }
 
 // RevokeFeeds ends all of a host's feeds, and returns how many there were.
@@ -99,12 +141,12 @@ func (s *Service) RevokeFeeds(ctx context.Context, h *engine.Host) (int, error) 
 	if err != nil {
 		return 0, err
 	}
-	for _, feed := range open {
-		if err := s.owner(h.ID()).revokeFeed(ctx, feed.Resource); err != nil {
-			return 0, err
-		}
-	}
-	return len(open), nil
+	return len(open), RevokeFeedsIn(ctx, s.documents(h.ID()), func(Feed) bool { return true })
+}
+
+// RevokeFeedsIn ends some of a host's feeds, inside the caller's transaction.
+func RevokeFeedsIn(ctx context.Context, in document.Scope, match func(Feed) bool) error {
+	return feeds.DeleteWhere(ctx, in, match)
 }
 
 func checkResource(h *engine.Host, resource string) error {
@@ -120,7 +162,16 @@ func checkResource(h *engine.Host, resource string) error {
 
 // ServeFeed answers a request for one of a host's feeds.
 func (s *Service) ServeFeed(w http.ResponseWriter, r *http.Request, h *engine.Host) {
-	s.owner(h.ID()).serveFeed(w, r, h.URL, s.log, func(feed Feed) (feedFile, error) { return s.currentFeed(r.Context(), h, feed) })
+	s.owner(h.ID()).serveFeed(w, r, h.URL, s.log, func(feed Feed) (feedFile, error) {
+		team, err := s.accounts(h).Team(r.Context())
+		if err != nil {
+			return feedFile{}, err
+		}
+		if !slices.ContainsFunc(team, func(u account.User) bool { return u.ID == feed.Reader() && u.HasColumn(feed.Resource) }) {
+			return feedFile{}, errFeedClosed
+		}
+		return s.currentFeed(r.Context(), h, feed)
+	})
 }
 
 // eachBooking visits the bookings that end after from, soonest first, until

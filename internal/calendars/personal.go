@@ -254,7 +254,7 @@ func (b personalBusy) save(ctx context.Context, seen state, r reading) error {
 // OpenFeed returns the secret path, under FeedPath, at which ServeHTTP gives the
 // person's bookings, and makes one if there is none.
 func (p Personal) OpenFeed(ctx context.Context) (path string, err error) {
-	feed, err := p.owner().openFeed(ctx, FeedPath+p.FeedPrefix, "")
+	feed, err := p.owner().openFeed(ctx, FeedPath+p.FeedPrefix, Feed{})
 	return feed.URL, err
 }
 

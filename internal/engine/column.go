@@ -23,6 +23,9 @@ func (d *Desk) Within(resource string) *Desk {
 // Column is the resource that Within named, or empty.
 func (d *Desk) Column() string { return string(d.column) }
 
+// Shows reports whether a record is one that the desk may see.
+func (d *Desk) Shows(record model.Record) bool { return d.column.shows(record) }
+
 func (c column) takenBy(uses []model.Use) bool {
 	return c == "" || slices.ContainsFunc(uses, func(use model.Use) bool { return use.Resource == string(c) })
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -98,10 +99,16 @@ func find[R model.Record](ctx context.Context, e *Engine, h *Host, filter model.
 	return records, err
 }
 
+// walkPage is the most records that Walk reads at once.
+const walkPage = 1000
+
 // Walk visits the records that a filter selects, until visit returns false. It
 // reads outside any write, a page at a time.
 func Walk[R model.Record](ctx context.Context, d *Desk, filter model.Filter, visit func(R) bool) error {
-	filter.Limit = 1000
+	filter.Limit = min(cmp.Or(filter.Limit, walkPage), walkPage)
+	if d.column != "" && filter.Kind == model.KindBooking {
+		filter.Resource = string(d.column)
+	}
 	for {
 		page, err := find[R](ctx, d.engine, d.host, filter)
 		for _, record := range page {

@@ -7,6 +7,8 @@ type Actor struct {
 	ID string `json:"id,omitzero"`
 	// Label is the user's name, or the token's or rule's label, as it was then.
 	Label string `json:"label,omitzero"`
+	// Holder is the name of the user for whom a token acted, as it was then.
+	Holder string `json:"holder,omitzero"`
 }
 
 // ActorKind is a sort of Actor.

@@ -74,9 +74,11 @@ type Row struct {
 // Filter selects records of one kind. A zero field does not filter, but holds
 // are selected only while they are Waiting.
 type Filter struct {
-	Kind     Kind
-	Guest    string
-	Client   string
+	Kind   Kind
+	Guest  string
+	Client string
+	// Resource selects records that name it anywhere, which includes all that take its time.
+	Resource string
 	Statuses []string
 	// From and To select records whose span overlaps [From, To).
 	From, To time.Time

@@ -138,6 +138,15 @@ func (d dialect) selectRecords(host string, f model.Filter) (string, args) {
 	for word := range strings.FieldsSeq(f.Search) {
 		where = append(where, d.position+"(search, "+bind(word)+") > 0")
 	}
+	if f.Resource != "" {
+		// Looking through a body costs a small part of decoding it, and spares each write another index.
+		named := bind([]byte(`"resource":"` + f.Resource + `"`))
+		if d.postgres {
+			where = append(where, "position("+named+"::bytea in body) > 0")
+		} else {
+			where = append(where, "instr(body, "+named+") > 0")
+		}
+	}
 	if f.IDPrefix != "" {
 		where = append(where, d.position+"(id, "+bind(f.IDPrefix)+") = 1")
 	}

@@ -102,6 +102,7 @@ func (c Connections) Allow(ctx context.Context, id, userID string, request Reque
 		if err != nil {
 			return fmt.Errorf("list the connected assistants: %w", err)
 		}
+		all = slices.DeleteFunc(all, func(r record) bool { return r.User != userID })
 		if len(all) >= mostConnections {
 			return schcp.Refuse(schcp.CodeNotPermitted, "", "at most %d assistants can be connected; disconnect one in the settings first", mostConnections)
 		}
@@ -132,6 +133,11 @@ func (c Connections) List(ctx context.Context) ([]Connection, error) {
 // Disconnect ends the connection with this id, if there is one.
 func (c Connections) Disconnect(ctx context.Context, id string) error {
 	return c.Store.Atomically(ctx, c.Scope, func(scope document.Scope) error { return records.Delete(ctx, scope, key(id)) })
+}
+
+// DisconnectUser ends one user's connections in a transaction's scope, and their codes that wait.
+func DisconnectUser(ctx context.Context, scope document.Scope, userID string) error {
+	return records.DeleteWhere(ctx, scope, func(r record) bool { return r.User == userID })
 }
 
 // DisconnectAll ends every connection in a transaction's scope, and every code that waits.

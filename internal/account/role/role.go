@@ -52,3 +52,8 @@ func (r Role) Require(least Role) error {
 	}
 	return schcp.Refuse(schcp.CodeNotPermitted, "", "your role does not allow this; it is for %s", holders[least])
 }
+
+// Manages reports whether r may give another role, and change or remove those who have it.
+func (r Role) Manages(other Role) bool {
+	return r == Owner || r == Manager && FrontDesk.Includes(other)
+}

@@ -85,6 +85,27 @@ func (c Collection[T]) Delete(ctx context.Context, in Scope, key string) error {
 	return in.DeleteDocument(ctx, string(c), key)
 }
 
+// DeleteWhere removes the values that match. Those that seem to have expired go too, since the clock may be ahead.
+func (c Collection[T]) DeleteWhere(ctx context.Context, in Scope, match func(T) bool) error {
+	docs, err := Read(ctx, in, string(c))
+	if err != nil {
+		return err
+	}
+	for _, doc := range docs {
+		value, err := c.decode(doc)
+		if err != nil {
+			return err
+		}
+		if !match(value) {
+			continue
+		}
+		if err := c.Delete(ctx, in, doc.Key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // All returns every unexpired value, in key order.
 func (c Collection[T]) All(ctx context.Context, in Scope, now time.Time) ([]T, error) {
 	docs, err := Read(ctx, in, string(c))

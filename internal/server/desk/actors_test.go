@@ -85,8 +85,9 @@ func TestThePagesRecordTheirUserAndTheToolsTheirToken(t *testing.T) {
 
 	// The history keeps a name or label as it was.
 	check(t, p.api.RevokeAssistantToken(ctx, assistant.ID))
+	assistant.Holder = "Fern <b>"
 	p.wantActors(id, byGuest, byOwner, model.Actor{Kind: model.ActorUser, ID: account.Owner, Label: "Fern <b>"}, assistant)
-	owner.get(page).says(200, "By the guest", "By the owner, at the desk", "By Fern &lt;b&gt;, at the desk", "With the token “Assistant”")
+	owner.get(page).says(200, "By the guest", "By the owner, at the desk", "By Fern &lt;b&gt;, at the desk", "By Fern &lt;b&gt;, with the token “Assistant”")
 }
 
 func TestAGuestsChangesAreTheirsAndTheyLearnOfNoOtherActor(t *testing.T) {

@@ -40,17 +40,18 @@ func TestEveryPageNeedsItsOwnHostsSessionAndOrigin(t *testing.T) {
 	tricked.header.Set("Origin", other.origin)
 
 	before := string(s.Host("salon").Marshal())
-	for path, actions := range pages.Private() {
-		path = strings.Replace(path, "{id}", b.ID, 1)
+	for _, route := range pages.Routes() {
+		path := strings.Replace(route.Path, "{id}", b.ID, 1)
+		if route.Action != "" {
+			for _, v := range []*visitor{stranger, neighbour, tricked} {
+				v.post(p.origin+path, "do", route.Action, "id", b.ID, "name", "Taken over").says(403, "othing was changed").hides("Noor")
+			}
+			continue
+		}
 		for _, v := range []*visitor{stranger, neighbour} {
 			v.get(p.origin+path).says(200, "Sign in to the desk").hides("Noor")
 		}
 		neighbour.get(other.origin + path).hides("Noor")
-		for _, action := range actions {
-			for _, v := range []*visitor{stranger, neighbour, tricked} {
-				v.post(p.origin+path, "do", action, "id", b.ID, "name", "Taken over").says(403, "othing was changed").hides("Noor")
-			}
-		}
 	}
 	neighbour.post(other.origin+"/desk/waiting", "do", "cancel", "id", b.ID).says(404)
 	neighbour.post(strings.Replace(other.link(), other.origin, p.origin, 1), "do", "enter").says(401)

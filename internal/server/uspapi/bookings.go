@@ -6,6 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/pencil-scheduling/pencil/internal/account"
+	"github.com/pencil-scheduling/pencil/internal/account/actor"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
@@ -193,8 +195,14 @@ func (d *door) rescheduleBooking(ctx context.Context, c *call, r *usp.Reschedule
 
 // confirmBooking is the business's own yes. The binding has checked its desk token.
 func (d *door) confirmBooking(ctx context.Context, c *call, r *usp.ConfirmRequest) (*usp.BookingResponse, error) {
-	token := c.Caller.Staff
-	desk := d.engine.Desk(c.Target).As(model.Actor{Kind: model.ActorToken, ID: token.ID, Label: token.Label})
+	user, err := account.New(d.engine.Documents(), c.Target.ID(), d.engine.Now).User(ctx, c.Caller.Staff.User)
+	if err != nil {
+		return nil, translate(err, noBooking())
+	}
+	desk, err := actor.Token(d.engine.Desk(c.Target), user, c.Caller.Staff)
+	if err != nil {
+		return nil, translate(err, noBooking())
+	}
 	b, err := desk.Booking(ctx, r.BookingID)
 	switch {
 	case err != nil:

@@ -39,6 +39,14 @@ func New(site *ops.Site) *Door {
 	return d
 }
 
+// Routes lists every route.
+func Routes() (all []ops.Route) {
+	for _, route := range routes {
+		all = append(all, ops.Route{Method: route.method, Path: deskapi.Prefix + route.path, Role: route.role})
+	}
+	return all
+}
+
 func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) { d.mux.ServeHTTP(w, r) }
 
 // IsUpload implements server.Uploader.

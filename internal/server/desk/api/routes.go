@@ -118,6 +118,16 @@ var routes = []struct {
 	{"GET", "/definition", role.Owner, 200, func(d *ops.Desk, _ *http.Request) (any, error) { return d.Definition(), nil }},
 	{"PUT", "/definition", role.Owner, 200, withBody((*ops.Desk).Redefine)},
 	{"POST", deskapi.PicturesPath, role.Manager, 201, addPicture},
+	{"GET", "/resources/{id}/hours", role.Staff, 200, onBooking((*ops.Desk).Hours)},
+	{"PUT", "/resources/{id}/hours", role.Staff, 200, onBooking((*ops.Desk).SetHours)},
+
+	{"GET", "/me", role.Staff, 200, func(d *ops.Desk, _ *http.Request) (any, error) { return d.Me(), nil }},
+	{"GET", "/team", role.Manager, 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Team(r.Context()) }},
+	{"PATCH", "/team/{id}", role.Manager, 200, onBooking((*ops.Desk).ChangeMember)},
+	{"DELETE", "/team/{id}", role.Manager, 200, onBooking((*ops.Desk).RemoveMember)},
+	{"POST", "/team/{id}/reset", role.Manager, 200, onBooking((*ops.Desk).ResetSignIn)},
+	{"POST", "/invitations", role.Manager, 201, withBody((*ops.Desk).Invite)},
+	{"DELETE", "/invitations/{id}", role.Manager, 200, onBooking((*ops.Desk).WithdrawInvitation)},
 	{"POST", "/assistant-tokens", role.Staff, 201, withBody(newAssistantToken)},
 	{"DELETE", "/assistant-tokens/{id}", role.Staff, 200, revokeAssistantToken},
 }
@@ -253,12 +263,12 @@ func newAssistantToken(d *ops.Desk, ctx context.Context, in deskapi.AssistantTok
 }
 
 func revokeAssistantToken(d *ops.Desk, r *http.Request) (any, error) {
-	tokens, err := d.Accounts.Tokens(r.Context())
+	tokens, err := d.Tokens(r.Context())
 	id := r.PathValue("id")
 	if slices.ContainsFunc(tokens, func(t account.Token) bool {
-		return t.ID == id && t.Assistant && (t.User == d.User.ID || d.May(role.Owner))
+		return t.ID == id && t.Assistant
 	}) {
-		err = d.Accounts.RevokeToken(r.Context(), id)
+		err = d.RevokeToken(r.Context(), id)
 	}
 	return struct{}{}, err
 }

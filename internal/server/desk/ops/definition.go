@@ -51,6 +51,9 @@ func (d *Desk) Edit(ctx context.Context, seen string, edit func(*host.File) erro
 		if err := edit(file); err != nil {
 			return nil, err
 		}
+		if err := d.checkEdit(present, file); err != nil {
+			return nil, err
+		}
 		return file.Check()
 	})
 }
@@ -80,6 +83,7 @@ func (d *Desk) redefine(ctx context.Context, seen string, edit func(*host.Defini
 	if err != nil {
 		return deskapi.Applied{}, err
 	}
+	applied.Uncovered = slices.DeleteFunc(applied.Uncovered, func(u engine.Uncovered) bool { return !d.Records.Shows(u.Booking) })
 	return deskapi.Applied{
 		Uncovered: each(applied.Uncovered, func(u engine.Uncovered) deskapi.Uncovered {
 			return deskapi.Uncovered{Booking: d.View(u.Booking), Why: u.Why}
@@ -112,9 +116,11 @@ func (d *Desk) RemoveContact(ctx context.Context, principal string) error {
 }
 
 func (d *Desk) replaceContact(ctx context.Context, principal string, with ...host.ContactFile) error {
-	_, err := d.Edit(ctx, "", func(file *host.File) error {
+	// A contact link does this with no user signed in, so it does not go through Edit.
+	_, err := d.redefine(ctx, "", func(present *host.Definition) (*host.Definition, error) {
+		file := present.File()
 		file.Contacts = append(slices.DeleteFunc(file.Contacts, func(c host.ContactFile) bool { return c.Principal == principal }), with...)
-		return nil
+		return file.Check()
 	})
 	return err
 }

@@ -45,6 +45,8 @@ type Desk struct {
 	Accounts account.Accounts
 	// User is set by ActAsUser and ActAsToken. Until then the desk has no role.
 	User account.User
+	// fresh says that the user proved who they are a moment ago.
+	fresh bool
 	// Now is in the host's zone.
 	Now time.Time
 }

@@ -5,43 +5,44 @@ import (
 	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
+	"github.com/pencil-scheduling/pencil/internal/account/actor"
 	"github.com/pencil-scheduling/pencil/internal/account/role"
 	"github.com/pencil-scheduling/pencil/internal/host"
-	"github.com/pencil-scheduling/pencil/internal/model"
-	"github.com/pencil-scheduling/pencil/schcp"
 )
 
+// Route is one page, action, API route or tool, with the lowest role that may use it.
+type Route struct {
+	// Method is empty for a tool, and Action is set only for a page's.
+	Method, Path, Action string
+	Role                 role.Role
+}
+
 // ActAsUser gives the desk the role of a session's user, and has its changes recorded as theirs.
+// The user is read for each request, so that a change of role takes effect at once.
 func (d *Desk) ActAsUser(ctx context.Context, session account.Session) error {
-	if err := d.actFor(ctx, session.User); err != nil {
-		return err
-	}
-	d.Records = d.Records.As(model.Actor{Kind: model.ActorUser, ID: d.User.ID, Label: d.User.Name})
-	return nil
-}
-
-// ActAsToken gives the desk the role of a token's user, and has its changes recorded as the token's.
-func (d *Desk) ActAsToken(ctx context.Context, token account.Token) error {
-	if err := d.actFor(ctx, token.User); err != nil {
-		return err
-	}
-	d.Records = d.Records.As(model.Actor{Kind: model.ActorToken, ID: token.ID, Label: token.Label})
-	return nil
-}
-
-// actFor reads the user for each request, so that a change of role takes effect at once.
-func (d *Desk) actFor(ctx context.Context, userID string) error {
-	user, err := d.Accounts.User(ctx, userID)
+	user, err := d.Accounts.User(ctx, session.User)
 	if err != nil {
 		return err
 	}
-	if user.Role == role.Staff {
-		if user.Column == "" {
-			return schcp.Refuse(schcp.CodeNotPermitted, "", "you have no column yet; ask a manager to give you one")
-		}
-		d.Records = d.Records.Within(user.Column)
+	records, err := actor.User(d.Records, user)
+	if err != nil {
+		return err
 	}
-	d.User = user
+	d.User, d.Records, d.fresh = user, records, session.Fresh(d.Now)
+	return nil
+}
+
+// ActAsToken is ActAsUser for a token.
+func (d *Desk) ActAsToken(ctx context.Context, token account.Token) error {
+	user, err := d.Accounts.User(ctx, token.User)
+	if err != nil {
+		return err
+	}
+	records, err := actor.Token(d.Records, user, token)
+	if err != nil {
+		return err
+	}
+	d.User, d.Records = user, records
 	return nil
 }
 

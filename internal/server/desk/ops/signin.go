@@ -14,9 +14,18 @@ func Accounts(e *engine.Engine, hostID string) account.Accounts {
 	return account.New(e.Documents(), hostID, e.Now)
 }
 
-// NewSignInLink returns the path of a link that signs one browser in as the owner.
+// NewSignInLink returns the path of a link that signs one browser in as the first owner.
 func NewSignInLink(ctx context.Context, accounts account.Accounts, admin bool) (path string, err error) {
-	secret, err := accounts.NewLink(ctx, account.Owner, admin)
+	owner, err := accounts.FirstOwner(ctx)
+	if err != nil {
+		return "", err
+	}
+	return NewSignInLinkFor(ctx, accounts, owner.ID, admin)
+}
+
+// NewSignInLinkFor is NewSignInLink for any user.
+func NewSignInLinkFor(ctx context.Context, accounts account.Accounts, userID string, admin bool) (path string, err error) {
+	secret, err := accounts.NewLink(ctx, userID, admin)
 	return "/desk/link/" + secret, err
 }
 

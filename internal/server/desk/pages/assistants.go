@@ -35,5 +35,5 @@ func allowAssistant(v *visit) error {
 }
 
 func disconnectAssistant(v *visit) error {
-	return v.done(v.Assistants().Disconnect(v.Ctx, v.Form.Get("id")), "Disconnected.")
+	return v.done(v.Disconnect(v.Ctx, v.Form.Get("id")), "Disconnected.")
 }

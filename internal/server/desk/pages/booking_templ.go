@@ -902,7 +902,7 @@ func bookingOrigin(v *visit, b deskapi.Booking) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if b.Source != "" {
+		if b.Source != "" && v.mayOpen("/bookings/{id}/source") {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 67, "<dt>From</dt><dd><a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -1105,7 +1105,7 @@ func bookingButtons(v *visit, b deskapi.Booking, record *model.Booking, laterDat
 					return templ_7745c5c3_Err
 				}
 			}
-			if record.Guest != "" && record.Guest != v.Host.Owner {
+			if record.Guest != "" && record.Guest != v.Host.Owner && v.mayDo("/bookings/{id}", "block") {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 90, "<details")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

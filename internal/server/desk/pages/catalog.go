@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/caution"
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -65,20 +64,10 @@ func resourceEditor(v *visit, f *host.File) (*fileForm, error) {
 	r := &f.Resources[index]
 	r.Name = cmp.Or(r.Name, r.ID)
 	known := v.Host.Resource(r.ID)
-	own := timeline.Hours{Week: v.Host.Hours.Week}
-	if known != nil && known.Hours != nil {
-		own.Overrides = known.Hours.Overrides
-		if known.Hours.Base == nil {
-			own.Week = known.Hours.Week
-		}
-	}
 	if known == nil {
 		r.Type = string(host.Staff)
 	}
-	week, readWeek := v.weekGroup("hours", own.Week)
-	dates, readDates := v.datesGroup("overrides", own.Overrides)
-	week.about += " Left as your opening hours, they follow those. Time outside your opening hours cannot be booked."
-	dates.folded = len(own.Overrides) == 0
+	week, dates, readHours := v.resourceHours(r)
 	about := group{fields: []field{
 		{name: "name", label: "Name", required: true, value: &r.Name},
 		{name: "type", label: "Kind", value: &r.Type, options: web.OptionList("staff", "Staff", "room", "Room", "equipment", "Equipment", "", "A table, or something else")},
@@ -116,7 +105,7 @@ func resourceEditor(v *visit, f *host.File) (*fileForm, error) {
 	}
 	formerType := r.Type
 	form.finish = func() {
-		r.Hours, r.Overrides = unlessTheHosts(readWeek(), v.Host.Hours), readDates()
+		readHours()
 		if known == nil {
 			r.ID = freeID(r.Name, "resource", func(id string) bool { return id == host.SelfResource || v.Host.Resource(id) != nil })
 		}

@@ -19,15 +19,25 @@ func showTokens(v *visit) error { return v.tokens("") }
 
 // tokens shows the list, with the secret of one that was just made.
 func (v *visit) tokens(secret string) error {
-	tokens, err := v.Accounts.Tokens(v.Ctx)
+	tokens, err := v.Tokens(v.Ctx)
 	if err != nil {
 		return err
 	}
-	connected, err := v.Assistants().List(v.Ctx)
+	connected, err := v.Connections(v.Ctx)
 	if err != nil {
 		return err
 	}
-	return v.settings("/settings/tokens", "Assistants and tokens", tokensPage(v, connected, tokens, secret))
+	team, err := v.Accounts.Team(v.Ctx)
+	if err != nil {
+		return err
+	}
+	whose := map[string]string{}
+	for _, user := range team {
+		if user.ID != v.User.ID {
+			whose[user.ID] = "Acts for " + user.Label()
+		}
+	}
+	return v.settings("/settings/tokens", "Assistants and tokens", tokensPage(v, connected, tokens, whose, secret))
 }
 
 func addToken(v *visit) error {
@@ -42,7 +52,7 @@ func addToken(v *visit) error {
 }
 
 func revokeToken(v *visit) error {
-	return v.done(v.Accounts.RevokeToken(v.Ctx, v.Form.Get("id")), "Removed.")
+	return v.done(v.RevokeToken(v.Ctx, v.Form.Get("id")), "Removed.")
 }
 
 func showDeliveries(v *visit) error {

@@ -7,10 +7,6 @@ document.querySelectorAll("form[data-auto]").forEach(form => {
   form.addEventListener("change", () => typing || form.requestSubmit());
 });
 
-// On a phone, the settings' tabs scroll sideways.
-const tab = document.querySelector(".settings > .tabs [aria-current]");
-if (tab) new ResizeObserver(() => tab.parentElement.scrollLeft = tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2).observe(tab.parentElement);
-
 // A file that is too large is refused before it is sent.
 document.querySelectorAll("[type=file][data-most]").forEach(field => field.addEventListener("change", () => {
   field.setCustomValidity(field.files[0]?.size > field.dataset.most ? field.dataset.tooLarge : "");

@@ -107,6 +107,7 @@ func everyPage() []page {
 		{path: numbersPath, role: role.Manager, show: showNumbers},
 		{path: "/time-off", role: role.Staff, show: showTimeOff, actions: actions{"add": addTimeOff, "remove": removing((*engine.Desk).Unblock)}},
 
+		{path: allSettingsPath, role: role.Staff, show: showAllSettings},
 		editorPage("/settings", "/settings", aboutEditor).needs(role.Manager),
 		withUploads(editorPage(bookingPagePath, bookingPagePath, bookingPageEditor)).needs(role.Manager),
 		editorPage("/settings/hours", "/settings/hours", hoursEditor).needs(role.Manager),
@@ -117,33 +118,39 @@ func everyPage() []page {
 		{path: "/settings/resources", role: role.Manager, show: showResources},
 		withUploads(editorPage("/settings/resource", resourcesPath, resourceEditor)).needs(role.Manager),
 		{path: "/settings/file", role: role.Owner, show: showFile, actions: actions{"save": saveFile}},
-		{path: "/settings/calendars", role: role.Manager, show: showCalendars, actions: calendarActions},
-		{path: "/settings/calendars/connect", role: role.Manager, show: showConnect, actions: actions{"preview": previewCalendar, "connect": connectCalendar}},
-		{path: "/settings/tokens", role: role.Owner, show: showTokens, actions: actions{"add": addToken, "revoke": revokeToken, "disconnect": disconnectAssistant}},
+		{path: "/settings/calendars", role: role.Staff, show: showCalendars, actions: calendarActions},
+		{path: "/settings/calendars/connect", role: role.Staff, show: showConnect, actions: actions{"preview": previewCalendar, "connect": connectCalendar}},
+		{path: "/settings/tokens", role: role.Staff, show: showTokens, actions: actions{"add": addToken, "revoke": revokeToken, "disconnect": disconnectAssistant}},
 		{path: connectPath, role: role.Staff, show: showConsent, actions: actions{"allow": allowAssistant}},
 		{path: "/settings/mail", role: role.Owner, show: showMail, actions: mailActions},
 		{path: webhooksPath, role: role.Owner, show: showWebhooks, actions: webhookActions},
 		{path: "/settings/deliveries", role: role.Manager, show: showDeliveries, actions: actions{"retry": retryDelivery, "clear": clearWithheld}},
-		{path: "/settings/account", role: role.Staff, show: showAccount, actions: accountActions},
+		{path: teamPath, role: role.Manager, show: showTeam, actions: teamActions},
+		{path: teamPath + "/{id}", role: role.Manager, show: showMember, actions: memberActions},
+		editorPage(ownHoursPath, ownHoursPath, ownHoursEditor).needs(role.Staff),
+		{path: accountPath, role: role.Staff, show: showAccount, actions: accountActions},
 		{path: "/settings/account/passkey", role: role.Staff, show: showNothing, actions: actions{"add-passkey": passkeyToMake}},
 
 		{path: "/sign-in", show: showSignIn, actions: signInActions, open: true},
 		{path: "/sign-in/passkey", show: showNothing, actions: actions{"passkey": passkeyToUse}, open: true},
+		{path: "/join/{secret}", show: showJoin, actions: actions{"join": join}, open: true},
 		{path: "/link/{secret}", show: showLink, actions: actions{"enter": signInByLink}, open: true},
 		{path: "/", role: role.Staff, show: showNothing},
 	}
 }
 
-// Private lists the path of every page that needs a session, with its actions,
-// so that a test can try them all.
-func Private() map[string][]string {
-	private := map[string][]string{}
+// Routes lists every page that needs a session, each followed by its actions.
+func Routes() (all []ops.Route) {
 	for _, p := range everyPage() {
-		if !p.open {
-			private[Home+p.path] = slices.Collect(maps.Keys(p.actions))
+		if p.open {
+			continue
+		}
+		all = append(all, ops.Route{Method: http.MethodGet, Path: Home + p.path, Role: p.role})
+		for _, action := range slices.Sorted(maps.Keys(p.actions)) {
+			all = append(all, ops.Route{Method: http.MethodPost, Path: Home + p.path, Action: action, Role: p.roleFor(action)})
 		}
 	}
-	return private
+	return all
 }
 
 var errNoPage = schcp.Refuse(schcp.CodeNotFound, "", "the desk has no such page")

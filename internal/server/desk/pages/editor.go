@@ -151,11 +151,7 @@ func (v *visit) applied(applied deskapi.Applied, err error, tab, next, note stri
 
 // settings shows a page among the settings, under the tab with this path.
 func (v *visit) settings(path, title string, body templ.Component) error {
-	var links []web.Link
-	for _, group := range settingsGroups {
-		links = append(links, v.links(path, group.places)...)
-	}
-	return v.render("/settings", title, settingsFrame(title, links, body))
+	return v.render(allSettingsPath, title, settingsFrame(v, path, title, body))
 }
 
 func showFile(v *visit) error { return v.settings("/settings/file", "Host file", filePage(v)) }

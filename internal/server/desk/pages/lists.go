@@ -10,10 +10,10 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
-func listTabs(path string) []web.Link {
-	return markCurrent(path, []web.Link{
-		{Label: "Bookings", URL: at("/bookings")}, {Label: "Waitlist", URL: at("/waitlist")}, {Label: "Blocked guests", URL: at("/blocked")},
-		{Label: "Network addresses", URL: at("/sources")},
+func (v *visit) listTabs(path string) []web.Link {
+	return v.links(path, []place{
+		{path: "/bookings", label: "Bookings"}, {path: "/waitlist", label: "Waitlist"}, {path: "/blocked", label: "Blocked guests"},
+		{path: "/sources", label: "Network addresses"},
 	})
 }
 
@@ -58,6 +58,11 @@ func showTimeOff(v *visit) error {
 		}
 	}
 	return v.render("/time-off", "Time off", timeOffPage(v, off, clashes, stopped, withdrawn))
+}
+
+// mayUnblock is false for time off that staff share with others.
+func (v *visit) mayUnblock(off deskapi.TimeOff) bool {
+	return v.Column() == "" || len(off.Resources) == 1
 }
 
 func addTimeOff(v *visit) error {

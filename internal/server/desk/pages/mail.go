@@ -13,9 +13,8 @@ import (
 // runsServer reports whether this visitor may change what every host shares.
 // The owner of a server's only host does, unless an operator keeps it.
 func (v *visit) runsServer() (bool, error) {
-	user, err := v.Accounts.User(v.Ctx, v.session.User)
-	if err != nil || v.session.Admin || user.Admin {
-		return err == nil, err
+	if v.session.Admin || v.User.Admin {
+		return true, nil
 	}
 	if v.site.Operator != nil {
 		return false, nil

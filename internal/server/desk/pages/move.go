@@ -103,6 +103,9 @@ func (v *visit) unchangedOptions(b *model.Booking) []web.Option {
 	if names(kept) == "" {
 		return web.OptionList("", "Any that is free")
 	}
+	if v.Column() != "" {
+		return web.OptionList("", names(kept)+" (no change)")
+	}
 	return web.OptionList("", names(kept)+" (no change)", anyone, "Anyone who is free")
 }
 

@@ -1,6 +1,15 @@
 package pages
 
-import "github.com/pencil-scheduling/pencil/internal/web"
+import (
+	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/web"
+	"slices"
+)
+
+const (
+	allSettingsPath = "/settings/all"
+	accountPath     = "/settings/account"
+)
 
 // place is a page to which the desk's navigation leads. Only those who may open it see its link.
 type place struct {
@@ -18,7 +27,7 @@ var sections = []place{
 	{path: "/time-off", label: "Time off"},
 	{path: numbersPath, label: "Numbers"},
 
-	{path: "/settings", label: "Settings"},
+	{path: allSettingsPath, label: "Settings"},
 }
 
 // settingsGroup is one heading in the list of settings.
@@ -47,8 +56,26 @@ var settingsGroups = []settingsGroup{
 		{"/settings/file", "Host file", "All the settings as one text"},
 	}},
 	{"People", []place{
-		{"/settings/account", "Signing in", "Your name, password and passkeys"},
+		{teamPath, "Team", "Who can sign in, and with which role"},
+		{ownHoursPath, "Your hours", "When you can be booked"},
+		{accountPath, "Signing in", "Your password and passkeys"},
 	}},
+}
+
+// settingsGroups has the settings that are of use to the visitor.
+func (v *visit) settingsGroups() (groups []settingsGroup) {
+	needless := map[string]bool{teamPath: v.Host.Kind == host.Person, ownHoursPath: v.User.Column == ""}
+	for _, group := range settingsGroups {
+		group.places = slices.DeleteFunc(slices.Clone(group.places), func(p place) bool { return !v.mayOpen(p.path) || needless[p.path] })
+		if len(group.places) > 0 {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
+func showAllSettings(v *visit) error {
+	return v.render(allSettingsPath, "Settings", allSettingsPage(v.settingsGroups()))
 }
 
 // mayOpen reports whether the visitor's role has a page. The path is as in everyPage.

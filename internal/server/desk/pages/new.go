@@ -25,7 +25,14 @@ type newBooking struct {
 }
 
 func showNew(v *visit) error {
-	service := cmp.Or(v.Host.Service(v.choice("service", "")), v.Host.Services[0])
+	services := v.bookable()
+	if len(services) == 0 {
+		return booking.Invalid("service", "no service takes your column yet; a manager can add it to one")
+	}
+	service := services[0]
+	if chosen := v.Host.Service(v.choice("service", "")); slices.Contains(services, chosen) {
+		service = chosen
+	}
 	n := &newBooking{picker: v.newPicker(service, v.Now)}
 	n.addons = v.addons(service)
 	query := deskapi.SlotQuery{Service: service.ID, Resource: n.resource, Addons: &n.addons}
@@ -45,6 +52,17 @@ func showNew(v *visit) error {
 	n.screen = web.Screen{Action: at("/new"), Address: at("/new", "service", service.ID, "resource", n.resource, "party", n.party, "date", n.date), Class: "stack"}
 	v.problemInScreen = true
 	return v.render("/bookings", "New booking", newPage(v, n))
+}
+
+// bookable lists the services that can be booked in the visitor's columns.
+func (v *visit) bookable() []*host.Service {
+	if v.Column() == "" {
+		return v.Host.Services
+	}
+	own := v.Host.Resource(v.Column())
+	return slices.DeleteFunc(slices.Clone(v.Host.Services), func(s *host.Service) bool {
+		return !slices.ContainsFunc(s.Needs, func(need host.Need) bool { return slices.Contains(need.AnyOf, own) })
+	})
 }
 
 func serviceOption(s *host.Service) (value, label string) {

@@ -7,6 +7,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/calendars"
 	"github.com/pencil-scheduling/pencil/internal/host"
+	"github.com/pencil-scheduling/pencil/internal/web"
 )
 
 const calendarsPath = "/settings/calendars"
@@ -15,7 +16,7 @@ const calendarsPath = "/settings/calendars"
 type outside struct {
 	statuses  []calendars.Status
 	conflicts []calendars.Conflict
-	// feeds has the address of each feed that is open, by its resource.
+	// feeds has the address of each of the visitor's feeds, by its resource.
 	feeds map[string]string
 	// busy has the busy time to come, by resource and calendar.
 	busy map[[2]string][]timeline.Span
@@ -30,9 +31,13 @@ func showCalendars(v *visit) error {
 	if err := errors.Join(statusErr, conflictErr, feedErr, blockErr); err != nil {
 		return err
 	}
+	statuses = slices.DeleteFunc(statuses, func(s calendars.Status) bool { return !v.MayEdit(s.Resource) })
+	conflicts = slices.DeleteFunc(conflicts, func(c calendars.Conflict) bool { return !v.HasColumn(c.Resource) })
 	o := outside{statuses, conflicts, map[string]string{}, map[[2]string][]timeline.Span{}}
 	for _, feed := range feeds {
-		o.feeds[feed.Resource] = feed.URL
+		if feed.Reader() == v.User.ID {
+			o.feeds[feed.Resource] = feed.URL
+		}
 	}
 	for _, block := range blocks {
 		key := [2]string{block.Resource, block.Calendar}
@@ -41,6 +46,17 @@ func showCalendars(v *visit) error {
 		}
 	}
 	return v.settings(calendarsPath, "Calendars", calendarsPage(v, o))
+}
+
+// feedOptions are the feeds that the visitor may have.
+func (v *visit) feedOptions() []web.Option {
+	all := web.Options(v.listedResources(), resourceOption, web.Option{Label: "All bookings"})
+	return slices.DeleteFunc(all, func(o web.Option) bool { return !v.User.HasColumn(o.Value) })
+}
+
+// editableOptions are the resources to which the visitor may connect a calendar.
+func (v *visit) editableOptions() []web.Option {
+	return slices.DeleteFunc(web.Options(v.listedResources(), resourceOption), func(o web.Option) bool { return !v.MayEdit(o.Value) })
 }
 
 // coming returns the first few spans that are not over, and how many more there are.
@@ -65,6 +81,9 @@ func calendarsOf(f *host.File, resource string) (*[]host.CalendarFile, error) {
 // replaceCalendar takes a calendar from the form's resource, and gives it others.
 // Doing so twice is the same as once, so it needs no version.
 func (v *visit) replaceCalendar(id string, with ...host.CalendarFile) error {
+	if err := v.RequireEdit(v.Form.Get("resource")); err != nil {
+		return err
+	}
 	_, err := v.Edit(v.Ctx, "", func(f *host.File) error {
 		list, err := calendarsOf(f, v.Form.Get("resource"))
 		if err != nil {
@@ -85,11 +104,11 @@ var calendarActions = actions{
 	},
 	"disconnect": func(v *visit) error { return v.done(v.replaceCalendar(v.Form.Get("id")), "Removed.") },
 	"open-feed": func(v *visit) error {
-		_, err := v.site.Calendars.OpenFeed(v.Ctx, v.Host, v.Form.Get("id"))
+		_, err := v.site.Calendars.OpenFeedFor(v.Ctx, v.Host, v.User, v.Form.Get("id"))
 		return v.done(err, "")
 	},
 	"revoke-feed": func(v *visit) error {
-		return v.done(v.site.Calendars.RevokeFeed(v.Ctx, v.Host, v.Form.Get("id")), "Removed.")
+		return v.done(v.site.Calendars.RevokeFeedOf(v.Ctx, v.Host, v.User.ID, v.Form.Get("id")), "Removed.")
 	},
 }
 
@@ -99,6 +118,9 @@ func (v *visit) provider() calendars.Provider {
 }
 
 func showConnect(v *visit) error {
+	if err := v.RequireEdit(v.User.Column); err != nil {
+		return err
+	}
 	if len(v.mistakes) > 0 {
 		v.Problem.Text = "Nothing was connected: " + v.mistakes[0].Cause + "."
 	}
@@ -115,6 +137,9 @@ func (v *visit) typedCalendar() host.CalendarFile {
 
 // previewCalendar answers in a new tab, so that no page has to repeat the secrets that were typed.
 func previewCalendar(v *visit) error {
+	if err := v.RequireEdit(v.User.Column); err != nil {
+		return err
+	}
 	busy, err := v.site.Calendars.Preview(v.Ctx, v.Host.Definition, v.typedCalendar())
 	if err != nil {
 		return err

@@ -269,7 +269,7 @@ func sessionPage(v *visit, r roster) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if v.changeable(r.Session) {
+		if v.changeable(r.Session) && v.mayOpen(sessionPattern+"/change") {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<div class=\"row\"><a class=\"button\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -300,7 +300,7 @@ func sessionPage(v *visit, r roster) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if r.Status == deskapi.SessionCancelled && v.Now.Before(r.End) {
+		} else if r.Status == deskapi.SessionCancelled && v.Now.Before(r.End) && v.mayDo(sessionPattern, "restore") {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<form method=\"post\" class=\"stack tight\"><button name=\"do\" value=\"restore\">Restore the class</button> <small>Its seats go on sale again. Cancelled bookings stay cancelled, and nobody is told.</small></form>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

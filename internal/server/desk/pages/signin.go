@@ -3,6 +3,8 @@ package pages
 import (
 	"fmt"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
@@ -62,43 +64,62 @@ func (v *visit) enter(secret string, err error) error {
 	return v.Redirect(Home + next)
 }
 
+var passwordHint = "At least " + strconv.Itoa(account.ShortestPassword) + " characters."
+
 func showSignIn(v *visit) error {
-	owner, err := v.Accounts.User(v.Ctx, account.Owner)
+	team, err := v.Accounts.Team(v.Ctx)
 	if err != nil {
 		return err
 	}
-	return v.Render("Sign in", signInPage(v, len(owner.Passkeys) > 0))
+	passkeys := slices.ContainsFunc(team, func(u account.User) bool { return len(u.Passkeys) > 0 })
+	return v.Render("Sign in", signInPage(v, passkeys, len(team) > 1))
+}
+
+// signInByPassword takes no name, or the host's, for the first owner's. That is what password managers have kept for them.
+func signInByPassword(v *visit) error {
+	user, found, err := v.Accounts.Named(v.Ctx, v.Line("who"))
+	switch {
+	case err != nil || found:
+	case v.Line("who") == "" || v.Line("who") == v.Host.ID():
+		user, err = v.Accounts.FirstOwner(v.Ctx)
+	default:
+		user.ID = "nobody"
+	}
+	if err != nil {
+		return err
+	}
+	return v.enter(v.Accounts.SignInByPassword(v.Ctx, user.ID, v.Form.Get("password"), v.visitor()))
 }
 
 var signInActions = actions{
-	"password": func(v *visit) error {
-		return v.enter(v.Accounts.SignInByPassword(v.Ctx, account.Owner, v.Form.Get("password"), v.visitor()))
-	},
+	"password": signInByPassword,
 	"passkey": func(v *visit) error {
 		return v.enter(v.Accounts.SignInByPasskey(v.Ctx, v.PasskeySite(), v.Form.Get("credential")))
 	},
 	"reset": mailLink,
 }
 
-// mailLink answers alike whether or not the address is the owner's.
+// mailLink answers alike whether or not the address is a user's.
 func mailLink(v *visit) error {
-	const linkSent = "If that is this desk's address, a sign-in link is on its way to it."
-	owner, err := v.Accounts.User(v.Ctx, account.Owner)
-	if err != nil || owner.Email == "" || !strings.EqualFold(owner.Email, v.Line("email")) || !v.site.Mail.On() {
+	const linkSent = "If someone signs in here with that address, a link is on its way to it."
+	user, found, err := v.Accounts.Named(v.Ctx, v.Line("email"))
+	if err != nil || !found || user.Email == "" || !v.site.Mail.On() {
 		return v.done(err, linkSent)
 	}
-	if err := v.Accounts.CountLinkRequest(v.Ctx, v.visitor()); schcp.ReasonOf(err) == schcp.ReasonRate {
+	from := v.visitor()
+	from.User = user.ID
+	if err := v.Accounts.CountLinkRequest(v.Ctx, from); schcp.ReasonOf(err) == schcp.ReasonRate {
 		return v.done(nil, linkSent)
 	} else if err != nil {
 		return err
 	}
-	path, err := ops.NewSignInLink(v.Ctx, v.Accounts, false)
+	path, err := ops.NewSignInLinkFor(v.Ctx, v.Accounts, user.ID, false)
 	if err != nil {
 		return err
 	}
 	const text = "This link opens the desk of %s, where you can choose a new password. It works once, within %.0f minutes:\n\n%s\n\nIf you did not ask for it, you need do nothing.\n"
 	return v.done(v.site.Mail.Queue(v.Ctx, v.Host.ID(), mail.Message{
-		To: owner.Email, Subject: "Sign in to your desk", Expires: v.Now.Add(account.LinkLife),
+		To: user.Email, Subject: "Sign in to your desk", Expires: v.Now.Add(account.LinkLife),
 		Text: fmt.Sprintf(text, v.Host.Name, account.LinkLife.Minutes(), v.Host.URL+path+"?next=/settings/account"),
 	}), linkSent)
 }
@@ -119,11 +140,7 @@ func passkeyToMake(v *visit) error {
 }
 
 func showAccount(v *visit) error {
-	user, err := v.Accounts.User(v.Ctx, v.session.User)
-	if err != nil {
-		return err
-	}
-	return v.settings("/settings/account", "Signing in", accountPage(v, user))
+	return v.settings(accountPath, "Signing in", accountPage(v, v.User))
 }
 
 var accountActions = actions{

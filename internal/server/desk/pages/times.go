@@ -24,6 +24,8 @@ const (
 // picker is the choice of a time, for a new booking or for one that moves.
 type picker struct {
 	service *host.Service
+	// column is the visitor's, if they may book no other.
+	column string
 	// date, resource and start are what those fields hold.
 	date, resource, start string
 	// addons has the ids of those that are ticked.
@@ -53,7 +55,7 @@ func (v *visit) chosenDay(otherwise time.Time) (time.Time, error) {
 }
 
 func (v *visit) newPicker(service *host.Service, day time.Time) *picker {
-	p := &picker{service: service, date: v.choice("date", v.DateOf(day).String()), start: v.choice("start", ""), heading: "Free times"}
+	p := &picker{service: service, column: v.Column(), date: v.choice("date", v.DateOf(day).String()), start: v.choice("start", ""), heading: "Free times"}
 	if chosen := v.Host.Resource(v.choice("resource", "")); slices.Contains(p.candidates(), chosen) {
 		p.resource = chosen.ID
 	}
@@ -139,6 +141,9 @@ func (p *picker) hasOwnLength() bool {
 // candidates are the resources among which the service leaves a choice.
 func (p *picker) candidates() (all []*host.Resource) {
 	for _, need := range p.service.Needs {
+		if slices.ContainsFunc(need.AnyOf, func(r *host.Resource) bool { return r.ID == p.column }) {
+			continue
+		}
 		for _, r := range need.AnyOf {
 			if len(need.AnyOf) > 1 && !slices.Contains(all, r) {
 				all = append(all, r)

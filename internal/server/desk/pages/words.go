@@ -161,6 +161,9 @@ func actorWords(by model.Actor) string {
 	case model.ActorUser:
 		return "By " + cmp.Or(by.Label, "the owner") + ", at the desk"
 	case model.ActorToken:
+		if by.Holder != "" {
+			return "By " + by.Holder + ", with the token “" + by.Label + "”"
+		}
 		return "With the token “" + by.Label + "”"
 	case model.ActorCommandLine:
 		return "On the server's command line"

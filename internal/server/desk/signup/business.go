@@ -17,6 +17,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
 	"github.com/pencil-scheduling/pencil/internal/text/typing"
 	"github.com/pencil-scheduling/pencil/internal/web"
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 //go:generate go tool templ generate
@@ -111,6 +112,10 @@ func (d *Door) createBusiness(ctx context.Context, secret string, form url.Value
 	if err != nil {
 		return "", err
 	}
+	name := typing.Line(form.Get("owner"))
+	if name != "" && !schcp.IsLine(name) {
+		return "", typing.Invalid("owner", "your name must fit on one short line")
+	}
 	file, err := startingFile(form)
 	if err != nil {
 		return "", err
@@ -135,7 +140,7 @@ func (d *Door) createBusiness(ctx context.Context, secret string, form url.Value
 		return "", err
 	}
 	ctx, accounts := context.WithoutCancel(ctx), ops.Accounts(d.site.Engine, def.ID())
-	if err := accounts.PutUser(ctx, account.User{ID: account.Owner, Email: def.Email, Password: password, Admin: d.links.FirstRun}); err != nil {
+	if err := accounts.PutUser(ctx, account.User{ID: account.Owner, Name: name, Email: def.Email, Password: password, Admin: d.links.FirstRun}); err != nil {
 		return "", err
 	}
 	return d.firstVisit(ctx, def)
