@@ -1,7 +1,7 @@
 package desk_test
 
 import (
-	"flag"
+	flags "flag"
 	"fmt"
 	"net/http"
 	"os"
@@ -21,7 +21,7 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/roles.md")
+var update = flags.Bool("update", false, "rewrite docs/roles.md")
 
 const rolesHead = `# Every route and its roles
 
@@ -95,7 +95,7 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 		judge := func(route ops.Route, got reply, refusal string) {
 			t.Helper()
 			turnedAway := strings.Contains(got.body, refusal)
-			if turnedAway == r.Includes(route.Role) || got.StatusCode == http.StatusUnauthorized || got.StatusCode >= 500 {
+			if turnedAway == r.Includes(route.Role) || signedOut.MatchString(got.main()) || got.StatusCode >= 500 {
 				t.Errorf("%s, for %s: %d %.300s", routeName(route), r, got.StatusCode, got.main())
 			}
 			if r == role.Staff && strings.Contains(got.body, secret) {
@@ -111,10 +111,13 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 				}
 				continue
 			}
-			judge(route, m.post(address(route.Path), "do", route.Action, "id", theirs.ID, "booking", theirs.ID), "role does not allow")
+			got := m.post(address(route.Path), "do", route.Action, "id", theirs.ID, "booking", theirs.ID)
 			if route.Action == "sign-out" {
+				got.says(200, "Sign in to the desk")
 				m.signInByLink()
+				continue
 			}
+			judge(route, got, "role does not allow")
 		}
 		for _, route := range api.Routes() {
 			judge(route, m.program.send(route.Method, address(route.Path), ""), "role does not allow")
@@ -134,6 +137,8 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 		}
 	}
 }
+
+var signedOut = regexp.MustCompile(`Sign in to the desk|are signed out, so|this needs one of|tools need a bearer`)
 
 var deskLink = regexp.MustCompile(`(?:href|formaction)="(/desk[^"?#]*)`)
 

@@ -131,11 +131,12 @@ func TestStaffDoNotReachAColleaguesDateOfARepeatOrAnswer(t *testing.T) {
 func TestATeacherHasTheirOwnClasses(t *testing.T) {
 	p := newShop(t, sitetest.New(t), "yoga", `
 name: Yoga
+policies: {retention: P30D}
 timezone: Europe/Berlin
 hours: {mon-sat: ["09:00-17:00"]}
 resources: [{id: ana, name: Ana, type: staff}, {id: ben, name: Ben, type: staff}]
 services:
-  - {id: flow, name: Flow, duration: 60m, seats: 8, needs: [{any_of: [ana, ben]}], timetable: [{day: mon, at: "10:00", with: [ana]}, {day: mon, at: "12:00", with: [ben]}]}
+  - {id: flow, name: Flow, duration: 60m, seats: 8, needs: [{any_of: [ana, ben]}], timetable: [{days: mon, at: "10:00", with: [ana]}, {days: mon, at: "12:00", with: [ben]}]}
 `)
 	ben := p.member("Ben", role.Staff, "ben")
 	ben.call("GET", "/sessions?to=today", "").says(200, "T12:00").hides("T10:00")
@@ -157,9 +158,9 @@ func TestStaffChangeTheirOwnHoursAndCalendars(t *testing.T) {
 	ben.get(settings+"/all").says(200, "Your hours", "Calendars").hides("Host file", "Team", "Policies")
 	ben.save(settings+"/my-hours", "hours.mon", "13:00-17:00").says(200, "Saved")
 	ben.call("GET", "/resources/ben/hours", "").says(200, "13:00-17:00")
-	ben.call("PUT", "/resources/ben/hours", `{"hours": {"tue": ["11:00-12:00"]}}`).says(200)
+	ben.call("PUT", "/resources/ben/hours", `{"hours": [{"key": "tue", "value": ["11:00-12:00"]}]}`).says(200)
 	ben.call("GET", "/slots?service=cut&to=tue", "").says(200, "03-02T11:00").hides("03-01T")
-	ben.call("PUT", "/resources/ana/hours", `{"hours": {"tue": ["11:00-12:00"]}}`).says(403)
+	ben.call("PUT", "/resources/ana/hours", `{"hours": [{"key": "tue", "value": ["11:00-12:00"]}]}`).says(403)
 
 	ben.post(settings+"/calendars/connect", "do", "connect", "resource", "ana", "url", outside.URL).says(403)
 	ben.post(settings+"/calendars/connect", "do", "connect", "resource", "ben", "url", outside.URL).says(200, "Connected")

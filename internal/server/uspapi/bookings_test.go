@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/account"
+	"github.com/pencil-scheduling/pencil/internal/account/role"
 	"github.com/pencil-scheduling/pencil/internal/engine/change"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
@@ -244,6 +245,15 @@ func TestManualConfirmation(t *testing.T) {
 		for _, other := range []caller{w.anyone(), agent, agent.holding(made), token("rival", false), token("studio", true)} {
 			other.on(made, usp.ConfirmBooking, nil).fails(usp.AuthenticationRequired)
 		}
+		accounts := ops.Accounts(w.Engine, w.ID("studio"))
+		if err := accounts.PutUser(t.Context(), account.User{ID: "kim", Name: "Kim", Role: role.Staff, Column: "another"}); err != nil {
+			t.Fatal(err)
+		}
+		colleagues, _, err := accounts.NewToken(t.Context(), "kim", "test", false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		caller{world: w, bearer: colleagues}.on(made, usp.ConfirmBooking, nil).fails(usp.BookingNotFound)
 		agent.on(made, usp.ConfirmPayment, claim("t", 1)).refused(usp.InvalidTransition)
 		desk.call(usp.ConfirmBooking, object{"booking_id": "bkg_none"}).fails(usp.BookingNotFound)
 		for range 2 {
