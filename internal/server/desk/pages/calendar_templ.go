@@ -676,7 +676,7 @@ func calendarPage(v *visit, c *calendar, title string, notices []notice) templ.C
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if !v.site.Mail.On() {
+		if !v.site.Mail.On() && v.mayOpen("/settings/mail") {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 58, "<a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
