@@ -272,6 +272,9 @@ type Preview struct {
 	Warnings []Warning `json:"warnings,omitempty"`
 	// Difference words how a Proposal would change the price, or the length if it names no end.
 	Difference string `json:"difference,omitzero"`
+	// Told says whether the guest would hear of a Proposal, and Asks that they would have to accept it.
+	Told *Told `json:"told,omitzero"`
+	Asks bool  `json:"asks_guest,omitzero"`
 	// Later are the other dates of a repeat.
 	Later []Date `json:"later,omitempty"`
 }
@@ -302,6 +305,8 @@ type Attendance struct {
 	Seen
 	// Status is completed or no_show.
 	Status schcp.Status `json:"status"`
+	// Undo takes a no_show back, so that the booking is confirmed and has its time again.
+	Undo bool `json:"undo,omitzero"`
 }
 
 // Paid says that the host has had its money.

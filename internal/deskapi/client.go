@@ -207,6 +207,16 @@ func (c Client) Slots(ctx context.Context, q SlotQuery) ([]schcp.Slot, error) {
 	return found.Slots, err
 }
 
+// TakeSteps approves, cancels or hands over several bookings.
+func (c Client) TakeSteps(ctx context.Context, steps Steps) (Results, error) {
+	return Call[Results](ctx, c, http.MethodPost, "/steps", steps)
+}
+
+// Absent blocks the time of someone who is away, and deals with their bookings in it.
+func (c Client) Absent(ctx context.Context, absence Absence) (Results, error) {
+	return Call[Results](ctx, c, http.MethodPost, "/absences", absence)
+}
+
 // Block takes time off. It cancels nothing.
 func (c Client) Block(ctx context.Context, off NewTimeOff) (TimeOff, error) {
 	return Call[TimeOff](ctx, c, http.MethodPost, "/time-off", off)

@@ -37,32 +37,36 @@ func (d *Desk) Approve(ctx context.Context, id string, approval Approval) (*mode
 		if b.Draft != nil && acceptance != nil && acceptance.Claims().ContractHash == b.Draft.OfferHash() {
 			return w.sendDraft(b, acceptance)
 		}
-		question, signed := b.Question()
-		if question == "" {
-			return booking.WrongState("the booking is %s, and nothing on it waits for the host's yes", b.Status)
-		}
-		if b.LeftBehind && question == model.AskBooking {
-			return booking.WrongState("its class has changed, and the guest has been offered a seat in that; it is confirmed when they accept")
-		}
-		answer, err := w.hostsYes(b, signed, acceptance)
-		if err != nil {
-			return err
-		}
-		answer.Message, b.Draft = approval.Message, nil
-		switch question {
-		case model.AskMove:
-			b.Proposal.Admission = ""
-			return w.move(b, b.Proposal, answer, schcp.EventChangeApproved)
-		case model.AskRevision:
-			meeting.AcceptRevision(b, answer, w.now)
-		case model.AskBooking:
-			b.Admission = ""
-			change.DropCounter(b)
-			booking.Accept(b, answer)
-			booking.UpdateStatus(b, w.now)
-		}
-		return nil
+		return w.approve(b, acceptance, approval.Message)
 	})
+}
+
+func (w *work) approve(b *model.Booking, acceptance *schcp.VerifiedAcceptance, message string) error {
+	question, signed := b.Question()
+	if question == "" {
+		return booking.WrongState("the booking is %s, and nothing on it waits for the host's yes", b.Status)
+	}
+	if b.LeftBehind && question == model.AskBooking {
+		return booking.WrongState("its class has changed, and the guest has been offered a seat in that; it is confirmed when they accept")
+	}
+	answer, err := w.hostsYes(b, signed, acceptance)
+	if err != nil {
+		return err
+	}
+	answer.Message, b.Draft = message, nil
+	switch question {
+	case model.AskMove:
+		b.Proposal.Admission = ""
+		return w.move(b, b.Proposal, answer, schcp.EventChangeApproved)
+	case model.AskRevision:
+		meeting.AcceptRevision(b, answer, w.now)
+	case model.AskBooking:
+		b.Admission = ""
+		change.DropCounter(b)
+		booking.Accept(b, answer)
+		booking.UpdateStatus(b, w.now)
+	}
+	return nil
 }
 
 // hostsYes makes the host's answer to a signed offer or contract. For a business

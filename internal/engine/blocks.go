@@ -103,28 +103,38 @@ type TimeOff struct {
 	Label      string
 }
 
+func (off TimeOff) span() timeline.Span {
+	return timeline.Span{Start: timeline.Of(off.Start), End: timeline.Of(off.End)}
+}
+
+func (off TimeOff) check(def *host.Definition, now time.Time) error {
+	const longest = 2 * 366 * 24 * time.Hour
+	switch span := off.span(); {
+	case span.Empty():
+		return booking.Invalid("end", "time off must end after it starts")
+	case !off.End.After(now):
+		return booking.Invalid("end", "that time has passed")
+	case span.Duration() > longest:
+		return booking.Invalid("end", "time off may last two years at most")
+	}
+	for _, id := range off.Resources {
+		if def.Resource(id) == nil {
+			return noSuchResource(def, id)
+		}
+	}
+	return checkLine("label", off.Label)
+}
+
 // Block takes time off. It ends the offers of that time, which WithdrawnBy lists,
 // but cancels nothing: Clashes lists the bookings under it.
 func (d *Desk) Block(ctx context.Context, off TimeOff) (*model.Block, error) {
-	const longest = 2 * 366 * 24 * time.Hour
 	return actOnce(ctx, d, func(w *work) (*model.Block, error) {
-		span := timeline.Span{Start: timeline.Of(off.Start), End: timeline.Of(off.End)}
-		switch {
-		case span.Empty():
-			return nil, booking.Invalid("end", "time off must end after it starts")
-		case !off.End.After(w.now):
-			return nil, booking.Invalid("end", "that time has passed")
-		case span.Duration() > longest:
-			return nil, booking.Invalid("end", "time off may last two years at most")
-		}
-		if err := checkLine("label", off.Label); err != nil {
+		if err := off.check(w.host.Definition, w.now); err != nil {
 			return nil, err
 		}
+		span := off.span()
 		block := &model.Block{ID: model.NewID("off", w.now), Cause: model.CauseTimeOff, Label: off.Label}
 		for _, id := range slices.Compact(slices.Sorted(slices.Values(off.Resources))) {
-			if w.host.Resource(id) == nil {
-				return nil, noSuchResource(w.host.Definition, id)
-			}
 			block.Uses = append(block.Uses, model.Use{Owner: block.ID, Resource: id, Span: span})
 		}
 		if len(off.Resources) == 0 {

@@ -203,6 +203,11 @@ func (d *Desk) Attend(ctx context.Context, id string, came bool) (*model.Booking
 	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error { return booking.Attend(b, came, w.now) })
 }
 
+// UndoNoShow confirms a booking again that was marked as a no-show by mistake.
+func (d *Desk) UndoNoShow(ctx context.Context, id string) (*model.Booking, error) {
+	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error { return booking.UndoNoShow(w.board(), b) })
+}
+
 // CheckIn records that a booking's guest has arrived, or takes that back. Nobody is told.
 func (d *Desk) CheckIn(ctx context.Context, id string, arrived bool) (*model.Booking, error) {
 	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error {

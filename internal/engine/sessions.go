@@ -77,14 +77,21 @@ func (d *Desk) CancelSession(ctx context.Context, id SessionID, message string) 
 		if err != nil || s.session.Gone == model.MarkCancelled {
 			return nil, err
 		}
-		for _, b := range s.seats {
-			if err := booking.Cancel(b, schcp.SideHost, schcp.CancelRequest{Message: message}, w.now); err != nil {
-				return nil, err
-			}
-			w.save(b)
+		if err := w.cancelSeats(s, message); err != nil {
+			return nil, err
 		}
 		return s.seats, w.leaveSession(s, nil, message)
 	})
+}
+
+func (w *work) cancelSeats(s *sitting, message string) error {
+	for _, b := range s.seats {
+		if err := booking.Cancel(b, schcp.SideHost, schcp.CancelRequest{Message: message}, w.now); err != nil {
+			return err
+		}
+		w.save(b)
+	}
+	return nil
 }
 
 // PlanSessionCancel gives the bookings that CancelSession would cancel, as they are now.
@@ -159,24 +166,35 @@ func (w *work) publishSession(news *SessionNews) error {
 	return w.publish(Event{Event: model.Event{Type: model.EventSessionChanged}, Host: w.host, Session: news})
 }
 
-// leaveSession records that a session has been placed anew or, with no uses, cancelled. It ends
-// every offer of a seat where it was, and the waits that only it could have met.
-func (w *work) leaveSession(s *sitting, placed []model.Use, message string) (err error) {
-	block := &model.Block{ID: model.NewID("ses", w.now), Cause: model.CauseSession}
+// draftSession has a session count as placed anew or, with no uses, as cancelled. It returns the block that says so.
+func (w *work) draftSession(s *sitting, placed []model.Use) (block *model.Block, err error) {
+	block = &model.Block{ID: model.NewID("ses", w.now), Cause: model.CauseSession}
 	if s.session.Change != "" {
 		if block, err = load[*model.Block](w, s.session.Change); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	slot := s.session.Slot
-	w.session = &SessionNews{Service: s.session.Service, Was: slot, Had: s.session.Resources(), Seats: s.seats, Message: message}
 	if placed == nil {
-		block.CancelSession(s.Service, slot)
+		block.CancelSession(s.Service, s.session.Slot)
 	} else {
-		w.session.Is, w.session.Has = placed[0].Slot, model.MainResources(placed)
-		block.MoveSession(s.Service, slot, availability.Reserved(slices.Clone(placed)))
+		block.MoveSession(s.Service, s.session.Slot, availability.Reserved(slices.Clone(placed)))
 	}
 	w.draft(block.ID, block.Claim())
+	return block, nil
+}
+
+// leaveSession records that a session has been placed anew or, with no uses, cancelled. It ends
+// every offer of a seat where it was, and the waits that only it could have met.
+func (w *work) leaveSession(s *sitting, placed []model.Use, message string) error {
+	slot := s.session.Slot
+	w.session = &SessionNews{Service: s.session.Service, Was: slot, Had: s.session.Resources(), Seats: s.seats, Message: message}
+	if placed != nil {
+		w.session.Is, w.session.Has = placed[0].Slot, model.MainResources(placed)
+	}
+	block, err := w.draftSession(s, placed)
+	if err != nil {
+		return err
+	}
 	w.save(block)
 	// A timetable's session took its resources without any record, so no claim shows that they have come free.
 	w.freed = append(w.freed, slot)

@@ -55,6 +55,8 @@ type work struct {
 	changes []replacement
 	// wrote is set once the rule has written, after which a refusal must undo it.
 	wrote bool
+	// rehearsing is set while steps are only tried, and so must not be flushed.
+	rehearsing bool
 	// erased is set once a guest's record has been erased.
 	erased bool
 }

@@ -104,7 +104,7 @@ func (b *batch) untoldOf(booking *model.Booking, event model.EventType) (untold,
 	before, known, err := lastTold.Get(b.ctx, b.in, booking.ID, b.Sure)
 	// One change may raise several events, and most updates move nothing.
 	if err != nil || known && before.Revision == savedRevision(booking) ||
-		event == schcp.EventUpdated && (!known || before.Sequence == booking.Sequence || !booking.Status.Live()) {
+		event == schcp.EventUpdated && (!known || before.Sequence == booking.Sequence || !booking.Status.Live() || onlyMarked(booking)) {
 		return untold{}, err
 	}
 	n := notice{News: newsOf(event, booking), Booking: booking, Session: noticeOf(b.Session)}
@@ -118,6 +118,13 @@ func (b *batch) untoldOf(booking *model.Booking, event model.EventType) (untold,
 	// Calendars get only what is firm: a change of status alone raises no SEQUENCE, and they would ignore it.
 	n.Invite = firm && (n.News == confirmed || n.News == changed) || n.News == closed && (before.Invited || !known)
 	return untold{n, event, before}, nil
+}
+
+// onlyMarked reports whether a booking's latest change is a mark of the desk's. A no-show that
+// was undone has raised its sequence, and has moved nothing.
+func onlyMarked(booking *model.Booking) bool {
+	marks := []model.Update{model.UpdateNoShowUndone, model.UpdatePaid, model.UpdateUnpaid}
+	return slices.Contains(marks, booking.History[len(booking.History)-1].Update)
 }
 
 // savedRevision is the revision that a booking has once this step is saved.

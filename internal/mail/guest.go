@@ -25,6 +25,9 @@ func (w *writer) forGuest() {
 		w.noteReplaced(deal.Terms, b.WasWith)
 	}
 	head := w.guestNews()
+	if w.News == changed && w.Session == nil {
+		w.fact("%s wrote: %s", name, b.HostsWords)
+	}
 	w.subject = w.guestSubject(head, w.briefly(deal.Start))
 	if w.News == linkReplaced {
 		w.say("For safety, %s has replaced its private links. The one in earlier messages no longer works.", name)
@@ -187,7 +190,7 @@ func (w *writer) payment() {
 }
 
 func (w *writer) answer() {
-	if answer := w.Booking.Answer; answer != nil {
+	if answer := w.Booking.Answer; answer != nil && (w.News != changed || w.Booking.HostsWords == "") {
 		w.fact("%s wrote: %s", w.h.Name, answer.Message)
 	}
 }

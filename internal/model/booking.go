@@ -66,7 +66,7 @@ type Booking struct {
 	// LapsedOffers are the times at which change offers that the guest asked for ran out.
 	LapsedOffers []time.Time `json:"lapsed_offers,omitempty"`
 	// Released is set once a no-show has given its time back. It stays set if
-	// that is corrected, since the time may have gone to someone else.
+	// that is corrected to completed, since the time may have gone to someone else.
 	Released bool `json:"released,omitzero"`
 	// Moves counts the times that the start changed. MovedFrom is the start before
 	// the latest change, if that changed it.
@@ -74,7 +74,7 @@ type Booking struct {
 	MovedFrom time.Time `json:"moved_from,omitzero"`
 	// WasWith is the ResourceName before the latest change, if that changed the resource.
 	WasWith string `json:"was_with,omitzero"`
-	// HostsWords are what the host said of the latest change, if that was to the booking's whole session.
+	// HostsWords are what the host said of the latest change, if that was to the booking's whole session or a handover.
 	HostsWords string `json:"hosts_words,omitzero"`
 	// WithdrawnOffer is the start that the host offered and took back, until the next proposal or change.
 	WithdrawnOffer time.Time `json:"withdrawn_offer,omitzero"`
@@ -148,6 +148,7 @@ const (
 	UpdateDetails        Update = "details"
 	UpdateOfferWithdrawn Update = "offer_withdrawn"
 	UpdateMoveHeld       Update = "move_held"
+	UpdateNoShowUndone   Update = "no_show_undone"
 	UpdateMoveDropped    Update = "move_dropped"
 )
 

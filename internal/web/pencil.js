@@ -2,7 +2,8 @@
 //   <button data-copy="…">      copies the element before it, and then says so;
 //   <form data-confirm="…">     asks before it is sent;
 //   <div id="…" data-live>      follows the same element of a fresh copy of the page
-//                               (or of data-live's address), as does any data-live-too.
+//                               (or of data-live's address), as does any data-live-too,
+//                               except while a script has marked it data-in-use.
 // Another site's frame may not write to the clipboard.
 const showCopyButtons = () => document.querySelectorAll("[data-copy]").forEach(b => b.hidden = !navigator.clipboard || top !== self);
 showCopyButtons();
@@ -23,7 +24,7 @@ if (live) {
   const regions = [...document.querySelectorAll("[data-live], [data-live-too]")];
   const shown = new Map(regions.map(region => [region, region.innerHTML]));
   // What someone is in the middle of typing is never replaced.
-  const inUse = region => region.querySelector("details[open]") ||
+  const inUse = region => region.matches("[data-in-use]") || region.querySelector("details[open]") ||
     [...region.querySelectorAll("input, textarea")].some(f => f === document.activeElement || f.value !== f.defaultValue);
 
   const refresh = async () => {
@@ -38,7 +39,9 @@ if (live) {
       const html = fresh.getElementById(region.id)?.innerHTML;
       if (html === undefined || html === shown.get(region) || inUse(region)) continue;
       shown.set(region, html);
+      const focused = region.contains(document.activeElement) && document.activeElement.id;
       region.innerHTML = html;
+      if (focused) document.getElementById(focused)?.focus({preventScroll: true});
     }
     showCopyButtons();
   };

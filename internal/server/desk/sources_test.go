@@ -50,15 +50,16 @@ func TestApprovingSeveralAtOnce(t *testing.T) {
 	made, owner := p.newcomers("office", 6), p.owner()
 	owner.get(p.origin+"/desk").says(200, "some bookings wait for your yes")
 	owner.get(p.origin+"/desk/waiting").says(200, "4 of these came from one network address", "Approve several at once")
-	form := []string{"do", "approve"}
-	for _, tick := range ticks.FindAllStringSubmatch(owner.get(p.origin+"/desk/waiting/approve").main(), -1) {
-		if !strings.HasPrefix(tick[1], made[2].ID) {
-			form = append(form, "booking", html.UnescapeString(tick[1]))
+	page, form := p.origin+"/desk/several", []string{"do", "take", "shown", "approve "}
+	owner.post(page, form...).says(400, "Choose from 1 to")
+	for _, tick := range ticks.FindAllStringSubmatch(owner.get(page).says(200, "It will be approved.").main(), -1) {
+		if id, _, _ := strings.Cut(tick[1], " "); id != made[2].ID {
+			form = append(form, "booking", html.UnescapeString(tick[1]), "found "+id, "")
 		}
 	}
-	owner.post(p.origin+"/desk/waiting/approve", "do", "approve").says(400, "Choose from 1 to")
 	must(p.Engine.Desk(p.Host("studio")).Decline(t.Context(), made[5].ID, ""))
-	owner.post(p.origin+"/desk/waiting/approve", form...).says(200, "2 bookings are approved.", "1 booking had changed", "No e-mail went to 2 guests", "office 2").hides("office 3")
+	owner.post(page, form...).says(200, "Approved: 2", "Not done: 1", "has changed since it was shown", "Phone 2 guests", "555 0101").hides("office 2")
+	owner.get(p.origin+"/desk/waiting").says(200, "office 2").hides("office 3")
 }
 
 func TestTrustingASourceApprovesItsBookingsUntilTheTrustEnds(t *testing.T) {

@@ -58,6 +58,8 @@ var routes = []struct {
 	{"POST", "/sessions/{service}/{start}/change", role.FrontDesk, 200, onSession((*ops.Desk).ChangeSession)},
 	{"POST", "/sessions/{service}/{start}/restore", role.FrontDesk, 200, onSession((*ops.Desk).RestoreSession)},
 
+	{"POST", "/steps", role.Staff, 200, withBody((*ops.Desk).TakeSteps)},
+	{"POST", "/absences", role.FrontDesk, 200, withBody((*ops.Desk).Absent)},
 	{"POST", "/approvals", role.Staff, 200, withBody((*ops.Desk).ApproveMany)},
 	{"GET", "/bookings/{id}/source", role.FrontDesk, 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Source(r.Context(), r.PathValue("id")) }},
 	{"POST", "/bookings/{id}/trust-source", role.FrontDesk, 200, onBooking((*ops.Desk).TrustSource)},

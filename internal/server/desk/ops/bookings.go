@@ -150,6 +150,12 @@ func (d *Desk) Attend(ctx context.Context, id string, in deskapi.Attendance) (de
 	if in.Status != schcp.StatusCompleted && in.Status != schcp.StatusNoShow {
 		return deskapi.Booking{}, booking.Invalid("status", "status must be completed or no_show")
 	}
+	if in.Undo && in.Status != schcp.StatusNoShow {
+		return deskapi.Booking{}, booking.Invalid("undo", "only a no_show can be undone")
+	}
+	if in.Undo {
+		return d.answer(d.Records.AtRevision(in.Revision).UndoNoShow(ctx, id))
+	}
 	return d.answer(d.Records.AtRevision(in.Revision).Attend(ctx, id, in.Status == schcp.StatusCompleted))
 }
 

@@ -90,7 +90,7 @@ func (d *Desk) preview(board booking.Board, b *model.Booking, ask change.Ask, de
 		differences = append(differences, "The price would be "+priceWords(deal.Terms)+" instead of "+priceWords(b.Terms)+".")
 	}
 	return deskapi.Preview{
-		Terms: d.terms(deal), Difference: strings.Join(differences, " "),
+		Terms: d.terms(deal), Difference: strings.Join(differences, " "), Told: d.foreseen(b).Told, Asks: b.AsksGuest(),
 		Warnings: slices.Concat(d.plannedWarnings(board, deal, newTime, owners), priceWarnings(b.Payment, deal)),
 	}
 }

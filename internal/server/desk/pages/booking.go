@@ -126,6 +126,14 @@ func attendance(status schcp.Status) func(*visit) error {
 	return onBooking((*ops.Desk).Attend, read, "Marked. No e-mail is sent for this.")
 }
 
+func undoNoShow(v *visit) deskapi.Attendance {
+	return deskapi.Attendance{Seen: v.seen(), Status: schcp.StatusNoShow, Undo: true}
+}
+
+func mayUndoNoShow(b deskapi.Booking) bool {
+	return b.Status == schcp.StatusNoShow && !booking.NoShowIsFinal(b.Door)
+}
+
 func checkIn(undo bool) func(*visit) error {
 	return onBooking((*ops.Desk).CheckIn, func(*visit) deskapi.CheckIn { return deskapi.CheckIn{Undo: undo} }, "")
 }
@@ -146,19 +154,20 @@ func hasLaterDates(b deskapi.Booking, series []deskapi.Booking) bool {
 var bookingActionRoles = actionRoles{"block": role.FrontDesk}
 
 var bookingActions = actions{
-	"approve":  onBooking((*ops.Desk).Approve, (*visit).approval, "Approved."),
-	"decline":  onBooking((*ops.Desk).Decline, (*visit).words, "Declined."),
-	"agreed":   onBooking((*ops.Desk).Propose, (*visit).guestAgreed, "Moved."),
-	"retract":  onBooking((*ops.Desk).Retract, (*visit).seen, "Your offer is withdrawn."),
-	"cancel":   cancel,
-	"end":      onBooking((*ops.Desk).End, (*visit).seen, "Ended. The rest of the time is free again. No e-mail is sent for this."),
-	"came":     attendance(schcp.StatusCompleted),
-	"no-show":  attendance(schcp.StatusNoShow),
-	"check-in": checkIn(false),
-	"not-in":   checkIn(true),
-	"replies":  onBooking((*ops.Desk).SetReplies, (*visit).replies, "The replies are saved. No e-mail is sent for this."),
-	"paid":     markPaid,
-	"unpaid":   onBooking((*ops.Desk).MarkUnpaid, (*visit).seen, "No longer marked as paid. No e-mail is sent for this."),
+	"approve":     onBooking((*ops.Desk).Approve, (*visit).approval, "Approved."),
+	"decline":     onBooking((*ops.Desk).Decline, (*visit).words, "Declined."),
+	"agreed":      onBooking((*ops.Desk).Propose, (*visit).guestAgreed, "Moved."),
+	"retract":     onBooking((*ops.Desk).Retract, (*visit).seen, "Your offer is withdrawn."),
+	"cancel":      cancel,
+	"end":         onBooking((*ops.Desk).End, (*visit).seen, "Ended. The rest of the time is free again. No e-mail is sent for this."),
+	"came":        attendance(schcp.StatusCompleted),
+	"no-show":     attendance(schcp.StatusNoShow),
+	"not-no-show": onBooking((*ops.Desk).Attend, undoNoShow, "The no-show is undone. No e-mail is sent for this."),
+	"check-in":    checkIn(false),
+	"not-in":      checkIn(true),
+	"replies":     onBooking((*ops.Desk).SetReplies, (*visit).replies, "The replies are saved. No e-mail is sent for this."),
+	"paid":        markPaid,
+	"unpaid":      onBooking((*ops.Desk).MarkUnpaid, (*visit).seen, "No longer marked as paid. No e-mail is sent for this."),
 	"block": func(v *visit) error {
 		cancelled, err := v.BlockGuest(v.Ctx, v.Form.Get("id"), deskapi.Note{Note: v.Line("note")})
 		return v.changed(err, v.here(), "The guest is blocked, and their bookings to come are cancelled.", cancelled.Bookings...)

@@ -16,6 +16,12 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
+// The views beside a day's grid.
+const (
+	viewWeek = "week"
+	viewList = "list"
+)
+
 // mostShown bounds the bookings on one page of the calendar.
 const mostShown = 3000
 
@@ -40,6 +46,13 @@ type entry struct {
 	url                string
 	// follows is set on a booking's later parts and gaps, which only a grid shows.
 	follows bool
+	// hue is the class of its service's colour, and tags are what is said of it in a word or two.
+	hue  string
+	tags []tag
+	// drag is set if it can be moved on the grid.
+	drag *drag
+	// booking is set if it is one.
+	booking *deskapi.Booking
 }
 
 func (e entry) takes(resource string) bool {
@@ -50,10 +63,16 @@ func (e entry) takes(resource string) bool {
 type calendar struct {
 	date, first, last timeline.Date
 	week              bool
+	// view is what the address names: "week", "list" or nothing.
+	view string
 	// only is the one resource shown, if one was chosen.
 	only      string
 	resources []*host.Resource
 	entries   []entry
+	// listed has each booking, class and time off once, however many columns it takes.
+	listed []entry
+	// services are those shown, for the key to their colours.
+	services []*host.Service
 	// gaps lie between the parts of a booking, and may have been sold since.
 	gaps []entry
 	// noShows gave their time back, and so have no entry.
@@ -66,18 +85,15 @@ type calendar struct {
 	names map[string]string
 }
 
-func (c *calendar) url(date timeline.Date, week bool, only string) string {
-	view := ""
-	if week {
-		view = "week"
-	}
+func (c *calendar) url(date timeline.Date, view, only string) string {
 	return at("", "date", date.String(), "view", view, "resource", only)
 }
 
 func (c *calendar) days() timeline.Date { return c.last - c.first + 1 }
 
 func showCalendar(v *visit) (err error) {
-	c := &calendar{week: v.Query.Get("view") == "week", resources: v.Columns(), names: map[string]string{}}
+	view := v.Query.Get("view")
+	c := &calendar{view: view, week: view == viewWeek, resources: v.Columns(), names: map[string]string{}}
 	c.date = v.Today()
 	if typed := v.Query.Get("date"); typed != "" {
 		moment, err := when.Parse(typed, v.Now, v.Host.Zone)
@@ -106,6 +122,7 @@ func showCalendar(v *visit) (err error) {
 		}
 	}
 	v.Page.Styles = append(v.Page.Styles, calendarStyle())
+	v.Page.Scripts = append(v.Page.Scripts, calendarScript)
 	return v.render("", title, calendarPage(v, c, title, notices))
 }
 
@@ -152,6 +169,7 @@ func (c *calendar) load(v *visit) error {
 		switch session := c.sessionOf(b.Deal); {
 		case b.Status == schcp.StatusNoShow:
 			c.noShows = append(c.noShows, b)
+			c.listed = append(c.listed, c.bookingEntry(v, b))
 		case b.LeftBehind && b.Proposal != nil:
 			waits[c.sessionOf(b.Proposal.Deal)] = true
 		case session >= 0:
@@ -203,7 +221,7 @@ func (c *calendar) addBlock(block *model.Block, window timeline.Span) {
 		if use.Resource != "" {
 			e.resources = []string{use.Resource}
 		}
-		c.entries = append(c.entries, e)
+		c.entries, c.listed = append(c.entries, e), append(c.listed, e)
 	}
 }
 

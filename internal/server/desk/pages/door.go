@@ -88,9 +88,12 @@ func removing(remove func(*engine.Desk, context.Context, string) error) func(*vi
 
 func everyPage() []page {
 	return []page{
-		{path: "", role: role.Staff, show: showCalendar},
+		{path: "", role: role.Staff, show: showCalendar, actions: dayActions},
 		{path: "/waiting", role: role.Staff, show: showing("/waiting", "Waiting", readWaiting, waitingPage), actions: bookingActions, stricter: bookingActionRoles},
-		{path: approvePath, role: role.Staff, show: showing("/waiting", "Approve several", readApprovable, approveManyPage), actions: actions{"approve": approveMany}},
+		{path: severalPath, role: role.Staff, show: showSeveral, actions: actions{"take": takeSeveral}},
+		{path: awayPath, role: role.FrontDesk, show: showAway, actions: actions{"cover": coverAbsence}},
+		{path: "/reports/{report}", role: role.Staff, show: showing("/bookings", "What was done", readReport, reportPage)},
+		{path: "/bookings/{id}/drop", role: role.Staff, show: showDrop, actions: actions{"drop": dropBooking}},
 		{path: "/new", role: role.Staff, show: showNew, actions: actions{"book": book}},
 		{path: "/bookings", role: role.Staff, show: showing("/bookings", "Bookings", readBookings, bookingsPage)},
 		{path: "/bookings.csv", role: role.Manager, show: exportBookings},

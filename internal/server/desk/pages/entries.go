@@ -37,6 +37,10 @@ func (c *calendar) sessionOf(deal model.Deal) int {
 func (c *calendar) addSession(v *visit, s availability.Session, waits bool) {
 	view := v.Session(s)
 	e := entry{Span: s.Slot, look: lookBooked, title: view.Service.Name, about: web.Dotted(seatsWords(view), names(view.Resources)), url: at(view.ID().Path())}
+	e.hue, e.resources = c.hueOf(v, s.Service.ID), s.Resources()
+	if v.changeable(view) && v.mayOpen(sessionPattern+"/change") {
+		e.drag = &drag{Span: s.Slot, url: at(view.ID().Path() + "/change"), leaves: true}
+	}
 	switch {
 	case !v.Now.Before(view.End):
 		e.look = lookOver
@@ -47,12 +51,24 @@ func (c *calendar) addSession(v *visit, s availability.Session, waits bool) {
 	case s.SeatsTaken == 0:
 		e.look = lookEmpty
 	}
+	c.listed = append(c.listed, e)
 	c.add(v, e, s.Uses)
 }
 
-func (c *calendar) addBooking(v *visit, b *model.Booking, clashes bool) {
+func (c *calendar) bookingEntry(v *visit, b *model.Booking) entry {
 	view := v.View(b)
-	e := entry{Span: b.Span(), look: lookBooked, title: whoComes(view), about: subject(view), url: at(bookingPath(b.ID))}
+	e := entry{
+		Span: b.Span(), resources: b.Resources(), look: lookBooked, title: whoComes(view), about: subject(view), url: at(bookingPath(b.ID)),
+		hue: c.hueOf(v, b.Service), tags: tagsOf(view), booking: &view,
+	}
+	if b.Status.Live() && v.Now.Before(b.End) && b.Meeting == nil && view.Session == nil {
+		e.drag = &drag{Span: e.Span, url: at(bookingPath(b.ID) + "/drop"), stretches: !b.OpenEnd}
+	}
+	return e
+}
+
+func (c *calendar) addBooking(v *visit, b *model.Booking, clashes bool) {
+	e := c.bookingEntry(v, b)
 	for _, use := range b.Uses {
 		c.names[use.Resource] = b.NameOf(use.Resource)
 	}
@@ -61,12 +77,10 @@ func (c *calendar) addBooking(v *visit, b *model.Booking, clashes bool) {
 		e.look = lookOver
 	case clashes:
 		e.look, e.about = lookClash, web.Dotted("Clash", e.about)
-	case b.Status != schcp.StatusConfirmed || view.Question != nil:
-		_, state := statusBadge(view)
-		e.look, e.about = lookWaits, web.Dotted(e.about, state)
-	case !b.CheckedIn.IsZero():
-		e.about = web.Dotted(e.about, "Checked in")
+	case b.Status != schcp.StatusConfirmed || e.booking.Question != nil:
+		e.look = lookWaits
 	}
+	c.listed = append(c.listed, e)
 	if len(b.Uses) > 0 {
 		c.add(v, e, b.Uses)
 		return

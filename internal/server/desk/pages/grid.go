@@ -21,8 +21,14 @@ const (
 	mostLanes     = 59
 )
 
-//go:embed calendar.css
-var calendarSource string
+var (
+	//go:embed calendar.css
+	calendarSource string
+	//go:embed calendar.js
+	calendarScriptSource string
+
+	calendarScript = web.NewAsset(calendarScriptSource)
+)
 
 // calendarStyle adds the classes that each set one of the grid's variables.
 var calendarStyle = sync.OnceValue(func() web.Asset {
@@ -66,11 +72,13 @@ type box struct {
 	entry
 	minuteRange
 	lane, lanes int
+	// whole is the time of all that would move with it. It is nil if it cannot be dragged.
+	whole *minuteRange
 }
 
 func (b box) class() string {
-	class := fmt.Sprintf("entry %s %s lane%d lanes%d", b.look, b.minuteRange.class(), min(b.lane, mostLanes-1), min(b.lanes, mostLanes))
-	if b.to-b.from < 2*shortestDrawn+5 {
+	class := fmt.Sprintf("entry %s %s %s lane%d lanes%d", b.look, b.hue, b.minuteRange.class(), min(b.lane, mostLanes-1), min(b.lanes, mostLanes))
+	if b.to-b.from < 2*shortestDrawn-5 {
 		class += " brief"
 	}
 	return class
@@ -79,8 +87,12 @@ func (b box) class() string {
 type column struct {
 	title, url string
 	today      bool
-	closed     []minuteRange
-	boxes      []box
+	date       timeline.Date
+	resource   *host.Resource
+	// bookURL begins a booking in the column. It is empty if none can be made there.
+	bookURL string
+	closed  []minuteRange
+	boxes   []box
 	// gaps lie behind the boxes, since others may be booked into them.
 	gaps []box
 	// now is set on today's column.
@@ -126,13 +138,16 @@ func (g *grid) include(s minuteRange) { g.from, g.to = min(g.from, s.from/60), m
 
 func (g *grid) add(v *visit, c *calendar, date timeline.Date, resource *host.Resource) {
 	day := v.Bounds(date)
-	col := column{title: resource.Name, url: c.url(date, true, resource.ID)}
+	col := column{title: resource.Name, url: c.url(date, viewWeek, resource.ID), date: date, resource: resource}
+	if v.Host.Resource(resource.ID) != nil && date >= v.Today() {
+		col.bookURL = at("/new", "date", date.String(), "resource", resource.ID)
+	}
 	now := timeline.Of(v.Now)
 	if day.Contains(now) {
 		col.now = new(v.minuteRange(timeline.Span{Start: now, End: now}, day))
 	}
 	if c.week {
-		col.title, col.url, col.today = v.Date(date, locale.WeekdayDay), c.url(date, false, ""), col.now != nil
+		col.title, col.url, col.today = v.Date(date, locale.WeekdayDay), c.url(date, "", ""), col.now != nil
 	}
 	closedFrom := 0
 	for _, opening := range v.openings(date, resource) {
@@ -154,7 +169,11 @@ func (g *grid) add(v *visit, c *calendar, date timeline.Date, resource *host.Res
 		if e.look != lookOff {
 			g.include(s)
 		}
-		col.boxes = append(col.boxes, box{entry: e, minuteRange: s})
+		b := box{entry: e, minuteRange: s}
+		if e.drag != nil && day.Start <= e.drag.Start && e.drag.End <= day.End {
+			b.whole = new(v.minuteRange(e.drag.Span, day))
+		}
+		col.boxes = append(col.boxes, b)
 	}
 	g.columns = append(g.columns, col)
 }

@@ -152,14 +152,17 @@ func propose(v *visit) error {
 		return schcp.Refuse(schcp.CodeConflict, model.ReasonPriceChanged, "nothing is moved yet. %s Agree to that below, or choose again", to.Difference)
 	}
 	b, err = v.Propose(v.Ctx, b.ID, in)
-	note := "Moved."
+	return v.changed(err, bookingPath(b.ID), movedNote(b, in.Onward), b)
+}
+
+func movedNote(b deskapi.Booking, onward bool) string {
 	switch {
 	case b.Draft != nil:
-		note = "Drafted. Nobody sees it until you sign it in your key app."
+		return "Drafted. Nobody sees it until you sign it in your key app."
 	case b.Proposal != nil:
-		note = "Offered. The booking stays as it is until the guest accepts."
-	case in.Onward:
-		note = "Moved, with its later dates."
+		return "Offered. The booking stays as it is until the guest accepts."
+	case onward:
+		return "Moved, with its later dates."
 	}
-	return v.changed(err, bookingPath(b.ID), note, b)
+	return "Moved."
 }

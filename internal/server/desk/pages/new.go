@@ -28,7 +28,7 @@ func showNew(v *visit) error {
 	if len(services) == 0 {
 		return booking.Invalid("service", "no service takes your column yet; a manager can add it to one")
 	}
-	service := services[0]
+	service := firstTaking(services, v.Host.Resource(v.choice("resource", "")))
 	if chosen := v.Host.Service(v.choice("service", "")); slices.Contains(services, chosen) {
 		service = chosen
 	}
@@ -40,6 +40,7 @@ func showNew(v *visit) error {
 		query.PartySize, _ = strconv.Atoi(n.party) // While it is no number, the times are those of the smallest party.
 	}
 	v.listTimes(n.picker, query, v.Now)
+	v.startAtClick(n.picker)
 	if in, err := v.readTerms(service); err == nil && n.offers(v.offersNow(n.picker)) {
 		in.Resource, in.PartySize = n.resource, query.PartySize
 		if plan, err := v.PreviewBooking(v.Ctx, in); err != nil {

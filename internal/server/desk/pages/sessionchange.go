@@ -44,7 +44,11 @@ func (v *visit) newSessionChange() (*sessionChange, error) {
 		if j := slices.IndexFunc(r.Resources, func(has schcp.Named) bool { return slices.Contains(need.AnyOf, v.Host.Resource(has.ID)) }); j >= 0 {
 			n.has = r.Resources[j].ID
 		}
-		n.chosen = v.choice(n.field, cmp.Or(n.has, need.AnyOf[0].ID))
+		usual := cmp.Or(n.has, need.AnyOf[0].ID)
+		if dropped := v.Host.Resource(v.Query.Get("resource")); slices.Contains(need.AnyOf, dropped) {
+			usual = dropped.ID
+		}
+		n.chosen = v.choice(n.field, usual)
 		if len(need.AnyOf) > 1 || n.has == "" {
 			c.needs = append(c.needs, n)
 		}

@@ -3,15 +3,12 @@ package pages
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/text/plural"
 	"github.com/pencil-scheduling/pencil/internal/web"
 )
-
-const approvePath = "/waiting/approve"
 
 func sourcePath(bookingID string) string { return bookingPath(bookingID) + "/source" }
 
@@ -47,36 +44,6 @@ func largestSources(waiting []deskapi.Booking) []sourceCount {
 	all = slices.DeleteFunc(all, func(c sourceCount) bool { return c.size == 1 })
 	slices.SortStableFunc(all, func(a, b sourceCount) int { return cmp.Compare(b.size, a.size) })
 	return all[:min(len(all), most)]
-}
-
-func readApprovable(v *visit) ([]deskapi.Booking, error) {
-	waiting, err := v.Waiting(v.Ctx)
-	return v.approvable(waiting.Bookings), err
-}
-
-// tickValue names a booking as it is shown, so that nobody approves what they have not read.
-func tickValue(b deskapi.Booking) string { return b.ID + " " + strconv.Itoa(b.Revision) }
-
-// ticked starts with every booking that has no warning.
-func (v *visit) ticked(b deskapi.Booking) bool {
-	switch {
-	case !v.Posted():
-		return len(b.Warnings) == 0
-	case v.Form.Has("tick"):
-		return v.Form.Get("tick") == "all"
-	}
-	return v.Ticked("booking", tickValue(b))
-}
-
-func approveMany(v *visit) error {
-	in := deskapi.Approvals{Message: v.Line("message")}
-	for _, value := range v.Form["booking"] {
-		id, seen, _ := strings.Cut(value, " ")
-		revision, _ := strconv.Atoi(seen) // Without one, any revision will do.
-		in.Bookings = append(in.Bookings, deskapi.BookingSeen{ID: id, Seen: deskapi.Seen{Revision: revision}})
-	}
-	approved, err := v.ApproveMany(v.Ctx, in)
-	return v.doneWith(err, "/waiting", countsFlash("approved", approved.Bookings, len(approved.Refused)))
 }
 
 func readSource(v *visit) (deskapi.SourceBookings, error) {

@@ -669,7 +669,7 @@ func timeChoice(v *visit, p *picker, now bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = v.Input("time", "At what time?", "Also outside your hours or over your limits, but never on taken time.", "", templ.Attributes{"type": "time"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = v.Input("time", "At what time?", "Also outside your hours or over your limits, but never on taken time.", v.Query.Get("time"), templ.Attributes{"type": "time"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -148,6 +148,7 @@ var updateWords = map[model.Update]string{
 	model.UpdateDetails:        "Details changed",
 	model.UpdateOfferWithdrawn: "Your offer was withdrawn",
 	model.UpdateMoveHeld:       "The guest looked at another time",
+	model.UpdateNoShowUndone:   "The no-show was undone",
 	model.UpdateMoveDropped:    "The guest left it as it was",
 }
 

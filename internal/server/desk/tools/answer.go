@@ -30,6 +30,8 @@ type answer struct {
 	TimeOff   []timeOff        `json:"time_off,omitempty"`
 	Withdrawn []withdrawn      `json:"withdrawn_offers,omitempty"`
 	Free      []free           `json:"free,omitzero"`
+	Results   []result         `json:"results,omitempty"`
+	ToPhone   []call           `json:"to_phone,omitempty"`
 	Numbers   *deskapi.Numbers `json:"numbers,omitzero"`
 	Next      string           `json:"next,omitzero"`
 }

@@ -56,6 +56,10 @@ func everyTool(site *ops.Site) []deskTool {
 			Description: "Puts a cancelled session on sale again. Its bookings stay cancelled."}, restoreSession),
 		tool(site, role.Manager, mcphttp.Tool{Name: "numbers", Title: "The numbers", ReadOnly: true, Local: true,
 			Description: "Counts a period's bookings, no-shows and late cancellations: in all, over time, for each person and by door. Says how full each person was."}, showNumbers),
+		tool(site, role.Staff, mcphttp.Tool{Name: "change_several", Title: "Approve, cancel or hand over several", Destructive: true, Idempotent: true,
+			Description: "Approves, cancels or hands to a colleague several bookings or classes, reports on each, and says whom to phone. Call it with preview first."}, changeSeveral),
+		tool(site, role.FrontDesk, mcphttp.Tool{Name: "cover_absence", Title: "Someone is ill or away", Destructive: true, Idempotent: true,
+			Description: "Blocks the time of someone who is away, hands over or cancels their bookings and classes in it, and says whom to phone. Call it with preview first."}, coverAbsence),
 		tool(site, role.Staff, mcphttp.Tool{Name: "block_time", Title: "Block time", Idempotent: true, Local: true,
 			Description: "Takes time off, so that nobody can book it. It cancels nothing, and lists the bookings that lie under it."}, block),
 		tool(site, role.Staff, mcphttp.Tool{Name: "unblock_time", Title: "Remove time off", Destructive: true,
@@ -287,10 +291,11 @@ func book(ctx context.Context, d desk, in bookInput) (answer, error) {
 type attendInput struct {
 	Target
 	Status schcp.Status `json:"status" jsonschema:"completed or no_show"`
+	Undo   bool         `json:"undo,omitzero" jsonschema:"with no_show: takes that back"`
 }
 
 func attend(ctx context.Context, d desk, in attendInput) (answer, error) {
-	return d.changed(d.Attend(ctx, in.BookingID, deskapi.Attendance{Seen: in.seen(), Status: in.Status}))
+	return d.changed(d.Attend(ctx, in.BookingID, deskapi.Attendance{Seen: in.seen(), Status: in.Status, Undo: in.Undo}))
 }
 
 type blockInput struct {
