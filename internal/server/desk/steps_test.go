@@ -39,7 +39,7 @@ services:
     duration: 1h
     seats: 8
     needs: [{any_of: [ana, ben], selectable: true}, {any_of: [studio]}]
-    timetable: [{day: mon, at: "14:00", with: [ana, studio]}]
+    timetable: [{days: mon, at: "14:00", with: [ana, studio]}]
 `
 
 // anasMonday has one booking of each kind that an absence must deal with, by their guests' names.
