@@ -55,9 +55,10 @@ func TestABusyDayOnADesktopAndEveryPageOnAPhone(t *testing.T) {
 		"/bookings/{id}/drop", "/bookings/"+long.ID+"/drop?date=2027-03-02&time=13:00", "/bookings/{id}", "/bookings/"+long.ID,
 		"/desk/reports/{report}", strings.TrimPrefix(b.URL(), p.origin),
 		"{service}/{start}", "class/"+string(deskapi.At(monday(10, 30))),
-		"/away", "/away?resource=ben",
+		"{part}", "prices?id=cut", "/away", "/away?resource=ben",
 	)
-	paths := append(slices.Sorted(maps.Keys(pages.Private())), "/desk?view=week", "/desk/settings/service?id=cut")
+	paths := append(slices.Sorted(maps.Keys(pages.Private())), "/desk?view=week", "/desk?view=list&resource=ben", "/desk/several?action=cancel&listed="+long.ID,
+		"/desk/settings/service?id=cut", "/desk/settings/service/timetable?id=class")
 	for _, path := range paths {
 		if slices.Contains(notPages, path) {
 			continue
@@ -79,7 +80,7 @@ func TestABusyDayOnADesktopAndEveryPageOnAPhone(t *testing.T) {
 var notPages = []string{"/desk/bookings.csv", "/desk/bookings/{id}/receipt"}
 
 // refusals has the status of each address at which a plain GET shows only a problem.
-var refusals = map[string]int{"/desk/": http.StatusNotFound, "/desk/settings/account/passkey": http.StatusNotFound}
+var refusals = map[string]int{"/desk/connect": http.StatusBadRequest, "/desk/": http.StatusNotFound, "/desk/settings/account/passkey": http.StatusNotFound}
 
 // pointAt is where a time of day lies in a resource's column.
 func pointAt(b *browsertest.Browser, resource string, hour, minute int) (x, y float64) {

@@ -89,8 +89,7 @@ func TestAnAbsenceDealsWithEachKindOfBooking(t *testing.T) {
 	sitetest.Each(t, func(t *testing.T, s *sitetest.Site) {
 		ctx := t.Context()
 		p, ids, inbox := anasMonday(t, s)
-		waiting := p.guest("Waiting")
-		entry := must(waiting.at(p.origin).JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "perm", From: monday(15, 0), To: monday(15, 45)}))
+		entry := must(p.guest("Waiting").at(p.origin).JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "perm", From: monday(15, 0), To: monday(15, 45)}))
 		absence := deskapi.Absence{
 			Resource: "ana", Start: "today", Otherwise: deskapi.ActionHandOver, Message: "Ana is ill.", Preview: true,
 			Steps: []deskapi.Step{{Action: deskapi.ActionCancel, BookingID: ids["Paid"]}},
@@ -164,6 +163,13 @@ func TestStepsAreTakenOneByOneAndOnce(t *testing.T) {
 		if got := outcomes(must(p.api.TakeSteps(ctx, steps))); got != want {
 			t.Errorf("call %d came to %s", i+1, got)
 		}
+	}
+	sam := p.guest("Sam")
+	signed := sam.book(p.origin, schcp.HoldRequest{Service: "cut", Resource: "ana", Start: monday(24+11, 0)}, schcp.ConfirmRequest{})
+	must(p.api.TakeSteps(ctx, deskapi.Steps{Steps: []deskapi.Step{{Action: deskapi.ActionHandOver, BookingID: signed.ID, From: "ana"}}}))
+	offer := must(sam.at(p.origin).Booking(ctx, signed.ID)).HostProposal()
+	if got := must(sam.signing(p.origin, *offer).AcceptChange(ctx, *offer)); got.Resource != "ben" || got.Status != schcp.StatusConfirmed {
+		t.Errorf("once its guest accepts the colleague, the booking is %+v", got.Booking)
 	}
 	for _, bad := range [][]deskapi.Step{
 		nil, {{Action: "burn", BookingID: first.ID}}, {{Action: deskapi.ActionCancel}}, {{Action: deskapi.ActionHandOver, BookingID: first.ID}},

@@ -115,7 +115,7 @@ async function confirmMove() {
   form.querySelector("button, [data-close]").focus();
 }
 
-const isEmpty = target => target.matches(".track, .closed, .now") && target.closest(".track").querySelector(".book");
+const isEmpty = target => target.matches(".track, .closed") && target.closest(".track").querySelector(".book");
 const freeAt = ({target, clientY}) => {
   const track = target.closest(".track"), start = Math.floor(minuteAt(track, clientY) / step) * step;
   return {track, start, end: start + step};
@@ -233,5 +233,8 @@ if (dialog) {
   // The grid opens an hour before the booking that was just moved, or else before now.
   const moved = new URLSearchParams(location.search).get("marked");
   const mark = moved && calendar.querySelector(`[id^="${CSS.escape(moved)}"]`) || calendar.querySelector(".now");
-  if (mark) calendar.scrollTop = mark.offsetTop - mark.parentElement.offsetHeight * 60 / (last() - first());
+  if (mark) {
+    const hour = mark.parentElement.offsetHeight * 60 / (last() - first());
+    calendar.scrollTop = (Math.floor(mark.offsetTop / hour) - 1) * hour;
+  }
 }
