@@ -2,7 +2,6 @@ package desk_test
 
 import (
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/pencil-scheduling/pencil/internal/account/role"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -55,10 +55,16 @@ func TestABusyDayOnADesktopAndEveryPageOnAPhone(t *testing.T) {
 		"/bookings/{id}/drop", "/bookings/"+long.ID+"/drop?date=2027-03-02&time=13:00", "/bookings/{id}", "/bookings/"+long.ID,
 		"/desk/reports/{report}", strings.TrimPrefix(b.URL(), p.origin),
 		"{service}/{start}", "class/"+string(deskapi.At(monday(10, 30))),
+		"/team/{id}", "/team/"+p.member("Ben", role.Staff, "ben").id,
 		"{part}", "prices?id=cut", "/away", "/away?resource=ben",
 	)
-	paths := append(slices.Sorted(maps.Keys(pages.Private())), "/desk?view=week", "/desk?view=list&resource=ben", "/desk/several?action=cancel&listed="+long.ID,
-		"/desk/settings/service?id=cut", "/desk/settings/service/timetable?id=class")
+	paths := []string{"/desk?view=week", "/desk?view=list&resource=ben", "/desk/several?action=cancel&listed=" + long.ID,
+		"/desk/settings/service?id=cut", "/desk/settings/service/timetable?id=class"}
+	for _, route := range pages.Routes() {
+		if route.Method == http.MethodGet {
+			paths = append(paths, route.Path)
+		}
+	}
 	for _, path := range paths {
 		if slices.Contains(notPages, path) {
 			continue

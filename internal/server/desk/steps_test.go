@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/net/html"
 
+	"github.com/pencil-scheduling/pencil/internal/account/role"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -178,6 +179,17 @@ func TestStepsAreTakenOneByOneAndOnce(t *testing.T) {
 		refused(t, second(p.api.TakeSteps(ctx, deskapi.Steps{Steps: bad})), "INVALID_REQUEST")
 	}
 	refused(t, second(p.api.Absent(ctx, deskapi.Absence{Resource: "nobody", Start: "today"})), "INVALID_REQUEST")
+
+	cleo := p.member("Cleo", role.Staff, "cleo")
+	mine := must(cleo.api.TakeSteps(ctx, deskapi.Steps{Steps: []deskapi.Step{
+		{Action: deskapi.ActionHandOver, BookingID: other.ID, To: "ana"}, {Action: deskapi.ActionLeave, BookingID: stale.ID},
+		{Action: deskapi.ActionCancel, Session: seat.Session},
+	}}))
+	for i, r := range mine.Results {
+		if r.Outcome != deskapi.OutcomeRefused || i > 0 && len(r.Bookings) > 0 {
+			t.Errorf("beyond their own column, staff got %+v", r)
+		}
+	}
 
 	_, call := p.assistant()
 	call("change_several", `{"steps":[{"action":"cancel","booking_id":"`+stale.ID+`"}],"preview":true}`, "It will be cancelled", "Nothing is changed yet", "to_phone")
