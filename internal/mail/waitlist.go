@@ -2,6 +2,7 @@ package mail
 
 import (
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 )
 
@@ -16,8 +17,13 @@ func (w *writer) joined() {
 	w.subject = w.T("On the waitlist: %s at %s", w.serviceName(wished), w.h.Name)
 	w.say("You are on the waitlist at %s. Nothing is booked yet. If a time comes free, it is offered to you by e-mail.", w.h.Name)
 	w.what(wished)
-	w.fact("From: %s", w.Deadline(bounds.Start.Time()))
-	w.fact("Until: %s", w.Deadline(bounds.End.Time()))
+	from, until := w.Deadline(bounds.Start.Time()), w.Deadline(bounds.End.Time())
+	// Whole days are named as the guest chose them, and not by the midnight after.
+	if first, last := w.DateOf(bounds.Start.Time()), w.DateOf((bounds.End - 1).Time()); w.Bounds(last).End == bounds.End {
+		from, until = w.Date(first, locale.FullDate), w.Date(last, locale.FullDate)
+	}
+	w.fact("From: %s", from)
+	w.fact("Until: %s", until)
 	w.say("See your place, or leave the waitlist, at this private link:\n%s", w.h.URL+pagelink.Entry.Path(w.h, entry.ID))
 	w.sign()
 }

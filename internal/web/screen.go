@@ -37,6 +37,9 @@ type Screen struct {
 	EnterActs bool
 }
 
+// ScreenID is the id of a screen's form, by which a button elsewhere on the page can send it.
+const ScreenID = "screen"
+
 // showField is the name of the buttons that Show makes. Its value is a query.
 const showField = "show"
 

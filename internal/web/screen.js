@@ -134,7 +134,10 @@ addEventListener("submit", event => {
 
 // The answer to a refused form leads to what is wrong, unless the page has chosen a field for that.
 const problem = [...document.querySelectorAll("[data-posted] [role=alert]")].find(note => note.offsetParent);
-if (problem && !document.querySelector("[autofocus]")) {
+const chosenField = document.querySelector("[autofocus]");
+if (problem && chosenField) {
+  chosenField.focus(); // In another site's frame the attribute does nothing.
+} else if (problem) {
   problem.tabIndex = -1;
   problem.focus();
 }
@@ -198,7 +201,8 @@ function noteChange({target}) {
 let lastSent;
 function submit(event) {
   if (event.defaultPrevented) return;
-  if (event.submitter?.name === "show") {
+  // A button outside the form asks for the whole page anew.
+  if (event.submitter?.name === "show" && form.contains(event.submitter)) {
     event.preventDefault();
     if (event.submitter.value) pressed = event.submitter;
     refreshSoon(0);

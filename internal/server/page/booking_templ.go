@@ -492,7 +492,7 @@ func (v *visit) bookingPage(b booked) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.askZone().Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.askZone(v.Host.Service(b.Service)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -72,6 +72,11 @@ func TestTheScriptFindsTheZoneAndAppliesChoices(t *testing.T) {
 	w := start(t)
 	b := browsertest.New(t)
 	b.SetZone("Asia/Kolkata")
+	// A traveller who will come in person wants the clock of the place.
+	b.Open(w.origin + "/book/yoga")
+	b.Settle()
+	b.See("09:00", "Toronto time")
+	w.Apply("salon", strings.Replace(salon, "seats: 8,", "seats: 8, channel: virtual,", 1))
 	// The page loads twice, so no one load is waited for.
 	b.Do(chromedp.Evaluate[chromedp.Void]("location.assign('" + w.origin + "/book/yoga')"))
 	b.Do(chromedp.WaitReady(`[name=tz] [selected]`))

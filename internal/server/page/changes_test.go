@@ -53,7 +53,7 @@ func TestCorrectingAWaitlistEntryReplacesItAndKeepsItsTurn(t *testing.T) {
 	max := w.join(tuesdaysWish, "max@example.com")
 	ola := join("ola@gmail.com").says(200, "number 1 in line", "ola@gmail.com", "replaces your earlier entry")
 	mistyped.reload().says(200, "was replaced").lacks("ola@gmail.com")
-	wantText(t, w.letter(smtp, "ola@gmail.com", "On the waitlist: Haircut").Text, ola.url(), "Tuesday 2 March")
+	wantText(t, w.letter(smtp, "ola@gmail.com", "On the waitlist: Haircut").Text, ola.url(), "Until: Tuesday 2 March 2027\n")
 
 	form.press("Join the waitlist", "name", "Ola", "email", "ola@gmail.com", "party", "99").says(400)
 	ola.reload().says(200, "number 1 in line")

@@ -39,7 +39,7 @@ func (v *visit) showDetails(o order) error {
 	}
 	v.loadTyped()
 	v.loadRemembered()
-	v.here = o.path
+	v.typedAt = o.path
 	return v.Render(v.T("Your details"), v.detailsPage(o, later, booked))
 }
 

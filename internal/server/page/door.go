@@ -107,6 +107,8 @@ type visit struct {
 	words host.Words
 	// here shows the page again, for a visitor who wants it in another language.
 	here string
+	// typedAt is where the page's screen is posted, if it has fields to type in. Another language then sends them along.
+	typedAt string
 	// zoneKnown says that the browser has named its zone. Until then, times are in the host's.
 	zoneKnown bool
 	// mailbox is set if the path's service is for returning guests, and the browser has shown that it is one's.
@@ -118,9 +120,9 @@ func (o *Options) begin(base *web.Visit) (*visit, error) {
 	v := &visit{Visit: base, Options: o, Host: request.Host}
 	v.Name, v.Now, v.Form = v.Host.Name, o.Engine.Now(), v.R.Form
 	v.Cookies = web.Cookies{Secure: request.Secure, Framed: web.Framed(v.R)}
-	v.Top, v.Help, v.Link, v.Words = v.header(), v.contact(), v.inLanguage, v.explain
+	v.Top, v.Help, v.Link, v.Words = v.header(), v.contact(), v.carrying, v.explain
 	v.Page.FramedBy = v.framedBy()
-	v.Page.Styles = append(v.Page.Styles, web.NewAsset(theme(v.colour())))
+	v.Page.Styles = append(v.Page.Styles, web.NewAsset(theme(v.colour())+v.scheme()))
 	v.Page.Pictures = []string{v.Host.Page.Logo}
 	v.chooseLanguage()
 	v.chooseZone()

@@ -29,6 +29,21 @@ func (v *visit) previewed() bool {
 // embedded reports whether the page is part of the host's own site, which has a cover already.
 func (v *visit) embedded() bool { return web.Framed(v.R) && !v.Query.Has("preview") }
 
+const schemeField = "scheme"
+
+func (v *visit) onDarkSite() bool { return v.Query.Get(schemeField) == "dark" }
+
+// scheme is the style that keeps a frame as light as most sites are, whatever its visitor prefers, unless its address says dark.
+func (v *visit) scheme() string {
+	switch {
+	case !v.embedded():
+		return ""
+	case v.onDarkSite():
+		return ":root{color-scheme:dark}"
+	}
+	return ":root{color-scheme:light}"
+}
+
 // outOfFrame is for a link to a page that no frame may show.
 func (v *visit) outOfFrame() templ.Attributes {
 	if !web.Framed(v.R) {

@@ -14,6 +14,7 @@ addEventListener("message", ({origin, source, data}) => {
   const dialog = frame.closest("dialog[data-pencil]");
   if (dialog) {
     if (data.pencil === "escape") dialog.close();
+    if (data.pencil === "booked") dialog.onclose = () => dialog.remove();
   } else if (data.pencil === "height") {
     frame.style.height = data.height + frame.offsetHeight - frame.clientHeight + "px";
   } else if (data.pencil === "next" && frame.getBoundingClientRect().top < 0) {
@@ -30,10 +31,10 @@ function make(tag, properties, style) {
   return element;
 }
 
-// A dialog is kept when it is closed, with whatever was typed in it.
+// A dialog is kept when it is closed, with whatever was typed in it, until something is booked there.
 const dialogs = new WeakMap();
 function dialogOf(link) {
-  if (dialogs.has(link)) return dialogs.get(link);
+  if (dialogs.get(link)?.isConnected) return dialogs.get(link);
   const dialog = make("dialog", {ariaLabel: settings.title}, {
     width: "min(62rem, 100%)", height: "min(54rem, 100%)", maxWidth: "none", maxHeight: "none", margin: "auto",
     padding: 0, border: 0, borderRadius: "min(1rem, max(0px, 100vw - 62rem))", overflow: "hidden", background: "#222",

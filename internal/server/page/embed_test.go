@@ -62,6 +62,11 @@ func TestABookingInAnotherSitesFrameWithThirdPartyCookiesBlocked(t *testing.T) {
 	frame.Fill("Name", "Zoë Ng")
 	step("Choose another time", "Time zone")
 	step("16:00", "Your details")
+	frame.Fill("E-mail", "zoe@nope")
+	step("Agree and book", "lacks its ending")
+	if focused := frame.Focused(); focused != "E-mail" {
+		t.Errorf("after a refusal the focus is on %q", focused)
+	}
 	frame.Fill("E-mail", "zoe@example.com")
 	step("Agree and book", "You are booked")
 	b.Look("embedded")
@@ -74,7 +79,7 @@ func TestABookingInAnotherSitesFrameWithThirdPartyCookiesBlocked(t *testing.T) {
 	b.Press("Book now")
 	b.Frame(w.origin + "/book/cut").Await("Time zone")
 	b.Look("embedded-dialog")
-	b.Press("Close")
+	b.Toggle("Close")
 	b.Until(`!document.querySelector("dialog").open`)
 }
 
@@ -87,8 +92,8 @@ func TestASiteThatIsNotListedGetsNoFrameAndAPlainLink(t *testing.T) {
 	if frame := b.Frame(w.origin); !strings.HasPrefix(frame.URL(), "chrome-error:") {
 		t.Errorf("the frame shows %s", frame.URL())
 	}
-	b.Press("Book now")
-	b.Until(`location.pathname === "/book/cut"`)
+	b.Click("Book now")
+	b.See("Haircut", "Time zone")
 }
 
 func TestOnlyGuestsPagesMayBeFramedAndOnlyByTheListedSites(t *testing.T) {
@@ -113,6 +118,8 @@ func TestOnlyGuestsPagesMayBeFramedAndOnlyByTheListedSites(t *testing.T) {
 
 	// Older versions of Safari give a frame no cookie at all.
 	p.client.Jar = nil
-	p.open("/").follow("Haircut").send("Thursday 4 March").send("14:00").agree("zoe@example.com").says(200, "You are booked").
-		follow("Move").send("15:00").send("Agree and move").says(200, "15:00 to 15:45").follow("Cancel").send("Yes").says(200, "This booking is off")
+	wantText(t, p.open("/").body, "color-scheme:light}")
+	details := p.open("/?tz=Europe/Paris&scheme=dark").follow("Haircut").send("Thursday 4 March").send("20:00").says(200, "20:00 to 20:45", "Paris time")
+	cancel := details.agree("zoe@example.com").says(200, "You are booked").follow("Move").send("21:00").send("Agree and move").follow("Cancel")
+	wantText(t, cancel.says(200, "21:00 to 21:45", "Paris time").send("Yes").says(200, "This booking is off").body, "color-scheme:dark}")
 }

@@ -17,6 +17,10 @@ func TestTheFrontPageHasGroupsATimetableAndTheParty(t *testing.T) {
 	front.follow("Later week").says(200, "8 Mar – 14 Mar", "Tue 9 Mar").lacks("Full").follow("Earlier week").says(200, "1 Mar – 7 Mar")
 }
 
+func TestAPriceThatGoesOnlyByHeadsSaysSo(t *testing.T) {
+	start(t).person().open("/").says(200, "CA$18 per person", "from CA$40")
+}
+
 func TestAServicesAddressMayHaveCapitalsOrASlash(t *testing.T) {
 	w := start(t)
 	for _, path := range []string{"/book/Cut", "/book/cut/", "/book/CUT/"} {

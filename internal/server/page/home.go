@@ -15,6 +15,7 @@ import (
 type front struct {
 	// public is false for a host whose address and hours are only for its contacts.
 	public    bool
+	services  []*host.Service
 	groups    []group
 	timetable *timetable
 	team      []*host.Resource
@@ -49,6 +50,7 @@ func (v *visit) showHome() error {
 	}
 	v.Page.Pictures = append(v.Page.Pictures, v.Host.Page.Cover)
 	for _, l := range listings {
+		f.services = append(f.services, l.Service)
 		v.Page.Pictures = append(v.Page.Pictures, pictureOf(l.Service).URL)
 	}
 	for _, member := range f.team {

@@ -3,20 +3,15 @@ package page
 import (
 	"cmp"
 	"net/http"
-	"net/url"
 	"slices"
-
-	"github.com/a-h/templ"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/server"
 	"github.com/pencil-scheduling/pencil/internal/text/locale"
 	"github.com/pencil-scheduling/pencil/internal/web"
-	"github.com/pencil-scheduling/pencil/internal/web/pagelink"
 )
 
-// A language that the visitor has chosen travels in each address, since a frame may have no cookies.
 const languageField, languageCookie = "lang", "pencil_language"
 
 // inLanguage gives each request its locale before anything can refuse it.
@@ -72,23 +67,7 @@ func (v *visit) readAs(details model.Details) {
 	}
 }
 
-// inLanguage adds the language that the visitor chose to an address of this door.
-func (v *visit) inLanguage(address string) string {
-	if !v.languageChosen() {
-		return address
-	}
-	return withLanguage(address, v.Language())
-}
-
-func withLanguage(address, tag string) string {
-	link, err := url.Parse(address)
-	if err != nil {
-		return address
-	}
-	query := link.Query()
-	query.Set(languageField, tag)
-	return pagelink.WithQuery(link.EscapedPath(), query)
-}
+func withLanguage(address, tag string) string { return with(address, languageField, tag) }
 
 // thisPage is an address that shows the page again.
 func (v *visit) thisPage() string {
@@ -96,10 +75,4 @@ func (v *visit) thisPage() string {
 		return v.R.URL.RequestURI()
 	}
 	return cmp.Or(v.here, v.Back)
-}
-
-// form is a screen whose addresses keep the language.
-func (v *visit) form(screen web.Screen) templ.Component {
-	screen.Action, screen.Address = v.Link(screen.Action), v.Link(cmp.Or(screen.Address, screen.Action))
-	return screen.Form()
 }

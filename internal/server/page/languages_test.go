@@ -126,7 +126,7 @@ func TestNoEnglishIsLeftOnAPageInAnotherLanguage(t *testing.T) {
 		for n := range spanish.root.Descendants() {
 			for _, name := range []string{"href", "action", "formaction", "data-live", "data-screen"} {
 				link := formtest.Attribute(n, name)
-				if strings.HasPrefix(link, "/") && !strings.Contains(link, "lang=es") && n.Data != "link" && formtest.Attribute(n, "hreflang") == "" {
+				if strings.HasPrefix(link, "/") && !strings.Contains(link, "lang=es") && n.Data != "link" && formtest.Attribute(n, "lang") == "" {
 					t.Errorf("%s loses its language on the way to %s", address, link)
 				}
 			}
@@ -151,6 +151,20 @@ func TestAxeFindsNothingOnAnyPageInAnyLanguage(t *testing.T) {
 	browsertest.Eval[bool](b, `Boolean(document.querySelector("main").appendChild(document.createElement("button")))`)
 	if len(b.Violations()) == 0 {
 		t.Error("a button without a name is not found")
+	}
+}
+
+func TestAnotherLanguageKeepsWhatWasTypedWithoutScripts(t *testing.T) {
+	w, b := startPolyglot(t), browsertest.New(t)
+	b.DisableScripts()
+	b.Open(w.origin + "/book/dinner?party=2")
+	b.Press("19:00")
+	b.Type("Name", "Zoë Ng")
+	b.Press("Français")
+	b.Type("Adresse e-mail", "zoe@example.com")
+	b.Enter()
+	if details := w.has(0, 1)[0].Details; details.Contact.Name != "Zoë Ng" || details.Language != "fr" {
+		t.Errorf("booked with %+v", details)
 	}
 }
 

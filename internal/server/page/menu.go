@@ -51,7 +51,22 @@ func (v *visit) menuWords(s *host.Service) (length, price string) {
 	default:
 		length = v.fromLength(least, most)
 	}
+	if each := priceForEach(s); each != nil {
+		return length, v.T("%s per person", v.Money(*each))
+	}
 	return length, v.moneyWords(leastTotal(s))
+}
+
+// priceForEach is what each of a party pays, if nothing but their number changes the price. Otherwise it is nil.
+func priceForEach(s *host.Service) *schcp.Money {
+	least, most, err := s.PriceRange(nil)
+	if err != nil || least.Total == nil || least.Total.Minor == 0 || s.Party.Min != 1 || s.Party.Max == 1 || !s.Price.PerPerson {
+		return nil
+	}
+	if all, err := least.Total.Times(s.Party.Max); err != nil || all != *most.Total {
+		return nil
+	}
+	return least.Total
 }
 
 // chosenWords is menuWords for the person, the party and the add-ons of a choice.

@@ -164,7 +164,7 @@ func TestEachPersonsPriceAndLengthIsShownAndBooked(t *testing.T) {
 	w, smtp := startMenus(t)
 	p := w.person()
 	p.open("/").says(200, "from CA$45", "45 min or more", "1 h 30 min or more")
-	p.open("/book/cut").says(200, "Rose CA$95 · 45 min", "Ben CA$45 · 1 h", "Gloss +CA$25 · +15 min", "Mask +CA$10")
+	p.open("/book/cut").says(200, "Rose CA$9545 min", "Ben CA$451 h", "Gloss +CA$25+15 min", "Mask +CA$10")
 	p.open("/book/cut?addon=wax&dates=9").says(400, "An extra that you chose is not offered")
 	p.open("/book/dinner?party=2").says(200, "1 h 30 min for 2 people")
 	p.open("/book/dinner?party=7").says(200, "2 h 30 min for 7 people")

@@ -147,7 +147,7 @@ func (v *visit) movePage(m moving, p *picker) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = v.askZone().Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = v.askZone(m.service).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -23,6 +23,7 @@ if (parent !== self) {
   new ResizeObserver(measure).observe(document.documentElement);
   addEventListener("message", ({source}) => source === parent && measure());
   addEventListener("keydown", ({key}) => key === "Escape" && tell("escape"));
+  if (document.querySelector("[data-draft-done]")) tell("booked");
   // A site that is being opened must not jump to its frame.
   if (document.hasFocus()) tell("next");
 }

@@ -126,7 +126,7 @@ func (v *visit) showWish(w wish) error {
 			return err
 		}
 	}
-	v.here = pagelink.WithQuery(w.path(), w.query())
+	v.typedAt = w.path()
 	v.allowPicturesOf(w.service)
 	return v.Render(v.T("Waitlist for %s", v.nameOf(w.service)), v.joinPage(w, terms, free))
 }

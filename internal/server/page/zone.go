@@ -27,6 +27,12 @@ func (v *visit) chooseZone() {
 	}
 }
 
+// inPerson reports whether a service is had at a place, so that a traveller wants the clock of that place. It is false for nil.
+func (v *visit) inPerson(s *host.Service) bool {
+	hasPlace := v.Host.Address != "" || len(v.Host.Locations) > 0
+	return s != nil && !s.Channel.Remote() && s.Channel.Type != "hybrid" && (hasPlace || s.Place != host.PlaceHost)
+}
+
 // inZone makes an address that has the visitor's zone too, for a browser that keeps no cookies.
 func (v *visit) inZone(path string, query url.Values) string {
 	if v.Form.Has("tz") {
