@@ -49,6 +49,9 @@ func (w *work) approve(b *model.Booking, acceptance *schcp.VerifiedAcceptance, m
 	if b.LeftBehind && question == model.AskBooking {
 		return booking.WrongState("its class has changed, and the guest has been offered a seat in that; it is confirmed when they accept")
 	}
+	if question == model.AskMove && !w.column.hasDeal(b.Proposal.Deal) {
+		return outsideColumn()
+	}
 	answer, err := w.hostsYes(b, signed, acceptance)
 	if err != nil {
 		return err

@@ -77,7 +77,7 @@ type Filter struct {
 	Kind   Kind
 	Guest  string
 	Client string
-	// Resource selects records that name it anywhere, which includes all that take its time.
+	// Resource selects the bookings that take its time, and perhaps a few others.
 	Resource string
 	Statuses []string
 	// From and To select records whose span overlaps [From, To).

@@ -139,12 +139,12 @@ func (d dialect) selectRecords(host string, f model.Filter) (string, args) {
 		where = append(where, d.position+"(search, "+bind(word)+") > 0")
 	}
 	if f.Resource != "" {
-		// Looking through a body costs a small part of decoding it, and spares each write another index.
-		named := bind([]byte(`"resource":"` + f.Resource + `"`))
+		// A booking's figures spell out its resources, and SQLite finds those in records_start.
+		named := bind([]byte(f.Resource))
 		if d.postgres {
-			where = append(where, "position("+named+"::bytea in body) > 0")
+			where = append(where, "position("+named+"::bytea in figures) > 0")
 		} else {
-			where = append(where, "instr(body, "+named+") > 0")
+			where = append(where, "instr(figures, "+named+") > 0")
 		}
 	}
 	if f.IDPrefix != "" {

@@ -179,15 +179,15 @@ func TestNumbersAndWebhooksInABrowser(t *testing.T) {
 	b.Audit()
 }
 
-// BenchmarkNumbers has 200 staff, and 100,000 bookings over a year.
-func BenchmarkNumbers(b *testing.B) {
+// newLargeHost has 200 staff, and 100,000 bookings over a year.
+func newLargeHost(b *testing.B) (s *sitetest.Site, origin string) {
 	const staff, bookings = 200, 100_000
 	file := "name: Large\ntimezone: Europe/Berlin\nhours: {mon-sun: \"08:00-20:00\"}\npolicies: {retention: P52W}\nservices: [{id: cut, duration: 45m}]\nresources:\n"
 	for i := range staff {
 		file += fmt.Sprintf("  - {id: person%d, type: staff, hours: {mon-sat: \"%02d:00-17:00\"}}\n", i, 8+i%4)
 	}
 	s, ctx := sitetest.New(b), b.Context()
-	origin := s.Apply("large", file)
+	origin = s.Apply("large", file)
 	err := s.Store.Update(ctx, s.ID("large"), func(tx engine.Tx) error {
 		for i := range bookings {
 			booked := &model.Booking{ID: model.NewID("bkg", sitetest.Monday), Status: schcp.StatusConfirmed}
@@ -205,6 +205,12 @@ func BenchmarkNumbers(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
+	return s, origin
+}
+
+func BenchmarkNumbers(b *testing.B) {
+	s, origin := newLargeHost(b)
+	ctx := b.Context()
 	signedIn := must(s.Client.PostForm(origin+must(ops.NewSignInLink(ctx, ops.Accounts(s.Engine, s.ID("large")), false)), map[string][]string{"do": {"enter"}}))
 	signedIn.Body.Close()
 	first := timeline.DateOf(sitetest.Monday)

@@ -128,6 +128,19 @@ func TestStaffDoNotReachAColleaguesDateOfARepeatOrAnswer(t *testing.T) {
 	refused(t, second(ben.api.Once("1").Act(ctx, later, "propose", deskapi.Proposal{Resource: "ana"})), "NOT_FOUND")
 }
 
+func TestStaffDoNotApproveAMoveToAColleague(t *testing.T) {
+	p, ctx := newSalon(t), t.Context()
+	sam := p.guest("Sam")
+	id := sam.book(p.origin, schcp.HoldRequest{Service: "colour", Start: monday(24+11, 0)}, schcp.ConfirmRequest{}).ID
+	ana := p.member("Ana", role.Staff, "ana")
+	must(ana.api.Approve(ctx, id, deskapi.Approval{}))
+	must(ana.api.Block(ctx, deskapi.NewTimeOff{Start: "wed"}))
+	offer := must(sam.at(p.origin).OfferChange(ctx, id, schcp.ChangeOfferRequest{Start: monday(48+11, 0)}))
+	must(sam.signing(p.origin, offer).AcceptChange(ctx, offer))
+	refused(t, second(ana.api.Approve(ctx, id, deskapi.Approval{})), "NOT_PERMITTED")
+	must(p.api.Approve(ctx, id, deskapi.Approval{}))
+}
+
 func TestATeacherHasTheirOwnClasses(t *testing.T) {
 	p := newShop(t, sitetest.New(t), "yoga", `
 name: Yoga

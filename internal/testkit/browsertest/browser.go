@@ -18,6 +18,7 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/webauthn"
 	"github.com/chromedp/chromedp"
@@ -239,6 +240,12 @@ func (b *Browser) AddAuthenticator() webauthn.AuthenticatorID {
 		Protocol: webauthn.AuthenticatorProtocolCtap2, Transport: webauthn.AuthenticatorTransportInternal,
 		HasResidentKey: true, HasUserVerification: true, IsUserVerified: true, AutomaticPresenceSimulation: true,
 	}}).AuthenticatorID
+}
+
+// ForgetCookies makes the browser someone else's, and ends no session.
+func (b *Browser) ForgetCookies() {
+	b.t.Helper()
+	call(b, network.ClearBrowserCookies, cdp.Empty{})
 }
 
 // SetZone puts the browser in an IANA time zone.

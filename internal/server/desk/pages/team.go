@@ -78,6 +78,9 @@ func (v *visit) invited(i deskapi.Invitation, err error) error {
 	if i.NotMailed != "" {
 		note = "Give " + cmp.Or(i.Name, "them") + " this link yourself, since " + i.NotMailed + "."
 	}
+	if v.Host.Local() {
+		note += " Like your desk, it opens on this computer only."
+	}
 	return v.doneWith(err, teamPath, web.Flash{Tone: web.Good, Text: note + " It works once, and is not shown again.", Secret: i.URL})
 }
 
