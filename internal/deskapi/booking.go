@@ -52,6 +52,10 @@ type Booking struct {
 	Revision int `json:"revision"`
 	Terms
 	Guest schcp.Guest `json:"guest"`
+	// Client is absent for staff who see only their own column.
+	Client *ClientLink `json:"client,omitzero"`
+	// Signed is what the receipt says, if the desk has corrected a signed booking.
+	Signed *model.Given `json:"signed,omitzero"`
 	// Principal is the guest's, if they booked over SchCP.
 	Principal string        `json:"principal,omitzero"`
 	Door      model.Door    `json:"door"`
@@ -327,6 +331,10 @@ type NewBooking struct {
 	Notes        string       `json:"notes,omitzero"`
 	OutsideHours bool         `json:"outside_hours,omitzero"`
 	Addons       []string     `json:"addons,omitempty"`
+	// ClientID books for a client, whose details are used if Guest is left out. Usual takes
+	// the service, staff, add-ons and party that are left out from what they most often have.
+	ClientID string `json:"client_id,omitzero"`
+	Usual    bool   `json:"usual,omitzero"`
 	// For names whom it is for, if not the guest. Replies are by their questions' ids.
 	For     string            `json:"for,omitzero"`
 	Replies map[string]string `json:"replies,omitempty"`

@@ -26,6 +26,9 @@ type Keys struct {
 	Secret []byte
 	// Retired keys, newest first, only check what they signed.
 	Retired []RetiredKeys
+	// Relinked has, by id, the records whose private links were replaced, with their booking's revision at
+	// that time. It goes into each link, and is here so that checking one reads no record.
+	Relinked map[string]int
 }
 
 // RetiredKeys are the public halves of the keys that a rotation replaced.
@@ -36,11 +39,12 @@ type RetiredKeys struct {
 }
 
 type storedKeys struct {
-	Signing   []byte        `json:"signing"`
-	USP       []byte        `json:"usp"`
-	Answering []byte        `json:"answering"`
-	Secret    []byte        `json:"secret"`
-	Retired   []RetiredKeys `json:"retired,omitempty"`
+	Signing   []byte         `json:"signing"`
+	USP       []byte         `json:"usp"`
+	Answering []byte         `json:"answering"`
+	Secret    []byte         `json:"secret"`
+	Retired   []RetiredKeys  `json:"retired,omitempty"`
+	Relinked  map[string]int `json:"relinked,omitempty"`
 }
 
 func newKeys() *Keys {
@@ -58,7 +62,7 @@ func (k *Keys) Derive(purpose, subject string) []byte {
 }
 
 func (k *Keys) marshal() ([]byte, error) {
-	return json.Marshal(storedKeys{k.Signing.Export(), k.USP.Export(), k.Answering.Export(), k.Secret, k.Retired})
+	return json.Marshal(storedKeys{k.Signing.Export(), k.USP.Export(), k.Answering.Export(), k.Secret, k.Retired, k.Relinked})
 }
 
 // ParseKeys reads the keys of a stored setup.
@@ -71,7 +75,7 @@ func ParseKeys(data []byte) (*Keys, error) {
 	if err := errors.Join(errDecode, errSigning, errUSP, errAnswering); err != nil {
 		return nil, fmt.Errorf("read the host's keys: %w", garbled(err))
 	}
-	return &Keys{signing, usp, answering, stored.Secret, stored.Retired}, nil
+	return &Keys{signing, usp, answering, stored.Secret, stored.Retired, stored.Relinked}, nil
 }
 
 // A discovery document lists at most a hundred keys.

@@ -18,6 +18,11 @@ func notFound() *schcp.Refusal {
 	return schcp.Refuse(schcp.CodeNotFound, "", "there is no such hold, booking or waitlist entry")
 }
 
+func isNotFound(err error) bool {
+	refusal, ok := errors.AsType[*schcp.Refusal](err)
+	return ok && refusal.Code == schcp.CodeNotFound
+}
+
 // readRecord returns nil if there is no record with the id.
 func readRecord(ctx context.Context, r Reader, id string) (model.Record, []byte, error) {
 	if !model.IsID(id) {

@@ -35,6 +35,10 @@ func (w *work) rewind() error {
 	if err != nil {
 		return err
 	}
+	err = each(w, model.Filter{Kind: model.KindClient, IDAbove: model.FirstID("cli", present)}, w.rewindClient)
+	if err != nil {
+		return err
+	}
 	// Time that came free while the clock was ahead looked past, so the waitlist was not offered it.
 	w.offerAllTime()
 	return each(w, model.Filter{Kind: model.KindEntry}, func(entry *model.Entry) error {
@@ -50,6 +54,14 @@ func (w *work) rewindHold(hold *model.Hold) error {
 		hold.Expires = w.now.Add(hold.Expires.Sub(hold.Created))
 	}
 	w.clampToNow(hold, &hold.Created, &hold.Ended)
+	return nil
+}
+
+func (w *work) rewindClient(c *model.Client) error {
+	if clock.Ahead(c.Created, w.now) && !c.KeepUntil.IsZero() {
+		c.KeepUntil = w.now.Add(c.KeepUntil.Sub(c.Created))
+	}
+	w.clampToNow(c, &c.Created)
 	return nil
 }
 

@@ -14,6 +14,8 @@ import (
 type Walkin struct {
 	booking.Ask
 	model.Details
+	// Client is the id of the one whom the desk chose. Without it the booking is matched as any other.
+	Client string
 	// Assign is the id of a resource that the host wants used, selectable or not.
 	Assign string
 	// OutsideHours ignores hours, notice and horizon, but never taken time.
@@ -54,6 +56,9 @@ func (d *Desk) Book(ctx context.Context, walkin Walkin) (*model.Booking, error) 
 			}
 			b, err := w.draftWalkin(date.Deal, walkin.Details)
 			if err != nil {
+				return nil, err
+			}
+			if err := w.bookFor(b, walkin.Client); err != nil {
 				return nil, err
 			}
 			series = append(series, b)

@@ -33,6 +33,8 @@ type untold struct {
 	notice
 	event  model.EventType
 	before told
+	// repeated is set if the news is only the booking as it stands, for a corrected address.
+	repeated bool
 }
 
 func (b *batch) aboutBooking() error {
@@ -64,7 +66,9 @@ func (b *batch) aboutBooking() error {
 		}
 		// Nor is the host mailed the end of a request that they were never mailed.
 		onlyGuest := spared || date.before.OnlyGuest && date.News == closed
-		if withSession := b.Session != nil || date.before.WithSession && date.News == changed; !onlyGuest && !withSession {
+		if date.repeated {
+			onlyGuest = date.before.OnlyGuest
+		} else if withSession := b.Session != nil || date.before.WithSession && date.News == changed; !onlyGuest && !withSession {
 			forHost = append(forHost, date)
 		}
 		if err := b.noteTold(date.Booking, toldGuest, onlyGuest); err != nil {
@@ -103,8 +107,9 @@ func (b *batch) untoldDates() (dates []untold, err error) {
 func (b *batch) untoldOf(booking *model.Booking, event model.EventType) (untold, error) {
 	before, known, err := lastTold.Get(b.ctx, b.in, booking.ID, b.Sure)
 	// One change may raise several events, and most updates move nothing.
+	moved := known && before.Sequence != booking.Sequence
 	if err != nil || known && before.Revision == savedRevision(booking) ||
-		event == schcp.EventUpdated && (!known || before.Sequence == booking.Sequence || !booking.Status.Live() || onlyMarked(booking)) {
+		event == schcp.EventUpdated && (!moved && !correctsForGuest(event, booking) || !booking.Status.Live() || onlyMarked(booking)) {
 		return untold{}, err
 	}
 	n := notice{News: newsOf(event, booking), Booking: booking, Session: noticeOf(b.Session)}
@@ -115,16 +120,36 @@ func (b *batch) untoldOf(booking *model.Booking, event model.EventType) (untold,
 	if n.News == changed && firm && known && !before.Invited {
 		n.News = confirmed
 	}
+	readdressed := event == schcp.EventUpdated && booking.LastUpdate() == model.UpdateAddress
+	if readdressed {
+		n.News = standingOf(booking)
+	}
 	// Calendars get only what is firm: a change of status alone raises no SEQUENCE, and they would ignore it.
 	n.Invite = firm && (n.News == confirmed || n.News == changed) || n.News == closed && (before.Invited || !known)
-	return untold{n, event, before}, nil
+	return untold{n, event, before, readdressed && !moved}, nil
+}
+
+// correctsForGuest reports whether an event is a correction of the desk's that the guest must hear of.
+func correctsForGuest(event model.EventType, b *model.Booking) bool {
+	return event == schcp.EventUpdated && (b.LastUpdate() == model.UpdateAddress || b.LastUpdate() == model.UpdateParty)
+}
+
+// standingOf is the news of a live booking for someone who has heard nothing of it.
+func standingOf(b *model.Booking) news {
+	switch {
+	case b.HostsOffer() != nil:
+		return proposed
+	case b.Status == schcp.StatusConfirmed:
+		return confirmed
+	}
+	return waiting
 }
 
 // onlyMarked reports whether a booking's latest change is a mark of the desk's. A no-show that
 // was undone has raised its sequence, and has moved nothing.
 func onlyMarked(booking *model.Booking) bool {
 	marks := []model.Update{model.UpdateNoShowUndone, model.UpdatePaid, model.UpdateUnpaid}
-	return slices.Contains(marks, booking.History[len(booking.History)-1].Update)
+	return slices.Contains(marks, booking.LastUpdate())
 }
 
 // savedRevision is the revision that a booking has once this step is saved.

@@ -55,7 +55,8 @@ const tallies document.Collection[tally] = "mail_tally"
 func (b *batch) mayTellGuest(who model.Requester, address string) (bool, error) {
 	switch {
 	case who.Door == model.DoorDesk, b.Session != nil, b.Type == schcp.EventCancelledByHost, b.Type == schcp.EventDeclined,
-		b.Type == schcp.EventChangeApproved, b.Type == schcp.EventChangeProposed, b.Type == model.EventLinkReplaced:
+		b.Type == schcp.EventChangeApproved, b.Type == schcp.EventChangeProposed, b.Type == model.EventLinkReplaced,
+		b.Booking != nil && correctsForGuest(b.Type, b.Booking):
 		return true, nil
 	}
 	mailbox := bound{"to\n" + Inbox(address), perRecipientDaily, day, mailboxLimit}

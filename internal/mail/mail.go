@@ -207,7 +207,7 @@ func (s *Service) deliver(ctx context.Context, d outbox.Delivery) error {
 	}
 	var l letter
 	switch {
-	case q.stale(s.engine.Sure()):
+	case q.stale(s.engine.Sure()), q.Notice != nil && q.Notice.misaddressed(h):
 		return nil
 	case q.stale(s.engine.Now()):
 		return errors.New("it seems too late to send this, but the server's clock has jumped, so it is kept for now")

@@ -87,6 +87,20 @@ func (n notice) withoutReplies() notice {
 	return n
 }
 
+// misaddressed reports whether the guest's address has been corrected since a notice was
+// queued. Sending it would give the old address the new link.
+func (n notice) misaddressed(h *engine.Host) bool {
+	switch {
+	case n.ToHost:
+		return false
+	case n.Booking != nil:
+		return n.Booking.Revision < h.Keys.Relinked[n.Booking.ID]
+	case n.Entry != nil:
+		return h.Keys.Relinked[n.Entry.ID] > 0
+	}
+	return false
+}
+
 // newsOf says what an event means to people; "" if nothing.
 func newsOf(event model.EventType, b *model.Booking) news {
 	// A seat that its session has left ends with the offer of the new one, and its end is the news.

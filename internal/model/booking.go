@@ -38,6 +38,8 @@ type Booking struct {
 	// Consent and Receipt are set for a booking made under a mandate.
 	Consent schcp.Consent `json:"consent,omitzero"`
 	Receipt string        `json:"receipt,omitzero"`
+	// Signed is what the guest of such a booking sent, once the desk has corrected that.
+	Signed *Given `json:"signed,omitzero"`
 	// Root names the mandate that the booking was made under.
 	Root string `json:"root,omitzero"`
 	// FormerOffers are the hashes of the first and the latest offers that it stood on before.
@@ -119,6 +121,24 @@ type Details struct {
 	Extra jsontext.Value `json:"extra,omitzero"`
 }
 
+// Given is the part of Details that the desk can correct.
+type Given struct {
+	Contact schcp.Guest `json:"contact,omitzero"`
+	Notes   string      `json:"notes,omitzero"`
+	For     string      `json:"for,omitzero"`
+}
+
+// Given returns that part, as it now stands.
+func (d Details) Given() Given { return Given{d.Contact, d.Notes, d.For} }
+
+// AsSigned is what a signed booking's receipt says, and its guest's agent is shown. No correction changes it.
+func (b *Booking) AsSigned() Given {
+	if b.Signed != nil {
+		return *b.Signed
+	}
+	return b.Given()
+}
+
 // Reply is a guest's to one of a service's questions.
 type Reply struct {
 	// Question is its id, and Label how it was put then. A door gives only the id.
@@ -146,6 +166,8 @@ const (
 	UpdatePaid           Update = "paid"
 	UpdateUnpaid         Update = "unpaid"
 	UpdateDetails        Update = "details"
+	UpdateAddress        Update = "email"
+	UpdateParty          Update = "party"
 	UpdateOfferWithdrawn Update = "offer_withdrawn"
 	UpdateMoveHeld       Update = "move_held"
 	UpdateNoShowUndone   Update = "no_show_undone"
@@ -208,6 +230,14 @@ func (b *Booking) LastEvent() EventType {
 		return ""
 	}
 	return b.History[len(b.History)-1].Event
+}
+
+// LastUpdate says what the latest thing in the booking's history was, if that was a booking.updated.
+func (b *Booking) LastUpdate() Update {
+	if len(b.History) == 0 {
+		return ""
+	}
+	return b.History[len(b.History)-1].Update
 }
 
 // Changed reports whether something was noted that is not saved yet.
@@ -301,6 +331,11 @@ func (b *Booking) ExpiresAt() time.Time {
 
 // EraseAt is when the booking's own retention ends.
 func (b *Booking) EraseAt() time.Time { return b.KeepUntil(Earliest(b.End, b.Closed)) }
+
+// Kept reports whether the guest came, as far as anyone has said.
+func (b *Booking) Kept(now time.Time) bool {
+	return b.Status == schcp.StatusCompleted || b.Status == schcp.StatusConfirmed && Passed(b.End, now)
+}
 
 // CancelledLate reports whether the guest cancelled with less notice than the host asked for.
 func (b *Booking) CancelledLate() bool {

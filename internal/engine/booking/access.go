@@ -82,8 +82,7 @@ func CheckMailbox(who model.Requester, contact schcp.Guest) error {
 
 // KeptUnder reports whether a booking, from any door, is a visit that was kept under an e-mail address.
 func KeptUnder(b *model.Booking, address string, now time.Time) bool {
-	kept := b.Status == schcp.StatusCompleted || b.Status == schcp.StatusConfirmed && model.Passed(b.End, now)
-	return kept && address != "" && (strings.EqualFold(b.Contact.Email, address) || strings.EqualFold(b.BookedFor().Email, address))
+	return b.Kept(now) && address != "" && (strings.EqualFold(b.Contact.Email, address) || strings.EqualFold(b.BookedFor().Email, address))
 }
 
 // Invalid refuses a request for the fault of one of its fields.

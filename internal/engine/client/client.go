@@ -128,3 +128,61 @@ func (r Rules) Unimport(c *model.Client, importID string) bool {
 	r.Rekey(c)
 	return true
 }
+
+// Correct gives a client what was corrected on one of their bookings, and leaves the rest of their details.
+func (r Rules) Correct(c *model.Client, was, is schcp.Guest) {
+	if is.Name != was.Name {
+		c.Contact.Name = is.Name
+	}
+	if is.Email != was.Email {
+		c.Contact.Email = is.Email
+	}
+	if is.Phone != was.Phone {
+		c.Contact.Phone = is.Phone
+	}
+	c.Aliases = slices.DeleteFunc(c.Aliases, func(alias schcp.Guest) bool { return alias == was || alias == c.Contact })
+	r.Rekey(c)
+}
+
+// Forget takes from a client what they were known by only through some bookings, which have
+// turned out to be someone else's. The file has the bookings that stay.
+func (r Rules) Forget(f File, left []*model.Booking) {
+	for _, b := range left {
+		if principal := Principal(b); !slices.ContainsFunc(f.Bookings, func(kept *model.Booking) bool { return Principal(kept) == principal }) {
+			f.Principals = slices.DeleteFunc(f.Principals, func(known string) bool { return known == principal })
+			if f.FirstPrincipal == principal {
+				f.FirstPrincipal = ""
+			}
+		}
+		if !slices.ContainsFunc(f.Bookings, func(kept *model.Booking) bool { return kept.Contact == b.Contact }) {
+			r.forgetContact(f, b)
+		}
+	}
+	r.Rekey(f.Client)
+}
+
+func (r Rules) forgetContact(f File, b *model.Booking) {
+	// An unconfirmed booking added nothing to a client, unless it made them.
+	if len(f.Bookings) == 0 || b.Client.Unconfirmed && !f.Unconfirmed {
+		return
+	}
+	latest := f.Bookings[0].Contact
+	if f.Contact.Name == b.Contact.Name && nameWords(latest.Name) != nameWords(b.Contact.Name) || f.Contact == b.Contact && f.Unconfirmed {
+		f.Contact = latest
+	}
+	has := func(wanted func(schcp.Guest) bool) bool {
+		return slices.ContainsFunc(f.Bookings, func(kept *model.Booking) bool { return wanted(kept.Contact) })
+	}
+	if f.Contact.Email == b.Contact.Email && !has(func(kept schcp.Guest) bool { return strings.EqualFold(kept.Email, b.Contact.Email) }) {
+		f.Contact.Email = latest.Email
+	}
+	if f.Contact.Phone == b.Contact.Phone && !has(func(kept schcp.Guest) bool { return r.number(kept.Phone) == r.number(b.Contact.Phone) }) {
+		f.Contact.Phone = latest.Phone
+	}
+	f.Aliases = slices.DeleteFunc(f.Aliases, func(alias schcp.Guest) bool { return alias == b.Contact || alias == f.Contact })
+}
+
+// IsCalled reports whether a name is one of a client's.
+func IsCalled(c *model.Client, name string) bool {
+	return slices.ContainsFunc(c.Contacts(), func(known schcp.Guest) bool { return nameWords(known.Name) == nameWords(name) })
+}

@@ -119,7 +119,8 @@ func (r Rules) number(phone string) string {
 // desk's word, a key that the desk has confirmed, or a link opened in the client's mailbox.
 func Proves(b *model.Booking, c *model.Client) bool {
 	inMailbox := func(known schcp.Guest) bool { return strings.EqualFold(known.Email, b.Mailbox) }
-	return b.Door == model.DoorDesk ||
+	byGuest := b.Door == model.DoorPage || b.Door == model.DoorUSP || b.Door == model.DoorSchCP
+	return !byGuest ||
 		b.Door == model.DoorSchCP && slices.Contains(c.Principals, b.Guest) ||
 		b.Mailbox != "" && slices.ContainsFunc(c.Contacts(), inMailbox)
 }

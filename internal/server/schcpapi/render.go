@@ -52,8 +52,8 @@ func showReplies(wire *schcp.Booking, b *model.Booking) {
 	for _, reply := range b.Replies {
 		wire.Replies[reply.Question] = reply.Text
 	}
-	if b.For != "" {
-		wire.For = &schcp.BookedFor{Name: b.For}
+	if name := b.AsSigned().For; name != "" {
+		wire.For = &schcp.BookedFor{Name: name}
 	}
 }
 
@@ -67,11 +67,12 @@ func renderJoinable(h *engine.Host, b *model.Booking) schcp.Booking {
 }
 
 func renderBooking(h *engine.Host, b *model.Booking) schcp.Booking {
+	given := b.AsSigned()
 	wire := schcp.Booking{
 		ID: b.ID, Status: b.Status, Sequence: b.Sequence, HostID: h.ID(),
 		Service: schcp.Named{ID: b.Service, Name: b.ServiceName}, Slot: b.Slot().In(h.Zone),
 		Resource: b.Resource, ResourceName: b.ResourceName, PartySize: b.PartySize, Place: b.Place,
-		ContractHash: schcp.Hash(b.Contract()), Notes: b.Notes, Participants: b.Participants,
+		ContractHash: schcp.Hash(b.Contract()), Notes: given.Notes, Participants: b.Participants,
 		ExpiresAt: h.InZone(b.ExpiresAt()), Answers: b.Answers, Answer: b.Answer, Reconfirm: b.Reconfirmation,
 		DeclinedChange: b.DeclinedChange.SchCP(h.Name), CancelledBy: b.CancelledBy, Refusal: b.Refusal.SchCP(h.Name), Event: renderEvent(h, b),
 	}
@@ -81,8 +82,8 @@ func renderBooking(h *engine.Host, b *model.Booking) schcp.Booking {
 		answer.Message = b.HostsWords
 		wire.Answer = &answer
 	}
-	if b.Contact.Name != "" {
-		wire.Guest = &b.Contact
+	if given.Contact.Name != "" {
+		wire.Guest = &given.Contact
 	}
 	if b.Proposal != nil {
 		wire.Proposals = []schcp.Proposal{renderProposal(h, b.Proposal)}

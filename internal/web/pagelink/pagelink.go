@@ -135,8 +135,12 @@ func (k Kind) Opens(h *engine.Host, id, token string) bool {
 }
 
 func (k Kind) token(h *engine.Host, id string) string {
+	subject := string(k) + id
+	if revision := h.Keys.Relinked[id]; revision > 0 {
+		subject += "\n" + strconv.Itoa(revision)
+	}
 	// Mail readers leave a link's final hyphen or underscore out of it.
-	return strings.NewReplacer("-", "x", "_", "y").Replace(sig.EncodeBase64(h.Keys.Derive("page", string(k)+id)[:18]))
+	return strings.NewReplacer("-", "x", "_", "y").Replace(sig.EncodeBase64(h.Keys.Derive("page", subject)[:18]))
 }
 
 // ForGuest is a booking's whole private link. It is empty for one that only its agent may change.

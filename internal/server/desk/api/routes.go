@@ -50,7 +50,18 @@ var routes = []struct {
 	{"POST", "/bookings/{id}/paid", role.Staff, 200, onBooking((*ops.Desk).MarkPaid)},
 	{"POST", "/bookings/{id}/unpaid", role.Staff, 200, onBooking((*ops.Desk).MarkUnpaid)},
 	{"POST", "/bookings/{id}/replies", role.Staff, 200, onBooking((*ops.Desk).SetReplies)},
+	{"POST", "/bookings/{id}/correct", role.Staff, 200, onBooking((*ops.Desk).Correct)},
 	{"POST", "/bookings/{id}/block-guest", role.FrontDesk, 200, onBooking((*ops.Desk).BlockGuest)},
+
+	{"GET", "/clients", role.FrontDesk, 200, clients},
+	{"POST", "/clients", role.FrontDesk, 201, withBody((*ops.Desk).AddClient)},
+	{"GET", "/clients/{id}", role.FrontDesk, 200, onClient((*ops.Desk).Client)},
+	{"PATCH", "/clients/{id}", role.FrontDesk, 200, onBooking((*ops.Desk).ChangeClient)},
+	{"POST", "/clients/{id}/confirm", role.FrontDesk, 200, onBooking((*ops.Desk).ConfirmClient)},
+	{"POST", "/clients/{id}/merge", role.FrontDesk, 200, onBooking((*ops.Desk).MergeClients)},
+	{"POST", "/clients/{id}/split", role.FrontDesk, 201, onBooking((*ops.Desk).SplitClient)},
+	{"GET", "/clients/{id}/export", role.Manager, 200, onClient((*ops.Desk).ExportClient)},
+	{"DELETE", "/clients/{id}", role.Manager, 200, onClient((*ops.Desk).EraseClient)},
 
 	{"GET", "/sessions", role.Staff, 200, sessions},
 	{"GET", "/sessions/{service}/{start}", role.Staff, 200, func(d *ops.Desk, r *http.Request) (any, error) { return d.Roster(r.Context(), sessionIn(r)) }},

@@ -14,7 +14,7 @@ import (
 
 // Book makes a booking for a caller. Of a repeat it returns the first date.
 func (d *Desk) Book(ctx context.Context, in deskapi.NewBooking) (deskapi.Booking, error) {
-	walkin, err := d.walkin(in)
+	walkin, err := d.walkin(ctx, in)
 	if err != nil {
 		return deskapi.Booking{}, err
 	}
@@ -24,7 +24,7 @@ func (d *Desk) Book(ctx context.Context, in deskapi.NewBooking) (deskapi.Booking
 
 // PreviewBooking gives the terms that Book would, with each later date of a repeat, and changes nothing.
 func (d *Desk) PreviewBooking(ctx context.Context, in deskapi.NewBooking) (deskapi.Preview, error) {
-	walkin, err := d.walkin(in)
+	walkin, err := d.walkin(ctx, in)
 	if err != nil {
 		return deskapi.Preview{}, err
 	}
@@ -51,13 +51,17 @@ func (d *Desk) date(board booking.Board, deal model.Deal, owners []string) deska
 	return deskapi.Date{Start: d.Host.InZone(deal.Start), Terms: new(d.terms(deal)), Warnings: d.plannedWarnings(board, deal, thisTime, owners)}
 }
 
-func (d *Desk) walkin(in deskapi.NewBooking) (walkin engine.Walkin, err error) {
+func (d *Desk) walkin(ctx context.Context, in deskapi.NewBooking) (walkin engine.Walkin, err error) {
+	if in, err = d.completed(ctx, in); err != nil {
+		return walkin, err
+	}
 	if in.Start == "" {
 		return walkin, booking.Invalid("start", "a booking needs its start")
 	}
 	walkin = engine.Walkin{
 		Ask:          booking.Ask{Service: in.Service, PartySize: in.PartySize, Place: in.Place, Addons: in.Addons},
 		Details:      model.Details{Contact: in.Guest, Notes: in.Notes, For: in.For, Replies: booking.RepliesOf(in.Replies)},
+		Client:       in.ClientID,
 		OutsideHours: in.OutsideHours || d.walksIn(in.Service, in.Start), RefuseDuplicate: in.RefuseDuplicate, RefuseOffDuty: in.RefuseOffDuty,
 	}
 	walkin.Resource, walkin.Assign = d.with(in.Service, in.Resource)

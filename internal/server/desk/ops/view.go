@@ -86,7 +86,10 @@ func (d *Desk) View(b *model.Booking) deskapi.Booking {
 		}),
 	}
 	if b.Door == model.DoorSchCP {
-		view.Principal = b.Guest
+		view.Principal, view.Signed = b.Guest, b.Signed
+	}
+	if b.Client.ID != "" && d.HasClients() {
+		view.Client = new(deskapi.ClientLink(b.Client))
 	}
 	if d.Host.Kind == host.Person && b.Receipt != "" {
 		view.Keys = d.Host.PublishedKeys()

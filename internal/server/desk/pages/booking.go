@@ -34,6 +34,9 @@ func showBooking(v *visit) error {
 	if err != nil {
 		return err
 	}
+	if v.bookingsClient, err = v.readClientOf(b); err != nil {
+		return err
+	}
 	// The title has no guest's name, since the browser's history would keep it after the booking is erased.
 	return v.render("/bookings", "Booking", bookingPage(v, b, record, series.Bookings))
 }
@@ -151,7 +154,7 @@ func hasLaterDates(b deskapi.Booking, series []deskapi.Booking) bool {
 }
 
 // bookingActionRoles are for the actions that reach beyond one column.
-var bookingActionRoles = actionRoles{"block": role.FrontDesk}
+var bookingActionRoles = actionRoles{"block": role.FrontDesk, "confirm-client": role.FrontDesk}
 
 var bookingActions = actions{
 	"approve":     onBooking((*ops.Desk).Approve, (*visit).approval, "Approved."),
@@ -172,6 +175,7 @@ var bookingActions = actions{
 		cancelled, err := v.BlockGuest(v.Ctx, v.Form.Get("id"), deskapi.Note{Note: v.Line("note")})
 		return v.changed(err, v.here(), "The guest is blocked, and their bookings to come are cancelled.", cancelled.Bookings...)
 	},
+	"confirm-client": confirmClientOf,
 }
 
 // downloadReceipt gives the host's side of a booking as evidence for "pencil verify".

@@ -99,11 +99,15 @@ func everyPage() []page {
 		{path: "/bookings.csv", role: role.Manager, show: exportBookings},
 		{path: "/bookings/{id}", role: role.Staff, show: showBooking, actions: bookingActions, stricter: bookingActionRoles},
 		{path: "/bookings/{id}/move", role: role.Staff, show: showMove, actions: actions{"propose": propose}},
+		{path: "/bookings/{id}/correct", role: role.Staff, show: showing("/bookings", "Correct the details", readCorrecting, correctPage), actions: actions{"correct": correctBooking}},
 		{path: "/bookings/{id}/receipt", role: role.Staff, show: downloadReceipt},
 		{path: "/bookings/{id}/source", role: role.FrontDesk, show: showing("/bookings", "From one network address", readSource, sourcePage), actions: sourceActions},
 		{path: sessionPattern, role: role.Staff, show: showSession, actions: sessionActions, stricter: actionRoles{"restore": role.FrontDesk}},
 		{path: sessionPattern + "/change", role: role.FrontDesk, show: showSessionChange, actions: actions{"change": changeSession}},
 		{path: sessionPattern + "/cancel", role: role.FrontDesk, show: showSessionCancel, actions: actions{"cancel": cancelSession}},
+		{path: clientsPath, role: role.FrontDesk, show: showing(clientsPath, "Clients", readClients, clientsPage), actions: actions{"add": addClient}},
+		{path: clientPattern, role: role.FrontDesk, show: showing(clientsPath, "Client", readClient, clientPage), actions: clientActions, stricter: actionRoles{"export": role.Manager, "erase": role.Manager}},
+		{path: clientPattern + "/merge", role: role.FrontDesk, show: showing(clientsPath, "Merge two clients", readMerging, mergePage), actions: actions{"merge": mergeClients}},
 		{path: "/sources", role: role.FrontDesk, show: showing("/bookings", "Network addresses", readSources, sourcesPage), actions: actions{"remove": removing((*engine.Desk).RemoveSourceRule)}},
 		{path: "/waitlist", role: role.FrontDesk, show: showing("/bookings", "Waitlist", readWaitlist, waitlistPage), actions: actions{"remove": removeEntry}},
 		{path: "/blocked", role: role.FrontDesk, show: showing("/bookings", "Blocked guests", readBlocked, blockedPage), actions: actions{"unblock": removing((*engine.Desk).UnblockGuest)}},
@@ -219,6 +223,8 @@ type visit struct {
 	refusedUploads map[string]error
 	// problemInScreen says that the page's Screen shows the problem, so that a refresh clears it.
 	problemInScreen bool
+	// bookingsClient is the client of the booking that the page shows, if the visitor may see them.
+	bookingsClient *deskapi.ClientFile
 	// changedBooking is the one that the page's flash is about, if it is about one.
 	changedBooking *deskapi.Booking
 }

@@ -23,6 +23,7 @@ var sections = []place{
 	{path: "", label: "Calendar"},
 	{path: "/waiting", label: "Waiting"},
 	{path: "/bookings", label: "Bookings"},
+	{path: clientsPath, label: "Clients"},
 
 	{path: "/time-off", label: "Time off"},
 	{path: numbersPath, label: "Numbers"},
@@ -87,7 +88,7 @@ func (v *visit) mayDo(path, action string) bool { return v.May(v.pages[path].rol
 // links leads to those of some places that the visitor may open, and marks the one at a path.
 func (v *visit) links(current string, places []place) (links []web.Link) {
 	for _, p := range places {
-		if v.mayOpen(p.path) {
+		if v.mayOpen(p.path) && (p.path != clientsPath || v.HasClients()) {
 			links = append(links, web.Link{Label: p.label, URL: at(p.path), Current: p.path == current})
 		}
 	}

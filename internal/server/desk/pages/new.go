@@ -16,14 +16,19 @@ func asksParty(service *host.Service) bool { return service.Party.Max > service.
 // newBooking is the form that books for a caller.
 type newBooking struct {
 	*picker
-	screen web.Screen
-	party  string
+	screen     web.Screen
+	party      string
+	completion completion
 	// plan is what the form would book, and whyNot why it would not. Both are empty until a time is chosen.
 	plan   *deskapi.Preview
 	whyNot string
 }
 
 func showNew(v *visit) error {
+	completion, err := v.complete()
+	if err != nil {
+		return err
+	}
 	services := v.bookable()
 	if len(services) == 0 {
 		return booking.Invalid("service", "no service takes your column yet; a manager can add it to one")
@@ -32,7 +37,7 @@ func showNew(v *visit) error {
 	if chosen := v.Host.Service(v.choice("service", "")); slices.Contains(services, chosen) {
 		service = chosen
 	}
-	n := &newBooking{picker: v.newPicker(service, v.Now)}
+	n := &newBooking{picker: v.newPicker(service, v.Now), completion: completion}
 	n.addons = v.addons(service)
 	query := deskapi.SlotQuery{Service: service.ID, Resource: n.resource, Addons: &n.addons}
 	if asksParty(service) {
@@ -49,7 +54,7 @@ func showNew(v *visit) error {
 			n.plan = &plan
 		}
 	}
-	n.screen = web.Screen{Action: at("/new"), Address: at("/new", "service", service.ID, "resource", n.resource, "party", n.party, "date", n.date), Class: "stack"}
+	n.screen = web.Screen{Action: at("/new"), Address: at("/new", "service", service.ID, "resource", n.resource, "party", n.party, "date", n.date, clientField, completion.id()), Class: "stack"}
 	v.problemInScreen = true
 	return v.render("/bookings", "New booking", newPage(v, n))
 }
@@ -108,6 +113,7 @@ func (v *visit) readTerms(service *host.Service) (in deskapi.NewBooking, err err
 // readGuest reads guestFields.
 func (v *visit) readGuest(service *host.Service, in *deskapi.NewBooking) (err error) {
 	in.Notes, in.For, in.RefuseDuplicate = v.Text("notes"), v.Line("for"), !v.Form.Has(anotherField)
+	in.ClientID = v.Form.Get(clientField)
 	in.Replies = map[string]string{}
 	for _, q := range service.Questions {
 		in.Replies[q.ID] = v.Text(booking.ReplyField(q.ID))

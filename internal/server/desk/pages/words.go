@@ -146,6 +146,8 @@ var updateWords = map[model.Update]string{
 	model.UpdatePaid:           "Paid",
 	model.UpdateUnpaid:         "Marked as unpaid",
 	model.UpdateDetails:        "Details changed",
+	model.UpdateAddress:        "E-mail address corrected",
+	model.UpdateParty:          "Number of people changed",
 	model.UpdateOfferWithdrawn: "Your offer was withdrawn",
 	model.UpdateMoveHeld:       "The guest looked at another time",
 	model.UpdateNoShowUndone:   "The no-show was undone",

@@ -24,6 +24,7 @@ type answer struct {
 	Covers    string           `json:"covers,omitzero"`
 	Session   *session         `json:"session,omitzero"`
 	Sessions  []session        `json:"sessions,omitempty"`
+	Clients   []clientSummary  `json:"clients,omitempty"`
 	Preview   *preview         `json:"preview,omitzero"`
 	Booking   *summary         `json:"booking,omitzero"`
 	Bookings  []summary        `json:"bookings,omitzero"`
@@ -68,6 +69,10 @@ type summary struct {
 	PartySize int           `json:"party_size,omitzero"`
 	Price     string        `json:"price,omitzero"`
 	FromGuest fromGuest     `json:"from_guest"`
+
+	ClientID string `json:"client_id,omitzero"`
+	// MayBeAnothers is set in a client's history, if only a guest's typing put the booking there.
+	MayBeAnothers bool `json:"match_unconfirmed,omitzero"`
 
 	Unanswered    []string `json:"unanswered_questions,omitempty"`
 	JoinURL       string   `json:"join_url,omitzero"`
@@ -121,6 +126,9 @@ func (d desk) summary(b deskapi.Booking) summary {
 	}
 	for _, q := range b.Unanswered {
 		s.Unanswered = append(s.Unanswered, q.ID)
+	}
+	if b.Client != nil {
+		s.ClientID = b.Client.ID
 	}
 	if b.Total != nil {
 		s.Price = b.Total.String()

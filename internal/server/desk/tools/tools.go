@@ -40,6 +40,12 @@ func everyTool(site *ops.Site) []deskTool {
 			Description: "Calls a booking off. The answer says whether the guest could be told."}, cancel),
 		tool(site, role.Staff, mcphttp.Tool{Name: "book_for_guest", Title: "Book for a caller", Idempotent: true,
 			Description: "Writes down a booking for someone who phoned or walked in. On a person's calendar it then waits for their signature."}, book),
+		tool(site, role.Staff, mcphttp.Tool{Name: "correct_booking", Title: "Correct a booking", Destructive: true, Idempotent: true,
+			Description: "Corrects a booking's name, e-mail address, phone number, notes or number of people. A new address is sent the booking, and its old link stops working."}, correct),
+		tool(site, role.FrontDesk, mcphttp.Tool{Name: "find_client", Title: "Find a client", ReadOnly: true, Local: true,
+			Description: "Looks a client up, with their usual service and staff, private notes, no-shows and latest bookings."}, findClient),
+		tool(site, role.FrontDesk, mcphttp.Tool{Name: "update_client", Title: "Update a client", Idempotent: true, Local: true,
+			Description: "Adds to a client's private notes, or changes their contact details."}, updateClient),
 		tool(site, role.Staff, mcphttp.Tool{Name: "end_booking", Title: "End an open booking", Destructive: true,
 			Description: "Ends an open-ended booking now, and frees the rest of its time."}, end),
 		tool(site, role.Staff, mcphttp.Tool{Name: "mark_attendance", Title: "Mark attendance", Idempotent: true, Local: true,
@@ -253,10 +259,12 @@ func (d desk) once(request Request, in any) error {
 
 type bookInput struct {
 	Request
-	Service string       `json:"service" jsonschema:"a service's id, from agenda"`
+	Service string       `json:"service,omitzero" jsonschema:"a service's id, from agenda; needed unless usual is set"`
 	Start   deskapi.Time `json:"start" jsonschema:"the day and time, or now for a walk-in"`
 	Terms
-	Guest     schcp.Guest       `json:"guest"`
+	Guest     schcp.Guest       `json:"guest,omitzero" jsonschema:"needed unless client_id is given"`
+	ClientID  string            `json:"client_id,omitzero" jsonschema:"from find_client"`
+	Usual     bool              `json:"usual,omitzero" jsonschema:"with client_id: their usual service, staff, add-ons and party, where those are left out"`
 	PartySize int               `json:"party_size,omitzero"`
 	Notes     string            `json:"notes,omitzero"`
 	For       string            `json:"for,omitzero" jsonschema:"whom it is for, if not the guest, such as their child"`
@@ -275,6 +283,7 @@ func book(ctx context.Context, d desk, in bookInput) (answer, error) {
 	ask := deskapi.NewBooking{
 		Service: in.Service, Start: in.Start, End: in.End, Resource: in.Resource, Place: in.Place, OutsideHours: in.OutsideHours,
 		Guest: guest, PartySize: in.PartySize, Notes: typing.Text(in.Notes), For: typing.Line(in.For), Replies: in.Replies, Price: in.Price, Repeat: in.Repeat,
+		ClientID: in.ClientID, Usual: in.Usual,
 	}
 	if in.Addons != nil {
 		ask.Addons = *in.Addons
