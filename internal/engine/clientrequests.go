@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -63,7 +64,10 @@ func (d *Desk) EraseClient(ctx context.Context, id string) (int, error) {
 func (w *work) eraseEntriesOf(c *model.Client) error {
 	m := w.clients()
 	return each(w, model.Filter{Kind: model.KindEntry}, func(entry *model.Entry) error {
-		keys := m.Keys(entry.Contact, entry.Guest)
+		// An agent may join the waitlist with only its person's key.
+		contact := entry.Contact
+		contact.Name = cmp.Or(contact.Name, c.Contact.Name)
+		keys := m.Keys(contact, entry.Guest)
 		if !slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(c.Keys, key) }) {
 			return nil
 		}

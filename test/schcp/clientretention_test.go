@@ -17,8 +17,9 @@ const asking = shop + "policies: {retention: P2D}\nservices: [{id: cut, name: Cu
 func (w world) wantKept(want bool, when string, texts ...string) {
 	w.t.Helper()
 	w.Sweep()
+	files := w.everyFile()
 	for _, text := range texts {
-		equal(w.t, text+" is kept "+when, w.kept(text), want)
+		equal(w.t, text+" is kept "+when, traces(w.t, text, files...), want)
 	}
 }
 

@@ -38,13 +38,18 @@ func traces(t *testing.T, text string, paths ...string) bool {
 // kept reports whether any row, or any file of a SQLite site, holds a text.
 func (w world) kept(text string) bool {
 	w.t.Helper()
+	return traces(w.t, text, w.everyFile()...)
+}
+
+func (w world) everyFile() []string {
+	w.t.Helper()
 	// A backup has every row of either database.
 	paths := []string{filepath.Join(w.t.TempDir(), "rows")}
 	must.OK(w.t, w.Store.Backup(ctx, paths[0]))
 	if w.Database.URL == "" {
 		paths = append(paths, must.Value(filepath.Glob(filepath.Join(w.Database.Dir, "*")))(w.t)...)
 	}
-	return traces(w.t, text, paths...)
+	return paths
 }
 
 func TestEachBookingIsErasedByItsOwnRetention(t *testing.T) {

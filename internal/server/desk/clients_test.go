@@ -27,7 +27,7 @@ func (p *shop) bookFor(guest schcp.Guest, start deskapi.Time) deskapi.Booking {
 // bookByHand books a haircut on the booking page, and returns the page at its private link too.
 func (p *shop) bookByHand(guest schcp.Guest, start time.Time) (deskapi.Booking, formtest.Page) {
 	p.t.Helper()
-	page := formtest.NewBrowser(*p.Client).Open(p.origin+"/book/cut?start="+url.QueryEscape(start.Format(time.RFC3339))).
+	page := formtest.NewBrowser(*p.visitor().Client).Open(p.origin+"/book/cut?start="+url.QueryEscape(start.Format(time.RFC3339))).
 		Press("Continue").Press("Agree and book", "name", guest.Name, "email", guest.Email, "phone", guest.Phone).Says("You are booked")
 	return p.bookingAt(start), page
 }

@@ -23,7 +23,7 @@ func TestClientsInABrowser(t *testing.T) {
 		b.Audit()
 	}
 	b.Open(p.link())
-	b.Click("Sign in")
+	b.Click("Open the desk")
 	b.Open(p.origin + "/desk/new?service=trim&date=" + monday(9, 0).AddDate(0, 0, 2).Format(time.DateOnly))
 	b.Type("Guest's name", "nei")
 	b.Await("Mia O’Neil")

@@ -31,7 +31,7 @@ func (p *shop) withMailbox() (*mailtest.Server, func(to string) string) {
 		p.t.Helper()
 		p.Drain()
 		messages := server.Take()
-		if len(messages) != 1 || fmt.Sprint(messages[0].To) != to {
+		if len(messages) != 1 || strings.Join(messages[0].To, " ") != to {
 			p.t.Fatalf("want one message to %s, got %+v", to, messages)
 		}
 		return messages[0].Text
@@ -104,12 +104,12 @@ currency: EUR
 hours: {mon-sat: ["09:00-22:00"]}
 policies: {retention: P30D}
 resources:
-  - {id: two, name: Window, type: room, people: 2}
-  - {id: six, name: Corner, type: room, people: 6}
+  - {id: two, name: Window, type: room, capacity: 2}
+  - {id: six, name: Corner, type: room, capacity: 6}
   - {id: kitchen, name: Kitchen, type: room}
 services:
   - {id: dinner, name: Dinner, duration: 1h, party_size: 6, needs: [{any_of: [two, six]}]}
-  - {id: tasting, name: Tasting, duration: 1h, seats: 5, price: {amount: 20, per: person}, needs: [{any_of: [kitchen]}]}
+  - {id: tasting, name: Tasting, duration: 1h, seats: 5, price: {amount: 20, per_person: true}, needs: [{any_of: [kitchen]}]}
 `
 
 func TestALargerPartyMustFit(t *testing.T) {
