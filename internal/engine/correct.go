@@ -136,9 +136,6 @@ func (w *work) correctClient(b *model.Booking, dates []*model.Booking, was schcp
 		return err
 	case asked && (own == nil || b.Client.Unconfirmed):
 		return booking.Invalid("also_client", "confirm that the booking is this client's before you correct the client by it")
-	case asked:
-		m.Correct(own, was, b.Contact)
-		return m.save(own)
 	case own == nil || match != nil && match != own:
 		for _, date := range dates {
 			if err := w.unlink(date); err != nil {
@@ -149,6 +146,11 @@ func (w *work) correctClient(b *model.Booking, dates []*model.Booking, was schcp
 			}
 		}
 		return nil
+	case w.column != "":
+		return nil
+	case asked:
+		m.Correct(own, was, b.Contact)
+		return m.save(own)
 	}
 	// A client who was imported, or whom the booking may not belong to, has details of their own.
 	if own.Contact != was || !own.KeepUntil.IsZero() || b.Client.Unconfirmed && !own.Unconfirmed {

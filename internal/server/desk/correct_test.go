@@ -82,6 +82,15 @@ func TestAnAddressGivenLaterReachesAWholeRepeat(t *testing.T) {
 	wantSame(t, true, strings.Contains(mailTo("kim@example.com"), "reminder"))
 }
 
+func TestACorrectedBookingGoesToTheClientItMatches(t *testing.T) {
+	p := newSalon(t)
+	hers := p.bookFor(maria, "tue 10:00")
+	mistyped := p.bookFor(schcp.Guest{Name: "Marai O’Neil", Phone: maria.Phone}, "tue 11:00")
+	b := must(p.correct(mistyped.ID, deskapi.Correction{ContactChange: deskapi.ContactChange{Name: &maria.Name}, AlsoClient: true}))
+	wantSame(t, hers.Client.ID, b.Client.ID)
+	wantSame(t, maria.Name, p.clientNames(""))
+}
+
 func TestACorrectionLeavesWhatWasSigned(t *testing.T) {
 	p, ctx := newSalon(t), t.Context()
 	sam := p.guest("Sma")
