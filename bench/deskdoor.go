@@ -38,7 +38,9 @@ func (v visit) deskDay() time.Duration {
 		want = append(want, slices.Repeat([]string{e.id}, len(e.resources))...)
 	}
 	return v.deskPage("?date="+localTime(usualDay, 0).Format(time.DateOnly), func(body []byte) {
-		insistSame("the day's visits", sorted(linkedBookings(body)), sorted(want))
+		// The list for phones comes before the grid.
+		_, grid, _ := bytes.Cut(body, []byte(`id="calendar"`))
+		insistSame("the day's visits", sorted(linkedBookings(grid)), sorted(want))
 		warned := append(captures(`lies on (\d+) booking`, body), "0")[0]
 		insist(warned == strconv.Itoa(len(v.clashes())), "the desk warns of %s clashes, not %d", warned, len(v.clashes()))
 	})

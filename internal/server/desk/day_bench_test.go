@@ -20,6 +20,7 @@ func BenchmarkADayOf200Staff(b *testing.B) {
 name: A large salon
 timezone: Europe/Berlin
 hours: {mon-sat: ["09:00-17:00"]}
+policies: {retention: P30D}
 services: [{id: cut, name: Haircut, duration: 1h, needs: [{type: staff, selectable: true}]}]
 resources:
 `

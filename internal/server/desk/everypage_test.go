@@ -37,6 +37,7 @@ func TestABusyDayOnADesktopAndEveryPageOnAPhone(t *testing.T) {
 	}))
 	must(p.api.Book(ctx, deskapi.NewBooking{Service: "class", Start: "today 10:30", PartySize: 2, Guest: schcp.Guest{Name: "The Kayas"}, OutsideHours: true}))
 	p.guest("Kim").wait(p.origin)
+	p.member("Ben", role.Staff, "ben")
 	b.Open(p.link())
 	b.Click("Open the desk")
 	b.Click("Choose a password")
@@ -55,7 +56,6 @@ func TestABusyDayOnADesktopAndEveryPageOnAPhone(t *testing.T) {
 		"/bookings/{id}/drop", "/bookings/"+long.ID+"/drop?date=2027-03-02&time=13:00", "/bookings/{id}", "/bookings/"+long.ID,
 		"/desk/reports/{report}", strings.TrimPrefix(b.URL(), p.origin),
 		"{service}/{start}", "class/"+string(deskapi.At(monday(10, 30))),
-		"/team/{id}", "/team/"+p.member("Ben", role.Staff, "ben").id,
 		"{part}", "prices?id=cut", "/away", "/away?resource=ben",
 	)
 	paths := []string{"/desk?view=week", "/desk?view=list&resource=ben", "/desk/several?action=cancel&listed=" + long.ID,
@@ -65,11 +65,12 @@ func TestABusyDayOnADesktopAndEveryPageOnAPhone(t *testing.T) {
 			paths = append(paths, route.Path)
 		}
 	}
+	var links []string
 	for _, path := range paths {
-		if slices.Contains(notPages, path) {
+		if strings.HasSuffix(path, ".csv") || path == "/desk/bookings/{id}/receipt" || path == ownHours {
 			continue
 		}
-		address := examples.Replace(path)
+		address := withLinkedID(examples.Replace(path), links)
 		if strings.Contains(address, "{") {
 			t.Errorf("this test needs an example of %s", path)
 			continue
@@ -79,11 +80,34 @@ func TestABusyDayOnADesktopAndEveryPageOnAPhone(t *testing.T) {
 		}
 		b.Audit()
 		b.Shoot(strings.NewReplacer("/", "-", "?", "-").Replace(path[1:]))
+		links = append(links, browsertest.Eval[[]string](b, `[...document.links].map(a => a.pathname)`)...)
+	}
+
+	// Only someone with a column has hours of their own.
+	b.Open(p.owner().post(p.teamPage(""), "do", "invite", "name", "Cleo", "role", string(role.Staff), "column", "cleo").copyable())
+	b.Audit()
+	b.Fill("Choose a password", password)
+	b.Click("Open the desk")
+	for _, path := range []string{"/desk", ownHours} {
+		if status := b.Open(p.origin + path); status != http.StatusOK {
+			t.Errorf("%s gave staff %d", path, status)
+		}
+		b.Audit()
 	}
 }
 
-// notPages are downloads.
-var notPages = []string{"/desk/bookings.csv", "/desk/bookings/{id}/receipt"}
+const ownHours = "/desk/settings/my-hours"
+
+// withLinkedID fills a path's {id} with one to which an earlier page links, if any does.
+func withLinkedID(path string, links []string) string {
+	before, after, found := strings.Cut(path, "{id}")
+	i := slices.IndexFunc(links, func(link string) bool { return strings.HasPrefix(link, before) })
+	if !found || i < 0 {
+		return path
+	}
+	id, _, _ := strings.Cut(links[i][len(before):], "/")
+	return before + id + after
+}
 
 // refusals has the status of each address at which a plain GET shows only a problem.
 var refusals = map[string]int{"/desk/connect": http.StatusBadRequest, "/desk/": http.StatusNotFound, "/desk/settings/account/passkey": http.StatusNotFound}
