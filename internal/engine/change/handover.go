@@ -2,9 +2,9 @@ package change
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
@@ -62,10 +62,10 @@ func HandOver(board booking.Board, b *model.Booking, to *host.Resource) (model.D
 	if changesLevel(board.Def, b, ask) && service.Levels[to].Length == has.Length && !b.OpenEnd {
 		ask.End = b.End
 	}
-	deal, err := Plan(board, b, ask)
-	if refusal, ok := errors.AsType[*schcp.Refusal](err); ok && refusal.Reason == schcp.ReasonTaken {
-		return deal, schcp.Refuse(refusal.Code, refusal.Reason, "%s is not free then", to.Name)
+	if isTaken(board, b, ask) {
+		return model.Deal{}, schcp.Refuse(schcp.CodeSlotUnavailable, schcp.ReasonTaken, "%s is not free then", to.Name)
 	}
+	deal, err := Plan(board, b, ask)
 	if err != nil {
 		return deal, err
 	}
@@ -78,4 +78,17 @@ func HandOver(board booking.Board, b *model.Booking, to *host.Resource) (model.D
 		deal.Cancellation.Notice = 0
 	}
 	return deal, nil
+}
+
+// isTaken spares Plan its search for other times, which is slow when many colleagues are tried.
+// A seat is left to Plan, which knows that it cannot leave its class.
+func isTaken(board booking.Board, b *model.Booking, ask Ask) bool {
+	ask.Start = b.Start
+	request, err := requestFor(board.Def, b, ask)
+	if err != nil || board.Def.Service(b.Service).Seats > 0 {
+		return false
+	}
+	request.PastCaps = true
+	_, err = board.Calendar.Fit(board.Def, request, timeline.Of(board.Now))
+	return err != nil && booking.Unavailable(err).Reason == schcp.ReasonTaken
 }

@@ -301,6 +301,6 @@ func TestASalonAStudioAndARestaurantInABrowser(t *testing.T) {
 	b.Open(p.origin + "/desk/new?party=5")
 	b.Look("restaurant-new")
 	b.Open(p.origin + "/desk")
-	b.See("Tables 4 and 5 · Dinner for 8")
+	b.See("8 people", "Dinner · Tables 4 and 5")
 	b.Look("restaurant-day")
 }

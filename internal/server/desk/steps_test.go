@@ -161,8 +161,9 @@ func TestStepsAreTakenOneByOneAndOnce(t *testing.T) {
 		"Asked already, First already, Other refused, Seat refused, Stale refused; phone First, Asked",
 	} {
 		steps.Preview = i == 0
-		if got := outcomes(must(p.api.TakeSteps(ctx, steps))); got != want {
-			t.Errorf("call %d came to %s", i+1, got)
+		results := must(p.api.TakeSteps(ctx, steps))
+		if got, why := outcomes(results), results.Results[1].Text; got != want || !strings.Contains(why, "Ben is not free then") {
+			t.Errorf("call %d came to %s, and said %q", i+1, got, why)
 		}
 	}
 	sam := p.guest("Sam")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
+	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/web"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -33,6 +34,11 @@ func (v *visit) newAway() *away {
 
 func (a *away) choices() string {
 	return strings.Join([]string{a.resource, a.first, a.last, a.from, a.until}, " ")
+}
+
+// hasPeople is false for a host that books only rooms or tables.
+func (v *visit) hasPeople() bool {
+	return slices.ContainsFunc(v.Host.Resources, func(r *host.Resource) bool { return r.Type == host.Staff || r.ID == host.SelfResource })
 }
 
 func (v *visit) absence(a *away) deskapi.Absence {

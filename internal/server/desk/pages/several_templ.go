@@ -1062,7 +1062,7 @@ func awayLink(v *visit, date timeline.Date, resource string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if v.mayOpen(awayPath) {
+		if v.mayOpen(awayPath) && v.hasPeople() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 94, "<a class=\"button\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
