@@ -16,18 +16,20 @@ import (
 )
 
 type hostCmd struct {
-	Init      hostInitCmd      `cmd:"" help:"Write a host file to start from."`
-	Apply     hostApplyCmd     `cmd:"" help:"Create or update a host from its file, also while servers run."`
-	Export    hostExportCmd    `cmd:"" help:"Print a host's file, without its secrets."`
-	List      hostListCmd      `cmd:"" help:"List the hosts in the database."`
-	Feed      hostFeedCmd      `cmd:"" help:"Print the private address at which a calendar app can subscribe to the bookings."`
-	Login     hostLoginCmd     `cmd:"" help:"Print a one-time link that opens a host's desk."`
-	Token     hostTokenCmd     `cmd:"" help:"Print a new token for a host's desk API and assistant tools."`
-	Invite    hostInviteCmd    `cmd:"" help:"Print a one-time link that makes a host at this operator."`
-	RotateKey hostRotateKeyCmd `cmd:"" help:"Give a host new signing keys. With --disown, shut out whoever has the old ones."`
-	Suspend   hostSuspendCmd   `cmd:"" help:"Stop a host from giving out time. Its bookings stand."`
-	Resume    hostResumeCmd    `cmd:"" help:"Let a suspended host give out time again."`
-	Remove    hostRemoveCmd    `cmd:"" help:"Delete a host with its keys and all its bookings."`
+	Init       hostInitCmd       `cmd:"" help:"Write a host file to start from."`
+	Apply      hostApplyCmd      `cmd:"" help:"Create or update a host from its file, also while servers run."`
+	Export     hostExportCmd     `cmd:"" help:"Print a host's file, without its secrets."`
+	Import     hostImportCmd     `cmd:"" help:"Bring in appointments or clients from a CSV or XLSX file. It sends no mail."`
+	UndoImport hostUndoImportCmd `cmd:"" help:"Remove what an import added, but for the bookings that were changed since."`
+	List       hostListCmd       `cmd:"" help:"List the hosts in the database."`
+	Feed       hostFeedCmd       `cmd:"" help:"Print the private address at which a calendar app can subscribe to the bookings."`
+	Login      hostLoginCmd      `cmd:"" help:"Print a one-time link that opens a host's desk."`
+	Token      hostTokenCmd      `cmd:"" help:"Print a new token for a host's desk API and assistant tools."`
+	Invite     hostInviteCmd     `cmd:"" help:"Print a one-time link that makes a host at this operator."`
+	RotateKey  hostRotateKeyCmd  `cmd:"" help:"Give a host new signing keys. With --disown, shut out whoever has the old ones."`
+	Suspend    hostSuspendCmd    `cmd:"" help:"Stop a host from giving out time. Its bookings stand."`
+	Resume     hostResumeCmd     `cmd:"" help:"Let a suspended host give out time again."`
+	Remove     hostRemoveCmd     `cmd:"" help:"Delete a host with its keys and all its bookings."`
 }
 
 // withSite runs a command's work on the same wiring that serves, so that its

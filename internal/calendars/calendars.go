@@ -41,6 +41,7 @@ func New(e *engine.Engine, log *slog.Logger) *Service {
 		}
 		return nil, nil
 	})
+	e.SubscribeToImports(copyMessages)
 	return &Service{
 		engine: e, log: cmp.Or(log, slog.Default()), written: newFeedCache(),
 		turns: fair.NewTurns(refreshesAtOnce, readsAtOnce, slowAfter),

@@ -85,6 +85,8 @@ type Engine struct {
 	store   Store
 	clock   *clock.Watch
 	hosts   cache.Cache[string, *cached]
+	// mirrors are the subscribers that also hear of imports.
+	mirrors []Subscriber
 	// unscrubbed is set while erased data may still be in the database's files.
 	unscrubbed atomic.Bool
 }

@@ -144,9 +144,11 @@ func (w *work) eraseRecord(t *tracked) error {
 	return w.tx.Erase(w.ctx, index.ID)
 }
 
-func (w *work) publish(event Event) error {
+func (w *work) publish(event Event) error { return w.publishTo(w.engine.options.Subscribers, event) }
+
+func (w *work) publishTo(subscribers []Subscriber, event Event) error {
 	event.ID, event.At, event.Sure = model.NewID("evt", w.now), w.now, w.sure
-	for _, subscriber := range w.engine.options.Subscribers {
+	for _, subscriber := range subscribers {
 		messages, err := subscriber(w.ctx, w.tx, event)
 		if err != nil {
 			return fmt.Errorf("publish %s: %w", event.Type, err)

@@ -20,7 +20,7 @@ const (
 	ActorUser ActorKind = "user"
 	// ActorToken is a desk token, at the desk's API or tools or at USP's business calls.
 	ActorToken ActorKind = "token"
-	// ActorCommandLine is whoever applied a host file on the server.
+	// ActorCommandLine is whoever applied a host file, or imported a file, on the server.
 	ActorCommandLine ActorKind = "command_line"
 	// ActorGuest is the guest or their agent, at any door.
 	ActorGuest ActorKind = "guest"

@@ -145,7 +145,8 @@ func (b *Booking) WaitsPastAllowance() bool {
 
 // liveTallies are those of a booking that is still to come.
 func (b *Booking) liveTallies() []Tally {
-	if b.Guest == "" {
+	// Limits bind nobody whom the host itself has booked.
+	if b.Guest == "" || b.Door == DoorImport {
 		return nil
 	}
 	recent := b.Created.Add(AllowancePeriod)

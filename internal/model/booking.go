@@ -172,6 +172,7 @@ const (
 	UpdateMoveHeld       Update = "move_held"
 	UpdateNoShowUndone   Update = "no_show_undone"
 	UpdateMoveDropped    Update = "move_dropped"
+	UpdateImported       Update = "imported"
 )
 
 // Payment is money that the host's own checkout takes before a booking is
@@ -311,6 +312,16 @@ func (b *Booking) ReleaseAt() time.Time {
 // been given. Any other booking the host simply moves.
 func (b *Booking) AsksGuest() bool {
 	return b.Door == DoorSchCP || b.Door != DoorDesk && (b.Status == schcp.StatusPendingHost || b.Proposal != nil)
+}
+
+// ForGuest is the booking as its guest may see it. The notes in another system's file may be the staff's own.
+func (b *Booking) ForGuest() *Booking {
+	if b.Door != DoorImport {
+		return b
+	}
+	shown := *b
+	shown.Notes = ""
+	return &shown
 }
 
 // HostsOffer is the open proposal if it is the host's, and otherwise nil.

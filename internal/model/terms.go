@@ -16,7 +16,13 @@ const (
 	DoorUSP   Door = "usp"
 	DoorPage  Door = "page"
 	DoorDesk  Door = "desk"
+	// DoorImport is a file from another system. Each of its bookings has a guest of its own.
+	DoorImport Door = "import"
 )
+
+// ChangesByLink reports whether a guest moves and cancels at their private link. A booking that the
+// desk wrote down has no guest to act as, and a signed one changes only by signature.
+func (d Door) ChangesByLink() bool { return d == DoorPage || d == DoorUSP || d == DoorImport }
 
 // Requester is who made a record, and owns it.
 type Requester struct {

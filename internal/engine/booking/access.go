@@ -19,7 +19,7 @@ import (
 func OpenTo(door model.Door, def *host.Definition, service *host.Service) bool {
 	return door == model.DoorSchCP || door == model.DoorDesk ||
 		def.Kind == host.Business && service.Access == host.AccessPublic &&
-			service.ClosedMandate == host.ClosedNever && (service.Eligibility == host.Anyone || door == model.DoorPage)
+			service.ClosedMandate == host.ClosedNever && (service.Eligibility == host.Anyone || door == model.DoorPage || door == model.DoorImport)
 }
 
 // Offered lists the services that are OpenTo a door, but for those that are unlisted there.
@@ -61,7 +61,7 @@ func ShowsTakenTime(def *host.Definition) bool { return def.Kind != host.Person 
 
 // CheckEligible refuses a newcomer a service that is for returning guests.
 func CheckEligible(def *host.Definition, service *host.Service, who model.Requester) error {
-	isNew := who.Unproven
+	isNew := who.Unproven && who.Door != model.DoorImport
 	if who.Door == model.DoorPage {
 		isNew = who.Mailbox == ""
 	}

@@ -176,6 +176,10 @@ func CheckPlace(door model.Door, service *host.Service, place *schcp.Place) erro
 		return schcp.Refuse(schcp.CodeInvalidRequest, schcp.ReasonPlaceRequired, format, service.Name).
 			WithRemedy(schcp.RemedyFixRequest, "ask the person where, and send it as place")
 	}
+	// A file gives a place as one text, or not at all, and the host has agreed to it.
+	if door == model.DoorImport && service.Place != host.PlaceHost {
+		return nil
+	}
 	switch service.Place {
 	case host.PlaceGuest:
 		// USP's addresses need no postal code, so there it is asked for only where the area depends on it.

@@ -38,6 +38,7 @@ func TestABusyDayOnADesktopAndEveryPageOnAPhone(t *testing.T) {
 	must(p.api.Book(ctx, deskapi.NewBooking{Service: "class", Start: "today 10:30", PartySize: 2, Guest: schcp.Guest{Name: "The Kayas"}, OutsideHours: true}))
 	p.guest("Kim").wait(p.origin)
 	p.member("Ben", role.Staff, "ben")
+	p.uploadImport(oldSystem)
 	b.Open(p.link())
 	b.Click("Open the desk")
 	b.Click("Choose a password")

@@ -22,8 +22,7 @@ type booked struct {
 	path string
 	// service is nil once this door no longer offers it.
 	service *host.Service
-	// canChange is false for a booking that the desk wrote down, which has no guest
-	// to act as, and for a signed one, which changes only by signature.
+	// canChange is false for a booking whose door has no changes by link.
 	canChange, canMove bool
 	// open is set while the booking can be changed and its end is still to come.
 	open bool
@@ -45,8 +44,8 @@ func onBooking(serve func(*visit, booked) error) func(*visit) error {
 }
 
 func (v *visit) bookedOf(record *model.Booking) (b booked, err error) {
-	b = booked{Booking: record, path: pagelink.Booking.Path(v.Host, record.ID), service: v.offered(record.Service)}
-	b.canChange = (b.Door == model.DoorPage || b.Door == model.DoorUSP) && b.Status.Live()
+	b = booked{Booking: record.ForGuest(), path: pagelink.Booking.Path(v.Host, record.ID), service: v.offered(record.Service)}
+	b.canChange = b.Door.ChangesByLink() && b.Status.Live()
 	b.open = b.canChange && !model.Passed(b.End, v.Now)
 	// While the guest's own move waits, the page offers to withdraw it instead.
 	b.canMove = b.canChange && b.Proposal == b.HostsOffer() && v.stillServes(record) && change.CanMove(v.Host.Definition, record, v.Now)

@@ -52,7 +52,7 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) { d.mux.ServeHT
 // IsUpload implements server.Uploader.
 func (d *Door) IsUpload(r *http.Request) bool {
 	_, pattern := d.mux.Handler(r)
-	return pattern == "POST "+deskapi.Prefix+deskapi.PicturesPath
+	return pattern == "POST "+deskapi.Prefix+deskapi.PicturesPath || pattern == "POST "+deskapi.Prefix+deskapi.ImportsPath
 }
 
 // Refuse implements server.Refuser.

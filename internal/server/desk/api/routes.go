@@ -80,6 +80,15 @@ var routes = []struct {
 	{"GET", "/blocked-guests", role.FrontDesk, 200, listing((*ops.Desk).BlockedGuests)},
 	{"DELETE", "/blocked-guests/{id}", role.FrontDesk, 200, removing((*engine.Desk).UnblockGuest)},
 
+	{"GET", deskapi.ImportsPath, role.Manager, 200, listing((*ops.Desk).Imports)},
+	{"POST", deskapi.ImportsPath, role.Manager, 201, uploadImport},
+	{"GET", "/imports/{id}", role.Manager, 200, readImport},
+	{"POST", "/imports/{id}/preview", role.Manager, 200, onBooking((*ops.Desk).PreviewImport)},
+	{"POST", "/imports/{id}/run", role.Manager, 200, onBooking((*ops.Desk).RunImport)},
+	{"POST", "/imports/{id}/undo", role.Manager, 200, undoImport},
+	{"GET", "/imports/{id}/rejected", role.Manager, 200, rejectedRows},
+	{"DELETE", "/imports/{id}/files", role.Manager, 200, eraseImportFiles},
+
 	{"GET", "/time-off", role.Staff, 200, listing(func(d *ops.Desk, ctx context.Context) ([]deskapi.TimeOff, error) {
 		return d.TimeOff(ctx, d.Now, time.Time{})
 	})},

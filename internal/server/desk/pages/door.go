@@ -53,8 +53,8 @@ type page struct {
 	stricter actionRoles
 	// open pages need no session.
 	open bool
-	// uploads says that its form may have pictures.
-	uploads bool
+	// readFiles, if its form may have files, reads that form.
+	readFiles func(*visit) error
 }
 
 // actions each end by answering, most often with visit.done.
@@ -124,6 +124,9 @@ func everyPage() []page {
 		servicePartPage().needs(role.Manager),
 		{path: "/settings/resources", role: role.Manager, show: showResources},
 		withUploads(editorPage("/settings/resource", resourcesPath, resourceEditor)).needs(role.Manager),
+		{path: importPath, role: role.Manager, show: showImports, actions: actions{"upload": uploadImport}, readFiles: (*visit).readImportFile},
+		{path: importPath + "/{id}", role: role.Manager, show: showImport, actions: importActions},
+		{path: importPath + "/{id}/rejected.csv", role: role.Manager, show: downloadRejected},
 		{path: "/settings/file", role: role.Owner, show: showFile, actions: actions{"save": saveFile}},
 		{path: "/settings/calendars", role: role.Staff, show: showCalendars, actions: calendarActions},
 		{path: "/settings/calendars/connect", role: role.Staff, show: showConnect, actions: actions{"preview": previewCalendar, "connect": connectCalendar}},
@@ -186,7 +189,7 @@ func New(site *ops.Site) http.Handler {
 	for _, p := range everyPage() {
 		pages[p.path] = p
 		mux.Handle(Home+p.path, web.Handle(door, begin, p.serve))
-		if p.uploads {
+		if p.readFiles != nil {
 			uploadPaths = append(uploadPaths, Home+p.path)
 		}
 	}
@@ -221,6 +224,8 @@ type visit struct {
 	mistakes host.Mistakes
 	// refusedUploads says why, by the name of each picture's field.
 	refusedUploads map[string]error
+	// importFile is the one that the import's form has sent.
+	importFile chosenFile
 	// problemInScreen says that the page's Screen shows the problem, so that a refresh clears it.
 	problemInScreen bool
 	// bookingsClient is the client of the booking that the page shows, if the visitor may see them.
@@ -239,8 +244,8 @@ func (p page) serve(v *visit) error {
 	if err := v.Require(p.role); err != nil && !p.open {
 		return err
 	}
-	if p.uploads && sendsFiles(v.R) {
-		if err := v.readUploads(); err != nil {
+	if p.readFiles != nil && sendsFiles(v.R) {
+		if err := p.readFiles(v); err != nil {
 			v.Back = v.R.URL.RequestURI()
 			return err
 		}

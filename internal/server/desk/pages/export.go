@@ -6,11 +6,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/server/desk/ops"
+	"github.com/pencil-scheduling/pencil/internal/text/sheet"
 )
 
 var exportHeader = []string{
@@ -85,27 +84,7 @@ func (v *visit) exportRow(b deskapi.Booking) []string {
 		bookedFor, strings.Join(replies, "\n"), late,
 	}
 	for i, cell := range row {
-		row[i] = escapeFormulas(cell)
+		row[i] = sheet.Escape(cell)
 	}
 	return row
-}
-
-// escapeFormulas puts an apostrophe wherever a spreadsheet would begin to calculate: at the
-// start of a cell; or after a semicolon, tab or line break, where one that does
-// not split at commas begins a new cell in spite of the quotes.
-func escapeFormulas(cell string) string {
-	var text strings.Builder
-	for rest := cell; rest != ""; {
-		part := rest
-		if end := strings.IndexAny(rest, ";\t\r\n"); end >= 0 {
-			part = rest[:end+1]
-		}
-		sign, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(part, func(r rune) bool { return r == '\f' || r == '"' || unicode.Is(unicode.Z, r) }))
-		if strings.ContainsRune("=+-@＝＋－＠", sign) {
-			text.WriteByte('\'')
-		}
-		text.WriteString(part)
-		rest = rest[len(part):]
-	}
-	return text.String()
 }

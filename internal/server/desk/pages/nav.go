@@ -54,6 +54,7 @@ var settingsGroups = []settingsGroup{
 		{"/settings/deliveries", "Deliveries", "What could not be sent"},
 	}},
 	{"Your data", []place{
+		{importPath, "Import", "Appointments and clients from another system"},
 		{"/settings/file", "Host file", "All the settings as one text"},
 	}},
 	{"People", []place{

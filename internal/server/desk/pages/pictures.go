@@ -26,7 +26,7 @@ const largestUpload = 10 * picture.MaxBytes
 var pictureUses = map[string]picture.Use{"page.logo": picture.Logo, "page.cover": picture.Cover, "media": picture.Service, "image": picture.Staff}
 
 func withUploads(p page) page {
-	p.uploads = true
+	p.readFiles = (*visit).readUploads
 	return p
 }
 

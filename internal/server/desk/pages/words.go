@@ -107,10 +107,11 @@ func (v *visit) Explain(err error) web.Problem {
 func capital(text string) string { return strings.TrimSuffix(web.Sentence(text), ".") }
 
 var doorWords = map[model.Door]string{
-	model.DoorSchCP: "An assistant, over SchCP",
-	model.DoorUSP:   "An agent, over USP",
-	model.DoorPage:  "Your booking page",
-	model.DoorDesk:  "This desk",
+	model.DoorSchCP:  "An assistant, over SchCP",
+	model.DoorUSP:    "An agent, over USP",
+	model.DoorPage:   "Your booking page",
+	model.DoorDesk:   "This desk",
+	model.DoorImport: "An import",
 }
 
 func consentWords(b deskapi.Booking) string {
@@ -121,6 +122,8 @@ func consentWords(b deskapi.Booking) string {
 		return "They signed the meeting's contract."
 	case b.Consent.Approved == schcp.ApprovedLimits:
 		return "They signed limits, and their assistant booked within them."
+	case b.Door == model.DoorImport:
+		return "They booked it before you moved to Pencil."
 	case b.Door == model.DoorUSP:
 		return "On the agent's word; nothing is signed."
 	case b.Door == model.DoorPage:
@@ -143,6 +146,7 @@ var eventWords = map[model.EventType]string{
 }
 
 var updateWords = map[model.Update]string{
+	model.UpdateImported:       "Imported",
 	model.UpdatePaid:           "Paid",
 	model.UpdateUnpaid:         "Marked as unpaid",
 	model.UpdateDetails:        "Details changed",
