@@ -24,6 +24,7 @@ func (v *visit) notices() (all []notice, err error) {
 		}
 	}
 	add(v.Query.Has("new"), web.Good, "You can take bookings now. Give guests and their assistants this address:", v.Host.URL, v.Host.URL)
+	add(v.Query.Has("new"), web.Plain, "Coming from another system?", "Import your appointments and clients", at(importPath))
 	add(v.Query.Has("new"), web.Plain, "Do others work with you?", "Invite your team", at(teamPath))
 	add(v.Host.Suspended, web.Bad, "Whoever runs this server has suspended new bookings. Those that you have still stand.", "", "")
 
