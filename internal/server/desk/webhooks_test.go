@@ -319,3 +319,16 @@ func TestAHostFileRefusesABadWebhook(t *testing.T) {
 		}
 	}
 }
+
+func TestAnImportSendsNoWebhookButItsRemindersDo(t *testing.T) {
+	p, tool, _ := newHookedSalon(t, sitetest.New(t), "")
+	file := "Name,Phone,Service,Date,Time\nIda Berg,0151 2345 6789,Haircut,2027-03-01,12:00\n"
+	wantSame(t, 1, p.runImport(p.uploadImport(file)).Upcoming)
+	tool.hears(p)
+	p.owner().get(p.origin+"/desk/numbers").says(200, "An import")
+
+	p.Pass(time.Hour)
+	reminder := tool.hears(p, "reminder")[0].Data
+	wantSame(t, []string{"import", "+4915123456789"}, []string{string(reminder.Booking.Door), reminder.Guest.Phone})
+	p.visitor().get(reminder.Guest.Link).says(200, "Haircut")
+}
