@@ -115,11 +115,11 @@ func (b *business) overUSP(w wish, slot schcp.Slot) *visit {
 
 func (b *business) onThePage(w wish, slot schcp.Slot) *visit {
 	guest := b.newGuest()
-	choice := url.Values{"start": {slot.Start.Format(time.RFC3339)}, "with": {w.with}, "party": {strconv.Itoa(w.party)}, "addon": w.addons}
+	choice := url.Values{"start": {slot.Start.Format(time.RFC3339)}, "with": {w.with}, "party": {strconv.Itoa(w.party)}, "addon": w.addons, "lang": {"en"}}
 	typed := []string{"name", guest.Name, "email", guest.Email, "replies.patch", "yes", "replies.injury", "Le genou"}
 	browser := formtest.NewBrowser(http.Client{Transport: b.Client.Transport})
 	page := browser.Open(b.origin+"/book/"+w.service+"?"+choice.Encode()).Press("Continue", "addon", strings.Join(w.addons, "")).Press("Agree and", typed...)
-	cancel := func() { browser.Open(page.URL.String() + "/cancel").Press("Yes") }
+	cancel := func() { browser.Open(b.origin + page.URL.Path + "/cancel?lang=en").Press("Yes") }
 	return &visit{guest.Email, slot, func(time.Time) bool { return false }, cancel}
 }
 

@@ -22,7 +22,7 @@ func TestAConnectionHasItsUsersRoleAndEndsWithThem(t *testing.T) {
 	page := a.Page()
 	token := must.Value(a.Redeem(ben.StoppingAt(query(page).Get("redirect_uri")).Open(page).Press("Connect").URL.String()))(t)
 	d.browser.Open(d.settings).Says("Acts for Ben")
-	cancelsClasses := func() bool { return strings.Contains(string(a.ListTools(token.AccessToken).Body), `"cancel_session"`) }
+	cancelsClasses := func() bool { return strings.Contains(a.ListTools(token.AccessToken).Body, `"cancel_session"`) }
 
 	member := team + "/" + must.Get(ops.Accounts(d.Engine, d.ID("salon")).Team(t.Context()))[1].ID
 	before := cancelsClasses()

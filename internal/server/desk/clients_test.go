@@ -14,7 +14,6 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-
 var maria = schcp.Guest{Name: "María O’Neil", Email: "maria@example.com", Phone: "030 5550100"}
 
 func (p *shop) bookFor(guest schcp.Guest, start deskapi.Time) deskapi.Booking {

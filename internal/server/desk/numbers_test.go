@@ -156,7 +156,7 @@ func TestNumbersAndWebhooksInABrowser(t *testing.T) {
 	for i := range 30 {
 		if day := 1 + i*i%11; day%7 < 5 {
 			// Some of these times are taken, which leaves the days uneven.
-			p.api.Book(t.Context(), deskapi.NewBooking{Service: "cut", Start: deskapi.At(monday(24*day+9+i%7, 0)), Guest: schcp.Guest{Name: "Guest"}})
+			_, _ = p.api.Book(t.Context(), deskapi.NewBooking{Service: "cut", Start: deskapi.At(monday(24*day+9+i%7, 0)), Guest: schcp.Guest{Name: "Guest"}})
 		}
 	}
 	b := p.signedIn(browsertest.Ways[0])

@@ -52,7 +52,7 @@ func newOtherTool(t *testing.T) *otherTool {
 		tool.heard = append(tool.heard, message)
 		w.Header().Set("Location", "/elsewhere")
 		w.WriteHeader(tool.status)
-		io.WriteString(w, "<b>noted</b>")
+		_, _ = io.WriteString(w, "<b>noted</b>")
 	}))
 	t.Cleanup(tool.Close)
 	return tool

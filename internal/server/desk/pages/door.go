@@ -306,10 +306,3 @@ func (v *visit) render(section, title string, body templ.Component) error {
 	}
 	return v.Render(title, shell(v, links, body))
 }
-
-func markCurrent(path string, links []web.Link) []web.Link {
-	for i := range links {
-		links[i].Current = links[i].URL == Home+path
-	}
-	return links
-}
