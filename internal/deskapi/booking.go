@@ -108,6 +108,8 @@ type Booking struct {
 	// Refusal says why the booking was declined, cancelled or expired.
 	Refusal *schcp.Refusal       `json:"refusal,omitzero"`
 	History []model.HistoryEntry `json:"history,omitempty"`
+	// CheckIns say who checked the guest in, and who undid that.
+	CheckIns []model.CheckIn `json:"check_ins,omitempty"`
 
 	// Warnings are about the time that the host is asked for or has offered, or else the booking's own.
 	Warnings []Warning `json:"warnings,omitempty"`

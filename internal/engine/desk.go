@@ -212,7 +212,7 @@ func (d *Desk) UndoNoShow(ctx context.Context, id string) (*model.Booking, error
 func (d *Desk) CheckIn(ctx context.Context, id string, arrived bool) (*model.Booking, error) {
 	return d.changeBooking(ctx, id, func(w *work, b *model.Booking) error {
 		w.save(b)
-		return booking.CheckIn(b, arrived, w.now)
+		return booking.CheckIn(b, arrived, w.actor, w.now)
 	})
 }
 

@@ -46,6 +46,8 @@ type Event struct {
 	// Together has, in order, all the dates of a repeat that one step books, moves or cancels,
 	// if the booking is among them. Each has its own event, and people are told of them once.
 	Together []*model.Booking
+	// Before says, by their ids, how the booking and those in Together stood before this step. A new one is not in it.
+	Before map[string]model.Standing
 	// Session is set for model.EventSessionChanged, and for the events of that session's seats and of the waitlist that it closes.
 	Session *SessionNews
 	// Previous is set for model.EventHostChanged, unless the host is new.

@@ -80,6 +80,11 @@ func (w *work) putRecord(t *tracked, claim model.Claim) error {
 		if w.session != nil && slices.Contains(w.session.Seats, record) {
 			event.Session = w.session
 		}
+		event.Before = w.before(append([]*model.Booking{record}, event.Together...))
+		if t.stood != nil {
+			record.NoteWas(t.stood.Placing)
+		}
+		t.stood = new(record.Standing())
 		record.Attribute(w.actor)
 		if err := w.renewReceipt(record); err != nil {
 			return err
@@ -116,6 +121,17 @@ func (w *work) putRecord(t *tracked, claim model.Claim) error {
 		}
 	}
 	return nil
+}
+
+// before says how those of some bookings stand that are stored.
+func (w *work) before(bookings []*model.Booking) map[string]model.Standing {
+	stood := map[string]model.Standing{}
+	for _, b := range bookings {
+		if t := w.records[b.ID]; t != nil && t.stood != nil {
+			stood[b.ID] = *t.stood
+		}
+	}
+	return stood
 }
 
 // renewReceipt answers a visible change with a new revision and, for a booking

@@ -69,6 +69,8 @@ type tracked struct {
 	erase  bool
 	// keys are those that are stored for a client.
 	keys []string
+	// stood is set for a booking that is stored.
+	stood *model.Standing
 }
 
 // update handles a host's due deadlines and then runs a rule, in one transaction. If
@@ -201,6 +203,9 @@ func (w *work) record(id string) (model.Record, error) {
 	}
 	if c, ok := record.(*model.Client); ok {
 		w.records[id].keys = c.Keys
+	}
+	if b, ok := record.(*model.Booking); ok {
+		w.records[id].stood = new(b.Standing())
 	}
 	return record, err
 }

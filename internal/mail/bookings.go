@@ -105,10 +105,20 @@ func (b *batch) untoldDates() (dates []untold, err error) {
 
 // untoldOf has no News if there is nothing to tell.
 func (b *batch) untoldOf(booking *model.Booking, event model.EventType) (untold, error) {
-	before, known, err := lastTold.Get(b.ctx, b.in, booking.ID, b.Sure)
+	before, mailed, err := lastTold.Get(b.ctx, b.in, booking.ID, b.Sure)
+	stood, stored := b.Before[booking.ID]
+	known := mailed || stored
+	switch {
+	case stored && !mailed:
+		// People know of one that was imported, or made while mail was off, in other ways.
+		before = told{Sequence: stood.Sequence, Start: stood.Start, Resources: stood.ResourceIDs(), Invited: stood.Status == schcp.StatusConfirmed}
+	case stored && !before.WithSession:
+		// It may have gone to someone while mail was off.
+		before.Resources = append(before.Resources, stood.ResourceIDs()...)
+	}
 	// One change may raise several events, and most updates move nothing.
 	moved := known && before.Sequence != booking.Sequence
-	if err != nil || known && before.Revision == savedRevision(booking) ||
+	if err != nil || mailed && before.Revision == savedRevision(booking) ||
 		event == schcp.EventUpdated && (!moved && !correctsForGuest(event, booking) || !booking.Status.Live() || onlyMarked(booking)) {
 		return untold{}, err
 	}
@@ -125,7 +135,7 @@ func (b *batch) untoldOf(booking *model.Booking, event model.EventType) (untold,
 		n.News = standingOf(booking)
 	}
 	// Calendars get only what is firm: a change of status alone raises no SEQUENCE, and they would ignore it.
-	n.Invite = firm && (n.News == confirmed || n.News == changed) || n.News == closed && (before.Invited || !known)
+	n.Invite = firm && (n.News == confirmed || n.News == changed) || n.News == closed && (before.Invited || !mailed)
 	return untold{n, event, before, readdressed && !moved}, nil
 }
 

@@ -32,6 +32,8 @@ type Booking struct {
 	Series []string `json:"series,omitempty"`
 	// CheckedIn is when the desk saw the guest arrive.
 	CheckedIn time.Time `json:"checked_in,omitzero"`
+	// CheckIns are kept apart from History, since they are the desk's alone and raise no revision.
+	CheckIns []CheckIn `json:"check_ins,omitempty"`
 	// LeftBehind is set while its session has changed, and its guest has yet to agree to that. It takes
 	// no time but its proposal's, and is cancelled when it has none.
 	LeftBehind bool `json:"left_behind,omitzero"`
@@ -156,6 +158,8 @@ type HistoryEntry struct {
 	Update Update `json:"update,omitzero"`
 	// By is zero in what format 1 stored.
 	By Actor `json:"by,omitzero"`
+	// Was is set if the booking got another time or other resources.
+	Was *Placing `json:"was,omitzero"`
 }
 
 // Update is a change for which the protocols have no event of its own.

@@ -17,6 +17,7 @@ import (
 // from Showing, changes nothing, and renders the page from the posted fields.
 // screen.js puts the answer's form in place of the old one. Any other button acts,
 // but not while a Show button's answer is awaited, nor inside class "dependent" while any is.
+// A note by the button then asks for it to be pressed again.
 //
 // Every radio button, checkbox and select has autocomplete="off". After Back a browser
 // restores them by position, so in a list that has changed it would tick what nobody

@@ -146,6 +146,16 @@ if (problem && chosenField) {
 let request, pressed, timer, asked;
 const choices = () => JSON.stringify(fields().filter(field => field.closest("[data-refresh]")).map(read));
 
+// tooSoon is a button that could not act, since the screen was being refreshed.
+let tooSoon;
+const pressAgain = Object.assign(document.createElement("p"), {className: "note warn", role: "alert"});
+function askToPressAgain() {
+  pressAgain.textContent = form.dataset.pressAgain;
+  if (tooSoon.offsetParent) (tooSoon.closest(".chips, .row") ?? tooSoon).after(pressAgain);
+  else form.prepend(pressAgain);
+  pressAgain.scrollIntoView({block: "nearest"});
+}
+
 function stopRefreshing() {
   clearTimeout(timer);
   request?.abort();
@@ -171,12 +181,14 @@ async function refresh() {
   const target = pressed?.getAttribute("formaction")?.split("#")[1];
   pressed = undefined;
   if (fresh?.getAttribute("action") === action()) {
+    pressAgain.remove();
     update(form, fresh, sent);
     history.replaceState(history.state, "", form.dataset.screen);
     asked = choices();
     saveDraft();
     if (target) document.getElementById(target)?.scrollIntoView({block: "nearest"});
     form.dispatchEvent(new Event("refreshed"));
+    if (tooSoon) askToPressAgain();
   } else if (answer?.redirected) {
     location.replace(answer.url);
   } else {
@@ -185,6 +197,7 @@ async function refresh() {
     note.hidden = false;
     note.scrollIntoView({block: "nearest"});
   }
+  tooSoon = undefined;
   form.removeAttribute("aria-busy");
 }
 
@@ -211,6 +224,7 @@ function submit(event) {
   // What is faded was made for the earlier choices, and the fields lack what an awaited button sets.
   if (form.hasAttribute("aria-busy") && (pressed || event.submitter?.closest(".dependent"))) {
     event.preventDefault();
+    tooSoon = event.submitter ?? form.firstElementChild;
     return;
   }
   // The same again within moments is a double tap. Later it is someone who stopped the page, and tries again.
@@ -220,6 +234,7 @@ function submit(event) {
     return;
   }
   lastSent = {body, at: event.timeStamp};
+  tooSoon = undefined;
   stopRefreshing();
 }
 

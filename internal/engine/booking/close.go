@@ -137,8 +137,11 @@ func Attend(b *model.Booking, came bool, now time.Time) error {
 }
 
 // CheckIn records that the guest has arrived, which they may do before the start, or takes that back.
-func CheckIn(b *model.Booking, arrived bool, now time.Time) error {
+func CheckIn(b *model.Booking, arrived bool, by model.Actor, now time.Time) error {
 	if !arrived {
+		if !b.CheckedIn.IsZero() {
+			b.NoteCheckIn(model.CheckIn{At: now, Undo: true, By: by})
+		}
 		b.CheckedIn = time.Time{}
 		return nil
 	}
@@ -150,7 +153,10 @@ func CheckIn(b *model.Booking, arrived bool, now time.Time) error {
 			return err
 		}
 	}
-	b.CheckedIn = model.Earliest(b.CheckedIn, now)
+	if b.CheckedIn.IsZero() {
+		b.CheckedIn = now
+		b.NoteCheckIn(model.CheckIn{At: now, By: by})
+	}
 	return nil
 }
 

@@ -46,8 +46,11 @@ func Replaced(def *host.Definition, service *host.Service, resources []string, b
 // GuestChose reports whether a booking's guest asked for a resource themselves.
 // At the desk a name says only in whose column the booking was written.
 func GuestChose(b *model.Booking, resource string) bool {
-	themselves := b.Door == model.DoorPage || b.Door == model.DoorSchCP || b.Door == model.DoorUSP
-	return themselves && b.Chosen && b.Resource == resource
+	return madeByGuest(b) && b.Chosen && b.Resource == resource
+}
+
+func madeByGuest(b *model.Booking) bool {
+	return b.Door == model.DoorPage || b.Door == model.DoorSchCP || b.Door == model.DoorUSP
 }
 
 // HandOver works out a booking's deal with a colleague, whatever their hours. It keeps its start

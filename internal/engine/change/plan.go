@@ -76,6 +76,10 @@ func Plan(board booking.Board, b *model.Booking, ask Ask, ignore ...string) (mod
 		return model.Deal{}, namingWhoIsBusy(board, b, ask, err)
 	}
 	deal.OpenEnd, deal.Retention, deal.Cancellation = b.OpenEnd, b.Retention, b.Cancellation
+	// Whom the host names is not the guest's own choice.
+	if ask.ByHost && madeByGuest(b) {
+		deal.Chosen = deal.Chosen && GuestChose(b, deal.Resource)
+	}
 	// Otherwise a guest could cut time that they have had, and its price with it.
 	if model.Passed(deal.End, board.Now) && !ask.OutsideHours {
 		return model.Deal{}, tooSoon("that end has passed")

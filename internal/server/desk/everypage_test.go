@@ -155,6 +155,9 @@ func bookAndMoveOnTheGrid(t *testing.T, b *browsertest.Browser, p *shop) {
 	if jonas := find("Jonas"); !jonas.Start.Equal(monday(11, 15)) {
 		t.Errorf("the booking that keys moved starts at %v", jonas.Start)
 	}
+	if got := b.Focused(); !strings.Contains(got, "Jonas") {
+		t.Errorf("after a move by keys the focus is on %q", got)
+	}
 
 	browsertest.Eval[chromedp.Void](b, `document.getElementById("book-2027-03-01-ben").focus()`)
 	b.Do(chromedp.KeyEvent(strings.Repeat(kb.ArrowDown, 3)))
@@ -196,4 +199,23 @@ func markOnThePhone(t *testing.T, b *browsertest.Browser, p *shop) {
 	b.Press("Undo no-show")
 	b.Press("Mark paid")
 	b.See("Undo paid")
+
+	// The taps are in one script, so no answer can come between them. The first guest's is a double tap.
+	const checkIns = `[...document.querySelectorAll("#next > ol [value=check-in]")]`
+	if busy := browsertest.Eval[int](b, `([0, 0, 1].forEach(i => `+checkIns+`[i].click()), document.querySelectorAll(".visit[aria-busy]").length)`); busy != 2 {
+		t.Errorf("%d lines show that they are busy", busy)
+	}
+	b.Settle()
+	if got := strings.Count(b.Text(), "Undo check-in"); got != 2 {
+		t.Errorf("taps on two guests checked in %d", got)
+	}
+	browsertest.Eval[bool](b, `(window.online = fetch, window.fetch = () => Promise.reject(new TypeError("no signal")), true)`)
+	b.Press("Undo paid")
+	b.See("Not saved. The desk could not be reached", "Undo paid")
+	b.Shoot("not-saved")
+	browsertest.Eval[bool](b, `(window.fetch = online, true)`)
+	b.Press("Undo paid")
+	if text := b.Text(); strings.Contains(text, "Not saved") || strings.Contains(text, "Undo paid") {
+		t.Errorf("with a signal again, the list says %s", text)
+	}
 }

@@ -224,7 +224,14 @@ func TestOneScreenDealsWithTheDayOfSomeoneWhoIsIll(t *testing.T) {
 	if off := must(p.Engine.Desk(p.Host("parlour")).Blocks(t.Context(), monday(9, 0), monday(18, 0))); len(off) != 1 {
 		t.Errorf("the time is blocked %d times", len(off))
 	}
+	link := `href="` + report.Request.URL.Path + `"`
+	owner.get(p.origin+"/desk").says(200, link, "See the 5 guests to phone")
+	owner.get(p.origin + "/desk?date=2027-03-02").says(200).hides(link)
+	owner.get(p.origin+"/desk/time-off").says(200, link, "The absence of Ana")
+	owner.get(p.origin+"/desk?resource=ana").says(200, "lane0 lanes1").hides(" lanes2")
+	owner.get(page+"?resource=studio").says(200, "Choose who is away").hides(">Studio<")
 	p.Pass(25 * time.Hour)
+	owner.get(p.origin + "/desk/time-off").says(200).hides(link)
 	owner.get(report.Request.URL.String()).says(404, "kept for a day")
 }
 
@@ -236,6 +243,10 @@ func TestEachMarkOfTheListCanBeUndone(t *testing.T) {
 	press := func(button string) reply { return owner.send("POST", page, owner.get(page).form(button).Encode()) }
 	press("Check in").says(200, "Checked in")
 	press("Undo check-in").says(200).hides("Checked in")
+	owner.get(p.origin+"/desk/bookings/"+ids["Mailed"]).says(200, "Checked in</div><small>By ", "The check-in was undone</div><small>By ")
+	if b := must(p.api.Booking(t.Context(), ids["Mailed"])); b.Revision != 1 || len(b.History) != 1 || len(b.CheckIns) != 2 {
+		t.Errorf("check-ins left revision %d, the history %v and %v", b.Revision, b.History, b.CheckIns)
+	}
 	press("No-show").says(200, "Undo no-show")
 	press("Undo no-show").says(200).hides("Undo no-show")
 	press("Mark paid").says(200)
@@ -277,4 +288,45 @@ func TestADroppedBookingMovesOnlyAsShown(t *testing.T) {
 	}
 	owner.get(p.origin+"/desk/new?date=2027-03-01&resource=ben&time=09:30").says(200, `value="09:30" checked`)
 	owner.get(p.origin+"/desk/new?date=2027-03-01&resource=ben&time=19:00").says(200, `value="other" checked`, "19:00–19:45")
+	owner.get(p.origin+"/desk/bookings/"+ids["Mailed"]).says(200, "It was Mon 1 Mar, 10:00–10:45 · Ana")
+
+	must(p.api.Propose(t.Context(), ids["Loyal"], deskapi.Proposal{Resource: "ana", Start: "today 10:00"}))
+	address = drop("Loyal", "resource=ben")
+	owner.send("POST", address, owner.get(address).says(200, "The guest asked for Ana").form("Move it").Encode()).says(200, "Moved.")
+	owner.get(p.origin+"/desk/away?resource=ben").says(200, "Loyal").hides("asked for Ben")
+}
+
+func TestAClickOnAGapStartsWithAServiceThatFits(t *testing.T) {
+	t.Parallel()
+	p := newSalon(t)
+	p.writeDown("Next", "cut", "ana", monday(11, 0))
+	owner, click := p.owner(), p.origin+"/desk/new?date=2027-03-01&resource=ana&time="
+	owner.get(click+"10:15").says(200, `value="cut" selected`).hides("cannot start")
+	owner.get(click+"10:30").says(200, `value="trim" selected`, "10:30–11:00").hides("cannot start")
+	owner.get(click+"10:45").says(200, "Haircut cannot start at 10:45.")
+	owner.get(p.origin+"/desk").says(200, "<span>11:00–11:45 · Haircut</span>")
+}
+
+func TestTheFirstMailAboutABookingSaysWhatItWas(t *testing.T) {
+	t.Parallel()
+	p := newShop(t, sitetest.New(t), "rose", strings.Replace(movingShop, "name: Ana,", "name: Ana, email: ana@example.com,", 1))
+	ctx, inbox := t.Context(), mailtest.New(t, mailtest.Config{})
+	must(p.api.Book(ctx, deskapi.NewBooking{Service: "cut", Resource: "ana", Start: "2027-03-03 15:00", Guest: schcp.Guest{Name: "Kim Off", Email: "kim@example.com"}}))
+	check(t, p.Mail.Save(ctx, mail.Settings{Server: inbox.Address, From: "desk@example.com"}))
+	p.runImport(p.uploadImport(oldSystem))
+	for name, was := range map[string]string{"Sam Lee": "2 March", "Kim Off": "3 March"} {
+		b := must(p.api.Bookings(ctx, deskapi.Query{Search: name})).Bookings[0]
+		must(p.api.Propose(ctx, b.ID, deskapi.Proposal{Resource: "rose", Start: deskapi.At(b.Start.AddDate(0, 0, 7))}))
+		p.Drain()
+		got := map[string]string{}
+		for _, letter := range inbox.Take() {
+			got[letter.To[0]] = letter.Subject + "\n" + letter.Text
+		}
+		if text := got["ana@example.com"]; !strings.Contains(text, "No longer yours") || !strings.Contains(text, was) {
+			t.Errorf("of %s, Ana got %q", name, text)
+		}
+		if text := got[b.Guest.Email]; !strings.Contains(text, "Instead of") || !strings.Contains(text, was) {
+			t.Errorf("%s got %q", name, text)
+		}
+	}
 }

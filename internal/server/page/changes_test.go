@@ -151,6 +151,7 @@ func TestTheOldDaysTimesDoNotActWhileAnotherDayIsAwaited(t *testing.T) {
 	browsertest.Eval[bool](b, `['[aria-label="Wednesday 3 March"]', ".chips [name=start]"].every(button => !document.querySelector(button).click())`)
 	b.Settle()
 	w.has(0, 0)
+	b.See("Check it, and press again.")
 	b.Press("10:00")
 	b.See("Wednesday 3 March, 10:00")
 }

@@ -161,6 +161,9 @@ func (d *Desk) ExportClient(ctx context.Context, id string) (deskapi.ClientExpor
 		for i, step := range view.History {
 			view.History[i].By = model.Actor{Kind: step.By.Kind}
 		}
+		for i, mark := range view.CheckIns {
+			view.CheckIns[i].By = model.Actor{Kind: mark.By.Kind}
+		}
 		return view
 	})
 	return deskapi.ClientExport{Host: d.Host.Name, ExportedAt: d.Now, Client: d.clientRecord(file.Client), Bookings: bookings}, nil

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/base/document"
+	"github.com/pencil-scheduling/pencil/internal/base/timeline"
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
@@ -15,8 +17,21 @@ import (
 // of bookings, so an erased booking leaves them, and nothing of a guest's outlives it.
 const (
 	keptResults     document.Collection[keptResult] = "step_results"
+	keptReports     document.Collection[KeptReport] = "step_reports"
 	keptResultsLife                                 = 24 * time.Hour
 )
+
+// KeptReport says what some kept results are about, so that pages can link to them without reading them.
+type KeptReport struct {
+	ID     string    `json:"id"`
+	Column string    `json:"column,omitzero"`
+	At     time.Time `json:"at"`
+	// Away names whose absence it dealt with, if anyone's.
+	Away string `json:"away,omitzero"`
+	// Calls counts the guests to phone. Times are those of their bookings, and of the absence.
+	Calls int             `json:"calls"`
+	Times []timeline.Span `json:"times"`
+}
 
 type keptResult struct {
 	Results []keptStep      `json:"results"`
@@ -51,8 +66,32 @@ func (d *Desk) KeepResults(ctx context.Context, id string, results deskapi.Resul
 		if _, found, err := keptResults.Get(ctx, in, d.resultsKey(id), d.Now); err != nil || found {
 			return err
 		}
+		if err := keptReports.Put(ctx, in, d.resultsKey(id), d.reportOf(id, results), d.Now.Add(keptResultsLife)); err != nil {
+			return err
+		}
 		return keptResults.Put(ctx, in, d.resultsKey(id), kept, d.Now.Add(keptResultsLife))
 	})
+}
+
+func (d *Desk) reportOf(id string, results deskapi.Results) KeptReport {
+	report := KeptReport{ID: id, Column: d.Column(), At: d.Now, Calls: len(results.ToPhone)}
+	for _, call := range results.ToPhone {
+		start := timeline.Of(call.Start)
+		report.Times = append(report.Times, timeline.Span{Start: start, End: start + 1})
+	}
+	if off := results.TimeOff; off != nil {
+		report.Away = strings.Join(each(off.Resources, func(r schcp.Named) string { return r.Name }), ", ")
+		report.Times = append(report.Times, timeline.Span{Start: timeline.Of(off.Start), End: timeline.Of(off.End)})
+	}
+	return report
+}
+
+// KeptReports lists what KeptResults can read, the latest first.
+func (d *Desk) KeptReports(ctx context.Context) ([]KeptReport, error) {
+	reports, err := keptReports.All(ctx, d.documents(), d.Now)
+	reports = slices.DeleteFunc(reports, func(r KeptReport) bool { return r.Column != d.Column() || r.At.After(d.Now) })
+	slices.SortFunc(reports, func(a, b KeptReport) int { return b.At.Compare(a.At) })
+	return reports, err
 }
 
 // resultsKey keeps results of the whole desk from someone who has only one column.

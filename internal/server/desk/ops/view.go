@@ -82,7 +82,14 @@ func (d *Desk) View(b *model.Booking) deskapi.Booking {
 		Proposal: d.change(b.Proposal), Draft: d.change(b.Draft), Payment: b.Payment, Refusal: b.Refusal.SchCP(d.Host.Name),
 		History: each(b.History, func(step model.HistoryEntry) model.HistoryEntry {
 			step.At = d.Host.InZone(step.At)
+			if step.Was != nil {
+				step.Was = &model.Placing{Slot: d.slot(step.Was.Slot), Resources: step.Was.Resources}
+			}
 			return step
+		}),
+		CheckIns: each(b.CheckIns, func(mark model.CheckIn) model.CheckIn {
+			mark.At = d.Host.InZone(mark.At)
+			return mark
 		}),
 	}
 	if b.Door == model.DoorSchCP {

@@ -37,8 +37,13 @@ func (a *away) choices() string {
 }
 
 // hasPeople is false for a host that books only rooms or tables.
-func (v *visit) hasPeople() bool {
-	return slices.ContainsFunc(v.Host.Resources, func(r *host.Resource) bool { return r.Type == host.Staff || r.ID == host.SelfResource })
+func (v *visit) hasPeople() bool { return slices.ContainsFunc(v.Host.Resources, isPerson) }
+
+func isPerson(r *host.Resource) bool { return r.Type == host.Staff || r.ID == host.SelfResource }
+
+// people are those who can be ill.
+func (v *visit) people() []*host.Resource {
+	return slices.DeleteFunc(v.Columns(), func(r *host.Resource) bool { return !isPerson(r) })
 }
 
 func (v *visit) absence(a *away) deskapi.Absence {
@@ -112,8 +117,10 @@ func (v *visit) stepOptions(r deskapi.Result) []web.Option {
 
 func showAway(v *visit) error {
 	a := v.newAway()
-	if columns := v.Columns(); len(columns) == 1 {
-		a.resource = columns[0].ID
+	if people := v.people(); len(people) == 1 {
+		a.resource = people[0].ID
+	} else if !slices.Contains(people, v.Host.Resource(a.resource)) {
+		a.resource = ""
 	}
 	if a.resource != "" {
 		in := v.absence(a)

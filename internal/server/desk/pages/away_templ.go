@@ -78,7 +78,7 @@ func awayPage(v *visit, a *away) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = web.Choose("resource", "Who", a.resource, web.Options(v.Columns(), resourceOption, web.Option{Label: "Choose"})).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = web.Choose("resource", "Who", a.resource, web.Options(v.people(), resourceOption, web.Option{Label: "Choose"})).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -162,7 +162,7 @@ func awayPage(v *visit, a *away) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "</div><div id=\"go\" class=\"dependent\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "</div><div id=\"go\" class=\"stack tight dependent\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/base/timeline"
@@ -91,7 +92,7 @@ func (c *calendar) url(date timeline.Date, view, only string) string {
 
 func (c *calendar) days() timeline.Date { return c.last - c.first + 1 }
 
-func showCalendar(v *visit) (err error) {
+func showCalendar(v *visit) error {
 	view := v.Query.Get("view")
 	c := &calendar{view: view, week: view == viewWeek, resources: v.Columns(), names: map[string]string{}}
 	c.date = v.Today()
@@ -117,17 +118,24 @@ func showCalendar(v *visit) (err error) {
 	}
 	var notices []notice
 	if !v.Query.Has("live") {
-		if notices, err = v.notices(); err != nil {
+		general, generalErr := v.notices()
+		calls, callsErr := v.callNotices(c.window(v))
+		if err := errors.Join(generalErr, callsErr); err != nil {
 			return err
 		}
+		notices = slices.Concat(general, calls)
 	}
 	v.Page.Styles = append(v.Page.Styles, calendarStyle())
 	v.Page.Scripts = append(v.Page.Scripts, calendarScript)
 	return v.render("", title, calendarPage(v, c, title, notices))
 }
 
+func (c *calendar) window(v *visit) timeline.Span {
+	return timeline.Span{Start: v.Bounds(c.first).Start, End: v.Bounds(c.last).End}
+}
+
 func (c *calendar) load(v *visit) error {
-	window := timeline.Span{Start: v.Bounds(c.first).Start, End: v.Bounds(c.last).End}
+	window := c.window(v)
 	from, to := window.Start.Time(), window.End.Time()
 	blocks, err := v.Records.Blocks(v.Ctx, from, to)
 	if err != nil {
@@ -185,7 +193,7 @@ func (c *calendar) load(v *visit) error {
 	if err := c.addChanges(v, bookings); err != nil {
 		return err
 	}
-	c.addGaps(v)
+	c.addGaps()
 	c.addFormerResources()
 	slices.SortStableFunc(c.entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End)) })
 	return nil

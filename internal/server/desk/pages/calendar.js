@@ -6,30 +6,63 @@ const dialog = document.getElementById("confirm");
 
 const parse = async answer => new DOMParser().parseFromString((await answer.text()).replace(/<style>.*?<\/style>/gs, ""), "text/html");
 
+const unreached = "The desk could not be reached. Check your connection, and try again.";
+const problemNote = text => Object.assign(document.createElement("p"), {className: "note bad", role: "alert", textContent: text});
+const ask = (address, options) => fetch(address, {...options, signal: AbortSignal.timeout(15000)})
+  .then(async answer => ({answer, page: await parse(answer)})).catch(() => ({}));
+
+// By the id of their line: the marks that are on their way, and notes on those that were not saved.
+const busy = new Set(), unsaved = new Map();
+function showStates() {
+  list.toggleAttribute("data-in-use", busy.size > 0);
+  for (const line of list.querySelectorAll(".visit[id]")) line.ariaBusy = busy.has(line.id) ? "true" : null;
+  for (const [id, note] of unsaved) {
+    if (!note.isConnected) (document.getElementById(id) ?? list.parentElement).append(note);
+  }
+}
+new MutationObserver(showStates).observe(list, {childList: true});
+
+function showList(fresh) {
+  const focused = list.contains(document.activeElement) && document.activeElement.id;
+  list.innerHTML = fresh.innerHTML;
+  if (focused) document.getElementById(focused)?.focus({preventScroll: true});
+}
+
+async function sendMark(id, body) {
+  const {answer, page} = await ask(location.href, {method: "POST", body});
+  const fresh = page?.getElementById("next");
+  if (fresh) showList(fresh);
+  if (fresh && answer.ok) return;
+  // The session has ended.
+  if (answer?.redirected && answer.ok) return location.assign(answer.url);
+  const note = problemNote("Not saved. " + (page?.querySelector("main [role=alert]")?.textContent ?? unreached));
+  unsaved.set(id, note);
+  showStates();
+  note.closest("details")?.toggleAttribute("open", true);
+  note.scrollIntoView({block: "nearest"});
+}
+
+// Marks are sent one after another, so that the last list to come has them all.
+let queue = Promise.resolve();
 list.addEventListener("submit", async event => {
-  const form = event.target, button = event.submitter;
+  const form = event.target;
   if (!form.matches("[data-in-place]")) return;
   event.preventDefault();
+  const {id} = form.closest(".visit"), body = new URLSearchParams(new FormData(form, event.submitter));
   // A double tap must not press the Undo that takes the button's place.
-  if (list.hasAttribute("aria-busy")) return;
-  list.setAttribute("aria-busy", "true");
-  list.toggleAttribute("data-in-use", true);
+  if (busy.has(id)) return;
   const doubleTap = new Promise(resolve => setTimeout(resolve, 400));
-  const answer = await fetch(location.href, {method: "POST", body: new URLSearchParams(new FormData(form, button))}).catch(() => null);
-  const fresh = answer?.ok && (await parse(answer)).getElementById("next");
-  if (fresh) {
-    list.innerHTML = fresh.innerHTML;
-    document.getElementById(button.id)?.focus({preventScroll: true});
-    await doubleTap;
-  }
-  list.removeAttribute("aria-busy");
-  list.removeAttribute("data-in-use");
-  if (!fresh) {
-    // Sent as a page, it shows what is wrong.
-    form.removeAttribute("data-in-place");
-    form.requestSubmit(button);
-  }
+  busy.add(id);
+  unsaved.get(id)?.remove();
+  unsaved.delete(id);
+  showStates();
+  queue = queue.then(() => sendMark(id, body));
+  await Promise.all([queue, doubleTap]);
+  busy.delete(id);
+  showStates();
 });
+// Leaving would lose the marks that wait for their turn.
+addEventListener("beforeunload", event => busy.size > 1 && event.preventDefault());
 
 // Times are minutes on the wall clock. A place is a track with a start and an end.
 const step = 15, minutesInDay = 24 * 60;
@@ -89,6 +122,7 @@ function book({track, start}) {
   if (link) location.assign(link.href + "&time=" + typed(start));
 }
 
+const notMoved = problemNote("Not moved. " + unreached);
 async function confirmMove() {
   const {element, was, now} = held, here = new URLSearchParams(location.search);
   const sameStart = now.start === was.start && now.track.dataset.date === was.track.dataset.date;
@@ -102,13 +136,14 @@ async function confirmMove() {
   if (!sameLength) query.set("end", typed(now.end % minutesInDay));
   const address = element.dataset.drop + "?" + query;
   held.asking = true;
+  notMoved.remove();
   calendar.setAttribute("aria-busy", "true");
-  const answer = element.hasAttribute("data-leaves") ? null : await fetch(address).catch(() => null);
-  const form = answer?.ok && (await parse(answer)).getElementById("drop");
+  const {answer, page} = await ask(address);
+  const form = answer?.ok && !element.hasAttribute("data-leaves") && page.getElementById("drop");
   calendar.removeAttribute("aria-busy");
   if (!form) {
     letGo();
-    return location.assign(address);
+    return answer ? location.assign(address) : calendar.before(notMoved);
   }
   dialog.replaceChildren(form);
   dialog.showModal();
@@ -237,4 +272,5 @@ if (dialog) {
     const hour = mark.parentElement.offsetHeight * 60 / (last() - first());
     calendar.scrollTop = (Math.floor(mark.offsetTop / hour) - 1) * hour;
   }
+  if (mark?.id) mark.focus({preventScroll: true});
 }

@@ -3,6 +3,7 @@ package pages
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
@@ -13,18 +14,46 @@ import (
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
-// firstTaking is the first of some services that takes a resource, or else the first of all.
-func firstTaking(services []*host.Service, resource *host.Resource) *host.Service {
-	i := slices.IndexFunc(services, func(s *host.Service) bool {
-		return slices.ContainsFunc(s.Needs, func(n host.Need) bool { return slices.Contains(n.AnyOf, resource) })
+// firstService is the one that a new booking starts with: the first of some that
+// takes a resource and, after a click on the calendar, that fits at that time.
+func (v *visit) firstService(services []*host.Service, resource *host.Resource) *host.Service {
+	taking := slices.DeleteFunc(slices.Clone(services), func(s *host.Service) bool {
+		return !slices.ContainsFunc(s.Needs, func(n host.Need) bool { return slices.Contains(n.AnyOf, resource) })
 	})
-	return services[max(i, 0)]
+	if len(taking) == 0 {
+		return services[0]
+	}
+	if v.clickedTime() == "" {
+		return taking[0]
+	}
+	// A menu may be long, so each length is tried once.
+	tried := map[time.Duration]bool{}
+	start := deskapi.Time(v.choice("date", v.Today().String()) + " " + v.clickedTime())
+	for _, s := range taking {
+		if tried[s.Length.Default] {
+			continue
+		}
+		_, err := v.PreviewBooking(v.Ctx, deskapi.NewBooking{Service: s.ID, Resource: resource.ID, Start: start, OutsideHours: true})
+		if err == nil {
+			return s
+		}
+		tried[s.Length.Default] = web.Refused(err, schcp.CodeSlotUnavailable)
+	}
+	return taking[0]
+}
+
+// clickedTime is set while the form is as a click on the calendar opened it.
+func (v *visit) clickedTime() string {
+	if v.Posted() {
+		return ""
+	}
+	return v.Query.Get("time")
 }
 
 // startAtClick chooses the time that was clicked on the calendar: as a free time if it is one, and otherwise as Other.
 func (v *visit) startAtClick(p *picker) {
-	clicked := v.Query.Get("time")
-	if v.Posted() || clicked == "" {
+	clicked := v.clickedTime()
+	if clicked == "" {
 		return
 	}
 	p.start = startsOther

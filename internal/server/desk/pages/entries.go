@@ -118,7 +118,7 @@ func (c *calendar) add(v *visit, whole entry, uses []model.Use) {
 }
 
 // addGaps draws what is left of each gap beside the entries, which must all be there.
-func (c *calendar) addGaps(v *visit) {
+func (c *calendar) addGaps() {
 	for _, gap := range c.gaps {
 		taken := []timeline.Span{{Start: gap.End, End: gap.End + 1}}
 		for _, e := range c.on(gap.Span, gap.resources[0]) {
@@ -127,7 +127,7 @@ func (c *calendar) addGaps(v *visit) {
 		for _, span := range timeline.Merge(taken) {
 			if gap.Start < span.Start {
 				free := gap
-				free.End, free.about = span.Start, "until "+v.Clock(span.Start.Time())
+				free.End = span.Start
 				c.entries = append(c.entries, free)
 			}
 			gap.Start = span.End

@@ -93,8 +93,8 @@ type column struct {
 	bookURL string
 	closed  []minuteRange
 	boxes   []box
-	// gaps lie behind the boxes, since others may be booked into them.
-	gaps []box
+	// behind are gaps and time off, which take the whole width however many boxes lie on them.
+	behind []box
 	// now is set on today's column.
 	now *minuteRange
 }
@@ -116,16 +116,21 @@ func (c *calendar) grid(v *visit) grid {
 	if g.from >= g.to {
 		g.from, g.to = 9, 17
 	}
-	// Time off that began before the first hour shown is named where it can be seen.
 	for i := range g.columns {
 		col := &g.columns[i]
-		col.boxes = slices.DeleteFunc(col.boxes, func(b box) bool { return b.to <= g.from*60 || b.from >= g.to*60 })
-		for j := range col.boxes {
-			col.boxes[j].from = max(col.boxes[j].from, g.from*60)
-		}
+		col.boxes, col.behind = g.within(col.boxes), g.within(col.behind)
 		assignLanes(col.boxes)
 	}
 	return g
+}
+
+// within cuts boxes to the grid's hours, so that time off which began earlier is named where it can be seen.
+func (g *grid) within(boxes []box) []box {
+	boxes = slices.DeleteFunc(boxes, func(b box) bool { return b.to <= g.from*60 || b.from >= g.to*60 })
+	for i := range boxes {
+		boxes[i].from = max(boxes[i].from, g.from*60)
+	}
+	return boxes
 }
 
 // hourLabel writes "14:00" or "2 PM", either of which fits the grid's margin.
@@ -161,14 +166,14 @@ func (g *grid) add(v *visit, c *calendar, date timeline.Date, resource *host.Res
 	col.closed = append(col.closed, minuteRange{closedFrom, minutesInDay})
 	for _, e := range c.on(day, resource.ID) {
 		s := v.minuteRange(e.Span, day)
-		if e.look == lookGap {
-			col.gaps = append(col.gaps, box{entry: e, minuteRange: s, lanes: 1})
+		if e.look != lookGap {
+			s.to = min(max(s.to, s.from+shortestDrawn), minutesInDay)
+		}
+		if e.look == lookGap || e.look == lookOff {
+			col.behind = append(col.behind, box{entry: e, minuteRange: s, lanes: 1})
 			continue
 		}
-		s.to = min(max(s.to, s.from+shortestDrawn), minutesInDay)
-		if e.look != lookOff {
-			g.include(s)
-		}
+		g.include(s)
 		b := box{entry: e, minuteRange: s}
 		if e.drag != nil && day.Start <= e.drag.Start && e.drag.End <= day.End {
 			b.whole = new(v.minuteRange(e.drag.Span, day))

@@ -57,7 +57,11 @@ func showTimeOff(v *visit) error {
 			return err
 		}
 	}
-	return v.render("/time-off", "Time off", timeOffPage(v, off, clashes, stopped, withdrawn))
+	reports, err := v.reportNotices()
+	if err != nil {
+		return err
+	}
+	return v.render("/time-off", "Time off", timeOffPage(v, off, clashes, stopped, withdrawn, reports))
 }
 
 // mayUnblock is false for time off that staff share with others.

@@ -33,9 +33,9 @@ func showNew(v *visit) error {
 	if len(services) == 0 {
 		return booking.Invalid("service", "no service takes your column yet; a manager can add it to one")
 	}
-	service := firstTaking(services, v.Host.Resource(v.choice("resource", "")))
-	if chosen := v.Host.Service(v.choice("service", "")); slices.Contains(services, chosen) {
-		service = chosen
+	service := v.Host.Service(v.choice("service", ""))
+	if !slices.Contains(services, service) {
+		service = v.firstService(services, v.Host.Resource(v.choice("resource", "")))
 	}
 	n := &newBooking{picker: v.newPicker(service, v.Now), completion: completion}
 	n.addons = v.addons(service)

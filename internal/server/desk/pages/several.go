@@ -2,7 +2,6 @@ package pages
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -189,7 +188,7 @@ func (v *visit) reported(results deskapi.Results, err error) error {
 		return err
 	}
 	id := schcp.Hash(v.Form.Encode())
-	return v.doneAt(v.KeepResults(v.Ctx, id, results), "/reports/"+url.PathEscape(id), "")
+	return v.doneAt(v.KeepResults(v.Ctx, id, results), reportPath(id), "")
 }
 
 func readReport(v *visit) (deskapi.Results, error) {

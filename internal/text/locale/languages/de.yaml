@@ -361,6 +361,7 @@ sentences:
   "The link may be incomplete, or what it led to has ended and been erased.": "Vielleicht ist der Link unvollständig, oder sein Inhalt ist abgelaufen und wurde gelöscht."
   "The offer of %s ran out.": "Das Angebot für %s ist abgelaufen."
   "The page could not be brought up to date. Check your connection, and choose again.": "Die Seite konnte nicht aktualisiert werden. Prüfen Sie Ihre Verbindung und wählen Sie erneut."
+  "The page has been brought up to date. Check it, and press again.": "Die Seite wurde aktualisiert. Prüfen Sie sie und drücken Sie erneut."
   "The pretend payment is recorded as %s.": "Die Testzahlung wurde unter %s erfasst."
   "The terms of %s: %s": "Bedingungen von %s: %s"
   "The time is given up, and someone else may take it.": "Der Termin wird freigegeben und kann anderweitig vergeben werden."

@@ -365,6 +365,7 @@ sentences:
   "The link may be incomplete, or what it led to has ended and been erased.": "Puede que el enlace esté incompleto o que su contenido haya vencido y se haya borrado."
   "The offer of %s ran out.": "Venció el plazo para aceptar el horario del %s."
   "The page could not be brought up to date. Check your connection, and choose again.": "No se pudo actualizar la página. Revise su conexión y vuelva a elegir."
+  "The page has been brought up to date. Check it, and press again.": "La página se actualizó. Revísela y vuelva a pulsar."
   "The pretend payment is recorded as %s.": "El pago simulado quedó registrado como %s."
   "The terms of %s: %s": "Condiciones de %s: %s"
   "The time is given up, and someone else may take it.": "El horario quedará libre y otra persona podrá reservarlo."

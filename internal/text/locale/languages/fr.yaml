@@ -365,6 +365,7 @@ sentences:
   "The link may be incomplete, or what it led to has ended and been erased.": "Le lien est peut-être incomplet, ou son contenu a expiré et a été effacé."
   "The offer of %s ran out.": "La proposition pour le %s a expiré."
   "The page could not be brought up to date. Check your connection, and choose again.": "La page n’a pas pu être actualisée. Vérifiez votre connexion, puis refaites votre choix."
+  "The page has been brought up to date. Check it, and press again.": "La page a été actualisée. Vérifiez-la, puis appuyez de nouveau."
   "The pretend payment is recorded as %s.": "Le paiement simulé est enregistré sous la référence %s."
   "The terms of %s: %s": "Conditions chez %s\u00a0: %s"
   "The time is given up, and someone else may take it.": "Le créneau sera libéré et quelqu’un d’autre pourra le réserver."
