@@ -148,7 +148,8 @@ const choices = () => JSON.stringify(fields().filter(field => field.closest("[da
 
 // tooSoon is a button that could not act, since the screen was being refreshed.
 let tooSoon;
-const pressAgain = Object.assign(document.createElement("p"), {className: "note warn", role: "alert"});
+const pressAgain = Object.assign(document.createElement("p"), {role: "alert"});
+pressAgain.classList.add("note", "warn");
 function askToPressAgain() {
   pressAgain.textContent = form.dataset.pressAgain;
   if (tooSoon.offsetParent) (tooSoon.closest(".chips, .row") ?? tooSoon).after(pressAgain);

@@ -51,7 +51,7 @@ func TestTheDeskFollowsItsReadersLocale(t *testing.T) {
 	american, german := p.ownerIn("en-US,en;q=0.9"), p.ownerIn("de-DE,de;q=0.9")
 	booking := "/bookings/" + b.ID
 	for _, c := range []struct{ path, american, german string }{
-		{"", "Monday, March 1, 2027|<div>2 PM</div>|2:30 PM · ", "Monday 1 March 2027|<div>14:00</div>|14:30 · "},
+		{"", "Monday, March 1, 2027|<div>2 PM</div>|<span>2:30 PM–3:15 PM · ", "Monday 1 March 2027|<div>14:00</div>|<span>14:30–15:15 · "},
 		{"?view=week", "Feb 28 – Mar 6, 2027|7:30 PM", "1 Mar – 7 Mar 2027|19:30"},
 		{"/bookings", "Mon, Mar 1, 2:30 PM–3:15 PM", "Mon 1 Mar, 14:30–15:15"},
 		{booking, "2:30 PM–3:15 PM|€95 paid on Mon, Mar 1", "14:30–15:15|95,00\u00a0€ paid on Mon 1 Mar"},
