@@ -92,6 +92,7 @@ type ClientExport struct {
 	ExportedAt time.Time    `json:"exported_at"`
 	Client     ClientRecord `json:"client"`
 	Bookings   []Booking    `json:"bookings"`
+	Waitlist   []Entry      `json:"waitlist"`
 }
 
 // ErasedClient counts what went with a client.

@@ -43,6 +43,8 @@ type ImportReport struct {
 	Past      int `json:"past"`
 	Cancelled int `json:"cancelled"`
 	Clients   int `json:"clients"`
+	// NoAddress counts the Upcoming that have no e-mail address, and so are sent no reminder by mail.
+	NoAddress int `json:"no_address"`
 	// Completed counts the rows that add notes or contact details to a client.
 	Completed int `json:"completed"`
 	// AlreadyThere counts the rows that add nothing.
@@ -113,6 +115,8 @@ type Import struct {
 	Finished bool `json:"finished"`
 	// Report is given for one import that was made at the desk, for a day.
 	Report *ImportReport `json:"report,omitzero"`
+	// ReportErased says that the report and the rejected rows went with a client whom they named.
+	ReportErased bool `json:"report_erased,omitzero"`
 	// Undone is set once it has been undone.
 	Undone *ImportUndone `json:"undone,omitzero"`
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -52,16 +51,7 @@ const (
 	ClientCompleted
 )
 
-// ImportClients adds a batch of a list of clients, in one transaction. Each row must have
-// passed Check. A dry run changes nothing, and so does not see the batches before it.
-func (d *Desk) ImportClients(ctx context.Context, importID string, rows []ClientDetails, dryRun bool) ([]ClientOutcome, error) {
-	rule := func(w *work) ([]ClientOutcome, error) { return w.importClients(importID, rows) }
-	if dryRun {
-		return rehearse(ctx, d, rule)
-	}
-	return act(ctx, d, rule)
-}
-
+// importClients adds a batch of a list of clients. Each row must have passed Check.
 func (w *work) importClients(importID string, rows []ClientDetails) ([]ClientOutcome, error) {
 	if !client.KeptBy(w.host.Definition) {
 		return nil, noClients()
@@ -76,14 +66,12 @@ func (w *work) importClients(importID string, rows []ClientDetails) ([]ClientOut
 	}
 	outcomes := make([]ClientOutcome, len(rows))
 	for i, row := range rows {
-		c, outcome, err := m.importClient(importID, keys[i], row)
-		if err != nil {
+		mark := w.importMark(importID, row)
+		mark.KeepUntil = w.now.Add(w.host.Policies.RetentionPeriod)
+		var err error
+		if _, outcomes[i], err = m.importClient(keys[i], mark); err != nil {
 			return nil, err
 		}
-		if outcome == ClientAdded {
-			c.KeepUntil = w.now.Add(w.host.Policies.RetentionPeriod)
-		}
-		outcomes[i] = outcome
 	}
 	return outcomes, nil
 }
@@ -97,6 +85,16 @@ func (w *work) linkImported(importID string, bookings []*model.Booking) error {
 	keys := make([][]string, len(bookings))
 	for i, b := range bookings {
 		keys[i] = m.Keys(b.Contact, "")
+		// A name alone has no key, but the directory may have found its client.
+		if len(keys[i]) == 0 && b.Client.ID != "" {
+			c, err := w.client(b.Client.ID)
+			if err != nil {
+				return err
+			}
+			if b.Client.ID = ""; c != nil {
+				keys[i] = c.Keys
+			}
+		}
 	}
 	if err := m.lookUp(slices.Concat(keys...)); err != nil {
 		return err
@@ -105,7 +103,7 @@ func (w *work) linkImported(importID string, bookings []*model.Booking) error {
 		if len(keys[i]) == 0 {
 			continue
 		}
-		c, _, err := m.importClient(importID, keys[i], ClientDetails{Contact: b.Contact})
+		c, _, err := m.importClient(keys[i], w.importMark(importID, ClientDetails{Contact: b.Contact}))
 		if err != nil {
 			return err
 		}
@@ -114,37 +112,35 @@ func (w *work) linkImported(importID string, bookings []*model.Booking) error {
 	return nil
 }
 
-func (m *matcher) importClient(importID string, keys []string, row ClientDetails) (*model.Client, ClientOutcome, error) {
+func (w *work) importMark(importID string, row ClientDetails) model.ImportMark {
+	return model.ImportMark{Import: importID, Expires: w.now.Add(ImportLife), Contact: row.Contact, Notes: strings.TrimSpace(row.Notes)}
+}
+
+func (m *matcher) importClient(keys []string, row model.ImportMark) (*model.Client, ClientOutcome, error) {
 	c, err := m.find(keys)
 	if err != nil {
 		return nil, ClientKnown, err
 	}
-	notes := strings.TrimSpace(row.Notes)
 	if c == nil {
-		c = m.New(row.Contact, m.w.now)
-		c.Import, c.Notes = importID, notes
+		c = m.NewImported(row, m.w.now)
 		return c, ClientAdded, m.save(c)
 	}
-	added := m.Learn(c, row.Contact)
-	if client.AddNotes(c, notes) {
-		added.Notes = notes
+	added, changed := m.Import(c, row, m.w.now)
+	if changed {
+		err = m.save(c)
 	}
-	if added == (model.Addition{}) {
-		return c, ClientKnown, nil
+	if added {
+		return c, ClientCompleted, err
 	}
-	if c.Import != importID {
-		added.Import = importID
-		c.Additions = append(c.Additions, added)
-	}
-	return c, ClientCompleted, m.save(c)
+	return c, ClientKnown, err
 }
 
-// UnimportClients takes back what an import added to clients, and erases those whom it made, unless
-// they have a booking or the desk has changed them. It returns how many it erased, and can be run again.
-func (d *Desk) UnimportClients(ctx context.Context, importID string) (erased int, err error) {
+// undoClients takes back what an import added to clients, and erases those whom nothing else
+// keeps: a booking, the desk or another list. It returns how many it erased, and can be run again.
+func (d *Desk) undoClients(ctx context.Context, importID string) (erased int, err error) {
 	var ids []string
 	err = Walk(ctx, d, model.Filter{Kind: model.KindClient}, func(c *model.Client) bool {
-		if c.Import == importID || slices.ContainsFunc(c.Additions, func(a model.Addition) bool { return a.Import == importID }) {
+		if c.MarkedBy(importID) {
 			ids = append(ids, c.ID)
 		}
 		return true
@@ -169,22 +165,15 @@ func (w *work) unimportClients(importID string, ids []string) (erased int, err e
 		if err != nil {
 			return 0, err
 		}
-		if c == nil {
-			continue
-		}
-		w.clients().Unimport(c, importID)
-		t := w.save(c)
-		if c.Import != importID {
+		if c == nil || !c.MarkedBy(importID) {
 			continue
 		}
 		used, err := w.hasBookings(id)
 		if err != nil {
 			return 0, err
 		}
-		c.Import = ""
-		if used {
-			c.KeepUntil = time.Time{}
-		} else {
+		w.clients().Unimport(c, importID, used)
+		if t := w.save(c); !used && !c.KeepUntil.After(w.sure) {
 			t.erase = true
 			erased++
 		}

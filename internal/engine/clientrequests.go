@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/client"
@@ -15,15 +13,28 @@ import (
 // ReasonUnconfirmed refuses to export a client while some of their bookings may be someone else's.
 const ReasonUnconfirmed schcp.Reason = "unconfirmed"
 
-// ExportClient is Client for a copy that leaves the desk.
-func (d *Desk) ExportClient(ctx context.Context, id string) (client.File, error) {
-	file, err := d.Client(ctx, id)
-	if doubtful := len(file.Doubtful()); err == nil && doubtful > 0 {
-		return client.File{}, schcp.Refuse(schcp.CodeConflict, ReasonUnconfirmed,
+// ExportClient is Client for a copy that leaves the desk. It also gives their places on the waitlist.
+func (d *Desk) ExportClient(ctx context.Context, id string) (file client.File, entries []*model.Entry, err error) {
+	if file, err = d.Client(ctx, id); err != nil {
+		return file, nil, err
+	}
+	if doubtful := len(file.Doubtful()); doubtful > 0 {
+		return client.File{}, nil, schcp.Refuse(schcp.CodeConflict, ReasonUnconfirmed,
 			"%s matched only by what a guest typed; confirm each as this client's, or split it off, before you export",
 			plural.Count(doubtful, "booking is", "bookings are"))
 	}
-	return file, err
+	rules := client.For(d.host.Definition)
+	err = Walk(ctx, d, model.Filter{Kind: model.KindEntry}, func(entry *model.Entry) bool {
+		if rules.Waits(file.Client, entry) {
+			// Nobody has checked this match, so details that are not the client's may be a stranger's.
+			if !rules.Knows(file.Client, entry.Contact) {
+				entry.Contact = schcp.Guest{}
+			}
+			entries = append(entries, entry)
+		}
+		return true
+	})
+	return file, entries, err
 }
 
 // EraseClient erases a client now, with their bookings and their places on the waitlist. It returns how many
@@ -64,11 +75,7 @@ func (d *Desk) EraseClient(ctx context.Context, id string) (int, error) {
 func (w *work) eraseEntriesOf(c *model.Client) error {
 	m := w.clients()
 	return each(w, model.Filter{Kind: model.KindEntry}, func(entry *model.Entry) error {
-		// An agent may join the waitlist with only its person's key.
-		contact := entry.Contact
-		contact.Name = cmp.Or(contact.Name, c.Contact.Name)
-		keys := m.Keys(contact, entry.Guest)
-		if !slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(c.Keys, key) }) {
+		if !m.Waits(c, entry) {
 			return nil
 		}
 		if entry.Open() {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/client"
@@ -101,7 +102,7 @@ func (w *work) loadFile(id string) (file client.File, err error) {
 
 // saveEdited saves a client whom the desk has changed, and whom undoing an import therefore leaves alone.
 func (w *work) saveEdited(c *model.Client) error {
-	c.Import, c.Additions = "", nil
+	c.Import, c.Marks, c.KeptBefore = "", nil, time.Time{}
 	return w.clients().save(c)
 }
 

@@ -150,7 +150,7 @@ func (w *work) correctClient(b *model.Booking, dates []*model.Booking, was schcp
 		return nil
 	case asked:
 		m.Correct(own, was, b.Contact)
-		return m.save(own)
+		return w.saveEdited(own)
 	}
 	// A client who was imported, or whom the booking may not belong to, has details of their own.
 	if own.Contact != was || !own.KeepUntil.IsZero() || b.Client.Unconfirmed && !own.Unconfirmed {
@@ -161,5 +161,5 @@ func (w *work) correctClient(b *model.Booking, dates []*model.Booking, was schcp
 		return err
 	}
 	m.Correct(own, was, b.Contact)
-	return m.save(own)
+	return w.saveEdited(own)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/engine/booking"
 	"github.com/pencil-scheduling/pencil/internal/engine/client"
 	"github.com/pencil-scheduling/pencil/internal/model"
+	"github.com/pencil-scheduling/pencil/schcp"
 )
 
 // Why an appointment adds nothing.
@@ -26,6 +27,9 @@ type ImportedRow struct {
 	Err     error
 
 	guest string
+	// contact is the row's, completed from its client. The clientID is empty if they are not stored yet.
+	contact  schcp.Guest
+	clientID string
 }
 
 // ImportAppointments books what it can, in batches, and tells nobody. It calls report for each
@@ -41,7 +45,7 @@ func (d *Desk) ImportAppointments(ctx context.Context, job ImportJob, all []*boo
 		defer func() { clients = r.record.Clients }()
 		// The batches share these rules, which remember each phone number that they have read.
 		rules := client.For(d.host.Definition)
-		return d.inBatches(ctx, all, report, func(batch []ImportedRow) error {
+		return d.inBatches(ctx, rules, all, report, func(batch []ImportedRow) error {
 			return r.step(ctx, func(w *work) error {
 				w.clients().Rules = rules
 				return w.saveImported(&r.record, placeBatch(w.board(), all, batch))
@@ -57,7 +61,7 @@ func (d *Desk) rehearseAppointments(ctx context.Context, job ImportJob, all []*b
 		return 0, err
 	}
 	rehearsal := d.rehearseClients(job)
-	err = d.inBatches(ctx, all, report, func(batch []ImportedRow) error {
+	err = d.inBatches(ctx, rehearsal.rules, all, report, func(batch []ImportedRow) error {
 		var uses []model.Use
 		var people []ClientDetails
 		for _, b := range placeBatch(board, all, batch) {
@@ -75,8 +79,12 @@ func (d *Desk) rehearseAppointments(ctx context.Context, job ImportJob, all []*b
 }
 
 // inBatches has place settle the appointments that are sound and new, and reports all.
-func (d *Desk) inBatches(ctx context.Context, all []*booking.Appointment, report func(ImportedRow), place func([]ImportedRow) error) error {
+func (d *Desk) inBatches(ctx context.Context, rules client.Rules, all []*booking.Appointment, report func(ImportedRow), place func([]ImportedRow) error) error {
 	known, err := d.findKnown(ctx, all)
+	if err != nil {
+		return err
+	}
+	directory, err := d.directoryWith(ctx, rules, all, known)
 	if err != nil {
 		return err
 	}
@@ -93,6 +101,7 @@ func (d *Desk) inBatches(ctx context.Context, all []*booking.Appointment, report
 			if row.Err != nil {
 				report(row)
 			} else {
+				row.contact, row.clientID = directory.Complete(all[i].Contact)
 				batch = append(batch, row)
 			}
 		}
@@ -107,6 +116,21 @@ func (d *Desk) inBatches(ctx context.Context, all []*booking.Appointment, report
 		}
 	}
 	return nil
+}
+
+// directoryWith reads the clients, and adds what the new rows say. So no row depends on which batch another is in.
+func (d *Desk) directoryWith(ctx context.Context, rules client.Rules, all []*booking.Appointment, known *knownBookings) (*client.Directory, error) {
+	directory := rules.NewDirectory()
+	err := Walk(ctx, d, model.Filter{Kind: model.KindClient}, func(c *model.Client) bool {
+		directory.AddClient(c)
+		return true
+	})
+	for i, a := range all {
+		if _, notNew := known.admit(i); notNew == nil {
+			directory.AddRow(a.Contact)
+		}
+	}
+	return directory, err
 }
 
 // importOrder goes day by day, which keeps each batch to a small part of the calendar. Within a day the
@@ -131,6 +155,7 @@ func placeBatch(board booking.Board, all []*booking.Appointment, batch []Importe
 	for i := range batch {
 		row := &batch[i]
 		if row.Booking, row.Err = board.Import(all[row.Index], row.guest); row.Err == nil {
+			row.Booking.Contact, row.Booking.Client.ID = row.contact, row.clientID
 			board.Calendar = board.Calendar.With(nil, row.Booking.Claim().Uses)
 			made = append(made, row.Booking)
 		}

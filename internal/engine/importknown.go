@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strconv"
@@ -18,10 +19,12 @@ import (
 // and otherwise by its name, service and start.
 type knownBookings struct {
 	all    []*booking.Appointment
-	guests []string
-	// first has the first row with each guest, and found the rows whose booking exists.
-	first map[string]int
+	prints []rowPrint
+	// first has the first row with each print, and found the rows whose booking exists.
+	first map[rowPrint]int
 	found map[int]bool
+	// repeated has the rows that mean the same as an earlier one.
+	repeated map[int]bool
 	// stillBooked has the rows that say cancelled, of a booking that is not.
 	stillBooked map[int]bool
 }
@@ -39,23 +42,52 @@ func visitKeyOf(name, bookedFor, service string, start time.Time, off bool) visi
 	return visitKey{strings.Join(words, " "), service, start.Unix(), off}
 }
 
-// importedGuest is the guest of a row's booking. It begins with the start, so that a day's rows lie together in its index.
-func importedGuest(a *booking.Appointment, key visitKey) string {
-	hash := hashOf(key.who, key.service, strconv.FormatBool(key.off), strings.ToLower(a.Contact.Email), fold.Digits(a.Contact.Phone),
-		strconv.Itoa(a.PartySize), strings.Join(a.With, " "), a.BookingID)
-	return fmt.Sprintf("%s:%x%x", model.DoorImport, key.start, hash[:8])
+// rowPrint tells a row by what its file says, so that correcting a match does not make it another. Each part is a hash.
+type rowPrint struct {
+	// visit begins with the start, so that a day's rows lie together in the index of guests.
+	visit               string
+	service, with, rest string
+}
+
+func printOf(a *booking.Appointment, key visitKey) rowPrint {
+	return rowPrint{
+		visit:   fmt.Sprintf("%x%x", key.start, hashOf(key.who, strconv.FormatBool(key.off))[:6]),
+		service: printPart(a.ServiceText), with: printPart(a.WithText),
+		rest: printPart(strings.ToLower(a.Contact.Email), fold.Digits(a.Contact.Phone), strconv.Itoa(a.PartySize), a.BookingID),
+	}
+}
+
+func printPart(texts ...string) string { return hex.EncodeToString(hashOf(texts...)[:4]) }
+
+// guest is the guest of the row's booking.
+func (p rowPrint) guest() string {
+	return strings.Join([]string{string(model.DoorImport), p.visit, p.service, p.with, p.rest}, ":")
+}
+
+// printIn is zero for a booking that was not imported.
+func printIn(b *model.Booking) rowPrint {
+	parts := strings.Split(b.Guest, ":")
+	if b.Door != model.DoorImport || len(parts) != 5 {
+		return rowPrint{}
+	}
+	return rowPrint{parts[1], parts[2], parts[3], parts[4]}
 }
 
 func (d *Desk) findKnown(ctx context.Context, all []*booking.Appointment) (*knownBookings, error) {
-	k := &knownBookings{all: all, guests: make([]string, len(all)), first: map[string]int{}, found: map[int]bool{}, stillBooked: map[int]bool{}}
-	byID, byVisit := map[string]int{}, map[visitKey][]int{}
+	k := &knownBookings{
+		all: all, prints: make([]rowPrint, len(all)), first: map[rowPrint]int{},
+		found: map[int]bool{}, repeated: map[int]bool{}, stillBooked: map[int]bool{},
+	}
+	byID, byVisit, byPrint := map[string]int{}, map[visitKey][]int{}, map[string][]int{}
 	for i, a := range all {
 		key := visitKeyOf(a.Contact.Name, a.For, a.Service, a.Start, a.Outcome.Off())
-		k.guests[i] = importedGuest(a, key)
-		if _, repeated := k.first[k.guests[i]]; repeated {
+		row := printOf(a, key)
+		k.prints[i] = row
+		if slices.ContainsFunc(byVisit[key], func(j int) bool { return k.prints[j].rest == row.rest && slices.Equal(all[j].With, a.With) }) {
+			k.repeated[i] = true
 			continue
 		}
-		k.first[k.guests[i]], byVisit[key] = i, append(byVisit[key], i)
+		k.first[row], byVisit[key], byPrint[row.visit] = i, append(byVisit[key], i), append(byPrint[row.visit], i)
 		if a.BookingID != "" {
 			byID[a.BookingID] = i
 		}
@@ -63,20 +95,42 @@ func (d *Desk) findKnown(ctx context.Context, all []*booking.Appointment) (*know
 	// The rest are matched once all are read, since a row that has its own booking must not take another's.
 	var others []*model.Booking
 	err := Walk(ctx, d, model.Filter{Kind: model.KindBooking}, func(b *model.Booking) bool {
-		key := visitKeyOf(b.Contact.Name, b.For, b.Service, b.Start, !b.Closed.IsZero())
+		key, was := visitKeyOf(b.Contact.Name, b.For, b.Service, b.Start, !b.Closed.IsZero()), printIn(b)
 		if i, ok := byID[b.ID]; ok {
 			k.found[i] = true
-		} else if i, ok := k.first[b.Guest]; ok {
+		} else if i, ok := k.first[was]; ok {
 			k.found[i] = true
-		} else if byVisit[key] != nil || byVisit[key.calledOff()] != nil {
+		} else if byPrint[was.visit] != nil || byVisit[key] != nil || byVisit[key.calledOff()] != nil {
 			others = append(others, outline(b))
 		}
 		return true
 	})
 	for _, b := range others {
-		k.match(b, byVisit)
+		if !k.matchImported(b, byPrint[printIn(b).visit]) {
+			k.match(b, byVisit)
+		}
 	}
 	return k, err
+}
+
+// matchImported has an imported booking stand for one of some rows with the name and start that it came with.
+// Their service and staff must each be worded or matched alike, unless its own row named no staff.
+func (k *knownBookings) matchImported(b *model.Booking, rows []int) bool {
+	was := printIn(b)
+	at := slices.IndexFunc(rows, func(i int) bool {
+		a, row := k.all[i], k.prints[i]
+		sameService := row.service == was.service || a.Service == b.Service
+		sameStaff := row.with == was.with || was.with == printPart("") || takesAll(b, a.With)
+		return !k.found[i] && sameService && sameStaff && (a.PartySize == 0 || a.PartySize == b.PartySize)
+	})
+	if at >= 0 {
+		k.found[rows[at]] = true
+	}
+	return at >= 0
+}
+
+func takesAll(b *model.Booking, resources []string) bool {
+	return !slices.ContainsFunc(resources, func(id string) bool { return !slices.Contains(b.Resources(), id) })
 }
 
 func (k visitKey) calledOff() visitKey {
@@ -84,10 +138,11 @@ func (k visitKey) calledOff() visitKey {
 	return k
 }
 
-// outline keeps only what match reads.
+// outline keeps only what matching reads.
 func outline(b *model.Booking) *model.Booking {
 	return &model.Booking{
-		Status: b.Status, Closed: b.Closed, Details: model.Details{Contact: b.Contact, For: b.For},
+		Requester: model.Requester{Door: b.Door, Guest: b.Guest},
+		Status:    b.Status, Closed: b.Closed, Details: model.Details{Contact: b.Contact, For: b.For},
 		Deal: model.Deal{Terms: model.Terms{Service: b.Service, Start: b.Start, PartySize: b.PartySize}, Uses: b.Uses},
 	}
 }
@@ -96,8 +151,7 @@ func outline(b *model.Booking) *model.Booking {
 func (k *knownBookings) match(b *model.Booking, byVisit map[visitKey][]int) {
 	describes := func(i int) bool {
 		a := k.all[i]
-		lacks := func(id string) bool { return !slices.Contains(b.Resources(), id) }
-		return !k.found[i] && (a.PartySize == 0 || a.PartySize == b.PartySize) && !slices.ContainsFunc(a.With, lacks)
+		return !k.found[i] && (a.PartySize == 0 || a.PartySize == b.PartySize) && takesAll(b, a.With)
 	}
 	key := visitKeyOf(b.Contact.Name, b.For, b.Service, b.Start, !b.Closed.IsZero())
 	if at := slices.IndexFunc(byVisit[key], describes); at >= 0 {
@@ -110,12 +164,12 @@ func (k *knownBookings) match(b *model.Booking, byVisit map[visitKey][]int) {
 // admit gives the guest for a row's booking, or says why it gets none.
 func (k *knownBookings) admit(i int) (guest string, err error) {
 	switch {
-	case k.first[k.guests[i]] != i:
+	case k.repeated[i]:
 		return "", ErrRepeatedRow
 	case k.found[i]:
 		return "", ErrAlreadyBooked
 	case k.stillBooked[i]:
 		return "", booking.WrongState("the file has it as cancelled, but it is booked here; an import changes no booking, so cancel it at the desk")
 	}
-	return k.guests[i], nil
+	return k.prints[i].guest(), nil
 }

@@ -52,7 +52,7 @@ func (r *importRun) undo(ctx context.Context) error {
 	if undone.Whole {
 		return nil
 	}
-	erased, err := r.desk.UnimportClients(ctx, r.record.ID)
+	erased, err := r.desk.undoClients(ctx, r.record.ID)
 	undone.Clients += erased
 	undone.Whole = true
 	return err
@@ -75,6 +75,9 @@ func (w *work) undoBatch(record *Import) error {
 		case b == nil:
 		case booking.AsImported(b):
 			clients[b.Client.ID] = true
+			if err := w.keepIfEdited(b.Client.ID, record.ID); err != nil {
+				return err
+			}
 			if err := w.unimport(b, undone); err != nil {
 				return err
 			}
@@ -101,6 +104,17 @@ func (w *work) undoBatch(record *Import) error {
 	}
 	undone.Batches++
 	return importedIDs.Delete(w.ctx, w.tx, key)
+}
+
+// keepIfEdited keeps a client whom the desk has changed since an import, like one whom it added.
+func (w *work) keepIfEdited(clientID, importID string) error {
+	c, err := w.client(clientID)
+	if c != nil && !c.MarkedBy(importID) {
+		c.KeptBefore = w.now.Add(w.host.Policies.RetentionPeriod)
+		c.KeepUntil = model.Latest(c.KeepUntil, c.KeptBefore)
+		w.save(c)
+	}
+	return err
 }
 
 func (w *work) unimport(b *model.Booking, undone *Undone) error {

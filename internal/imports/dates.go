@@ -93,6 +93,9 @@ func dateOrder(table *sheet.Table, c columns, chosen string) (string, error) {
 	for _, field := range timeFields {
 		own = append(own, c.having[field]...)
 	}
+	if example := slices.Index(table.Header, orderHeader); example >= 0 && chosen == "" {
+		own = append(own, example)
+	}
 	signs := signsIn(table, own)
 	if signs[""] != "" && len(signs) == 1 && chosen == "" {
 		// A column that is not imported, such as when each was booked, is written in the same order.

@@ -114,12 +114,6 @@ var Fields = []FieldInfo{
 	{BookingID, "Pencil's reference", false, `id`},
 }
 
-// The columns that a file of rejected rows adds.
-const (
-	lineHeader  = "Import line"
-	causeHeader = "Import problem"
-)
-
 // naming is what a header means, and how sure a sign of that it is. Rank 0 is the surest.
 type naming struct {
 	field Field

@@ -2,6 +2,7 @@ package imports
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"fmt"
@@ -25,10 +26,11 @@ const (
 	// mostUploads bounds what a host keeps waiting. A further one replaces the oldest.
 	mostUploads = 5
 
-	uploads  document.Collection[Upload]               = "import_upload"
-	reports  document.Collection[deskapi.ImportReport] = "import_report"
-	tables   packed[sheet.Table]                       = "import_table"
-	rejected packed[deskapi.RejectedRows]              = "import_rejected"
+	uploads  document.Collection[Upload]                = "import_upload"
+	reports  document.Collection[deskapi.ImportReport]  = "import_report"
+	choices  document.Collection[deskapi.ImportChoices] = "import_choices"
+	tables   packed[sheet.Table]                        = "import_table"
+	rejected packed[deskapi.RejectedRows]               = "import_rejected"
 )
 
 // Upload is a file that waits to be imported.
@@ -45,7 +47,7 @@ type Files struct {
 }
 
 // ErrGone is for a file that has been erased, or never was.
-var ErrGone = schcp.Refuse(schcp.CodeNotFound, "", "that file is no longer here: one is kept for a day, or until it is imported")
+var ErrGone = schcp.Refuse(schcp.CodeNotFound, "", "that file is no longer here: one is kept for a day, or until it is imported or a client whom it names is erased")
 
 // Add keeps a file's table.
 func (f Files) Add(ctx context.Context, name string, table *sheet.Table) (Upload, error) {
@@ -57,7 +59,7 @@ func (f Files) Add(ctx context.Context, name string, table *sheet.Table) (Upload
 	return upload, f.Store.Atomically(ctx, f.Host, func(in document.Scope) error {
 		waiting, err := uploads.All(ctx, in, f.Now)
 		if err == nil && len(waiting) >= mostUploads {
-			err = deleteKinds(ctx, in, waiting[0].ID, string(uploads), string(tables))
+			err = deleteKinds(ctx, in, waiting[0].ID, string(uploads), string(tables), string(choices))
 		}
 		if err != nil {
 			return err
@@ -84,6 +86,28 @@ func (f Files) Open(ctx context.Context, id string) (Upload, *sheet.Table, error
 	return upload, table, err
 }
 
+// Choose keeps the matches that were chosen for an upload, for as long as that.
+func (f Files) Choose(ctx context.Context, id string, chosen deskapi.ImportChoices) error {
+	if !model.IsID(id) {
+		return ErrGone
+	}
+	return f.Store.Atomically(ctx, f.Host, func(in document.Scope) error {
+		upload, found, err := in.Document(ctx, string(uploads), id)
+		if err != nil || !found {
+			return cmp.Or[error](err, ErrGone)
+		}
+		return choices.Put(ctx, in, id, chosen, upload.Expires)
+	})
+}
+
+// Chosen reads what Choose has kept, if anything.
+func (f Files) Chosen(ctx context.Context, id string) (chosen deskapi.ImportChoices, err error) {
+	if model.IsID(id) {
+		chosen, _, err = choices.Get(ctx, f.Store.Scope(f.Host), id, f.Now)
+	}
+	return chosen, err
+}
+
 // Settle replaces an upload by what came of importing it.
 func (f Files) Settle(ctx context.Context, result *Result) error {
 	id := result.Report.ID
@@ -92,7 +116,7 @@ func (f Files) Settle(ctx context.Context, result *Result) error {
 		return err
 	}
 	return f.Store.Atomically(ctx, f.Host, func(in document.Scope) error {
-		if err := deleteKinds(ctx, in, id, string(uploads), string(tables)); err != nil {
+		if err := deleteKinds(ctx, in, id, string(uploads), string(tables), string(choices)); err != nil {
 			return err
 		}
 		if err := reports.Put(ctx, in, id, result.Report, doc.Expires); err != nil {
@@ -122,7 +146,7 @@ func (f Files) Erase(ctx context.Context, id string) error {
 		return ErrGone
 	}
 	return f.Store.Atomically(ctx, f.Host, func(in document.Scope) error {
-		return deleteKinds(ctx, in, id, string(uploads), string(tables), string(reports), string(rejected))
+		return deleteKinds(ctx, in, id, string(uploads), string(tables), string(choices), string(reports), string(rejected))
 	})
 }
 

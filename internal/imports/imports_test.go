@@ -122,18 +122,18 @@ func TestEachSystemsFileGivesTheSameBooking(t *testing.T) {
 func TestARowIsReadAsItIsMeantOrNamesItsCause(t *testing.T) {
 	s := newSalon(t, sitetest.New(t))
 	for row, want := range map[string]string{
-		"Al,,Haircut + Gloss,Ana,2028-03-14,03:00,,,":          "Haircut + Gloss Ana 2028-03-14 03:00-04:00 95.00",
+		"Al,,Haircut + Gloss,Ana,2028-03-14,03:00 am,,,":       "Haircut + Gloss Ana 2028-03-14 03:00-04:00 95.00",
 		"Al,,Haircut,,2028-03-14,23:30-00:30,,\"$1,250.00\",":  "23:30-00:30 1250.00",
 		"Al,,Haircut,Ben,2027-02-02,10:00,,,":                  "10:00-11:00 45.00 completed",
 		"Al,,Haircut,Ben,2027-02-02,10:00,,,No-show":           "no_show",
 		`Al 5" tall,,Haircut,Ben,2028-03-14,10:00,1h30,,`:      `Al 5" tall Haircut Ben 2028-03-14 10:00-11:30`,
-		"Al,al@example,Haircut,Ben,2028-03-14,10:00,,,":        "confirmed\nline 2: “al@example” is kept in the notes",
+		"Al,al@example,Haircut,Ben,2028-03-14,10:00,,,":        "line 2: “al@example” is kept in the notes",
 		"Al,,Haircut,Ben,2028-03-14,10:00,,,No-show":           "line 2: it has not begun",
 		"Al,,Haircut,Ben,2024-03-14,10:00,,,":                  "past the retention of Haircut, which is 730 days",
 		"Al,,Colour,Ben,2028-03-14,10:00,,,":                   "Ben is not among those that Colour takes",
 		"Al,,Perm,Jo,2028-03-14,10:00,,,Waitlisted":            "no service called “Perm”; you have no staff or room called “Jo”; the status “Waitlisted”",
 		"Al,,Haircut,Ben,2028-02-30,10:00,,,":                  "“2028-02-30” under “Date” is not a date",
-		"Al,,Haircut,Ben,2028-03-12,02:30,,,":                  "when the clocks go forward",
+		"Al,,Haircut,Ben,2028-03-12,2:30 am,,,":                "when the clocks go forward",
 		"Al,,Haircut,Ben,2028-03-14,2:30,,,":                   "could be morning or afternoon",
 		"Al,,Haircut,Ben,2028-03-14,10:00 PST,,,":              "not a time zone",
 		"Al,,Haircut,Ben,2028-03-14 00:00,,,,":                 "no time of day",
@@ -221,4 +221,55 @@ func TestImportingAgainAddsOnlyWhatWasMended(t *testing.T) {
 		}
 		want(file, none, "3 upcoming bookings, 1 cancelled booking and 3 new clients", 0, 2)
 	})
+}
+
+func TestACorrectedMatchBooksNobodyTwice(t *testing.T) {
+	s := newSalon(t, sitetest.New(t))
+	const file = "Name,Service,Staff,Start\nAl,Perm,Jo,2028-04-06 14:00\nBo,cut,Kit,2028-04-06 16:00"
+	unread := deskapi.ImportChoices{Services: map[string]string{"Perm": "cut"}, Columns: map[string]string{"Staff": "ignore"}}
+	for _, first := range []deskapi.ImportChoices{unread, {Services: unread.Services, Staff: map[string]string{"Jo": "anyone", "Kit": "rose"}}} {
+		made := must(s.run(file, first, false)).Report
+		for _, service := range []string{"cut", "fringe"} {
+			corrected := deskapi.ImportChoices{Services: map[string]string{"Perm": service}, Staff: map[string]string{"Jo": "ben", "Kit": "ben"}}
+			if again := must(s.run(file, corrected, false)).Report; made.Upcoming != 2 || again.AlreadyThere != 2 {
+				t.Errorf("after %+v, %s gave %+v", first, service, again)
+			}
+		}
+		must(s.desk().UndoImport(t.Context(), made.ID))
+	}
+}
+
+func TestARestaurantsRowsNameTheirCause(t *testing.T) {
+	s := salon{sitetest.New(t), t}
+	s.Apply("hair", `
+name: Luigi's
+timezone: Europe/Berlin
+currency: EUR
+hours: {tue-sun: "17:00-23:30"}
+policies: {retention: P30D}
+resources: [{id: t1, name: Table 1, capacity: 2}, {id: t2, name: Table 2, capacity: 6}, {id: ana, name: Ana, type: staff}, {id: ben, name: Ben, type: staff}]
+services:
+  - {id: dinner, name: Dinner, duration: 1h, price: 10, needs: [{any_of: [t1, t2]}]}
+  - {id: pasta, name: Pasta class, duration: 1h, price: 10, seats: 8, needs: [{any_of: [ana, ben]}]}
+`)
+	for rows, want := range map[string]string{
+		"7:30,dinner,,":    "7:30 could be morning or afternoon",
+		"08:00,dinner,,":   "8:00 could be morning or afternoon",
+		"7:30 am,dinner,,": "07:30-08:30",
+		"11:45,dinner,,":   "11:45-12:45",
+		"7:30,dinner,,\nBo,2028-03-14,19:30,dinner,,":      "07:30-08:30",
+		"19:00,dinner,Table 1,5":                           "Table 1 takes at most 2, and this is a party of 5",
+		"19:00,pasta,Ana,\nBo,2028-03-14,19:00,pasta,Ben,": "line 3: Pasta class at that time is with Ana, for everyone in it\n",
+	} {
+		s.wantRead("Name,Date,Time,Service,Staff,Covers\nAl,2028-03-14,"+rows, want)
+	}
+}
+
+func TestRejectedRowsGoInWithoutTheChoicesOfTheirFile(t *testing.T) {
+	s := newSalon(t, sitetest.New(t))
+	const file = "Who,Name,Service,Date,Time\nAl,Till 1,cut,31/02/2028,14:00\nBo,Till 1,Perm,25/04/2028,15:00"
+	chosen := deskapi.ImportChoices{Columns: map[string]string{"Who": "name", "Name": "ignore"}}
+	rows := string(must(s.run(file, chosen, true)).RejectedRows())
+	rows = string(must(s.run(rows, deskapi.ImportChoices{}, true)).RejectedRows())
+	s.wantRead(strings.NewReplacer("31/02/2028", "01/03/2028", "25/04/2028", "05/04/2028").Replace(rows), "Al Haircut Rose 2028-03-01 14:00")
 }

@@ -24,6 +24,8 @@ type clock struct {
 	at  time.Duration
 	// bare is set for a time like 2:30, which someone with a twelve-hour clock writes for the afternoon.
 	bare bool
+	// unmarked is set for any time that could lack its am or pm, such as 7:30 or 07:30.
+	unmarked bool
 	// late is set for a time like 14:30, which shows that the writer has no such clock.
 	late bool
 }
@@ -80,7 +82,12 @@ func readMoment(cell string) (m moment, ok bool) {
 			rest, m.zone = clock, found[1]
 		}
 	}
-	return m, m.takeClocks(rest)
+	ok = m.takeClocks(rest)
+	// Only a program writes a stamp or an offset, and it has no twelve-hour clock.
+	if stamped || strings.ContainsAny(m.zone, "+-") {
+		m.from.unmarked = false
+	}
+	return m, ok
 }
 
 // takeDate returns the text without its date. Stamped says that a T joined that to its time.
@@ -117,7 +124,7 @@ func (m *moment) takeClocks(text string) bool {
 	m.until, ok = clockOf(second)
 	// In "2-3pm" the start takes the end's half of the day, but in "11-1pm" it does not.
 	if first[3]+first[4] == "" && second[3]+second[4] != "" {
-		m.from.bare = false
+		m.from.bare, m.from.unmarked = false, false
 		if afternoon := m.from.at + 12*time.Hour; afternoon < m.until.at {
 			m.from.at = afternoon
 		}
@@ -128,7 +135,7 @@ func (m *moment) takeClocks(text string) bool {
 // clockOf reads the groups of one clockSyntax.
 func clockOf(groups []string) (clock, bool) {
 	hour, minute, half := number(groups[0]), number(groups[1]+groups[2]), groups[3]+groups[4]
-	c := clock{set: true, late: half == "" && hour > 12}
+	c := clock{set: true, late: half == "" && hour > 12, unmarked: half == "" && 1 <= hour && hour <= 12}
 	c.bare = half == "" && groups[5] == "" && len(groups[0]) == 1 && 1 <= hour && hour <= 6
 	switch {
 	case minute > 59 || hour*60+minute > 24*60 || half == "a" && hour > 12:

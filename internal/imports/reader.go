@@ -99,6 +99,8 @@ func (r *reader) appointment(row sheet.Row) (a *booking.Appointment, remarks []s
 		a.Place = &schcp.Place{Address: typing.Clip(place, 500)}
 	}
 	p.notes = append(p.notes, r.readReplies(row, a)...)
+	a.ServiceText = key(r.columns.cell(row, Service))
+	a.WithText = strings.TrimSpace(key(r.columns.cell(row, Staff)) + " " + key(r.columns.cell(row, Room)))
 	a.Contact, a.Notes = p.contact, strings.Join(p.notes, "\n")
 	return a, p.remarks, nil
 }

@@ -1,13 +1,9 @@
 package imports
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
@@ -16,7 +12,6 @@ import (
 	"github.com/pencil-scheduling/pencil/internal/host"
 	"github.com/pencil-scheduling/pencil/internal/model"
 	"github.com/pencil-scheduling/pencil/internal/text/plural"
-	"github.com/pencil-scheduling/pencil/internal/text/sheet"
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -57,6 +52,9 @@ func (res *Result) count(line int, b *model.Booking) {
 	switch {
 	case b.Status.Live():
 		res.Report.Upcoming++
+		if b.Contact.Email == "" {
+			res.Report.NoAddress++
+		}
 	case b.Status == schcp.StatusCancelled:
 		res.Report.Cancelled++
 	default:
@@ -87,6 +85,10 @@ func (res *Result) finish() {
 	r, report := res.reader, &res.Report
 	report.Dates, report.Columns = r.order, r.columns.describe(r.table, r.standalone)
 	report.Services, report.Staff, report.Statuses = r.services.describe(), r.staff.describe(), r.statuses.describe()
+	if report.NoAddress > 0 {
+		res.remark(0, plural.Count(report.NoAddress, "upcoming booking has", "upcoming bookings have")+
+			" no e-mail address, and so no reminder by mail. A list of clients that is imported before the appointments gives them theirs.")
+	}
 	if len(r.table.OtherSheets) > 0 {
 		res.remark(0, fmt.Sprintf("Only the sheet %s is read. To import another, name it: %s.", quote(r.table.Sheet), strings.Join(r.table.OtherSheets, ", ")))
 	}
@@ -98,45 +100,6 @@ func (res *Result) finish() {
 	for _, rejected := range res.rejected[:min(len(res.rejected), mostLines)] {
 		report.Rejections = append(report.Rejections, deskapi.ImportLine{Line: r.table.Rows[rejected.row].Line, Text: rejected.cause})
 	}
-}
-
-// standalone writes a cell so that it means the same without the rest of its file.
-func (r *reader) standalone(column int, cell string) string {
-	if column >= len(r.columns.fields) || !slices.Contains(timeFields, r.columns.fields[column]) {
-		return cell
-	}
-	if r.order == "" && !serialDate.MatchString(cell) {
-		return cell
-	}
-	return inISO(cell, r.order, r.table.From1904)
-}
-
-// RejectedRows is a CSV file of the rows that cannot go in, each after its line and cause. It can be imported again.
-func (res *Result) RejectedRows() []byte {
-	table := res.reader.table
-	// Without the byte-order mark, Excel misreads every accent.
-	file := bytes.NewBufferString("\uFEFF")
-	out := csv.NewWriter(file)
-	out.Comma, out.UseCRLF = cmp.Or(table.Separator, ','), true
-	// A file of rejected rows that is rejected again gets new causes in place of its old ones.
-	skipped := 0
-	if len(table.Header) > 2 && table.Header[0] == lineHeader && table.Header[1] == causeHeader {
-		skipped = 2
-	}
-	write := func(line, cause string, row sheet.Row) {
-		cells := []string{line, sheet.Escape(cause)}
-		for column := skipped; column < max(len(row.Cells), len(table.Header)); column++ {
-			cells = append(cells, sheet.Escape(res.reader.standalone(column, row.Cell(column))))
-		}
-		_ = out.Write(cells) // A buffer takes everything.
-	}
-	write(lineHeader, causeHeader, sheet.Row{Cells: table.Header})
-	for _, rejected := range res.rejected {
-		row := table.Rows[rejected.row]
-		write(strconv.Itoa(row.Line), rejected.cause, row)
-	}
-	out.Flush()
-	return file.Bytes()
 }
 
 // Additions words what a report adds: "3 upcoming bookings and 2 new clients". It is empty if that is nothing.

@@ -54,6 +54,9 @@ func (r *reader) span(row sheet.Row) (start, end time.Time, err error) {
 	if start, err = r.instant(row, begins); err != nil {
 		return start, end, err
 	}
+	if begins.from.unmarked && !r.lateHours && r.ownID(row) == "" && !r.opensAt(start) && r.opensAt(start.Add(12*time.Hour)) {
+		return start, end, eitherHalf(begins.date.Add(begins.from.at))
+	}
 	ends, err := r.joined(row, EndDate, End)
 	if err != nil {
 		return start, end, err
@@ -71,6 +74,24 @@ func (r *reader) span(row sheet.Row) (start, end time.Time, err error) {
 		end = start.Add(length)
 	}
 	return start, end, err
+}
+
+func eitherHalf(wall time.Time) error {
+	return fmt.Errorf("%s could be morning or afternoon; add am or pm, or write it like %s", wall.Format("3:04"), wall.Add(12*time.Hour).Format("15:04"))
+}
+
+// opensAt reports whether a time is within the host's hours. On a day that has none, those of any weekday count.
+func (r *reader) opensAt(t time.Time) bool {
+	zone, hours := timeline.In(r.def.Zone), r.def.Hours
+	date, at := zone.Date(timeline.Of(t)), zone.TimeOfDay(timeline.Of(t))
+	within := func(date timeline.Date, at time.Duration) bool {
+		ranges := hours.On(date)
+		if len(ranges) == 0 {
+			ranges = slices.Concat(hours.Week[:]...)
+		}
+		return slices.ContainsFunc(ranges, func(open timeline.Range) bool { return open.From <= at && at < open.To })
+	}
+	return within(date, at) || within(date-1, at+24*time.Hour)
 }
 
 // joined reads a date and a time of day, of which either column may have both.
@@ -112,7 +133,7 @@ func (r *reader) end(row sheet.Row, start time.Time, begins, ends moment) (time.
 func (r *reader) instant(row sheet.Row, m moment) (time.Time, error) {
 	wall := m.date.Add(m.from.at)
 	if m.from.bare && !r.lateHours {
-		return wall, fmt.Errorf("%s could be morning or afternoon; add am or pm, or write it like %s", wall.Format("3:04"), wall.Add(12*time.Hour).Format("15:04"))
+		return wall, eitherHalf(wall)
 	}
 	for _, layout := range []string{"-07:00", "-0700", "-07"} {
 		if offset, err := time.Parse(layout, m.zone); m.zone != "" && err == nil {

@@ -318,9 +318,12 @@ func (b *Booking) AsksGuest() bool {
 	return b.Door == DoorSchCP || b.Door != DoorDesk && (b.Status == schcp.StatusPendingHost || b.Proposal != nil)
 }
 
-// ForGuest is the booking as its guest may see it. The notes in another system's file may be the staff's own.
+// ShowsNotes reports whether its guest sees a booking's notes. Those in another system's file may be the staff's own.
+func (b *Booking) ShowsNotes() bool { return b.Door != DoorImport }
+
+// ForGuest is the booking as its guest may see it.
 func (b *Booking) ForGuest() *Booking {
-	if b.Door != DoorImport {
+	if b.ShowsNotes() {
 		return b
 	}
 	shown := *b

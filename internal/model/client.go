@@ -28,18 +28,39 @@ type Client struct {
 	Revision int       `json:"revision"`
 	// KeepUntil keeps a client who has no booking.
 	KeepUntil time.Time `json:"keep_until,omitzero"`
-	// Import is the one that made the client, and Additions are what others added. The desk's own changes clear both.
-	Import    string     `json:"import,omitzero"`
-	Additions []Addition `json:"additions,omitempty"`
+	// Import is the one that made the client, and Marks are left by all that had them. The desk's own changes clear both.
+	Import string       `json:"import,omitzero"`
+	Marks  []ImportMark `json:"marks,omitempty"`
+	// KeptBefore is what KeepUntil would be without the Marks.
+	KeptBefore time.Time `json:"kept_before,omitzero"`
 }
 
-// Addition is what one row of an import added to a client, kept so that it can be undone.
+// ImportMark says that a row of an import had a client, so that this import or another can be undone.
+type ImportMark struct {
+	Import string `json:"import"`
+	// Expires is when that import can no longer be undone.
+	Expires time.Time `json:"expires"`
+	// KeepUntil is set for a row of a list of clients, which needs no booking to keep one.
+	KeepUntil time.Time `json:"keep_until,omitzero"`
+	// Contact and Notes are the row's, and Added is what was new in them.
+	Contact schcp.Guest `json:"contact,omitzero"`
+	Notes   string      `json:"notes,omitzero"`
+	Added   Addition    `json:"added,omitzero"`
+}
+
+// Addition is how details that the desk vouches for have changed a client.
 type Addition struct {
-	Import string      `json:"import"`
-	Email  string      `json:"email,omitzero"`
-	Phone  string      `json:"phone,omitzero"`
-	Alias  schcp.Guest `json:"alias,omitzero"`
-	Notes  string      `json:"notes,omitzero"`
+	Email string      `json:"email,omitzero"`
+	Phone string      `json:"phone,omitzero"`
+	Alias schcp.Guest `json:"alias,omitzero"`
+	Notes bool        `json:"notes,omitzero"`
+	// Replaced is what a guest had typed, if that was all that the client had.
+	Replaced schcp.Guest `json:"replaced,omitzero"`
+}
+
+// MarkedBy reports whether an import had the client, and the desk has not changed them since.
+func (c *Client) MarkedBy(importID string) bool {
+	return slices.ContainsFunc(c.Marks, func(mark ImportMark) bool { return mark.Import == importID })
 }
 
 // ClientLink says whose a booking is. It is zero on a person's calendar, and for a guest who gave only a name.

@@ -47,7 +47,7 @@ func TestAClientGoesWithTheirLastBooking(t *testing.T) {
 		id := w.noteOnClient(first.ID, "Prefers oolong")
 		keys := must.Value(w.desk().Client(ctx, id))(t).Keys
 		imported := engine.ClientDetails{Contact: schcp.Guest{Name: "Kim Thistlewood", Phone: "416 555 0177"}, Notes: "Owns a dachshund"}
-		must.Value(w.desk().ImportClients(ctx, "list", []engine.ClientDetails{imported}, false))(t)
+		must.Value(w.desk().ImportClientList(ctx, engine.ImportJob{ID: "imp_list"}, []engine.ClientDetails{imported}))(t)
 		importEnds := s.Clock.Now().Add(2 * day)
 
 		s.Clock.Set(importEnds.Add(-time.Second))
@@ -75,6 +75,11 @@ func TestAClientIsErasedOnRequest(t *testing.T) {
 		must.Value(g.standing().JoinWaitlist(ctx, schcp.WaitlistRequest{Service: "cut", From: at(1, 12), To: at(1, 13)}))(t)
 		id := w.noteOnClient(past.ID, "Prefers oolong")
 		s.Clock.Set(at(0, 12))
+
+		must.OK(t, w.desk().ConfirmClient(ctx, id, []string{past.ID, coming.ID}))
+		_, entries, errExport := w.desk().ExportClient(ctx, id)
+		must.OK(t, errExport)
+		equal(t, "places on the waitlist in the export", len(entries), 1)
 
 		err := fails(w.desk().EraseClient(ctx, id))
 		equal(t, "refused for the booking to come", err != nil && strings.Contains(err.Error(), "1 booking to come"), true)

@@ -153,7 +153,7 @@ func (s *search) whyNot() error {
 		if s.service.Seats > 0 && 0 < left && left < s.party {
 			return &Refusal{Reason: Taken, Detail: "the class has too few seats left for the party", SeatsLeft: left}
 		}
-		return refuse(Taken, "that time is taken")
+		return refuse(Taken, timeTaken)
 	}
 	s.anyStart = true
 	if s.decide() {

@@ -46,6 +46,11 @@ func (r *Refusal) Invalid() bool {
 	return r.Reason != Taken && r.Reason != Closed && r.Reason != TooSoon && r.Reason != TooFar
 }
 
+const timeTaken = "that time is taken"
+
+// OnlyTaken reports whether it names no more exact cause than that the time is taken.
+func (r *Refusal) OnlyTaken() bool { return r.Format == timeTaken }
+
 func refuse(reason Reason, format string, args ...any) error {
 	return &Refusal{Reason: reason, Detail: fmt.Sprintf(format, args...), Format: format, Args: args}
 }

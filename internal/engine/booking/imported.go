@@ -19,6 +19,8 @@ type Appointment struct {
 	Addons  []string
 	// With has the ids of the resources that it names.
 	With []string
+	// ServiceText and WithText are the file's own words for the Service and With, however those were matched.
+	ServiceText, WithText string
 	// End is zero for the service's own length.
 	Start, End time.Time
 	PartySize  int
@@ -114,6 +116,9 @@ func (a *Appointment) request(def *host.Definition, service *host.Service) (avai
 		if !slices.ContainsFunc(service.Needs, func(n host.Need) bool { return slices.Contains(n.AnyOf, r) }) {
 			return request, Invalid("resource", "%s is not among those that %s takes", r.Name, service.Name)
 		}
+		if r.People > 0 && a.PartySize > r.People {
+			return request, Invalid("resource", "%s takes at most %d, and this is a party of %d", r.Name, r.People, a.PartySize)
+		}
 		// The guest then keeps them when they move it.
 		if request.Resource == "" && slices.Contains(service.Choices(), r) {
 			request.Resource = id
@@ -134,9 +139,9 @@ func (b Board) placeImported(a *Appointment, service *host.Service, request avai
 	}
 	why, _ := errors.AsType[*availability.Refusal](err)
 	switch {
-	case why == nil || why.Invalid():
+	case why == nil || why.Invalid() || why.Reason == availability.Taken && !why.OnlyTaken():
 	case why.Reason == availability.Taken && service.Seats > 0:
-		why.Detail = fmt.Sprintf("%s: the class is full, has another length or teacher, or overlaps something else", why.Detail)
+		why.Detail = "the class is full, has another length, or overlaps something else"
 	case why.Reason == availability.Taken && len(a.With) == 1 && len(service.Needs) == 1:
 		why.Detail = fmt.Sprintf("it overlaps another booking, or time off, of %s", b.Def.Resource(a.With[0]).Name)
 	case why.Reason == availability.Taken:

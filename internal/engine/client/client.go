@@ -33,7 +33,7 @@ func (r Rules) Found(b *model.Booking, now time.Time) *model.Client {
 // the client. Only what the desk wrote down can.
 func (r Rules) Join(b *model.Booking, c *model.Client) (changed bool) {
 	b.Client = model.ClientLink{ID: c.ID, Unconfirmed: !Proves(b, c)}
-	return b.Door == model.DoorDesk && r.Learn(c, b.Contact) != model.Addition{}
+	return (b.Door == model.DoorDesk || b.Door == model.DoorImport) && r.vouch(c, b.Contact)
 }
 
 // Confirm links a booking to a client on the desk's word. The client is then also known by its details and its key.
@@ -45,13 +45,44 @@ func (r Rules) Confirm(b *model.Booking, c *model.Client) {
 	if b.Contact == c.Contact {
 		c.Unconfirmed = false
 	}
-	r.Learn(c, b.Contact)
+	r.vouch(c, b.Contact)
 	r.Rekey(c)
 }
 
-// Learn adds what is new in contact details that the desk vouches for, and returns that. It replaces nothing.
-func (r Rules) Learn(c *model.Client, contact schcp.Guest) (added model.Addition) {
-	if contact.Name == "" || r.knows(c, contact) {
+// vouch gives a client details on the desk's own word, which undoing an import then leaves. It reports whether that changed them.
+func (r Rules) vouch(c *model.Client, contact schcp.Guest) (changed bool) {
+	for i := range c.Marks {
+		added := &c.Marks[i].Added
+		before := *added
+		added.Replaced = schcp.Guest{}
+		if strings.EqualFold(added.Email, contact.Email) {
+			added.Email = ""
+		}
+		if r.number(added.Phone) == r.number(contact.Phone) {
+			added.Phone = ""
+		}
+		changed = changed || *added != before
+	}
+	return r.learn(c, contact) != model.Addition{} || changed
+}
+
+// learn takes contact details that the desk vouches for. They replace what only a guest
+// has typed, since that guest may be someone else. Otherwise they replace nothing.
+func (r Rules) learn(c *model.Client, contact schcp.Guest) model.Addition {
+	if !c.Unconfirmed || onlyName(contact) {
+		return r.complete(c, contact)
+	}
+	typed := c.Contact
+	c.Contact, c.Unconfirmed = contact, false
+	r.Rekey(c)
+	return model.Addition{Replaced: typed}
+}
+
+func onlyName(contact schcp.Guest) bool { return contact.Email == "" && contact.Phone == "" }
+
+// complete adds what is new in contact details, and returns that.
+func (r Rules) complete(c *model.Client, contact schcp.Guest) (added model.Addition) {
+	if contact.Name == "" || r.Knows(c, contact) {
 		return added
 	}
 	if c.Contact.Email == "" {
@@ -60,14 +91,15 @@ func (r Rules) Learn(c *model.Client, contact schcp.Guest) (added model.Addition
 	if c.Contact.Phone == "" {
 		c.Contact.Phone, added.Phone = contact.Phone, contact.Phone
 	}
-	if !r.knows(c, contact) && len(c.Aliases) < MaxAliases {
+	if !r.Knows(c, contact) && len(c.Aliases) < MaxAliases {
 		c.Aliases, added.Alias = append(c.Aliases, contact), contact
 	}
 	r.Rekey(c)
 	return added
 }
 
-func (r Rules) knows(c *model.Client, contact schcp.Guest) bool {
+// Knows reports whether all of some contact details are a client's.
+func (r Rules) Knows(c *model.Client, contact schcp.Guest) bool {
 	name, email, phone := false, contact.Email == "", contact.Phone == ""
 	for _, known := range c.Contacts() {
 		name = name || known.Name == contact.Name || nameWords(known.Name) == nameWords(contact.Name)
@@ -89,7 +121,7 @@ func AddNotes(c *model.Client, notes string) bool {
 // Merge gives one client all that is known of another.
 func (r Rules) Merge(into, from *model.Client) {
 	for _, contact := range from.Contacts() {
-		r.Learn(into, contact)
+		r.complete(into, contact)
 	}
 	for _, principal := range from.Principals {
 		if !slices.Contains(into.Principals, principal) {
@@ -101,32 +133,6 @@ func (r Rules) Merge(into, from *model.Client) {
 	into.Created = model.Earliest(into.Created, from.Created)
 	into.KeepUntil = model.Latest(into.KeepUntil, from.KeepUntil)
 	r.Rekey(into)
-}
-
-// Unimport takes back what an import added to a client, and reports whether it had added anything.
-func (r Rules) Unimport(c *model.Client, importID string) bool {
-	had := len(c.Additions)
-	c.Additions = slices.DeleteFunc(c.Additions, func(added model.Addition) bool {
-		if added.Import != importID {
-			return false
-		}
-		if added.Email == c.Contact.Email {
-			c.Contact.Email = ""
-		}
-		if added.Phone == c.Contact.Phone {
-			c.Contact.Phone = ""
-		}
-		if added.Notes != "" {
-			c.Notes = strings.TrimSpace(strings.Replace("\n"+c.Notes+"\n", "\n"+added.Notes+"\n", "\n", 1))
-		}
-		c.Aliases = slices.DeleteFunc(c.Aliases, func(alias schcp.Guest) bool { return alias == added.Alias })
-		return true
-	})
-	if len(c.Additions) == had {
-		return false
-	}
-	r.Rekey(c)
-	return true
 }
 
 // Correct gives a client what was corrected on one of their bookings, and leaves the rest of their details.

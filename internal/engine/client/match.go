@@ -3,6 +3,7 @@
 package client
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"slices"
@@ -49,7 +50,7 @@ func (r Rules) Keys(contact schcp.Guest, principal string) []string {
 // RowKeys is Keys for a row of a list of clients. One with only a name matches a
 // client who has only that name, so that importing a list twice adds nothing.
 func (r Rules) RowKeys(contact schcp.Guest) []string {
-	if contact.Email == "" && contact.Phone == "" {
+	if onlyName(contact) {
 		return keysOf(contact.Name, "nothing else")
 	}
 	return r.Keys(contact, "")
@@ -123,4 +124,12 @@ func Proves(b *model.Booking, c *model.Client) bool {
 	return !byGuest ||
 		b.Door == model.DoorSchCP && slices.Contains(c.Principals, b.Guest) ||
 		b.Mailbox != "" && slices.ContainsFunc(c.Contacts(), inMailbox)
+}
+
+// Waits reports whether a place on the waitlist is a client's.
+func (r Rules) Waits(c *model.Client, entry *model.Entry) bool {
+	// An agent may join the waitlist with only its person's key.
+	contact := entry.Contact
+	contact.Name = cmp.Or(contact.Name, c.Contact.Name)
+	return slices.ContainsFunc(r.Keys(contact, entry.Guest), func(key string) bool { return slices.Contains(c.Keys, key) })
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/pencil-scheduling/pencil/internal/deskapi"
-	"github.com/pencil-scheduling/pencil/internal/engine"
 	"github.com/pencil-scheduling/pencil/internal/testkit/formtest"
 	"github.com/pencil-scheduling/pencil/internal/testkit/sitetest"
 	"github.com/pencil-scheduling/pencil/schcp"
@@ -170,26 +169,4 @@ func TestAPersonsCalendarKeepsNoClients(t *testing.T) {
 	wantSame(t, true, must(p.api.Book(t.Context(), deskapi.NewBooking{Service: "call", Start: "tue 10:00", Guest: maria})).Client == nil)
 	refused(t, second(p.onClient("GET", "", nil)), "CONFLICT")
 	p.owner().get(p.origin + "/desk").hides("/desk/clients")
-}
-
-func TestImportedClientsCanBeUndone(t *testing.T) {
-	sitetest.Each(t, func(t *testing.T, s *sitetest.Site) {
-		p, ctx := newShop(t, s, "salon", salon), t.Context()
-		id := p.bookFor(schcp.Guest{Name: maria.Name, Email: maria.Email}, "tue 10:00").Client.ID
-		before := must(p.onClient("PATCH", "/"+id, deskapi.ClientChange{AddNote: "Tea"}))
-		kim := schcp.Guest{Name: "Kim", Phone: "030 5550177"}
-		rows := []engine.ClientDetails{{Contact: maria, Notes: "Colour 6N"}, {Contact: kim}, {Contact: schcp.Guest{Name: "Lee"}, Notes: "Cash"}, {Contact: kim}}
-		desk := s.Engine.Desk(s.Host("salon"))
-		want := []engine.ClientOutcome{engine.ClientCompleted, engine.ClientAdded, engine.ClientAdded, engine.ClientKnown}
-		wantSame(t, want, must(desk.ImportClients(ctx, "first", rows, true)))
-		wantSame(t, want, must(desk.ImportClients(ctx, "first", rows, false)))
-		wantSame(t, make([]engine.ClientOutcome, len(rows)), must(desk.ImportClients(ctx, "second", rows, false)))
-		wantSame(t, "Tea\nColour 6N", p.client(id).Notes)
-
-		p.bookFor(kim, "tue 11:00")
-		wantSame(t, 1, must(desk.UnimportClients(ctx, "first")))
-		wantSame(t, "Kim, María O’Neil", p.clientNames(""))
-		wantSame(t, before.Guest, p.client(id).Guest)
-		wantSame(t, "Tea", p.client(id).Notes)
-	})
 }

@@ -25,7 +25,7 @@ func BenchmarkClients(b *testing.B) {
 			contact := schcp.Guest{Name: fmt.Sprint("Guest Number", n*7919%count), Email: fmt.Sprint("guest", n, "@example.org"), Phone: fmt.Sprint("030 ", 5_000_000+n)}
 			rows = append(rows, engine.ClientDetails{Contact: contact, Notes: "Takes tea"})
 		}
-		must(desk.ImportClients(ctx, "list", rows, false))
+		must(desk.ImportClientList(ctx, engine.ImportJob{ID: fmt.Sprint("imp_", first)}, rows))
 	}
 	token, _, err := ops.Accounts(s.Engine, s.ID("salon")).NewToken(ctx, account.Owner, "Benchmark", false)
 	if err != nil {

@@ -134,21 +134,23 @@ func (d *Desk) Waitlist(ctx context.Context, cursor string, limit int) (page des
 		return page, err
 	}
 	entries, next, err := d.Records.Waitlist(ctx, cursor, limit)
-	page.Cursor, page.Items = next, each(entries, func(e *model.Entry) deskapi.Entry {
-		entry := deskapi.Entry{
-			ID: e.ID, Status: e.Status, Position: e.Position, Guest: e.Contact,
-			Service: schcp.Named{ID: e.Wish.Service, Name: e.Wish.Service},
-			Windows: each(e.Wish.Windows, func(w timeline.Span) schcp.Slot { return d.slot(schcp.Slot{Start: w.Start.Time(), End: w.End.Time()}) }),
-		}
-		if service := d.Host.Service(e.Wish.Service); service != nil {
-			entry.Service.Name = service.Name
-		}
-		if e.Status == schcp.WaitlistOffered {
-			entry.Offered = new(d.slot(e.Hold.Slot()))
-		}
-		return entry
-	})
+	page.Cursor, page.Items = next, each(entries, d.entry)
 	return page, err
+}
+
+func (d *Desk) entry(e *model.Entry) deskapi.Entry {
+	entry := deskapi.Entry{
+		ID: e.ID, Status: e.Status, Position: e.Position, Guest: e.Contact,
+		Service: schcp.Named{ID: e.Wish.Service, Name: e.Wish.Service},
+		Windows: each(e.Wish.Windows, func(w timeline.Span) schcp.Slot { return d.slot(schcp.Slot{Start: w.Start.Time(), End: w.End.Time()}) }),
+	}
+	if service := d.Host.Service(e.Wish.Service); service != nil {
+		entry.Service.Name = service.Name
+	}
+	if e.Status == schcp.WaitlistOffered {
+		entry.Offered = new(d.slot(e.Hold.Slot()))
+	}
+	return entry
 }
 
 // Days reads a range that starts at a typed day or time. Without last, it ends

@@ -151,7 +151,7 @@ func (d *Desk) SplitClient(ctx context.Context, id string, in deskapi.ClientBook
 
 // ExportClient gives what is kept of a client, without what would tell of the staff or of other guests.
 func (d *Desk) ExportClient(ctx context.Context, id string) (deskapi.ClientExport, error) {
-	file, err := d.Records.ExportClient(ctx, id)
+	file, entries, err := d.Records.ExportClient(ctx, id)
 	if err != nil {
 		return deskapi.ClientExport{}, err
 	}
@@ -166,13 +166,30 @@ func (d *Desk) ExportClient(ctx context.Context, id string) (deskapi.ClientExpor
 		}
 		return view
 	})
-	return deskapi.ClientExport{Host: d.Host.Name, ExportedAt: d.Now, Client: d.clientRecord(file.Client), Bookings: bookings}, nil
+	return deskapi.ClientExport{
+		Host: d.Host.Name, ExportedAt: d.Now, Client: d.clientRecord(file.Client), Bookings: bookings, Waitlist: each(entries, d.entry),
+	}, nil
 }
 
-// EraseClient erases a client and their bookings.
+// EraseClient erases a client and their bookings, and the kept files of imports that name them.
 func (d *Desk) EraseClient(ctx context.Context, id string) (deskapi.ErasedClient, error) {
+	file, err := d.Records.Client(ctx, id)
+	if err != nil {
+		return deskapi.ErasedClient{}, err
+	}
+	// It cannot be asked for again once the client is gone, so it goes on if whoever asked stops waiting.
+	ctx = context.WithoutCancel(ctx)
 	count, err := d.Records.EraseClient(ctx, id)
-	return deskapi.ErasedClient{Bookings: count}, err
+	if err != nil {
+		return deskapi.ErasedClient{}, err
+	}
+	contacts := file.Contacts()
+	for _, b := range file.Bookings {
+		if !slices.Contains(contacts, b.Contact) {
+			contacts = append(contacts, b.Contact)
+		}
+	}
+	return deskapi.ErasedClient{Bookings: count}, d.importFiles().EraseNaming(ctx, contacts)
 }
 
 // completed fills in what a booking for a client leaves out: their contact details and, if it asks, their usual.

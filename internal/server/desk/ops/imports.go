@@ -56,6 +56,16 @@ func (d *Desk) PreviewImport(ctx context.Context, id string, choices deskapi.Imp
 	return result.Report, err
 }
 
+// KeepImportChoices keeps the matches of an upload's preview, so that its page can be opened again.
+func (d *Desk) KeepImportChoices(ctx context.Context, id string, choices deskapi.ImportChoices) error {
+	return d.importFiles().Choose(ctx, id, choices)
+}
+
+// KeptImportChoices reads them.
+func (d *Desk) KeptImportChoices(ctx context.Context, id string) (deskapi.ImportChoices, error) {
+	return d.importFiles().Chosen(ctx, id)
+}
+
 // RunImport imports an upload, and erases it. A repeat gets the first answer.
 func (d *Desk) RunImport(ctx context.Context, id string, choices deskapi.ImportChoices) (deskapi.ImportReport, error) {
 	// It goes on if whoever asked stops waiting.
@@ -107,7 +117,10 @@ func (d *Desk) Import(ctx context.Context, id string) (deskapi.Import, error) {
 		return deskapi.Import{}, err
 	}
 	view := imports.Describe(d.Host.Definition, record)
-	view.Report, err = d.importFiles().Report(ctx, id)
+	if view.Report, err = d.importFiles().Report(ctx, id); err != nil || view.Report != nil {
+		return view, err
+	}
+	view.ReportErased, err = d.importFiles().ErasedWithClient(ctx, id)
 	return view, err
 }
 

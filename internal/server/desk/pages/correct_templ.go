@@ -245,6 +245,9 @@ func notesHint(c correcting) string {
 	if c.Principal != "" {
 		return ""
 	}
+	if !c.record.ShowsNotes() {
+		return "The guest is not shown an imported booking's notes."
+	}
 	return "The guest can see these notes."
 }
 

@@ -20,7 +20,7 @@ import (
 
 const importPath = "/settings/import"
 
-var importActions = actions{"preview": previewImport, "import": runImport, "undo": undoImport, "erase": eraseImportFiles}
+var importActions = actions{"preview": updatePreview, "import": runImport, "undo": undoImport, "erase": eraseImportFiles}
 
 func showImports(v *visit) error {
 	waiting, err := v.WaitingImports(v.Ctx)
@@ -85,11 +85,23 @@ func showImport(v *visit) error {
 }
 
 func previewImport(v *visit) error {
-	report, err := v.PreviewImport(v.Ctx, v.R.PathValue("id"), v.importChoices())
+	id := v.R.PathValue("id")
+	choices, err := v.KeptImportChoices(v.Ctx, id)
 	if err != nil {
 		return err
 	}
-	return v.settings(importPath, "Import "+report.File, importPreviewPage(v, report))
+	report, err := v.PreviewImport(v.Ctx, id, choices)
+	if err != nil {
+		return err
+	}
+	return v.settings(importPath, "Import "+report.File, importPreviewPage(v, report, cmp.Or(choices.Dates, report.Dates)))
+}
+
+// updatePreview keeps the matches and redirects, so that going back or reloading loses none.
+func updatePreview(v *visit) error { return v.done(v.keepImportChoices(), "") }
+
+func (v *visit) keepImportChoices() error {
+	return v.KeepImportChoices(v.Ctx, v.R.PathValue("id"), v.importChoices())
 }
 
 // importChoices reads the preview's form. Each list of a kind has a hidden field before it, with the text that it is for.
@@ -128,7 +140,8 @@ func runImport(v *visit) error {
 		sent = append(sent, v.Form[kind]...)
 	}
 	if strings.Join(sent, " ") != v.Form.Get("shown") {
-		return booking.WrongState("you changed a match, so nothing has been imported yet; check the new preview, and press Import again")
+		const changed = "You changed a match, so nothing has been imported yet. Check the new preview, and press Import again."
+		return v.doneWith(v.keepImportChoices(), v.here(), web.Flash{Tone: web.Warn, Text: changed})
 	}
 	_, err := v.RunImport(v.Ctx, v.R.PathValue("id"), v.importChoices())
 	return v.done(err, "")
