@@ -113,15 +113,15 @@ func (v *visit) grouped(listings []listing) (groups []group) {
 
 // team lists the staff of the listed services whom guests can choose or whose photo the host has given, and the teachers.
 func (v *visit) team(listings []listing) []*host.Resource {
-	shown := map[*host.Resource]bool{}
-	for _, l := range listings {
-		for _, need := range l.Needs {
-			for _, r := range need.AnyOf {
-				shown[r] = shown[r] || need.Selectable || l.Seats > 0 || r.Image != ""
-			}
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(v.Host.Resources), func(r *host.Resource) bool { return r.Type != host.Staff || !shown[r] })
+	return slices.DeleteFunc(slices.Clone(v.Host.Resources), func(r *host.Resource) bool {
+		return r.Type != host.Staff || !slices.ContainsFunc(listings, func(l listing) bool { return l.shows(r) })
+	})
+}
+
+func (l listing) shows(r *host.Resource) bool {
+	return slices.ContainsFunc(l.Needs, func(need host.Need) bool {
+		return (need.Selectable || l.Seats > 0 || r.Image != "") && slices.Contains(need.AnyOf, r)
+	})
 }
 
 // whyNoServices says how else a host that lists nothing here is booked.
