@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/pencil-scheduling/pencil/schcp"
 )
 
@@ -105,80 +103,6 @@ type Booking struct {
 	unsaved int
 }
 
-// Details are what a guest tells the host.
-type Details struct {
-	Contact schcp.Guest `json:"contact,omitzero"`
-	Notes   string      `json:"notes,omitzero"`
-	// For names whom the booking is for, if that is not the guest.
-	For string `json:"for,omitzero"`
-	// Replies stay out of mail and feeds.
-	Replies    []Reply `json:"replies,omitempty"`
-	WebhookURL string  `json:"webhook_url,omitzero"`
-	// Zone is the IANA zone in which the guest reads times, if their door knows it.
-	Zone string `json:"zone,omitzero"`
-	// Language is the one of the host's in which they read, and Region the country whose clock and money they are used to.
-	Language string `json:"language,omitzero"`
-	Region   string `json:"region,omitzero"`
-	// Extra is a USP buyer's BuyerDetails, as JSON.
-	Extra jsontext.Value `json:"extra,omitzero"`
-}
-
-// Given is the part of Details that the desk can correct.
-type Given struct {
-	Contact schcp.Guest `json:"contact,omitzero"`
-	Notes   string      `json:"notes,omitzero"`
-	For     string      `json:"for,omitzero"`
-}
-
-// Given returns that part, as it now stands.
-func (d Details) Given() Given { return Given{d.Contact, d.Notes, d.For} }
-
-// AsSigned is what a signed booking's receipt says, and its guest's agent is shown. No correction changes it.
-func (b *Booking) AsSigned() Given {
-	if b.Signed != nil {
-		return *b.Signed
-	}
-	return b.Given()
-}
-
-// Reply is a guest's to one of a service's questions.
-type Reply struct {
-	// Question is its id, and Label how it was put then. A door gives only the id.
-	Question string `json:"question"`
-	Label    string `json:"label"`
-	// Text is "yes" or "no", or one of the options, where the question asks for that.
-	Text string `json:"text"`
-}
-
-// HistoryEntry is one line of a booking's history.
-type HistoryEntry struct {
-	At    time.Time `json:"at"`
-	Event EventType `json:"event"`
-	// Update may say what a booking.updated was.
-	Update Update `json:"update,omitzero"`
-	// By is zero in what format 1 stored.
-	By Actor `json:"by,omitzero"`
-	// Was is set if the booking got another time or other resources.
-	Was *Placing `json:"was,omitzero"`
-}
-
-// Update is a change for which the protocols have no event of its own.
-type Update string
-
-// The updates.
-const (
-	UpdatePaid           Update = "paid"
-	UpdateUnpaid         Update = "unpaid"
-	UpdateDetails        Update = "details"
-	UpdateAddress        Update = "email"
-	UpdateParty          Update = "party"
-	UpdateOfferWithdrawn Update = "offer_withdrawn"
-	UpdateMoveHeld       Update = "move_held"
-	UpdateNoShowUndone   Update = "no_show_undone"
-	UpdateMoveDropped    Update = "move_dropped"
-	UpdateImported       Update = "imported"
-)
-
 // Payment is money that the host's own checkout takes before a booking is
 // confirmed, or that the desk has marked as paid.
 type Payment struct {
@@ -209,58 +133,6 @@ const (
 	ReasonErased            schcp.Reason = "erased"
 	ReasonMoveNeedsApproval schcp.Reason = "move_needs_approval"
 )
-
-// Note records that something visible happened. The engine answers it with a
-// new receipt and an event.
-func (b *Booking) Note(event EventType, now time.Time) {
-	const keep = 100
-	if len(b.History) == keep {
-		b.History = slices.Delete(b.History, 1, 2)
-	}
-	b.History = append(b.History, HistoryEntry{At: now, Event: event})
-	b.Updated = now
-	b.unsaved++
-	b.Announce(event)
-}
-
-// NoteUpdate is Note for a booking.updated, of which the history keeps what it was.
-func (b *Booking) NoteUpdate(update Update, now time.Time) {
-	b.Note(schcp.EventUpdated, now)
-	b.History[len(b.History)-1].Update = update
-}
-
-// LastEvent is the latest thing in the booking's history.
-func (b *Booking) LastEvent() EventType {
-	if len(b.History) == 0 {
-		return ""
-	}
-	return b.History[len(b.History)-1].Event
-}
-
-// LastUpdate says what the latest thing in the booking's history was, if that was a booking.updated.
-func (b *Booking) LastUpdate() Update {
-	if len(b.History) == 0 {
-		return ""
-	}
-	return b.History[len(b.History)-1].Update
-}
-
-// Changed reports whether something was noted that is not saved yet.
-func (b *Booking) Changed() bool { return b.unsaved > 0 }
-
-// Attribute names who made the changes that are noted and not saved yet.
-func (b *Booking) Attribute(by Actor) {
-	for i := len(b.History) - b.unsaved; i < len(b.History); i++ {
-		b.History[i].By = by
-	}
-}
-
-// TakeChanged returns Changed and clears it. The engine calls it when it writes the booking.
-func (b *Booking) TakeChanged() bool {
-	changed := b.Changed()
-	b.unsaved = 0
-	return changed
-}
 
 // Contract is the signed object that the booking stands on.
 func (b *Booking) Contract() string {
@@ -316,19 +188,6 @@ func (b *Booking) ReleaseAt() time.Time {
 // been given. Any other booking the host simply moves.
 func (b *Booking) AsksGuest() bool {
 	return b.Door == DoorSchCP || b.Door != DoorDesk && (b.Status == schcp.StatusPendingHost || b.Proposal != nil)
-}
-
-// ShowsNotes reports whether its guest sees a booking's notes. Those in another system's file may be the staff's own.
-func (b *Booking) ShowsNotes() bool { return b.Door != DoorImport }
-
-// ForGuest is the booking as its guest may see it.
-func (b *Booking) ForGuest() *Booking {
-	if b.ShowsNotes() {
-		return b
-	}
-	shown := *b
-	shown.Notes = ""
-	return &shown
 }
 
 // HostsOffer is the open proposal if it is the host's, and otherwise nil.
