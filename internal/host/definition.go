@@ -55,17 +55,17 @@ type Definition struct {
 	Resources []*Resource
 	Services  []*Service
 
-	id         string
-	local      bool
-	timetabled bool
-	services   map[string]*Service
-	resources  map[string]*Resource
-	nicknames  map[string]*Resource
-	contacts   map[string]bool
-	stored     []byte
-	findRegion sync.Once
-	ownRegion  string
-	uploads    map[string]bool
+	id          string
+	local       bool
+	timetabled  bool
+	services    map[string]*Service
+	resources   map[string]*Resource
+	nicknames   map[string]*Resource
+	contacts    map[string]bool
+	stored      []byte
+	findRegion  sync.Once
+	phoneRegion string
+	uploads     map[string]bool
 }
 
 // ID returns the host id: the authority of its URL.

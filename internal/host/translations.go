@@ -48,16 +48,12 @@ func (d *Definition) Locale(tag, region string) locale.Locale {
 	return locale.New(own.Language(), cmp.Or(region, own.Region(), d.region()))
 }
 
-// region is the host's own. It is found once, since that goes through every calling code.
+// region is the host's own. Canada shares its calling code with the United States, so the currency tells them apart.
 func (d *Definition) region() string {
-	d.findRegion.Do(func() {
-		d.ownRegion = d.Home().Region()
-		// Canada shares its calling code with the United States, so the currency tells them apart.
-		if d.ownRegion == "US" && d.Currency == "CAD" {
-			d.ownRegion = "CA"
-		}
-	})
-	return d.ownRegion
+	if d.PhoneRegion() == "US" && d.Currency == "CAD" {
+		return "CA"
+	}
+	return d.PhoneRegion()
 }
 
 // Words gives the host's own text in one language. What it has not translated stays as it is written.

@@ -17,6 +17,12 @@ func ParseDuration(text string) (time.Duration, bool) {
 // Home is where the phone numbers that are typed at this host are dialled from.
 func (d *Definition) Home() typing.Home { return typing.Home{Phone: d.Phone, Timezone: d.Timezone} }
 
+// PhoneRegion is the region of Home. It is found once, since that goes through every calling code.
+func (d *Definition) PhoneRegion() string {
+	d.findRegion.Do(func() { d.phoneRegion = d.Home().Region() })
+	return d.phoneRegion
+}
+
 // ParseAmount reads an amount of the host's currency in any way that a host file may write it.
 func (d *Definition) ParseAmount(text string) (schcp.Money, error) {
 	if d.Currency == "" {

@@ -150,7 +150,7 @@ func textOf(h *engine.Host, b *model.Booking, reader localtime.Reader) Text {
 func (p *Payload) complete(h *engine.Host) {
 	b, guest := p.Data.Booking, &p.Data.Guest
 	// Without a country code it is only digits, which could reach a stranger.
-	if phone := typing.StandardPhone(guest.PhoneAsTyped, h.Home().Region()); strings.HasPrefix(phone, "+") {
+	if phone := typing.StandardPhone(guest.PhoneAsTyped, h.PhoneRegion()); strings.HasPrefix(phone, "+") {
 		guest.Phone = phone
 	}
 	if b.Status.Live() {

@@ -8,7 +8,6 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/pencil-scheduling/pencil/internal/host"
@@ -27,7 +26,7 @@ type Rules struct {
 
 // For returns a host's rules. They are not safe for concurrent use.
 func For(def *host.Definition) Rules {
-	return Rules{region: sync.OnceValue(def.Home().Region), numbers: map[string]string{}}
+	return Rules{region: def.PhoneRegion, numbers: map[string]string{}}
 }
 
 // KeptBy reports whether a host has clients. A person has contacts instead.
