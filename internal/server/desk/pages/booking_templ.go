@@ -1087,7 +1087,7 @@ func bookingButtons(v *visit, b deskapi.Booking, record *model.Booking, laterDat
 						}
 					}
 				}
-				if b.Total != nil && (b.Payment == nil || b.Payment.Paid.IsZero()) {
+				if b.Total != nil && !isPaid(b) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 86, "<button name=\"do\" value=\"paid\">Mark paid</button>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
